@@ -1,0 +1,34 @@
+"""Exact, fast scoring of computer-vision models.
+
+Each task is a module with ``evaluate`` and ``Evaluator``, loaded on first use::
+
+    result = snellen.detection.evaluate("truth.json", "results.json")
+"""
+
+import importlib
+
+from snellen.tasks import TASKS, module_name
+from snellen.version import VERSION as __version__
+
+TYPE_CHECKING = False  # importing typing would delay every command
+if TYPE_CHECKING:
+    from snellen import detection as detection
+    from snellen import geometry as geometry
+    from snellen.core.errors import InputError as InputError
+    from snellen.core.errors import InputWarning as InputWarning
+    from snellen.core.result import Result as Result
+
+_CLASSES = {"InputError": "core.errors", "InputWarning": "core.errors", "Result": "core.result"}
+_MODULES = ["geometry", *map(module_name, TASKS)]
+
+
+def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return importlib.import_module(f"snellen.{name}")
+    if name in _CLASSES:
+        return getattr(importlib.import_module(f"snellen.{_CLASSES[name]}"), name)
+    raise AttributeError(f"module 'snellen' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return ["__version__", *_CLASSES, *_MODULES]

@@ -1,0 +1,54 @@
+"""Build a task's command line from its options."""
+
+import argparse
+from typing import Any, NoReturn
+
+from snellen.core.errors import InputError, choices_hint
+from snellen.core.options import flag
+from snellen.core.task import Task, option_help
+from snellen.tasks import TASKS
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports misuse as any other bad input."""
+
+    def __init__(self, command: str, usage: str, description: str) -> None:
+        name = f"snellen {command}"
+        super().__init__(name, f"{name} {usage}", description, allow_abbrev=False)
+
+    def parse(self, arguments: list[str]) -> dict[str, Any]:
+        """The arguments, by name."""
+        known, unknown = self.parse_known_args(arguments)
+        if unknown:
+            wrong = unknown[0].partition("=")[0]
+            flags = [name for action in self._actions for name in action.option_strings]
+            hint = (
+                choices_hint(wrong, flags) if wrong.startswith("-") else "Lists take commas: 1,10."
+            )
+            raise InputError(f"{self.prog} does not take {wrong}.", hint)
+        return vars(known)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}.", f"usage: {self.usage}", f"See {self.prog} --help.")
+
+
+def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
+    """Every value stays text, for the option's own converter to read."""
+    parser = Parser(task.name, "TRUTH PREDICTIONS [options]", f"Score {TASKS[task.name]}.")
+    parser.add_argument("truth", metavar="TRUTH", help=task.truth_help)
+    parser.add_argument("predictions", metavar="PREDICTIONS", help=task.predictions_help)
+    protocols = list(task.named_protocols())
+    parser.add_argument(
+        "--protocol", metavar="|".join(protocols), help=f"the rules (default: {protocols[0]})"
+    )
+    for name, field in task.options().items():
+        about = option_help(field).replace("%", "%%")
+        if metavar := field.metadata["metavar"]:
+            parser.add_argument(flag(name), metavar=metavar, help=about)
+        else:
+            action = argparse.BooleanOptionalAction if field.default is None else "store_true"
+            parser.add_argument(flag(name), action=action, default=None, help=about)
+    parser.add_argument("--metrics", metavar="A,B", help="compute only these metrics")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")
+    return parser

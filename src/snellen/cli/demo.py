@@ -1,0 +1,25 @@
+"""``snellen demo``: see a task at work without any files of one's own."""
+
+import shlex
+import tempfile
+from pathlib import Path
+
+from snellen.cli.arguments import Parser
+from snellen.cli.scoring import score
+from snellen.core import options
+from snellen.core.task import load_task
+from snellen.tasks import TASKS
+
+
+def demo(arguments: list[str]) -> None:
+    """Write into a new folder, so that nothing of the user's is overwritten."""
+    parser = Parser("demo", "[TASK]", "Write a small generated data set, and score it.")
+    parser.add_argument("task", nargs="?", default=next(iter(TASKS)), help=", ".join(TASKS))
+    name = options.converted("task", parser.parse(arguments)["task"], options.one_of(*TASKS))
+    task = load_task(name)
+    files = task.write_demo(Path(tempfile.mkdtemp(prefix="snellen-demo-")))
+    paths = [str(files.truth), str(files.predictions)]
+    print(f"This data is generated: {files.about}.\n\n$ snellen {shlex.join([name, *paths])}\n")
+    score(name, paths)
+    print(f"\nTo score your own files:\n\n  snellen {name} TRUTH PREDICTIONS\n")
+    print(f"TRUTH is {task.truth_help}.\nPREDICTIONS is {task.predictions_help}.")

@@ -1,0 +1,69 @@
+"""Choose the command, and turn every expected failure into a message and a status."""
+
+import sys
+
+from snellen.core.errors import InputError, choices_hint, shown
+from snellen.tasks import TASKS
+from snellen.version import VERSION
+
+COMMANDS = {"demo": "write a small generated data set, and score it"}
+
+
+def main(arguments: list[str]) -> int:
+    """Run one command. The status is 0 when done, and 2 for bad input or usage."""
+    try:
+        status = _dispatch(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("error: out of memory.", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 0
+    except OSError as error:
+        print(f"error: {error.filename or 'the output'}: {error.strerror}.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if not arguments:
+        print(_overview(), file=sys.stderr)
+        return 2
+    name, *rest = arguments
+    try:
+        if name in ("-h", "--help", "help"):
+            print(_overview())
+        elif name == "--version":
+            print(f"snellen {VERSION}")
+        elif name in TASKS:
+            from snellen.cli.scoring import score
+
+            score(name, rest)
+        elif name == "demo":
+            from snellen.cli.demo import demo
+
+            demo(rest)
+        else:
+            hint = choices_hint(name, [*TASKS, *COMMANDS])
+            raise InputError(f"{shown(name)} is not a command.", hint, "See snellen --help.")
+    except SystemExit:  # argparse has printed its help
+        pass
+    return 0
+
+
+def _overview() -> str:
+    def section(entries: dict[str, str]) -> str:
+        return "\n".join(f"  {name:<12} {about}" for name, about in entries.items())
+
+    return (
+        "usage: snellen TASK TRUTH PREDICTIONS [options]\n\n"
+        "Score computer-vision models.\n\n"
+        f"tasks:\n{section(TASKS)}\n\n"
+        f"other commands:\n{section(COMMANDS)}\n\n"
+        "snellen TASK --help lists a task's options, and snellen --version gives the version."
+    )

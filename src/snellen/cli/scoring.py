@@ -1,0 +1,28 @@
+"""``snellen TASK TRUTH PREDICTIONS``, for every task."""
+
+import json
+import os
+import sys
+
+from snellen.cli.arguments import task_parser
+from snellen.cli.progress import progress_line
+from snellen.core.errors import printable
+from snellen.core.task import load_task
+
+
+def score(name: str, arguments: list[str]) -> None:
+    """Score, then print the result on standard output and any notes on standard error."""
+    task = load_task(name)
+    options = task_parser(task).parse(arguments)
+    truth, predictions, as_json = (options.pop(key) for key in ("truth", "predictions", "json"))
+    with progress_line(sys.stderr) as progress:
+        result = task(progress=progress, **options).evaluate(truth, predictions)
+    if as_json:
+        print(json.dumps(result.to_dict(), allow_nan=False), flush=True)
+    else:
+        from snellen.report.terminal import result_text
+
+        styled = sys.stdout.isatty() and os.name != "nt" and not os.environ.get("NO_COLOR")
+        print(result_text(result, styled=styled), flush=True)
+    for note in result.notes:
+        print(f"warning: {printable(note)}", file=sys.stderr)

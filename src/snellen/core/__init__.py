@@ -1,0 +1,1 @@
+"""What every task stands on: protocols, tallies, results, evaluators, errors and threads."""

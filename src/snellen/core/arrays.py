@@ -1,0 +1,60 @@
+"""Array types, and small operations on flat arrays that every layer needs."""
+
+import itertools
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snellen.core.errors import InputError
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Codes = NDArray[np.int32]  # positions in a list of samples or classes
+Rows = NDArray[np.int64]  # positions and offsets in a column
+
+
+def as_array(value: Any, what: str) -> Array:
+    """A list, array or tensor of numbers as a NumPy array, which may share its memory."""
+    torch = sys.modules.get("torch")  # a caller with tensors has imported it; we never do
+    if torch is not None and isinstance(value, torch.Tensor):
+        if value.is_floating_point() and value.element_size() < 4:
+            value = value.float()  # NumPy has no bfloat16 or float8
+        return value.numpy(force=True)  # type: ignore[no-any-return]
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError):
+        array = np.empty(0, object)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{what} must be an array of numbers, with rows of equal length.")
+    return array
+
+
+def offsets_of(lengths: Any) -> Rows:
+    """Where each of some consecutive pieces starts, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def spread(starts: Rows, stops: Rows) -> tuple[Rows, Rows]:
+    """Every position in some ranges: which range it is in, and the position."""
+    counts = stops - starts
+    offsets = offsets_of(counts)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(offsets[-1]) + (starts - offsets[:-1])[owners]
+
+
+def blocks(offsets: Rows, size: int) -> list[slice]:
+    """Split consecutive groups into runs of whole groups, each with about ``size`` rows."""
+    cuts = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size)).tolist()
+    edges = sorted({0, *cuts, len(offsets) - 1})
+    return [slice(*pair) for pair in itertools.pairwise(edges)]
+
+
+def joined(arrays: Sequence[Array]) -> Array:
+    """Concatenate, without a copy when there is only one."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -1,0 +1,78 @@
+"""Group rows by integer keys in linear time, where NumPy would sort."""
+
+import cython
+import numpy as np
+from cython import longlong, ulonglong
+from numpy.typing import NDArray
+
+
+def group(
+    keys: cython.const[cython.int][::1], groups: longlong, rows: cython.const[longlong][::1] = None
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Sort ``rows`` (by default all) by their keys, stably. Rows with a negative key are dropped.
+
+    Returns the rows and the offset of each of the groups among them.
+    """
+    everything: cython.bint = rows is None
+    total: longlong = keys.shape[0] if everything else rows.shape[0]
+    ordered: longlong[::1] = np.empty(total, np.int64)
+    ends: longlong[::1] = np.zeros(groups + 2, np.int64)
+    i: longlong
+    row: longlong
+    key: longlong
+    with cython.nogil:
+        for i in range(total):
+            key = keys[i if everything else rows[i]]
+            if key >= 0:
+                ends[key + 2] += 1
+        for key in range(groups):
+            ends[key + 2] += ends[key + 1]
+        for i in range(total):
+            row = i if everything else rows[i]
+            key = keys[row]
+            if key >= 0:
+                ordered[ends[key + 1]] = row
+                ends[key + 1] += 1
+    return np.asarray(ordered)[: ends[groups]], np.asarray(ends)[: groups + 1]
+
+
+def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """The distinct values in order of appearance, and each value's position among them."""
+    codes: cython.int[::1] = np.empty(values.shape[0], np.int32)
+    found: longlong[::1] = np.empty(0, np.int64)
+    table: cython.int[::1]
+    bits: longlong = 6
+    count: longlong = 0
+    row: longlong = 0
+    slot: longlong
+    code: longlong
+    while row < values.shape[0]:  # each turn has a larger table, never more than a quarter full
+        bits += 4
+        table = np.full(cython.cast(longlong, 1) << bits, -1, np.int32)
+        found = np.concatenate([found, np.empty(table.shape[0] // 4 - count, np.int64)])
+        with cython.nogil:
+            for code in range(count):
+                table[_slot(found[code], table, found, bits)] = code
+            while row < values.shape[0] and count < found.shape[0]:
+                slot = _slot(values[row], table, found, bits)
+                if table[slot] < 0:
+                    table[slot] = count
+                    found[count] = values[row]
+                    count += 1
+                codes[row] = table[slot]
+                row += 1
+    return np.asarray(found)[:count], np.asarray(codes)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _slot(
+    value: longlong, table: cython.int[::1], found: longlong[::1], bits: longlong
+) -> longlong:
+    last: longlong = table.shape[0] - 1
+    mixed: ulonglong = cython.cast(ulonglong, value) * cython.cast(ulonglong, 0x2545F4914F6CDD1D)
+    slot: longlong = (mixed >> 64 - bits) & last
+    while table[slot] >= 0 and found[table[slot]] != value:
+        slot = (slot + 1) & last
+    return slot

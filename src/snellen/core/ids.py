@@ -1,0 +1,51 @@
+"""Ids of samples and classes: one spelling for each, and one order."""
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from snellen.core.errors import InputError, shown
+
+Id = int | str
+
+
+def as_id(value: Any) -> Id | None:
+    """``1``, ``1.0``, ``"1"`` and a tensor holding 1 are one id. None if it cannot be an id."""
+    if type(value) is int:
+        return value
+    if isinstance(value, str):
+        digits = value.removeprefix("-")
+        is_number = digits.isdecimal() and len(digits) < 40 and str(int(value)) == value
+        return int(value) if is_number else str(value)
+    if hasattr(value, "reshape"):
+        values = value.reshape(-1).tolist()
+        return as_id(values[0]) if len(values) == 1 else None
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return None
+    return int(value) if value % 1 == 0 else None  # type: ignore[call-overload]
+
+
+def as_ids(values: Any) -> list[Id]:
+    """The ids that a caller gave for a batch of samples."""
+    if hasattr(values, "reshape"):
+        values = values.reshape(-1).tolist()
+    elif isinstance(values, str) or not isinstance(values, Iterable):
+        values = [values]
+    ids = []
+    for value in values:
+        if (found := as_id(value)) is None:
+            raise InputError(f"{shown(value)} is not an id.", "Use whole numbers or text.")
+        ids.append(found)
+    return ids
+
+
+def id_order(ids: Sequence[Id]) -> list[int]:
+    """The positions that sort ids: as numbers if all are numbers, otherwise as text."""
+    keys: Sequence[Any] = [str(value) for value in ids] if str in set(map(type, ids)) else ids
+    return sorted(range(len(ids)), key=keys.__getitem__)
+
+
+def in_id_order(classes: Mapping[Id, str]) -> dict[Id, str]:
+    """The same names, by rising id."""
+    ids = list(classes)
+    return {ids[position]: classes[ids[position]] for position in id_order(ids)}

@@ -1,0 +1,129 @@
+"""Options declared once, as dataclass fields, for both Python and the command line.
+
+A converter takes either a Python value or the command line's text, and raises ValueError with
+what it expected.
+"""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from snellen.core.errors import InputError, choices_hint, shown
+
+T = TypeVar("T")
+Converter = Callable[[Any], T]
+
+
+def option(default: T, convert: Converter[Any], about: str, metavar: str = "") -> T:
+    """A field that users may set. One without a ``metavar`` is a switch."""
+    metadata = {"about": about, "convert": convert, "metavar": metavar}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def rule(default: T, about: str) -> T:
+    """A field that a named protocol fixes."""
+    return dataclasses.field(default=default, metadata={"about": about})
+
+
+def options_of(owner: Any) -> dict[str, dataclasses.Field[Any]]:
+    """The fields of a dataclass that users may set."""
+    return {f.name: f for f in dataclasses.fields(owner) if "convert" in f.metadata}
+
+
+def flag(name: str) -> str:
+    """The command line's spelling of an option."""
+    return "--" + name.replace("_", "-")
+
+
+def spelt(name: str, value: object = True) -> str:
+    """An option as advice gives it, for both the command and Python."""
+    if isinstance(value, bool):
+        return f"{flag(name if value else 'no-' + name)} ({name}={value} in Python)"
+    return f"{flag(name)} {value} ({name}={shown(value)} in Python)"
+
+
+def converted(name: str, value: Any, convert: Converter[T]) -> T:
+    """Run a converter, and name the option if it objects."""
+    try:
+        return convert(value)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} ({flag(name)}) cannot be {shown(value)}.", str(error)) from None
+
+
+def chosen(owner: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the given options that belong to a dataclass, converted. None means not given."""
+    return {
+        name: converted(name, given[name], field.metadata["convert"])
+        for name, field in options_of(owner).items()
+        if given.get(name) is not None
+    }
+
+
+def one_of(*choices: str) -> Converter[str]:
+    """One of a few words, in any letter case."""
+
+    def convert(value: Any) -> str:
+        for choice in choices:
+            if choice.lower() == str(value).lower():
+                return choice
+        raise ValueError(choices_hint(value, choices))
+
+    return convert
+
+
+def switch(value: Any) -> bool:
+    """True or False."""
+    if value not in (True, False):
+        raise ValueError("Give True or False.")
+    return bool(value)
+
+
+def number(low: float, high: float = math.inf, *, above: bool = False) -> Converter[float]:
+    """A number from ``low`` (or ``above`` it) to ``high``."""
+
+    def convert(value: Any) -> float:
+        try:
+            result = float(value)
+        except (TypeError, ValueError):
+            result = math.nan
+        if not low <= result <= high or (above and result == low):
+            least = f"above {low:g}" if above else f"of at least {low:g}"
+            most = f" and at most {high:g}" if high < math.inf else ""
+            raise ValueError(f"{shown(value)} is not a number {least}{most}.")
+        return result
+
+    return convert
+
+
+def count(value: Any) -> int:
+    """A whole number of at least 1."""
+    result = number(1, 2**31 - 1)(value)
+    if result % 1:
+        raise ValueError(f"{shown(value)} is not a whole number.")
+    return int(result)
+
+
+def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:
+    """One or more values: a sequence, or text with commas."""
+
+    def convert_all(values: Any) -> tuple[T, ...]:
+        if isinstance(values, str):
+            values = [part.strip() for part in values.split(",") if part.strip()]
+        elif hasattr(values, "reshape"):
+            values = values.reshape(-1).tolist()
+        elif isinstance(values, numbers.Number) or not isinstance(values, Iterable):
+            values = [values]
+        if not (result := tuple(convert(value) for value in values)):
+            raise ValueError("Give at least one value.")
+        return result
+
+    return convert_all
+
+
+def ascending(convert: Converter[Any]) -> Converter[tuple[Any, ...]]:
+    """Several values whose order and repetition mean nothing."""
+    return lambda values: tuple(sorted(set(several(convert)(values))))

@@ -1,0 +1,48 @@
+"""Samples that arrive more than once count once, or are refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from snellen.core.errors import InputError, shown
+from snellen.core.grouping_kernel import group
+from snellen.core.ids import Id
+from snellen.core.tally import Tally
+
+
+def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = None) -> Tally:
+    """Keep one copy of each sample. Copies must have the same truth.
+
+    Given each copy's place in its own stream, the earliest is kept, whatever was predicted for the
+    others: samplers pad their streams at the end. Otherwise the predictions must agree too.
+    """
+    if len(set(tally.ids)) == len(tally):
+        return tally
+    first: dict[Id, int] = {}
+    order = range(len(tally)) if arrivals is None else np.argsort(arrivals, kind="stable").tolist()
+    originals = np.empty(len(tally), np.int64)
+    for sample in order:
+        originals[sample] = first.setdefault(tally.ids[sample], sample)
+    if len(differing := np.flatnonzero(tally.digests != tally.digests[originals])):
+        raise InputError(
+            f"{noun.capitalize()} {shown(tally.ids[differing[0]])} came twice, with different truth.",
+            f"Give each {noun} an id that is its own in the whole data set, not in a batch or rank.",
+        )
+    is_original = originals == np.arange(len(tally))
+    if arrivals is None:
+        _require_equal(tally, noun, np.flatnonzero(~is_original), originals)
+    return tally.select(is_original)
+
+
+def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
+    for table in tally.tables.values():
+        rows, offsets = group(table["sample"], len(tally))
+        columns = [column for name, column in table.items() if name != "sample"]
+        for copy in copies:
+            one, other = (rows[offsets[i] : offsets[i + 1]] for i in (copy, originals[copy]))
+            if not all(np.array_equal(c[one], c[other], equal_nan=True) for c in columns):
+                raise InputError(
+                    f"{noun.capitalize()} {shown(tally.ids[copy])} came twice,"
+                    " with different predictions.",
+                    f"Call reset() between epochs, and give all of a {noun}'s predictions at once.",
+                )

@@ -1,0 +1,120 @@
+"""A result: the numbers, and everything that says how they were made."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from snellen.core.arrays import Floats
+from snellen.core.errors import choices_hint, shown
+from snellen.core.ids import Id
+from snellen.core.protocol import Protocol
+from snellen.core.tally import Tally
+
+Values = dict[str, float | None]  # None where a value is undefined
+
+
+class Metric(NamedTuple):
+    """How a metric is named and shown."""
+
+    name: str  # as in ``result["AP"]``
+    title: str  # its full name, fit to print alone
+    scope: str = ""  # what it covers
+    in_class_table: bool = False
+
+
+class Summary(NamedTuple):
+    """What a task makes of a tally."""
+
+    metrics: Values
+    per_class: dict[str, Values]
+    counts: dict[str, int]  # of what was scored, by singular noun
+    notes: tuple[str, ...] = ()
+    curves: Callable[[], dict[str, Floats]] = dict  # called on first use; it must pickle
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """The outcome of an evaluation. Print it, or index it by a metric's name.
+
+    Attributes
+    ----------
+    metrics : dict
+        Each metric's value; None where it is undefined.
+    per_class : dict
+        The same for each class, by name, with its counts.
+    curves : dict of arrays
+        The task's curves, computed on first use.
+    signature : str
+        One line that names the task, protocol, settings, truth and version.
+    notes : tuple of str
+        What looked odd about the input.
+    """
+
+    task: str
+    protocol: Protocol
+    signature: str
+    metrics: Values
+    per_class: dict[str, Values]
+    counts: dict[str, int]
+    notes: tuple[str, ...]
+    descriptions: dict[str, Metric]
+    tally: Tally
+    _curves: Callable[[], dict[str, Floats]] = field(default=dict)
+
+    @cached_property
+    def curves(self) -> dict[str, Floats]:
+        return self._curves()
+
+    def __getitem__(self, metric: str) -> float | None:
+        if metric not in self.metrics:
+            raise KeyError(f"No metric {shown(metric)}. {choices_hint(metric, self.metrics)}")
+        return self.metrics[metric]
+
+    def __contains__(self, metric: object) -> bool:
+        return metric in self.metrics
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` prints. Infinity becomes the text ``"inf"``."""
+        content = {
+            "task": self.task,
+            "protocol": self.protocol.settings(),
+            "signature": self.signature,
+            "metrics": self.metrics,
+            "per_class": self.per_class,
+            "counts": self.counts,
+            "notes": self.notes,
+        }
+        return {key: _plain(value) for key, value in content.items()}
+
+    def __str__(self) -> str:
+        from snellen.report.terminal import result_text
+
+        return result_text(self)
+
+    def __repr__(self) -> str:
+        name, value = next(iter(self.metrics.items()))
+        return f"<Result {name}={value if value is None else round(value, 4)} {self.signature}>"
+
+
+def class_titles(classes: Mapping[Id, str]) -> list[str]:
+    """The names of classes, with the id added to any that two classes share."""
+    uses = Counter(classes.values())
+    return [name if uses[name] == 1 else f"{name} (id {key})" for key, name in classes.items()]
+
+
+def defined(value: float) -> float | None:
+    """NaN marks undefined values in arrays; users get None."""
+    return None if value != value else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return str(value) if math.isinf(value) else value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,71 @@
+"""The one line that says how a number was made."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from snellen.core.arrays import Array, Codes
+from snellen.core.errors import printable
+from snellen.version import VERSION
+
+Digests = NDArray[np.uint64]
+
+
+def text_digests(texts: Iterable[Any]) -> Digests:
+    """A digest of each of some strings of bytes."""
+    return np.fromiter(map(xxh3_64_intdigest, texts), np.uint64)
+
+
+def sample_digests(columns: Iterable[Array], sample: Codes, samples: int) -> Digests:
+    """A digest of each sample's rows, whatever their order. Columns hold numbers or digests."""
+    rows = np.zeros(len(sample), np.uint64)
+    for column in columns:
+        exact = column if column.dtype == np.uint64 else np.add(column, 0.0, dtype=np.float64)
+        rows = _scrambled(rows ^ exact.view(np.uint64))
+    sums = np.zeros(samples, np.uint64)
+    np.add.at(sums, sample, rows)
+    return _scrambled(sums)
+
+
+def _scrambled(words: Digests) -> Digests:
+    """SplitMix64's step, in place: every bit of a word moves every bit of the result."""
+    words += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words ^= words >> np.uint64(shift)
+        words *= np.uint64(factor)
+    words ^= words >> np.uint64(31)
+    return words
+
+
+def fingerprint(truth_digests: Digests) -> str:
+    """Eight hex digits for a whole truth. Being a sum, it ignores order and batching."""
+    return f"{int(truth_digests.sum(dtype=np.uint64)):016x}"[:8]
+
+
+def signature(
+    task: str, protocol: str, settings: Mapping[str, Any], counts: Mapping[str, int], truth: str
+) -> str:
+    """For example ``detection:coco|geometry:mask|images:5000|truth:9f2c41d0|snellen:0.1.0``."""
+    fields = {task: protocol, **settings, **counts, "truth": truth, "snellen": VERSION}
+    return "|".join(f"{key.replace('_', '-')}:{_abridged(value)}" for key, value in fields.items())
+
+
+def setting_text(value: Any) -> str:
+    """A setting, in a form that tells any two values apart."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None:
+        return "none"
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if type(value) is tuple:
+        return ",".join(setting_text(item) for item in value)
+    return printable(str(value)).replace("|", "%7C")
+
+
+def _abridged(value: Any) -> str:
+    text = setting_text(value)
+    return text if len(text) <= 64 else f"{text[:24]}...#{xxh3_64_hexdigest(text.encode())[:8]}"

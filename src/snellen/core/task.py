@@ -1,0 +1,190 @@
+"""What a task supplies, and the flow from input to result that it gets in return."""
+
+import importlib
+import inspect
+import typing
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import Field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from snellen.core import options
+from snellen.core.errors import InputError, InputWarning, choices_hint, shown
+from snellen.core.ids import Id
+from snellen.core.protocol import Protocol
+from snellen.core.repeats import without_repeats
+from snellen.core.result import Metric, Result, Summary
+from snellen.core.signature import fingerprint, setting_text, signature
+from snellen.core.tally import Tally
+from snellen.core.workers import Progress, Workers
+from snellen.tasks import module_name
+
+
+class Batch(typing.Protocol):
+    """Samples that have been read and checked, but not yet measured."""
+
+    ids: list[Id]  # counting from 0 if the input gave none
+    has_ids: bool
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory held, which decides when waiting batches are measured."""
+
+
+class Demo(NamedTuple):
+    """Generated files that show a task at work."""
+
+    about: str
+    truth: Path
+    predictions: Path
+
+
+P = TypeVar("P", bound=Protocol)
+R = TypeVar("R")
+T = TypeVar("T")
+B = TypeVar("B", bound=Batch)
+
+
+class Task(ABC, Generic[P, R, B]):
+    """One kind of evaluation. An instance is the task with a user's options settled.
+
+    ``P`` holds the scoring rules and ``R``, a dataclass of options, says how to read the input.
+    """
+
+    name: ClassVar[str]
+    sample_noun: ClassVar[str] = "image"
+    truth_help: ClassVar[str]
+    predictions_help: ClassVar[str]
+    protocols: dict[str, P]  # the first is the default
+    reading_type: type[R]
+
+    def __init__(
+        self,
+        *,
+        protocol: str | P | None = None,
+        metrics: str | Sequence[str] | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        **given: Any,
+    ) -> None:
+        for name in given:
+            if name not in (known := self.options()):
+                hint = choices_hint(name, ["protocol", "metrics", "threads", *known])
+                raise InputError(f"{self.name} has no option {shown(name)}.", hint)
+        if not isinstance(protocol, Protocol):
+            name = next(iter(self.protocols)) if protocol is None else protocol
+            name = options.converted("protocol", name, options.one_of(*self.protocols))
+            protocol = self.protocols[name]
+        self.protocol: P = protocol.with_settings(options.chosen(protocol, given))
+        self.reading: R = self.reading_type(**options.chosen(self.reading_type, given))
+        self.metrics = {metric.name: metric for metric in self.available_metrics()}
+        if metrics is not None:
+            known_names = options.several(options.one_of(*self.metrics))
+            wanted = options.converted("metrics", metrics, known_names)
+            self.metrics = {name: self.metrics[name] for name in wanted}
+        if threads is not None:
+            threads = options.converted("threads", threads, options.count)
+        self.workers = Workers(threads, progress)
+
+    @classmethod
+    def named_protocols(cls) -> dict[str, Any]:
+        """The task's protocols, without an instance of it."""
+        return cls.protocols  # type: ignore[misc]
+
+    @classmethod
+    def options(cls) -> dict[str, Field[Any]]:
+        """The dataclass field of each option: the scoring rules, then the ways of reading."""
+        default = next(iter(cls.named_protocols().values()))
+        return options.options_of(default) | options.options_of(cls.reading_type)  # type: ignore[misc]
+
+    @abstractmethod
+    def available_metrics(self) -> list[Metric]:
+        """Every metric that the protocol defines."""
+
+    @abstractmethod
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> B:
+        """Check the input and copy it to columns, keeping no reference to it."""
+
+    @abstractmethod
+    def measure(self, batches: Sequence[B]) -> Tally:
+        """The costly step. The tally has the batches' samples, in their order."""
+
+    @abstractmethod
+    def summarise(self, tally: Tally) -> Summary:
+        """Compute ``self.metrics``, and make the checks that need the whole set."""
+
+    @classmethod
+    @abstractmethod
+    def write_demo(cls, folder: Path) -> Demo:
+        """Generate a small data set."""
+
+    def evaluate(self, truth: Any, predictions: Any) -> Result:
+        """Score a whole data set."""
+        tally = self.measure([self.read(truth, predictions, None)])
+        return self.result(without_repeats(tally, self.sample_noun))
+
+    def result(self, tally: Tally) -> Result:
+        """Summarise a tally and sign the outcome."""
+        summary = self.summarise(tally)
+        named = self.protocols.get(self.protocol.name, next(iter(self.protocols.values())))
+        line = signature(
+            self.name,
+            self.protocol.name,
+            self.protocol.departures_from(named),
+            {f"{self.sample_noun}s": len(tally)},
+            fingerprint(tally.digests),
+        )
+        return Result(
+            self.name,
+            self.protocol,
+            line,
+            summary.metrics,
+            summary.per_class,
+            {self.sample_noun: len(tally), **summary.counts},
+            tally.notes + summary.notes,
+            self.metrics,
+            tally,
+            summary.curves,
+        )
+
+
+def load_task(name: str) -> type[Task[Any, Any, Any]]:
+    """Import a task, by the name of its command."""
+    module = importlib.import_module(f"snellen.{module_name(name)}")
+    task: type[Task[Any, Any, Any]] = module.Evaluator.task_type
+    return task
+
+
+def option_help(field: Field[Any]) -> str:
+    """What an option does, with its default where that is short."""
+    default = setting_text(field.default)
+    is_plain = field.default in (None, False) or len(default) > 24
+    return str(field.metadata["about"]) + ("" if is_plain else f" (default: {default})")
+
+
+def documented(task: type[Task[Any, Any, Any]]) -> Callable[[T], T]:
+    """Add a task's options to the docstring of its ``evaluate`` or ``Evaluator``."""
+    described = {
+        "protocol": f"one of {', '.join(task.named_protocols())}; the first is the default",
+        **{name: option_help(field) for name, field in task.options().items()},
+        "metrics": "compute only these metrics",
+        "threads": "how many to use (default: every core)",
+        "progress": "a function that is called with a label and the fraction done",
+    }
+    lines = [f"{name}\n    {about}" for name, about in described.items()]
+
+    def document(target: T) -> T:
+        heading = ["", "Other Parameters", "-" * 16]
+        target.__doc__ = "\n".join([inspect.cleandoc(target.__doc__ or ""), *heading, *lines])
+        return target
+
+    return document
+
+
+def with_warnings(result: Result) -> Result:
+    """Raise a result's notes as warnings, at the line that called the public function."""
+    for note in result.notes:
+        warnings.warn(note, InputWarning, stacklevel=3)
+    return result

@@ -1,0 +1,105 @@
+"""Spread work over threads, keep its order, and report how far it has come."""
+
+import os
+import threading
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+Progress = Callable[[str, float], None]  # what is being done, and the fraction finished
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Threads that live only as long as one piece of work, so forking and pickling are safe."""
+
+    threads: int | None = None
+    progress: Progress | None = None
+
+    def each(
+        self, work: Callable[[T], R], items: Sequence[T], label: str = ""
+    ) -> Generator[R, None, None]:
+        """Yield ``work(item)`` in order, holding only a few results at a time.
+
+        The error raised is that of the earliest item, whatever the number of threads.
+        """
+        threads = min(self.threads or usable_cores(), len(items))
+        queue = _Queue(work, items, ahead=2 * threads)
+        helpers = [threading.Thread(target=queue.help, daemon=True) for _ in range(threads - 1)]
+        for helper in helpers:
+            helper.start()
+        try:
+            for index in range(len(items)):
+                yield queue.result(index)
+                if self.progress and label:
+                    self.progress(label, (index + 1) / len(items))
+        finally:
+            queue.close()
+            for helper in helpers:
+                helper.join()
+
+    def map(self, work: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
+        """All the results of ``each``."""
+        return list(self.each(work, items, label))
+
+
+class _Queue(Generic[T, R]):
+    """Items are claimed in order, by the helpers and by the consumer while it would wait."""
+
+    def __init__(self, work: Callable[[T], R], items: Sequence[T], ahead: int) -> None:
+        self._work = work
+        self._items = items
+        self._ahead = ahead
+        self._claimed = 0
+        self._consumed = 0
+        self._end = len(items)
+        self._results: dict[int, R] = {}
+        self._errors: dict[int, Exception] = {}
+        self._changed = threading.Condition()
+
+    def help(self) -> None:
+        while self._step(lambda: self._claimed >= self._end):
+            pass
+
+    def result(self, index: int) -> R:
+        while self._step(lambda: index in self._results or index in self._errors):
+            pass
+        with self._changed:
+            self._consumed = index + 1
+            self._changed.notify_all()
+        if index in self._errors:
+            raise self._errors[index]
+        return self._results.pop(index)
+
+    def close(self) -> None:
+        with self._changed:
+            self._end = 0
+            self._changed.notify_all()
+
+    def _step(self, finished: Callable[[], bool]) -> bool:
+        """Work on one item, unless ``finished`` comes true first."""
+        with self._changed:
+            while not finished():
+                if self._claimed < min(self._end, self._consumed + self._ahead):
+                    break
+                self._changed.wait(0.2)  # on Windows, only a timed wait lets Ctrl-C through
+            else:
+                return False
+            index = self._claimed
+            self._claimed += 1
+        try:
+            self._results[index] = self._work(self._items[index])
+        except Exception as error:
+            self._errors[index] = error
+        with self._changed:
+            self._changed.notify_all()
+        return True

@@ -1,0 +1,111 @@
+"""Average precision of boxes, masks, boundaries and keypoints. See ``docs/detection.md``."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+from snellen.core import evaluator
+from snellen.core.errors import InputError
+from snellen.core.result import Result
+from snellen.core.task import documented, with_warnings
+from snellen.core.workers import Progress
+from snellen.detection.protocols import PROTOCOLS, DetectionProtocol
+from snellen.detection.task import Detection
+from snellen.formats.source import FilePath
+from snellen.geometry import box_iou, convert_boxes, mask_iou
+
+__all__ = [
+    "PROTOCOLS",
+    "DetectionProtocol",
+    "Evaluator",
+    "Options",
+    "box_iou",
+    "convert_boxes",
+    "evaluate",
+    "mask_iou",
+]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of ``evaluate`` and ``Evaluator``, for editors and type checkers."""
+
+    protocol: str | DetectionProtocol
+    metrics: Sequence[str] | None
+    threads: int | None
+    progress: Progress | None
+    geometry: str
+    iou_thresholds: Sequence[float] | float | str | None
+    size_bands: Mapping[str, tuple[float, float]] | str | None
+    max_detections: Sequence[int] | int | None
+    keypoint_sigmas: Sequence[float] | None
+    boundary_ratio: float | None
+    only_classes: Sequence[int | str] | None
+    class_agnostic: bool
+    box_format: str | None
+    normalized: bool | None
+    prediction_ids: str
+    classes: Sequence[str] | Mapping[int, str] | FilePath | None
+    only_images: Sequence[int | str] | FilePath | None
+
+
+@documented(Detection)
+def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result:
+    """Score predictions against the truth.
+
+    Parameters
+    ----------
+    truth
+        The path of a COCO file, a COCO dictionary, or a list with a dictionary for each image:
+        ``labels``, then ``boxes`` (corners), ``masks`` or ``keypoints``, and optionally ``area``,
+        ``iscrowd``, ``image_id``, ``width`` and ``height``.
+    predictions
+        The path of a COCO results file, a list of COCO results, an N x 7 array of image id, box,
+        score and category id, or a dictionary for each image as above, with ``scores``.
+
+    Returns
+    -------
+    Result
+        A metric is None where no true object counts towards it.
+
+    References
+    ----------
+    Lin and others (2014), Microsoft COCO: Common Objects in Context. arXiv:1405.0312
+
+    Examples
+    --------
+    >>> truth = [{"boxes": [[10, 10, 60, 60]], "labels": [1]}]
+    >>> predictions = [{"boxes": [[10, 10, 60, 49]], "labels": [1], "scores": [0.9]}]
+    >>> result = evaluate(truth, predictions)
+    >>> round(result["AP"], 6), result["APl"]
+    (0.6, None)
+    """
+    return with_warnings(Detection(**options).evaluate(truth, predictions))
+
+
+@documented(Detection)
+class Evaluator(evaluator.Evaluator):
+    """Scores detections batch by batch.
+
+    Parameters
+    ----------
+    truth : optional
+        The whole truth, in any form that ``evaluate`` takes. ``update`` then needs only
+        predictions and their images' ids.
+    """
+
+    task_type = Detection
+
+    def __init__(self, *, truth: Any = None, **options: Unpack[Options]) -> None:
+        super().__init__(truth=truth, **options)
+        self._holds_truth = truth is not None
+
+    def update(self, truth: Any = None, predictions: Any = None, *, ids: Any = None) -> None:
+        """Add a batch: ``update(truth, predictions)``, or ``update(predictions, ids=...)``."""
+        if self._holds_truth and predictions is None:
+            truth, predictions = None, truth
+        if self._holds_truth != (truth is None):
+            raise InputError(
+                "The truth must be given exactly once: to Evaluator(truth=...) or to update().",
+                "Call update(predictions, ids=...) in the first case, update(truth, predictions)"
+                " in the second.",
+            )
+        super().update(truth, predictions, ids=ids)

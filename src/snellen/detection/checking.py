@@ -1,0 +1,60 @@
+"""Refuse values that no score could be right for."""
+
+import math
+
+import numpy as np
+
+from snellen.core.errors import listed
+from snellen.core.options import spelt
+from snellen.formats.listing import Listing
+from snellen.geometry.boxes_kernel import first_invalid
+
+
+def check_values(listing: Listing, box_format: str, sigmas: tuple[float, ...] | None) -> None:
+    """Check scores, boxes, areas and keypoints."""
+    scores, areas = listing.scores, listing.areas
+    if scores is not None and not np.isfinite(scores).all():
+        wrong = ~np.isfinite(scores)
+        advice = "Scores must be finite. A model that has diverged gives NaN."
+        raise listing.fault(wrong, f"the score is {scores[wrong][0]}.", advice)
+    if (
+        listing.boxes is not None
+        and (row := first_invalid(listing.boxes, box_format == "xyxy")) >= 0
+    ):
+        _refuse_box(listing, row, box_format)
+    if areas is not None and (wrong := (areas < 0) | (areas == math.inf)).any():
+        raise listing.fault(
+            wrong, f"the area is {areas[wrong][0]}.", "Correct it, or leave it out."
+        )
+    if listing.poses is not None and sigmas is not None and len(listing):
+        _check_poses(listing, len(sigmas))
+
+
+def _refuse_box(listing: Listing, row: int, box_format: str) -> None:
+    boxes = listing.boxes
+    assert boxes is not None
+    with np.errstate(all="ignore"):
+        sides = boxes[:, 2:] - boxes[:, :2] if box_format == "xyxy" else boxes[:, 2:]
+        not_finite = ~np.isfinite(boxes.sum(axis=1) + sides.prod(axis=1))
+    box = f"the box [{listed(f'{value:g}' for value in boxes[row])}]".replace('"', "")
+    if not_finite[row]:
+        raise listing.fault(not_finite, f"{box} is not finite.", "Correct or drop such boxes.")
+    negative = (sides < 0).any(axis=1) & ~not_finite
+    advice = "Put the corners in order before saving, or drop such boxes."
+    if box_format == "xyxy" and negative.mean() > 0.1 and (boxes[:, 2:] >= 0).all():
+        advice = f"If the last two numbers are sides, use {spelt('box_format', 'xywh')} or cxcywh."
+    raise listing.fault(negative, f"{box}, read as {box_format}, has a negative side.", advice)
+
+
+def _check_poses(listing: Listing, points: int) -> None:
+    poses = listing.poses
+    assert poses is not None
+    if poses.shape[1] != points:
+        raise listing.fault(
+            0,
+            f"the pose has {poses.shape[1]} keypoints, but there are {points} sigmas.",
+            "Give one sigma for each keypoint with --keypoint-sigmas (keypoint_sigmas in Python).",
+        )
+    if not -1e100 < poses.min() <= poses.max() < 1e100:
+        wrong = ~(abs(poses) < 1e100).all(axis=(1, 2))
+        raise listing.fault(wrong, "a keypoint is not finite.", "Write a missing one as 0, 0, 0.")

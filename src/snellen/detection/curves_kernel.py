@@ -1,0 +1,189 @@
+"""Precision and recall of each class, in up to 64 lanes at once (see ``lanes.Lanes``)."""
+
+import cython
+import numpy as np
+from cython import bint, double, longlong, ulonglong
+
+Longs = cython.typedef(cython.const[longlong][::1])
+Doubles = cython.typedef(cython.const[double][::1])
+Words = cython.typedef(cython.const[ulonglong][:, ::1])
+
+# Adding SPREAD[byte] to a word counts each of the byte's bits in a byte of its own.
+SPREAD = cython.declare(
+    ulonglong[256], [sum((n >> bit & 1) << 8 * bit for bit in range(8)) for n in range(256)]
+)
+# The top six bits of a lone bit times this de Bruijn sequence tell which bit it is.
+SEQUENCE = cython.declare(cython.const[ulonglong], 0x03F79D71B4CB0A89)
+_WINDOWS = [(int(SEQUENCE) << bit) >> 58 & 63 for bit in range(64)]
+POSITION = cython.declare(longlong[64], [_WINDOWS.index(window) for window in range(64)])
+
+
+@cython.final
+@cython.cclass
+class Tracer:
+    """Follows one class's predictions down the ranking, and notes the precision at each hit."""
+
+    scores: Doubles
+    ranks: cython.const[cython.int][::1]
+    true: Words
+    false: Words
+    points: Doubles
+    caps: Longs
+    word: longlong
+    lanes: longlong
+    wanted: ulonglong
+
+    precision: double[:, ::1]  # by lane and hit
+    hit_rows: longlong[:, ::1]
+    hits: longlong[::1]
+    capped_hits: longlong[:, ::1]  # by the first cap that admits them, and lane
+    misses: longlong[::1]
+    recent_misses: ulonglong[::1]  # a byte for each lane
+    needed: longlong[::1]  # the hits that reach each recall point
+
+    def __init__(
+        self,
+        scores: Doubles,
+        ranks: cython.const[cython.int][::1],
+        true: Words,
+        false: Words,
+        points: Doubles,
+        caps: Longs,
+        word: longlong,
+        wanted: ulonglong,
+    ) -> None:
+        self.scores, self.ranks, self.true, self.false = scores, ranks, true, false
+        self.points, self.caps, self.word, self.wanted = points, caps, word, wanted
+        self.lanes = int(wanted).bit_length()
+        self.hits = np.empty(64, np.int64)
+        self.capped_hits = np.empty((caps.shape[0], 64), np.int64)
+        self.misses = np.empty(64, np.int64)
+        self.recent_misses = np.empty(8, np.uint64)
+        self.needed = np.empty(points.shape[0], np.int64)
+
+    def trace(
+        self,
+        rows: Longs,
+        offsets: Longs,
+        objects: cython.const[longlong][:, ::1],
+        average: double[:, ::1],
+        recall: double[:, :, :],
+        curves: double[:, :, :] = None,
+        cutoffs: double[:, :, :] = None,
+    ) -> None:
+        """Fill in results for classes whose ``rows`` are sorted by score, at the last cap.
+
+        All are indexed by class and lane. ``recall`` then goes by cap; ``curves`` and the scores
+        at which they are read, ``cutoffs``, by recall point. Lanes without objects are untouched.
+        """
+        most_hits: longlong = np.max(objects, initial=0)
+        self.precision = np.empty((self.lanes, most_hits + 1))
+        self.hit_rows = np.empty((self.lanes, most_hits + 1), np.int64)
+        with_curves: bint = curves is not None
+        with_cutoffs: bint = cutoffs is not None
+        base: longlong = 64 * self.word
+        k: longlong
+        bit: longlong
+        i: longlong
+        with cython.nogil:
+            for k in range(offsets.shape[0] - 1):
+                best: longlong = self._follow(rows, offsets[k], offsets[k + 1])
+                total: longlong = 0
+                for bit in range(self.lanes):
+                    lane: longlong = base + bit
+                    if objects[k, lane] == 0 or not self.wanted >> bit & 1:
+                        continue
+                    if objects[k, lane] != total:
+                        total = objects[k, lane]
+                        self._find_needed(total)
+                    hits: longlong = 0
+                    for i in range(self.caps.shape[0]):
+                        hits += self.capped_hits[i, bit]
+                        recall[k, lane, i] = hits / cython.cast(double, total)
+                    highest: double = 0
+                    for i in range(hits, 0, -1):
+                        highest = max(highest, self.precision[bit, i])
+                        self.precision[bit, i] = highest
+                    self.precision[bit, 0] = highest
+                    self.hit_rows[bit, 0] = best
+                    area: double = 0
+                    for i in range(self.points.shape[0]):
+                        hit: longlong = self.needed[i]
+                        value: double = self.precision[bit, hit] if hit <= hits else 0
+                        area += value
+                        if with_curves:
+                            curves[k, lane, i] = value
+                        if with_cutoffs:
+                            reached: bint = hit <= hits and best >= 0
+                            cutoffs[k, lane, i] = (
+                                self.scores[self.hit_rows[bit, hit]] if reached else 0
+                            )
+                    average[k, lane] = area / self.points.shape[0]
+
+    @cython.cfunc
+    @cython.nogil
+    def _follow(self, rows: Longs, start: longlong, stop: longlong) -> longlong:
+        """Note every hit, and return the best-ranked row within the cap, or -1."""
+        epsilon: double = 2.220446049250313e-16
+        cap: longlong = self.caps[self.caps.shape[0] - 1]
+        octets: longlong = (self.lanes + 7) // 8
+        best: longlong = -1
+        recent: longlong = 0
+        i: longlong
+        j: longlong
+        for j in range(64):
+            self.hits[j] = self.misses[j] = self.recent_misses[j >> 3] = 0
+            for i in range(self.caps.shape[0]):
+                self.capped_hits[i, j] = 0
+        for i in range(start, stop):
+            row: longlong = rows[i]
+            rank: longlong = self.ranks[row]
+            if rank >= cap:
+                continue
+            if best < 0:
+                best = row
+            lanes: ulonglong = self.true[row, self.word] & self.wanted
+            if lanes:
+                level: longlong = 0
+                while rank >= self.caps[level]:
+                    level += 1
+                while lanes:
+                    rest: ulonglong = lanes & (lanes - 1)
+                    bit: longlong = POSITION[((lanes ^ rest) * SEQUENCE) >> 58 & 63]
+                    lanes = rest
+                    hits: longlong = self.hits[bit] + 1
+                    if hits == self.precision.shape[1]:
+                        continue  # more hits than objects: only hand-made records have them
+                    self.hits[bit] = hits
+                    self.capped_hits[level, bit] += 1
+                    self.precision[bit, hits] = hits / (hits + self._misses(bit) + epsilon)
+                    self.hit_rows[bit, hits] = row
+            lanes = self.false[row, self.word]
+            for j in range(octets):
+                self.recent_misses[j] += SPREAD[lanes >> 8 * j & 255]
+            recent += 1
+            if recent == 255:
+                for j in range(self.lanes):
+                    self.misses[j] = self._misses(j)
+                for j in range(octets):
+                    self.recent_misses[j] = 0
+                recent = 0
+        return best
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    def _misses(self, bit: longlong) -> longlong:
+        recent: ulonglong = self.recent_misses[bit >> 3]
+        return self.misses[bit] + cython.cast(longlong, recent >> 8 * (bit & 7) & 255)
+
+    @cython.cfunc
+    @cython.nogil
+    def _find_needed(self, objects: longlong) -> cython.void:
+        """Compare recall with each point as doubles, since some points lie just above a decimal."""
+        total: double = objects
+        i: longlong
+        for i in range(self.points.shape[0]):
+            hits: longlong = cython.cast(longlong, min(max(self.points[i], 0.0), 2.0) * total)
+            hits += hits / total < self.points[i]
+            self.needed[i] = hits

@@ -1,0 +1,132 @@
+"""Objects or predictions, checked and in the one form that matching works on."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from snellen.core.arrays import Codes, Flags, Floats, Rows
+from snellen.core.workers import Workers
+from snellen.formats.listing import Listing, Shape
+from snellen.geometry.boxes import box_areas, to_xywh
+from snellen.geometry.keypoints import pose_boxes
+from snellen.geometry.masks import MaskError, Masks, Outlines, checked_sizes
+
+
+@dataclass
+class Instances:
+    """One row for each object or prediction, in the source's order."""
+
+    image: Codes
+    label: Codes
+    boxes: Floats  # x, y, width, height; around a mask, they may be higher than it
+    areas: Floats  # for size bands
+    scores: Floats | None = None
+    crowd: Flags | None = None
+    ignored: Flags | None = None  # objects that are neither to be found nor missed
+    masks: Masks | None = None
+    mask_areas: Floats | None = None
+    poses: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    def take(self, rows: Rows) -> Self:
+        """Some of the rows."""
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name, column in columns.items():
+            if column is not None:
+                columns[name] = column.take(rows) if name == "masks" else column.take(rows, axis=0)
+        return type(self)(**columns)
+
+
+def instances_of(
+    listing: Listing,
+    image: Codes,
+    label: Codes,
+    sizes: Floats,
+    shape: Shape,
+    box_format: str,
+    normalized: bool,
+    workers: Workers,
+) -> Instances:
+    """Convert a checked listing, whose arrays are taken over. ``sizes`` are the images'."""
+    masks = mask_areas = None
+    try:
+        if listing.masks is not None:
+            masks = _masks(listing, listing.masks, image, sizes, workers)
+            mask_areas, spans = masks.survey(workers)
+    except MaskError as error:
+        raise listing.fault(int(error.row), str(error)) from None
+    if shape == "mask":
+        assert mask_areas is not None
+        boxes, areas = spans, mask_areas
+    else:
+        assert listing.boxes is not None
+        boxes = to_xywh(listing.boxes, box_format)
+        if normalized:
+            boxes *= np.tile(np.nan_to_num(sizes, nan=1), 2).take(image, axis=0)
+        rows = np.empty(0, np.int64) if listing.boxless is None else np.flatnonzero(listing.boxless)
+        if listing.poses is not None and len(rows):
+            boxes[rows] = pose_boxes(
+                listing.poses if len(rows) == len(boxes) else listing.poses[rows]
+            )
+        areas = box_areas(boxes)
+        if masks is not None and mask_areas is not None:
+            boxes[rows], areas[rows] = masks.take(rows).boxes(workers), mask_areas[rows]
+            masks = mask_areas = None
+    if listing.areas is not None:
+        areas = np.where(np.isnan(listing.areas), areas, listing.areas)
+    ignored = listing.crowd
+    if listing.crowd is not None and listing.poses is not None:
+        unseen = ~(listing.poses[:, :, 2] > 0).any(axis=1)
+        declared = listing.labelled_points
+        ignored = listing.crowd | (
+            unseen if declared is None else np.where(np.isnan(declared), unseen, declared == 0)
+        )
+    return Instances(
+        image,
+        label,
+        boxes,
+        areas,
+        listing.scores,
+        listing.crowd,
+        ignored,
+        masks,
+        mask_areas,
+        listing.poses,
+    )
+
+
+def check_mask_sizes(listing: Listing, own: Floats | Codes, expected: Floats) -> None:
+    """Refuse masks whose height and width are not their image's. NaN agrees with anything."""
+    differs = abs(own - expected) > 0
+    if differs.any():
+        wrong = differs.any(axis=1)
+        (height, width), (true_height, true_width) = own[wrong][0], expected[wrong][0]
+        advice = "Resize each mask to its original image before saving it."
+        if (height, width) == (true_width, true_height):
+            advice = "An RLE's size is [height, width]. Was the image turned by its EXIF tag?"
+        raise listing.fault(
+            wrong,
+            f"the mask's size is {width:.0f} x {height:.0f} (width x height),"
+            f" but the image's is {true_width:.0f} x {true_height:.0f}.",
+            advice,
+        )
+
+
+def _masks(
+    listing: Listing, given: Masks | Outlines, image: Codes, image_sizes: Floats, workers: Workers
+) -> Masks:
+    expected = image_sizes[:, ::-1].take(image, axis=0)
+    unlisted = np.flatnonzero(image < 0)  # these rows will be dropped, so any size will do
+    expected[unlisted] = np.nan_to_num(given.sizes[unlisted], nan=1)
+    check_mask_sizes(listing, given.sizes, expected)
+    if isinstance(given, Masks):
+        return given
+    sizes = np.fmax(given.sizes, expected, out=expected)
+    sizes[np.flatnonzero(given.absent())] = 0
+    if np.isnan(sizes).any():
+        cause = "a polygon cannot be drawn, as the truth gives no size for its image."
+        raise listing.fault(np.isnan(sizes[:, 0]), cause, 'Add each image\'s "width" and "height".')
+    return Masks.of_outlines(given, checked_sizes(sizes), workers)

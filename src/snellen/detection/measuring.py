@@ -1,0 +1,66 @@
+"""Scenes to a tally.
+
+The tally has three tables:
+
+- ``images``: ``size``, ``in_pixels`` and ``xywh_assumed``, as in ``Scenes``;
+- ``objects``: ``class``, ``box``, ``area``, and the lanes in which each is ``counted``;
+- ``predictions``: ``class``, ``box``, ``area``, ``score``, ``rank`` within its image and class,
+  and the lanes in which each is ``true`` and ``false``.
+"""
+
+import numpy as np
+
+from snellen.core.signature import Digests, sample_digests, text_digests
+from snellen.core.tally import Table, Tally
+from snellen.core.workers import Workers
+from snellen.detection.instances import Instances
+from snellen.detection.lanes import Lanes
+from snellen.detection.matching import Cells, Geometry, match_all
+from snellen.detection.protocols import DetectionProtocol
+from snellen.detection.scenes import Scenes
+
+
+def lanes_of(protocol: DetectionProtocol) -> Lanes:
+    """The protocol's size bands and thresholds."""
+    return Lanes(protocol.iou_thresholds, [band[1:] for band in protocol.bands])
+
+
+def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> Tally:
+    """Match the scenes, and record the outcome beside the input."""
+    objects, predictions, images = scenes.objects, scenes.predictions, len(scenes.ids)
+    geometry = Geometry(objects, predictions, protocol.keypoint_sigmas, protocol.boundary_ratio)
+    cells = Cells(objects, predictions, images, len(scenes.classes), protocol.class_agnostic)
+    matches = match_all(geometry, cells, lanes_of(protocol), protocol.max_detections[-1], workers)
+    assert predictions.scores is not None
+    tables = {
+        "images": {
+            "sample": np.arange(images, dtype=np.int32),
+            "size": scenes.sizes,
+            "in_pixels": scenes.in_pixels,
+            "xywh_assumed": np.full(images, scenes.xywh_assumed),
+        },
+        "objects": _columns(objects) | {"counted": matches.counted},
+        "predictions": _columns(predictions)
+        | {"score": predictions.scores, "rank": matches.ranks}
+        | {"true": matches.true, "false": matches.false},
+    }
+    return Tally(scenes.ids, _truth_digests(scenes), tables, scenes.classes, scenes.notes)
+
+
+def _columns(side: Instances) -> Table:
+    return {"sample": side.image, "class": side.label, "box": side.boxes, "area": side.areas}
+
+
+def _truth_digests(scenes: Scenes) -> Digests:
+    """Digest all that scoring reads of the objects, and nothing else."""
+    objects = scenes.objects
+    assert objects.crowd is not None and objects.ignored is not None
+    classes = text_digests(str(key).encode(errors="replace") for key in scenes.classes)
+    columns = [classes[objects.label], objects.areas, objects.crowd + 2 * objects.ignored]
+    columns += list(objects.boxes.T)
+    if objects.masks is not None:
+        ends = map(slice, objects.masks.starts.tolist(), objects.masks.stops.tolist())
+        columns.append(text_digests(map(objects.masks.text.data.__getitem__, ends)))
+    if objects.poses is not None:
+        columns.append(text_digests(objects.poses.astype("<f8") + 0.0))
+    return sample_digests(columns, objects.image, len(scenes.ids))

@@ -1,0 +1,161 @@
+"""The rules of detection scoring, and the named protocols that fix them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen.core import options
+from snellen.core.errors import InputError
+from snellen.core.ids import Id, as_ids, id_order
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+from snellen.core.signature import setting_text
+from snellen.formats.listing import Shape
+
+LARGEST_AREA = 1e10
+MOST_LANES = 4096  # size bands times thresholds
+
+
+class Band(NamedTuple):
+    """A range of areas in square pixels, with both ends included."""
+
+    name: str
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.name}={setting_text(self.low)}:{setting_text(self.high)}"
+
+
+EVERY_SIZE = Band("all", 0.0, LARGEST_AREA)
+COCO_BANDS = (
+    Band("small", 0.0, 32.0**2),
+    Band("medium", 32.0**2, 96.0**2),
+    Band("large", 96.0**2, LARGEST_AREA),
+)
+COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
+FACE_SIGMAS = (0.026, 0.025, 0.025, 0.035, 0.035)
+LIMB_SIGMAS = (0.079, 0.079, 0.072, 0.072, 0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089)
+COCO_SIGMAS = FACE_SIGMAS + LIMB_SIGMAS
+
+
+def _thresholds(value: Any) -> tuple[float, ...]:
+    if isinstance(value, str) and value.count(":") == 2:
+        first, last, step = map(options.number(0, 1), value.split(":"))
+        steps = (last - first) / step if step else -1
+        if not 0 <= steps < MOST_LANES or abs(steps - round(steps)) > 1e-6:
+            raise ValueError("A range is FIRST:LAST:STEP, such as 0.5:0.95:0.05.")
+        value = np.linspace(first, last, round(steps) + 1)
+    return options.ascending(options.number(0, 1))(value)
+
+
+def _bands(value: Any) -> tuple[Band, ...]:
+    usage = "Give each band as NAME=LOW:HIGH in square pixels, or {name: (low, high)} in Python."
+    if isinstance(value, str):
+        texts = [] if value.lower() == "none" else value.split(",")
+        value = [text.replace("=", ":").split(":") for text in texts]
+    elif isinstance(value, Mapping):
+        value = [(name, *ends) for name, ends in value.items()]
+    if any(len(band) != 3 for band in value):
+        raise ValueError(usage)
+    area = options.number(0)
+    bands = [
+        Band(str(name).strip(), area(low), min(area(high), LARGEST_AREA))
+        for name, low, high in value
+    ]
+    if any(band.low > band.high or not band.name for band in bands):
+        raise ValueError(usage)
+    if len({band.name for band in bands} - {EVERY_SIZE.name}) < len(bands):
+        raise ValueError('Each band needs its own name, and "all" is always there.')
+    return tuple(bands)
+
+
+def id_set(value: Any) -> tuple[Id, ...]:
+    """Ids or names, in an order that does not depend on the user's."""
+    ids = list(set(as_ids(options.several(lambda item: item)(value))))
+    return tuple(ids[position] for position in id_order(ids))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectionProtocol(Protocol):
+    """How predictions are matched to objects, and how the matches become numbers."""
+
+    geometry: str = option(
+        "box",
+        options.one_of("box", "mask", "boundary", "keypoints"),
+        "what is compared",
+        "box|mask|boundary|keypoints",
+    )
+    iou_thresholds: tuple[float, ...] = option(
+        COCO_THRESHOLDS,
+        _thresholds,
+        "the least overlaps that count as a match; a list, or a range such as 0.5:0.95:0.05",
+        "T,...",
+    )
+    size_bands: tuple[Band, ...] = option(
+        COCO_BANDS,
+        _bands,
+        "ranges of area in square pixels, both ends included, or none",
+        "NAME=LOW:HIGH,...",
+    )
+    max_detections: tuple[int, ...] = option(
+        (1, 10, 100),
+        options.ascending(options.count),
+        "caps on the predictions of one class in one image; AP uses the largest",
+        "N,...",
+    )
+    keypoint_sigmas: tuple[float, ...] | None = option(
+        None,
+        options.several(options.number(0, above=True)),
+        "each keypoint's tolerance, relative to the object's size",
+        "S,...",
+    )
+    boundary_ratio: float | None = option(
+        None,
+        options.number(0, 1, above=True),
+        "the boundary's depth, as a fraction of the image's diagonal",
+        "R",
+    )
+    only_classes: tuple[Id, ...] | None = option(
+        None, id_set, "score only these classes, by name or id", "CLASS,..."
+    )
+    class_agnostic: bool = option(False, options.switch, "treat all classes as one")
+    recall_points: int = rule(101, "the evenly spaced recalls at which precision is averaged")
+
+    def __post_init__(self) -> None:
+        for name, geometry in (("keypoint_sigmas", "keypoints"), ("boundary_ratio", "boundary")):
+            if (getattr(self, name) is None) == (self.geometry == geometry):
+                cause = f"{name} ({options.flag(name)}) goes with the geometry {geometry}."
+                raise InputError(cause, f"Add {options.spelt('geometry', geometry)}.")
+        if len(self.bands) * len(self.iou_thresholds) > MOST_LANES:
+            raise InputError(f"Size bands times IoU thresholds exceed the limit of {MOST_LANES:,}.")
+
+    def implied_by(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        geometry = settings.get("geometry", self.geometry)
+        if geometry == self.geometry:
+            return {}
+        if geometry == "keypoints":
+            bands = COCO_BANDS[1:]
+            return {"keypoint_sigmas": COCO_SIGMAS, "max_detections": (20,), "size_bands": bands}
+        return {"boundary_ratio": 0.02} if geometry == "boundary" else {}
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        """Every size first, then the size bands."""
+        return EVERY_SIZE, *self.size_bands
+
+    @property
+    def shape(self) -> Shape:
+        """What must be read of each object."""
+        shapes: dict[str, Shape] = {"mask": "mask", "boundary": "mask", "keypoints": "keypoints"}
+        return shapes.get(self.geometry, "box")
+
+    @property
+    def recalls(self) -> np.ndarray:
+        """The recall points, as NumPy's doubles: some lie just above their decimal."""
+        return np.linspace(0, 1, self.recall_points)
+
+
+PROTOCOLS = {"coco": DetectionProtocol(name="coco")}

@@ -1,0 +1,94 @@
+"""A detection tally to metrics, per-class rows and curves."""
+
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from snellen.core.arrays import Floats
+from snellen.core.grouping_kernel import group
+from snellen.core.ids import Id
+from snellen.core.result import Summary, Values, class_titles, defined
+from snellen.core.tally import Tally
+from snellen.core.workers import Workers
+from snellen.detection.curves import Outcomes, Traces, count_objects
+from snellen.detection.measuring import lanes_of
+from snellen.detection.metrics import Average
+from snellen.detection.protocols import DetectionProtocol
+
+ONE_CLASS = "any class"
+
+
+def summary_of(
+    tally: Tally,
+    protocol: DetectionProtocol,
+    averages: list[Average],
+    chosen: set[Id],
+    workers: Workers,
+) -> Summary:
+    """Trace only the lanes that the averages need, and give a row to each chosen class."""
+    outcomes = outcomes_of(tally, protocol)
+    wanted = np.zeros(outcomes.lanes.shape, bool)
+    for average in averages:
+        wanted[average.band, slice(None) if average.threshold is None else average.threshold] = True
+    if not tally.tables["images"]["in_pixels"].all():
+        wanted[1:] = False
+    traces = outcomes.trace(
+        protocol.max_detections, protocol.recalls, workers, wanted=wanted.ravel()
+    )
+    columns = {average.metric.name: _by_class(traces, average) for average in averages}
+    metrics = {name: _mean(values) for name, values in columns.items()}
+    columns["objects"] = outcomes.objects[:, 0]
+    columns["predictions"] = np.bincount(outcomes.labels, minlength=len(outcomes.objects))
+    titles = [ONE_CLASS] if protocol.class_agnostic else class_titles(tally.classes)
+    shown = [True] if protocol.class_agnostic else [key in chosen for key in tally.classes]
+    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+    per_class: dict[str, Values] = {
+        title: dict(zip(columns, map(defined, row), strict=True))
+        for title, row in compress(zip(titles, rows, strict=True), shown)
+    }
+    counts = {
+        "class": len(chosen),
+        "object": len(tally.tables["objects"]["sample"]),
+        "prediction": len(outcomes.labels),
+    }
+    curves = partial(curves_of, tally, protocol, Workers(workers.threads))
+    return Summary(metrics, per_class, counts, curves=curves)
+
+
+def curves_of(tally: Tally, protocol: DetectionProtocol, workers: Workers) -> dict[str, Floats]:
+    """Whole curves, with their axes in COCO's order. NaN is undefined."""
+    caps = protocol.max_detections
+    traces = outcomes_of(tally, protocol).trace(caps, protocol.recalls, workers, curves_at=caps)
+    curves = traces.in_coco_order()
+    if not tally.tables["images"]["in_pixels"].all():
+        for values in curves.values():
+            values[..., 1:, :] = np.nan
+    axes = {"recall_points": protocol.recalls, "iou_thresholds": np.array(protocol.iou_thresholds)}
+    return curves | axes
+
+
+def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> Outcomes:
+    """The tally's matches, with equal scores in the order of their images' ids."""
+    objects, predictions = tally.tables["objects"], tally.tables["predictions"]
+    true_labels, labels, classes = objects["class"], predictions["class"], len(tally.classes)
+    order = None
+    if protocol.class_agnostic:
+        order = group(labels, classes)[0]
+        true_labels, labels, classes = np.zeros_like(true_labels), np.zeros_like(labels), 1
+    order = group(tally.ranks().take(predictions["sample"]), len(tally), order)[0]
+    lanes = lanes_of(protocol)
+    counts = count_objects(lanes, true_labels, objects["counted"], classes)
+    columns = (predictions[name] for name in ("score", "rank", "true", "false"))
+    return Outcomes(lanes, labels, *columns, order, counts)  # type: ignore[call-arg,arg-type]
+
+
+def _by_class(traces: Traces, average: Average) -> Floats:
+    values = traces.recall[..., average.cap] if average.of_recall else traces.average
+    values = values[:, average.band]
+    return values.mean(axis=1) if average.threshold is None else values[:, average.threshold]
+
+
+def _mean(values: Floats) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else None

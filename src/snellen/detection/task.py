@@ -1,0 +1,96 @@
+"""Detection as a task: the steps that the core calls."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from snellen.core.errors import InputError, choices_hint, counted, listed, shown
+from snellen.core.ids import Id
+from snellen.core.result import Metric, Result, Summary
+from snellen.core.tally import Tally
+from snellen.core.task import Demo, Task
+from snellen.detection import slips
+from snellen.detection.inputs import Inputs, Waiting
+from snellen.detection.measuring import tally_of
+from snellen.detection.metrics import averages
+from snellen.detection.pairing import classes_called
+from snellen.detection.protocols import PROTOCOLS, DetectionProtocol
+from snellen.detection.reading import Reading
+from snellen.detection.scenes import Assembler, Scenes
+from snellen.detection.summarising import summary_of
+
+
+class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
+    """Given ``truth``, it reads that once and then takes predictions alone."""
+
+    name = "detection"
+    truth_help = "a COCO JSON file with images, annotations and categories"
+    predictions_help = "a COCO JSON file with a list of results"
+    protocols = PROTOCOLS
+    reading_type = Reading
+
+    def __init__(self, *, truth: Any = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._inputs = Inputs(Assembler(self.protocol, self.reading, self.workers))
+        self.truth = None if truth is None else self._inputs.truth(truth)
+
+    def available_metrics(self) -> list[Metric]:
+        return [average.metric for average in averages(self.protocol)]
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Scenes | Waiting:
+        if self.truth is None:
+            return self._inputs.batch(truth, predictions, ids)
+        return self._inputs.batch_for(self.truth, predictions, ids)
+
+    def measure(self, batches: Sequence[Scenes | Waiting]) -> Tally:
+        scenes = map(self._of_chosen_classes, self._paired(batches))
+        return Tally.join([tally_of(each, self.protocol, self.workers) for each in scenes])
+
+    def summarise(self, tally: Tally) -> Summary:
+        known = {average.metric.name: average for average in averages(self.protocol)}
+        notes = slips.box_notes(tally, self.reading) if self.protocol.geometry == "box" else []
+        notes += slips.truth_notes(tally)
+        if self.truth is not None and len(tally) < len(self.truth.positions):
+            whole = counted(len(self.truth.positions), "image")
+            if self.reading.only_images is None:
+                notes.append(f"Only {len(tally):,} of the truth's {whole} were given and scored.")
+        for key in self.protocol.only_classes or ():
+            if not classes_called(key, tally.classes):
+                cause = f"only_classes (--only-classes): there is no class {shown(key)}."
+                raise InputError(cause, choices_hint(key, tally.classes.values()))
+        wanted = [known[name] for name in self.metrics]
+        summary = summary_of(
+            tally, self.protocol, wanted, self._chosen(tally.classes), self.workers
+        )
+        return summary._replace(notes=tuple(filter(None, notes)))
+
+    def result(self, tally: Tally) -> Result:
+        if (only := self.reading.only_images) is not None:
+            if unknown := set(only).difference(tally.ids):
+                cause = f"only_images (--only-images): the truth has no image {listed(unknown)}."
+                raise InputError(cause, f"Its ids are {listed(tally.ids, 4)}.")
+            tally = tally.of_ids(only)
+        return super().result(tally)
+
+    @classmethod
+    def write_demo(cls, folder: Path) -> Demo:
+        from snellen.detection.demo import write_demo
+
+        return write_demo(folder)
+
+    def _chosen(self, classes: dict[Id, str]) -> set[Id]:
+        if self.protocol.only_classes is None:
+            return set(classes)
+        return set().union(*(classes_called(key, classes) for key in self.protocol.only_classes))
+
+    def _of_chosen_classes(self, scenes: Scenes) -> Scenes:
+        chosen = self._chosen(scenes.classes)
+        return scenes if len(chosen) == len(scenes.classes) else scenes.of_classes(chosen)
+
+    def _paired(self, batches: Sequence[Scenes | Waiting]) -> Iterator[Scenes]:
+        for kind, run in itertools.groupby(batches, type):
+            if kind is Waiting:
+                yield self._inputs.scenes(Waiting.join(list(run)), self.truth)  # type: ignore[arg-type]
+            else:
+                yield from run  # type: ignore[misc]

@@ -1,0 +1,1 @@
+"""COCO truth and results, from JSON files and from Python objects."""

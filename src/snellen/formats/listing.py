@@ -1,0 +1,92 @@
+"""What every detection reader returns: a source's objects, in its own terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from snellen.core.arrays import Codes, Flags, Floats, Rows
+from snellen.core.errors import InputError, counted, shown
+from snellen.core.grouping_kernel import distinct
+from snellen.core.ids import Id
+from snellen.geometry.masks import Masks, Outlines
+
+Shape = Literal["box", "mask", "keypoints"]  # what a reader is asked to bring
+
+
+class Keys(NamedTuple):
+    """A column of ids: row ``i`` has the id ``values[codes[i]]``."""
+
+    values: list[Id]
+    codes: Codes
+
+    @classmethod
+    def of(cls, numbers: Rows) -> Self:
+        """From a column of whole numbers."""
+        values, codes = distinct(numbers)
+        return cls(values.tolist(), codes)
+
+    def at(self, row: int) -> Id:
+        """One row's id."""
+        return self.values[self.codes[row]]
+
+
+@dataclass
+class Catalog:
+    """The images and classes that a truth declares."""
+
+    source: str
+    image_ids: list[Id]
+    sizes: Floats  # width and height; NaN where unknown
+    classes: dict[Id, str]
+    lists_all_classes: bool = True  # otherwise predictions may bring more
+    entries: list[dict[str, Any]] = field(default_factory=list)  # COCO's own, for each image
+
+    def of_images(self, positions: Rows) -> Self:
+        """Some of the images, with all of the classes."""
+        chosen = positions.tolist()
+        return replace(
+            self,
+            image_ids=[self.image_ids[position] for position in chosen],
+            sizes=self.sizes[positions],
+            entries=[self.entries[position] for position in chosen] if self.entries else [],
+        )
+
+
+@dataclass
+class Listing:
+    """One row for each object or prediction. Columns that a source lacks are None."""
+
+    source: str
+    noun: str  # what a row is called in messages
+    images: Keys
+    classes: Keys
+    box_format: str = "xywh"  # the source's custom
+    boxes: Floats | None = None
+    boxless: Flags | None = None  # rows whose box is to come from their mask or pose
+    scores: Floats | None = None
+    areas: Floats | None = None  # NaN where not given
+    crowd: Flags | None = None
+    masks: Masks | Outlines | None = None
+    poses: Floats | None = None
+    labelled_points: Floats | None = None  # as true poses declare; NaN where they do not
+    locate: Callable[[int], str] | None = None  # a row's place, if it is not just numbered
+
+    def __len__(self) -> int:
+        return len(self.images.codes)
+
+    def fault(self, rows: int | Flags, cause: str, *advice: str) -> InputError:
+        """An error at a row, or at the first of those marked, saying how many there are."""
+        row, extent = rows, ""
+        if isinstance(rows, np.ndarray):
+            row, extent = int(np.argmax(rows)), extent_of(rows, self.noun)
+        assert not isinstance(row, np.ndarray)
+        place = self.locate(row) if self.locate else f"{self.source}, {self.noun} {row + 1:,}"
+        return InputError(f"{place} (image {shown(self.images.at(row))}): {cause}", extent, *advice)
+
+
+def extent_of(marked: Flags, noun: str) -> str:
+    """How widespread a fault is."""
+    count = int(np.count_nonzero(marked))
+    return f"This holds for {count:,} of {counted(len(marked), noun)}." if len(marked) > 1 else ""

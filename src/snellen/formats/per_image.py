@@ -1,0 +1,215 @@
+"""Detections as training code holds them: a dictionary of arrays or tensors for each image."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats, Rows, as_array, joined, offsets_of
+from snellen.core.errors import InputError, listed, shown
+from snellen.core.ids import Id, as_id
+from snellen.formats.listing import Keys, Listing, Shape
+from snellen.geometry.comparing import binary_masks
+from snellen.geometry.masks import Masks
+from snellen.geometry.runs import Runs
+
+SHAPE_KEYS = {"box": "boxes", "mask": "masks", "keypoints": "keypoints"}
+Images = Sequence[Mapping[str, Any]]
+
+
+def is_per_image(given: Any) -> bool:
+    """Whether a value is a list of such dictionaries, and not of COCO results."""
+    if not isinstance(given, list | tuple) or not given or not isinstance(given[0], Mapping):
+        return False
+    return not given[0].keys() & {"category_id", "bbox", "segmentation", "score"}
+
+
+def ids_in(images: Images, side: str) -> list[Id] | None:
+    """Each dictionary's ``image_id``, or None if none has one."""
+    if not any("image_id" in image for image in images):
+        return None
+    ids = []
+    for position, image in enumerate(images):
+        if (found := as_id(image.get("image_id"))) is None:
+            cause = f'{side}[{position}]: "image_id" is {shown(image.get("image_id"))}.'
+            raise InputError(cause, "Give every image a whole number or a name as its id.")
+        ids.append(found)
+    return ids
+
+
+@dataclass
+class PerImage:
+    """One side's arrays for some images, copied end to end."""
+
+    side: str
+    counts: Rows  # of each image's objects
+    sizes: Floats  # width and height; NaN where unknown
+    columns: dict[str, Array]
+    masks: Masks | None = None
+
+    @property
+    def nbytes(self) -> int:
+        """The memory held."""
+        text = 0 if self.masks is None else self.masks.text.nbytes
+        return text + sum(column.nbytes for column in self.columns.values())
+
+    @classmethod
+    def of(cls, images: Images, side: str, shape: Shape) -> Self:
+        """Copy what scoring needs. ``side`` is ``truth`` or ``predictions``."""
+        labels = _each(images, side, "labels")
+        counts = [array.size for array in labels]
+        column = partial(_column, images, side, counts)
+        columns = {"labels": _whole(_stacked(labels, side, "labels", counts, (), None), side)}
+        if side == "truth":
+            columns["area"] = column("area", (), np.nan)
+            columns["iscrowd"] = column("iscrowd", (), 0)
+        else:
+            columns["scores"] = column("scores", ())
+        if shape == "box":
+            columns["boxes"] = column("boxes", (4,))
+        elif shape == "keypoints":
+            columns["boxes"] = column("boxes", (4,), 0)
+            columns["boxless"] = np.repeat(["boxes" not in image for image in images], counts)
+            columns["keypoints"] = _poses(_each(images, side, "keypoints", counts), side, counts)
+        sizes = np.full((len(images), 2), np.nan)
+        for position, image in enumerate(images):
+            if "width" in image and "height" in image:
+                sizes[position] = [as_array(image[key], key).item() for key in ("width", "height")]
+        masks = _masks(images, side, counts, sizes) if shape == "mask" else None
+        return cls(side, np.array(counts, np.int64), sizes, columns, masks)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The images of all the parts."""
+        filled = [part for part in parts if part.counts.any()] or parts[:1]
+        masks = [part.masks for part in filled if part.masks is not None]
+        return cls(
+            parts[0].side,
+            joined([part.counts for part in parts]),
+            joined([part.sizes for part in parts]),
+            {key: joined([part.columns[key] for part in filled]) for key in parts[0].columns},
+            Masks.join(masks) if masks else None,
+        )
+
+    def listing(self, ids: list[Id]) -> Listing:
+        """The same columns as a listing of images with these ids."""
+        columns = self.columns
+        images = np.arange(len(ids), dtype=np.int32).repeat(self.counts)
+        listing = Listing(
+            f"the {self.side}",
+            "object" if self.side == "truth" else "prediction",
+            Keys(ids, images),
+            Keys.of(columns["labels"]),
+            box_format="xyxy",
+            boxes=columns.get("boxes"),
+            boxless=columns.get("boxless"),
+            scores=columns.get("scores"),
+            areas=columns.get("area"),
+            masks=self.masks,
+            poses=columns.get("keypoints"),
+            locate=self._locate,
+        )
+        if self.side == "truth":
+            listing.crowd = columns["iscrowd"] != 0
+        return listing
+
+    def _locate(self, row: int) -> str:
+        offsets = offsets_of(self.counts)
+        position = np.searchsorted(offsets, row, side="right") - 1
+        return f"{self.side}[{position}], row {row - offsets[position]}"
+
+
+def _each(
+    images: Images,
+    side: str,
+    key: str,
+    counts: list[int] | None = None,
+    default: float | None = None,
+) -> list[Array]:
+    """One key's array for each image. An image without objects need not have the key."""
+    arrays = []
+    for position, image in enumerate(images):
+        value = image.get(key)
+        if type(value) is np.ndarray and value.dtype.kind in "biuf":
+            arrays.append(value)
+        elif value is not None:
+            arrays.append(as_array(value, f'{side}[{position}]["{key}"]'))
+        elif counts is not None and (default is not None or not counts[position]):
+            arrays.append(np.full((counts[position], 4 if key == "boxes" else 1), default or 0.0))
+        elif image.keys() <= {"image_id", "width", "height"}:
+            arrays.append(np.empty(0, np.int64))
+        else:
+            raise InputError(f'{side}[{position}] has no "{key}".', f"Its keys: {listed(image)}.")
+    return arrays
+
+
+def _column(
+    images: Images,
+    side: str,
+    counts: list[int],
+    key: str,
+    row: tuple[int, ...],
+    default: float | None = None,
+) -> Array:
+    return _stacked(_each(images, side, key, counts, default), side, key, counts, row, np.float64)
+
+
+def _stacked(
+    arrays: list[Array], side: str, key: str, counts: list[int], row: tuple[int, ...], dtype: Any
+) -> Array:
+    """Join arrays that must have one ``row`` for each label."""
+    parts = []
+    for position, (array, count) in enumerate(zip(arrays, counts, strict=True)):
+        shape = (count, *row)
+        if array.shape != shape:
+            if array.size == count == 0:
+                continue
+            if array.squeeze().shape != tuple(side for side in shape if side != 1):
+                cause = f'{side}[{position}]["{key}"] has shape {array.shape}.'
+                raise InputError(cause, f"With {count:,} labels, it must have shape {shape}.")
+            array = array.reshape(shape)
+        if count:
+            parts.append(array)
+    return np.concatenate(parts, dtype=dtype) if parts else np.empty((0, *row), dtype or np.int64)
+
+
+def _whole(labels: Array, side: str) -> Rows:
+    if (
+        labels.dtype.kind == "f"
+        and (wrong := ~(abs(labels) < 2**53) | (labels != labels.round())).any()
+    ):
+        cause = f'{side}: "labels" has the value {labels[wrong][0]}, which is not a class id.'
+        raise InputError(cause, "Labels are whole numbers. Were they swapped with the scores?")
+    return labels.astype(np.int64, copy=False)
+
+
+def _poses(arrays: list[Array], side: str, counts: list[int]) -> Floats:
+    """Poses are N x K x 3 or N x 3K; predicted ones may be N x K x 2."""
+    poses = []
+    for array, count in zip(arrays, counts, strict=True):
+        if array.ndim == 3 and array.shape[2] == 2 and side != "truth":
+            array = np.concatenate([array, np.ones_like(array[:, :, :1])], axis=2)
+        elif array.ndim == 2 and len(array) == count > 0 and array.shape[1] % 3 == 0:
+            array = array.reshape(count, -1, 3)
+        poses.append(array)
+    points = next((pose.shape[-2] for pose in poses if pose.size and pose.ndim > 1), 1)
+    return _stacked(poses, side, "keypoints", counts, (points, 3), np.float64)
+
+
+def _masks(images: Images, side: str, counts: list[int], sizes: Floats) -> Masks:
+    """Compress each image's masks, and take its size from them if it has none."""
+    parts = [Masks.of_runs(Runs.of_pixels(np.zeros((0, 0, 0), bool)))]
+    for position, array in enumerate(_each(images, side, "masks", counts)):
+        if array.size == counts[position] == 0:
+            continue
+        what = f'{side}[{position}]["masks"]'
+        pixels = binary_masks(array, what)
+        if len(pixels) != counts[position]:
+            cause = f"{what} has shape {array.shape}, but there are {counts[position]:,} labels."
+            raise InputError(cause, "Masks are N x H x W, one for each label.")
+        if np.isnan(sizes[position, 0]):
+            sizes[position] = pixels.shape[:0:-1]
+        parts.append(Masks.of_runs(Runs.of_pixels(pixels)))
+    return Masks.join(parts)

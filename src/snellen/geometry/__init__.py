@@ -1,0 +1,6 @@
+"""Boxes, masks and keypoints, and how much they overlap."""
+
+from snellen.geometry.boxes import box_iou, convert_boxes
+from snellen.geometry.comparing import mask_iou
+
+__all__ = ["box_iou", "convert_boxes", "mask_iou"]

@@ -1,0 +1,99 @@
+"""Check boxes, and find the pairs of them that overlap."""
+
+import cython
+import numpy as np
+from cython import bint, double, longlong, uchar
+
+from snellen.core import arrays
+
+Boxes = cython.typedef(cython.const[double][:, ::1])
+Doubles = cython.typedef(cython.const[double][::1])
+Longs = cython.typedef(cython.const[longlong][::1])
+
+
+def first_invalid(boxes: Boxes, corners: bint) -> int:
+    """The first row with a negative side or a number that is not finite, or -1."""
+    row: longlong
+    found: longlong = -1
+    with cython.nogil:
+        for row in range(boxes.shape[0]):
+            width: double = boxes[row, 2] - (boxes[row, 0] if corners else 0)
+            height: double = boxes[row, 3] - (boxes[row, 1] if corners else 0)
+            total: double = boxes[row, 0] + boxes[row, 1] + width * height
+            if not (width >= 0 and height >= 0 and total - total == 0):
+                found = row
+                break
+    return found
+
+
+def overlapping(
+    predictions: Longs,
+    starts: Longs,
+    stops: Longs,
+    truths: Longs,
+    boxes: Boxes,
+    true_boxes: Boxes,
+    crowd: cython.const[uchar][::1],
+    floor: double,
+    areas: Doubles = None,
+    true_areas: Doubles = None,
+) -> tuple[arrays.Rows, arrays.Rows, arrays.Floats]:
+    """See ``pairs.overlapping_boxes``. The arithmetic is COCO's, to the last bit."""
+    bounding: bint = areas is not None
+    corners: double[:, ::1] = np.empty((4, truths.shape[0]))
+    shared: double[::1] = np.empty(truths.shape[0])
+    found: longlong[:, ::1]
+    overlaps: double[::1]
+    room: longlong = -1
+    count: longlong = 2 * predictions.shape[0]
+    i: longlong
+    j: longlong
+    row: longlong
+    true_row: longlong
+    for j in range(truths.shape[0]):
+        true_row = truths[j]
+        corners[0, j] = true_boxes[true_row, 0]
+        corners[1, j] = true_boxes[true_row, 1]
+        corners[2, j] = true_boxes[true_row, 0] + true_boxes[true_row, 2]
+        corners[3, j] = true_boxes[true_row, 1] + true_boxes[true_row, 3]
+    if floor <= 0:
+        count = np.subtract(stops, starts).sum()
+    while count > room:  # a second turn only if the first guess at the count was too low
+        room = count
+        count = 0
+        found = np.empty((2, room), np.int64)
+        overlaps = np.empty(room)
+        with cython.nogil:
+            for i in range(predictions.shape[0]):
+                row = predictions[i]
+                first: longlong = starts[i]
+                last: longlong = stops[i]
+                left: double = boxes[row, 0]
+                top: double = boxes[row, 1]
+                right: double = left + boxes[row, 2]
+                bottom: double = top + boxes[row, 3]
+                area: double = areas[row] if bounding else boxes[row, 2] * boxes[row, 3]
+                for j in range(first, last):  # free of branches, so that it is vectorised
+                    width: double = min(right, corners[2, j]) - max(left, corners[0, j])
+                    height: double = min(bottom, corners[3, j]) - max(top, corners[1, j])
+                    shared[j] = (width + abs(width)) * (height + abs(height)) * 0.25
+                least: double = floor * area * 0.999  # no union is smaller than the prediction
+                for j in range(first, last):
+                    inside: double = shared[j]
+                    if inside < least:
+                        continue
+                    true_row = truths[j]
+                    true_area: double = true_boxes[true_row, 2] * true_boxes[true_row, 3]
+                    if bounding:
+                        true_area = true_areas[true_row]
+                        inside = min(inside, area, true_area)
+                    overlap: double = 0
+                    if inside > 0:
+                        overlap = inside / (area if crowd[true_row] else area + true_area - inside)
+                    if overlap >= floor:
+                        if count < room:
+                            found[0, count] = row
+                            found[1, count] = true_row
+                            overlaps[count] = overlap
+                        count += 1
+    return np.asarray(found)[0, :count], np.asarray(found)[1, :count], np.asarray(overlaps)[:count]

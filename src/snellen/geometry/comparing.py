@@ -1,0 +1,78 @@
+"""Compare masks that a caller holds as pixels."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snellen.core import options
+from snellen.core.arrays import Array, Floats, as_array
+from snellen.core.errors import InputError
+from snellen.geometry.boxes import as_matrix, crowd_flags
+from snellen.geometry.pairs import Candidates
+from snellen.geometry.runs import Runs
+
+
+def mask_iou(
+    truth: ArrayLike,
+    predictions: ArrayLike,
+    *,
+    crowd: ArrayLike | None = None,
+    boundary: float | None = None,
+) -> Floats:
+    """Intersection over union of every true mask with every predicted one.
+
+    Parameters
+    ----------
+    truth, predictions : array or tensor, N x H x W and M x H x W
+        Booleans, or numbers that are 0 outside the mask. Floats are probabilities, and are inside
+        when above 0.5. A single mask may be H x W.
+    crowd : N booleans, optional
+        Against these true masks the divisor is the prediction's own area, as in COCO.
+    boundary : float, optional
+        Compare only the bands inside the outlines, this fraction of the image's diagonal deep.
+        Boundary IoU uses 0.02.
+
+    Returns
+    -------
+    array of float64, N x M
+        NaN where the divisor is 0, as for two empty masks.
+
+    References
+    ----------
+    Cheng and others (2021), Boundary IoU. arXiv:2103.16562
+
+    Examples
+    --------
+    >>> mask_iou([[1, 1, 0], [1, 1, 0]], [[0, 1, 1], [0, 1, 1]]).tolist()
+    [[0.3333333333333333]]
+    """
+    pixels = binary_masks(truth, "truth"), binary_masks(predictions, "predictions")
+    true_size, size = (side.shape[1:] for side in pixels)
+    if true_size != size and all(map(len, pixels)):
+        raise InputError(f"The true masks have size {true_size}, but the predicted ones {size}.")
+    true, predicted = (Runs.of_pixels(side) for side in pixels)
+    if boundary is not None:
+        ratio = options.converted("boundary", boundary, options.number(0, 1, above=True))
+        true, predicted = true.boundaries(ratio), predicted.boundaries(ratio)
+    crowds = crowd_flags(crowd, len(pixels[0]))
+    rows, true_rows = Candidates.every(len(pixels[1]), len(pixels[0])).rows()
+    overlaps = predicted.iou(rows, true, true_rows, crowds[true_rows])
+    return as_matrix(overlaps, true.areas(), predicted.areas(), crowds)
+
+
+def binary_masks(masks: ArrayLike, what: str) -> Array:
+    """N x H x W bytes or booleans, from H x W, N x H x W or torchvision's N x 1 x H x W."""
+    pixels = as_array(masks, what)
+    if pixels.shape == (0,):
+        return np.zeros((0, 0, 0), bool)
+    if pixels.ndim == 2 or (pixels.ndim == 4 and pixels.shape[1] == 1):
+        pixels = pixels[None] if pixels.ndim == 2 else pixels[:, 0]
+    if pixels.ndim != 3:
+        raise InputError(f"{what} has shape {pixels.shape}, but masks are N x H x W.")
+    if pixels.dtype.kind != "f":
+        return pixels if pixels.itemsize == 1 else pixels != 0
+    if pixels.size and not -1e-3 <= pixels.min() <= pixels.max() <= 1 + 1e-3:
+        raise InputError(
+            f"{what} has values from {pixels.min():g} to {pixels.max():g}, not probabilities.",
+            "Threshold the masks first: for logits, masks > 0.",
+        )
+    return pixels > 0.5

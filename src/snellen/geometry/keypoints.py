@@ -1,0 +1,36 @@
+"""Object keypoint similarity. Poses are N x K x 3: x, y and visibility."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from snellen.core.arrays import Floats, Rows
+from snellen.geometry.keypoints_kernel import exponents
+
+BLOCK = 4096  # pairs whose terms stay in the cache
+
+
+def similarity(
+    poses: Floats,
+    rows: Rows,
+    truth: tuple[Floats, Floats, Floats],
+    true_rows: Rows,
+    sigmas: Sequence[float],
+) -> Floats:
+    """The OKS of pairs of poses. ``truth`` holds the true poses, their boxes and their areas."""
+    variances = (np.asarray(sigmas, np.float64) * 2) ** 2
+    result = np.empty(len(rows))
+    for start in range(0, len(rows), BLOCK):
+        block = slice(start, start + BLOCK)
+        terms, counts = exponents(poses, rows[block], *truth, true_rows[block], variances)
+        result[block] = np.add.reduceat(np.exp(terms, out=terms), counts.cumsum() - counts) / counts
+    return result
+
+
+def pose_boxes(poses: Floats) -> Floats:
+    """The box around all of each pose's points."""
+    boxes = np.empty((len(poses), 4))
+    for axis in (0, 1):
+        boxes[:, axis] = poses[:, :, axis].min(axis=1)
+        boxes[:, axis + 2] = poses[:, :, axis].max(axis=1) - boxes[:, axis]
+    return boxes

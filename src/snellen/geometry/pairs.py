@@ -1,0 +1,59 @@
+"""Sparse lists of prediction and truth pairs, which every kind of overlap fills in."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from snellen.core.arrays import Flags, Floats, Rows, spread
+from snellen.geometry.boxes_kernel import overlapping
+
+
+class Pairs(NamedTuple):
+    """Pairs of rows. Those of one prediction are consecutive."""
+
+    prediction: Rows
+    truth: Rows
+    overlap: Floats
+
+    def reaching(self, floor: float) -> Self:
+        """The pairs with at least this overlap."""
+        kept = np.flatnonzero(self.overlap >= floor)
+        return type(self)(*(column[kept] for column in self))  # type: ignore[arg-type]
+
+
+class Candidates(NamedTuple):
+    """Prediction ``predictions[i]`` may match any of ``truths[starts[i]:stops[i]]``."""
+
+    predictions: Rows
+    starts: Rows
+    stops: Rows
+    truths: Rows
+
+    @classmethod
+    def every(cls, predictions: int, truths: int) -> Self:
+        """Each prediction with each true object."""
+        starts = np.zeros(predictions, np.int64)
+        rows = np.arange(max(predictions, truths), dtype=np.int64)
+        return cls(rows[:predictions], starts, starts + truths, rows[:truths])
+
+    def rows(self) -> tuple[Rows, Rows]:
+        """The prediction and truth of every pair."""
+        owners, positions = spread(self.starts, self.stops)
+        return self.predictions[owners], self.truths[positions]
+
+
+def overlapping_boxes(
+    candidates: Candidates,
+    boxes: Floats,
+    true_boxes: Floats,
+    crowd: Flags,
+    *,
+    floor: float,
+    areas: tuple[Floats, Floats] | tuple[None, None] = (None, None),
+) -> Pairs:
+    """The candidates whose IoU is at least ``floor``.
+
+    Given the ``areas`` of predicted and true shapes inside the boxes, the overlap is instead the
+    highest IoU that those shapes could have.
+    """
+    return Pairs(*overlapping(*candidates, boxes, true_boxes, crowd.view(np.uint8), floor, *areas))

@@ -1,0 +1,155 @@
+"""Pixel arrays to edges (see ``runs.Runs``), and back. Any byte but 0 is foreground."""
+
+import cython
+import numpy as np
+from cython import bint, longlong, uchar, ulonglong
+
+from snellen.core import arrays
+
+Bytes = cython.typedef(cython.const[uchar][::1])
+Longs = cython.typedef(cython.const[longlong][::1])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _word(pixels: Bytes, at: longlong) -> ulonglong:
+    word: ulonglong = 0
+    byte: longlong
+    for byte in range(8):  # compilers turn this into one load
+        word |= cython.cast(ulonglong, pixels[at + byte]) << 8 * byte
+    return word
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _next_change(pixels: Bytes, at: longlong, stop: longlong, back: longlong) -> longlong:
+    """The next byte that differs from the one ``back`` bytes before it, or ``stop``."""
+    i: longlong
+    while at + 32 <= stop:
+        changes: ulonglong = 0
+        for i in range(4):
+            changes |= _word(pixels, at + 8 * i) ^ _word(pixels, at + 8 * i - back)
+        if changes:
+            break
+        at += 32
+    while at + 8 <= stop and _word(pixels, at) == _word(pixels, at - back):
+        at += 8
+    while at < stop and pixels[at] == pixels[at - back]:
+        at += 1
+    return at
+
+
+def flips(
+    pixels: Bytes, masks: longlong, height: longlong, width: longlong, by_rows: bint
+) -> tuple[arrays.Rows, arrays.Rows]:
+    """The edges of masks that lie end to end, each by rows or by columns, and their offsets."""
+    size: longlong = height * width
+    offsets: longlong[::1] = np.zeros(masks + 1, np.int64)
+    edges: longlong[::1] = np.empty(4 * width * masks + 2, np.int64)
+    spare: longlong[::1] = np.empty(4 * width + 2, np.int64)
+    slots: longlong[::1] = np.empty(width + 1, np.int64)
+    mask: longlong = 0
+    end: longlong
+    while mask < masks and size:
+        with cython.nogil:
+            while mask < masks:
+                if by_rows:
+                    end = _by_rows(pixels, mask * size, height, slots, spare, edges, offsets[mask])
+                else:
+                    end = _by_columns(pixels, mask * size, size, edges, offsets[mask])
+                if end < 0:
+                    break
+                mask += 1
+                offsets[mask] = end
+        if mask < masks:
+            spare = np.empty(2 * spare.shape[0], np.int64)
+            if offsets[mask] + spare.shape[0] > edges.shape[0]:
+                edges = np.concatenate([edges, np.empty(edges.shape[0] + spare.shape[0], np.int64)])
+    return np.asarray(edges)[: offsets[masks]], np.asarray(offsets)
+
+
+@cython.cfunc
+@cython.nogil
+def _by_columns(
+    pixels: Bytes, start: longlong, size: longlong, edges: longlong[::1], end: longlong
+) -> longlong:
+    """Write one mask's edges from ``end``, and return the new end; -1 if there is no room."""
+    inside: bint = False
+    at: longlong = start
+    while at < start + size:
+        if end + 2 > edges.shape[0]:
+            return -1
+        edges[end] = at - start
+        end += inside != (pixels[at] != 0)
+        inside = pixels[at] != 0
+        at = _next_change(pixels, at + 1, start + size, 1)
+    if inside:
+        edges[end] = size
+    return end + inside
+
+
+@cython.cfunc
+@cython.nogil
+def _by_rows(
+    pixels: Bytes,
+    start: longlong,
+    height: longlong,
+    slots: longlong[::1],
+    spare: longlong[::1],
+    edges: longlong[::1],
+    end: longlong,
+) -> longlong:
+    """The same, found by comparing each row with the one above, then sorted into columns."""
+    width: longlong = slots.shape[0] - 1
+    bottom: longlong = start + (height - 1) * width
+    stop: longlong = bottom + width
+    room: longlong = min(spare.shape[0], edges.shape[0] - end) - 1
+    count: longlong = 0
+    x: longlong
+    i: longlong
+    if room < width:
+        return -1
+    slots[0] = end
+    for x in range(width):  # a column goes on from the foot of the one before
+        flipped: bint = (pixels[start + x] != 0) != (x > 0 and pixels[bottom + x - 1] != 0)
+        slots[x + 1] = flipped
+        spare[count] = x << 32
+        count += flipped
+    y: longlong = 0
+    at: longlong = _next_change(pixels, start + width, stop, width)
+    while at < stop:
+        if (pixels[at] != 0) != (pixels[at - width] != 0):
+            if count == room:
+                return -1
+            while at >= start + (y + 1) * width:
+                y += 1
+            x = at - start - y * width
+            slots[x + 1] += 1
+            spare[count] = x << 32 | y
+            count += 1
+        at = _next_change(pixels, at + 1, stop, width)
+    for x in range(width):
+        slots[x + 1] += slots[x]
+    for i in range(count):
+        x = spare[i] >> 32
+        edges[slots[x]] = x * height + spare[i] - (x << 32)
+        slots[x] += 1
+    edges[end + count] = height * width
+    return end + count + (count & 1)
+
+
+def painted(edges: Longs, offsets: Longs, size: longlong) -> arrays.Array:
+    """Masks of ``size`` pixels as 0 and 1, end to end and each by columns."""
+    masks: longlong = offsets.shape[0] - 1
+    pixels: uchar[::1] = np.zeros(masks * size, np.uint8)
+    mask: longlong
+    run: longlong
+    at: longlong
+    with cython.nogil:
+        for mask in range(masks):
+            for run in range(offsets[mask], offsets[mask + 1], 2):
+                for at in range(mask * size + edges[run], mask * size + edges[run + 1]):
+                    pixels[at] = 1
+    return np.asarray(pixels)

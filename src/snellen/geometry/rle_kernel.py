@@ -1,0 +1,152 @@
+"""COCO's text form of run lengths, to and from edges (see ``runs.Runs``)."""
+
+import cython
+import numpy as np
+from cython import bint, double, longlong, uchar
+
+from snellen.core import arrays
+
+Bytes = cython.typedef(cython.const[uchar][::1])
+Longs = cython.typedef(cython.const[longlong][::1])
+Sizes = cython.typedef(cython.const[cython.int][:, ::1])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _expand(
+    text: Bytes,
+    at: longlong,
+    stop: longlong,
+    pixels: longlong,
+    edges: longlong[::1],
+    into: longlong,
+) -> longlong:
+    """Write one mask's edges from ``into``. Return their end, or -1 if the text is invalid."""
+    first: longlong = at
+    end: longlong = into
+    position: longlong = 0
+    previous: longlong = 0
+    earlier: longlong = 0  # each run from the fourth on is stored less the run two before
+    runs: longlong = 0
+    signs: longlong = 0
+    has_empty: bint = False
+    while at < stop:
+        code: longlong = cython.cast(longlong, text[at]) - 48
+        run: longlong = (code ^ 16) - 16
+        at += 1
+        if code & -32:
+            shift: longlong = 0
+            run = 0
+            while code & -32:
+                if code & -64 or at == stop or shift > 30:
+                    return -1
+                run |= (code & 31) << shift
+                shift += 5
+                code = cython.cast(longlong, text[at]) - 48
+                at += 1
+            run += ((code ^ 16) - 16) * (cython.cast(longlong, 1) << shift)
+        run += earlier
+        earlier = previous if runs >= 2 else 0
+        previous = run
+        runs += 1
+        position += run
+        if run <= 0:
+            signs |= run
+            has_empty |= runs > 1
+        elif position > pixels:
+            return -1
+        edges[end] = position
+        end += 1
+    if signs < 0 or position != pixels or (first == stop and pixels):
+        return -1
+    end -= runs & 1  # a last run of background ends at no edge
+    return _without_empty_runs(edges, into, end) if has_empty else end
+
+
+@cython.cfunc
+@cython.nogil
+def _without_empty_runs(edges: longlong[::1], start: longlong, stop: longlong) -> longlong:
+    end: longlong = start
+    i: longlong
+    for i in range(start, stop):
+        if end > start and edges[end - 1] == edges[i]:
+            end -= 1
+        else:
+            edges[end] = edges[i]
+            end += 1
+    return end
+
+
+def decode(
+    text: Bytes, starts: Longs, stops: Longs, sizes: Sizes
+) -> tuple[arrays.Rows, arrays.Rows]:
+    """The edges of masks, and their offsets. A mask whose text is invalid comes out empty."""
+    edges: longlong[::1] = np.empty(np.subtract(stops, starts).sum(), np.int64)
+    offsets: longlong[::1] = np.zeros(starts.shape[0] + 1, np.int64)
+    i: longlong
+    with cython.nogil:
+        for i in range(starts.shape[0]):
+            pixels: longlong = cython.cast(longlong, sizes[i, 0]) * sizes[i, 1]
+            end: longlong = _expand(text, starts[i], stops[i], pixels, edges, offsets[i])
+            offsets[i + 1] = max(end, offsets[i])
+    return np.asarray(edges)[: offsets[starts.shape[0]]], np.asarray(offsets)
+
+
+def survey(
+    text: Bytes,
+    starts: Longs,
+    stops: Longs,
+    sizes: Sizes,
+    areas: double[::1],
+    spans: double[:, ::1],
+) -> None:
+    """Fill in each mask's area, -1 if its text is invalid, and the box of its whole columns."""
+    edges: longlong[::1] = np.empty(np.subtract(stops, starts).max(initial=0), np.int64)
+    i: longlong
+    j: longlong
+    with cython.nogil:
+        for i in range(starts.shape[0]):
+            height: longlong = sizes[i, 0]
+            end: longlong = _expand(text, starts[i], stops[i], height * sizes[i, 1], edges, 0)
+            area: longlong = 0
+            for j in range(end >> 1):
+                area += edges[2 * j + 1] - edges[2 * j]
+            areas[i] = area if end >= 0 else -1
+            left: longlong = edges[0] // height if end > 0 else 0
+            spans[i, 0] = left
+            spans[i, 1] = 0
+            spans[i, 2] = (edges[end - 1] - 1) // height + 1 - left if end > 0 else 0
+            spans[i, 3] = height
+
+
+def encode(edges: Longs, offsets: Longs, sizes: Sizes) -> tuple[arrays.Array, arrays.Rows]:
+    """The text of masks, end to end, and its offsets."""
+    masks: longlong = offsets.shape[0] - 1
+    text: uchar[::1] = np.empty(7 * (offsets[masks] - offsets[0] + masks), np.uint8)
+    ends: longlong[::1] = np.zeros(masks + 1, np.int64)
+    at: longlong = 0
+    i: longlong
+    j: longlong
+    with cython.nogil:
+        for i in range(masks):
+            pixels: longlong = cython.cast(longlong, sizes[i, 0]) * sizes[i, 1]
+            first: longlong = offsets[i]
+            count: longlong = offsets[i + 1] - first
+            position: longlong = 0
+            previous: longlong = 0
+            earlier: longlong = 0
+            for j in range(count + (count == 0 or edges[first + count - 1] < pixels)):
+                run: longlong = (edges[first + j] if j < count else pixels) - position
+                value: longlong = run - earlier
+                position += run
+                earlier = previous if j >= 2 else 0
+                previous = run
+                while not -16 <= value < 16:
+                    text[at] = 80 + (value & 31)
+                    at += 1
+                    value >>= 5
+                text[at] = 48 + (value & 31)
+                at += 1
+            ends[i + 1] = at
+    return np.asarray(text)[:at].copy(), np.asarray(ends)

@@ -1,0 +1,93 @@
+"""A result as text for a terminal."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from snellen.core.errors import counted, printable
+from snellen.core.result import Result, Values
+
+MOST_CLASS_ROWS = 100
+EXTREMES = 15  # the best and worst classes shown when there are more
+UNDEFINED = "n/a"
+
+
+def result_text(result: Result, *, styled: bool = False) -> str:
+    """The classes come first, so that a long table does not push the headline off the screen."""
+    bold, dim = (_style(code, styled) for code in ("1", "2"))
+    counts = ", ".join(counted(count, noun) for noun, count in result.counts.items())
+    sections = [[bold(f"{result.task}, protocol {result.protocol.name}: ") + counts]]
+    if len(result.per_class) > 1:
+        header, *rows = _class_lines(result)
+        sections.append([bold(header), *rows])
+    described = [result.descriptions[name] for name in result.metrics]
+    cells = [[m.name, number_text(result[m.name]), m.title, m.scope] for m in described]
+    headline, *others = table(cells, "<><<")
+    sections.append([bold(headline), *others])
+    if None in result.metrics.values():
+        sections[-1].append(
+            dim(f"{UNDEFINED}: undefined, as the truth has nothing that it covers.")
+        )
+    sections.append([result.signature])
+    return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def number_text(value: float | None) -> str:
+    """A count, a ratio to four places, or the mark for undefined."""
+    if value is None:
+        return UNDEFINED
+    return f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+
+
+def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+    """Lines of cells in columns, each aligned by its ``<`` or ``>``."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = []
+        for cell, width, alignment in zip(row, widths, alignments, strict=True):
+            padding = " " * (width - _width(cell))
+            cells.append(cell + padding if alignment == "<" else padding + cell)
+        lines.append("  ".join(cells).rstrip())
+    return lines
+
+
+def _class_lines(result: Result) -> list[str]:
+    first_row = next(iter(result.per_class.values()))
+    metrics = [name for name in result.metrics if result.descriptions[name].in_class_table]
+    metrics = metrics or [name for name in result.metrics if name in first_row][:4]
+    columns = [name for name in first_row if name not in result.metrics] + metrics
+    rows = [item for item in result.per_class.items() if any(item[1].values())]
+    remarks = []
+    if unused := len(result.per_class) - len(rows):
+        remarks.append(f"Not shown: {counted(unused, 'class')} in neither truth nor predictions.")
+    if len(rows) > MOST_CLASS_ROWS:
+        ranked = _ranked(rows, metrics[0])
+        rows = ranked[:EXTREMES] + ranked[EXTREMES:][-EXTREMES:]
+        remarks = [
+            f"These are the highest and lowest by {metrics[0]}, of {len(ranked):,} classes that"
+            " have one. --json (per_class in Python) has all."
+        ]
+    cells = [[_clipped(name), *(number_text(row[key]) for key in columns)] for name, row in rows]
+    return table([["class", *columns], *cells], "<" + ">" * len(columns)) + remarks
+
+
+def _ranked(rows: list[tuple[str, Values]], metric: str) -> list[tuple[str, Values]]:
+    scored = [row for row in rows if row[1][metric] is not None]
+    return sorted(scored, key=lambda row: -(row[1][metric] or 0))
+
+
+def _clipped(name: str) -> str:
+    name = printable(name)
+    return name if len(name) <= 40 else f"{name[:24]}...{name[-13:]}"
+
+
+def _width(text: str) -> int:
+    """Columns on a terminal, where East Asian characters take two."""
+    if text.isascii():
+        return len(text)
+    visible = (c for c in unicodedata.normalize("NFC", text) if not unicodedata.combining(c))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
+
+
+def _style(code: str, styled: bool) -> Callable[[str], str]:
+    return lambda text: f"\x1b[{code}m{text}\x1b[0m" if styled else text
