@@ -1,0 +1,59 @@
+"""Time snellen beside its peers: python -m benchmarks [NAME ...]"""
+
+import argparse
+import compileall
+import hashlib
+import multiprocessing
+from pathlib import Path
+
+from benchmarks.detection.workloads import WORKLOADS
+from benchmarks.harness import Record, Workload, race
+
+ROOT = Path(__file__).parent.parent
+
+
+def prepare(workload: Workload, home: Path, seed: int) -> Path:
+    """Generate the files in another process, whose memory the contestants do not inherit."""
+    folder = home / hashlib.sha1(f"{workload.data!r} {seed}".encode()).hexdigest()[:10]
+    if not (folder / "done").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            pool.apply(workload.data.write, (folder, seed))
+        (folder / "done").write_text(workload.name)
+    return folder
+
+
+def report(workload: Workload, records: dict[str, Record]) -> str:
+    ours, *_ = records.values()
+    peers = dict(list(records.items())[1:])
+    ratio = min(peer.median for peer in peers.values()) / ours.median
+    verdict = "met" if ratio >= workload.target else "MISSED"
+    lines = [
+        f"{workload.name}: {ratio:.2f}x the fastest peer (target {workload.target}x, {verdict})"
+    ]
+    for name, record in records.items():
+        agrees = abs(record.value - ours.value) <= workload.tolerance
+        lines.append(
+            f"  {name:<24}{record.median:9.4f} s{record.megabytes:7.0f} MB"
+            f"  {workload.check} {record.value:.6f}{'' if agrees else '  DIFFERS'}"
+        )
+    return "\n".join(lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="workloads, by the start of their name")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--data", type=Path, default=ROOT / "build" / "benchmark-data")
+    arguments = parser.parse_args()
+    for tree in ("src", "benchmarks"):  # pip compiled the peers' bytecode when it installed them
+        compileall.compile_dir(ROOT / tree, quiet=1)
+    for workload in WORKLOADS:
+        if workload.name.startswith(tuple(arguments.names) or ""):
+            folder = prepare(workload, arguments.data.resolve(), arguments.seed)
+            print(report(workload, race(workload, folder, arguments.repeats)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""Time contestants side by side, each run in a fresh process."""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+SNELLEN = str(Path(sys.executable).with_name("snellen"))
+
+
+class Data(Protocol):
+    """A seeded generator. Its ``repr`` names the folder that holds its files."""
+
+    def write(self, folder: Path, seed: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Commands that must print the same number for the same files.
+
+    A command prints ``"AP": 0.5`` (see ``check``). One that also prints ``"seconds": 0.1``
+    is judged by that figure, and any other by its whole process.
+    """
+
+    name: str
+    data: Data
+    contestants: dict[str, list[str]]  # snellen first
+    target: float
+    check: str = "AP"
+    tolerance: float = 1e-9
+
+
+@dataclass
+class Record:
+    seconds: list[float] = field(default_factory=list)
+    megabytes: float = 0
+    value: float = float("nan")
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+def script(module: str, *arguments: str) -> list[str]:
+    """The command that runs one of the benchmark's scripts."""
+    return [sys.executable, "-m", f"benchmarks.{module}", *arguments]
+
+
+def race(workload: Workload, folder: Path, repeats: int) -> dict[str, Record]:
+    """Run the contestants in turn, so that a change in the machine's load falls on all."""
+    records = {name: Record() for name in workload.contestants}
+    for _ in range(repeats):
+        for name, command in workload.contestants.items():
+            if sum(records[name].seconds) < 20:
+                _run(command, folder, workload.check, records[name])
+    return records
+
+
+def _run(command: list[str], folder: Path, check: str, record: Record) -> None:
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+    )
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    record.seconds.append(_number("seconds", output) or seconds)
+    record.megabytes = max(
+        record.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    )
+    record.value = _number(check, output)
+
+
+def _number(key: str, output: str) -> float | None:
+    found = re.search(rf'"{re.escape(key)}": ([-+.\de]+)', output)
+    return float(found[1]) if found else None
