@@ -9,12 +9,19 @@ from snellen.core.task import Task, option_help
 from snellen.tasks import TASKS
 
 
+def _layout(prog: str) -> argparse.HelpFormatter:
+    """A fixed width, since asking the terminal would import three compression libraries."""
+    return argparse.HelpFormatter(prog, width=80)
+
+
 class Parser(argparse.ArgumentParser):
     """Reports misuse as any other bad input."""
 
     def __init__(self, command: str, usage: str, description: str) -> None:
         name = f"snellen {command}"
-        super().__init__(name, f"{name} {usage}", description, allow_abbrev=False)
+        super().__init__(
+            name, f"{name} {usage}", description, formatter_class=_layout, allow_abbrev=False
+        )
 
     def parse(self, arguments: list[str]) -> dict[str, Any]:
         """The arguments, by name."""

@@ -2,7 +2,6 @@
 
 import shlex
 import tempfile
-from pathlib import Path
 
 from snellen.cli.arguments import Parser
 from snellen.cli.scoring import score
@@ -17,8 +16,8 @@ def demo(arguments: list[str]) -> None:
     parser.add_argument("task", nargs="?", default=next(iter(TASKS)), help=", ".join(TASKS))
     name = options.converted("task", parser.parse(arguments)["task"], options.one_of(*TASKS))
     task = load_task(name)
-    files = task.write_demo(Path(tempfile.mkdtemp(prefix="snellen-demo-")))
-    paths = [str(files.truth), str(files.predictions)]
+    files = task.write_demo(tempfile.mkdtemp(prefix="snellen-demo-"))
+    paths = [files.truth, files.predictions]
     print(f"This data is generated: {files.about}.\n\n$ snellen {shlex.join([name, *paths])}\n")
     score(name, paths)
     print(f"\nTo score your own files:\n\n  snellen {name} TRUTH PREDICTIONS\n")

@@ -41,20 +41,22 @@ def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], ND
     codes: cython.int[::1] = np.empty(values.shape[0], np.int32)
     found: longlong[::1] = np.empty(0, np.int64)
     table: cython.int[::1]
-    bits: longlong = 6
+    bits: longlong = 9
     count: longlong = 0
     row: longlong = 0
     slot: longlong
     code: longlong
     while row < values.shape[0]:  # each turn has a larger table, never more than a quarter full
-        bits += 4
+        bits += 3
+        slot = -1
         table = np.full(cython.cast(longlong, 1) << bits, -1, np.int32)
         found = np.concatenate([found, np.empty(table.shape[0] // 4 - count, np.int64)])
         with cython.nogil:
             for code in range(count):
                 table[_slot(found[code], table, found, bits)] = code
             while row < values.shape[0] and count < found.shape[0]:
-                slot = _slot(values[row], table, found, bits)
+                if slot < 0 or values[row] != values[row - 1]:
+                    slot = _slot(values[row], table, found, bits)
                 if table[slot] < 0:
                     table[slot] = count
                     found[count] = values[row]

@@ -13,7 +13,7 @@ from snellen.core.ids import Id, id_order, in_id_order
 Table = dict[str, Array]  # columns of equal length
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Tally:
     """The sufficient statistics of some samples.
 

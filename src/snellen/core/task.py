@@ -7,7 +7,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import Field
-from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
@@ -37,8 +36,8 @@ class Demo(NamedTuple):
     """Generated files that show a task at work."""
 
     about: str
-    truth: Path
-    predictions: Path
+    truth: str
+    predictions: str
 
 
 P = TypeVar("P", bound=Protocol)
@@ -117,7 +116,7 @@ class Task(ABC, Generic[P, R, B]):
 
     @classmethod
     @abstractmethod
-    def write_demo(cls, folder: Path) -> Demo:
+    def write_demo(cls, folder: str) -> Demo:
         """Generate a small data set."""
 
     def evaluate(self, truth: Any, predictions: Any) -> Result:

@@ -18,7 +18,7 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Workers:
     """Threads that live only as long as one piece of work, so forking and pickling are safe."""
 

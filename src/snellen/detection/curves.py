@@ -34,7 +34,7 @@ class Traces(NamedTuple):
         }
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Outcomes:
     """Matched predictions, and the objects that they were to find."""
 

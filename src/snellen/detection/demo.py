@@ -20,7 +20,7 @@ SIZE = np.array([640, 480])
 IMAGES = 200
 
 
-def write_demo(folder: Path) -> Demo:
+def write_demo(folder: str) -> Demo:
     """Write truth.json and predictions.json, the same on every run."""
     rng = np.random.default_rng(0)
     annotations: list[dict[str, Any]] = []
@@ -46,14 +46,10 @@ def write_demo(folder: Path) -> Demo:
         "categories": [{"id": key, "name": name} for key, name in enumerate(CLASSES, 1)],
         "annotations": annotations,
     }
-    demo = Demo("random boxes, no real images and no real model", *_paths(folder))
-    demo.truth.write_text(json.dumps(truth), encoding="utf-8")
-    demo.predictions.write_text(json.dumps(predictions), encoding="utf-8")
-    return demo
-
-
-def _paths(folder: Path) -> tuple[Path, Path]:
-    return folder / "truth.json", folder / "predictions.json"
+    paths = Path(folder, "truth.json"), Path(folder, "predictions.json")
+    for path, content in zip(paths, (truth, predictions), strict=True):
+        path.write_text(json.dumps(content), encoding="utf-8")
+    return Demo("random boxes, no real images and no real model", *map(str, paths))
 
 
 def _random_box(rng: np.random.Generator, side: float) -> np.ndarray:

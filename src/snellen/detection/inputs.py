@@ -20,7 +20,7 @@ from snellen.formats.source import is_path
 from snellen.formats.table_of_results import results_table
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Waiting:
     """Checked arrays of a few images. Pairing costs less once many batches are joined."""
 

@@ -13,7 +13,7 @@ from snellen.geometry.keypoints import pose_boxes
 from snellen.geometry.masks import MaskError, Masks, Outlines, checked_sizes
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Instances:
     """One row for each object or prediction, in the source's order."""
 

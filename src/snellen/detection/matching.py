@@ -27,7 +27,7 @@ class Matches(NamedTuple):
     counted: Words  # for each object
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Geometry:
     """Measures the overlap of candidates, by whatever shapes the instances have."""
 
@@ -43,7 +43,7 @@ class Geometry:
             assert objects.poses is not None and predictions.poses is not None
             rows, true_rows = candidates.rows()
             truth = objects.poses, objects.boxes, objects.areas
-            overlaps = similarity(predictions.poses, rows, truth, true_rows, self.sigmas)
+            overlaps = similarity(predictions.poses, rows, truth, true_rows, self.sigmas, floor)
             return Pairs(rows, true_rows, overlaps).reaching(floor)
         areas: tuple[Floats, Floats] = predictions.mask_areas, objects.mask_areas  # type: ignore[assignment]
         boxes = predictions.boxes, objects.boxes

@@ -27,7 +27,7 @@ def _image_ids(value: Any) -> tuple[Id, ...]:
     return id_set(read_lines(value) if is_path(value) and not isinstance(value, str) else value)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Reading:
     """Where an option is None, the user has said nothing, and a likely slip is looked for."""
 

@@ -19,7 +19,7 @@ from snellen.detection.reading import Reading
 from snellen.formats.listing import Catalog, Listing
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Truth:
     """A truth that any number of predictions can be paired with."""
 
@@ -57,7 +57,7 @@ class Truth:
         return replace(self, catalog=replace(self.catalog, classes=ordered), objects=objects)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scenes:
     """A batch of images. The instances' ``image`` and ``label`` are positions in its lists."""
 
@@ -86,7 +86,7 @@ class Scenes:
         return replace(self, objects=objects, predictions=predictions)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Assembler:
     """Turns listings into a truth and into scenes, under one set of options."""
 

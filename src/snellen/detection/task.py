@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from snellen.core.errors import InputError, choices_hint, counted, listed, shown
@@ -74,7 +73,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         return super().result(tally)
 
     @classmethod
-    def write_demo(cls, folder: Path) -> Demo:
+    def write_demo(cls, folder: str) -> Demo:
         from snellen.detection.demo import write_demo
 
         return write_demo(folder)

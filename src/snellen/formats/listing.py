@@ -1,7 +1,7 @@
 """What every detection reader returns: a source's objects, in its own terms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -32,7 +32,7 @@ class Keys(NamedTuple):
         return self.values[self.codes[row]]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Catalog:
     """The images and classes that a truth declares."""
 
@@ -41,7 +41,7 @@ class Catalog:
     sizes: Floats  # width and height; NaN where unknown
     classes: dict[Id, str]
     lists_all_classes: bool = True  # otherwise predictions may bring more
-    entries: list[dict[str, Any]] = field(default_factory=list)  # COCO's own, for each image
+    entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
 
     def of_images(self, positions: Rows) -> Self:
         """Some of the images, with all of the classes."""
@@ -50,11 +50,11 @@ class Catalog:
             self,
             image_ids=[self.image_ids[position] for position in chosen],
             sizes=self.sizes[positions],
-            entries=[self.entries[position] for position in chosen] if self.entries else [],
+            entries=list,
         )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Listing:
     """One row for each object or prediction. Columns that a source lacks are None."""
 

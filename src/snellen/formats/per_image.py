@@ -39,7 +39,7 @@ def ids_in(images: Images, side: str) -> list[Id] | None:
     return ids
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PerImage:
     """One side's arrays for some images, copied end to end."""
 

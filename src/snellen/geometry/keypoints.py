@@ -7,7 +7,7 @@ import numpy as np
 from snellen.core.arrays import Floats, Rows
 from snellen.geometry.keypoints_kernel import exponents
 
-BLOCK = 4096  # pairs whose terms stay in the cache
+BLOCK = 16_384  # pairs whose terms are held at once
 
 
 def similarity(
@@ -16,14 +16,20 @@ def similarity(
     truth: tuple[Floats, Floats, Floats],
     true_rows: Rows,
     sigmas: Sequence[float],
+    floor: float = 0,
 ) -> Floats:
-    """The OKS of pairs of poses. ``truth`` holds the true poses, their boxes and their areas."""
+    """The OKS of pairs of poses, or 0 for some of those below ``floor``.
+
+    ``truth`` holds the true poses, their boxes and their areas.
+    """
     variances = (np.asarray(sigmas, np.float64) * 2) ** 2
-    result = np.empty(len(rows))
+    result = np.zeros(len(rows))
     for start in range(0, len(rows), BLOCK):
         block = slice(start, start + BLOCK)
-        terms, counts = exponents(poses, rows[block], *truth, true_rows[block], variances)
-        result[block] = np.add.reduceat(np.exp(terms, out=terms), counts.cumsum() - counts) / counts
+        kept, terms, ends = exponents(
+            poses, rows[block], *truth, true_rows[block], variances, floor
+        )
+        result[start + kept] = np.add.reduceat(np.exp(terms, out=terms), ends[:-1]) / np.diff(ends)
     return result
 
 

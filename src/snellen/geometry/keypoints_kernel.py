@@ -19,13 +19,16 @@ def exponents(
     true_areas: Doubles,
     true_rows: Longs,
     variances: Doubles,
-) -> tuple[arrays.Floats, arrays.Rows]:
-    """The exponent for each labelled point of each pair, and how many each pair has."""
+    floor: double,
+) -> tuple[arrays.Rows, arrays.Floats, arrays.Rows]:
+    """The pairs that may reach ``floor``, their labelled points' exponents, and their offsets."""
     points: longlong = variances.shape[0]
+    kept: longlong[::1] = np.empty(rows.shape[0], np.int64)
     terms: double[::1] = np.empty(rows.shape[0] * points)
-    counts: longlong[::1] = np.empty(rows.shape[0], np.int64)
+    offsets: longlong[::1] = np.zeros(rows.shape[0] + 1, np.int64)
+    squares: double[::1] = np.empty(points)
     epsilon: double = np.spacing(1)
-    end: longlong = 0
+    count: longlong = 0
     pair: longlong
     k: longlong
     with cython.nogil:
@@ -34,24 +37,39 @@ def exponents(
             true_row: longlong = true_rows[pair]
             area: double = true_areas[true_row] + epsilon
             labelled: longlong = 0
-            for k in range(points):
-                labelled += true_poses[true_row, k, 2] > 0
-            counts[pair] = labelled if labelled else points
+            near: longlong = 0  # any other point scores below exp(-3), which is below 0.05
             for k in range(points):
                 dx: double = poses[row, k, 0] - true_poses[true_row, k, 0]
                 dy: double = poses[row, k, 1] - true_poses[true_row, k, 1]
-                if not labelled:
+                squares[k] = dx * dx + dy * dy
+                labelled += true_poses[true_row, k, 2] > 0
+                near += (true_poses[true_row, k, 2] > 0) & (squares[k] <= 6 * area * variances[k])
+            if not labelled:
+                for k in range(points):
                     dx = _outside(
                         poses[row, k, 0], true_boxes[true_row, 0], true_boxes[true_row, 2]
                     )
                     dy = _outside(
                         poses[row, k, 1], true_boxes[true_row, 1], true_boxes[true_row, 3]
                     )
-                term: double = (dx * dx + dy * dy) / variances[k] / area / 2
-                if end < terms.shape[0]:
-                    terms[end] = -min(term, 700.0)  # underflow is slow, and changes nothing
-                end += (true_poses[true_row, k, 2] > 0) | (labelled == 0)
-    return np.asarray(terms)[:end], np.asarray(counts)
+                    squares[k] = dx * dx + dy * dy
+                    near += squares[k] <= 6 * area * variances[k]
+            if near < (floor - 0.05) * (labelled if labelled else points):
+                continue
+            end: longlong = offsets[count]
+            for k in range(points):
+                if true_poses[true_row, k, 2] > 0 or not labelled:
+                    # Underflow would be slow, and change nothing.
+                    terms[end] = -min(squares[k] / variances[k] / area / 2, 700.0)
+                    end += 1
+            kept[count] = pair
+            count += 1
+            offsets[count] = end
+    return (
+        np.asarray(kept)[:count],
+        np.asarray(terms)[: offsets[count]],
+        np.asarray(offsets)[: count + 1],
+    )
 
 
 @cython.cfunc
@@ -59,4 +77,6 @@ def exponents(
 @cython.nogil
 def _outside(value: double, start: double, side: double) -> double:
     """The distance to a box's side, grown by its own length at both ends."""
-    return max(start - side - value, 0.0) + max(value - (start + side * 2), 0.0)
+    before: double = start - side - value
+    after: double = value - (start + side * 2)
+    return (before + abs(before) + (after + abs(after))) / 2

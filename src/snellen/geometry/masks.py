@@ -26,7 +26,7 @@ class MaskError(ValueError):
         self.row = row
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Outlines:
     """Masks as a COCO file gives them, unchecked: RLE text, plain run lengths or polygons."""
 
@@ -41,7 +41,7 @@ class Outlines:
         return np.isnan(self.sizes[:, 0]) & (self.number_lengths == 0)  # type: ignore[no-any-return]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Masks:
     """Each mask is ``text[start:stop]``, so selecting masks copies none of the text."""
 

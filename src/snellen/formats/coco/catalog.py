@@ -1,7 +1,9 @@
 """The ``images`` and ``categories`` of a COCO dictionary."""
 
+import json
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,23 +11,52 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id, as_id, in_id_order
+from snellen.formats.coco.records import IMAGE_KEYS, ImageList, Records
 from snellen.formats.listing import Catalog
 
 
 def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
     """Check and index the images and categories."""
-    images = _by_id(content, "images", ("file_name", "width", "height"), source)
-    categories = _by_id(content, "categories", ("name",), source)
+    images = content.get("images")
+    if isinstance(images, ImageList) and (plain := _plain_images(images.records)):
+        ids, sizes = plain
+        entries = partial(_parsed, images.text, source)
+    else:
+        images = _parsed(images.text, source) if isinstance(images, ImageList) else images
+        by_id = _by_id(images, "images", ("file_name", "width", "height"), source)
+        ids, sizes = list(by_id), _sizes(list(by_id.values()))
+        entries = partial(list, [dict(entry) for entry in by_id.values()])
+    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
+    categories = _by_id(content.get("categories"), "categories", ("name",), source)
     classes = in_id_order({key: str(entry.get("name", key)) for key, entry in categories.items()})
-    entries = list(images.values())
-    return Catalog(source, list(images), _sizes(entries), classes, entries=entries)
+    return Catalog(source, ids, sizes, classes, entries=entries)
+
+
+def _plain_images(records: Records) -> tuple[list[Id], Floats] | None:
+    """Ids and sizes, if every image has just those as numbers and no id repeats."""
+    columns = records.columns
+    if (
+        records.names
+        or columns["malformed"].any()
+        or not all(records.has(f).all() for f in IMAGE_KEYS)
+    ):
+        return None
+    ids = columns["image_id"].tolist()
+    sizes = np.stack([columns["score"], columns["area"]], axis=1)
+    return (ids, sizes) if len(set(ids)) == len(ids) else None
+
+
+def _parsed(text: bytes, source: str) -> Any:
+    try:
+        return json.loads(text.decode())
+    except ValueError as error:
+        raise InputError(f'{source}, "images": {error}.', "Save the file as UTF-8.") from None
 
 
 def _by_id(
-    content: Mapping[str, Any], member: str, identity: tuple[str, ...], source: str
+    entries: Any, member: str, identity: tuple[str, ...], source: str
 ) -> dict[Id, dict[str, Any]]:
     """Entries by id. One may be listed twice, if both agree on its ``identity``."""
-    entries = content.get(member)
     if not isinstance(entries, list | tuple):
         raise InputError(
             f'{source} has no list of "{member}".',
@@ -53,11 +84,9 @@ def _by_id(
 def _sizes(entries: list[dict[str, Any]]) -> Floats:
     sides = [entry.get(side) for entry in entries for side in ("width", "height")]
     try:
-        sizes = np.array(sides, np.float64).reshape(len(entries), 2)
+        return np.array(sides, np.float64).reshape(len(entries), 2)
     except (TypeError, ValueError, OverflowError):
-        sizes = np.array([_side(side) for side in sides]).reshape(len(entries), 2)
-    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
-    return sizes
+        return np.array([_side(side) for side in sides]).reshape(len(entries), 2)
 
 
 def _side(value: Any) -> float:

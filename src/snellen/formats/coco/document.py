@@ -8,18 +8,33 @@ from typing import Any
 
 from snellen.core.errors import InputError, shown
 from snellen.core.workers import Workers
-from snellen.formats.coco.records import GrowingRecords, Records
+from snellen.formats.coco.records import (
+    FIELDS,
+    IMAGE_KEYS,
+    GrowingRecords,
+    ImageList,
+    Records,
+    field_bits,
+)
 from snellen.formats.coco.scanner_kernel import MAX_NESTING, PADDING, Scanner
 from snellen.formats.source import Source
 
-BLOCK = 1 << 20  # bytes that a thread scans at a time
+BLOCK = 3 << 18  # bytes that a thread scans at a time
 WHITE_SPACE = b" \t\r\n"
 
 
 class Document:
     """One pass over a file. Methods take an offset and return the offset after what they read."""
 
-    def __init__(self, source: Source, wanted: int, workers: Workers, block: int = BLOCK) -> None:
+    def __init__(
+        self,
+        source: Source,
+        wanted: int,
+        workers: Workers,
+        block: int = BLOCK,
+        spellings: tuple[str, ...] = FIELDS,
+    ) -> None:
+        self._spellings = spellings
         self._source = source
         self._wanted = wanted
         self._workers = workers
@@ -28,7 +43,7 @@ class Document:
         self._idle: list[Scanner] = []
 
     def read(self, members: Collection[str]) -> Records | dict[str, Any]:
-        """An array's records, or an object's ``members``, with ``annotations`` as records."""
+        """An array's records, or an object's ``annotations``, ``images`` and ``members``."""
         at, opening = self._next(3 if self._source.read(0, 3) == codecs.BOM_UTF8 else 0)
         content: Records | dict[str, Any]
         if opening == b"[":
@@ -68,12 +83,21 @@ class Document:
             at, found = self._next(self._expect(at, b":")[0] + 1)
             if key == "annotations" and found == b"[":
                 content[key], at = self._records(at)
+            elif key == "images" and found == b"[":
+                content[key], at = self._images(at)
             else:
                 content[key], at = self._value(at, keep=key in members)
             at, found = self._expect(at, b",", b"}")
             if found == b",":
                 at, found = self._expect(at + 1, b'"')
         return content, at + 1
+
+    def _images(self, at: int) -> tuple[ImageList, int]:
+        spellings = tuple(IMAGE_KEYS.get(field, field) for field in FIELDS)
+        wanted = field_bits(*IMAGE_KEYS)
+        images = Document(self._source, wanted, self._workers, self._block // 4 + 1, spellings)
+        records, end = images._records(at)
+        return ImageList(records, self._source.read(at, end - at)), end
 
     def _value(self, at: int, keep: bool = True) -> tuple[Any, int]:
         size = self._window // 16 + 1
@@ -145,7 +169,7 @@ class Document:
             scanner = self._idle.pop() if size <= self._window else None
         except IndexError:  # other threads hold them all
             scanner = None
-        scanner = scanner or Scanner(max(size, self._window), self._wanted)
+        scanner = scanner or Scanner(max(size, self._window), self._wanted, self._spellings)
         window = scanner.window
         length = self._source.read_into(window[:size], at)
         window[length : length + PADDING] = bytes(PADDING)

@@ -82,7 +82,7 @@ def _load(
 def content_of(source: Any, wanted: int, workers: Workers) -> Records | dict[str, Any]:
     """The records of a list, or a dictionary's members with its annotations as records."""
     if isinstance(source, Source):
-        return Document(source, wanted, workers).read(("images", "categories"))
+        return Document(source, wanted, workers).read(["categories"])
     from snellen.formats.coco.objects_kernel import records_of
 
     if not isinstance(source, Mapping):

@@ -1,7 +1,7 @@
 """COCO annotations or results as columns, before any check on their meaning."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ SCALARS = ("score", "area", "num_keypoints", "iscrowd", "ignore")
 FIELDS = ("image_id", "category_id", "bbox", "segmentation", "keypoints", *SCALARS)
 ID_FIELDS = FIELDS[:2]
 NAMED = -(2**62)  # an id stored as NAMED + i stands for names[i]
+# An image's id, width and height are scanned as if they were these fields of a record.
+IMAGE_KEYS = {"image_id": "id", "score": "width", "area": "height"}
 PARTS = {
     "segmentation": ("mask_sizes", "strings", "string_lengths", "outlines", "outline_lengths"),
     "keypoints": ("points", "point_lengths"),
@@ -22,7 +24,7 @@ def field_bits(*fields: str) -> int:
     return sum(1 << FIELDS.index(field) for field in fields)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Records:
     """One row for each record. A row's value means nothing where its field is not present.
 
@@ -52,6 +54,13 @@ class Records:
     def has(self, field: str) -> Flags:
         """The rows that give a field."""
         return self.columns["present"] & field_bits(field) != 0  # type: ignore[no-any-return]
+
+
+class ImageList(NamedTuple):
+    """A file's ``images``: the numbers that scoring needs, and the text for all else."""
+
+    records: Records
+    text: bytes
 
 
 class GrowingRecords:

@@ -30,21 +30,25 @@ UNKNOWN = cython.declare(cython.const[longlong], 12)
 
 EACH_BYTE = cython.declare(cython.const[ulonglong], 0x0101010101010101)
 
-_KEYS = [f'{key}"'.encode() for key in (*FIELDS, "size", "counts")]
-
 
 def _as_words(texts: list[bytes]) -> list[int]:
     return [int.from_bytes(text[at : at + 8], "little") for text in texts for at in (0, 8)]
 
 
+def _split_tenth(places: int) -> tuple[float, float]:
+    """``10**-places`` as its top 22 bits and the remainder."""
+    power = int("1" + "0" * places)
+    scale = 1 << power.bit_length() + 21
+    coarse, remainder = divmod(scale, power)
+    return coarse / scale, remainder / (power * scale)
+
+
+TENTHS = cython.declare(double[128], [part for n in range(64) for part in _split_tenth(n)])
 TRUE_WORD = cython.declare(ulonglong, _as_words([b"true"])[0])
 FALSE_WORD = cython.declare(ulonglong, _as_words([b"false"])[0])
 NULL_WORD = cython.declare(ulonglong, _as_words([b"null"])[0])
 NAN_WORD = cython.declare(ulonglong, _as_words([b"NaN"])[0])
 INFINITY_WORD = cython.declare(ulonglong, _as_words([b"Infinity"])[0])
-KEY_LENGTHS = cython.declare(longlong[12], [len(key) for key in _KEYS])
-KEY_WORDS = cython.declare(ulonglong[24], _as_words(_KEYS))
-KEY_MASKS = cython.declare(ulonglong[24], _as_words([b"\xff" * len(key) for key in _KEYS]))
 WHOLE_TENS = cython.declare(ulonglong[9], [int("1" + "0" * n) for n in range(9)])
 TENS = cython.declare(double[23], [float(f"1e{n}") for n in range(23)])  # all exact
 NAN = cython.declare(double, float("nan"))
@@ -128,45 +132,17 @@ def _plain_characters(word: ulonglong) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def _upper_half(value: double) -> double:
-    """The top 26 bits, so that products of halves are exact."""
-    scaled: double = value * 134217729.0
-    return scaled - (scaled - value)
+def _scaled_down(whole: longlong, places: longlong) -> double:
+    """``whole / 10**places`` rounded once, or NaN if it lies too near a tie to tell.
 
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def _rounded_quotient(whole: longlong, divisor: double) -> double:
-    """``whole / divisor`` rounded once, or NaN if it lies too near a tie to tell."""
-    rough: double = cython.cast(double, whole)
-    quotient: double = rough / divisor
-    q_high: double = _upper_half(quotient)
-    d_high: double = _upper_half(divisor)
-    q_low: double = quotient - q_high
-    d_low: double = divisor - d_high
-    product: double = quotient * divisor
-    error: double = q_high * d_high - product + q_high * d_low + q_low * d_high + q_low * d_low
-    remainder: double = rough - product - error + (whole - cython.cast(longlong, rough))
-    correction: double = remainder / divisor
-    result: double = quotient + correction * 1.000000001
-    return result if result == quotient + correction * 0.999999999 else NAN
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def _key_at(text: uchar[::1], at: longlong) -> longlong:
-    head: ulonglong = _load(text, at)
-    tail: ulonglong = _load(text, at + 8)
-    key: longlong
-    for key in range(UNKNOWN):
-        if (
-            head & KEY_MASKS[2 * key] == KEY_WORDS[2 * key]
-            and tail & KEY_MASKS[2 * key + 1] == KEY_WORDS[2 * key + 1]
-        ):
-            return key
-    return UNKNOWN
+    ``whole`` has at most 60 bits. Its top 31 times the 22 bits of the coarse factor are exact,
+    and all that remains is small enough for its own rounding errors to be bracketed.
+    """
+    low: longlong = whole & 0x1FFFFFFF
+    exact: double = (whole - low) * TENTHS[2 * places]
+    rest: double = low * TENTHS[2 * places] + whole * TENTHS[2 * places + 1]
+    result: double = exact + rest * 1.000000000000002
+    return result if result == exact + rest * 0.999999999999998 else NAN
 
 
 @cython.cfunc
@@ -190,6 +166,7 @@ class Scanner:
     too_deep = cython.declare(bint, visibility="readonly")
 
     text: uchar[::1]
+    keys: ulonglong[:, ::1]  # with its closing quote: two words, their two masks, the length
     wanted: longlong
     max_nesting: longlong
     named: longlong
@@ -214,7 +191,11 @@ class Scanner:
     name_count: longlong
     last_names: longlong[:, ::1]  # start, length and number of the last name in each id field
 
-    def __init__(self, size: int, wanted: int) -> None:
+    def __init__(self, size: int, wanted: int, spellings: tuple[str, ...] = FIELDS) -> None:
+        """``spellings`` are the keys that stand for the fields."""
+        keys = [f'{key}"'.encode() for key in (*spellings, "size", "counts")]
+        table = [[*_as_words([key, b"\xff" * len(key)]), len(key)] for key in keys]
+        self.keys = np.array(table, np.uint64)
         rows = size // 48 + 1
         self.window = np.empty(size + PADDING, np.uint8).data
         self.text = self.window
@@ -538,15 +519,30 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    def _key_at(self, text: uchar[::1], at: longlong) -> longlong:
+        head: ulonglong = _load(text, at)
+        tail: ulonglong = _load(text, at + 8)
+        key: longlong
+        for key in range(UNKNOWN):
+            if (
+                head & self.keys[key, 2] == self.keys[key, 0]
+                and tail & self.keys[key, 3] == self.keys[key, 1]
+            ):
+                return key
+        return UNKNOWN
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
     def _key(self, at: longlong) -> longlong:
         """Set ``key`` and move to the member's value."""
         end: longlong
         key: longlong
         if self.text[at] != ord('"'):
             return self._fail(at)
-        key = _key_at(self.text, at + 1)
+        key = self._key_at(self.text, at + 1)
         if key != UNKNOWN:
-            end = at + 1 + KEY_LENGTHS[key]
+            end = at + 1 + cython.cast(longlong, self.keys[key, 4])
         else:
             spare: longlong = self.strings_used + self.lengths[0, self.rows]
             end = self._string(at, spare)
@@ -554,7 +550,7 @@ class Scanner:
                 return -1
             if self.key != end - at - 2:  # it has escapes, so it may yet be one of ours
                 self.strings[spare + self.key] = ord('"')
-                key = _key_at(self.strings, spare)
+                key = self._key_at(self.strings, spare)
         self.key = key
         at = self._space(end)
         return self._space(at + 1) if self.text[at] == ord(":") else self._fail(at)
@@ -734,8 +730,8 @@ class Scanner:
             value = cython.cast(double, cython.cast(longlong, whole))
         elif -22 <= exponent < 0 and digits <= 15:
             value = cython.cast(longlong, whole) / TENS[-exponent]
-        elif -22 <= exponent < 0 and digits <= 18:
-            value = _rounded_quotient(whole, TENS[-exponent])
+        elif -64 < exponent < 0 and digits <= 18:
+            value = _scaled_down(whole, -exponent)
         elif 0 < exponent <= 22 and digits <= 15:
             value = cython.cast(longlong, whole) * TENS[exponent]
         if value != value:
