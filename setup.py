@@ -12,10 +12,8 @@ CHECKED = os.environ.get("SNELLEN_BOUNDS_CHECKS") == "1"
 BUILD = Path("build", "checked" if CHECKED else "release")
 RUNTIME = "snellen._kernel_runtime"  # Cython's memoryview support, compiled once for all kernels
 
-# Fused multiply-adds would round differently from the references. With Python's own flag for
-# wrapping integers, the compiler would not join neighbouring bytes into one load.
-GCC_FLAGS = ["-g0", "-ffp-contract=off", "-fno-wrapv", "-fstrict-overflow"]
-GCC_FLAGS.append("-O1" if CHECKED else "-O3")
+# Fused multiply-adds would round differently from the references.
+GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off", "-fno-wrapv"]
 FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else GCC_FLAGS
 
 kernels = [

@@ -58,3 +58,9 @@ def blocks(offsets: Rows, size: int) -> list[slice]:
 def joined(arrays: Sequence[Array]) -> Array:
     """Concatenate, without a copy when there is only one."""
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def words_at_every_byte(buffer: Any) -> NDArray[np.uint64]:
+    """A view whose item ``i`` is bytes ``i`` to ``i + 7``, for kernels to take eight at once."""
+    data = np.asarray(buffer)
+    return np.ndarray((max(len(data) - 7, 0),), "<u8", data, strides=(1,))

@@ -39,6 +39,8 @@ class Tracer:
     capped_hits: longlong[:, ::1]  # by the first cap that admits them, and lane
     misses: longlong[::1]
     recent_misses: ulonglong[::1]  # a byte for each lane
+    fetched_rows: longlong[::1]  # up to 255, which is all that a byte can count
+    fetched: ulonglong[:, ::1]  # their true and false lanes
     needed: longlong[::1]  # the hits that reach each recall point
 
     def __init__(
@@ -59,6 +61,8 @@ class Tracer:
         self.capped_hits = np.empty((caps.shape[0], 64), np.int64)
         self.misses = np.empty(64, np.int64)
         self.recent_misses = np.empty(8, np.uint64)
+        self.fetched_rows = np.empty(256, np.int64)
+        self.fetched = np.empty((2, 256), np.uint64)
         self.needed = np.empty(points.shape[0], np.int64)
 
     def trace(
@@ -124,51 +128,57 @@ class Tracer:
     @cython.nogil
     def _follow(self, rows: Longs, start: longlong, stop: longlong) -> longlong:
         """Note every hit, and return the best-ranked row within the cap, or -1."""
-        epsilon: double = 2.220446049250313e-16
         cap: longlong = self.caps[self.caps.shape[0] - 1]
         octets: longlong = (self.lanes + 7) // 8
         best: longlong = -1
-        recent: longlong = 0
         i: longlong
         j: longlong
         for j in range(64):
-            self.hits[j] = self.misses[j] = self.recent_misses[j >> 3] = 0
+            self.hits[j] = self.misses[j] = 0
             for i in range(self.caps.shape[0]):
                 self.capped_hits[i, j] = 0
-        for i in range(start, stop):
-            row: longlong = rows[i]
-            rank: longlong = self.ranks[row]
-            if rank >= cap:
-                continue
-            if best < 0:
-                best = row
-            lanes: ulonglong = self.true[row, self.word] & self.wanted
-            if lanes:
-                level: longlong = 0
-                while rank >= self.caps[level]:
-                    level += 1
-                while lanes:
-                    rest: ulonglong = lanes & (lanes - 1)
-                    bit: longlong = POSITION[((lanes ^ rest) * SEQUENCE) >> 58 & 63]
-                    lanes = rest
-                    hits: longlong = self.hits[bit] + 1
-                    if hits == self.precision.shape[1]:
-                        continue  # more hits than objects: only hand-made records have them
-                    self.hits[bit] = hits
-                    self.capped_hits[level, bit] += 1
-                    self.precision[bit, hits] = hits / (hits + self._misses(bit) + epsilon)
-                    self.hit_rows[bit, hits] = row
-            lanes = self.false[row, self.word]
+        while start < stop:
+            # Fetch first, without branches, so that the scattered reads overlap.
+            count: longlong = 0
+            for i in range(start, min(start + 255, stop)):
+                self.fetched_rows[count] = rows[i]
+                self.fetched[0, count] = self.true[rows[i], self.word] & self.wanted
+                self.fetched[1, count] = self.false[rows[i], self.word]
+                count += self.ranks[rows[i]] < cap
+            start += 255
+            if best < 0 and count:
+                best = self.fetched_rows[0]
             for j in range(octets):
-                self.recent_misses[j] += SPREAD[lanes >> 8 * j & 255]
-            recent += 1
-            if recent == 255:
-                for j in range(self.lanes):
-                    self.misses[j] = self._misses(j)
+                self.recent_misses[j] = 0
+            for i in range(count):
+                if self.fetched[0, i]:
+                    self._note_hit(self.fetched_rows[i], self.fetched[0, i])
+                lanes: ulonglong = self.fetched[1, i]
                 for j in range(octets):
-                    self.recent_misses[j] = 0
-                recent = 0
+                    self.recent_misses[j] += SPREAD[lanes & 255]
+                    lanes >>= 8
+            for j in range(self.lanes):
+                self.misses[j] = self._misses(j)
         return best
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    def _note_hit(self, row: longlong, lanes: ulonglong) -> cython.void:
+        epsilon: double = 2.220446049250313e-16
+        level: longlong = 0
+        while self.ranks[row] >= self.caps[level]:
+            level += 1
+        while lanes:
+            rest: ulonglong = lanes & (lanes - 1)
+            bit: longlong = POSITION[(cython.cast(ulonglong, lanes ^ rest) * SEQUENCE) >> 58 & 63]
+            lanes = rest
+            hits: longlong = self.hits[bit] + 1
+            if hits < self.precision.shape[1]:  # only hand-made records have more hits than objects
+                self.hits[bit] = hits
+                self.capped_hits[level, bit] += 1
+                self.precision[bit, hits] = hits / (hits + self._misses(bit) + epsilon)
+                self.hit_rows[bit, hits] = row
 
     @cython.cfunc
     @cython.inline

@@ -7,34 +7,26 @@ from cython import bint, longlong, uchar, ulonglong
 from snellen.core import arrays
 
 Bytes = cython.typedef(cython.const[uchar][::1])
+Words = cython.typedef(cython.const[ulonglong][:])
 Longs = cython.typedef(cython.const[longlong][::1])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def _word(pixels: Bytes, at: longlong) -> ulonglong:
-    word: ulonglong = 0
-    byte: longlong
-    for byte in range(8):  # compilers turn this into one load
-        word |= cython.cast(ulonglong, pixels[at + byte]) << 8 * byte
-    return word
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def _next_change(pixels: Bytes, at: longlong, stop: longlong, back: longlong) -> longlong:
+def _next_change(
+    pixels: Bytes, words: Words, at: longlong, stop: longlong, back: longlong
+) -> longlong:
     """The next byte that differs from the one ``back`` bytes before it, or ``stop``."""
     i: longlong
     while at + 32 <= stop:
         changes: ulonglong = 0
         for i in range(4):
-            changes |= _word(pixels, at + 8 * i) ^ _word(pixels, at + 8 * i - back)
+            changes |= words[at + 8 * i] ^ words[at + 8 * i - back]
         if changes:
             break
         at += 32
-    while at + 8 <= stop and _word(pixels, at) == _word(pixels, at - back):
+    while at + 8 <= stop and words[at] == words[at - back]:
         at += 8
     while at < stop and pixels[at] == pixels[at - back]:
         at += 1
@@ -46,6 +38,7 @@ def flips(
 ) -> tuple[arrays.Rows, arrays.Rows]:
     """The edges of masks that lie end to end, each by rows or by columns, and their offsets."""
     size: longlong = height * width
+    words: Words = arrays.words_at_every_byte(pixels)
     offsets: longlong[::1] = np.zeros(masks + 1, np.int64)
     edges: longlong[::1] = np.empty(4 * width * masks + 2, np.int64)
     spare: longlong[::1] = np.empty(4 * width + 2, np.int64)
@@ -56,9 +49,11 @@ def flips(
         with cython.nogil:
             while mask < masks:
                 if by_rows:
-                    end = _by_rows(pixels, mask * size, height, slots, spare, edges, offsets[mask])
+                    end = _by_rows(
+                        pixels, words, mask * size, height, slots, spare, edges, offsets[mask]
+                    )
                 else:
-                    end = _by_columns(pixels, mask * size, size, edges, offsets[mask])
+                    end = _by_columns(pixels, words, mask * size, size, edges, offsets[mask])
                 if end < 0:
                     break
                 mask += 1
@@ -73,7 +68,12 @@ def flips(
 @cython.cfunc
 @cython.nogil
 def _by_columns(
-    pixels: Bytes, start: longlong, size: longlong, edges: longlong[::1], end: longlong
+    pixels: Bytes,
+    words: Words,
+    start: longlong,
+    size: longlong,
+    edges: longlong[::1],
+    end: longlong,
 ) -> longlong:
     """Write one mask's edges from ``end``, and return the new end; -1 if there is no room."""
     inside: bint = False
@@ -84,7 +84,7 @@ def _by_columns(
         edges[end] = at - start
         end += inside != (pixels[at] != 0)
         inside = pixels[at] != 0
-        at = _next_change(pixels, at + 1, start + size, 1)
+        at = _next_change(pixels, words, at + 1, start + size, 1)
     if inside:
         edges[end] = size
     return end + inside
@@ -94,6 +94,7 @@ def _by_columns(
 @cython.nogil
 def _by_rows(
     pixels: Bytes,
+    words: Words,
     start: longlong,
     height: longlong,
     slots: longlong[::1],
@@ -118,7 +119,7 @@ def _by_rows(
         spare[count] = x << 32
         count += flipped
     y: longlong = 0
-    at: longlong = _next_change(pixels, start + width, stop, width)
+    at: longlong = _next_change(pixels, words, start + width, stop, width)
     while at < stop:
         if (pixels[at] != 0) != (pixels[at - width] != 0):
             if count == room:
@@ -129,7 +130,7 @@ def _by_rows(
             slots[x + 1] += 1
             spare[count] = x << 32 | y
             count += 1
-        at = _next_change(pixels, at + 1, stop, width)
+        at = _next_change(pixels, words, at + 1, stop, width)
     for x in range(width):
         slots[x + 1] += slots[x]
     for i in range(count):

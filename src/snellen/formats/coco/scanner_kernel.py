@@ -1,7 +1,7 @@
 """Scan JSON arrays of COCO records straight into columns.
 
 A scanner works on one window of a file. The window ends in ``PADDING`` zero bytes: a zero is
-legal nowhere in JSON, so every loop stops there, and reading eight bytes ahead is always safe.
+legal nowhere in JSON, so every loop stops there, and reading a few words ahead is always safe.
 Functions take a position and return the position after what they read, or -1.
 """
 
@@ -11,9 +11,10 @@ import cython
 import numpy as np
 from cython import bint, double, longlong, uchar, ulonglong
 
+from snellen.core.arrays import words_at_every_byte
 from snellen.formats.coco.records import FIELDS, NAMED, SCALARS, Records
 
-PADDING = 32
+PADDING = 48
 MAX_NESTING = 200
 
 # Positions in FIELDS, then the keys of an RLE object.
@@ -50,6 +51,10 @@ NULL_WORD = cython.declare(ulonglong, _as_words([b"null"])[0])
 NAN_WORD = cython.declare(ulonglong, _as_words([b"NaN"])[0])
 INFINITY_WORD = cython.declare(ulonglong, _as_words([b"Infinity"])[0])
 WHOLE_TENS = cython.declare(ulonglong[9], [int("1" + "0" * n) for n in range(9)])
+# With this many digits in all, the first eight must be less than this for 60 bits to hold them.
+MOST_HEAD = cython.declare(
+    ulonglong[25], [int("1" + "0" * min(26 - n, 8)) for n in range(24)] + [0]
+)
 TENS = cython.declare(double[23], [float(f"1e{n}") for n in range(23)])  # all exact
 NAN = cython.declare(double, float("nan"))
 INFINITY = cython.declare(double, float("inf"))
@@ -58,35 +63,16 @@ INFINITY = cython.declare(double, float("inf"))
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def _load(words: ulonglong[:], at: longlong) -> ulonglong:
+    return cython.cast(ulonglong, words[at])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def _wrapped(word: ulonglong) -> ulonglong:
     """Uncompiled, integers do not wrap by themselves."""
     return word & EACH_BYTE * 255
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def _load(text: uchar[::1], at: longlong) -> ulonglong:
-    """Eight bytes, the first lowest. Compilers turn this into one load."""
-    return (
-        cython.cast(ulonglong, text[at])
-        | cython.cast(ulonglong, text[at + 1]) << 8
-        | cython.cast(ulonglong, text[at + 2]) << 16
-        | cython.cast(ulonglong, text[at + 3]) << 24
-        | cython.cast(ulonglong, text[at + 4]) << 32
-        | cython.cast(ulonglong, text[at + 5]) << 40
-        | cython.cast(ulonglong, text[at + 6]) << 48
-        | cython.cast(ulonglong, text[at + 7]) << 56
-    )
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-def _store(text: uchar[::1], at: longlong, word: ulonglong) -> cython.void:
-    byte: longlong
-    for byte in range(8):
-        text[at + byte] = (word >> 8 * byte) & 255
 
 
 @cython.cfunc
@@ -132,17 +118,22 @@ def _plain_characters(word: ulonglong) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def _scaled_down(whole: longlong, places: longlong) -> double:
-    """``whole / 10**places`` rounded once, or NaN if it lies too near a tie to tell.
-
-    ``whole`` has at most 60 bits. Its top 31 times the 22 bits of the coarse factor are exact,
-    and all that remains is small enough for its own rounding errors to be bracketed.
-    """
-    low: longlong = whole & 0x1FFFFFFF
-    exact: double = (whole - low) * TENTHS[2 * places]
-    rest: double = low * TENTHS[2 * places] + whole * TENTHS[2 * places + 1]
-    result: double = exact + rest * 1.000000000000002
-    return result if result == exact + rest * 0.999999999999998 else NAN
+def _decimal(whole: longlong, places: longlong) -> double:
+    """``whole / 10**places`` rounded once, or NaN if no quick way is sure to be right."""
+    if whole >> 44 and 0 < places < 64:
+        # The top 31 of the 60 bits times the 22 of the coarse factor are exact. What remains is
+        # so small that its own rounding errors can be bracketed.
+        low: longlong = whole & 0x1FFFFFFF
+        exact: double = (whole - low) * TENTHS[2 * places]
+        rest: double = low * TENTHS[2 * places] + whole * TENTHS[2 * places + 1]
+        result: double = exact + rest * 1.000000000000002
+        if result == exact + rest * 0.999999999999998:
+            return result
+    if places == 0:
+        return cython.cast(double, whole)
+    if whole >> 53 or not -22 <= places <= 22:
+        return NAN
+    return whole / TENS[places] if places > 0 else whole * TENS[-places]
 
 
 @cython.cfunc
@@ -166,6 +157,7 @@ class Scanner:
     too_deep = cython.declare(bint, visibility="readonly")
 
     text: uchar[::1]
+    words: ulonglong[:]
     keys: ulonglong[:, ::1]  # with its closing quote: two words, their two masks, the length
     wanted: longlong
     max_nesting: longlong
@@ -181,6 +173,7 @@ class Scanner:
     mask_sizes: double[:, ::1]
     lengths: longlong[:, ::1]  # of each row's part of strings, outlines and points
     strings: uchar[::1]
+    string_words: ulonglong[:]
     outlines: double[::1]
     points: double[::1]
     names: uchar[::1]
@@ -199,6 +192,7 @@ class Scanner:
         rows = size // 48 + 1
         self.window = np.empty(size + PADDING, np.uint8).data
         self.text = self.window
+        self.words = words_at_every_byte(self.window)
         self.wanted = wanted
         self.max_nesting = MAX_NESTING
         self.named = NAMED
@@ -210,6 +204,7 @@ class Scanner:
         self.mask_sizes = np.empty((rows, 2))
         self.lengths = np.empty((3, rows), np.int64)
         self.strings = np.empty(size + PADDING, np.uint8).data
+        self.string_words = words_at_every_byte(self.strings)
         self.names = np.empty(size + PADDING, np.uint8)
         # Any number takes two characters, with the comma after it.
         self.outlines = np.empty(size // 2 + PADDING)
@@ -376,7 +371,7 @@ class Scanner:
             end = self._numbers(at, self.points, self.points_used)
             self.lengths[2, row] = self.key if end >= 0 else 0
             return end if self.key else -1
-        end = self._number(at)
+        end = self._number(at, True)
         if end < 0 and field >= FIRST_FLAG:
             self.value = self.text[at] == ord("t")
             end = max(self._word(at, TRUE_WORD, 4), self._word(at, FALSE_WORD, 5))
@@ -388,7 +383,7 @@ class Scanner:
     @cython.nogil
     def _id(self, field: longlong, at: longlong, row: longlong) -> longlong:
         """A small whole number is stored as it is; any other id is noted for ``json`` to read."""
-        end: longlong = self._number(at)
+        end: longlong = self._number(at, True)
         if end >= 0:
             if -9e15 < self.value < 9e15 and self.value == cython.cast(longlong, self.value):
                 self.ids[field, row] = cython.cast(longlong, self.value)
@@ -505,7 +500,7 @@ class Scanner:
     @cython.inline
     @cython.nogil
     def _word(self, at: longlong, spelling: ulonglong, length: longlong) -> longlong:
-        found: ulonglong = _load(self.text, at) & EACH_BYTE * 255 >> 64 - 8 * length
+        found: ulonglong = _load(self.words, at) & EACH_BYTE * 255 >> 64 - 8 * length
         return at + length if found == spelling else -1
 
     @cython.cfunc
@@ -519,9 +514,9 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
-    def _key_at(self, text: uchar[::1], at: longlong) -> longlong:
-        head: ulonglong = _load(text, at)
-        tail: ulonglong = _load(text, at + 8)
+    def _key_at(self, words: ulonglong[:], at: longlong) -> longlong:
+        head: ulonglong = _load(words, at)
+        tail: ulonglong = _load(words, at + 8)
         key: longlong
         for key in range(UNKNOWN):
             if (
@@ -540,7 +535,7 @@ class Scanner:
         key: longlong
         if self.text[at] != ord('"'):
             return self._fail(at)
-        key = self._key_at(self.text, at + 1)
+        key = self._key_at(self.words, at + 1)
         if key != UNKNOWN:
             end = at + 1 + cython.cast(longlong, self.keys[key, 4])
         else:
@@ -550,7 +545,7 @@ class Scanner:
                 return -1
             if self.key != end - at - 2:  # it has escapes, so it may yet be one of ours
                 self.strings[spare + self.key] = ord('"')
-                key = self._key_at(self.strings, spare)
+                key = self._key_at(self.string_words, spare)
         self.key = key
         at = self._space(end)
         return self._space(at + 1) if self.text[at] == ord(":") else self._fail(at)
@@ -575,7 +570,7 @@ class Scanner:
         if character == ord('"'):
             return self._string(at, -1)
         if character != ord("[") and character != ord("{"):
-            end = self._number(at)
+            end = self._number(at, False)
             if end < 0:
                 end = max(self._word(at, TRUE_WORD, 4), self._word(at, FALSE_WORD, 5))
                 end = max(end, self._word(at, NULL_WORD, 4))
@@ -600,7 +595,9 @@ class Scanner:
         if self.text[at] == ord("]"):
             return at + 1
         while True:
-            end = self._skip(at, depth + 1)
+            end = self._number(at, False) if _is_digit(self.text[at]) else -1
+            if end < 0:
+                end = self._skip(at, depth + 1)
             if end < 0:
                 return -1
             at = self._space(end)
@@ -622,9 +619,9 @@ class Scanner:
         digit: longlong
         at += 1
         while True:
-            word = _load(self.text, at)
+            word = _load(self.words, at)
             if into >= 0:
-                _store(self.strings, into + length, word)
+                self.string_words[into + length] = word
             plain = _plain_characters(word)
             if plain == 8:
                 at += 8
@@ -666,7 +663,7 @@ class Scanner:
         at = self._space(at + 1)
         if self.text[at] != ord("]"):
             while True:
-                at = self._number(at)
+                at = self._number(at, True)
                 if at < 0:
                     return -1
                 numbers[into + count] = self.value
@@ -681,63 +678,73 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
-    def _number(self, start: longlong) -> longlong:
-        """Set ``value`` to exactly what ``float`` would give."""
-        negative: bint = self.text[start] == ord("-")
-        at: longlong = start + 1 if negative else start
-        word: ulonglong = _load(self.text, at)
-        count: longlong = _leading_digits(word)
-        if count == 0:
-            return self._not_finite(at, negative)
-        if count > 1 and word & 255 == ord("0"):
-            return -1
-        whole: ulonglong = _digits_value(word, count)
-        digits: longlong = count
-        exponent: longlong = 0
-        at += count
-        while count == 8:
-            word = _load(self.text, at)
-            count = _leading_digits(word)
-            whole = _wrapped(whole * WHOLE_TENS[count] + _digits_value(word, count))
-            digits += count
-            at += count
-        if self.text[at] == ord("."):
+    def _number(self, start: longlong, wanted: bint) -> longlong:
+        """Pass over a number. If it is ``wanted``, set ``value`` to what ``float`` would give."""
+        at: longlong = start
+        head: ulonglong = _load(self.words, at)
+        if head & 255 == ord("-"):
             at += 1
-            point: longlong = at
-            if whole == 0 and digits == 1:
-                digits = 0
-                while self.text[at] == ord("0"):
-                    at += 1
-            while True:
-                word = _load(self.text, at)
-                count = _leading_digits(word)
-                whole = _wrapped(whole * WHOLE_TENS[count] + _digits_value(word, count))
-                digits += count
-                if count < 8:
-                    at += count
-                    break
-                at += 8
-            if at == point:
+            head = _load(self.words, at)
+        whole_digits: longlong = _leading_digits(head)
+        if whole_digits == 0:
+            return self._not_finite(at, at > start)
+        if (whole_digits > 1) & (head & 255 == ord("0")):
+            return -1
+
+        # Take the digits as three words, with the point spliced out.
+        count: longlong = whole_digits
+        has_point: bint = count < 8 and self.text[at + count] == ord(".")
+        if has_point:
+            before: ulonglong = (cython.cast(ulonglong, 1) << 8 * count) - 1
+            at += 1
+            head = head & before | _load(self.words, at) & ~before
+            count = _leading_digits(head)
+            if count == whole_digits:
                 return -1
-            exponent = point - at
+        whole: ulonglong = _digits_value(head, count)
+        if count == 8:
+            middle: ulonglong = _load(self.words, at + 8)
+            tail: ulonglong = _load(self.words, at + 16)
+            in_middle: longlong = _leading_digits(middle)
+            in_tail: longlong = _leading_digits(tail) & -(in_middle >> 3)
+            count += in_middle + in_tail
+            if whole >= MOST_HEAD[count] or (not has_point and self.text[at + count] == ord(".")):
+                return self._long_number(start, wanted)
+            whole = whole * WHOLE_TENS[in_middle] + _digits_value(middle, in_middle)
+            whole = whole * WHOLE_TENS[in_tail] + _digits_value(tail, in_tail)
+        at += count
+
+        places: longlong = count - whole_digits if has_point else 0
         if self.text[at] | 32 == ord("e"):
             at = self._exponent(at + 1)
             if at < 0:
                 return -1
-            exponent += self.key
-        value: double = NAN
-        if exponent == 0 and digits <= 18:
-            value = cython.cast(double, cython.cast(longlong, whole))
-        elif -22 <= exponent < 0 and digits <= 15:
-            value = cython.cast(longlong, whole) / TENS[-exponent]
-        elif -64 < exponent < 0 and digits <= 18:
-            value = _scaled_down(whole, -exponent)
-        elif 0 < exponent <= 22 and digits <= 15:
-            value = cython.cast(longlong, whole) * TENS[exponent]
-        if value != value:
+            places -= self.key
+        if wanted:
+            value: double = _decimal(whole, places)
+            if value != value:
+                self.value = self._ask_python(start, at)
+            else:
+                self.value = -value if self.text[start] == ord("-") else value
+        return at
+
+    @cython.cfunc
+    @cython.nogil
+    def _long_number(self, start: longlong, wanted: bint) -> longlong:
+        """The same, for a number with too many digits for the quick way."""
+        at: longlong = start + 1
+        while _is_digit(self.text[at]):
+            at += 1
+        if self.text[at] == ord("."):
+            at += 1
+            if not _is_digit(self.text[at]):
+                return -1
+            while _is_digit(self.text[at]):
+                at += 1
+        if self.text[at] | 32 == ord("e"):
+            at = self._exponent(at + 1)
+        if wanted and at >= 0:
             self.value = self._ask_python(start, at)
-        else:
-            self.value = -value if negative else value
         return at
 
     @cython.cfunc
