@@ -33,6 +33,7 @@ setup(
             "wraparound": False,
             "initializedcheck": False,
             "cdivision": True,
+            "show_performance_hints": False,
             # C functions raise nothing unless indexes are checked, so calls need no test.
             "legacy_implicit_noexcept": not CHECKED,
         },

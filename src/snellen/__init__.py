@@ -8,7 +8,9 @@ Each task is a module with ``evaluate`` and ``Evaluator``, loaded on first use::
 import importlib
 
 from snellen.tasks import TASKS, module_name
-from snellen.version import VERSION as __version__
+from snellen.version import VERSION
+
+__version__ = VERSION
 
 TYPE_CHECKING = False  # importing typing would delay every command
 if TYPE_CHECKING:

@@ -25,8 +25,9 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
         originals[sample] = first.setdefault(tally.ids[sample], sample)
     if len(differing := np.flatnonzero(tally.digests != tally.digests[originals])):
         raise InputError(
-            f"{noun.capitalize()} {shown(tally.ids[differing[0]])} came twice, with different truth.",
-            f"Give each {noun} an id that is its own in the whole data set, not in a batch or rank.",
+            f"{noun.capitalize()} {shown(tally.ids[differing[0]])} came twice,"
+            " with different truth.",
+            f"Give each {noun} an id of its own in the whole data set, not only in its batch.",
         )
     is_original = originals == np.arange(len(tally))
     if arrivals is None:
@@ -44,5 +45,5 @@ def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.nd
                 raise InputError(
                     f"{noun.capitalize()} {shown(tally.ids[copy])} came twice,"
                     " with different predictions.",
-                    f"Call reset() between epochs, and give all of a {noun}'s predictions at once.",
+                    f"Call reset() between epochs, and give each {noun}'s predictions all at once.",
                 )

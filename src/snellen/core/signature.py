@@ -62,7 +62,7 @@ def setting_text(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if type(value) is tuple:
-        return ",".join(setting_text(item) for item in value)
+        return ",".join(setting_text(item) for item in value) or "none"
     return printable(str(value)).replace("|", "%7C")
 
 

@@ -90,13 +90,13 @@ class Task(ABC, Generic[P, R, B]):
     @classmethod
     def named_protocols(cls) -> dict[str, Any]:
         """The task's protocols, without an instance of it."""
-        return cls.protocols  # type: ignore[misc]
+        return cls.protocols
 
     @classmethod
     def options(cls) -> dict[str, Field[Any]]:
         """The dataclass field of each option: the scoring rules, then the ways of reading."""
         default = next(iter(cls.named_protocols().values()))
-        return options.options_of(default) | options.options_of(cls.reading_type)  # type: ignore[misc]
+        return options.options_of(default) | options.options_of(cls.reading_type)
 
     @abstractmethod
     def available_metrics(self) -> list[Metric]:

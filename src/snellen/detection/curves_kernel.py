@@ -1,12 +1,14 @@
 """Precision and recall of each class, in up to 64 lanes at once (see ``lanes.Lanes``)."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, double, longlong, ulonglong
 
-Longs = cython.typedef(cython.const[longlong][::1])
-Doubles = cython.typedef(cython.const[double][::1])
-Words = cython.typedef(cython.const[ulonglong][:, ::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
+Doubles: Any = cython.typedef(cython.const[double][::1])
+Words: Any = cython.typedef(cython.const[ulonglong][:, ::1])
 
 # Adding SPREAD[byte] to a word counts each of the byte's bits in a byte of its own.
 SPREAD = cython.declare(

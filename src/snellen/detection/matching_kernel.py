@@ -1,14 +1,16 @@
 """Greedy matching of predictions to objects, in all lanes at once (see ``lanes.Lanes``)."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, double, longlong, uchar, ulonglong
 
 from snellen.core import arrays
 
-Longs = cython.typedef(cython.const[longlong][::1])
-Doubles = cython.typedef(cython.const[double][::1])
-Words = cython.typedef(cython.const[ulonglong][:, ::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
+Doubles: Any = cython.typedef(cython.const[double][::1])
+Words: Any = cython.typedef(cython.const[ulonglong][:, ::1])
 
 
 def lanes_within(
@@ -77,7 +79,7 @@ def match(
                     for i in range(stop - start):
                         pair: longlong = order[i]
                         truth: longlong = truths[pair]
-                        won: ulonglong = reach[pair] & ~settled & ~taken[truth, word]
+                        won: ulonglong = reach[pair] & ~(taken[truth, word] | settled)
                         won &= ~counted[truth, word] if turn else counted[truth, word]
                         settled |= won
                         matched[pair, word] |= won

@@ -32,17 +32,21 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
     cells = Cells(objects, predictions, images, len(scenes.classes), protocol.class_agnostic)
     matches = match_all(geometry, cells, lanes_of(protocol), protocol.max_detections[-1], workers)
     assert predictions.scores is not None
-    tables = {
+    tables: dict[str, Table] = {
         "images": {
             "sample": np.arange(images, dtype=np.int32),
             "size": scenes.sizes,
             "in_pixels": scenes.in_pixels,
             "xywh_assumed": np.full(images, scenes.xywh_assumed),
         },
-        "objects": _columns(objects) | {"counted": matches.counted},
-        "predictions": _columns(predictions)
-        | {"score": predictions.scores, "rank": matches.ranks}
-        | {"true": matches.true, "false": matches.false},
+        "objects": {**_columns(objects), "counted": matches.counted},
+        "predictions": {
+            **_columns(predictions),
+            "score": predictions.scores,
+            "rank": matches.ranks,
+            "true": matches.true,
+            "false": matches.false,
+        },
     }
     return Tally(scenes.ids, _truth_digests(scenes), tables, scenes.classes, scenes.notes)
 

@@ -51,7 +51,7 @@ def predicted_classes(listing: Listing, catalog: Catalog, by_index: bool) -> dic
         advice = "If these are category ids already, leave out --prediction-ids index."
         raise listing.fault(rows, cause, ranges, advice)
     advice = "Use the ids in the truth's categories, or add the missing categories there."
-    if len(numbers) == len(used) and 0 <= min(numbers) and max(numbers) < len(ids):
+    if len(numbers) == len(used) and min(numbers) >= 0 and max(numbers) < len(ids):
         example = f"0 as {shown(ids[0])}, {shown(catalog.classes[ids[0]])}"
         advice = (
             f"These look like class indexes. {spelt('prediction_ids', 'index')} reads {example}."

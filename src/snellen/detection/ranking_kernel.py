@@ -1,13 +1,15 @@
 """Order predictions by score, and find the true objects that each may match."""
 
+from typing import Any
+
 import cython
 import numpy as np
-from cython import bint, double, longlong, ulonglong
+from cython import bint, longlong, ulonglong
 
 from snellen.core import arrays
 
-Longs = cython.typedef(cython.const[longlong][::1])
-Ints = cython.typedef(cython.const[cython.int][::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
+Ints: Any = cython.typedef(cython.const[cython.int][::1])
 
 FEW = cython.declare(cython.const[longlong], 24)  # are sorted by insertion
 MOST_BITS = cython.declare(cython.const[longlong], 12)  # are distributed at once

@@ -14,6 +14,7 @@ from snellen.detection.instances import Instances
 from snellen.detection.matching import Cells, Geometry
 from snellen.detection.reading import Reading
 from snellen.geometry.boxes import BOX_FORMATS, box_areas, to_xywh
+from snellen.geometry.pairs import Candidates
 
 TRIAL_IMAGES = 100  # on which other readings are tried
 MOST_FRACTION = 1.5  # an unclipped box may reach past the image
@@ -72,33 +73,43 @@ class _Trial:
         ranks = np.where(np.minimum(*sides) > 0, tally.ranks(), len(tally))
         tally = tally.select(ranks <= np.sort(ranks)[:TRIAL_IMAGES].max())
         self._objects, self._predictions = (_instances(tally.tables[side]) for side in _SIDES)
-        self._cells = Cells(self._objects, self._predictions, len(tally), len(tally.classes), False)
-        self._candidates = self._cells.candidates(slice(0, len(tally)), 100)
+        cells = Cells(self._objects, self._predictions, len(tally), len(tally.classes), False)
+        every = cells.candidates(slice(0, len(tally)), len(self._predictions))
+        best = cells.ranks[every.predictions] < every.stops - every.starts  # one for each object
+        self._candidates = Candidates(
+            every.predictions[best], every.starts[best], every.stops[best], every.truths
+        )
         self.boxes = self._predictions.boxes
         self.sizes = np.tile(tally.tables["images"]["size"], 2)[self._predictions.image]
 
     def found(self, boxes: Floats, threshold: float = 0.5) -> int:
-        """How many objects some of these boxes overlap."""
+        """How many objects the most confident of these boxes overlap."""
         self._predictions.boxes = np.nan_to_num(boxes)
         pairs = Geometry(self._objects, self._predictions)(self._candidates, threshold)
         return len(set(pairs.truth.tolist()))
 
-    def prefers(self, box_format: str, fewest: int = FEWEST_FOUND) -> bool:
-        """Whether another format finds a good share of the objects, and twice as many."""
+    def prefers(self, box_format: str, margin: int = FEWEST_FOUND) -> bool:
+        """Whether another format finds far more objects than this one does, or than chance would.
+
+        Chance is what its boxes find when they are moved to other images.
+        """
         other = to_xywh(self.boxes.copy(), box_format)
-        least = max(fewest, len(self._objects) / 10)
-        return any(
-            self.found(other, threshold) >= max(least, 2 * self.found(self.boxes, threshold))
-            for threshold in (0.5, 0.75)
-        )
+        image = self._predictions.image
+        half = len(image) // 2
+        moved = np.roll(other, half, axis=0) * (np.roll(image, half) != image)[:, None]
+        for threshold in (0.5, 0.75, 0.9):
+            rival = max(self.found(self.boxes, threshold), self.found(moved, threshold))
+            if self.found(other, threshold) >= max(2 * rival + margin, len(self._objects) / 20):
+                return True
+        return False
 
 
 _SIDES = ("objects", "predictions")
 
 
 def _instances(table: Table) -> Instances:
-    columns = (table[name] for name in ("sample", "class", "box", "area"))
-    return Instances(*columns, table.get("score"), np.zeros(len(table["box"]), bool))  # type: ignore[arg-type]
+    place = table["sample"], table["class"], table["box"], table["area"]
+    return Instances(*place, table.get("score"), crowd=np.zeros(len(table["box"]), bool))
 
 
 def _are_fractions(boxes: Floats) -> bool:
@@ -111,10 +122,11 @@ def _could_be_corners(boxes: Floats) -> bool:
 
 def _fractions_note(trial: _Trial) -> str:
     scaled = trial.boxes * trial.sizes
-    found = {name: trial.found(to_xywh(scaled.copy(), name)) for name in BOX_FORMATS}
-    best = max(found, key=found.__getitem__)
+    readings = {name: to_xywh(scaled.copy(), name) for name in BOX_FORMATS}
+    found = {name: trial.found(boxes) for name, boxes in readings.items()}
+    best = max(found, key=lambda name: found[name] + trial.found(readings[name], 0.9))
     advice = f"Use {spelt('normalized')}"
-    advice += f" with {spelt('box_format', best)}." if found[best] > found["xywh"] else "."
+    advice += f" with {spelt('box_format', best)}." if best != "xywh" else "."
     sign = f"No number in any predicted box exceeds {MOST_FRACTION}, but the truth is in pixels."
     varied = {tuple(box) for box in trial.boxes.tolist() if box[2] % 1 and box[3] % 1}
     if found[best] > trial.found(trial.boxes) or len(varied) >= FEWEST_BOXES:

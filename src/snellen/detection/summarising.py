@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Array, Floats
 from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id
 from snellen.core.result import Summary, Values, class_titles, defined
@@ -36,7 +36,9 @@ def summary_of(
     traces = outcomes.trace(
         protocol.max_detections, protocol.recalls, workers, wanted=wanted.ravel()
     )
-    columns = {average.metric.name: _by_class(traces, average) for average in averages}
+    columns: dict[str, Array] = {
+        average.metric.name: _by_class(traces, average) for average in averages
+    }
     metrics = {name: _mean(values) for name, values in columns.items()}
     columns["objects"] = outcomes.objects[:, 0]
     columns["predictions"] = np.bincount(outcomes.labels, minlength=len(outcomes.objects))
@@ -52,15 +54,17 @@ def summary_of(
         "object": len(tally.tables["objects"]["sample"]),
         "prediction": len(outcomes.labels),
     }
-    curves = partial(curves_of, tally, protocol, Workers(workers.threads))
+    curves = partial(curves_of, tally, protocol, shown, Workers(workers.threads))
     return Summary(metrics, per_class, counts, curves=curves)
 
 
-def curves_of(tally: Tally, protocol: DetectionProtocol, workers: Workers) -> dict[str, Floats]:
-    """Whole curves, with their axes in COCO's order. NaN is undefined."""
+def curves_of(
+    tally: Tally, protocol: DetectionProtocol, shown: list[bool], workers: Workers
+) -> dict[str, Floats]:
+    """Whole curves of the classes shown, with their axes in COCO's order. NaN is undefined."""
     caps = protocol.max_detections
     traces = outcomes_of(tally, protocol).trace(caps, protocol.recalls, workers, curves_at=caps)
-    curves = traces.in_coco_order()
+    curves = (traces if all(shown) else Traces(*(part[shown] for part in traces))).in_coco_order()
     if not tally.tables["images"]["in_pixels"].all():
         for values in curves.values():
             values[..., 1:, :] = np.nan
@@ -79,8 +83,8 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> Outcomes:
     order = group(tally.ranks().take(predictions["sample"]), len(tally), order)[0]
     lanes = lanes_of(protocol)
     counts = count_objects(lanes, true_labels, objects["counted"], classes)
-    columns = (predictions[name] for name in ("score", "rank", "true", "false"))
-    return Outcomes(lanes, labels, *columns, order, counts)  # type: ignore[call-arg,arg-type]
+    scores, ranks, true, false = (predictions[key] for key in ("score", "rank", "true", "false"))
+    return Outcomes(lanes, labels, scores, ranks, true, false, order, counts)
 
 
 def _by_class(traces: Traces, average: Average) -> Floats:

@@ -29,7 +29,7 @@ class Keys(NamedTuple):
 
     def at(self, row: int) -> Id:
         """One row's id."""
-        return self.values[self.codes[row]]
+        return self.values[int(self.codes[row])]
 
 
 @dataclass(eq=False, repr=False)
@@ -76,12 +76,10 @@ class Listing:
     def __len__(self) -> int:
         return len(self.images.codes)
 
-    def fault(self, rows: int | Flags, cause: str, *advice: str) -> InputError:
+    def fault(self, rows: int | np.bool_ | Flags, cause: str, *advice: str) -> InputError:
         """An error at a row, or at the first of those marked, saying how many there are."""
-        row, extent = rows, ""
-        if isinstance(rows, np.ndarray):
-            row, extent = int(np.argmax(rows)), extent_of(rows, self.noun)
-        assert not isinstance(row, np.ndarray)
+        row = int(np.argmax(rows) if isinstance(rows, np.ndarray) else rows)
+        extent = extent_of(rows, self.noun) if isinstance(rows, np.ndarray) else ""
         place = self.locate(row) if self.locate else f"{self.source}, {self.noun} {row + 1:,}"
         return InputError(f"{place} (image {shown(self.images.at(row))}): {cause}", extent, *advice)
 

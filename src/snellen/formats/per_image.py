@@ -23,7 +23,15 @@ def is_per_image(given: Any) -> bool:
     """Whether a value is a list of such dictionaries, and not of COCO results."""
     if not isinstance(given, list | tuple) or not given or not isinstance(given[0], Mapping):
         return False
-    return not given[0].keys() & {"category_id", "bbox", "segmentation", "score"}
+    if given[0].keys() & {"category_id", "bbox", "segmentation", "score"}:
+        return False
+    for position, image in enumerate(given):
+        if type(image) is not dict and not isinstance(image, Mapping):
+            cause = (
+                f"Item {position} of a list of images is {type(image).__name__}, not a dictionary."
+            )
+            raise InputError(cause, "An image without objects has empty arrays.")
+    return True
 
 
 def ids_in(images: Images, side: str) -> list[Id] | None:
@@ -61,7 +69,9 @@ class PerImage:
         labels = _each(images, side, "labels")
         counts = [array.size for array in labels]
         column = partial(_column, images, side, counts)
-        columns = {"labels": _whole(_stacked(labels, side, "labels", counts, (), None), side)}
+        columns: dict[str, Array] = {
+            "labels": _whole(_stacked(labels, side, "labels", counts, (), None), side)
+        }
         if side == "truth":
             columns["area"] = column("area", (), np.nan)
             columns["iscrowd"] = column("iscrowd", (), 0)

@@ -1,14 +1,16 @@
 """Check boxes, and find the pairs of them that overlap."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, double, longlong, uchar
 
 from snellen.core import arrays
 
-Boxes = cython.typedef(cython.const[double][:, ::1])
-Doubles = cython.typedef(cython.const[double][::1])
-Longs = cython.typedef(cython.const[longlong][::1])
+Boxes: Any = cython.typedef(cython.const[double][:, ::1])
+Doubles: Any = cython.typedef(cython.const[double][::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
 
 
 def first_invalid(boxes: Boxes, corners: bint) -> int:

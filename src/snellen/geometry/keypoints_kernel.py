@@ -1,14 +1,16 @@
 """The terms of object keypoint similarity, for NumPy to exponentiate."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import double, longlong
 
 from snellen.core import arrays
 
-Poses = cython.typedef(cython.const[double][:, :, ::1])
-Doubles = cython.typedef(cython.const[double][::1])
-Longs = cython.typedef(cython.const[longlong][::1])
+Poses: Any = cython.typedef(cython.const[double][:, :, ::1])
+Doubles: Any = cython.typedef(cython.const[double][::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
 
 
 def exponents(

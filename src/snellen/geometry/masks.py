@@ -60,7 +60,7 @@ class Masks:
         return cls(text, offsets[:-1], offsets[1:], runs.sizes)
 
     @classmethod
-    def of_outlines(cls, outlines: Outlines, sizes: Codes, workers: Workers) -> Self:
+    def of_outlines(cls, outlines: Outlines, sizes: Codes, workers: Workers) -> "Masks":
         """Rasterise polygons at the given sizes, and compress plain run lengths."""
         offsets = offsets_of(outlines.string_lengths)
         given = cls(outlines.strings, offsets[:-1], offsets[1:], sizes)
@@ -69,13 +69,15 @@ class Masks:
         numbers, ends = outlines.numbers, offsets_of(outlines.number_lengths)
         is_polygon = np.isnan(outlines.sizes[:, 0])
 
-        def draw(rows: Rows) -> Self:
+        def draw(rows: Rows) -> Masks:
             starts, stops = ends[rows], ends[rows + 1]
             if not is_polygon[rows[0]]:
-                *edges, invalid = raster_kernel.run_lengths(numbers, starts, stops, sizes[rows])
+                edges, groups, invalid = raster_kernel.run_lengths(
+                    numbers, starts, stops, sizes[rows]
+                )
                 if invalid >= 0:
                     raise invalid_counts(rows[invalid], sizes)
-                return cls.of_runs(Runs(*edges, sizes[rows]))  # type: ignore[call-arg,arg-type]
+                return cls.of_runs(Runs(edges, groups, sizes[rows]))
             heads, groups, travel = raster_kernel.rings(numbers, starts, stops)
             _check_polygons(rows, numbers[heads], groups, travel)
             return cls.of_runs(Runs.of_polygons(numbers, heads, groups, sizes[rows]))
@@ -85,7 +87,7 @@ class Masks:
             rows = np.flatnonzero(kind & (outlines.number_lengths > 0))
             work = offsets_of(outlines.number_lengths[rows])
             jobs += [rows[block] for block in blocks(work, BLOCK // 32)]
-        everything = cls.join([given, *workers.map(draw, jobs, "drawing masks")])
+        everything = Masks.join([given, *workers.map(draw, jobs, "drawing masks")])
         latest = np.arange(len(given))
         latest[joined(jobs)] = np.arange(len(given), len(everything))
         return everything.take(latest)

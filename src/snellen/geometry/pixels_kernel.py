@@ -1,14 +1,16 @@
 """Pixel arrays to edges (see ``runs.Runs``), and back. Any byte but 0 is foreground."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, longlong, uchar, ulonglong
 
 from snellen.core import arrays
 
-Bytes = cython.typedef(cython.const[uchar][::1])
-Words = cython.typedef(cython.const[ulonglong][:])
-Longs = cython.typedef(cython.const[longlong][::1])
+Bytes: Any = cython.typedef(cython.const[uchar][::1])
+Words: Any = cython.typedef(cython.const[ulonglong][:])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
 
 
 @cython.cfunc

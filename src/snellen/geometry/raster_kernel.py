@@ -1,14 +1,16 @@
 """Find the edges (see ``runs.Runs``) of polygons and of plain run lengths."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, double, longlong
 
 from snellen.core import arrays
 
-Doubles = cython.typedef(cython.const[double][::1])
-Longs = cython.typedef(cython.const[longlong][::1])
-Sizes = cython.typedef(cython.const[cython.int][:, ::1])
+Doubles: Any = cython.typedef(cython.const[double][::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
+Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 
 MAX_COORDINATE = 10_000_000
 

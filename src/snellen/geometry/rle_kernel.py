@@ -1,14 +1,16 @@
 """COCO's text form of run lengths, to and from edges (see ``runs.Runs``)."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, double, longlong, uchar
 
 from snellen.core import arrays
 
-Bytes = cython.typedef(cython.const[uchar][::1])
-Longs = cython.typedef(cython.const[longlong][::1])
-Sizes = cython.typedef(cython.const[cython.int][:, ::1])
+Bytes: Any = cython.typedef(cython.const[uchar][::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
+Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 
 
 @cython.cfunc

@@ -46,7 +46,7 @@ class Runs(NamedTuple):
         """The band inside each mask's outline, ``ratio`` times the image's diagonal deep."""
         diagonals = np.sqrt(np.square(self.sizes, dtype=np.float64).sum(axis=1))
         depths = np.maximum(np.rint(ratio * diagonals), 1).astype(np.int64)
-        interiors = runs_kernel.interiors(*self, depths)
+        interiors = runs_kernel.interiors(self.edges, self.offsets, self.sizes, depths)
         edges, offsets = runs_kernel.differences(self.edges, self.offsets, *interiors)
         return self._replace(edges=edges, offsets=offsets)
 

@@ -1,13 +1,15 @@
 """Set operations on masks held as edges (see ``runs.Runs``)."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, double, longlong
 
 from snellen.core import arrays
 
-Longs = cython.typedef(cython.const[longlong][::1])
-Sizes = cython.typedef(cython.const[cython.int][:, ::1])
+Longs: Any = cython.typedef(cython.const[longlong][::1])
+Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 
 
 def areas(edges: Longs, offsets: Longs) -> arrays.Rows:

@@ -210,6 +210,9 @@ class Scanner:
         self.outlines = np.empty(size // 2 + PADDING)
         self.points = np.empty(size // 2 + PADDING)
         self.last_names = np.empty((2, 3), np.int64)
+        self.key = 0
+        self.value = 0
+        self._clear(-1)
 
     def skip_value(self) -> int:
         """Check the value at the start of the window and return its end, or -1."""

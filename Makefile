@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNELS := $(shell find src -name '*_kernel.py')
+
+.PHONY: demo test lint benchmark clean
+
+demo: $(VENV)/installed
+	$(BIN)/snellen demo
+
+# The second run is on a build that checks every index.
+test: $(VENV)/installed $(VENV)/group-test
+	$(BIN)/pytest
+	rm -rf build/checked/lib
+	SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/checked/lib
+	PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -m kernels
+
+lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/installed $(VENV)/group-benchmark
+	$(BIN)/python -m benchmarks $(ONLY)
+
+clean:
+	rm -rf $(VENV) build src/*.egg-info
+	find src -name '*.so' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+
+$(VENV)/installed: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/group-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@

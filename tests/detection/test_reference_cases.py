@@ -1,0 +1,26 @@
+import json
+
+import pytest
+
+from tests.public import reference_cases
+
+CASES = [
+    pytest.param(folder, case, id=f"{folder.name}: {' '.join(case['args'][1:])}")
+    for folder, case in reference_cases("detection")
+    if "--protocol" not in case["args"]
+    and folder.name not in ("indoor-85", "teeth-yolo", "voc2012-100")
+]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("folder", "case"), CASES)
+def test_reference_case(folder, case, command, monkeypatch):
+    monkeypatch.chdir(folder)
+    status, output, messages = command(*case["args"], "--json")
+    if "refuse" in case:
+        assert (status, output) == (2, "")
+        assert all(word.lower() in messages.lower() for word in case["refuse"])
+    else:
+        metrics = json.loads(output)["metrics"]
+        found = {name: metrics[name] for name in case["expect"]}
+        assert found == pytest.approx(case["expect"], abs=case["tolerance"])

@@ -1,0 +1,13 @@
+"""Public data sets with reference values, used where they are present."""
+
+import json
+import os
+from pathlib import Path
+
+DATA = Path(os.environ.get("SNELLEN_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+def reference_cases(family):
+    """Each case with its folder."""
+    files = sorted((DATA / family).glob("*/cases.json"))
+    return [(file.parent, case) for file in files for case in json.loads(file.read_text())]

@@ -1,0 +1,78 @@
+import doctest
+import importlib
+import json
+import os
+import pkgutil
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import snellen
+from tests.detection.generated import random_coco
+from tests.detection.reference import evaluate
+
+ROOT = Path(__file__).parent.parent
+MODULES = [m.name for m in pkgutil.walk_packages(snellen.__path__, "snellen.")]
+MODULES.remove("snellen.__main__")
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+@pytest.mark.kernels
+def test_every_kernel_is_compiled():
+    kernels = [importlib.import_module(name) for name in MODULES if name.endswith("_kernel")]
+    assert kernels and not [kernel for kernel in kernels if kernel.__file__.endswith(".py")]
+
+
+def test_importing_snellen_loads_no_task():
+    loaded = python("-c", "import snellen, sys; print(*sys.modules)").split()
+    assert not {"numpy", "snellen.detection"} & set(loaded)
+
+
+@pytest.mark.parametrize("geometry", ["box", "mask", "boundary", "keypoints"])
+def test_the_kernels_also_run_uncompiled(geometry, tmp_path, saved):
+    compiled = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(snellen.__path__[0], tmp_path / "snellen", ignore=compiled)
+    truth, results = random_coco(0, geometry, images=3)
+    files = saved("t.json", truth), saved("r.json", results)
+    arguments = ["-m", "snellen", "detection", *files, "--geometry", geometry, "--json"]
+    output = python("-W", "error", *arguments, cwd=tmp_path)
+    assert json.loads(output) == evaluate(*files, geometry=geometry).to_dict()
+
+
+def test_a_failed_compile_fails_the_build(tmp_path):
+    for name in ("setup.py", "pyproject.toml", "README.md", "src/snellen/version.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, tmp_path / name)
+    (tmp_path / "src/snellen/__init__.py").touch()
+    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    with pytest.raises(subprocess.CalledProcessError) as caught:
+        python("-c", build, cwd=tmp_path, env=os.environ | {"CC": "false"})
+    assert "false" in caught.value.stderr and not list(tmp_path.rglob("*.whl"))
+
+
+def test_docstring_examples():
+    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0
+
+
+@pytest.mark.filterwarnings("ignore::snellen.InputWarning")
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_the_docs_links_hold_and_their_python_runs(page, saved, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", text)
+    assert not [link for link in links if not (page.parent / link).exists()]
+    for name, content in zip(("truth.json", "results.json"), random_coco(0), strict=True):
+        saved(name, content)
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), {"__name__": "example"})
