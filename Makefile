@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNELS := $(shell find src -name '*_kernel.py')
+KERNELS := $(shell find src -name '*_kernel.py' -o -name '*.pxd')
 
 .PHONY: demo test lint benchmark clean
 

@@ -26,6 +26,7 @@ setup(
     ext_modules=cythonize(
         [*kernels, runtime],
         build_dir=str(BUILD),
+        include_path=["src"],
         shared_utility_qualified_name=RUNTIME,
         compiler_directives={
             "language_level": 3,

@@ -16,12 +16,13 @@ TYPE_CHECKING = False  # importing typing would delay every command
 if TYPE_CHECKING:
     from snellen import detection as detection
     from snellen import geometry as geometry
+    from snellen import pycocotools as pycocotools
     from snellen.core.errors import InputError as InputError
     from snellen.core.errors import InputWarning as InputWarning
     from snellen.core.result import Result as Result
 
 _CLASSES = {"InputError": "core.errors", "InputWarning": "core.errors", "Result": "core.result"}
-_MODULES = ["geometry", *map(module_name, TASKS)]
+_MODULES = ["geometry", "pycocotools", *map(module_name, TASKS)]
 
 
 def __getattr__(name: str) -> object:

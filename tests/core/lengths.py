@@ -29,7 +29,8 @@ class Rows:
     ids: list
     has_ids: bool
     values: np.ndarray
-    nbytes: int = 1 << 23
+    nbytes = 1 << 23
+    classes = {}  # noqa: RUF012
 
 
 class Lengths(Task):
@@ -53,7 +54,11 @@ class Lengths(Task):
     def measure(self, batches):
         truth, predictions = np.concatenate([batch.values for batch in batches]).T
         sample = np.arange(len(truth), dtype=np.int32)
-        table = {"sample": sample, "error": abs(truth - predictions) ** self.protocol.power}
+        table = {
+            "sample": sample,
+            "text": truth.astype(str).astype(object),
+            "error": abs(truth - predictions) ** self.protocol.power,
+        }
         ids = [key for batch in batches for key in batch.ids]
         return Tally(ids, sample_digests([truth], sample, len(ids)), {"rows": table})
 

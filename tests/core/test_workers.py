@@ -1,3 +1,4 @@
+import sys
 import threading
 import time
 
@@ -38,3 +39,8 @@ def test_progress_reaches_the_end():
     seen = []
     Workers(2, lambda label, fraction: seen.append((label, fraction))).map(abs, range(2), "job")
     assert seen == [("job", 0.5), ("job", 1)]
+
+
+def test_an_exit_in_any_thread_reaches_the_caller():
+    with pytest.raises(SystemExit):
+        Workers(3).map(lambda n: time.sleep(0.01) or sys.exit(), range(9))

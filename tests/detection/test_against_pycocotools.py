@@ -73,7 +73,7 @@ def test_own_sigmas(seed):
 
 @pytest.mark.parametrize("geometry", ["box", "mask"])
 def test_many_blocks_and_threads(geometry, monkeypatch, saved):
-    for module in ("detection.matching", "detection.curves", "geometry.masks"):
+    for module in ("detection.matching", "detection.curves", "geometry.masks", "geometry.outlines"):
         monkeypatch.setattr(f"snellen.{module}.BLOCK", 256)
     truth, results = random_coco(5, geometry, images=30, most=50)
     reference = pycocotools_run(truth, results, geometry)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import snellen
-from snellen.detection import Options, convert_boxes
+from snellen.detection import DetectionProtocol, Options, convert_boxes
 from snellen.detection.task import Detection
 from tests.detection.generated import per_image, random_coco
 from tests.detection.reference import evaluate
@@ -94,6 +94,7 @@ def test_classes_that_share_a_name_keep_their_rows():
         (lambda truth, outputs: outputs[1].pop("scores"), r'predictions\[1\] has no "scores"'),
         (lambda truth, outputs: outputs[1].update(scores=[0.5]), r'\[1\]\["scores"\] has shape'),
         (lambda truth, outputs: outputs[1].update(boxes=[[1], [2, 3]]), "array of numbers"),
+        (lambda truth, outputs: truth[1].update(width=[1, 2], height=3), "not a number"),
         (lambda truth, outputs: outputs[1].update(labels=outputs[1]["scores"]), "not a class id"),
         (lambda truth, outputs: outputs[1]["scores"].fill(np.nan), r"predictions\[1\], row 0"),
         (lambda truth, outputs: outputs.__setitem__(1, None), "not a dictionary"),
@@ -144,6 +145,41 @@ def test_the_fingerprint_notices_one_changed_object(geometry, change):
     next(one for one in changed["annotations"] if not one["iscrowd"]).update(change)
     signatures = {evaluate(one, results, geometry=geometry).signature for one in (truth, changed)}
     assert len(signatures) == 2
+
+
+def test_the_fingerprint_notices_objects_that_changed_images():
+    truth, results = random_coco(0)
+    plain = evaluate(truth, results).signature
+    one, other = list({annotation["image_id"] for annotation in truth["annotations"]})[:2]
+    for annotation in truth["annotations"]:
+        annotation["image_id"] = {one: other, other: one}.get(*[annotation["image_id"]] * 2)
+    assert evaluate(truth, results).signature != plain
+
+
+def test_a_protocol_made_by_hand_is_checked():
+    protocol = DetectionProtocol(name="coco", max_detections=(100, 10, 1))
+    assert protocol == snellen.detection.PROTOCOLS["coco"]
+    with pytest.raises(snellen.InputError, match="geometry"):
+        DetectionProtocol(name="mine", geometry="segm")
+
+
+def test_arrays_in_fortran_order():
+    boxes = np.array([[10, 10, 20, 20], [30, 30, 50, 50.0]], order="F")
+    assert evaluate(*one_image(boxes, boxes))["AR100"] == 1
+
+
+def test_a_true_pose_without_a_box_is_sized_by_its_labelled_points():
+    pose = np.zeros((1, 17, 3))
+    pose[0, :2] = [[500, 500, 2], [540, 540, 2]]
+    image = {"labels": [1], "keypoints": pose}
+    guess = image | {"scores": [1], "keypoints": pose + 10}
+    assert evaluate([image], [guess], geometry="keypoints")["AP"] == 0
+
+
+def test_dictionaries_need_ids_to_meet_coco_results():
+    truth, _ = one_image([[1, 1, 9, 9]], [])
+    with pytest.raises(snellen.InputError, match="name no images"):
+        evaluate(truth, [{"image_id": 0, "category_id": 0, "bbox": [1, 1, 8, 8], "score": 1}])
 
 
 def test_the_typed_keywords_are_the_options():

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import snellen
 from snellen.detection import convert_boxes
+from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
 
 SIZE = (640, 480)
@@ -35,7 +36,7 @@ def centred(rng, count):
 
 
 @pytest.mark.parametrize("layout", [scattered, centred])
-@pytest.mark.parametrize("count", [4, 300])
+@pytest.mark.parametrize("count", [12, 300])
 def test_corners_are_refused_unless_declared(layout, count):
     boxes = layout(np.random.default_rng(0), count)
     sides = coco(boxes, convert_boxes(boxes, "xywh", "xyxy"))
@@ -86,6 +87,7 @@ MODELS = {
     "all zero": lambda rng, boxes: np.zeros_like(boxes),
     "one pixel": lambda rng, boxes: np.tile([0, 0, 1, 1], (50, 1)),
     "shifted": lambda rng, boxes: boxes + boxes[:, [2, 3, 2, 3]] * [0.5, 0.5, 0, 0],
+    "a third too large": lambda rng, boxes: boxes * [1, 1, 1.3, 1.3],
     "doubled": lambda rng, boxes: boxes * [1, 1, 2, 2],
     "off the image": lambda rng, boxes: boxes + np.array([900, 900, 900, 900]),
 }
@@ -127,3 +129,54 @@ def test_predictions_for_a_few_images_get_a_warning():
     boxes = scattered(np.random.default_rng(0), 40)
     with pytest.warns(snellen.InputWarning, match="35 of the 40 images"):
         assert snellen.detection.evaluate(*coco(boxes, boxes[:5]))["AR100"] == 5 / 40
+
+
+def test_oversized_boxes_that_happen_to_fit_as_corners_are_scored():
+    boxes = np.array([[10, 10, 40, 40], [30, 12, 90, 40], [15, 30, 50, 90]])
+    assert evaluate(*coco(boxes, boxes * [1, 1, 1.3, 1.3]))["AP"] == pytest.approx(0.2)
+
+
+def test_a_stray_box_hides_no_slip():
+    boxes = scattered(np.random.default_rng(0), 50)
+    corners = [*convert_boxes(boxes, "xywh", "xyxy"), [50, 50, 49.9, 80]]
+    fractions = [*convert_boxes(boxes, "xywh", "xywh", target_size=SIZE), [0.1, 0.1, 1.6, 0.5]]
+    for slipped, words in ((corners, "xyxy"), (fractions, "normalized")):
+        with pytest.raises(snellen.InputError, match=words):
+            evaluate(*coco(boxes, slipped))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [({"target": "xyxy"}, "like corners"), ({"target": "xywh", "target_size": SIZE}, "fractions")],
+)
+def test_slips_in_the_truth_get_a_warning(change, words):
+    boxes = scattered(np.random.default_rng(0), 50)
+    with pytest.warns(snellen.InputWarning, match=f"true boxes look.*{words}"):
+        snellen.detection.evaluate(*coco(convert_boxes(boxes, "xywh", **change), boxes))
+
+
+def test_keypoints_in_fractions_are_refused_unless_declared():
+    truth, results = random_coco(1, "keypoints")
+    expected = evaluate(truth, results, geometry="keypoints")
+    sizes = {image["id"]: [image["width"], image["height"], 1] * 17 for image in truth["images"]}
+    results = [r | {"keypoints": np.divide(r["keypoints"], sizes[r["image_id"]])} for r in results]
+    with pytest.raises(snellen.InputError, match="--normalized"):
+        evaluate(truth, results, geometry="keypoints")
+    declared = evaluate(truth, results, geometry="keypoints", normalized=True)
+    assert declared.metrics == pytest.approx(expected.metrics)
+
+
+def test_polygons_in_fractions_get_a_warning_unless_declared():
+    truth, results = coco([[64, 48, 64, 96]] * 3, [[0, 0, 1, 1]] * 3)
+    for annotation, result in zip(truth["annotations"], results, strict=True):
+        annotation["segmentation"] = [[64, 48, 128, 48, 128, 144]]
+        result["segmentation"] = [[0.1, 0.1, 0.2, 0.1, 0.2, 0.3]]
+    with pytest.warns(snellen.InputWarning, match="--normalized"):
+        snellen.detection.evaluate(truth, results, geometry="mask")
+    assert evaluate(truth, results, geometry="mask", normalized=True)["AR100"] == 1
+
+
+def test_labels_that_never_meet_get_a_warning():
+    image = {"boxes": [[10, 10, 60, 60]], "labels": [1]}
+    with pytest.warns(snellen.InputWarning, match="number their classes alike"):
+        snellen.detection.evaluate([image], [image | {"labels": [0], "scores": [1]}])

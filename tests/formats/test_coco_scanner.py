@@ -1,5 +1,6 @@
 """The scanner reads what ``json`` reads, and refuses what ``json`` refuses."""
 
+import io
 import json
 import math
 import os
@@ -93,7 +94,7 @@ blocks = st.integers(1, 300)
 
 def scan(text, block=1 << 20, threads=3, fields=FIELDS):
     content = text.encode() if isinstance(text, str) else text
-    source = Source("x.json", len(content), content)
+    source = Source("x.json", io.BytesIO(content))
     return Document(source, field_bits(*fields), Workers(threads), block).read(["categories"])
 
 
@@ -247,13 +248,14 @@ def test_the_densest_text_fits_the_columns():
         (b'[{"score": 1},\n]', "line 2, column 1: unexpected"),
         (b"[{'score': 1}]", "column 3: unexpected"),
         (b'{"score": 1}\n{"score": 2}\n', "JSON Lines"),
-        (b"PK\x03\x04", "not COCO JSON"),
+        (b"PK\x03\x04", "Unpack"),
+        (json.dumps(dict.fromkeys(range(9999), 0)).encode(), "1,000 keys or more"),
         ("[]".encode("utf-16"), "not UTF-8"),
         ('{"categories": [{"name": "café"}]}'.encode("latin-1"), "not UTF-8"),
         (b'[{"x": ' + b"[" * 100_000, "nested deeper"),
         (b'{"info": ' + b'{"a":' * 100_000, "nested deeper"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_messages(content, words):
     with pytest.raises(InputError, match=words):
@@ -264,12 +266,18 @@ def test_messages(content, words):
 def test_a_pipe_is_read_whole(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=["[{}, {}]"]).start()
-    assert len(Document(Source.open(pipe), 0, Workers()).read([])) == 2
+    with Source.open(pipe) as source:
+        assert len(Document(source, 0, Workers()).read([])) == 2
 
 
 def test_a_file_that_shrinks_is_refused(tmp_path):
     (path := tmp_path / "x.json").write_text("[{}, {}]")
-    source = Source.open(path)
-    path.write_text("[]")
-    with pytest.raises(InputError, match="changed while it was read"):
+    with Source.open(path) as source, pytest.raises(InputError, match="changed while it was read"):
+        path.write_text("[]")
         Document(source, 0, Workers()).read([])
+
+
+def test_a_long_number_may_be_cut_anywhere_by_a_window():
+    number = "1" * 70 + "." + "5" * 70 + "e-60"
+    for block in range(1, 200):
+        assert scan(f'[{{"score": {number}}}]', block).columns["score"].tolist() == [float(number)]

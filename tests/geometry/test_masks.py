@@ -7,7 +7,8 @@ from pycocotools import mask as reference
 from snellen import InputError
 from snellen.core.workers import Workers
 from snellen.geometry import mask_iou
-from snellen.geometry.masks import MaskError, Masks, Outlines
+from snellen.geometry.masks import MaskError, Masks
+from snellen.geometry.outlines import Outlines
 from snellen.geometry.runs import Runs
 from tests.detection.reference import band
 
@@ -40,7 +41,7 @@ def from_outlines(height, width, numbers=(), text=b"", polygons=False):
         np.array(numbers, float),
         np.array([len(numbers)]),
     )
-    return Masks.of_outlines(outlines, np.array([[height, width]], np.int32), Workers())
+    return outlines.drawn(np.array([[height, width]], np.int32), Workers())
 
 
 @given(pixel_stacks())
@@ -61,7 +62,7 @@ coordinates = (
 polygon = st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=40)
 
 
-@given(st.lists(polygon, min_size=1, max_size=3), sides, sides)
+@given(st.lists(polygon, min_size=1, max_size=7), sides, sides)
 def test_polygons_are_drawn_as_the_reference_draws_them(polygons, height, width):
     flat = [np.ravel(points).tolist() for points in polygons]
     numbers = [number for one in flat for number in [len(one), *one]]
@@ -121,6 +122,13 @@ def test_probabilities_are_cut_at_a_half_and_logits_refused():
     assert mask_iou([[1, 1, 0]], [[0.9, 0.5, 0.1]]).tolist() == [[0.5]]
     with pytest.raises(InputError, match="logits"):
         mask_iou([[1, 1, 0]], [[3.0, -2.0, 0.1]])
+
+
+@pytest.mark.parametrize("values", [[4, -4], [250, 10]])
+def test_integers_that_are_not_binary_are_refused(values):
+    assert mask_iou([[1, 0]], [[255, 0]]).tolist() == [[1]]
+    with pytest.raises(InputError, match="not binary"):
+        mask_iou([[1, 0]], [values])
 
 
 def test_shapes():

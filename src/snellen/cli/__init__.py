@@ -12,8 +12,10 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     from snellen.cli.main import main
 
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the shell closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
     status = main(sys.argv[1:])
     sys.stderr.flush()
     os._exit(status)

@@ -1,12 +1,14 @@
 """Build a task's command line from its options."""
 
 import argparse
+import importlib
 from typing import Any, NoReturn
 
+from snellen.core.describing import option_help
 from snellen.core.errors import InputError, choices_hint
 from snellen.core.options import flag
-from snellen.core.task import Task, option_help
-from snellen.tasks import TASKS
+from snellen.core.task import Task
+from snellen.tasks import TASKS, module_name
 
 
 def _layout(prog: str) -> argparse.HelpFormatter:
@@ -37,6 +39,13 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}.", f"usage: {self.usage}", f"See {self.prog} --help.")
+
+
+def load_task(name: str) -> type[Task[Any, Any, Any]]:
+    """Import a task, by the name of its command."""
+    module = importlib.import_module(f"snellen.{module_name(name)}")
+    task: type[Task[Any, Any, Any]] = module.Evaluator.task_type
+    return task
 
 
 def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:

@@ -1,12 +1,13 @@
 """``snellen demo``: see a task at work without any files of one's own."""
 
+import os
 import shlex
+import subprocess
 import tempfile
 
-from snellen.cli.arguments import Parser
+from snellen.cli.arguments import Parser, load_task
 from snellen.cli.scoring import score
 from snellen.core import options
-from snellen.core.task import load_task
 from snellen.tasks import TASKS
 
 
@@ -18,7 +19,8 @@ def demo(arguments: list[str]) -> None:
     task = load_task(name)
     files = task.write_demo(tempfile.mkdtemp(prefix="snellen-demo-"))
     paths = [files.truth, files.predictions]
-    print(f"This data is generated: {files.about}.\n\n$ snellen {shlex.join([name, *paths])}\n")
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    print(f"This data is generated: {files.about}.\n\n$ snellen {quoted([name, *paths])}\n")
     score(name, paths)
     print(f"\nTo score your own files:\n\n  snellen {name} TRUTH PREDICTIONS\n")
     print(f"TRUTH is {task.truth_help}.\nPREDICTIONS is {task.predictions_help}.")

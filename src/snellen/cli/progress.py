@@ -17,10 +17,13 @@ BAR = 20
 @contextlib.contextmanager
 def progress_line(stream: TextIO, delay: float = DELAY) -> Iterator[Progress | None]:
     """Yield a function that draws progress, or None off a terminal. The line is erased after."""
-    if not stream.isatty():
+    try:
+        width = (os.get_terminal_size(stream.fileno()).columns or 80) - 1
+    except (OSError, ValueError):  # it is not a terminal
+        width = 0
+    if not width:
         yield None
         return
-    width = (os.get_terminal_size(stream.fileno()).columns or 80) - 1
     due = time.monotonic() + delay
     drawn = False
 

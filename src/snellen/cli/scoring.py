@@ -4,10 +4,9 @@ import json
 import os
 import sys
 
-from snellen.cli.arguments import task_parser
+from snellen.cli.arguments import load_task, task_parser
 from snellen.cli.progress import progress_line
 from snellen.core.errors import printable
-from snellen.core.task import load_task
 
 
 def score(name: str, arguments: list[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, shown
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -17,19 +17,26 @@ Codes = NDArray[np.int32]  # positions in a list of samples or classes
 Rows = NDArray[np.int64]  # positions and offsets in a column
 
 
+def is_tensor(value: Any) -> bool:
+    """A caller that has tensors has imported torch, so snellen never needs to."""
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
 def as_array(value: Any, what: str) -> Array:
     """A list, array or tensor of numbers as a NumPy array, which may share its memory."""
-    torch = sys.modules.get("torch")  # a caller with tensors has imported it; we never do
-    if torch is not None and isinstance(value, torch.Tensor):
-        if value.is_floating_point() and value.element_size() < 4:
-            value = value.float()  # NumPy has no bfloat16 or float8
-        return value.numpy(force=True)  # type: ignore[no-any-return]
+    if is_tensor(value):
+        try:
+            value = value.numpy(force=True)
+        except TypeError:  # NumPy has no bfloat16 or float8, and no sparse arrays
+            value = value.to_dense().float().numpy(force=True)
+    elif isinstance(value, list | tuple) and value and is_tensor(value[0]):
+        value = [as_array(item, what) for item in value]
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError):
         array = np.empty(0, object)
     if array.dtype.kind not in "biuf":
-        raise InputError(f"{what} must be an array of numbers, with rows of equal length.")
+        raise InputError(f"{what} must be a regular array of numbers, not {shown(value)}.")
     return array
 
 

@@ -49,6 +49,7 @@ def choices_hint(wrong: object, known: Iterable[str]) -> str:
 
     by_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(str(wrong).lower(), by_case, n=1, cutoff=0.75)
-    if close:
+    close = close or [name for name in by_case if name.startswith(str(wrong).lower()[:80] or " ")]
+    if len(close) == 1:
         return f"Did you mean {shown(by_case[close[0]])}?"
     return f"Choose from {listed(by_case.values(), 24)}."

@@ -1,12 +1,13 @@
 """Score a data set batch by batch."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from snellen.core.errors import InputError
-from snellen.core.ids import Id, as_ids
+from snellen.core.ids import Id, as_ids, united
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
+from snellen.core.shares import Share, combined, gathered
 from snellen.core.tally import Tally
 from snellen.core.task import Batch, Task, with_warnings
 
@@ -31,16 +32,13 @@ class Evaluator:
         protocol: Protocol = self._task.protocol
         return protocol
 
-    def __len__(self) -> int:
-        """The samples taken so far."""
-        return len(self._arrivals)
-
     def reset(self) -> None:
         """Forget every sample, as between epochs."""
         self._tallies: list[Tally] = []
         self._waiting: list[Batch] = []
         self._waiting_bytes = 0
         self._arrivals: dict[Id, int] = {}  # each sample's place in the stream
+        self._classes: dict[Id, str] = {}
         self._has_ids: bool | None = None
 
     def update(self, truth: Any, predictions: Any, *, ids: Any = None) -> None:
@@ -52,27 +50,48 @@ class Evaluator:
         if not batch.ids:
             return
         self._require_ids_alike(batch.has_ids)
+        classes = united(self._classes, batch.classes) if batch.classes else self._classes
         if not batch.has_ids:
-            batch.ids = list(range(len(self), len(self) + len(batch.ids)))
+            batch.ids = [len(self._arrivals) + number for number in range(len(batch.ids))]
         if len(set(batch.ids)) < len(batch.ids) or not self._arrivals.keys().isdisjoint(batch.ids):
             self._add_with_repeats(batch)
         else:
             self._waiting.append(batch)
             self._waiting_bytes += batch.nbytes
-        self._has_ids = batch.has_ids
+        self._has_ids, self._classes = batch.has_ids, classes
         for key in batch.ids:
             self._arrivals.setdefault(key, len(self._arrivals))
         if self._waiting_bytes > MOST_WAITING:
             self._measure_waiting()
 
-    def compute(self) -> Result:
-        """The result so far. More batches may follow."""
-        if not self._arrivals:
-            raise InputError("There is nothing to score.", "Call update() before compute().")
-        return with_warnings(self._task.result(self._tally()))
+    def merge(self, *others: Self) -> Self:
+        """Add the samples of other evaluators, which stay as they are, and return this one.
 
-    def _require_ids_alike(self, has_ids: bool) -> None:
-        if self._has_ids not in (None, has_ids):
+        Of a sample that several have, the copy that came earliest in its own stream is kept.
+        Samples without ids are numbered on from this evaluator's.
+        """
+        shares = [self._share(), *(other._share() for other in others)]
+        if kinds := [share.has_ids for share in shares if share.tally is not None]:
+            self._require_ids_alike(*kinds)
+            tally, self._arrivals = combined(shares, self._task.sample_noun)
+            self._tallies, self._has_ids, self._classes = [tally], kinds[0], tally.classes
+        return self
+
+    def compute(self, *, gather: bool = True, group: Any = None) -> Result:
+        """The result so far. More batches may follow.
+
+        While torch.distributed is running, every rank of ``group`` (by default, all) must call
+        this, and each gets the result for the samples of them all. With ``gather=False`` the
+        result is this rank's alone, and no other rank takes part.
+        """
+        noun = self._task.sample_noun
+        shares = gathered(self._share, noun, group) if gather else [self._share()]
+        if all(share.tally is None for share in shares):
+            raise InputError("There is nothing to score.", "Call update() before compute().")
+        return with_warnings(self._task.result(combined(shares, noun)[0]))
+
+    def _require_ids_alike(self, *has_ids: bool) -> None:
+        if len({self._has_ids, *has_ids} - {None}) > 1:
             raise InputError("Some batches have ids and others do not.", "Pass ids= with each.")
 
     def _measure_waiting(self) -> None:
@@ -80,16 +99,25 @@ class Evaluator:
             self._tallies.append(self._task.measure(self._waiting))
             self._waiting, self._waiting_bytes = [], 0
 
-    def _tally(self) -> Tally:
+    def _share(self) -> Share:
         self._measure_waiting()
-        self._tallies = [Tally.join(self._tallies)]
-        return self._tallies[0]
+        settings = {"task": self._task.name, **self._task.settings()}
+        if not self._tallies:
+            return Share(settings, None, [], True)
+        self._tallies = [tally := Tally.join(self._tallies)]
+        return Share(
+            settings, tally, [self._arrivals[key] for key in tally.ids], bool(self._has_ids)
+        )
 
     def _add_with_repeats(self, batch: Batch) -> None:
         """Compare with the earlier copies at once, so that the error comes from this call."""
         self._measure_waiting()
         tally = self._task.measure([batch])
-        earlier = [each.of_ids(batch.ids) for each in self._tallies]
+        earlier = [
+            each.of_ids(batch.ids)
+            for each in self._tallies
+            if not each.positions.keys().isdisjoint(batch.ids)
+        ]
         without_repeats(Tally.join([*earlier, tally]), self._task.sample_noun)
         fresh = without_repeats(tally, self._task.sample_noun)
         if len(fresh := fresh.of_ids([key for key in fresh.ids if key not in self._arrivals])):

@@ -4,6 +4,9 @@ import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from snellen.core.arrays import Codes
 from snellen.core.errors import InputError, shown
 
 Id = int | str
@@ -49,3 +52,24 @@ def in_id_order(classes: Mapping[Id, str]) -> dict[Id, str]:
     """The same names, by rising id."""
     ids = list(classes)
     return {ids[position]: classes[ids[position]] for position in id_order(ids)}
+
+
+def positions_of(ids: Iterable[Id]) -> dict[Id, int]:
+    """Each id's position."""
+    return {key: position for position, key in enumerate(ids)}
+
+
+def moves(ids: Iterable[Id], among: Iterable[Id]) -> Codes:
+    """The position of each of some ids among others; -1 where it has none."""
+    positions = positions_of(among)
+    return np.array([positions.get(key, -1) for key in ids], np.int32)
+
+
+def united(*lists: Mapping[Id, str]) -> dict[Id, str]:
+    """The classes of several lists, which must agree on their names."""
+    classes: dict[Id, str] = {}
+    for key, name in (item for each in lists for item in each.items()):
+        if classes.setdefault(key, name) != name:
+            cause = f"Class {shown(key)} is {shown(classes[key])} in one part, {shown(name)} in another."
+            raise InputError(cause, "Use one list of classes throughout.")
+    return in_id_order(classes)

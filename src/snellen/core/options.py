@@ -44,14 +44,19 @@ def spelt(name: str, value: object = True) -> str:
     return f"{flag(name)} {value} ({name}={shown(value)} in Python)"
 
 
-def converted(name: str, value: Any, convert: Converter[T]) -> T:
-    """Run a converter, and name the option if it objects."""
+def checked(name: str, value: Any, convert: Converter[T]) -> T:
+    """Run a converter, and name the argument if it objects."""
     try:
         return convert(value)
     except InputError:
         raise
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} ({flag(name)}) cannot be {shown(value)}.", str(error)) from None
+        raise InputError(f"{name} cannot be {shown(value)}.", str(error)) from None
+
+
+def converted(name: str, value: Any, convert: Converter[T]) -> T:
+    """The same for an option, which has a flag too."""
+    return checked(f"{name} ({flag(name)})", value, convert)
 
 
 def chosen(owner: Any, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,7 +97,7 @@ def number(low: float, high: float = math.inf, *, above: bool = False) -> Conver
             result = math.nan
         if not low <= result <= high or (above and result == low):
             least = f"above {low:g}" if above else f"of at least {low:g}"
-            most = f" and at most {high:g}" if high < math.inf else ""
+            most = f" and at most {high:,.10g}" if high < math.inf else ""
             raise ValueError(f"{shown(value)} is not a number {least}{most}.")
         return result
 

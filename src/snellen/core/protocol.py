@@ -5,12 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from snellen.core import options
+
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
     """The base of each task's protocol type, whose fields come from ``option`` and ``rule``."""
 
     name: str
+
+    def __post_init__(self) -> None:
+        for name, value in options.chosen(self, self.settings()).items():
+            object.__setattr__(self, name, value)
 
     def settings(self) -> dict[str, Any]:
         """Every field, by name."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from snellen.core.errors import InputError, shown
-from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id
 from snellen.core.tally import Tally
 
@@ -32,16 +31,16 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
     is_original = originals == np.arange(len(tally))
     if arrivals is None:
         _require_equal(tally, noun, np.flatnonzero(~is_original), originals)
-    return tally.select(is_original)
+    return tally.select(np.flatnonzero(is_original))
 
 
 def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
-    for table in tally.tables.values():
-        rows, offsets = group(table["sample"], len(tally))
-        columns = [column for name, column in table.items() if name != "sample"]
+    for name, table in tally.tables.items():
+        rows, offsets = tally.by_sample[name]
+        columns = [column for key, column in table.items() if key != "sample"]
         for copy in copies:
             one, other = (rows[offsets[i] : offsets[i + 1]] for i in (copy, originals[copy]))
-            if not all(np.array_equal(c[one], c[other], equal_nan=True) for c in columns):
+            if not all(np.array_equal(c[one], c[other], c.dtype.kind == "f") for c in columns):
                 raise InputError(
                     f"{noun.capitalize()} {shown(tally.ids[copy])} came twice,"
                     " with different predictions.",

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, KeysView, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -73,6 +73,13 @@ class Result:
             raise KeyError(f"No metric {shown(metric)}. {choices_hint(metric, self.metrics)}")
         return self.metrics[metric]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
+
+    def keys(self) -> KeysView[str]:
+        """The metrics' names, so that ``dict(result)`` works."""
+        return self.metrics.keys()
+
     def __contains__(self, metric: object) -> bool:
         return metric in self.metrics
 
@@ -88,6 +95,16 @@ class Result:
             "notes": self.notes,
         }
         return {key: _plain(value) for key, value in content.items()}
+
+    def flatten(self, prefix: str = "", *, per_class: bool = False) -> dict[str, float]:
+        """The defined metrics as one flat dictionary of floats, for a logger.
+
+        Keys are ``prefix + "AP"`` and, with ``per_class``, also ``prefix + "AP/person"``.
+        """
+        values = dict(self.metrics)
+        for title, row in self.per_class.items() if per_class else ():
+            values |= {f"{name}/{title}": row.get(name) for name in self.metrics}
+        return {prefix + key: float(value) for key, value in values.items() if value is not None}
 
     def __str__(self) -> str:
         from snellen.report.terminal import result_text

@@ -1,6 +1,6 @@
 """The one line that says how a number was made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from snellen.core.arrays import Array, Codes
 from snellen.core.errors import printable
+from snellen.core.ids import Id
 from snellen.version import VERSION
 
 Digests = NDArray[np.uint64]
@@ -17,6 +18,11 @@ Digests = NDArray[np.uint64]
 def text_digests(texts: Iterable[Any]) -> Digests:
     """A digest of each of some strings of bytes."""
     return np.fromiter(map(xxh3_64_intdigest, texts), np.uint64)
+
+
+def id_digests(ids: Iterable[Id]) -> Digests:
+    """A digest of each id."""
+    return text_digests(str(key).encode(errors="replace") for key in ids)
 
 
 def sample_digests(columns: Iterable[Array], sample: Codes, samples: int) -> Digests:
@@ -40,9 +46,14 @@ def _scrambled(words: Digests) -> Digests:
     return words
 
 
-def fingerprint(truth_digests: Digests) -> str:
-    """Eight hex digits for a whole truth. Being a sum, it ignores order and batching."""
-    return f"{int(truth_digests.sum(dtype=np.uint64)):016x}"[:8]
+def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
+    """Eight hex digits for a whole truth. Being a sum, it ignores order and batching.
+
+    Each sample's id is mixed in, unless the ids merely number the samples from 0.
+    """
+    if set(ids) != set(range(len(ids))):
+        digests = _scrambled(digests ^ id_digests(ids))
+    return f"{int(digests.sum(dtype=np.uint64)):016x}"[:8]
 
 
 def signature(

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from snellen.core.arrays import Array, Codes, Flags, joined
-from snellen.core.ids import Id, id_order, in_id_order
+from snellen.core.arrays import Array, Codes, Rows, joined, spread
+from snellen.core.grouping_kernel import group
+from snellen.core.ids import Id, id_order, moves, positions_of, united
 
-Table = dict[str, Array]  # columns of equal length
+Table = dict[str, Array]  # columns of equal length; text is an array of objects
 
 
 @dataclass(eq=False, repr=False)
@@ -36,35 +38,45 @@ class Tally:
         ranks[id_order(self.ids)] = np.arange(len(self))
         return ranks
 
-    def select(self, wanted: Flags) -> Self:
-        """The tally of the samples marked in ``wanted``."""
-        renumbered = np.cumsum(wanted, dtype=np.int32) - 1
+    @cached_property
+    def positions(self) -> dict[Id, int]:
+        """Each id's position."""
+        return positions_of(self.ids)
+
+    @cached_property
+    def by_sample(self) -> dict[str, tuple[Rows, Rows]]:
+        """Each table's rows, grouped by sample, and each sample's offset among them."""
+        return {name: group(table["sample"], len(self)) for name, table in self.tables.items()}
+
+    def select(self, samples: Rows) -> Self:
+        """The tally of the samples at these positions."""
         tables = {}
         for name, table in self.tables.items():
-            rows = np.flatnonzero(wanted[table["sample"]])
-            tables[name] = {key: column.take(rows, axis=0) for key, column in table.items()}
-            tables[name]["sample"] = renumbered[tables[name]["sample"]]
-        ids = [self.ids[sample] for sample in np.flatnonzero(wanted).tolist()]
-        return replace(self, ids=ids, digests=self.digests[wanted], tables=tables)
+            grouped, offsets = self.by_sample[name]
+            owners, places = spread(offsets[samples], offsets[samples + 1])
+            tables[name] = {key: column.take(grouped[places], 0) for key, column in table.items()}
+            tables[name]["sample"] = owners.astype(np.int32)
+        ids = [self.ids[sample] for sample in samples.tolist()]
+        return replace(self, ids=ids, digests=self.digests[samples], tables=tables)
 
     def of_ids(self, ids: Iterable[Id]) -> Self:
         """The tally of those of these samples that it has."""
-        return self.select(np.fromiter(map(set(ids).__contains__, self.ids), bool, len(self)))
+        found = {self.positions[key] for key in ids if key in self.positions}
+        return self.select(np.array(sorted(found), np.int64))
 
     @classmethod
     def join(cls, tallies: Sequence[Self]) -> Self:
         """One tally of all the samples, with the classes of all. Repeated ids stay repeated."""
         if len(tallies) == 1:
             return tallies[0]
-        classes = in_id_order({k: name for tally in tallies for k, name in tally.classes.items()})
-        position = {key: index for index, key in enumerate(classes)}
+        classes = united(*(tally.classes for tally in tallies))
         ids: list[Id] = []
         parts: dict[str, list[Table]] = {name: [] for name in tallies[0].tables}
         for tally in tallies:
-            moved = np.array([position[key] for key in tally.classes], np.int32)
+            moved = moves(tally.classes, classes)
             for name, table in tally.tables.items():
                 part = table | {"sample": table["sample"] + len(ids)}
-                if "class" in table and len(moved) != len(position):
+                if "class" in table and len(moved) != len(classes):
                     part["class"] = moved[table["class"]]
                 parts[name].append(part)
             ids += tally.ids

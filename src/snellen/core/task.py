@@ -1,11 +1,9 @@
 """What a task supplies, and the flow from input to result that it gets in return."""
 
-import importlib
-import inspect
 import typing
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import Field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -15,10 +13,9 @@ from snellen.core.ids import Id
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Metric, Result, Summary
-from snellen.core.signature import fingerprint, setting_text, signature
+from snellen.core.signature import fingerprint, signature
 from snellen.core.tally import Tally
 from snellen.core.workers import Progress, Workers
-from snellen.tasks import module_name
 
 
 class Batch(typing.Protocol):
@@ -26,6 +23,10 @@ class Batch(typing.Protocol):
 
     ids: list[Id]  # counting from 0 if the input gave none
     has_ids: bool
+
+    @property
+    def classes(self) -> dict[Id, str]:
+        """The classes that the input itself names, if any."""
 
     @property
     def nbytes(self) -> int:
@@ -42,7 +43,6 @@ class Demo(NamedTuple):
 
 P = TypeVar("P", bound=Protocol)
 R = TypeVar("R")
-T = TypeVar("T")
 B = TypeVar("B", bound=Batch)
 
 
@@ -98,6 +98,14 @@ class Task(ABC, Generic[P, R, B]):
         default = next(iter(cls.named_protocols().values()))
         return options.options_of(default) | options.options_of(cls.reading_type)
 
+    def settings(self) -> dict[str, Any]:
+        """What two instances must agree on for their tallies to be joined."""
+        return {
+            "protocol": self.protocol.name,
+            **self.protocol.settings(),
+            "metrics": tuple(self.metrics),
+        }
+
     @abstractmethod
     def available_metrics(self) -> list[Metric]:
         """Every metric that the protocol defines."""
@@ -108,7 +116,10 @@ class Task(ABC, Generic[P, R, B]):
 
     @abstractmethod
     def measure(self, batches: Sequence[B]) -> Tally:
-        """The costly step. The tally has the batches' samples, in their order."""
+        """The costly step. The tally has the batches' samples, in their order.
+
+        It must refuse nothing and leave the batches unchanged, so that it can be run again.
+        """
 
     @abstractmethod
     def summarise(self, tally: Tally) -> Summary:
@@ -133,7 +144,7 @@ class Task(ABC, Generic[P, R, B]):
             self.protocol.name,
             self.protocol.departures_from(named),
             {f"{self.sample_noun}s": len(tally)},
-            fingerprint(tally.digests),
+            fingerprint(tally.digests, tally.ids),
         )
         return Result(
             self.name,
@@ -147,39 +158,6 @@ class Task(ABC, Generic[P, R, B]):
             tally,
             summary.curves,
         )
-
-
-def load_task(name: str) -> type[Task[Any, Any, Any]]:
-    """Import a task, by the name of its command."""
-    module = importlib.import_module(f"snellen.{module_name(name)}")
-    task: type[Task[Any, Any, Any]] = module.Evaluator.task_type
-    return task
-
-
-def option_help(field: Field[Any]) -> str:
-    """What an option does, with its default where that is short."""
-    default = setting_text(field.default)
-    is_plain = field.default in (None, False) or len(default) > 24
-    return str(field.metadata["about"]) + ("" if is_plain else f" (default: {default})")
-
-
-def documented(task: type[Task[Any, Any, Any]]) -> Callable[[T], T]:
-    """Add a task's options to the docstring of its ``evaluate`` or ``Evaluator``."""
-    described = {
-        "protocol": f"one of {', '.join(task.named_protocols())}; the first is the default",
-        **{name: option_help(field) for name, field in task.options().items()},
-        "metrics": "compute only these metrics",
-        "threads": "how many to use (default: every core)",
-        "progress": "a function that is called with a label and the fraction done",
-    }
-    lines = [f"{name}\n    {about}" for name, about in described.items()]
-
-    def document(target: T) -> T:
-        heading = ["", "Other Parameters", "-" * 16]
-        target.__doc__ = "\n".join([inspect.cleandoc(target.__doc__ or ""), *heading, *lines])
-        return target
-
-    return document
 
 
 def with_warnings(result: Result) -> Result:

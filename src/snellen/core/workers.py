@@ -35,16 +35,16 @@ class Workers:
         threads = min(self.threads or usable_cores(), len(items))
         queue = _Queue(work, items, ahead=2 * threads)
         helpers = [threading.Thread(target=queue.help, daemon=True) for _ in range(threads - 1)]
-        for helper in helpers:
-            helper.start()
         try:
+            for helper in helpers:
+                helper.start()
             for index in range(len(items)):
                 yield queue.result(index)
                 if self.progress and label:
                     self.progress(label, (index + 1) / len(items))
         finally:
             queue.close()
-            for helper in helpers:
+            for helper in filter(threading.Thread.is_alive, helpers):
                 helper.join()
 
     def map(self, work: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
@@ -63,7 +63,7 @@ class _Queue(Generic[T, R]):
         self._consumed = 0
         self._end = len(items)
         self._results: dict[int, R] = {}
-        self._errors: dict[int, Exception] = {}
+        self._errors: dict[int, BaseException] = {}
         self._changed = threading.Condition()
 
     def help(self) -> None:
@@ -98,7 +98,9 @@ class _Queue(Generic[T, R]):
             self._claimed += 1
         try:
             self._results[index] = self._work(self._items[index])
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             self._errors[index] = error
         with self._changed:
             self._changed.notify_all()

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from snellen.core import evaluator
+from snellen.core.describing import documented
 from snellen.core.errors import InputError
 from snellen.core.result import Result
-from snellen.core.task import documented, with_warnings
+from snellen.core.task import with_warnings
 from snellen.core.workers import Progress
 from snellen.detection.protocols import PROTOCOLS, DetectionProtocol
 from snellen.detection.task import Detection

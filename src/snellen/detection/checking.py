@@ -55,6 +55,7 @@ def _check_poses(listing: Listing, points: int) -> None:
             f"the pose has {poses.shape[1]} keypoints, but there are {points} sigmas.",
             "Give one sigma for each keypoint with --keypoint-sigmas (keypoint_sigmas in Python).",
         )
-    if not -1e100 < poses.min() <= poses.max() < 1e100:
-        wrong = ~(abs(poses) < 1e100).all(axis=(1, 2))
+    with np.errstate(all="ignore"):
+        total = poses.sum()
+    if not math.isfinite(total) and (wrong := ~np.isfinite(poses).all(axis=(1, 2))).any():
         raise listing.fault(wrong, "a keypoint is not finite.", "Write a missing one as 0, 0, 0.")

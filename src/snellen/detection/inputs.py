@@ -9,10 +9,11 @@ import numpy as np
 
 from snellen.core.arrays import as_array
 from snellen.core.errors import InputError, listed, shown
-from snellen.core.ids import Id, in_id_order
+from snellen.core.ids import Id, in_id_order, positions_of
 from snellen.detection import pairing
+from snellen.detection.assembler import Assembler
 from snellen.detection.instances import check_mask_sizes
-from snellen.detection.scenes import Assembler, Scenes, Truth
+from snellen.detection.scenes import Scenes, Truth
 from snellen.formats.coco import reader as coco
 from snellen.formats.listing import Catalog, Listing
 from snellen.formats.per_image import PerImage, ids_in, is_per_image
@@ -28,6 +29,11 @@ class Waiting:
     has_ids: bool
     truth: PerImage | None  # None when the evaluator holds the whole truth
     predictions: PerImage
+
+    @property
+    def classes(self) -> dict[Id, str]:
+        """Arrays name no classes."""
+        return {}
 
     @property
     def nbytes(self) -> int:
@@ -57,10 +63,12 @@ class Inputs:
     def truth(self, given: Any, ids: list[Id] | None = None) -> Truth:
         """Read a whole truth."""
         if is_per_image(given):
-            ids = _once(_agreed_ids(ids, given, None)[0], "truth")
+            ids = _once(_stated_ids(ids, given, None), "truth")
             return self._per_image_truth(PerImage.of(given, "truth", self._shape), ids)
         if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
             raise _unknown_form(given, "truth", "a COCO dictionary")
+        if self._assembler.reading.classes is not None:
+            raise InputError("COCO truth names its own classes.", "Leave out --classes (classes=).")
         return self._assembler.truth(*coco.read_truth(given, self._shape, self._workers))
 
     def batch(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Scenes | Waiting:
@@ -89,7 +97,7 @@ class Inputs:
                 raise InputError(f"There are predictions for images not in ids: {listed(extra)}.")
             ids = listing.images.values if ids is None else list(dict.fromkeys(ids))
             return self._assembler.scenes(truth.of_images(ids), listing)
-        ids = self._stated_ids(predictions, ids)
+        ids = _stated_ids(ids, None, predictions)
         arrays = PerImage.of(predictions, "predictions", self._shape)
         listing = arrays.listing(ids)
         self._assembler.check(listing)
@@ -149,7 +157,7 @@ class Inputs:
         named = self._assembler.reading.classes
         classes = named or {key: str(key) for key in listing.classes.values}
         if unnamed := [key for key in listing.classes.values if key not in classes]:
-            rows = pairing.located(listing.classes, pairing.positions_of(classes)) < 0
+            rows = pairing.located(listing.classes, positions_of(classes)) < 0
             raise listing.fault(
                 rows, f"label {unnamed[0]} is not one of the {len(classes)} classes."
             )
@@ -162,7 +170,7 @@ class Inputs:
 
     def _predictions(self, given: Any) -> Listing:
         if is_per_image(given):
-            ids = _once(self._stated_ids(given, None), "predictions")
+            ids = _once(_stated_ids(None, None, given), "predictions")
             return PerImage.of(given, "predictions", self._shape).listing(ids)
         if hasattr(given, "shape"):
             return results_table(as_array(given, "predictions"), self._shape)
@@ -170,12 +178,13 @@ class Inputs:
             raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
         return coco.read_predictions(given, self._shape, self._workers)
 
-    def _stated_ids(self, predictions: Any, ids: list[Id] | None) -> list[Id]:
-        ids, has_ids = _agreed_ids(ids, None, predictions)
-        if not has_ids:
-            cause = "The predictions do not say which of the truth's images they are for."
-            raise InputError(cause, 'Pass ids=, or put "image_id" in each dictionary.')
-        return ids
+
+def _stated_ids(ids: list[Id] | None, truth: Any, predictions: Any) -> list[Id]:
+    ids, has_ids = _agreed_ids(ids, truth, predictions)
+    if not has_ids:
+        cause = f"The dictionaries of the {'truth' if truth else 'predictions'} name no images."
+        raise InputError(cause, 'Put "image_id" in each, or pass ids= to update().')
+    return ids
 
 
 def _agreed_ids(ids: list[Id] | None, truth: Any, predictions: Any) -> tuple[list[Id], bool]:

@@ -9,8 +9,9 @@ from snellen.core.arrays import Codes, Flags, Floats, Rows
 from snellen.core.workers import Workers
 from snellen.formats.listing import Listing, Shape
 from snellen.geometry.boxes import box_areas, to_xywh
-from snellen.geometry.keypoints import pose_boxes
-from snellen.geometry.masks import MaskError, Masks, Outlines, checked_sizes
+from snellen.geometry.keypoints_kernel import pose_boxes
+from snellen.geometry.masks import MaskError, Masks
+from snellen.geometry.outlines import Outlines, checked_sizes
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +28,7 @@ class Instances:
     masks: Masks | None = None
     mask_areas: Floats | None = None
     poses: Floats | None = None
+    ids: Floats | None = None  # for callers that name the rows; scoring never reads them
 
     def __len__(self) -> int:
         return len(self.image)
@@ -54,7 +56,7 @@ def instances_of(
     masks = mask_areas = None
     try:
         if listing.masks is not None:
-            masks = _masks(listing, listing.masks, image, sizes, workers)
+            masks = _masks(listing, listing.masks, image, sizes, normalized, workers)
             mask_areas, spans = masks.survey(workers)
     except MaskError as error:
         raise listing.fault(int(error.row), str(error)) from None
@@ -65,12 +67,13 @@ def instances_of(
         assert listing.boxes is not None
         boxes = to_xywh(listing.boxes, box_format)
         if normalized:
-            boxes *= np.tile(np.nan_to_num(sizes, nan=1), 2).take(image, axis=0)
+            scales = np.nan_to_num(sizes, nan=1).take(image, axis=0)
+            boxes *= np.tile(scales, 2)
+            if listing.poses is not None:
+                listing.poses[:, :, :2] *= scales[:, None]
         rows = np.empty(0, np.int64) if listing.boxless is None else np.flatnonzero(listing.boxless)
         if listing.poses is not None and len(rows):
-            boxes[rows] = pose_boxes(
-                listing.poses if len(rows) == len(boxes) else listing.poses[rows]
-            )
+            boxes[rows] = pose_boxes(listing.poses, listing.scores is None)[rows]
         areas = box_areas(boxes)
         if masks is not None and mask_areas is not None:
             boxes[rows], areas[rows] = masks.take(rows).boxes(workers), mask_areas[rows]
@@ -116,7 +119,12 @@ def check_mask_sizes(listing: Listing, own: Floats | Codes, expected: Floats) ->
 
 
 def _masks(
-    listing: Listing, given: Masks | Outlines, image: Codes, image_sizes: Floats, workers: Workers
+    listing: Listing,
+    given: Masks | Outlines,
+    image: Codes,
+    image_sizes: Floats,
+    normalized: bool,
+    workers: Workers,
 ) -> Masks:
     expected = image_sizes[:, ::-1].take(image, axis=0)
     unlisted = np.flatnonzero(image < 0)  # these rows will be dropped, so any size will do
@@ -129,4 +137,4 @@ def _masks(
     if np.isnan(sizes).any():
         cause = "a polygon cannot be drawn, as the truth gives no size for its image."
         raise listing.fault(np.isnan(sizes[:, 0]), cause, 'Add each image\'s "width" and "height".')
-    return Masks.of_outlines(given, checked_sizes(sizes), workers)
+    return given.drawn(checked_sizes(sizes), workers, fractions=normalized)

@@ -17,6 +17,7 @@ class Lanes:
     def __init__(self, thresholds: Sequence[float], bands: Sequence[Sequence[float]]) -> None:
         # As in COCO, rounding must not keep a perfect match from a threshold of 1.
         self.thresholds: Floats = np.minimum(np.asarray(thresholds, np.float64), 1 - 1e-10)
+        self.floor = float(self.thresholds.min(initial=1))
         self.bands: Floats = np.array(bands, np.float64).reshape(-1, 2)
         self.shape = len(self.bands), len(self.thresholds)
         self.count = len(self.bands) * len(self.thresholds)

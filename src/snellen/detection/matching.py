@@ -127,10 +127,9 @@ def match_all(
     objects, predictions = geometry.objects, geometry.predictions
     assert objects.ignored is not None and objects.crowd is not None
     matcher = Matcher(lanes, objects.areas, objects.ignored, objects.crowd, predictions.areas)
-    floor = float(lanes.thresholds.min())
 
     def match_images(images: slice) -> None:
-        matcher.match(geometry(cells.candidates(images, cap), floor))
+        matcher.match(geometry(cells.candidates(images, cap), lanes.floor))
 
     size = BLOCK if predictions.masks is None and predictions.poses is None else BLOCK // 4
     workers.map(match_images, cells.blocks(size), "matching")

@@ -6,11 +6,14 @@ The tally has three tables:
 - ``objects``: ``class``, ``box``, ``area``, and the lanes in which each is ``counted``;
 - ``predictions``: ``class``, ``box``, ``area``, ``score``, ``rank`` within its image and class,
   and the lanes in which each is ``true`` and ``false``.
+
+The box of a mask spans its columns at the image's full height. That of a predicted pose is around
+its points.
 """
 
 import numpy as np
 
-from snellen.core.signature import Digests, sample_digests, text_digests
+from snellen.core.signature import Digests, id_digests, sample_digests, text_digests
 from snellen.core.tally import Table, Tally
 from snellen.core.workers import Workers
 from snellen.detection.instances import Instances
@@ -18,6 +21,7 @@ from snellen.detection.lanes import Lanes
 from snellen.detection.matching import Cells, Geometry, match_all
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.scenes import Scenes
+from snellen.geometry.keypoints_kernel import pose_boxes
 
 
 def lanes_of(protocol: DetectionProtocol) -> Lanes:
@@ -52,14 +56,16 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
 
 
 def _columns(side: Instances) -> Table:
-    return {"sample": side.image, "class": side.label, "box": side.boxes, "area": side.areas}
+    is_guess = side.poses is not None and side.scores is not None
+    boxes = pose_boxes(side.poses, False) if is_guess else side.boxes
+    return {"sample": side.image, "class": side.label, "box": boxes, "area": side.areas}
 
 
 def _truth_digests(scenes: Scenes) -> Digests:
     """Digest all that scoring reads of the objects, and nothing else."""
     objects = scenes.objects
     assert objects.crowd is not None and objects.ignored is not None
-    classes = text_digests(str(key).encode(errors="replace") for key in scenes.classes)
+    classes = id_digests(scenes.classes)
     columns = [classes[objects.label], objects.areas, objects.crowd + 2 * objects.ignored]
     columns += list(objects.boxes.T)
     if objects.masks is not None:

@@ -60,7 +60,13 @@ def _thresholds_text(thresholds: tuple[float, ...]) -> str:
     ]
     if len(texts) == 1:
         return texts[0]
-    return f"[{texts[0]}:{texts[-1]}]" if len(texts) > 4 else f"[{','.join(texts)}]"
+    if thresholds == COCO_THRESHOLDS:
+        return f"[{texts[0]}:{texts[-1]}]"
+    return (
+        f"[{','.join(texts)}]"
+        if len(texts) < 6
+        else f"[{len(texts)} from {texts[0]} to {texts[-1]}]"
+    )
 
 
 def _band_text(protocol: DetectionProtocol, index: int) -> str:

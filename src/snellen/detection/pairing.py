@@ -1,19 +1,14 @@
 """Find the truth's image and class for each id in a listing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from snellen.core.arrays import Codes
 from snellen.core.errors import InputError, counted, listed, shown
-from snellen.core.ids import Id, as_id
+from snellen.core.ids import Id, as_id, positions_of
 from snellen.core.options import spelt
 from snellen.formats.listing import Catalog, Keys, Listing
-
-
-def positions_of(ids: Iterable[Id]) -> dict[Id, int]:
-    """Each id's position."""
-    return {key: position for position, key in enumerate(ids)}
 
 
 def located(keys: Keys, positions: Mapping[Id, int]) -> Codes:

@@ -57,7 +57,7 @@ def _bands(value: Any) -> tuple[Band, ...]:
         texts = [] if value.lower() == "none" else value.split(",")
         value = [text.replace("=", ":").split(":") for text in texts]
     elif isinstance(value, Mapping):
-        value = [(name, *ends) for name, ends in value.items()]
+        value = [(name, *np.ravel(ends)) for name, ends in value.items()]
     if any(len(band) != 3 for band in value):
         raise ValueError(usage)
     area = options.number(0)
@@ -125,6 +125,7 @@ class DetectionProtocol(Protocol):
     recall_points: int = rule(101, "the evenly spaced recalls at which precision is averaged")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name, geometry in (("keypoint_sigmas", "keypoints"), ("boundary_ratio", "boundary")):
             if (getattr(self, name) is None) == (self.geometry == geometry):
                 cause = f"{name} ({options.flag(name)}) goes with the geometry {geometry}."

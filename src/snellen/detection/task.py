@@ -9,14 +9,15 @@ from snellen.core.ids import Id
 from snellen.core.result import Metric, Result, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
-from snellen.detection import slips
+from snellen.detection import oddities, slips
+from snellen.detection.assembler import Assembler
 from snellen.detection.inputs import Inputs, Waiting
 from snellen.detection.measuring import tally_of
 from snellen.detection.metrics import averages
 from snellen.detection.pairing import classes_called
 from snellen.detection.protocols import PROTOCOLS, DetectionProtocol
 from snellen.detection.reading import Reading
-from snellen.detection.scenes import Assembler, Scenes
+from snellen.detection.scenes import Scenes
 from snellen.detection.summarising import summary_of
 
 
@@ -48,12 +49,15 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
 
     def summarise(self, tally: Tally) -> Summary:
         known = {average.metric.name: average for average in averages(self.protocol)}
-        notes = slips.box_notes(tally, self.reading) if self.protocol.geometry == "box" else []
-        notes += slips.truth_notes(tally)
+        notes = slips.reading_notes(tally, self.reading, self.protocol.shape)
+        notes += oddities.notes_on(tally, self.protocol)
         if self.truth is not None and len(tally) < len(self.truth.positions):
             whole = counted(len(self.truth.positions), "image")
             if self.reading.only_images is None:
-                notes.append(f"Only {len(tally):,} of the truth's {whole} were given and scored.")
+                notes.append(
+                    f"Only {len(tally):,} of the truth's {whole} were given and scored."
+                    " Pass ids= to include images that have no predictions."
+                )
         for key in self.protocol.only_classes or ():
             if not classes_called(key, tally.classes):
                 cause = f"only_classes (--only-classes): there is no class {shown(key)}."

@@ -10,7 +10,8 @@ from snellen.core.arrays import Codes, Flags, Floats, Rows
 from snellen.core.errors import InputError, counted, shown
 from snellen.core.grouping_kernel import distinct
 from snellen.core.ids import Id
-from snellen.geometry.masks import Masks, Outlines
+from snellen.geometry.masks import Masks
+from snellen.geometry.outlines import Outlines
 
 Shape = Literal["box", "mask", "keypoints"]  # what a reader is asked to bring
 
@@ -62,6 +63,7 @@ class Listing:
     noun: str  # what a row is called in messages
     images: Keys
     classes: Keys
+    describable: bool = True  # the format leaves it to the user to say what the numbers are
     box_format: str = "xywh"  # the source's custom
     boxes: Floats | None = None
     boxless: Flags | None = None  # rows whose box is to come from their mask or pose
@@ -75,6 +77,14 @@ class Listing:
 
     def __len__(self) -> int:
         return len(self.images.codes)
+
+    def flags(self, values: Floats, name: str) -> Flags:
+        """A column that must hold only 0 and 1."""
+        flags: Flags = values == 1
+        if np.count_nonzero(flags) != np.count_nonzero(values):
+            wrong = ~flags & (values != 0)
+            raise self.fault(wrong, f'"{name}" is {values[wrong][0]:g}, but must be 0 or 1.')
+        return flags
 
     def fault(self, rows: int | np.bool_ | Flags, cause: str, *advice: str) -> InputError:
         """An error at a row, or at the first of those marked, saying how many there are."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from snellen.core import options
 from snellen.core.arrays import Array, Floats, Rows, as_array, joined, offsets_of
 from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, as_id
@@ -23,7 +24,12 @@ def is_per_image(given: Any) -> bool:
     """Whether a value is a list of such dictionaries, and not of COCO results."""
     if not isinstance(given, list | tuple) or not given or not isinstance(given[0], Mapping):
         return False
-    if given[0].keys() & {"category_id", "bbox", "segmentation", "score"}:
+    if "labels" not in given[0] and given[0].keys() & {
+        "category_id",
+        "bbox",
+        "segmentation",
+        "score",
+    }:
         return False
     for position, image in enumerate(given):
         if type(image) is not dict and not isinstance(image, Mapping):
@@ -86,20 +92,23 @@ class PerImage:
         sizes = np.full((len(images), 2), np.nan)
         for position, image in enumerate(images):
             if "width" in image and "height" in image:
-                sizes[position] = [as_array(image[key], key).item() for key in ("width", "height")]
+                sizes[position] = [_side(image, side, position, key) for key in ("width", "height")]
         masks = _masks(images, side, counts, sizes) if shape == "mask" else None
         return cls(side, np.array(counts, np.int64), sizes, columns, masks)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """The images of all the parts."""
+        """The images of all the parts, in new arrays that a listing may change."""
         filled = [part for part in parts if part.counts.any()] or parts[:1]
         masks = [part.masks for part in filled if part.masks is not None]
         return cls(
             parts[0].side,
             joined([part.counts for part in parts]),
             joined([part.sizes for part in parts]),
-            {key: joined([part.columns[key] for part in filled]) for key in parts[0].columns},
+            {
+                key: np.concatenate([part.columns[key] for part in filled])
+                for key in parts[0].columns
+            },
             Masks.join(masks) if masks else None,
         )
 
@@ -122,7 +131,7 @@ class PerImage:
             locate=self._locate,
         )
         if self.side == "truth":
-            listing.crowd = columns["iscrowd"] != 0
+            listing.crowd = listing.flags(columns["iscrowd"], "iscrowd")
         return listing
 
     def _locate(self, row: int) -> str:
@@ -151,8 +160,12 @@ def _each(
         elif image.keys() <= {"image_id", "width", "height"}:
             arrays.append(np.empty(0, np.int64))
         else:
-            raise InputError(f'{side}[{position}] has no "{key}".', f"Its keys: {listed(image)}.")
+            raise _missing(image, side, position, key)
     return arrays
+
+
+def _missing(image: Mapping[str, Any], side: str, position: int, key: str) -> InputError:
+    return InputError(f'{side}[{position}] has no "{key}".', f"Its keys: {listed(image)}.")
 
 
 def _column(
@@ -182,7 +195,16 @@ def _stacked(
             array = array.reshape(shape)
         if count:
             parts.append(array)
-    return np.concatenate(parts, dtype=dtype) if parts else np.empty((0, *row), dtype or np.int64)
+    if not parts:
+        return np.empty((0, *row), dtype or np.int64)
+    return np.ascontiguousarray(np.concatenate(parts, dtype=dtype))
+
+
+def _side(image: Mapping[str, Any], side: str, position: int, key: str) -> float:
+    try:
+        return options.number(0, 1e9, above=True)(image[key])
+    except ValueError as error:
+        raise InputError(f'{side}[{position}]["{key}"]: {error}') from None
 
 
 def _whole(labels: Array, side: str) -> Rows:
@@ -211,14 +233,16 @@ def _poses(arrays: list[Array], side: str, counts: list[int]) -> Floats:
 def _masks(images: Images, side: str, counts: list[int], sizes: Floats) -> Masks:
     """Compress each image's masks, and take its size from them if it has none."""
     parts = [Masks.of_runs(Runs.of_pixels(np.zeros((0, 0, 0), bool)))]
-    for position, array in enumerate(_each(images, side, "masks", counts)):
-        if array.size == counts[position] == 0:
-            continue
+    for position, (image, count) in enumerate(zip(images, counts, strict=True)):
+        if count and image.get("masks") is None:
+            raise _missing(image, side, position, "masks")
         what = f'{side}[{position}]["masks"]'
-        pixels = binary_masks(array, what)
-        if len(pixels) != counts[position]:
-            cause = f"{what} has shape {array.shape}, but there are {counts[position]:,} labels."
+        pixels = binary_masks([] if image.get("masks") is None else image["masks"], what)
+        if len(pixels) != count:
+            cause = f"{what} has shape {pixels.shape}, but there are {count:,} labels."
             raise InputError(cause, "Masks are N x H x W, one for each label.")
+        if not count:
+            continue
         if np.isnan(sizes[position, 0]):
             sizes[position] = pixels.shape[:0:-1]
         parts.append(Masks.of_runs(Runs.of_pixels(pixels)))

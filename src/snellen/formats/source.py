@@ -1,8 +1,10 @@
 """A file that many threads can read at any offset."""
 
+import io
 import os
 import stat
-from typing import Any, Self
+import threading
+from typing import Any, BinaryIO, Self
 
 from snellen.core.errors import InputError
 
@@ -20,36 +22,39 @@ def unreadable(path: FilePath, error: OSError) -> InputError:
 
 
 class Source:
-    """Bytes on disk, or in memory if they were given so or came from a pipe."""
+    """An open file, or the content of a pipe or of memory."""
 
-    def __init__(self, name: str, size: int, content: Any = None) -> None:
+    def __init__(self, name: str, file: BinaryIO) -> None:
         self.name = name
-        self.size = size
-        self._content = content
+        self.size = file.seek(0, os.SEEK_END)
+        self._file = file
+        self._turn = threading.Lock()
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
-        """The source of a path."""
+        """The source of a path, to be used in a ``with`` block."""
         try:
-            with open(path, "rb") as file:
-                status = os.fstat(file.fileno())
-                if stat.S_ISREG(status.st_mode):
-                    return cls(os.fspath(path), status.st_size)
-                content = file.read()
+            file = open(path, "rb")  # noqa: SIM115
+            if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                return cls(os.fspath(path), file)
+            with file:
+                return cls(os.fspath(path), io.BytesIO(file.read()))
         except OSError as error:
             raise unreadable(path, error) from None
-        return cls(os.fspath(path), len(content), content)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
 
     def read_into(self, buffer: memoryview, offset: int) -> int:
         """Fill as much of a buffer as the file allows, and return that many bytes."""
         length = max(0, min(len(buffer), self.size - offset))
-        if self._content is not None:
-            buffer[:length] = memoryview(self._content)[offset : offset + length]
-            return length
         try:
-            with open(self.name, "rb") as file:
-                file.seek(offset)
-                found = file.readinto(buffer[:length])
+            with self._turn:
+                self._file.seek(offset)
+                found = self._file.readinto(buffer[:length])  # type: ignore[attr-defined]
         except OSError as error:
             raise unreadable(self.name, error) from None
         if found != length:

@@ -13,6 +13,8 @@ def results_table(table: Array, shape: Shape) -> Listing:
     """Read N x 7 rows."""
     if shape != "box":
         raise InputError(f"An array of predictions holds boxes, so it has no {shape} to score.")
+    if not table.size:
+        table = np.empty((0, 7))
     if table.ndim != 2 or table.shape[1] != 7:
         raise InputError(f"The array of predictions has shape {table.shape}, not N x 7.", LAYOUT)
     ids = table[:, ::6]

@@ -46,7 +46,7 @@ def convert_boxes(
     """
     given = as_array(boxes, "boxes")
     result = _checked(given, source, "boxes")
-    target = options.converted("target", target, box_format_name)
+    target = options.checked("target", target, box_format_name)
     if source_size is not None:
         result *= _scale("source_size", source_size)
     if target == "xyxy":
@@ -125,7 +125,7 @@ def as_matrix(overlaps: Floats, true_areas: Array, areas: Array, crowd: Flags) -
 
 
 def _checked(values: Array, box_format: str, what: str) -> Floats:
-    box_format = options.converted("box_format", box_format, box_format_name)
+    box_format = options.checked("box_format", box_format, box_format_name)
     if values.size and (values.ndim not in (1, 2) or values.shape[-1] != 4):
         raise InputError(f"{what} has shape {values.shape}, but boxes are N x 4.")
     boxes = values.astype(np.float64, order="C").reshape(-1, 4)
@@ -136,7 +136,7 @@ def _checked(values: Array, box_format: str, what: str) -> Floats:
 
 
 def _scale(name: str, size: Any) -> Floats:
-    sides = options.converted(name, size, options.several(options.number(0, above=True)))
+    sides = options.checked(name, size, options.several(options.number(0, above=True)))
     if len(sides) != 2:
         raise InputError(f"{name} must be (width, height).")
     return np.array(sides * 2)

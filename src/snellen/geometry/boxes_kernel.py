@@ -53,11 +53,7 @@ def overlapping(
     row: longlong
     true_row: longlong
     for j in range(truths.shape[0]):
-        true_row = truths[j]
-        corners[0, j] = true_boxes[true_row, 0]
-        corners[1, j] = true_boxes[true_row, 1]
-        corners[2, j] = true_boxes[true_row, 0] + true_boxes[true_row, 2]
-        corners[3, j] = true_boxes[true_row, 1] + true_boxes[true_row, 3]
+        set_corners(true_boxes, truths[j], corners, j)
     if floor <= 0:
         count = np.subtract(stops, starts).sum()
     while count > room:  # a second turn only if the first guess at the count was too low
@@ -70,15 +66,8 @@ def overlapping(
                 row = predictions[i]
                 first: longlong = starts[i]
                 last: longlong = stops[i]
-                left: double = boxes[row, 0]
-                top: double = boxes[row, 1]
-                right: double = left + boxes[row, 2]
-                bottom: double = top + boxes[row, 3]
                 area: double = areas[row] if bounding else boxes[row, 2] * boxes[row, 3]
-                for j in range(first, last):  # free of branches, so that it is vectorised
-                    width: double = min(right, corners[2, j]) - max(left, corners[0, j])
-                    height: double = min(bottom, corners[3, j]) - max(top, corners[1, j])
-                    shared[j] = (width + abs(width)) * (height + abs(height)) * 0.25
+                intersect(boxes, row, corners, first, last, shared)
                 least: double = floor * area * 0.999  # no union is smaller than the prediction
                 for j in range(first, last):
                     inside: double = shared[j]
@@ -89,13 +78,50 @@ def overlapping(
                     if bounding:
                         true_area = true_areas[true_row]
                         inside = min(inside, area, true_area)
-                    overlap: double = 0
-                    if inside > 0:
-                        overlap = inside / (area if crowd[true_row] else area + true_area - inside)
-                    if overlap >= floor:
+                    overlap: double = ratio(inside, area, true_area, crowd[true_row])
+                    if not overlap < floor:
                         if count < room:
                             found[0, count] = row
                             found[1, count] = true_row
                             overlaps[count] = overlap
                         count += 1
     return np.asarray(found)[0, :count], np.asarray(found)[1, :count], np.asarray(overlaps)[:count]
+
+
+@cython.cfunc
+@cython.nogil
+def set_corners(boxes: Boxes, row: longlong, corners: double[:, ::1], at: longlong) -> cython.void:
+    """Put one box in a table of lefts, tops, rights and bottoms."""
+    corners[0, at] = boxes[row, 0]
+    corners[1, at] = boxes[row, 1]
+    corners[2, at] = boxes[row, 0] + boxes[row, 2]
+    corners[3, at] = boxes[row, 1] + boxes[row, 3]
+
+
+@cython.cfunc
+@cython.nogil
+def intersect(
+    boxes: Boxes,
+    row: longlong,
+    corners: Boxes,
+    first: longlong,
+    last: longlong,
+    shared: double[::1],
+) -> cython.void:
+    """The area that one box shares with each of a range of others."""
+    left: double = boxes[row, 0]
+    top: double = boxes[row, 1]
+    right: double = left + boxes[row, 2]
+    bottom: double = top + boxes[row, 3]
+    j: longlong
+    for j in range(first, last):  # free of branches, so that it is vectorised
+        width: double = min(right, corners[2, j]) - max(left, corners[0, j])
+        height: double = min(bottom, corners[3, j]) - max(top, corners[1, j])
+        shared[j] = (width + abs(width)) * (height + abs(height)) * 0.25
+
+
+@cython.cfunc
+@cython.nogil
+def ratio(shared: double, area: double, true_area: double, crowd: bint) -> double:
+    """Intersection over union or, against a crowd, over the prediction's own area."""
+    return shared / (area if crowd else area + true_area - shared) if shared > 0 else 0

@@ -1,10 +1,12 @@
 """Compare masks that a caller holds as pixels."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats, as_array
+from snellen.core.arrays import Array, Floats, as_array, is_tensor
 from snellen.core.errors import InputError
 from snellen.geometry.boxes import as_matrix, crowd_flags
 from snellen.geometry.pairs import Candidates
@@ -23,7 +25,8 @@ def mask_iou(
     Parameters
     ----------
     truth, predictions : array or tensor, N x H x W and M x H x W
-        Booleans, or numbers that are 0 outside the mask. Floats are probabilities, and are inside
+        Booleans, or integers that are 0 outside and one value inside.
+        Floats are probabilities, and are inside
         when above 0.5. A single mask may be H x W.
     crowd : N booleans, optional
         Against these true masks the divisor is the prediction's own area, as in COCO.
@@ -51,7 +54,7 @@ def mask_iou(
         raise InputError(f"The true masks have size {true_size}, but the predicted ones {size}.")
     true, predicted = (Runs.of_pixels(side) for side in pixels)
     if boundary is not None:
-        ratio = options.converted("boundary", boundary, options.number(0, 1, above=True))
+        ratio = options.checked("boundary", boundary, options.number(0, 1, above=True))
         true, predicted = true.boundaries(ratio), predicted.boundaries(ratio)
     crowds = crowd_flags(crowd, len(pixels[0]))
     rows, true_rows = Candidates.every(len(pixels[1]), len(pixels[0])).rows()
@@ -59,8 +62,10 @@ def mask_iou(
     return as_matrix(overlaps, true.areas(), predicted.areas(), crowds)
 
 
-def binary_masks(masks: ArrayLike, what: str) -> Array:
+def binary_masks(masks: Any, what: str) -> Array:
     """N x H x W bytes or booleans, from H x W, N x H x W or torchvision's N x 1 x H x W."""
+    if is_tensor(masks) and masks.is_floating_point():
+        masks = _above_half(masks.detach(), what)  # on its device, so that less is copied
     pixels = as_array(masks, what)
     if pixels.shape == (0,):
         return np.zeros((0, 0, 0), bool)
@@ -68,11 +73,21 @@ def binary_masks(masks: ArrayLike, what: str) -> Array:
         pixels = pixels[None] if pixels.ndim == 2 else pixels[:, 0]
     if pixels.ndim != 3:
         raise InputError(f"{what} has shape {pixels.shape}, but masks are N x H x W.")
-    if pixels.dtype.kind != "f":
-        return pixels if pixels.itemsize == 1 else pixels != 0
-    if pixels.size and not -1e-3 <= pixels.min() <= pixels.max() <= 1 + 1e-3:
+    if pixels.dtype.kind == "f":
+        pixels = _above_half(pixels, what)
+    elif pixels.dtype.kind != "b" and pixels.size:
+        low, high = pixels.min(), pixels.max()
+        if low < 0 or (high > 1 and np.count_nonzero(pixels) > np.count_nonzero(pixels == high)):
+            cause = f"{what} has several values from {low} to {high}, so it is not binary."
+            raise InputError(cause, "Threshold the masks first, with one mask for each object.")
+    return pixels if pixels.itemsize == 1 else pixels != 0
+
+
+def _above_half(values: Any, what: str) -> Any:
+    low, high = (0, 0) if 0 in values.shape else (float(values.min()), float(values.max()))
+    if not -1e-3 <= low <= high <= 1 + 1e-3:
         raise InputError(
-            f"{what} has values from {pixels.min():g} to {pixels.max():g}, not probabilities.",
+            f"{what} has values from {low:g} to {high:g}, which are not probabilities.",
             "Threshold the masks first: for logits, masks > 0.",
         )
-    return pixels > 0.5
+    return values > 0.5

@@ -31,12 +31,3 @@ def similarity(
         )
         result[start + kept] = np.add.reduceat(np.exp(terms, out=terms), ends[:-1]) / np.diff(ends)
     return result
-
-
-def pose_boxes(poses: Floats) -> Floats:
-    """The box around all of each pose's points."""
-    boxes = np.empty((len(poses), 4))
-    for axis in (0, 1):
-        boxes[:, axis] = poses[:, :, axis].min(axis=1)
-        boxes[:, axis + 2] = poses[:, :, axis].max(axis=1) - boxes[:, axis]
-    return boxes

@@ -1,16 +1,38 @@
-"""The terms of object keypoint similarity, for NumPy to exponentiate."""
+"""Boxes around poses, and the terms of their similarity for NumPy to exponentiate."""
 
 from typing import Any
 
 import cython
 import numpy as np
-from cython import double, longlong
+from cython import bint, double, longlong
 
 from snellen.core import arrays
 
 Poses: Any = cython.typedef(cython.const[double][:, :, ::1])
 Doubles: Any = cython.typedef(cython.const[double][::1])
 Longs: Any = cython.typedef(cython.const[longlong][::1])
+
+
+def pose_boxes(poses: Poses, only_labelled: bint) -> arrays.Floats:
+    """The box around each pose's points; zeros if none counts."""
+    boxes: double[:, ::1] = np.zeros((poses.shape[0], 4))
+    far: double = np.inf
+    row: longlong
+    k: longlong
+    with cython.nogil:
+        for row in range(poses.shape[0]):
+            left: double = far
+            top: double = far
+            right: double = -far
+            bottom: double = -far
+            for k in range(poses.shape[1]):
+                if not only_labelled or poses[row, k, 2] > 0:
+                    left, right = min(left, poses[row, k, 0]), max(right, poses[row, k, 0])
+                    top, bottom = min(top, poses[row, k, 1]), max(bottom, poses[row, k, 1])
+            if left <= right:
+                boxes[row, 0], boxes[row, 2] = left, right - left
+                boxes[row, 1], boxes[row, 3] = top, bottom - top
+    return np.asarray(boxes)
 
 
 def exponents(

@@ -35,6 +35,37 @@ def _next_change(
     return at
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _all_equal(pixels: Bytes, at: longlong, count: longlong, value: uchar) -> bint:
+    changes: uchar = 0
+    i: longlong
+    for i in range(count):  # a constant count lets the compiler use whole vectors
+        changes |= pixels[at + i] ^ value
+    return changes == 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _run_end(pixels: Bytes, at: longlong, stop: longlong, value: uchar) -> longlong:
+    """The next byte that is not ``value``, or ``stop``."""
+    near: longlong = min(at + 1024, stop)
+    while at + 64 <= near and _all_equal(pixels, at, 64, value):
+        at += 64
+    if at + 64 > near and value == 0:
+        while at + 1024 <= stop and _all_equal(pixels, at, 1024, 0):
+            at += 1024
+    while at + 64 <= stop and _all_equal(pixels, at, 64, value):
+        at += 64
+    while at + 16 <= stop and _all_equal(pixels, at, 16, value):
+        at += 16
+    while at < stop and pixels[at] == value:
+        at += 1
+    return at
+
+
 def flips(
     pixels: Bytes, masks: longlong, height: longlong, width: longlong, by_rows: bint
 ) -> tuple[arrays.Rows, arrays.Rows]:
@@ -55,7 +86,7 @@ def flips(
                         pixels, words, mask * size, height, slots, spare, edges, offsets[mask]
                     )
                 else:
-                    end = _by_columns(pixels, words, mask * size, size, edges, offsets[mask])
+                    end = by_columns(pixels, mask * size, size, edges, offsets[mask])
                 if end < 0:
                     break
                 mask += 1
@@ -69,13 +100,8 @@ def flips(
 
 @cython.cfunc
 @cython.nogil
-def _by_columns(
-    pixels: Bytes,
-    words: Words,
-    start: longlong,
-    size: longlong,
-    edges: longlong[::1],
-    end: longlong,
+def by_columns(
+    pixels: Bytes, start: longlong, size: longlong, edges: longlong[::1], end: longlong
 ) -> longlong:
     """Write one mask's edges from ``end``, and return the new end; -1 if there is no room."""
     inside: bint = False
@@ -86,7 +112,7 @@ def _by_columns(
         edges[end] = at - start
         end += inside != (pixels[at] != 0)
         inside = pixels[at] != 0
-        at = _next_change(pixels, words, at + 1, start + size, 1)
+        at = _run_end(pixels, at + 1, start + size, pixels[at])
     if inside:
         edges[end] = size
     return end + inside
@@ -143,16 +169,14 @@ def _by_rows(
     return end + count + (count & 1)
 
 
-def painted(edges: Longs, offsets: Longs, size: longlong) -> arrays.Array:
-    """Masks of ``size`` pixels as 0 and 1, end to end and each by columns."""
-    masks: longlong = offsets.shape[0] - 1
-    pixels: uchar[::1] = np.zeros(masks * size, np.uint8)
-    mask: longlong
+@cython.cfunc
+@cython.nogil
+def paint(
+    edges: Longs, start: longlong, stop: longlong, pixels: uchar[::1], base: longlong
+) -> cython.void:
+    """Set one mask's pixels to 1, by columns from ``base``."""
     run: longlong
     at: longlong
-    with cython.nogil:
-        for mask in range(masks):
-            for run in range(offsets[mask], offsets[mask + 1], 2):
-                for at in range(mask * size + edges[run], mask * size + edges[run + 1]):
-                    pixels[at] = 1
-    return np.asarray(pixels)
+    for run in range(start, stop, 2):
+        for at in range(base + edges[run], base + edges[run + 1]):
+            pixels[at] = 1

@@ -16,18 +16,20 @@ MAX_COORDINATE = 10_000_000
 
 
 def rings(
-    numbers: Doubles, starts: Longs, stops: Longs
+    numbers: double[::1], starts: Longs, stops: Longs, scales: Sizes = None
 ) -> tuple[arrays.Rows, arrays.Rows, arrays.Floats]:
     """Find the polygons in each object's numbers, where each follows its own count.
 
     Returns where each polygon's count stands, the offsets of each object's polygons, and each
     object's total horizontal travel in pixels: NaN for a coordinate that is out of range.
+    Coordinates are first multiplied in place by the ``scales``, a height and width for each object.
     """
     heads: longlong[::1] = np.empty(np.subtract(stops, starts).sum(), np.int64)
     groups: longlong[::1] = np.zeros(starts.shape[0] + 1, np.int64)
     travel: double[::1] = np.zeros(starts.shape[0])
     limit: double = MAX_COORDINATE
     nan: double = np.nan
+    scaled: bint = scales is not None
     count: longlong = 0
     row: longlong
     i: longlong
@@ -38,6 +40,8 @@ def rings(
             while at < stops[row]:
                 end: longlong = at + 1 + cython.cast(longlong, numbers[at])
                 for i in range(at + 1, end):
+                    if scaled:
+                        numbers[i] *= scales[row, (i - at) & 1]
                     if not abs(numbers[i]) <= limit:
                         total = nan
                 for i in range(at + 3, end, 2):
@@ -82,11 +86,11 @@ def polygons(numbers: Doubles, heads: Longs, sizes: Sizes) -> tuple[arrays.Rows,
     ring: longlong
     with cython.nogil:
         for ring in range(heads.shape[0]):
-            flips += _count_flips(numbers, heads[ring], sizes[ring, 1])
+            flips += count_flips(numbers, heads[ring], sizes[ring, 1])
     edges: longlong[::1] = np.empty(flips, np.int64)
     with cython.nogil:
         for ring in range(heads.shape[0]):
-            offsets[ring + 1] = _fill(
+            offsets[ring + 1] = fill(
                 numbers, heads[ring], sizes[ring, 0], sizes[ring, 1], slots, edges, offsets[ring]
             )
     return np.asarray(edges)[: offsets[heads.shape[0]]], np.asarray(offsets)
@@ -94,7 +98,7 @@ def polygons(numbers: Doubles, heads: Longs, sizes: Sizes) -> tuple[arrays.Rows,
 
 @cython.cfunc
 @cython.nogil
-def _count_flips(numbers: Doubles, head: longlong, width: longlong) -> longlong:
+def count_flips(numbers: Doubles, head: longlong, width: longlong) -> longlong:
     last: longlong = head - 1 + cython.cast(longlong, numbers[head]) // 2 * 2
     flips: longlong = 0
     i: longlong
@@ -110,7 +114,7 @@ def _count_flips(numbers: Doubles, head: longlong, width: longlong) -> longlong:
 
 @cython.cfunc
 @cython.nogil
-def _fill(
+def fill(
     numbers: Doubles,
     head: longlong,
     height: longlong,

@@ -8,15 +8,19 @@ from cython import bint, double, longlong, uchar
 
 from snellen.core import arrays
 
+if cython.compiled:
+    from cython.cimports.snellen.geometry.runs_kernel import area_of
+else:
+    from snellen.geometry.runs_kernel import area_of
+
 Bytes: Any = cython.typedef(cython.const[uchar][::1])
 Longs: Any = cython.typedef(cython.const[longlong][::1])
 Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
-def _expand(
+def expand(
     text: Bytes,
     at: longlong,
     stop: longlong,
@@ -90,7 +94,7 @@ def decode(
     with cython.nogil:
         for i in range(starts.shape[0]):
             pixels: longlong = cython.cast(longlong, sizes[i, 0]) * sizes[i, 1]
-            end: longlong = _expand(text, starts[i], stops[i], pixels, edges, offsets[i])
+            end: longlong = expand(text, starts[i], stops[i], pixels, edges, offsets[i])
             offsets[i + 1] = max(end, offsets[i])
     return np.asarray(edges)[: offsets[starts.shape[0]]], np.asarray(offsets)
 
@@ -106,15 +110,11 @@ def survey(
     """Fill in each mask's area, -1 if its text is invalid, and the box of its whole columns."""
     edges: longlong[::1] = np.empty(np.subtract(stops, starts).max(initial=0), np.int64)
     i: longlong
-    j: longlong
     with cython.nogil:
         for i in range(starts.shape[0]):
             height: longlong = sizes[i, 0]
-            end: longlong = _expand(text, starts[i], stops[i], height * sizes[i, 1], edges, 0)
-            area: longlong = 0
-            for j in range(end >> 1):
-                area += edges[2 * j + 1] - edges[2 * j]
-            areas[i] = area if end >= 0 else -1
+            end: longlong = expand(text, starts[i], stops[i], height * sizes[i, 1], edges, 0)
+            areas[i] = area_of(edges, 0, end) if end >= 0 else -1
             left: longlong = edges[0] // height if end > 0 else 0
             spans[i, 0] = left
             spans[i, 1] = 0
@@ -127,28 +127,35 @@ def encode(edges: Longs, offsets: Longs, sizes: Sizes) -> tuple[arrays.Array, ar
     masks: longlong = offsets.shape[0] - 1
     text: uchar[::1] = np.empty(7 * (offsets[masks] - offsets[0] + masks), np.uint8)
     ends: longlong[::1] = np.zeros(masks + 1, np.int64)
-    at: longlong = 0
     i: longlong
-    j: longlong
     with cython.nogil:
         for i in range(masks):
             pixels: longlong = cython.cast(longlong, sizes[i, 0]) * sizes[i, 1]
-            first: longlong = offsets[i]
-            count: longlong = offsets[i + 1] - first
-            position: longlong = 0
-            previous: longlong = 0
-            earlier: longlong = 0
-            for j in range(count + (count == 0 or edges[first + count - 1] < pixels)):
-                run: longlong = (edges[first + j] if j < count else pixels) - position
-                value: longlong = run - earlier
-                position += run
-                earlier = previous if j >= 2 else 0
-                previous = run
-                while not -16 <= value < 16:
-                    text[at] = 80 + (value & 31)
-                    at += 1
-                    value >>= 5
-                text[at] = 48 + (value & 31)
-                at += 1
-            ends[i + 1] = at
-    return np.asarray(text)[:at].copy(), np.asarray(ends)
+            ends[i + 1] = compress(edges, offsets[i], offsets[i + 1], pixels, text, ends[i])
+    return np.asarray(text)[: ends[masks]].copy(), np.asarray(ends)
+
+
+@cython.cfunc
+@cython.nogil
+def compress(
+    edges: Longs, first: longlong, stop: longlong, pixels: longlong, text: uchar[::1], at: longlong
+) -> longlong:
+    """Write one mask's text from ``at``, at most 7 characters a run, and return its end."""
+    count: longlong = stop - first
+    position: longlong = 0
+    previous: longlong = 0
+    earlier: longlong = 0
+    j: longlong
+    for j in range(count + (count == 0 or edges[stop - 1] < pixels)):
+        run: longlong = (edges[first + j] if j < count else pixels) - position
+        value: longlong = run - earlier
+        position += run
+        earlier = previous if j >= 2 else 0
+        previous = run
+        while not -16 <= value < 16:
+            text[at] = 80 + (value & 31)
+            at += 1
+            value >>= 5
+        text[at] = 48 + (value & 31)
+        at += 1
+    return at

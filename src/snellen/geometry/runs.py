@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from snellen.core.arrays import Array, Codes, Floats, Rows
+from snellen.core.arrays import Array, Codes, Floats, Rows, offsets_of, spread
 from snellen.geometry import pixels_kernel, raster_kernel, runs_kernel
 
 
@@ -29,10 +29,17 @@ class Runs(NamedTuple):
 
     @classmethod
     def of_polygons(cls, numbers: Floats, heads: Rows, groups: Rows, sizes: Codes) -> Self:
-        """The union of each group of polygons, as ``raster_kernel.rings`` found them."""
+        """The union of each group of one or more polygons, as ``raster_kernel.rings`` found them."""
         each = np.repeat(sizes, np.diff(groups), axis=0)
         edges, offsets = raster_kernel.polygons(numbers, heads, each)
-        return cls(*runs_kernel.merged(edges, offsets, groups, False), sizes)
+        while len(offsets) > len(groups):  # unite in pairs, so that no edge is copied often
+            counts = np.diff(groups)
+            halved = (counts + 1) // 2
+            owner, pair = spread(np.zeros_like(halved), halved)
+            pairs = np.append(groups[owner] + 2 * pair, groups[-1])
+            edges, offsets = runs_kernel.merged(edges, offsets, pairs, False)
+            groups = offsets_of(halved)
+        return cls(edges, offsets, sizes)
 
     def areas(self) -> Rows:
         """The pixels in each mask."""

@@ -16,42 +16,62 @@ def areas(edges: Longs, offsets: Longs) -> arrays.Rows:
     """The pixels in each mask."""
     result: longlong[::1] = np.empty(offsets.shape[0] - 1, np.int64)
     i: longlong
-    j: longlong
     with cython.nogil:
         for i in range(result.shape[0]):
-            area: longlong = 0
-            for j in range(offsets[i], offsets[i + 1], 2):
-                area += edges[j + 1] - edges[j]
-            result[i] = area
+            result[i] = area_of(edges, offsets[i], offsets[i + 1])
     return np.asarray(result)
+
+
+@cython.cfunc
+@cython.nogil
+def area_of(edges: Longs, start: longlong, stop: longlong) -> longlong:
+    area: longlong = 0
+    i: longlong
+    for i in range((stop - start) >> 1):
+        area += edges[start + 2 * i + 1] - edges[start + 2 * i]
+    return area
 
 
 def tight_boxes(edges: Longs, offsets: Longs, sizes: Sizes) -> arrays.Floats:
     """The smallest box around each mask; zeros for an empty one."""
-    boxes: double[:, ::1] = np.zeros((offsets.shape[0] - 1, 4))
+    boxes: double[:, ::1] = np.empty((offsets.shape[0] - 1, 4))
     i: longlong
-    j: longlong
     with cython.nogil:
         for i in range(boxes.shape[0]):
-            if offsets[i] == offsets[i + 1]:
-                continue
-            height: longlong = sizes[i, 0]
-            top: longlong = height
-            bottom: longlong = 0
-            left: longlong = edges[offsets[i]] // height
-            column: longlong = left * height
-            for j in range(offsets[i], offsets[i + 1], 2):
-                column = _column_start(edges[j], column, height)
-                top = min(top, edges[j] - column)
-                bottom = max(bottom, edges[j + 1] - column)
-            if bottom > height:  # a run goes on into the next column
-                top = 0
-                bottom = height
-            boxes[i, 0] = left
-            boxes[i, 1] = top
-            boxes[i, 2] = (edges[offsets[i + 1] - 1] - 1) // height + 1 - left
-            boxes[i, 3] = bottom - top
+            enclose(edges, offsets[i], offsets[i + 1], sizes[i, 0], boxes, i)
     return np.asarray(boxes)
+
+
+@cython.cfunc
+@cython.nogil
+def enclose(
+    edges: Longs,
+    start: longlong,
+    stop: longlong,
+    height: longlong,
+    boxes: double[:, ::1],
+    row: longlong,
+) -> cython.void:
+    """Write the smallest box around one mask."""
+    i: longlong
+    if start == stop:
+        boxes[row, 0] = boxes[row, 1] = boxes[row, 2] = boxes[row, 3] = 0
+        return
+    top: longlong = height
+    bottom: longlong = 0
+    left: longlong = edges[start] // height
+    column: longlong = left * height
+    for i in range(start, stop, 2):
+        column = _column_start(edges[i], column, height)
+        top = min(top, edges[i] - column)
+        bottom = max(bottom, edges[i + 1] - column)
+    if bottom > height:  # a run goes on into the next column
+        top = 0
+        bottom = height
+    boxes[row, 0] = left
+    boxes[row, 1] = top
+    boxes[row, 2] = (edges[stop - 1] - 1) // height + 1 - left
+    boxes[row, 3] = bottom - top
 
 
 @cython.cfunc
@@ -77,22 +97,37 @@ def shared_pixels(
     pair: longlong
     with cython.nogil:
         for pair in range(rows.shape[0]):
-            i: longlong = offsets[rows[pair]]
-            j: longlong = other_offsets[other_rows[pair]]
-            i_end: longlong = offsets[rows[pair] + 1]
-            j_end: longlong = other_offsets[other_rows[pair] + 1]
-            shared: longlong = 0
-            while i < i_end and j < j_end:
-                stop: longlong = edges[i + 1]
-                other_stop: longlong = others[j + 1]
-                length: longlong = min(stop, other_stop) - max(edges[i], others[j])
-                shared += length if length > 0 else 0
-                if stop <= other_stop:
-                    i += 2
-                else:
-                    j += 2
-            result[pair] = shared
+            row: longlong = rows[pair]
+            start: longlong = other_offsets[other_rows[pair]]
+            stop: longlong = other_offsets[other_rows[pair] + 1]
+            result[pair] = in_both(edges, offsets[row], offsets[row + 1], others, start, stop)
     return np.asarray(result)
+
+
+@cython.cfunc
+@cython.nogil
+def in_both(
+    edges: Longs, i: longlong, i_end: longlong, others: Longs, j: longlong, j_end: longlong
+) -> longlong:
+    """The pixels that two masks share."""
+    shared: longlong = 0
+    if i == i_end or j == j_end:
+        return 0
+    start: longlong = max(edges[i], others[j])
+    while i < i_end and edges[i + 1] <= start:
+        i += 2
+    while j < j_end and others[j + 1] <= start:
+        j += 2
+    while i < i_end and j < j_end:
+        stop: longlong = edges[i + 1]
+        other_stop: longlong = others[j + 1]
+        length: longlong = min(stop, other_stop) - max(edges[i], others[j])
+        shared += length if length > 0 else 0
+        if stop <= other_stop:
+            i += 2
+        else:
+            j += 2
+    return shared
 
 
 @cython.cfunc

@@ -24,9 +24,7 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     headline, *others = table(cells, "<><<")
     sections.append([bold(headline), *others])
     if None in result.metrics.values():
-        sections[-1].append(
-            dim(f"{UNDEFINED}: undefined, as the truth has nothing that it covers.")
-        )
+        sections[-1].append(dim(f"{UNDEFINED}: undefined, as there is nothing to average."))
     sections.append([result.signature])
     return "\n\n".join("\n".join(lines) for lines in sections)
 
@@ -56,11 +54,11 @@ def _class_lines(result: Result) -> list[str]:
     metrics = [name for name in result.metrics if result.descriptions[name].in_class_table]
     metrics = metrics or [name for name in result.metrics if name in first_row][:4]
     columns = [name for name in first_row if name not in result.metrics] + metrics
-    rows = [item for item in result.per_class.items() if any(item[1].values())]
+    rows = [(name, row) for name, row in result.per_class.items() if _is_used(row)]
     remarks = []
     if unused := len(result.per_class) - len(rows):
         remarks.append(f"Not shown: {counted(unused, 'class')} in neither truth nor predictions.")
-    if len(rows) > MOST_CLASS_ROWS:
+    if metrics and len(rows) > MOST_CLASS_ROWS:
         ranked = _ranked(rows, metrics[0])
         rows = ranked[:EXTREMES] + ranked[EXTREMES:][-EXTREMES:]
         remarks = [
@@ -71,6 +69,11 @@ def _class_lines(result: Result) -> list[str]:
     return table([["class", *columns], *cells], "<" + ">" * len(columns)) + remarks
 
 
+def _is_used(row: Values) -> bool:
+    """Whether a class has a count above 0, or a defined metric."""
+    return any(value or isinstance(value, float) for value in row.values())
+
+
 def _ranked(rows: list[tuple[str, Values]], metric: str) -> list[tuple[str, Values]]:
     scored = [row for row in rows if row[1][metric] is not None]
     return sorted(scored, key=lambda row: -(row[1][metric] or 0))
@@ -78,7 +81,7 @@ def _ranked(rows: list[tuple[str, Values]], metric: str) -> list[tuple[str, Valu
 
 def _clipped(name: str) -> str:
     name = printable(name)
-    return name if len(name) <= 40 else f"{name[:24]}...{name[-13:]}"
+    return name if len(name) <= 25 else f"{name[:13]}...{name[-9:]}"
 
 
 def _width(text: str) -> int:

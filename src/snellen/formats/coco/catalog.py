@@ -28,8 +28,12 @@ def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
         entries = partial(list, [dict(entry) for entry in by_id.values()])
     sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
     categories = _by_id(content.get("categories"), "categories", ("name",), source)
-    classes = in_id_order({key: str(entry.get("name", key)) for key, entry in categories.items()})
+    classes = in_id_order({key: _name(key, entry) for key, entry in categories.items()})
     return Catalog(source, ids, sizes, classes, entries=entries)
+
+
+def _name(key: Id, category: dict[str, Any]) -> str:
+    return str(key if category.get("name") is None else category["name"])
 
 
 def _plain_images(records: Records) -> tuple[list[Id], Floats] | None:

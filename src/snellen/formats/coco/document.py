@@ -3,11 +3,13 @@
 import codecs
 import contextlib
 import json
+import re
 from collections.abc import Collection
 from typing import Any
 
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError
 from snellen.core.workers import Workers
+from snellen.formats.coco import syntax_errors
 from snellen.formats.coco.records import (
     FIELDS,
     IMAGE_KEYS,
@@ -16,10 +18,12 @@ from snellen.formats.coco.records import (
     Records,
     field_bits,
 )
-from snellen.formats.coco.scanner_kernel import MAX_NESTING, PADDING, Scanner
+from snellen.formats.coco.scanner_kernel import PADDING, Scanner
 from snellen.formats.source import Source
 
 BLOCK = 3 << 18  # bytes that a thread scans at a time
+MOST_MEMBERS = 1000
+NUMBER = re.compile(rb"[-+.0-9eE]*")
 WHITE_SPACE = b" \t\r\n"
 
 
@@ -51,13 +55,10 @@ class Document:
         elif opening == b"{":
             content, at = self._object(at, members)
         else:
-            raise self._not_json(at)
+            raise syntax_errors.not_json(self._source, at)
         at, rest = self._next(at)
         if rest:
-            advice = (
-                "A file holds one list or object. Join JSON Lines into one list: [{...}, {...}]."
-            )
-            raise InputError(f"{self._place(at)}: more follows the end of the JSON.", advice)
+            raise syntax_errors.more_follows(self._source, at)
         return content
 
     def _next(self, at: int) -> tuple[int, bytes]:
@@ -72,13 +73,15 @@ class Document:
     def _expect(self, at: int, *allowed: bytes) -> tuple[int, bytes]:
         at, found = self._next(at)
         if found not in allowed:
-            raise self._broken(at)
+            raise syntax_errors.broken(self._source, at)
         return at, found
 
     def _object(self, at: int, members: Collection[str]) -> tuple[dict[str, Any], int]:
         content: dict[str, Any] = {}
         at, found = self._expect(at + 1, b'"', b"}")
-        while found != b"}":
+        for _ in range(MOST_MEMBERS):
+            if found == b"}":
+                return content, at + 1
             key, at = self._value(at)
             at, found = self._next(self._expect(at, b":")[0] + 1)
             if key == "annotations" and found == b"[":
@@ -90,7 +93,10 @@ class Document:
             at, found = self._expect(at, b",", b"}")
             if found == b",":
                 at, found = self._expect(at + 1, b'"')
-        return content, at + 1
+        raise InputError(
+            f"{self._source.name} is an object with {MOST_MEMBERS:,} keys or more, so not COCO JSON.",
+            "Predictions are one list for all the images, each with its image_id.",
+        )
 
     def _images(self, at: int) -> tuple[ImageList, int]:
         spellings = tuple(IMAGE_KEYS.get(field, field) for field in FIELDS)
@@ -104,20 +110,20 @@ class Document:
         while True:
             scanner = self._load(at, size)
             end = scanner.skip_value()
-            if not self._ran_out(at, size, max(end, scanner.fault)):
+            if not self._ran_out(scanner, at, size, max(end, scanner.fault)):
                 break
             self._release(scanner)
             size = self._window if size < self._window else 4 * size
         if end < 0:
-            raise self._broken(at + scanner.fault, scanner.too_deep)
+            raise syntax_errors.broken(self._source, at + scanner.fault, scanner.too_deep)
         text = bytes(scanner.window[:end])
         self._release(scanner)
         try:
             return json.loads(text.decode()) if keep else None, at + end
         except UnicodeDecodeError as error:
-            raise self._not_utf8(at + error.start) from None
+            raise syntax_errors.not_utf8(self._source, at + error.start) from None
         except ValueError as error:
-            raise InputError(f"{self._place(at)}: {error}") from None
+            raise InputError(f"{syntax_errors.place(self._source, at)}: {error}") from None
 
     def _records(self, opening: int) -> tuple[Records, int]:
         """Threads guess where records start; a guess is kept if the record before ends there."""
@@ -138,7 +144,7 @@ class Document:
             try:
                 records = scanner.records()
             except ValueError:
-                raise self._not_utf8(start) from None
+                raise syntax_errors.not_utf8(self._source, start) from None
             collected.append(records, (resume - opening) / (self._source.size - opening))
             return resume
 
@@ -154,14 +160,16 @@ class Document:
                 while not closed and at < stop:  # a wrong guess, a long record or broken JSON
                     scanner = self._load(at, size)
                     scanner.scan(stop - at)
-                    if scanner.fault >= 0 and not self._ran_out(at, size, scanner.fault):
-                        raise self._broken(at + scanner.fault, scanner.too_deep)
+                    if scanner.fault >= 0 and not self._ran_out(scanner, at, size, scanner.fault):
+                        raise syntax_errors.broken(
+                            self._source, at + scanner.fault, scanner.too_deep
+                        )
                     size = self._window if scanner.rows else 4 * size
                     at, closed = keep(scanner, at), scanner.closed
                     self._release(scanner)
                 if closed:
                     return collected.finish(), at
-        raise self._broken(self._source.size)
+        raise syntax_errors.broken(self._source, self._source.size)
 
     def _load(self, at: int, size: int) -> Scanner:
         """A scanner with the file's next ``size`` bytes in its window."""
@@ -179,42 +187,9 @@ class Document:
         if len(scanner.window) == self._window + PADDING:
             self._idle.append(scanner)
 
-    def _ran_out(self, at: int, size: int, reached: int) -> bool:
+    def _ran_out(self, scanner: Scanner, at: int, size: int, reached: int) -> bool:
         """Whether a scan stopped for want of the text that follows its window."""
-        return reached > size - PADDING and at + size < self._source.size
-
-    def _place(self, at: int) -> str:
-        line, line_start = 1, 0
-        for start in range(0, at, BLOCK):
-            text = self._source.read(start, min(BLOCK, at - start))
-            line += text.count(b"\n")
-            if b"\n" in text:
-                line_start = start + text.rindex(b"\n") + 1
-        return f"{self._source.name}, line {line:,}, column {at - line_start + 1:,}"
-
-    def _broken(self, at: int, too_deep: bool = False) -> InputError:
-        if too_deep:
-            return InputError(f"{self._place(at)}: nested deeper than the limit of {MAX_NESTING}.")
-        text = self._source.read(at, 24)
-        if len(text) < 9 and b"]" not in text and b"}" not in text:
-            cause = f"{self._place(at)}: the file ends before its JSON does."
-            return InputError(cause, "It was probably cut off. Write or copy it again.")
-        if text.startswith(b"\0"):
-            return self._not_utf8(at)
-        cause = f"{self._place(at)}: unexpected {shown(text.decode(errors='replace'))}."
-        return InputError(
-            cause, "Expected JSON with one {...} for each object, as json.dump writes."
-        )
-
-    def _not_json(self, at: int) -> InputError:
-        start = self._source.read(at, 24)
-        if not start:
-            return InputError(f"{self._source.name} is empty.", "No predictions are written as [].")
-        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return self._not_utf8(at)
-        beginning = shown(start.decode(errors="replace"))
-        cause = f"{self._source.name} is not COCO JSON: it starts with {beginning}."
-        return InputError(cause, "Expected a JSON list or object. Unpack an archive first.")
-
-    def _not_utf8(self, at: int) -> InputError:
-        return InputError(f"{self._place(at)}: the text is not UTF-8.", "Save the file as UTF-8.")
+        if at + size >= self._source.size:
+            return False
+        # A number that the window cuts short is a fault at its start, however long it is.
+        return reached > size - PADDING or NUMBER.match(scanner.window, reached, size).end() == size  # type: ignore[union-attr]

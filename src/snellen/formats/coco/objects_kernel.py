@@ -10,17 +10,24 @@ from cython import double, longlong
 
 from snellen.formats.coco.records import FIELDS, NAMED, SCALARS, Records, field_bits
 
+BBOX = cython.declare(longlong, FIELDS.index("bbox"))
+SEGMENTATION = cython.declare(longlong, FIELDS.index("segmentation"))
+KEYPOINTS = cython.declare(longlong, FIELDS.index("keypoints"))
+SCORE = cython.declare(longlong, FIELDS.index("score"))
 _WRONG_TYPE = (TypeError, ValueError, OverflowError, KeyError, RuntimeError)
 
 
-def records_of(objects: list[Any], wanted: longlong) -> Records:
-    """The records of a list of dictionaries. An item of another type has no fields."""
+def records_of(objects: list[Any], wanted: longlong, noted: tuple[str, ...] = ()) -> Records:
+    """The records of a list of dictionaries. An item of another type has no fields.
+
+    Of the ``noted`` fields, only their presence is recorded.
+    """
     rows: longlong = len(objects)
     copier: Copier = Copier(rows)
     present: cython.ushort[::1] = np.zeros(rows, np.uint16)
     malformed: cython.ushort[::1] = np.zeros(rows, np.uint16)
     keys: tuple[str, ...] = FIELDS
-    looked_for: longlong = wanted | field_bits("segmentation", "keypoints")
+    looked_for: longlong = wanted | field_bits(*noted)
     record: dict[str, Any]
     row: longlong
     field: longlong
@@ -86,22 +93,24 @@ class Copier:
     @cython.exceptval(-1)
     def copy(self, field: longlong, value: Any, row: longlong) -> cython.int:
         side: longlong
-        if field < 2:
+        if field < BBOX:
             self.ids[field, row] = self._id(value)
-        elif field == 2:
+        elif field == BBOX:
             box: list[Any] = _as_list(value)
             if len(box) != 4:
                 raise ValueError
             for side in range(4):
                 self.boxes[row, side] = _number(box[side])
-        elif field == 3:
+        elif field == SEGMENTATION:
             self._segmentation(value, row)
-        elif field == 4:
+        elif field == KEYPOINTS:
             numbers: list[Any] = _as_list(value)
             self.points.fromlist(numbers)
             self.lengths[2, row] = len(numbers)
+        elif field == SCORE and type(value) is bool:
+            raise TypeError
         else:
-            self.scalars[field - 5, row] = _number(value)
+            self.scalars[field - SCORE, row] = _number(value)
         return 0
 
     @cython.cfunc

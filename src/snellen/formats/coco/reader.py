@@ -14,7 +14,7 @@ from snellen.formats.coco.document import Document
 from snellen.formats.coco.records import FIELDS, ID_FIELDS, NAMED, Records, field_bits
 from snellen.formats.listing import Catalog, Keys, Listing, Shape, extent_of
 from snellen.formats.source import Source, is_path
-from snellen.geometry.masks import Outlines
+from snellen.geometry.outlines import Outlines
 
 TRUE_FIELDS = {
     "box": ("bbox", "area", "iscrowd"),
@@ -68,15 +68,17 @@ def _load(
     given: Any, title: str, fields: tuple[str, ...], workers: Workers
 ) -> tuple[str, Records | dict[str, Any]]:
     """Masks are read for boxes only if some record has a mask but no box."""
-    source = Source.open(given) if is_path(given) else given
+    if is_path(given):
+        with Source.open(given) as source:
+            return _load(source, source.name, fields, workers)
     wanted = field_bits(*ID_FIELDS, *fields)
-    content = content_of(source, wanted, workers)
+    content = content_of(given, wanted, workers)
     records = content if isinstance(content, Records) else content.get("annotations")
     if isinstance(records, Records) and "bbox" in fields and "keypoints" not in fields:
         shapes = records.columns["present"] & field_bits("bbox", "segmentation")
         if (shapes == field_bits("segmentation")).any():
-            content = content_of(source, wanted | field_bits("segmentation"), workers)
-    return source.name if isinstance(source, Source) else title, content
+            content = content_of(given, wanted | field_bits("segmentation"), workers)
+    return title, content
 
 
 def content_of(source: Any, wanted: int, workers: Workers) -> Records | dict[str, Any]:
@@ -86,10 +88,10 @@ def content_of(source: Any, wanted: int, workers: Workers) -> Records | dict[str
     from snellen.formats.coco.objects_kernel import records_of
 
     if not isinstance(source, Mapping):
-        return records_of(list(source), wanted)
+        return records_of(list(source), wanted, tuple(SHAPES))
     content = dict(source)
     if isinstance(content.get("annotations"), list | tuple):
-        content["annotations"] = records_of(list(content["annotations"]), wanted)
+        content["annotations"] = records_of(list(content["annotations"]), wanted, tuple(SHAPES))
     return content
 
 
@@ -97,7 +99,7 @@ def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listin
     """Check that every record has the fields that it needs, of the right types."""
     columns = records.columns
     images, classes = (_keys(records, field, source, noun) for field in ID_FIELDS)
-    listing = Listing(source, noun, images, classes)
+    listing = Listing(source, noun, images, classes, describable="score" in columns)
     if columns["malformed"].any():
         bits = int(columns["malformed"][np.argmax(columns["malformed"] != 0)])
         field = FIELDS[(bits & -bits).bit_length() - 1]
@@ -121,7 +123,9 @@ def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listin
     if "area" in columns:
         listing.areas = _optional(records, "area")
     if "iscrowd" in columns:
-        listing.crowd = _flags(records, "iscrowd")
+        listing.crowd = listing.flags(
+            np.where(records.has("iscrowd"), columns["iscrowd"], 0), "iscrowd"
+        )
     if "num_keypoints" in columns:
         listing.labelled_points = _optional(records, "num_keypoints")
     return listing
@@ -156,9 +160,7 @@ def _require_shape(records: Records, listing: Listing, shape: Shape) -> None:
     missing = records.columns["present"] & usable == 0
     if missing.any():
         others = [name for key, name in SHAPES.items() if records.has(key).all()]
-        advice = (
-            f"All have a {others[0]}: use --geometry {others[0]} to score that." if others else ""
-        )
+        advice = f"To score what they do have, use --geometry {others[0]}." if others else ""
         raise listing.fault(missing, f'it has no "{field}", so no {shape} to score.', advice)
 
 
@@ -185,10 +187,6 @@ def _poses(records: Records, listing: Listing) -> Floats:
         advice = "Every pose needs the same points, each as x, y and visibility or confidence."
         raise listing.fault(wrong, cause, advice)
     return records.columns["points"].reshape(len(lengths), usual // 3, 3)
-
-
-def _flags(records: Records, field: str) -> Flags:
-    return records.has(field) & (records.columns[field] != 0)  # type: ignore[no-any-return]
 
 
 def _optional(records: Records, field: str) -> Floats:

@@ -7,9 +7,10 @@ import numpy as np
 
 from snellen.core.arrays import Array, Flags
 
-SCALARS = ("score", "area", "num_keypoints", "iscrowd", "ignore")
+SCALARS = ("score", "area", "num_keypoints", "id", "iscrowd", "ignore")
 FIELDS = ("image_id", "category_id", "bbox", "segmentation", "keypoints", *SCALARS)
 ID_FIELDS = FIELDS[:2]
+INEXACT = 1 << len(FIELDS)  # in ``present``: the columns cannot give the record back as it was
 NAMED = -(2**62)  # an id stored as NAMED + i stands for names[i]
 # An image's id, width and height are scanned as if they were these fields of a record.
 IMAGE_KEYS = {"image_id": "id", "score": "width", "area": "height"}

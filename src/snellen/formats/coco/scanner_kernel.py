@@ -24,10 +24,10 @@ BBOX = cython.declare(cython.const[longlong], 2)
 SEGMENTATION = cython.declare(cython.const[longlong], 3)
 KEYPOINTS = cython.declare(cython.const[longlong], 4)
 SCORE = cython.declare(cython.const[longlong], 5)
-FIRST_FLAG = cython.declare(cython.const[longlong], 8)
-SIZE = cython.declare(cython.const[longlong], 10)
-COUNTS = cython.declare(cython.const[longlong], 11)
-UNKNOWN = cython.declare(cython.const[longlong], 12)
+FIRST_FLAG = cython.declare(cython.const[longlong], 9)
+SIZE = cython.declare(cython.const[longlong], 11)
+COUNTS = cython.declare(cython.const[longlong], 12)
+UNKNOWN = cython.declare(cython.const[longlong], 13)
 
 EACH_BYTE = cython.declare(cython.const[ulonglong], 0x0101010101010101)
 
@@ -163,7 +163,10 @@ class Scanner:
     max_nesting: longlong
     named: longlong
     key: longlong  # the last key read
+    count: longlong  # of the last string's characters or the last list's numbers
+    exponent: longlong  # of the last number that had one
     value: double  # the last number read
+    inexact: bint  # see records.INEXACT
 
     present: cython.ushort[::1]
     malformed: cython.ushort[::1]
@@ -210,7 +213,7 @@ class Scanner:
         self.outlines = np.empty(size // 2 + PADDING)
         self.points = np.empty(size // 2 + PADDING)
         self.last_names = np.empty((2, 3), np.int64)
-        self.key = 0
+        self.key = self.count = self.exponent = 0
         self.value = 0
         self._clear(-1)
 
@@ -322,6 +325,7 @@ class Scanner:
         if self.text[at] != ord("{"):
             return self._fail(at)
         self.lengths[0, row] = self.lengths[1, row] = self.lengths[2, row] = 0
+        self.inexact = False
         at = self._space(at + 1)
         while self.text[at] != ord("}"):
             at = self._key(at)
@@ -335,6 +339,7 @@ class Scanner:
             if self.wanted & bit:
                 end = self._field(field, at, row)
             if end < 0:
+                self.inexact = True
                 if self._is_blank(at):
                     present &= ~bit
                 else:
@@ -345,7 +350,7 @@ class Scanner:
             at = self._next_member(end)
             if at < 0:
                 return -1
-        self.present[row] = present & (1 << SIZE) - 1
+        self.present[row] = present & (1 << SIZE) - 1 | self.inexact << SIZE
         self.malformed[row] = malformed
         return at + 1
 
@@ -359,7 +364,7 @@ class Scanner:
             return self._id(field, at, row)
         if field == BBOX:
             end = self._numbers(at, self.points, self.points_used + self.lengths[2, row])
-            if end < 0 or self.key != 4:
+            if end < 0 or self.count != 4:
                 return -1
             at = self.points_used + self.lengths[2, row]
             for field in range(4):
@@ -372,8 +377,8 @@ class Scanner:
             return self._polygons(at, row)
         if field == KEYPOINTS:
             end = self._numbers(at, self.points, self.points_used)
-            self.lengths[2, row] = self.key if end >= 0 else 0
-            return end if self.key else -1
+            self.lengths[2, row] = self.count if end >= 0 else 0
+            return end if self.count else -1
         end = self._number(at, True)
         if end < 0 and field >= FIRST_FLAG:
             self.value = self.text[at] == ord("t")
@@ -386,7 +391,9 @@ class Scanner:
     @cython.nogil
     def _id(self, field: longlong, at: longlong, row: longlong) -> longlong:
         """A small whole number is stored as it is; any other id is noted for ``json`` to read."""
+        inexact: bint = self.inexact
         end: longlong = self._number(at, True)
+        self.inexact = inexact
         if end >= 0:
             if -9e15 < self.value < 9e15 and self.value == cython.cast(longlong, self.value):
                 self.ids[field, row] = cython.cast(longlong, self.value)
@@ -429,8 +436,8 @@ class Scanner:
             at = self._numbers(self._space(at + 1), self.outlines, used + 1)
             if at < 0:
                 return -1
-            self.outlines[used] = self.key
-            used += self.key + 1
+            self.outlines[used] = self.count
+            used += self.count + 1
             at = self._space(at)
             if self.text[at] != ord(","):
                 break
@@ -459,8 +466,10 @@ class Scanner:
             end = -1
             if self.key == SIZE:
                 spare = self.outlines_used + counts
+                inexact: bint = self.inexact
                 end = self._numbers(at, self.outlines, spare)
-                has_size = end >= 0 and self.key == 2
+                self.inexact = inexact
+                has_size = end >= 0 and self.count == 2
                 if has_size:
                     self.mask_sizes[row, 0] = self.outlines[spare]
                     self.mask_sizes[row, 1] = self.outlines[spare + 1]
@@ -469,14 +478,15 @@ class Scanner:
                 characters = counts = 0
                 if self.text[at] == ord('"'):
                     end = self._string(at, self.strings_used)
-                    characters = self.key
+                    characters = self.count
                 else:
                     end = self._numbers(at, self.outlines, self.outlines_used)
-                    counts = self.key
+                    counts = self.count
                 has_counts = end >= 0
                 if not has_counts:
                     characters = counts = 0
             if end < 0:
+                self.inexact = True
                 end = self._skip(at, 2)
             at = self._next_member(end) if end >= 0 else -1
             if at < 0:
@@ -546,8 +556,8 @@ class Scanner:
             end = self._string(at, spare)
             if end < 0:
                 return -1
-            if self.key != end - at - 2:  # it has escapes, so it may yet be one of ours
-                self.strings[spare + self.key] = ord('"')
+            if self.count != end - at - 2:  # it has escapes, so it may yet be one of ours
+                self.strings[spare + self.count] = ord('"')
                 key = self._key_at(self.string_words, spare)
         self.key = key
         at = self._space(end)
@@ -613,7 +623,7 @@ class Scanner:
     def _string(self, at: longlong, into: longlong) -> longlong:
         """Pass over a string. Unless ``into`` is -1, spell it out in ``strings`` from there.
 
-        ``key`` is set to its length. Escapes that no key or RLE can hold become zero bytes.
+        ``count`` is set to its length. Escapes that no key or RLE can hold become zero bytes.
         """
         length: longlong = 0
         word: ulonglong
@@ -633,7 +643,7 @@ class Scanner:
             at += plain
             length += plain
             if self.text[at] == ord('"'):
-                self.key = length
+                self.count = length
                 return at + 1
             if self.text[at] != ord("\\"):
                 return self._fail(at)
@@ -659,7 +669,7 @@ class Scanner:
     @cython.inline
     @cython.nogil
     def _numbers(self, at: longlong, numbers: double[::1], into: longlong) -> longlong:
-        """Store a flat list of numbers, and set ``key`` to their count."""
+        """Store a flat list of numbers, and set ``count``."""
         count: longlong = 0
         if self.text[at] != ord("["):
             return -1
@@ -675,7 +685,7 @@ class Scanner:
                 if self.text[at] != ord(","):
                     break
                 at = self._space(at + 1)
-        self.key = count
+        self.count = count
         return at + 1 if self.text[at] == ord("]") else -1
 
     @cython.cfunc
@@ -722,8 +732,9 @@ class Scanner:
             at = self._exponent(at + 1)
             if at < 0:
                 return -1
-            places -= self.key
+            places -= self.exponent
         if wanted:
+            self.inexact |= places == 0  # it may be an int to json
             value: double = _decimal(whole, places)
             if value != value:
                 self.value = self._ask_python(start, at)
@@ -747,13 +758,14 @@ class Scanner:
         if self.text[at] | 32 == ord("e"):
             at = self._exponent(at + 1)
         if wanted and at >= 0:
+            self.inexact = True
             self.value = self._ask_python(start, at)
         return at
 
     @cython.cfunc
     @cython.nogil
     def _exponent(self, at: longlong) -> longlong:
-        """Set ``key`` to a number's exponent."""
+        """Set ``exponent``."""
         sign: longlong = self.text[at]
         size: longlong = 0
         if sign == ord("-") or sign == ord("+"):
@@ -763,7 +775,7 @@ class Scanner:
         while _is_digit(self.text[at]):
             size = min(10 * size + self.text[at] - 48, 2000000000)
             at += 1
-        self.key = -size if sign == ord("-") else size
+        self.exponent = -size if sign == ord("-") else size
         return at
 
     @cython.cfunc

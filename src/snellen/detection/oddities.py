@@ -1,0 +1,88 @@
+"""Note what is legal but, over a whole data set, is unlikely to be meant."""
+
+import numpy as np
+
+from snellen.core.errors import counted
+from snellen.core.options import spelt
+from snellen.core.tally import Tally
+from snellen.detection.protocols import DetectionProtocol
+from snellen.detection.slips import FEWEST_BOXES, are_fractions, could_be_corners, overhang
+from snellen.geometry.boxes import box_areas
+
+
+def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
+    """One note for each oddity; some may be empty."""
+    if not len(tally.tables["objects"]["sample"]):
+        return []
+    shapes = _tiny_masks(tally) if protocol.shape == "mask" else _true_boxes(tally)
+    return [
+        shapes or _areas(tally),
+        _coverage(tally),
+        "" if protocol.class_agnostic else _labels(tally),
+    ]
+
+
+def _true_boxes(tally: Tally) -> str:
+    objects, images = tally.tables["objects"], tally.tables["images"]
+    boxes = objects["box"]
+    if images["in_pixels"].all() and are_fractions(boxes) and (boxes % 1).any():
+        return (
+            "The true boxes look like fractions of the image, but were read as pixels. COCO truth"
+            " must be in pixels; for dictionaries of arrays, use normalized=True."
+        )
+    if len(boxes) > 2 and could_be_corners(boxes):
+        share = overhang(boxes, images["size"][objects["sample"]])
+        if share > 0.2 or (len(boxes) > 10 * FEWEST_BOXES and np.isnan(images["size"]).all()):
+            return (
+                "The true boxes look like corners, but were read as x, y, width, height. COCO truth"
+                " must be xywh; for dictionaries of arrays, box_format describes both sides."
+            )
+    return ""
+
+
+def _tiny_masks(tally: Tally) -> str:
+    for side in ("objects", "predictions"):
+        spans = tally.tables[side]["box"][:, 2]
+        if len(spans) > 2 and spans.max() <= 1:
+            advice = f" If they are polygons in fractions, use {spelt('normalized')}."
+            return f"The masks of all the {side} are empty or one pixel wide." + advice * (
+                side != "objects"
+            )
+    return ""
+
+
+def _areas(tally: Tally) -> str:
+    objects = tally.tables["objects"]
+    areas, most = objects["area"], box_areas(objects["box"])
+    odd = np.count_nonzero((areas > 2 * most + 16) | ((areas < 1) & (most > 100)))
+    if 2 * odd <= len(areas) or not tally.tables["images"]["in_pixels"].all():
+        return ""
+    return (
+        f'The "area" of {odd:,} of {counted(len(areas), "true object")} does not fit its shape.'
+        " Size bands use it as given; leave it out to have it computed."
+    )
+
+
+def _coverage(tally: Tally) -> str:
+    has_objects, has_predictions = _used(tally, "sample", len(tally))
+    bare, total = np.count_nonzero(has_objects & ~has_predictions), np.count_nonzero(has_objects)
+    if not 2 * bare > total >= FEWEST_BOXES:
+        return ""
+    return (
+        f"{bare:,} of the {total:,} images with objects have no predictions, so those objects"
+        " count as missed. To score part of a set, use --only-images (only_images in Python)."
+    )
+
+
+def _labels(tally: Tally) -> str:
+    true, predicted = _used(tally, "class", len(tally.classes))
+    if (true & predicted).any() or not predicted.any():
+        return ""
+    return "No predicted class has a true object. Do both sides number their classes alike?"
+
+
+def _used(tally: Tally, column: str, count: int) -> np.ndarray:
+    used = np.zeros((2, count), bool)
+    for marks, side in zip(used, ("objects", "predictions"), strict=True):
+        marks[tally.tables[side][column]] = True
+    return used
