@@ -1,0 +1,92 @@
+"""Loops over annotation dictionaries that would be slow in plain Python."""
+
+from collections import defaultdict
+from typing import Any
+
+import cython
+
+
+def complete_boxes(results: list[Any]) -> None:
+    """Give box results an id, an area, a crowd flag and, if they have no mask, a rectangle."""
+    number: cython.Py_ssize_t
+    for number, result in enumerate(results, 1):
+        box = result["bbox"]
+        left, top, width, height = box[0], box[1], box[2], box[3]
+        if "segmentation" not in result:
+            right, bottom = left + width, top + height
+            result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
+        result["area"] = width * height
+        result["id"] = number
+        result["iscrowd"] = 0
+
+
+def image_ids(annotations: list[Any]) -> set[Any]:
+    """The images that annotations are on."""
+    found = set()
+    last: Any = found
+    for annotation in annotations:
+        key = annotation["image_id"]
+        if key is not last:
+            found.add(key)
+            last = key
+    return found
+
+
+def indexed(annotations: Any, with_categories: bool) -> tuple[Any, Any, Any]:
+    """Annotations by id, annotations by image, and the image of each annotation by category."""
+    by_id = {}
+    by_image = defaultdict(list)
+    images = defaultdict(list)
+    for annotation in annotations:
+        by_image[annotation["image_id"]].append(annotation)
+        by_id[annotation["id"]] = annotation
+        if with_categories:
+            images[annotation["category_id"]].append(annotation["image_id"])
+    return by_id, by_image, images
+
+
+def on_images(by_image: Any, by_id: Any, images: Any) -> list[Any]:
+    """The indexed annotations of some images.
+
+    One that a caller has replaced in ``by_id`` gives way to its replacement, but one that merely
+    shares its id with another does not.
+    """
+    found = []
+    for image in images:
+        for annotation in by_image.get(image, ()):
+            other = by_id.get(annotation["id"], annotation)
+            if other is not annotation and id(other) not in map(
+                id, by_image.get(other["image_id"], ())
+            ):
+                annotation = other
+            found.append(annotation)
+    return found
+
+
+def mark_ignored(objects: list[Any], of_poses: bool) -> None:
+    """Overwrite each true object's ``ignore``."""
+    for annotation in objects:
+        ignore = annotation.get("iscrowd", False)
+        annotation["ignore"] = (annotation["num_keypoints"] == 0 or ignore) if of_poses else ignore
+
+
+def by_cell(annotations: list[Any]) -> Any:
+    """Annotations by image and category."""
+    cells = defaultdict(list)
+    for annotation in annotations:
+        cells[annotation["image_id"], annotation["category_id"]].append(annotation)
+    return cells
+
+
+def having(annotations: list[Any], key: str, allowed: Any) -> list[Any]:
+    """The annotations whose value for a key is one of those allowed."""
+    values: set[Any] = {value.item() if hasattr(value, "item") else value for value in allowed}
+    return [annotation for annotation in annotations if annotation[key] in values]
+
+
+def compress_masks(annotations: list[Any], to_rle: Any) -> None:
+    """Replace polygons and plain run lengths by compressed RLEs."""
+    for annotation in annotations:
+        mask = annotation["segmentation"]
+        if type(mask) is not dict or type(mask["counts"]) is list:
+            annotation["segmentation"] = to_rle(annotation)

@@ -1,0 +1,114 @@
+"""The record of one image, category and size band, as ``evalImgs`` holds it."""
+
+from functools import lru_cache
+from typing import Any
+
+import cython
+import numpy as np
+from cython import double, longlong, uchar, ulonglong
+
+from snellen.detection.lanes import Lanes
+from snellen.detection.matching_kernel import match
+
+_zeros = cython.declare(object, np.zeros)
+
+
+@lru_cache(maxsize=8)
+def _lanes(thresholds: tuple[float, ...]) -> Lanes:
+    return Lanes(thresholds, [(-np.inf, np.inf)])
+
+
+def by_score(detections: list[Any], cap: Any) -> list[Any]:
+    """The best detections first, with ties in their own order."""
+    if len(detections) > 1:
+        detections = sorted(detections, key=_score, reverse=True)
+    return detections[:cap]
+
+
+def _score(detection: Any) -> Any:
+    return detection["score"]
+
+
+def record_of(
+    objects: list[Any], detections: list[Any], overlaps: Any, thresholds: Any, band: Any
+) -> dict[str, Any]:
+    """Match ranked detections to objects, given their D x G overlaps."""
+    low, high = band[0], band[1]
+    counted, ignored = [], []
+    for column, annotation in enumerate(objects):
+        is_out = annotation["ignore"] or annotation["area"] < low or annotation["area"] > high
+        annotation["_ignore"] = 1 if is_out else 0
+        (ignored if is_out else counted).append(column)
+    columns = counted + ignored
+    objects = [objects[column] for column in columns]
+    shape = len(thresholds), len(detections)
+    record = {
+        "dtIds": [detection["id"] for detection in detections],
+        "gtIds": [annotation["id"] for annotation in objects],
+        "dtMatches": _zeros(shape),
+        "gtMatches": _zeros((len(thresholds), len(objects))),
+        "dtScores": [detection["score"] for detection in detections],
+        "gtIgnore": np.array([0] * len(counted) + [1] * len(ignored)),
+        "dtIgnore": _zeros(shape, bool),
+    }
+    left_out = record["dtIgnore"]
+    for row, detection in enumerate(detections):
+        if detection["area"] < low or detection["area"] > high:
+            left_out[:, row] = True
+    if objects and detections and len(overlaps):
+        crowd = bytes([bool(annotation["iscrowd"]) for annotation in objects])
+        _match(record, np.asarray(overlaps, np.float64), columns, len(counted), crowd, thresholds)
+    return record
+
+
+def _match(
+    record: dict[str, Any],
+    overlaps: cython.const[double][:, :],
+    columns: list[Any],
+    counted: longlong,
+    crowd: bytes,
+    thresholds: Any,
+) -> None:
+    """Run the matcher on the pairs that reach a threshold, and write down who took whom."""
+    lanes = _lanes(tuple(thresholds.tolist() if isinstance(thresholds, np.ndarray) else thresholds))
+    rows: longlong = len(record["dtIds"])
+    objects: longlong = len(columns)
+    if overlaps.shape[0] < rows or overlaps.shape[1] < objects:
+        raise IndexError("ious has fewer rows or columns than there are detections and objects.")
+    floor: double = lanes.floor
+    found: list[Any] = []
+    row: longlong
+    column: longlong
+    for row in range(rows):
+        for column in range(objects):
+            overlap: double = overlaps[row, cython.cast(longlong, columns[column])]
+            if overlap >= floor:
+                found.append((row, column, overlap))
+    if not found:
+        return
+    pair_rows, pair_columns, values = zip(*found)  # noqa: B905
+    state = _zeros((4, max(rows, objects), lanes.words), np.uint64)
+    state[0, :counted] = lanes.of_band[0]
+    pairs = np.array(pair_rows, np.int64), np.array(pair_columns, np.int64), np.array(values)
+    rules = lanes.thresholds, lanes.of_threshold, state[0], crowd
+    matched: ulonglong[:, ::1] = match(*pairs, *rules, state[1], state[2], state[3])
+
+    by_detection: double[:, ::1] = record["dtMatches"]
+    by_object: double[:, ::1] = record["gtMatches"]
+    left_out: uchar[:, ::1] = record["dtIgnore"].view(np.uint8)
+    is_matched = _zeros((by_detection.shape[0], rows), bool)
+    marks: uchar[:, ::1] = is_matched.view(np.uint8)
+    pair: longlong
+    lane: longlong
+    for pair in range(len(found)):
+        row, column = pair_rows[pair], pair_columns[pair]
+        object_id: double = record["gtIds"][column]
+        detection_id: double = record["dtIds"][row]
+        for lane in range(by_detection.shape[0]):
+            if cython.cast(ulonglong, matched[pair, lane >> 6]) >> (lane & 63) & 1:
+                by_detection[lane, row] = object_id
+                by_object[lane, column] = detection_id
+                left_out[lane, row] = column >= counted
+                marks[lane, row] = True
+    if 0 in record["gtIds"]:  # dtMatches cannot tell a match to this id from none
+        record["dtMatched"] = is_matched

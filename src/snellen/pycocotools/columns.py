@@ -1,0 +1,149 @@
+"""The two ``COCO`` objects of an evaluation as columns, when they hold nothing unusual."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Floats
+from snellen.core.errors import InputError
+from snellen.core.ids import as_ids, moves, positions_of
+from snellen.core.workers import Workers
+from snellen.detection.instances import Instances, instances_of
+from snellen.detection.pairing import located
+from snellen.formats.coco.objects_kernel import records_of
+from snellen.formats.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, listing_of
+from snellen.formats.coco.records import ID_FIELDS, Records, field_bits
+from snellen.formats.listing import Listing, Shape
+from snellen.geometry.boxes import box_areas
+from snellen.pycocotools import annotations_kernel
+from snellen.pycocotools.coco import COCO
+from snellen.pycocotools.params import Params
+from snellen.pycocotools.stored import StoredResults, StoredTruth
+
+SHAPES: dict[str, Shape] = {"bbox": "box", "segm": "mask", "keypoints": "keypoints"}
+_LOOK_UPS = {name: getattr(COCO, name) for name in ("getAnnIds", "loadAnns", "annToRLE")}
+
+
+def is_plain(coco: Any) -> bool:
+    """Whether a ``COCO`` finds its annotations in the usual way."""
+    return all(getattr(getattr(coco, k, None), "__func__", None) is _LOOK_UPS[k] for k in _LOOK_UPS)
+
+
+def annotations_of(coco: Any, settings: Params) -> list[dict[str, Any]]:
+    """The annotations on the images, and with ``useCats`` of the categories, being evaluated."""
+    categories = settings.catIds if settings.useCats else []
+    if not is_plain(coco) or not len(settings.imgIds):
+        return coco.loadAnns(coco.getAnnIds(imgIds=settings.imgIds, catIds=categories))  # type: ignore[no-any-return]
+    if coco._unindexed is None:
+        found = annotations_kernel.on_images(coco.imgToAnns, coco.anns, settings.imgIds)
+    else:
+        found = annotations_kernel.having(coco._unindexed, "image_id", settings.imgIds)
+    return annotations_kernel.having(found, "category_id", categories) if len(categories) else found
+
+
+class Columns:
+    """Raises InputError for anything that the step-by-step route should judge instead."""
+
+    def __init__(self, settings: Params) -> None:
+        self._settings = settings
+        self._shape = SHAPES[settings.iouType]
+        self._ids = as_ids(settings.imgIds)
+        self._images = positions_of(self._ids)
+        self._classes = positions_of(as_ids(settings.catIds))
+        if (len(self._images), len(self._classes)) != (len(self._ids), len(settings.catIds)):
+            raise InputError("An id is repeated.")
+
+    def of(self, truth: COCO, results: COCO) -> tuple[Instances, Instances]:
+        """The objects and the predictions."""
+        sizes = self._sizes(truth)
+        objects = self._stored_objects(truth, sizes)
+        if objects is None:
+            annotations = annotations_of(truth, self._settings)
+            objects = self._of_dictionaries(annotations, TRUE_FIELDS[self._shape], sizes)
+            annotations_kernel.mark_ignored(annotations, self._shape == "keypoints")
+            self._compress(annotations, truth)
+        predictions = self._stored_predictions(results, sizes)
+        if predictions is None:
+            annotations = results._unindexed or annotations_of(results, self._settings)
+            fields = (*PREDICTED_FIELDS[self._shape], "area")
+            predictions = self._of_dictionaries(annotations, fields, sizes)
+            self._compress(annotations, results)
+        if self._shape == "keypoints":
+            points = len(self._settings.kpt_oks_sigmas)
+            for side in (objects, predictions):
+                if side.poses is None or (len(side) and side.poses.shape[1] != points):
+                    raise InputError("The poses and the sigmas differ in length.")
+        return objects, predictions
+
+    def _sizes(self, truth: COCO) -> Floats:
+        """Each image's width and height, which masks must all have."""
+        if self._shape != "mask":
+            return np.full((len(self._ids), 2), np.nan)
+        if isinstance(truth._stored, StoredTruth) and "imgs" not in vars(truth):
+            return truth._stored.truth("mask").of_images(self._ids).catalog.sizes
+        images = [truth.imgs.get(key, {}) for key in self._settings.imgIds]
+        sides = [image.get(side) for image in images for side in ("width", "height")]
+        if not all(isinstance(side, int | np.integer) for side in sides):
+            raise InputError("An image has no size.")
+        return np.array(sides, np.float64).reshape(-1, 2)
+
+    def _stored_objects(self, coco: COCO, sizes: Floats) -> Instances | None:
+        if not isinstance(coco._stored, StoredTruth):
+            return None
+        truth = coco._stored.truth(self._shape).of_images(self._ids)
+        if self._shape == "mask" and not np.array_equal(truth.catalog.sizes, sizes):
+            return None
+        moved = moves(truth.catalog.classes, self._classes)
+        return _listed(replace(truth.objects, label=moved[truth.objects.label]))
+
+    def _stored_predictions(self, coco: COCO, sizes: Floats) -> Instances | None:
+        stored = coco._stored
+        if not isinstance(stored, StoredResults):
+            return None
+        kind = next(
+            (key for key in ("bbox", "segmentation", "keypoints") if key in stored.keys), ""
+        )
+        own = {"box": "bbox", "mask": "segmentation", "keypoints": "keypoints"}[self._shape]
+        if own not in stored.keys or kind not in ("bbox", own):
+            return None
+        wanted = field_bits(*ID_FIELDS, *PREDICTED_FIELDS[self._shape])
+        records = Records.of(stored.records.columns, stored.records.names, wanted)
+        listing = listing_of(records, "", "", self._shape)
+        if kind == "bbox":
+            listing.areas = box_areas(stored.records.columns["bbox"])
+        return self._instances(listing, np.arange(1.0, len(listing) + 1), sizes)
+
+    def _of_dictionaries(
+        self, annotations: list[dict[str, Any]], fields: tuple[str, ...], sizes: Floats
+    ) -> Instances:
+        records = records_of(annotations, field_bits(*ID_FIELDS, "id", *fields))
+        needed = field_bits("id", *fields)
+        if (records.columns["present"] & needed != needed).any():
+            raise InputError("A field is missing.")
+        return self._instances(
+            listing_of(records, "", "", self._shape), records.columns["id"], sizes
+        )
+
+    def _instances(self, listing: Listing, ids: Floats, sizes: Floats) -> Instances:
+        image, label = (
+            located(listing.images, self._images),
+            located(listing.classes, self._classes),
+        )
+        side = instances_of(listing, image, label, sizes, self._shape, "xywh", False, Workers())
+        if side.scores is not None and np.isnan(side.scores).any():
+            raise InputError("A score is NaN.")
+        side.ids = ids
+        return _listed(side)
+
+    def _compress(self, annotations: list[dict[str, Any]], coco: COCO) -> None:
+        """As ``_prepare`` would, leave each mask in its dictionary as a compressed RLE."""
+        if self._shape == "mask":
+            annotations_kernel.compress_masks(annotations, coco.annToRLE)
+
+
+def _listed(side: Instances) -> Instances:
+    """The rows whose image and category are being evaluated."""
+    if min(side.image.min(initial=0), side.label.min(initial=0)) >= 0:
+        return side
+    return side.take(np.flatnonzero((side.image >= 0) & (side.label >= 0)))

@@ -1,0 +1,363 @@
+"""pycocotools' ``mask`` functions: Python objects in and out of the geometry kernels.
+
+Callers work one mask at a time, where allocating arrays would cost more than the work. So each
+call borrows a ``Bench`` of arrays that are already there.
+"""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import bint, double, longlong, uchar
+
+from snellen.geometry import outlines, raster_kernel, runs_kernel
+
+if cython.compiled:
+    from cython.cimports.snellen.geometry.boxes_kernel import intersect, ratio, set_corners
+    from cython.cimports.snellen.geometry.pixels_kernel import by_columns, paint
+    from cython.cimports.snellen.geometry.raster_kernel import count_flips, fill
+    from cython.cimports.snellen.geometry.rle_kernel import compress, expand
+    from cython.cimports.snellen.geometry.runs_kernel import area_of, enclose, in_both
+else:
+    from snellen.geometry.boxes_kernel import intersect, ratio, set_corners
+    from snellen.geometry.pixels_kernel import by_columns, paint
+    from snellen.geometry.raster_kernel import count_flips, fill
+    from snellen.geometry.rle_kernel import compress, expand
+    from snellen.geometry.runs_kernel import area_of, enclose, in_both
+
+MAX_SIDE = cython.declare(longlong, outlines.MAX_SIDE)
+MAX_PIXELS = cython.declare(longlong, outlines.MAX_PIXELS)
+MAX_FLIPS = cython.declare(longlong, 2 * outlines.MAX_TRAVEL)
+MAX_COORDINATE = cython.declare(double, raster_kernel.MAX_COORDINATE)
+MOST_KEPT = cython.declare(longlong, 1 << 20)  # a bench that has grown past this is let go
+
+_idle = cython.declare(list, [])
+_zeros = cython.declare(object, np.zeros)
+_BYTES = cython.declare(object, np.dtype(np.uint8))
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def _pixels(height: longlong, width: longlong) -> longlong:
+    if not (0 <= height <= MAX_SIDE and 0 <= width <= MAX_SIDE and height * width <= MAX_PIXELS):
+        raise ValueError(f"A mask's size cannot be [{height}, {width}].")
+    return height * width
+
+
+@cython.cfunc
+def _text(rle: Any) -> bytes:
+    counts = rle["counts"]
+    if not isinstance(counts, (bytes, str)):
+        raise TypeError("Expected compressed counts. frPyObjects compresses a list of them.")
+    return counts.encode() if isinstance(counts, str) else counts
+
+
+@cython.final
+@cython.cclass
+class Bench:
+    """Arrays that grow to fit. Mask ``i`` has the edges from ``ends[i]`` to ``ends[i + 1]``."""
+
+    edges: longlong[::1]
+    text: uchar[::1]
+    buffer: Any  # the same memory as text
+    numbers: double[::1]
+    slots: longlong[::1]
+    ends: longlong[::1]
+    sizes: longlong[:, ::1]
+    areas: double[::1]
+    boxes: double[:, ::1]
+    corners: double[:, ::1]
+    shared: double[::1]
+    crowd: uchar[::1]
+
+    def __init__(self) -> None:
+        self.edges = self.slots = self.ends = np.zeros(0, np.int64)
+        self.numbers = self.areas = np.zeros(0)
+        self.sizes = np.zeros((0, 2), np.int64)
+        self.reserve(1024)
+        self.reserve_rows(16)
+
+    @cython.cfunc
+    def reserve(self, edges: longlong) -> None:
+        if edges > self.edges.shape[0]:
+            self.edges = np.concatenate([self.edges, np.empty(edges, np.int64)])
+            self.text = self.buffer = np.empty(7 * self.edges.shape[0] + 7, np.uint8).data
+
+    @cython.cfunc
+    def reserve_rows(self, rows: longlong) -> None:
+        if rows > self.areas.shape[0]:
+            self.ends = np.concatenate([self.ends, np.zeros(rows + 1, np.int64)])
+            self.sizes = np.concatenate([self.sizes, np.zeros((rows, 2), np.int64)])
+            self.areas, self.shared = np.empty((2, rows))
+            self.boxes, self.corners = np.empty((rows, 4)), np.empty((4, rows))
+            self.crowd = np.empty(rows, np.uint8)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def load(self, rles: Any, row: longlong) -> longlong:
+        """Decode masks into the rows from ``row``, and return the row after them."""
+        self.reserve_rows(row + len(rles))
+        i: longlong
+        for rle in rles:
+            text: bytes = _text(rle)
+            length: longlong = len(text)
+            self.reserve(self.ends[row] + length)
+            for i in range(length):
+                self.text[i] = text[i]
+            self.sizes[row, 0], self.sizes[row, 1] = rle["size"]
+            size: longlong = _pixels(self.sizes[row, 0], self.sizes[row, 1])
+            self.ends[row + 1] = expand(self.text, 0, length, size, self.edges, self.ends[row])
+            row += 1
+            if self.ends[row] < 0:
+                raise ValueError("Invalid RLE mask representation")
+        return row
+
+    @cython.cfunc
+    def load_boxes(self, boxes: Any, row: longlong) -> None:
+        given: cython.const[double][:, :]
+        i: longlong
+        side: longlong
+        if type(boxes) is np.ndarray:
+            given = boxes if boxes.dtype.char == "d" else boxes.astype(np.float64)
+            if given.shape[1] != 4:
+                raise ValueError(f"An array holds N x 4 boxes, not {boxes.shape}.")
+            for i in range(given.shape[0]):
+                for side in range(4):
+                    self.boxes[row + i, side] = given[i, side]
+        else:
+            for i in range(row, row + len(boxes)):
+                box = boxes[i - row]
+                self.boxes[i, 0], self.boxes[i, 1], self.boxes[i, 2], self.boxes[i, 3] = box
+        for i in range(row, row + len(boxes)):
+            self.areas[i] = self.boxes[i, 2] * self.boxes[i, 3]
+
+    @cython.cfunc
+    def alike(self, count: longlong) -> bint:
+        row: longlong
+        for row in range(count):
+            if self.sizes[row, 0] != self.sizes[0, 0] or self.sizes[row, 1] != self.sizes[0, 1]:
+                return False
+        return True
+
+    @cython.cfunc
+    def shared_pixels(self, i: longlong, j: longlong) -> longlong:
+        """-1 for masks of different sizes."""
+        if self.sizes[i, 0] != self.sizes[j, 0] or self.sizes[i, 1] != self.sizes[j, 1]:
+            return -1
+        start: longlong = self.ends[j]
+        stop: longlong = self.ends[j + 1]
+        return in_both(self.edges, self.ends[i], self.ends[i + 1], self.edges, start, stop)
+
+    @cython.cfunc
+    def rle(
+        self, end: longlong, height: longlong, width: longlong, size: longlong
+    ) -> dict[str, Any]:
+        """The RLE of the edges up to ``end``."""
+        length: longlong = compress(self.edges, 0, end, size, self.text, 0)
+        return {"size": [height, width], "counts": self.buffer[:length].tobytes()}
+
+    @cython.cfunc
+    def of_counts(self, rle: Any) -> dict[str, Any]:
+        """Empty runs are kept, as the reference keeps them."""
+        counts = rle["counts"]
+        if isinstance(counts, (bytes, str)):
+            raise ValueError("These counts are compressed already.")
+        height, width = rle["size"]
+        self.reserve(len(counts))
+        position: longlong = 0
+        i: longlong
+        for i in range(len(counts)):
+            count: longlong = int(counts[i])
+            if not 0 <= count <= MAX_PIXELS:
+                raise ValueError(f"A run cannot have {count} pixels.")
+            position += count
+            self.edges[i] = position
+        return self.rle(len(counts), height, width, position)
+
+    @cython.cfunc
+    def of_polygon(self, polygon: Any, height: longlong, width: longlong) -> dict[str, Any]:
+        size: longlong = _pixels(height, width)
+        points: list[Any] = polygon if type(polygon) is list else np.ravel(polygon).tolist()
+        count: longlong = len(points)
+        i: longlong
+        if count >= self.numbers.shape[0]:
+            self.numbers = np.empty(2 * count + 1)
+        if width + 2 > self.slots.shape[0]:
+            self.slots = np.zeros(width + 2, np.int64)
+        self.numbers[0] = count
+        for i in range(count):
+            self.numbers[i + 1] = points[i]
+            if not abs(self.numbers[i + 1]) <= MAX_COORDINATE:
+                raise ValueError(f"A polygon cannot have the coordinate {points[i]}.")
+        flips: longlong = count_flips(self.numbers, 0, width)
+        if flips > MAX_FLIPS:
+            raise ValueError("A polygon is longer than the limit.")
+        self.reserve(flips)
+        end: longlong = fill(self.numbers, 0, height, width, self.slots, self.edges, 0)
+        return self.rle(end, height, width, size)
+
+
+@cython.cfunc
+def _borrow() -> Bench:
+    return _idle.pop() if _idle else Bench()
+
+
+@cython.cfunc
+def _give_back(bench: Bench) -> None:
+    if bench.edges.shape[0] + bench.numbers.shape[0] + bench.areas.shape[0] <= MOST_KEPT:
+        _idle.append(bench)
+
+
+def encode(bimask: Any) -> Any:
+    """Compress H x W pixels to an RLE, or H x W x N to a list. They must be in Fortran order."""
+    shape = bimask.shape
+    if not 2 <= len(shape) <= 3 or (bimask.dtype is not _BYTES and bimask.dtype not in ("u1", "?")):
+        raise ValueError(f"Masks are H x W (x N) of uint8 or bool, not {shape} of {bimask.dtype}.")
+    if not bimask.flags.f_contiguous:
+        raise ValueError("ndarray is not Fortran contiguous. Use numpy.asfortranarray.")
+    flat = bimask.ravel("F")
+    pixels: cython.const[uchar][::1] = flat if flat.dtype is _BYTES else flat.view(_BYTES)
+    height: longlong = shape[0]
+    width: longlong = shape[1]
+    size: longlong = _pixels(height, width)
+    bench: Bench = _borrow()
+    rles = []
+    mask: longlong
+    for mask in range(shape[2] if len(shape) == 3 else 1):
+        end: longlong = by_columns(pixels, mask * size, size, bench.edges, 0)
+        while end < 0:
+            bench.reserve(bench.edges.shape[0] + 1)
+            end = by_columns(pixels, mask * size, size, bench.edges, 0)
+        rles.append(bench.rle(end, height, width, size))
+    _give_back(bench)
+    return rles if len(shape) == 3 else rles[0]
+
+
+def decode(rleObjs: Any) -> Any:
+    """The pixels of an RLE (H x W) or of a list (H x W x N), as uint8 in Fortran order."""
+    many: bint = isinstance(rleObjs, list)
+    bench: Bench = _borrow()
+    count: longlong = bench.load(rleObjs if many else [rleObjs], 0)
+    if count == 0 or not bench.alike(count):
+        raise ValueError("decode needs one or more masks, all of one size.")
+    height: longlong = bench.sizes[0, 0]
+    width: longlong = bench.sizes[0, 1]
+    result = _zeros([height, width, count][: 2 + many], _BYTES, "F")
+    pixels: uchar[::1] = result.ravel("F")
+    mask: longlong
+    for mask in range(count):
+        paint(bench.edges, bench.ends[mask], bench.ends[mask + 1], pixels, mask * height * width)
+    _give_back(bench)
+    return result
+
+
+def area(rleObjs: Any) -> Any:
+    """The pixels in an RLE, or in each of a list."""
+    many: bint = isinstance(rleObjs, list)
+    bench: Bench = _borrow()
+    areas = []
+    for rle in rleObjs if many else [rleObjs]:
+        bench.load([rle], 0)
+        areas.append(area_of(bench.edges, 0, bench.ends[1]))
+    _give_back(bench)
+    return np.array(areas, np.uint32) if many else np.uint32(areas[0])
+
+
+def toBbox(rleObjs: Any) -> Any:
+    """The ``x, y, width, height`` around an RLE, or around each of a list."""
+    many: bint = isinstance(rleObjs, list)
+    result = _zeros((len(rleObjs) if many else 1, 4))
+    boxes: double[:, ::1] = result
+    bench: Bench = _borrow()
+    row: longlong
+    for row in range(boxes.shape[0]):
+        bench.load([rleObjs[row] if many else rleObjs], 0)
+        enclose(bench.edges, 0, bench.ends[1], bench.sizes[0, 0], boxes, row)
+    _give_back(bench)
+    return result if many else result[0]
+
+
+def merge(rleObjs: Any, intersect: Any = 0) -> dict[str, Any]:
+    """The union or intersection of masks. Masks of different sizes give one of size 0 x 0."""
+    if len(rleObjs) == 1:
+        return {"size": [int(side) for side in rleObjs[0]["size"]], "counts": _text(rleObjs[0])}
+    bench: Bench = _borrow()
+    count: longlong = bench.load(rleObjs, 0)
+    if count == 0 or not bench.alike(count):
+        return {"size": [0, 0], "counts": b""}
+    group = np.array([0, count], np.int64)
+    edges = runs_kernel.merged(bench.edges[: bench.ends[count]], bench.ends, group, intersect)[0]
+    np.asarray(bench.edges)[: len(edges)] = edges
+    height: longlong = bench.sizes[0, 0]
+    width: longlong = bench.sizes[0, 1]
+    rle = bench.rle(len(edges), height, width, height * width)
+    _give_back(bench)
+    return rle
+
+
+def iou(dt: Any, gt: Any, pyiscrowd: Any) -> Any:
+    """The D x G overlaps of two lists of RLEs or of boxes; ``[]`` if either is empty.
+
+    Against a crowd the divisor is the detection's own area. Masks of different sizes give -1.
+    """
+    rows: longlong = len(dt)
+    columns: longlong = len(gt)
+    if len(pyiscrowd) != columns:
+        raise AssertionError("iou(iscrowd=) must have the same length as gt")
+    if rows == 0 or columns == 0:
+        return []
+    of_masks: bint = type(dt) is not np.ndarray and isinstance(dt[0], dict)
+    if of_masks != (type(gt) is not np.ndarray and isinstance(gt[0], dict)):
+        raise TypeError("dt and gt must both be RLEs, or both be boxes.")
+    bench: Bench = _borrow()
+    bench.reserve_rows(rows + columns)
+    i: longlong
+    j: longlong
+    if of_masks:
+        bench.load(gt, bench.load(dt, 0))
+        for i in range(rows + columns):
+            start: longlong = bench.ends[i]
+            enclose(bench.edges, start, bench.ends[i + 1], bench.sizes[i, 0], bench.boxes, i)
+            bench.areas[i] = area_of(bench.edges, start, bench.ends[i + 1])
+    else:
+        bench.load_boxes(dt, 0)
+        bench.load_boxes(gt, rows)
+    for j in range(rows, rows + columns):
+        set_corners(bench.boxes, j, bench.corners, j)
+        bench.crowd[j] = bool(pyiscrowd[j - rows])
+    result = _zeros((rows, columns))
+    overlaps: double[:, ::1] = result
+    for i in range(rows):
+        intersect(bench.boxes, i, bench.corners, rows, rows + columns, bench.shared)
+        for j in range(rows, rows + columns):
+            shared: double = bench.shared[j]
+            if not shared > 0:
+                continue
+            if of_masks:
+                shared = bench.shared_pixels(i, j)
+            overlaps[i, j - rows] = (
+                -1 if shared < 0 else ratio(shared, bench.areas[i], bench.areas[j], bench.crowd[j])
+            )
+    _give_back(bench)
+    return result
+
+
+def frPyObjects(pyobj: Any, h: longlong, w: longlong) -> Any:
+    """RLEs of polygons, of an N x 4 array of boxes, or of plain run lengths.
+
+    A list gives a list. One flat polygon or one dictionary gives one RLE.
+    """
+    if isinstance(pyobj, np.ndarray):
+        if pyobj.ndim != 2 or pyobj.shape[1] != 4:
+            raise ValueError(f"An array holds N x 4 boxes, not {pyobj.shape}.")
+        pyobj = [[x, y, x, y + b, x + a, y + b, x + a, y] for x, y, a, b in pyobj.tolist()]
+    elif isinstance(pyobj, dict) or not (type(pyobj[0]) is list or np.iterable(pyobj[0])):
+        return frPyObjects([pyobj], h, w)[0]
+    bench: Bench = _borrow()
+    rles = []
+    for item in pyobj:
+        rles.append(
+            bench.of_counts(item) if isinstance(item, dict) else bench.of_polygon(item, h, w)
+        )
+    _give_back(bench)
+    return rles
