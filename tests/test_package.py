@@ -76,3 +76,21 @@ def test_the_docs_links_hold_and_their_python_runs(page, saved, tmp_path, monkey
         saved(name, content)
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), {"__name__": "example"})
+
+
+def test_torch_is_never_imported_first():
+    program = """
+import sys, snellen, snellen.pycocotools
+image = {"boxes": [[1, 1, 9, 9]], "labels": [0], "scores": [1]}
+evaluator = snellen.detection.Evaluator()
+evaluator.update([image], [image])
+print(evaluator.compute()["AR1"], "torch" in sys.modules)
+"""
+    assert python("-c", program) == "1.0 False\n"
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda p: p.name)
+def test_the_examples_run(example, tmp_path):
+    if "import torch" in example.read_text():
+        pytest.importorskip("torch")
+    assert re.search(r"AP.* 0\.\d+", python(example, cwd=tmp_path))

@@ -7,6 +7,7 @@ from benchmarks.harness import SNELLEN, Workload, script
 
 PEERS = ("hotcoco", "ultrafast_pycocotools", "vernier")
 BOXES = Scenes()
+SMALL = replace(BOXES, images=100)
 MASKS = Scenes(kind="segmentation", side=55)
 POSES = Scenes(kind="keypoints", classes=1, objects=2.2, predictions=20)
 DENSE = Scenes(images=300, classes=1, objects=150, predictions=400, side=25, outlines=False)
@@ -19,14 +20,38 @@ def from_files(name, data, target, geometry="box", peers=PEERS):
     return Workload(f"files/{name}", data, {"snellen": [*command, "--json"], **others}, target)
 
 
+def in_process(name, data, target, route, libraries, *arguments):
+    """One route of ``in_process.py``, with our library first."""
+    commands = {each: script("detection.in_process", route, each, *arguments) for each in libraries}
+    return Workload(name, data, commands, target)
+
+
+DROP_INS = ("snellen.pycocotools", *PEERS[:2])
+ORIGINAL = ("snellen.pycocotools", "pycocotools")
+STREAMS = ("hotcoco", "vernier")
+
 WORKLOADS = [
     from_files("boxes", BOXES, 2),
     from_files("masks", MASKS, 2, "mask"),
     from_files("dense", DENSE, 1.5),
-    from_files("small", replace(BOXES, images=100), 1),
+    from_files("small", SMALL, 1),
     from_files("boundary", MASKS, 2, "boundary", ["vernier"]),  # ultrafast takes minutes
     from_files("keypoints", POSES, 2, "keypoints"),
     from_files("pretty-printed", replace(BOXES, indent=2), 2),
     from_files("shuffled", replace(BOXES, shuffled=True), 2),
     from_files("1200-classes", replace(BOXES, classes=1200), 2),
+    in_process("drop-in/boxes", BOXES, 2, "whole", DROP_INS, "bbox", "file"),
+    in_process("drop-in/masks", MASKS, 2, "whole", DROP_INS, "segm", "file"),
+    in_process("drop-in/list-of-boxes", BOXES, 1.5, "whole", DROP_INS, "bbox", "list"),
+    in_process("drop-in/list-of-masks", MASKS, 1.5, "whole", DROP_INS, "segm", "list"),
+    in_process("batches/torchvision", BOXES, 10, "batch_by_batch", ORIGINAL, "torchvision"),
+    in_process("batches/DETR", BOXES, 3, "batch_by_batch", ORIGINAL, "DETR"),
+    in_process("update/arrays", BOXES, 2, "streaming", ("snellen", *STREAMS), "arrays"),
+    in_process("update/tensors", BOXES, 2, "streaming", ("snellen", *STREAMS), "tensors"),
+    in_process("update/path", BOXES, 2, "streaming", ("snellen-with-path", *STREAMS), "arrays"),
+    *(
+        in_process(f"mask/{call}-{count}", SMALL, 1, "mask_call", DROP_INS, call, count)
+        for call in ("encode", "decode", "iou", "frPyObjects")
+        for count in ("one", "many")
+    ),
 ]

@@ -7,7 +7,7 @@ from snellen.core.ids import Id, as_ids, united
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
-from snellen.core.shares import Share, combined, gathered
+from snellen.core.shares import Share, combined, gathered, require_alike
 from snellen.core.tally import Tally
 from snellen.core.task import Batch, Task, with_warnings
 
@@ -71,6 +71,7 @@ class Evaluator:
         Samples without ids are numbered on from this evaluator's.
         """
         shares = [self._share(), *(other._share() for other in others)]
+        require_alike(shares)
         if kinds := [share.has_ids for share in shares if share.tally is not None]:
             self._require_ids_alike(*kinds)
             tally, self._arrivals = combined(shares, self._task.sample_noun)

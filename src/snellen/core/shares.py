@@ -21,14 +21,18 @@ class Share(NamedTuple):
     has_ids: bool
 
 
-def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
-    """One tally with each sample once, and each sample's place in its stream."""
+def require_alike(shares: list[Share]) -> None:
+    """Refuse shares that were measured under different settings."""
     for share in shares:
         for name, value in shares[0].settings.items():
             if share.settings.get(name) != value:
                 values = (setting_text(one) for one in (value, share.settings.get(name)))
                 cause = f"The evaluators differ in {name}: {' against '.join(values)}."
                 raise InputError(cause, "Create them all with the same options.")
+
+
+def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
+    """One tally with each sample once, and each sample's place in its stream."""
     tallies = [share.tally for share in shares if share.tally is not None]
     arrivals = [place for share in shares for place in share.arrivals]
     tally = Tally.join(tallies)
@@ -60,6 +64,7 @@ def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
             raise InputError(
                 f"Rank {rank} could not measure its {noun}s.", *one.split("\n")
             ) from failure
+    require_alike(shares)
     if not all(one.has_ids for one in shares):
         raise InputError(
             f"With several ranks, each {noun} needs an id: a sampler's padding repeats {noun}s.",

@@ -68,7 +68,8 @@ def overlapping(
                 last: longlong = stops[i]
                 area: double = areas[row] if bounding else boxes[row, 2] * boxes[row, 3]
                 intersect(boxes, row, corners, first, last, shared)
-                least: double = floor * area * 0.999  # no union is smaller than the prediction
+                # No union is smaller than the prediction.
+                least: double = floor * area * 0.999 if floor > 0 else 0
                 for j in range(first, last):
                     inside: double = shared[j]
                     if inside < least:

@@ -70,7 +70,7 @@ def _known(values: Sequence[Any], evaluated: Any) -> list[int]:
 def _trace(outcomes: Outcomes, settings: Params) -> tuple[Traces, list[int]]:
     caps = sorted({int(cap) for cap in settings.maxDets})
     recalls = np.array(settings.recThrs, np.float64)
-    return outcomes.trace(caps, recalls, Workers(), curves_at=caps, undefined=-1), caps
+    return outcomes.trace(caps, recalls, Workers(), curves_at=caps, undefined=-1.0), caps
 
 
 def _in_order(traced: tuple[Traces, list[int]], caps: Sequence[int]) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -200,6 +200,14 @@ class COCO:
             self._build()
         super().__setattr__(name, value)
 
+    def __copy__(self) -> Self:
+        """A shallow copy shares the dictionaries, so they must exist."""
+        if "_members" in vars(self):
+            self._build()
+        twin = type(self).__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def _store(self, stored: StoredTruth) -> None:
         self._stored = stored
         small = {
@@ -296,7 +304,7 @@ def _stored_table(data: Any) -> StoredResults:
     print("Converting ndarray to lists...")
     if not isinstance(data, np.ndarray) or data.shape[1:] != (7,):
         raise AssertionError("Results as an array are N x 7.")
-    print(data.shape)
+    print(data.shape, *(f"{row}/{len(data)}" for row in range(0, len(data), 10**6)), sep="\n")
     return StoredResults.of_table(data)
 
 

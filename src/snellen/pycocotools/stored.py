@@ -14,7 +14,7 @@ from snellen.core.arrays import Array
 from snellen.core.errors import InputError
 from snellen.core.workers import Workers
 from snellen.detection.assembler import Assembler
-from snellen.detection.protocols import PROTOCOLS
+from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
 from snellen.detection.scenes import Truth
 from snellen.formats.coco.catalog import catalog_of
@@ -72,7 +72,8 @@ class StoredTruth:
             if not all(records.has(field).all() for field in (*TRUE_FIELDS[shape], "id")):
                 raise InputError("A field is missing.")
             listing = listing_of(records, self._name, "annotation", shape)
-            protocol = PROTOCOLS["coco"]
+            sigmas = None if listing.poses is None else (1,) * listing.poses.shape[1]
+            protocol = DetectionProtocol(name="coco", geometry=shape, keypoint_sigmas=sigmas)
             truth = Assembler(protocol, Reading(), Workers()).truth(
                 catalog_of(members, self._name), listing
             )
