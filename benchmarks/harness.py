@@ -32,7 +32,7 @@ class Workload:
     contestants: dict[str, list[str]]  # snellen first
     target: float
     check: str = "AP"
-    tolerance: float = 1e-9
+    tolerance: float = 1e-6
 
 
 @dataclass

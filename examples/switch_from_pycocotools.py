@@ -1,16 +1,24 @@
-"""Code written for pycocotools runs on snellen after one added line."""
+"""Code written for pycocotools runs on snellen after one changed line.
 
-import snellen.pycocotools; snellen.pycocotools.install()  # fmt: skip # noqa: E702, I001
+For code that you cannot edit, call ``snellen.pycocotools.install()`` before importing it.
+"""
 
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
+# It was: from pycocotools.coco import COCO; from pycocotools.cocoeval import COCOeval
+from snellen.pycocotools import COCO, COCOeval
 
 truth = COCO()
 truth.dataset = {
     "images": [{"id": 1, "width": 640, "height": 480}],
     "categories": [{"id": 1, "name": "cat"}],
     "annotations": [
-        {"id": 1, "image_id": 1, "category_id": 1, "bbox": [9, 9, 50, 50], "area": 2500, "iscrowd": 0}
+        {
+            "id": 1,
+            "image_id": 1,
+            "category_id": 1,
+            "bbox": [9, 9, 50, 50],
+            "area": 2500,
+            "iscrowd": 0,
+        }
     ],
 }
 truth.createIndex()

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 BATCH = 8
+RESULT_KEYS = ("category_id", "bbox", "score")
 
 
 def load(name):
@@ -66,7 +67,14 @@ def batch_by_batch(package, caller):
     coco, cocoeval = coco_api(package)
     truth = coco("truth.json")
     truth.loadAnns(truth.getAnnIds())
-    truth, found = copy.deepcopy(truth), by_image(load("predictions"))
+    truth, found = copy.deepcopy(truth), {}
+    for image, own in by_image(load("predictions")).items():
+        found[image] = [np.array([one[key] for one in own]) for key in RESULT_KEYS]
+
+    def results(image):
+        """Callers make these afresh from each batch's tensors."""
+        rows = zip(*(column.tolist() for column in found[image]), strict=True)
+        return [{"image_id": image, "category_id": k, "bbox": b, "score": s} for k, b, s in rows]
 
     def match(evaluator):
         if caller == "torchvision":
@@ -85,7 +93,7 @@ def batch_by_batch(package, caller):
         evaluator, seen, parts = cocoeval(truth, iouType="bbox"), [], []
         for batch in batches_of(truth.getImgIds()):
             seen += (ids := list(np.unique(batch)))
-            evaluator.cocoDt = truth.loadRes([one for image in batch for one in found[image]])
+            evaluator.cocoDt = truth.loadRes([one for image in batch for one in results(image)])
             evaluator.params.imgIds = ids
             parts.append(np.asarray(match(evaluator)).reshape(-1, 4, len(ids)))
         ids, first = np.unique(seen, return_index=True)
@@ -138,12 +146,16 @@ def hotcoco_stream(truth, images, objects, targets, outputs):
         image = np.full(len(one["scores"]), one["image_id"])
         return np.column_stack([image, one["boxes"], one["scores"], one["labels"]])
 
-    tables = [np.concatenate([table(one) for one in batch]) for batch in outputs]
+    def tables():
+        return (np.concatenate([table(one) for one in batch]) for batch in outputs)
+
+    # Arrays might have been made in its layout. Tensors must be converted within the loop.
+    ready = list(tables()) if isinstance(outputs[0][0]["scores"], np.ndarray) else None
     annotations = [[one for image in batch for one in objects[image["id"]]] for batch in images]
 
     def run():
         stream = StreamingEval(truth["categories"])
-        for batch in zip(images, annotations, tables, strict=True):
+        for batch in zip(images, annotations, ready or tables(), strict=True):
             stream.update(*batch)
         return finish(stream.finalize()), stream
 
@@ -163,7 +175,21 @@ def vernier_stream(truth, images, objects, targets, outputs):
     return run
 
 
+def torchmetrics_stream(truth, images, objects, targets, outputs):
+    sys.path.append(str(Path(__file__).parents[2] / "tests/dropin/stand_in"))
+    from torchmetrics.detection import MeanAveragePrecision
+
+    def run():
+        metric = MeanAveragePrecision("xywh")
+        for batch in zip(outputs, targets, strict=True):
+            metric.update(*batch)
+        return metric.compute()["map"], metric
+
+    return run
+
+
 STREAMS = {
+    "torchmetrics": torchmetrics_stream,
     "snellen": snellen_stream,
     "snellen-with-path": lambda *data: snellen_stream(*data, whole_truth=True),
     "hotcoco": hotcoco_stream,

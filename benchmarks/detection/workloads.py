@@ -47,7 +47,9 @@ WORKLOADS = [
     in_process("batches/torchvision", BOXES, 10, "batch_by_batch", ORIGINAL, "torchvision"),
     in_process("batches/DETR", BOXES, 3, "batch_by_batch", ORIGINAL, "DETR"),
     in_process("update/arrays", BOXES, 2, "streaming", ("snellen", *STREAMS), "arrays"),
-    in_process("update/tensors", BOXES, 2, "streaming", ("snellen", *STREAMS), "tensors"),
+    in_process(
+        "update/tensors", BOXES, 2, "streaming", ("snellen", *STREAMS, "torchmetrics"), "tensors"
+    ),
     in_process("update/path", BOXES, 2, "streaming", ("snellen-with-path", *STREAMS), "arrays"),
     *(
         in_process(f"mask/{call}-{count}", SMALL, 1, "mask_call", DROP_INS, call, count)

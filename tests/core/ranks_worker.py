@@ -56,7 +56,9 @@ def scenarios(rank, ranks):
         "padded": lambda: fed(sampled).compute(),
         "padded with other predictions": lambda: fed(sampled, threads=1).compute(),
         "twice": twice,
-        "uneven": lambda: fed(everything[1:] if rank == 0 else everything[:1] if rank == 1 else ()).compute(),
+        "uneven": lambda: fed(
+            everything[1:] if rank == 0 else everything[:1] if rank == 1 else ()
+        ).compute(),
         "all on the last": lambda: fed(everything if rank == ranks - 1 else ()).compute(),
         "alone": lambda: fed(everything).compute(gather=False) if rank == 0 else None,
         "group": lambda: fed(everything[rank::2]).compute(group=pair) if rank < 2 else None,

@@ -22,7 +22,10 @@ def outcomes(request, tmp_path_factory):
     command = [sys.executable, "-m", "tests.core.ranks_worker", store]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     options = {"cwd": ROOT, "env": loopback, "stdout": subprocess.PIPE, "text": True}
-    ranks = [subprocess.Popen([*command, str(r), str(request.param)], **options) for r in range(request.param)]
+    ranks = [
+        subprocess.Popen([*command, str(r), str(request.param)], **options)
+        for r in range(request.param)
+    ]
     try:
         printed = [json.loads(rank.communicate(timeout=180)[0].splitlines()[-1]) for rank in ranks]
     finally:
@@ -36,7 +39,9 @@ def whole():
     return list(verdict(evaluate(*batched(images=7)[:2])))
 
 
-@pytest.mark.parametrize("name", ["padded", "padded with other predictions", "twice", "uneven", "all on the last"])
+@pytest.mark.parametrize(
+    "name", ["padded", "padded with other predictions", "twice", "uneven", "all on the last"]
+)
 def test_every_rank_gets_the_whole_result(outcomes, whole, name):
     assert outcomes[name] == [whole] * len(outcomes[name])
 

@@ -38,16 +38,28 @@ def without_ids(images):
 
 @pytest.mark.parametrize("geometry", ["box", "mask", "keypoints"])
 @settings(max_examples=settings().max_examples // 5)
-@given(st.integers(0, 999), st.permutations(range(9)), st.integers(1, 9), st.integers(1, 4), st.booleans())
-def test_any_order_batching_and_merging(monkeypatch, geometry, seed, order, size, parts, holds_truth):
+@given(
+    st.integers(0, 999),
+    st.permutations(range(9)),
+    st.integers(1, 9),
+    st.integers(1, 4),
+    st.booleans(),
+)
+def test_any_order_batching_and_merging(
+    monkeypatch, geometry, seed, order, size, parts, holds_truth
+):
     monkeypatch.setattr("snellen.core.evaluator.MOST_WAITING", 2000)
     truth, results, targets, outputs = batched(seed, geometry)
-    evaluators = [Evaluator(truth=truth if holds_truth else None, geometry=geometry) for _ in range(parts)]
+    evaluators = [
+        Evaluator(truth=truth if holds_truth else None, geometry=geometry) for _ in range(parts)
+    ]
     for turn, start in enumerate(range(0, 9, size)):
         sides = [[side[i] for i in order[start : start + size]] for side in (targets, outputs)]
         evaluators[turn % parts].update(*sides[holds_truth:])
     first, *others = pickle.loads(pickle.dumps(evaluators))
-    assert verdict(first.merge(*others).compute()) == verdict(evaluate(truth, results, geometry=geometry))
+    assert verdict(first.merge(*others).compute()) == verdict(
+        evaluate(truth, results, geometry=geometry)
+    )
 
 
 def test_a_loop_with_the_truths_path_gets_the_official_numbers(saved):
@@ -132,7 +144,10 @@ def test_a_repeated_id_with_other_truth_is_refused():
 def test_merging_keeps_the_copy_that_came_earliest_in_its_stream():
     truth, results, targets, outputs = batched()
     padded, original = Evaluator(), Evaluator()
-    padded.update([*targets[2:], targets[1]], [*outputs[2:], outputs[0] | {"image_id": targets[1]["image_id"]}])
+    padded.update(
+        [*targets[2:], targets[1]],
+        [*outputs[2:], outputs[0] | {"image_id": targets[1]["image_id"]}],
+    )
     original.update(targets[:2], outputs[:2])
     assert verdict(padded.merge(original).compute()) == verdict(evaluate(truth, results))
 
@@ -205,10 +220,18 @@ def test_tensors_with_gradients_are_read_and_let_go(geometry, dtype):
         value = torch.as_tensor(value)
         if key == "masks":
             value = 0.1 + 0.8 * value[:, None]  # probabilities, as Mask R-CNN gives them
-        return value.to(getattr(torch, dtype)).requires_grad_() if value.is_floating_point() else value
+        return (
+            value.to(getattr(torch, dtype)).requires_grad_() if value.is_floating_point() else value
+        )
 
-    sides = [[{k: tensor(k, v) for k, v in one.items()} for one in side] for side in batched(0, geometry)[2:]]
-    exact = [[{k: np.array(v.tolist()).reshape(v.shape) for k, v in one.items()} for one in side] for side in sides]
+    sides = [
+        [{k: tensor(k, v) for k, v in one.items()} for one in side]
+        for side in batched(0, geometry)[2:]
+    ]
+    exact = [
+        [{k: np.array(v.tolist()).reshape(v.shape) for k, v in one.items()} for one in side]
+        for side in sides
+    ]
     evaluator = Evaluator(geometry=geometry)
     evaluator.update(*sides)
     watched = [weakref.ref(value) for side in sides for one in side for value in one.values()]
@@ -220,7 +243,9 @@ def test_tensors_with_gradients_are_read_and_let_go(geometry, dtype):
 
 def test_a_result_flattens_for_loggers():
     image = {"boxes": [[10, 10, 60, 60]], "labels": [0]}
-    result = evaluate([image], [image | {"scores": [1]}], classes=["cat", "dog"], metrics=["AR1", "ARs"])
+    result = evaluate(
+        [image], [image | {"scores": [1]}], classes=["cat", "dog"], metrics=["AR1", "ARs"]
+    )
     assert result.flatten() == {"AR1": 1.0}
     assert result.flatten("val/", per_class=True) == {"val/AR1": 1.0, "val/AR1/cat": 1.0}
     assert dict(result) == {"AR1": 1.0, "ARs": None}

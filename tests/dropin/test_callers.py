@@ -1,11 +1,11 @@
 """The moves that training frameworks make."""
 
 import copy
-import importlib.util
 import pickle
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,7 +80,9 @@ def test_a_caller_builds_the_indexes_itself():
 
 EDITS = {
     "truth by id": lambda truth, found: [a.update(iscrowd=0) for a in truth.anns.values()],
-    "truth by data set": lambda truth, found: [a.update(area=5) for a in truth.dataset["annotations"]],
+    "truth by data set": lambda truth, found: [
+        a.update(area=5) for a in truth.dataset["annotations"]
+    ],
     "a box in place": lambda truth, found: [a["bbox"].reverse() for a in truth.loadAnns([1, 2, 3])],
     "replaced entry": lambda truth, found: truth.anns.update({2: truth.anns[2] | {"area": 1e6}}),
     "emptied image": lambda truth, found: truth.imgToAnns[truth.anns[1]["image_id"]].clear(),
@@ -88,7 +90,9 @@ EDITS = {
     "fewer categories": lambda truth, found: truth.dataset["categories"].pop(0),
     "fewer images": lambda truth, found: truth.imgs.popitem(),
     "assigned data set": lambda truth, found: (
-        setattr(truth, "dataset", truth.dataset | {"annotations": truth.dataset["annotations"][3:]}),
+        setattr(
+            truth, "dataset", truth.dataset | {"annotations": truth.dataset["annotations"][3:]}
+        ),
         truth.createIndex(),
     ),
     "popped fields": lambda truth, found: (
@@ -132,12 +136,19 @@ def test_a_subclass_replaces_evaluate_and_accumulate(kind):
                 keys = ("id", "area", "score", "iscrowd", "ignore", "segmentation")
                 cells = [(i, k) for i in self.params.imgIds for k in [*self.params.catIds, 999]]
                 sides = (self._gts, self._dts)
-                self.seen = [[one.get(key) for key in keys] for c in cells for s in sides for one in s[c]]
+                self.seen = [
+                    [one.get(key) for key in keys] for c in cells for s in sides for one in s[c]
+                ]
 
             def accumulate(self):
                 shape = 10, 101, 4, len(self.params.areaRng), len(self.params.maxDets)
                 precision = np.random.default_rng(0).random(shape)
-                self.eval = {"counts": shape, "precision": precision, "recall": precision[:, 0], "scores": 0}
+                self.eval = {
+                    "counts": shape,
+                    "precision": precision,
+                    "recall": precision[:, 0],
+                    "scores": 0,
+                }
 
         coco = indexed(library, truth)
         evaluator = Own(coco, coco.loadRes(results), kind)
@@ -163,7 +174,13 @@ def test_an_overridden_step_is_called(step, patch_the_class, monkeypatch):
                     cell[0]["ignore"] = 1
             if step == "evaluateImg" and arguments[0] % 2:
                 return None
-            return value[1:] if step == "getAnnIds" else value**2 if isinstance(value, np.ndarray) else value
+            return (
+                value[1:]
+                if step == "getAnnIds"
+                else value**2
+                if isinstance(value, np.ndarray)
+                else value
+            )
 
         if patch_the_class:
             monkeypatch.setattr(type(owner), step, changed)
@@ -195,7 +212,9 @@ def test_subclasses_of_coco(saved):
     same(moves, *random_coco(1))
 
 
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))]
+)
 def test_copies_at_every_stage(clone, saved):
     def moves(library, truth, results):
         coco = library.coco.COCO(str(path := saved("t.json", truth)))
@@ -230,33 +249,40 @@ def test_one_evaluator_reruns_class_by_class():
 
 TORCHMETRICS = """
 import pickle, sys
+sys.path.append("tests/dropin/stand_in")
 if sys.argv[1] == "ours":
     import snellen.pycocotools
     snellen.pycocotools.install()
 import pycocotools.mask, torch
 from torchmetrics.detection import MeanAveragePrecision
 sides = pickle.loads(sys.stdin.buffer.read())
-targets, outputs = ([{k: torch.as_tensor(v) for k, v in one.items()} for one in side] for side in sides)
+tensors = lambda image: {key: torch.as_tensor(value) for key, value in image.items()}
+targets, outputs = (list(map(tensors, side)) for side in sides)
 metric = MeanAveragePrecision("xywh", ("bbox", "segm"), class_metrics=True, extended_summary=True)
 metric.update(outputs, targets)
-plain = lambda v: {k: plain(x) for k, x in v.items()} if isinstance(v, dict) else torch.as_tensor(v).tolist()
+def plain(value):
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return torch.as_tensor(value).tolist()
 sys.stdout.buffer.write(pickle.dumps((pycocotools.mask.__name__, plain(metric.compute()))))
 """
 
 
-def test_torchmetrics_unedited(tmp_path):
+def test_torchmetrics_unedited():
     pytest.importorskip("torchmetrics")
-    if not importlib.util.find_spec("torchvision"):
-        # The small CPU build of torch has none. It would only convert boxes, from xywh to xywh.
-        (tmp_path / "torchvision").mkdir()
-        (tmp_path / "torchvision/__init__.py").write_text("__version__ = '0.29.1'")
-        (tmp_path / "torchvision/ops.py").write_text("box_convert = lambda boxes, **_: boxes")
-
     truth, results = random_coco(1, "mask")
     results = [r | {"bbox": ours.mask.toBbox(r["segmentation"]).tolist()} for r in results]
-    sides = pickle.dumps([per_image(truth, side, "mask") for side in (truth["annotations"], results)])
+    sides = pickle.dumps(
+        [per_image(truth, side, "mask") for side in (truth["annotations"], results)]
+    )
     runs = [
-        subprocess.run([sys.executable, "-c", TORCHMETRICS, name], input=sides, stdout=subprocess.PIPE, check=True, cwd=tmp_path)
+        subprocess.run(
+            [sys.executable, "-c", TORCHMETRICS, name],
+            input=sides,
+            stdout=subprocess.PIPE,
+            check=True,
+            cwd=Path(__file__).parents[2],
+        )
         for name in ("theirs", "ours")
     ]
     (their_name, expected), (our_name, found) = (pickle.loads(run.stdout) for run in runs)

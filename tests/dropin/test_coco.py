@@ -52,17 +52,38 @@ def test_loaded_results(kind, form, saved):
             results[3]["track"] = [1, {"a": None}]
         if form == "file of integers":
             results[3]["score"] = 1
-        loaded = indexed(library, truth).loadRes(results if form == "list" else str(saved("r.json", results)))
+        loaded = indexed(library, truth).loadRes(
+            results if form == "list" else str(saved("r.json", results))
+        )
         types = [type(one["score"]) for one in loaded.dataset["annotations"]]
-        shared = loaded.dataset["annotations"] is results, loaded.dataset["images"][0] is truth["images"][0]
+        shared = (
+            loaded.dataset["annotations"] is results,
+            loaded.dataset["images"][0] is truth["images"][0],
+        )
         return [getattr(loaded, name) for name in INDEXES], results, types, shared
 
     same(moves, *random_coco(1, GEOMETRIES[kind]))
 
 
+@pytest.mark.parametrize("kind", ["bbox", "segm"])
+def test_a_long_list_gets_its_rectangles_when_they_are_needed(kind, monkeypatch):
+    monkeypatch.setattr("snellen.pycocotools.coco.MOST_RECTANGLES", 3)
+
+    def moves(library, truth, results):
+        coco = indexed(library, truth)
+        found = coco.loadRes(
+            [{"bbox": [9, 9, 40, 40], **r} for r in results if r.pop("segmentation")]
+        )
+        return finished(scored(library, coco, found, kind)), found.anns
+
+    same(moves, *random_coco(1, "mask"))
+
+
 def test_results_as_an_array():
     def moves(library, truth, results):
-        table = np.array([[r["image_id"], *r["bbox"], r["score"], r["category_id"]] for r in results])
+        table = np.array(
+            [[r["image_id"], *r["bbox"], r["score"], r["category_id"]] for r in results]
+        )
         coco = indexed(library, truth)
         outcome = finished(scored(library, coco, coco.loadRes(table), "bbox"))
         return outcome, coco.loadRes(table).anns, coco.loadNumpyAnnotations(table)

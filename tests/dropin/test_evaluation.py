@@ -49,7 +49,15 @@ def test_everything_that_evaluation_leaves(tmp_path, kind, files, in_steps, seed
             {key: [one["id"] for one in cell] for key, cell in side.items() if cell}
             for side in (evaluator._gts, evaluator._dts)
         ]
-        return untouched, unfilled, records, finished(evaluator), ious, cells, vars(evaluator.params)
+        return (
+            untouched,
+            unfilled,
+            records,
+            finished(evaluator),
+            ious,
+            cells,
+            vars(evaluator.params),
+        )
 
     same(moves, *random_coco(seed, GEOMETRIES[kind]))
 
@@ -117,7 +125,10 @@ def test_an_unfilled_record_acts_as_a_dictionary():
     [
         ("bbox", lambda one: one.update(bbox=[30, 30, -9, 20])),
         ("bbox", lambda one: one.update(category_id=777)),
-        ("bbox", lambda one: one.update(score=np.float32(0.3), bbox=np.array([8, 8, 30, 30.0]).tolist())),
+        (
+            "bbox",
+            lambda one: one.update(score=np.float32(0.3), bbox=np.array([8, 8, 30, 30.0]).tolist()),
+        ),
         ("segm", lambda one: one.update(segmentation={"size": [9, 9], "counts": "0a2"})),
     ],
 )

@@ -26,7 +26,11 @@ def test_masks(pixels, others, dtype):
             (rles, lone, decoded, [array.flags.f_contiguous for array in decoded]),
             (m.area(rles), m.area(lone), type(m.area(lone)), m.toBbox(mixed), m.toBbox(lone)),
             [m.merge(group, both) for group in (rles, [as_text], mixed, []) for both in (0, 1)],
-            (m.iou(mixed, mixed[1:], [0, 1, 0, 0, 1]), m.iou([], rles, [0] * 3), m.iou(rles, [], [])),
+            (
+                m.iou(mixed, mixed[1:], [0, 1, 0, 0, 1]),
+                m.iou([], rles, [0] * 3),
+                m.iou(rles, [], []),
+            ),
         ]
 
     same(moves)
@@ -36,7 +40,10 @@ def test_masks(pixels, others, dtype):
 def test_boxes(one, other):
     def moves(library):
         crowd = [row % 2 for row in range(len(other))]
-        overlaps = library.mask.iou(one, other, crowd), library.mask.iou(one.tolist(), list(other), crowd)
+        overlaps = (
+            library.mask.iou(one, other, crowd),
+            library.mask.iou(one.tolist(), list(other), crowd),
+        )
         return overlaps, library.mask.frPyObjects(one, 60, 70)
 
     same(moves)

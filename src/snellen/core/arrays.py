@@ -40,6 +40,20 @@ def as_array(value: Any, what: str) -> Array:
     return array
 
 
+def end_to_end(parts: list[Any]) -> Array | None:
+    """Arrays, or tensors, joined along their first axis; None if they will not join as they are.
+
+    Tensors are joined on their device, so that there is one transfer.
+    """
+    try:
+        if is_tensor(parts[0]):
+            return as_array(sys.modules["torch"].cat(parts), "")
+        whole = np.concatenate(parts)
+    except (IndexError, RuntimeError, TypeError, ValueError):
+        return None
+    return whole if whole.dtype.kind in "biuf" else None
+
+
 def offsets_of(lengths: Any) -> Rows:
     """Where each of some consecutive pieces starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

@@ -11,7 +11,7 @@ from snellen.core.shares import Share, combined, gathered, require_alike
 from snellen.core.tally import Tally
 from snellen.core.task import Batch, Task, with_warnings
 
-MOST_WAITING = 32 << 20  # bytes of batches held before they are measured together
+MOST_WAITING = 64 << 20  # bytes of batches held before they are measured together
 
 
 class Evaluator:

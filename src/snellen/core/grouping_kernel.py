@@ -41,7 +41,7 @@ def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], ND
     codes: cython.int[::1] = np.empty(values.shape[0], np.int32)
     found: longlong[::1] = np.empty(0, np.int64)
     table: cython.int[::1]
-    bits: longlong = 9
+    bits: longlong = 7
     count: longlong = 0
     row: longlong = 0
     slot: longlong

@@ -16,6 +16,8 @@ def as_id(value: Any) -> Id | None:
     """``1``, ``1.0``, ``"1"`` and a tensor holding 1 are one id. None if it cannot be an id."""
     if type(value) is int:
         return value
+    if isinstance(value, np.integer):
+        return int(value)
     if isinstance(value, str):
         digits = value.removeprefix("-")
         is_number = digits.isdecimal() and len(digits) < 40 and str(int(value)) == value
@@ -70,6 +72,7 @@ def united(*lists: Mapping[Id, str]) -> dict[Id, str]:
     classes: dict[Id, str] = {}
     for key, name in (item for each in lists for item in each.items()):
         if classes.setdefault(key, name) != name:
-            cause = f"Class {shown(key)} is {shown(classes[key])} in one part, {shown(name)} in another."
+            names = f"{shown(classes[key])} in one part and {shown(name)} in another"
+            cause = f"Class {shown(key)} is {names}."
             raise InputError(cause, "Use one list of classes throughout.")
     return in_id_order(classes)

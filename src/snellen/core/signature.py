@@ -22,7 +22,7 @@ def text_digests(texts: Iterable[Any]) -> Digests:
 
 def id_digests(ids: Iterable[Id]) -> Digests:
     """A digest of each id."""
-    return text_digests(str(key).encode(errors="replace") for key in ids)
+    return text_digests([str(key).encode("utf-8", "replace") for key in ids])
 
 
 def sample_digests(columns: Iterable[Array], sample: Codes, samples: int) -> Digests:

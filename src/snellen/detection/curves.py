@@ -55,6 +55,7 @@ class Outcomes:
         *,
         wanted: Flags | None = None,
         curves_at: Sequence[int] = (),
+        with_cutoffs: bool = True,
         undefined: float = np.nan,
     ) -> Traces:
         """Trace the ``wanted`` lanes, with whole curves at the caps in ``curves_at``.
@@ -67,7 +68,7 @@ class Outcomes:
         words = lanes.pack(np.ones((1, lanes.count), bool) if wanted is None else wanted[None])[0]
         average = np.full((classes, lanes.count), undefined)
         recall = np.full((classes, lanes.count, len(caps)), undefined)
-        curves = np.empty((2, classes, len(curves_at), lanes.count, len(recalls)))
+        curves = np.empty((1 + with_cutoffs, classes, len(curves_at), lanes.count, len(recalls)))
         columns = self.scores, self.ranks, self.true, self.false, recalls
         passes = sorted({*(caps.index(cap) for cap in curves_at), len(caps) - 1})
 
@@ -86,7 +87,8 @@ class Outcomes:
         work = offsets + CLASS_COST * np.arange(classes + 1)
         workers.map(trace_classes, blocks(work, BLOCK), "ranking")
         shape = classes, *lanes.shape
-        precision, cutoffs = curves.reshape(2, classes, len(curves_at), *lanes.shape, len(recalls))
+        curves = curves.reshape(len(curves), classes, len(curves_at), *lanes.shape, len(recalls))
+        precision, cutoffs = curves[0], curves[1] if with_cutoffs else curves[0, :, :0]
         return Traces(average.reshape(shape), recall.reshape(*shape, len(caps)), precision, cutoffs)
 
 

@@ -38,6 +38,18 @@ class Lanes:
         flags = np.unpackbits(octets, axis=1, count=self.count, bitorder="little")
         return flags.view(bool).reshape(len(words), *self.shape)
 
+    def split(self, words: Words) -> Words:
+        """Rows of words, as rows x bands x the words of a single band's lanes."""
+        bands, thresholds = self.shape
+        if self.words == 1:
+            shifts = np.arange(0, self.count, thresholds, dtype=np.uint64)
+            shifted: Words = (words >> shifts) & self.of_band[0]
+            return shifted[:, :, None]
+        single = Lanes(self.thresholds.tolist(), self.bands[:1].tolist())
+        return single.pack(self.unpack(words).reshape(-1, thresholds)).reshape(
+            len(words), bands, single.words
+        )
+
     def within(self, areas: Floats) -> Words:
         """The lanes whose band holds each area, both ends included."""
         return lanes_within(areas, self.bands, self.of_band)

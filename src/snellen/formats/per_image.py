@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats, Rows, as_array, joined, offsets_of
+from snellen.core.arrays import Array, Floats, Rows, as_array, end_to_end, joined, offsets_of
 from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, as_id
 from snellen.formats.listing import Keys, Listing, Shape
@@ -72,12 +72,14 @@ class PerImage:
     @classmethod
     def of(cls, images: Images, side: str, shape: Shape) -> Self:
         """Copy what scoring needs. ``side`` is ``truth`` or ``predictions``."""
-        labels = _each(images, side, "labels")
-        counts = [array.size for array in labels]
+        labels: list[Any] = [image.get("labels") for image in images]
+        counts = _lengths(labels)
+        if counts is None or (whole := end_to_end(labels)) is None or whole.ndim != 1:
+            labels = _each(images, side, "labels")
+            counts = [array.size for array in labels]
+            whole = _stacked(labels, side, "labels", counts, (), None)
+        columns: dict[str, Array] = {"labels": _whole(whole, side)}
         column = partial(_column, images, side, counts)
-        columns: dict[str, Array] = {
-            "labels": _whole(_stacked(labels, side, "labels", counts, (), None), side)
-        }
         if side == "truth":
             columns["area"] = column("area", (), np.nan)
             columns["iscrowd"] = column("iscrowd", (), 0)
@@ -140,6 +142,14 @@ class PerImage:
         return f"{self.side}[{position}], row {row - offsets[position]}"
 
 
+def _lengths(parts: list[Any]) -> list[int] | None:
+    """The rows of each array or tensor; None if any part is something else."""
+    try:
+        return [part.shape[0] for part in parts]
+    except (AttributeError, IndexError):
+        return None
+
+
 def _each(
     images: Images,
     side: str,
@@ -176,6 +186,12 @@ def _column(
     row: tuple[int, ...],
     default: float | None = None,
 ) -> Array:
+    parts = [image.get(key) for image in images]
+    whole = end_to_end(parts) if _lengths(parts) == counts else None
+    if whole is not None and whole.shape[1:] == row:
+        return np.ascontiguousarray(whole, np.float64)
+    if default is not None and all(part is None for part in parts):
+        return np.full((sum(counts), *row), default, np.float64)
     return _stacked(_each(images, side, key, counts, default), side, key, counts, row, np.float64)
 
 

@@ -49,14 +49,25 @@ def _all_equal(pixels: Bytes, at: longlong, count: longlong, value: uchar) -> bi
 @cython.cfunc
 @cython.inline
 @cython.nogil
+def _all_zero(pixels: Bytes, at: longlong) -> bint:
+    """For 512 bytes, in four streams so that the loads need not wait for each other."""
+    found: uchar = 0
+    i: longlong
+    for i in range(128):
+        one: uchar = pixels[at + i] | pixels[at + i + 128]
+        other: uchar = pixels[at + i + 256] | pixels[at + i + 384]
+        found |= one | other
+    return found == 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
 def _run_end(pixels: Bytes, at: longlong, stop: longlong, value: uchar) -> longlong:
     """The next byte that is not ``value``, or ``stop``."""
-    near: longlong = min(at + 1024, stop)
-    while at + 64 <= near and _all_equal(pixels, at, 64, value):
-        at += 64
-    if at + 64 > near and value == 0:
-        while at + 1024 <= stop and _all_equal(pixels, at, 1024, 0):
-            at += 1024
+    if value == 0:
+        while at + 512 <= stop and _all_zero(pixels, at):
+            at += 512
     while at + 64 <= stop and _all_equal(pixels, at, 64, value):
         at += 64
     while at + 16 <= stop and _all_equal(pixels, at, 16, value):

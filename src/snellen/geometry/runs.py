@@ -29,7 +29,7 @@ class Runs(NamedTuple):
 
     @classmethod
     def of_polygons(cls, numbers: Floats, heads: Rows, groups: Rows, sizes: Codes) -> Self:
-        """The union of each group of one or more polygons, as ``raster_kernel.rings`` found them."""
+        """The union of each group of polygons that ``raster_kernel.rings`` found."""
         each = np.repeat(sizes, np.diff(groups), axis=0)
         edges, offsets = raster_kernel.polygons(numbers, heads, each)
         while len(offsets) > len(groups):  # unite in pairs, so that no edge is copied often

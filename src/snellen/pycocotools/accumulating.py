@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Array, Flags, Floats, Rows, offsets_of, spread
+from snellen.core.arrays import Floats, Rows, offsets_of, spread
+from snellen.core.grouping_kernel import group
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes, Traces
-from snellen.detection.lanes import Lanes
+from snellen.detection.lanes import Lanes, Words
 from snellen.pycocotools.matched import Matched
 from snellen.pycocotools.params import Params
-from snellen.pycocotools.records import Record
+from snellen.pycocotools.records_kernel import detections_in, sorted_out
 
 
 class Pool(NamedTuple):
@@ -21,13 +22,23 @@ class Pool(NamedTuple):
     stops: Rows
     objects: Rows  # that count, in each record
     scores: Floats
-    true: Flags  # by detection and threshold
-    false: Flags
+    true: Words
+    false: Words
 
 
-def of_matched(matched: Matched, settings: Params) -> dict[str, Floats]:
+def of_matched(matched: Matched) -> dict[str, Floats]:
     """The arrays of an evaluation that nobody has changed."""
-    return _in_order(_trace(matched.outcomes(), settings), settings.maxDets)
+    return _in_order(_trace(matched.outcomes(), matched.settings), matched.settings.maxDets)
+
+
+def for_summary(matched: Matched, curves_at: list[int]) -> dict[str, Floats]:
+    """The same, but with precision only at some of the caps, and no scores."""
+    caps, recalls = _axes(matched.settings)
+    options: dict[str, Any] = {"curves_at": curves_at, "with_cutoffs": False, "undefined": -1.0}
+    arrays = matched.outcomes().trace(caps, recalls, Workers(), **options).in_coco_order()
+    return arrays | {
+        "recall": arrays["recall"][..., [caps.index(c) for c in matched.settings.maxDets]]
+    }
 
 
 def of_records(records: Sequence[Any], settings: Params, evaluated: Params) -> dict[str, Floats]:
@@ -48,15 +59,12 @@ def of_records(records: Sequence[Any], settings: Params, evaluated: Params) -> d
     if not caps:
         return arrays
     lanes = Lanes(settings.iouThrs, [(0, 0)])
-    table = np.fromiter(records, object, len(records))
+    records = list(records)
     for slot, band in enumerate(bands):
         first = (np.array(categories, np.int64) * len(evaluated.areaRng) + band) * len(
             evaluated.imgIds
         )
-        chosen = table[(first[:, None] + images).ravel()]
-        present = np.flatnonzero([record is not None for record in chosen.tolist()])
-        labels = (present // max(len(images), 1)).astype(np.int32)
-        outcomes = _outcomes(chosen[present].tolist(), labels, len(categories), lanes)
+        outcomes = _outcomes(records, first[:, None] + images, lanes)
         for name, values in _in_order(_trace(outcomes, settings), caps).items():
             arrays[name][..., : len(categories), slot, : len(caps)] = values[..., 0, :]
     return arrays
@@ -67,9 +75,12 @@ def _known(values: Sequence[Any], evaluated: Any) -> list[int]:
     return [place for place, value in enumerate(values) if value in known]
 
 
+def _axes(settings: Params) -> tuple[list[int], Floats]:
+    return sorted({int(cap) for cap in settings.maxDets}), np.array(settings.recThrs, np.float64)
+
+
 def _trace(outcomes: Outcomes, settings: Params) -> tuple[Traces, list[int]]:
-    caps = sorted({int(cap) for cap in settings.maxDets})
-    recalls = np.array(settings.recThrs, np.float64)
+    caps, recalls = _axes(settings)
     return outcomes.trace(caps, recalls, Workers(), curves_at=caps, undefined=-1.0), caps
 
 
@@ -82,36 +93,33 @@ def _in_order(traced: tuple[Traces, list[int]], caps: Sequence[int]) -> dict[str
     )
 
 
-def _outcomes(records: list[Any], labels: Array, classes: int, lanes: Lanes) -> Outcomes:
-    """Pool the records of one band, in their order."""
-    sources = [record.source if type(record) is Record else None for record in records]
-    positions: dict[Matched | None, int] = {None: 0}
-    owners = np.array(
-        [positions.setdefault(source, len(positions)) for source in sources], np.int64
-    )
-    order = np.argsort(owners, kind="stable")
-    groups = np.split(order, np.searchsorted(owners[order], np.arange(1, len(positions))))
-    pools = []
-    for source, places in zip(positions, groups, strict=True):
-        own = [records[place] for place in places.tolist()]
-        pools.append(_read(own, lanes.count) if source is None else _drawn(source, own))
+def _outcomes(records: list[Any], places: Rows, lanes: Lanes) -> Outcomes:
+    """Pool the records of one band, whose places are given by category and image."""
+    owners, groups, sources = sorted_out(records, places.ravel())
+    present = np.flatnonzero(owners >= 0)
+    labels, classes = (present // max(places.shape[1], 1)).astype(np.int32), len(places)
+    order = group(owners[present].astype(np.int32), len(groups))[0]
+    pools = [_read(groups[0], lanes), _without_objects(groups[1], lanes)]
+    pools += map(_drawn, sources, groups[2:])
     bases = offsets_of([len(pool.scores) for pool in pools])[:-1].repeat([len(g) for g in groups])
     pool = Pool(*(np.concatenate(column) for column in zip(*pools, strict=True)))
-    back = np.argsort(order)
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
     starts = (pool.starts + bases)[back]
     owner, rows = spread(starts, (pool.stops + bases)[back])
     objects = np.bincount(labels, pool.objects[back], classes).astype(np.int64)
     ranks = (rows - starts[owner]).astype(np.int32)
-    true, false = lanes.pack(pool.true)[rows], lanes.pack(pool.false)[rows]
+    pool.scores[np.isnan(pool.scores)] = -np.inf  # NumPy sorts NaN last
+    true, false = pool.true.take(rows, axis=0), pool.false.take(rows, axis=0)
     return Outcomes(
         lanes, labels[owner], pool.scores[rows], ranks, true, false, None, objects[:, None]
     )
 
 
-def _read(records: list[Any], thresholds: int) -> Pool:
+def _read(records: list[Any], lanes: Lanes) -> Pool:
     """From dictionaries."""
     ends = offsets_of([len(record["dtScores"]) for record in records])
-    nothing = [np.zeros((thresholds, 0), bool)]
+    nothing = [np.zeros((lanes.count, 0), bool)]
     matches = [record.get("dtMatched", record["dtMatches"]) for record in records]
     matched = np.concatenate(nothing + matches, axis=1).T != 0
     kept = np.concatenate(nothing + [record["dtIgnore"] for record in records], axis=1).T == 0
@@ -119,22 +127,36 @@ def _read(records: list[Any], thresholds: int) -> Pool:
     flags = [record["gtIgnore"] for record in records]
     counted = offsets_of(np.concatenate([[], *filter(len, flags)]) == 0)
     objects = np.diff(counted[offsets_of([len(each) for each in flags])])
-    scores[np.isnan(scores)] = -np.inf
-    return Pool(ends[:-1], ends[1:], objects, scores, matched & kept, ~matched & kept)
-
-
-def _drawn(source: Matched, records: list[Record]) -> Pool:
-    """From the columns behind records that were never filled."""
-    layout, lanes, matches = source.layout, source.lanes, source.matches
-    cells, bands = np.divmod([record.number for record in records], len(lanes.bands))
-    owner, places = spread(layout.offsets[cells], layout.offsets[cells + 1])
-    rows = layout.rows[places]
-    true, false = (
-        lanes.unpack(words[rows])[np.arange(len(rows)), bands[owner]]
-        for words in (matches.true, matches.false)
+    return Pool(
+        ends[:-1],
+        ends[1:],
+        objects,
+        scores,
+        lanes.pack(matched & kept),
+        lanes.pack(~matched & kept),
     )
-    holder, places = spread(layout.true_offsets[cells], layout.true_offsets[cells + 1])
-    counts = (matches.counted[layout.true_rows[places]] & lanes.of_band[bands[holder]]).any(axis=1)
-    ends = offsets_of(layout.offsets[cells + 1] - layout.offsets[cells])
-    objects = np.bincount(holder[counts], minlength=len(cells))
-    return Pool(ends[:-1], ends[1:], objects, source.scores[rows], true, false)
+
+
+def _without_objects(keys: list[Any], lanes: Lanes) -> Pool:
+    """From the keys of unfilled records that have only detections."""
+    ends, scores, outside = detections_in(keys)
+    false = lanes.of_band * ~outside[:, None]
+    objects = np.zeros(len(keys), np.int64)
+    return Pool(ends[:-1], ends[1:], objects, scores, np.zeros_like(false), false)
+
+
+def _drawn(source: Matched, keys: list[int]) -> Pool:
+    """From the columns behind unfilled records."""
+    scores, true, false, objects = source.by_band
+    cells, bands = np.divmod(keys, objects.shape[1])
+    starts, stops = source.layout.offsets[cells], source.layout.offsets[cells + 1]
+    owner, rows = spread(starts, stops)
+    ends, band = offsets_of(stops - starts), bands[owner]
+    return Pool(
+        ends[:-1],
+        ends[1:],
+        objects[cells, bands],
+        scores[rows],
+        true[rows, band],
+        false[rows, band],
+    )

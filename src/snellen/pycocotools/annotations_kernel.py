@@ -5,24 +5,51 @@ from typing import Any
 
 import cython
 
+from snellen.pycocotools.mask_kernel import area, toBbox
+
 
 def complete_boxes(results: list[Any]) -> None:
-    """Give box results an id, an area, a crowd flag and, if they have no mask, a rectangle."""
+    """Give box results an area, an id and a crowd flag."""
     number: cython.Py_ssize_t
     for number, result in enumerate(results, 1):
         box = result["bbox"]
-        left, top, width, height = box[0], box[1], box[2], box[3]
-        if "segmentation" not in result:
-            right, bottom = left + width, top + height
-            result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
-        result["area"] = width * height
+        result["area"] = box[2] * box[3]
         result["id"] = number
         result["iscrowd"] = 0
 
 
+def complete_masks(results: list[Any]) -> None:
+    """Give mask results an area, a box if they have none, an id and a crowd flag."""
+    number: cython.Py_ssize_t
+    for number, result in enumerate(results, 1):
+        result["area"] = area(result["segmentation"])
+        if "bbox" not in result:
+            result["bbox"] = toBbox(result["segmentation"])
+        result["id"] = number
+        result["iscrowd"] = 0
+
+
+def complete_poses(results: list[Any]) -> None:
+    """Give pose results the box around their points, its area, and an id."""
+    for number, result in enumerate(results, 1):
+        xs, ys = result["keypoints"][0::3], result["keypoints"][1::3]
+        left, top = min(xs), min(ys)
+        width, height = max(xs) - left, max(ys) - top
+        result.update(area=width * height, id=number, bbox=[left, top, width, height])
+
+
+def add_rectangles(results: list[Any]) -> None:
+    """Give each box result that has no mask its box as a polygon."""
+    for result in results:
+        if "segmentation" not in result:
+            box = result["bbox"]
+            left, top, right, bottom = box[0], box[1], box[0] + box[2], box[1] + box[3]
+            result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
+
+
 def image_ids(annotations: list[Any]) -> set[Any]:
     """The images that annotations are on."""
-    found = set()
+    found: set[Any] = set()
     last: Any = found
     for annotation in annotations:
         key = annotation["image_id"]

@@ -29,32 +29,46 @@ def _score(detection: Any) -> Any:
     return detection["score"]
 
 
+def headed(image: Any, category: Any, band: Any, cap: Any, rest: dict[str, Any]) -> dict[str, Any]:
+    """A whole record."""
+    return {"image_id": image, "category_id": category, "aRng": band, "maxDet": cap, **rest}
+
+
+def blank_record(
+    thresholds: int, ids: Any, scores: Any, outside: Any, true_ids: list[Any], counted: int
+) -> dict[str, Any]:
+    """A record without any match. The objects that count come first."""
+    left_out = _zeros((thresholds, len(ids)), bool)
+    left_out[:] = outside
+    return {
+        "dtIds": list(ids),
+        "gtIds": true_ids,
+        "dtMatches": _zeros((thresholds, len(ids))),
+        "gtMatches": _zeros((thresholds, len(true_ids))),
+        "dtScores": list(scores),
+        "gtIgnore": np.array([0] * counted + [1] * (len(true_ids) - counted)),
+        "dtIgnore": left_out,
+    }
+
+
 def record_of(
     objects: list[Any], detections: list[Any], overlaps: Any, thresholds: Any, band: Any
 ) -> dict[str, Any]:
     """Match ranked detections to objects, given their D x G overlaps."""
     low, high = band[0], band[1]
-    counted, ignored = [], []
+    counted: list[Any] = []
+    ignored: list[Any] = []
     for column, annotation in enumerate(objects):
         is_out = annotation["ignore"] or annotation["area"] < low or annotation["area"] > high
         annotation["_ignore"] = 1 if is_out else 0
         (ignored if is_out else counted).append(column)
     columns = counted + ignored
     objects = [objects[column] for column in columns]
-    shape = len(thresholds), len(detections)
-    record = {
-        "dtIds": [detection["id"] for detection in detections],
-        "gtIds": [annotation["id"] for annotation in objects],
-        "dtMatches": _zeros(shape),
-        "gtMatches": _zeros((len(thresholds), len(objects))),
-        "dtScores": [detection["score"] for detection in detections],
-        "gtIgnore": np.array([0] * len(counted) + [1] * len(ignored)),
-        "dtIgnore": _zeros(shape, bool),
-    }
-    left_out = record["dtIgnore"]
-    for row, detection in enumerate(detections):
-        if detection["area"] < low or detection["area"] > high:
-            left_out[:, row] = True
+    ids = [detection["id"] for detection in detections]
+    scores = [detection["score"] for detection in detections]
+    outside = [detection["area"] < low or detection["area"] > high for detection in detections]
+    true_ids = [annotation["id"] for annotation in objects]
+    record = blank_record(len(thresholds), ids, scores, outside, true_ids, len(counted))
     if objects and detections and len(overlaps):
         crowd = bytes([bool(annotation["iscrowd"]) for annotation in objects])
         _match(record, np.asarray(overlaps, np.float64), columns, len(counted), crowd, thresholds)

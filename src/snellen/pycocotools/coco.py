@@ -18,6 +18,9 @@ from snellen.pycocotools import mask as maskUtils
 from snellen.pycocotools.stored import StoredResults, StoredTruth, collector_paused
 
 Entry = dict[str, Any]
+# In a longer list, box results get their polygons only once the COCO is looked into. Making
+# them takes longer than the whole evaluation, which never reads them.
+MOST_RECTANGLES = 100_000
 _ANNOTATION_INDEXES = ("anns", "imgToAnns", "catToImgs")
 _HOLDS_ANNOTATIONS = ("dataset", *_ANNOTATION_INDEXES)
 
@@ -38,6 +41,7 @@ class COCO:
 
     _stored: StoredTruth | StoredResults | None = None
     _unindexed: list[Entry] | None = None  # results given as dictionaries, until they are indexed
+    _lacks_rectangles = False
 
     def __init__(self, annotation_file: Any = None) -> None:
         if annotation_file is None:
@@ -146,7 +150,9 @@ class COCO:
             if "caption" in annotations[0]:
                 listed = [image for image in results._member("images") if image["id"] in images]
                 results._members = {"info": results._members["info"], "images": listed}
-            _complete(annotations)
+            is_long = len(annotations) > MOST_RECTANGLES
+            _complete(annotations, rectangles=not is_long)
+            results._lacks_rectangles = is_long and _are_boxes(annotations)
             results._annotations, results._unindexed = annotations, list(annotations)
         print(f"DONE (t={time.time() - start:0.2f}s)\ncreating index...\nindex created!")
         return results
@@ -210,7 +216,7 @@ class COCO:
 
     def _store(self, stored: StoredTruth) -> None:
         self._stored = stored
-        small = {
+        small: Entry = {
             key: stored.members[key] for key in ("info", "categories") if key in stored.members
         }
         images = _Later(json.loads, stored.members["images"].text)
@@ -225,7 +231,7 @@ class COCO:
     def _members_for_results(self) -> dict[str, Any]:
         """Results share this data set's images, and have copies of its info and categories."""
         members = {"info": {}, **(vars(self).get("_members") or self.dataset)}
-        ways = {"info": copy.deepcopy, "images": list, "categories": copy.deepcopy}
+        ways: Entry = {"info": copy.deepcopy, "images": list, "categories": copy.deepcopy}
         return {key: _Later(way, members[key]) for key, way in ways.items() if key in members}
 
     def _image_index(self) -> dict[Any, Any]:
@@ -238,15 +244,19 @@ class COCO:
         """Turn what is stored into dictionaries. Those that were handed out before stay in use."""
         with collector_paused():
             members = {name: self._member(name) for name in self._members}
-            touched = {name: vars(self)[name] for name in ("imgs", "cats") if name in vars(self)}
+            touched: Entry = {
+                name: vars(self)[name] for name in ("imgs", "cats") if name in vars(self)
+            }
             if isinstance(self._stored, StoredTruth):
                 dataset = indexed = self._stored.dataset() | members
             elif self._stored is not None:
                 dataset = indexed = members | {"annotations": _complete(self._stored.annotations())}
             else:
+                if self._lacks_rectangles:
+                    annotations_kernel.add_rectangles(self._unindexed or [])
                 dataset = members | {"annotations": self._annotations}
                 indexed = members | {"annotations": self._unindexed}
-            for name in ("_members", "_stored", "_annotations", "_unindexed"):
+            for name in ("_members", "_stored", "_annotations", "_unindexed", "_lacks_rectangles"):
                 vars(self).pop(name, None)
             self.dataset = dataset
             self._index(indexed)
@@ -308,28 +318,27 @@ def _stored_table(data: Any) -> StoredResults:
     return StoredResults.of_table(data)
 
 
-def _complete(results: list[Entry]) -> list[Entry]:
+def _are_boxes(results: list[Entry]) -> bool:
+    return "caption" not in results[0] and len(results[0].get("bbox", ())) > 0
+
+
+def _complete(results: list[Entry], rectangles: bool = True) -> list[Entry]:
     """Add what evaluation needs. The first result decides which kind they all are."""
     first = results[0]
     with collector_paused():
-        if "caption" not in first and len(first.get("bbox", ())):
-            annotations_kernel.complete_boxes(results)
-            return results
-        for number, result in enumerate(results, 1):
-            if "caption" in first:
+        if "caption" in first:
+            for number, result in enumerate(results, 1):
                 result["id"] = number
-            elif "segmentation" in first:
-                result["area"] = maskUtils.area(result["segmentation"])
-                if "bbox" not in result:
-                    result["bbox"] = maskUtils.toBbox(result["segmentation"])
-                result.update(id=number, iscrowd=0)
-            elif "keypoints" in first:
-                xs, ys = result["keypoints"][0::3], result["keypoints"][1::3]
-                left, top = min(xs), min(ys)
-                width, height = max(xs) - left, max(ys) - top
-                result.update(area=width * height, id=number, bbox=[left, top, width, height])
-            else:
-                raise KeyError('Results need a "bbox", "segmentation", "keypoints" or "caption".')
+        elif _are_boxes(results):
+            annotations_kernel.complete_boxes(results)
+            if rectangles:
+                annotations_kernel.add_rectangles(results)
+        elif "segmentation" in first:
+            annotations_kernel.complete_masks(results)
+        elif "keypoints" in first:
+            annotations_kernel.complete_poses(results)
+        else:
+            raise KeyError('Results need a "bbox", "segmentation", "keypoints" or "caption".')
     return results
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import operator
 import time
 from collections import defaultdict
 from typing import Any
@@ -13,13 +14,14 @@ from snellen.geometry.keypoints import similarity
 from snellen.geometry.pairs import Candidates
 from snellen.pycocotools import accumulating, annotations_kernel
 from snellen.pycocotools import mask as maskUtils
-from snellen.pycocotools.cell_kernel import by_score, record_of
+from snellen.pycocotools.cell_kernel import by_score, headed, record_of
 from snellen.pycocotools.columns import SHAPES, Columns, annotations_of, is_plain
 from snellen.pycocotools.matched import Matched
 from snellen.pycocotools.params import Params
 from snellen.pycocotools.records import Record
+from snellen.pycocotools.records_kernel import key_without_objects
 from snellen.pycocotools.stored import collector_paused
-from snellen.pycocotools.summary import summarise
+from snellen.pycocotools.summary import caps_of_curves, summarise
 
 __all__ = ["COCOeval", "Params", "maskUtils"]
 _ON_DEMAND = ("evalImgs", "ious", "_gts", "_dts")
@@ -29,7 +31,7 @@ class COCOeval:
     """Scores results in three steps: ``evaluate``, ``accumulate`` and ``summarize``.
 
     While none of the smaller steps is overridden, ``evaluate`` matches everything at once, and
-    ``evalImgs``, ``ious``, ``_gts`` and ``_dts`` are built when they are first read.
+    ``evalImgs``, ``ious``, ``_gts``, ``_dts`` and ``eval`` are built when they are first read.
     """
 
     def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
@@ -58,9 +60,9 @@ class COCOeval:
             p.iouType = "segm" if p.useSegm == 1 else "bbox"
             print(f"useSegm (deprecated) is not None. Running {p.iouType} evaluation")
         print(f"Evaluate annotation type *{p.iouType}*")
-        p.imgIds = list(np.unique(p.imgIds))
+        p.imgIds = _unique(p.imgIds)
         if p.useCats:
-            p.catIds = list(np.unique(p.catIds))
+            p.catIds = _unique(p.catIds)
         p.maxDets = sorted(p.maxDets)
         with collector_paused():
             if not self._evaluate_at_once():
@@ -90,7 +92,7 @@ class COCOeval:
         detections = by_score(self._dts[imgId, catId], self.params.maxDets[-1])
         if not objects or not detections:
             return []
-        sigmas = self.params.kpt_oks_sigmas
+        sigmas = list(self.params.kpt_oks_sigmas)
         poses, true_poses = (
             _column(side, "keypoints").reshape(len(side), len(sigmas), 3)
             for side in (detections, objects)
@@ -108,11 +110,13 @@ class COCOeval:
         objects, detections = self._sides(imgId, catId)
         if not objects and not detections:
             return None
-        overlaps = self.ious[imgId, catId]
-        found = record_of(
-            objects, by_score(detections, maxDet), overlaps, self.params.iouThrs, aRng
-        )
-        return {"image_id": imgId, "category_id": catId, "aRng": aRng, "maxDet": maxDet, **found}
+        detections, thresholds = by_score(detections, maxDet), self.params.iouThrs
+        if not objects:
+            return Record(
+                aRng, key_without_objects(imgId, catId, aRng, maxDet, thresholds, detections)
+            )
+        found = record_of(objects, detections, self.ious[imgId, catId], thresholds, aRng)
+        return headed(imgId, catId, aRng, maxDet, found)
 
     def accumulate(self, p: Any = None) -> None:
         """Pool the matches into the ``precision``, ``recall`` and ``scores`` of ``eval``."""
@@ -123,20 +127,28 @@ class COCOeval:
             print("Please run evaluate() first")
         p = self.params if p is None else p
         p.catIds = p.catIds if p.useCats == 1 else [-1]
-        with collector_paused():
-            if matched is not None and _agree(matched.settings, p, self._paramsEval):
-                arrays = accumulating.of_matched(matched, p)
-            else:
-                arrays = accumulating.of_records(self.evalImgs, p, self._paramsEval)
-        date = datetime.datetime.now().strftime("%Y-%m-%d %H:%M:%S")
-        self.eval = {"params": p, "counts": list(arrays["precision"].shape), "date": date, **arrays}
+        about = {"params": p, "date": datetime.datetime.now().strftime("%Y-%m-%d %H:%M:%S")}
+        if matched is not None and _agree(matched.settings, p, self._paramsEval):
+            self._accumulated = matched, about
+            vars(self).pop("eval", None)
+        else:
+            with collector_paused():
+                self.eval = _eval(
+                    about, accumulating.of_records(self.evalImgs, p, self._paramsEval)
+                )
         print(f"DONE (t={time.time() - start:0.2f}s).")
 
     def summarize(self) -> None:
         """Print the usual means, and put them in ``stats``."""
-        if not self.eval:
+        p = self.params
+        matched = None if "eval" in vars(self) else self._accumulated[0]
+        if matched and _agree(matched.settings, p) and len(set(p.maxDets)) == len(p.maxDets):
+            caps = caps_of_curves(p)
+            self.stats = summarise(accumulating.for_summary(matched, caps), p, caps)
+        elif self.eval:
+            self.stats = summarise(self.eval, p, p.maxDets)
+        else:
             raise RuntimeError("Please run accumulate() first")
-        self.stats = summarise(self.eval, self.params)
 
     def __str__(self) -> str:
         self.summarize()
@@ -144,16 +156,20 @@ class COCOeval:
 
     def __getattr__(self, name: str) -> Any:
         state = vars(self)
+        if name == "eval" and "_accumulated" in state:
+            source, about = state["_accumulated"]
+            return state.setdefault(name, _eval(about, accumulating.of_matched(source)))
         if name not in _ON_DEMAND or "_matched" not in state:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         matched: Matched = state["_matched"]
         with collector_paused():
             if name == "evalImgs":
-                state[name] = matched.records(Record)
+                state[name] = matched.records()
             elif name == "ious":
                 state[name] = matched.overlaps()
             else:
-                cells = _cells(*state["_evaluated"], matched.settings)
+                truth, results = state["_evaluated"]
+                cells = _cells(truth, results, matched.settings)
                 for key, value in zip(("_gts", "_dts"), cells, strict=True):
                     state.setdefault(key, value)
         return state[name]
@@ -210,6 +226,12 @@ def _cells(truth: Any, results: Any, settings: Params) -> tuple[Any, Any]:
     return annotations_kernel.by_cell(objects), annotations_kernel.by_cell(detections)
 
 
+def _unique(ids: Any) -> list[Any]:
+    """As ``numpy.unique``, whose first call imports all of ``numpy.ma``."""
+    ids = np.sort(np.asarray(ids), axis=None)
+    return [*ids[:1], *ids[1:][ids[1:] != ids[:-1]]]
+
+
 def _column(annotations: list[Any], key: str) -> Any:
     return np.array([annotation[key] for annotation in annotations], np.float64)
 
@@ -220,13 +242,21 @@ def _copied(settings: Params) -> Params:
     return copy.deepcopy(settings, {id(ids): list(ids) for ids in lists})
 
 
-def _agree(matched: Params, asked: Params, evaluated: Any) -> bool:
+def _eval(about: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Any]:
+    return {**about, "counts": list(arrays["precision"].shape), **arrays}
+
+
+def _agree(matched: Params, *others: Any) -> bool:
     """Whether the settings that lay out the arrays are still those that were matched under."""
-    names = ["imgIds", "iouThrs", "areaRng", "maxDets", "useCats"] + ["catIds"] * bool(
-        matched.useCats
-    )
+    names = ["imgIds", "iouThrs", "recThrs", "areaRng", "maxDets", "useCats"]
+    names += ["catIds"] if matched.useCats else []
+    pairs = ((getattr(matched, k), getattr(other, k, ())) for k in names for other in others)
     return all(
-        np.array_equal(getattr(matched, name), getattr(other, name, None))
-        for name in names
-        for other in (asked, evaluated)
+        (
+            type(one) is type(other) is list
+            and all(map(operator.is_, one, other))
+            and len(one) == len(other)
+        )
+        or np.array_equal(one, other)
+        for one, other in pairs
     )

@@ -35,7 +35,7 @@ def annotations_of(coco: Any, settings: Params) -> list[dict[str, Any]]:
     categories = settings.catIds if settings.useCats else []
     if not is_plain(coco) or not len(settings.imgIds):
         return coco.loadAnns(coco.getAnnIds(imgIds=settings.imgIds, catIds=categories))  # type: ignore[no-any-return]
-    if coco._unindexed is None:
+    if coco._unindexed is None or coco._lacks_rectangles:
         found = annotations_kernel.on_images(coco.imgToAnns, coco.anns, settings.imgIds)
     else:
         found = annotations_kernel.having(coco._unindexed, "image_id", settings.imgIds)
@@ -68,7 +68,8 @@ class Columns:
             annotations = results._unindexed or annotations_of(results, self._settings)
             fields = (*PREDICTED_FIELDS[self._shape], "area")
             predictions = self._of_dictionaries(annotations, fields, sizes)
-            self._compress(annotations, results)
+            if self._has_outlines:
+                self._compress(annotations, results)
         if self._shape == "keypoints":
             points = len(self._settings.kpt_oks_sigmas)
             for side in (objects, predictions):
@@ -81,7 +82,10 @@ class Columns:
         if self._shape != "mask":
             return np.full((len(self._ids), 2), np.nan)
         if isinstance(truth._stored, StoredTruth) and "imgs" not in vars(truth):
-            return truth._stored.truth("mask").of_images(self._ids).catalog.sizes
+            whole = truth._stored.truth("mask")
+            if not whole.positions.keys() >= self._images.keys():
+                raise InputError("An image is unknown.")
+            return whole.catalog.sizes[[whole.positions[key] for key in self._ids]]
         images = [truth.imgs.get(key, {}) for key in self._settings.imgIds]
         sides = [image.get(side) for image in images for side in ("width", "height")]
         if not all(isinstance(side, int | np.integer) for side in sides):
@@ -118,6 +122,7 @@ class Columns:
         self, annotations: list[dict[str, Any]], fields: tuple[str, ...], sizes: Floats
     ) -> Instances:
         records = records_of(annotations, field_bits(*ID_FIELDS, "id", *fields))
+        self._has_outlines = len(records.columns.get("outlines", ())) > 0
         needed = field_bits("id", *fields)
         if (records.columns["present"] & needed != needed).any():
             raise InputError("A field is missing.")

@@ -10,6 +10,7 @@ import cython
 import numpy as np
 from cython import bint, double, longlong, uchar
 
+from snellen.core.workers import Workers
 from snellen.geometry import outlines, raster_kernel, runs_kernel
 
 if cython.compiled:
@@ -30,9 +31,11 @@ MAX_PIXELS = cython.declare(longlong, outlines.MAX_PIXELS)
 MAX_FLIPS = cython.declare(longlong, 2 * outlines.MAX_TRAVEL)
 MAX_COORDINATE = cython.declare(double, raster_kernel.MAX_COORDINATE)
 MOST_KEPT = cython.declare(longlong, 1 << 20)  # a bench that has grown past this is let go
+PORTION = 1 << 20  # pixels that a thread encodes at a time
 
 _idle = cython.declare(list, [])
 _zeros = cython.declare(object, np.zeros)
+_uint32 = cython.declare(object, np.uint32)
 _BYTES = cython.declare(object, np.dtype(np.uint8))
 
 
@@ -215,6 +218,15 @@ def encode(bimask: Any) -> Any:
         raise ValueError(f"Masks are H x W (x N) of uint8 or bool, not {shape} of {bimask.dtype}.")
     if not bimask.flags.f_contiguous:
         raise ValueError("ndarray is not Fortran contiguous. Use numpy.asfortranarray.")
+    if len(shape) == 3 and bimask.size > 4 * PORTION and shape[2] > 1:
+        parts = np.array_split(bimask, min(shape[2], bimask.size // PORTION), axis=2)
+        return [rle for rles in Workers().map(_encoded, parts) for rle in rles]
+    rles = _encoded(bimask)
+    return rles if len(shape) == 3 else rles[0]
+
+
+def _encoded(bimask: Any) -> list[Any]:
+    shape = bimask.shape
     flat = bimask.ravel("F")
     pixels: cython.const[uchar][::1] = flat if flat.dtype is _BYTES else flat.view(_BYTES)
     height: longlong = shape[0]
@@ -223,14 +235,17 @@ def encode(bimask: Any) -> Any:
     bench: Bench = _borrow()
     rles = []
     mask: longlong
+    end: longlong
     for mask in range(shape[2] if len(shape) == 3 else 1):
-        end: longlong = by_columns(pixels, mask * size, size, bench.edges, 0)
-        while end < 0:
+        while True:
+            with cython.nogil:
+                end = by_columns(pixels, mask * size, size, bench.edges, 0)
+            if end >= 0:
+                break
             bench.reserve(bench.edges.shape[0] + 1)
-            end = by_columns(pixels, mask * size, size, bench.edges, 0)
         rles.append(bench.rle(end, height, width, size))
     _give_back(bench)
-    return rles if len(shape) == 3 else rles[0]
+    return rles
 
 
 def decode(rleObjs: Any) -> Any:
@@ -256,11 +271,11 @@ def area(rleObjs: Any) -> Any:
     many: bint = isinstance(rleObjs, list)
     bench: Bench = _borrow()
     areas = []
-    for rle in rleObjs if many else [rleObjs]:
+    for rle in rleObjs if many else (rleObjs,):
         bench.load([rle], 0)
         areas.append(area_of(bench.edges, 0, bench.ends[1]))
     _give_back(bench)
-    return np.array(areas, np.uint32) if many else np.uint32(areas[0])
+    return np.array(areas, np.uint32) if many else _uint32(areas[0])
 
 
 def toBbox(rleObjs: Any) -> Any:

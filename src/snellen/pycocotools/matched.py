@@ -1,6 +1,5 @@
 """A whole ``evaluate()``, done on columns. What callers may read of it is built on request."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,11 +9,13 @@ from snellen.core.arrays import Codes, Floats, Rows, offsets_of
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes, count_objects
 from snellen.detection.instances import Instances
-from snellen.detection.lanes import Lanes
+from snellen.detection.lanes import Lanes, Words
 from snellen.detection.matching import Cells, Geometry, match_all
 from snellen.geometry.pairs import Candidates
-from snellen.pycocotools.cell_kernel import record_of
+from snellen.pycocotools.cell_kernel import headed, record_of
 from snellen.pycocotools.params import Params
+from snellen.pycocotools.records import Record
+from snellen.pycocotools.records_kernel import placed
 
 
 class Layout(NamedTuple):
@@ -71,21 +72,34 @@ class Matched:
             order = np.argsort(cells, kind="stable")
             sides.append((by_image[order], cells[order]))
         (rows, cells), (true_rows, true_cells) = sides
-        keys = np.union1d(cells, true_cells)
+        keys = np.sort(np.concatenate([cells, true_cells]))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
         ends = np.append(keys, np.iinfo(np.int64).max)
         return Layout(
             keys, rows, cells.searchsorted(ends), true_rows, true_cells.searchsorted(ends)
         )
 
-    def records(self, make: Callable[["Matched", int], Any]) -> list[Any]:
-        """``evalImgs``, with ``make(self, cell * bands + band)`` for each cell that is not empty."""
+    @cached_property
+    def by_band(self) -> tuple[Floats, Words, Words, Rows]:
+        """The layout's scores and, by band, their true and false lanes and each cell's objects."""
+        _, true, false, counted = self.matches
+        rows, true_rows = self.layout.rows, self.layout.true_rows
+        in_band = self.lanes.unpack(counted[true_rows])[:, :, 0]
+        sums = np.concatenate([np.zeros((1, in_band.shape[1]), np.int64), in_band.cumsum(axis=0)])
+        objects = np.diff(sums[self.layout.true_offsets], axis=0)
+        return (
+            self.scores[rows],
+            self.lanes.split(true[rows]),
+            self.lanes.split(false[rows]),
+            objects,
+        )
+
+    def records(self) -> list[Any]:
+        """``evalImgs``, whose unfilled records have the keys ``cell * bands + band``."""
         images, bands = len(self.settings.imgIds), len(self.lanes.bands)
         category, image = np.divmod(self.layout.keys, max(images, 1))
         places = ((category[:, None] * bands + np.arange(bands)) * images + image[:, None]).ravel()
-        records = [None] * (len(self.categories) * bands * images)
-        for number, place in enumerate(places.tolist()):
-            records[place] = make(self, number)
-        return records
+        return placed(Record, self, places, len(self.categories) * bands * images)
 
     def record(self, number: int) -> dict[str, Any]:
         """The content of one of ``records``."""
@@ -95,13 +109,11 @@ class Matched:
         detections = _entries(self._predictions, rows, score="scores")
         category, image = divmod(self.layout.keys[cell], len(self.settings.imgIds))
         area_range = self.settings.areaRng[band]
-        return {
-            "image_id": self.settings.imgIds[image],
-            "category_id": self.categories[category],
-            "aRng": area_range,
-            "maxDet": self.settings.maxDets[-1],
-            **record_of(objects, detections, self._matrix(cell), self.settings.iouThrs, area_range),
-        }
+        found = record_of(
+            objects, detections, self._matrix(cell), self.settings.iouThrs, area_range
+        )
+        place = self.settings.imgIds[image], self.categories[category]
+        return headed(*place, area_range, self.settings.maxDets[-1], found)
 
     def overlaps(self) -> dict[tuple[Any, Any], Any]:
         """``ious``: a D x G matrix for each image and category, or ``[]``."""

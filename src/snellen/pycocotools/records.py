@@ -3,31 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from snellen.pycocotools.matched import Matched
+from snellen.pycocotools.records_kernel import Unfilled
 
 
-class Record(dict[str, Any]):
-    """A dictionary that stands for one cell and band of a ``Matched`` until it is first used.
+class Record(Unfilled):
+    """Training loops pass very many of these around, and only ``accumulate`` reads them."""
 
-    Training loops pass these around by the hundred thousand, and only ``accumulate`` reads them.
-    """
-
-    __slots__ = ("number", "source")
-
-    def __init__(self, source: Matched | None, number: int) -> None:
-        self.source = source  # None once it is filled
-        self.number = number
-
-    def fill(self) -> None:
-        """Become an ordinary dictionary."""
-        if self.source is not None:
-            dict.update(self, self.source.record(self.number))
-            self.source = None
+    __slots__ = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self.source is None:
+        if self.key is None:
             return dict, (), None, None, iter(self.items())
-        return Record, (self.source, self.number)
+        return Record, (self.source, self.key)
 
 
 def _after_filling(name: str) -> Callable[..., Any]:

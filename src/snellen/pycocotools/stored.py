@@ -127,7 +127,7 @@ class StoredResults:
     @classmethod
     def of_table(cls, table: Array) -> Self:
         """From N x 7 rows."""
-        columns = {
+        columns: dict[str, Array] = {
             "present": np.full(len(table), field_bits(*ID_FIELDS, "bbox", "score"), np.uint16),
             "malformed": np.zeros(len(table), np.uint16),
             "image_id": table[:, 0].astype(np.int64),
@@ -160,7 +160,7 @@ class StoredResults:
             texts = _split(columns["strings"].tobytes().decode(), columns["string_lengths"])
             sizes = columns["mask_sizes"].astype(np.int64).tolist()
             return [{"size": size, "counts": text} for size, text in zip(sizes, texts, strict=True)]
-        return self._ids(columns[key].tolist()) if key in ID_FIELDS else columns[key].tolist()  # type: ignore[no-any-return]
+        return self._ids(columns[key].tolist()) if key in ID_FIELDS else columns[key].tolist()
 
 
 def _first_record(source: Source, length: int = 1 << 16) -> dict[str, Any]:

@@ -11,8 +11,11 @@ TITLES = {"precision": "Average Precision  (AP)", "recall": "Average Recall     
 Line = tuple[str, float | None, str, int]  # the array, the threshold, the band and the cap
 
 
-def summarise(arrays: dict[str, Any], settings: Params) -> Floats:
-    """Print each of the usual means, and return them. Undefined is -1 here."""
+def summarise(arrays: dict[str, Any], settings: Params, curves_at: list[int]) -> Floats:
+    """Print each of the usual means, and return them. Undefined is -1 here.
+
+    ``curves_at`` are the caps along the last axis of the precision.
+    """
     stats = []
     for name, threshold, band, cap in _lines(settings):
         values, thresholds = arrays[name], settings.iouThrs
@@ -20,13 +23,20 @@ def summarise(arrays: dict[str, Any], settings: Params) -> Floats:
         if threshold is not None:
             values, span = values[np.equal(thresholds, threshold)], f"{threshold:0.2f}"
         bands = [place for place, label in enumerate(settings.areaRngLbl) if label == band]
-        caps = [place for place, most in enumerate(settings.maxDets) if most == cap]
+        axis = curves_at if name == "precision" else settings.maxDets
+        caps = [place for place, most in enumerate(axis) if most == cap]
         values = values[..., bands, caps]
         known = values[values > -1]
         stats.append(known.mean() if len(known) else -1.0)
         where = f"IoU={span:<9} | area={band:>6s} | maxDets={cap:>3d}"
         print(f" {TITLES[name]} @[ {where} ] = {stats[-1]:0.3f}")
     return np.array(stats)
+
+
+def caps_of_curves(settings: Params) -> list[int]:
+    """The caps at which the summary reads the precision."""
+    wanted = {cap for name, *_, cap in _lines(settings) if name == "precision"}
+    return [int(cap) for cap in settings.maxDets if cap in wanted]
 
 
 def _lines(settings: Params) -> list[Line]:

@@ -94,7 +94,7 @@ class Document:
             if found == b",":
                 at, found = self._expect(at + 1, b'"')
         raise InputError(
-            f"{self._source.name} is an object with {MOST_MEMBERS:,} keys or more, so not COCO JSON.",
+            f"{self._source.name} has {MOST_MEMBERS:,} keys or more, so it is not COCO JSON.",
             "Predictions are one list for all the images, each with its image_id.",
         )
 

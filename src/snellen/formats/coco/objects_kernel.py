@@ -26,19 +26,23 @@ def records_of(objects: list[Any], wanted: longlong, noted: tuple[str, ...] = ()
     copier: Copier = Copier(rows)
     present: cython.ushort[::1] = np.zeros(rows, np.uint16)
     malformed: cython.ushort[::1] = np.zeros(rows, np.uint16)
-    keys: tuple[str, ...] = FIELDS
     looked_for: longlong = wanted | field_bits(*noted)
-    record: dict[str, Any]
+    fields = {key: field for field, key in enumerate(FIELDS) if looked_for >> field & 1}
+    # Records nearly always repeat the same key objects in the same order, which saves look-ups.
+    usual_keys: list[Any] = [fields] * 32
+    usual_fields: longlong[::1] = np.empty(32, np.int64)
+    record: dict[Any, Any]
     row: longlong
-    field: longlong
     for row in range(rows):
         item = objects[row]
         record = item if type(item) is dict else dict(item) if isinstance(item, Mapping) else {}
-        for field in range(len(keys)):
-            if not looked_for & 1 << field:
-                continue
-            value = record.get(keys[field])
-            if value is None or (type(value) is list and not value):
+        place: longlong = 0
+        for key, value in record.items():
+            place = (place + 1) & 31
+            if usual_keys[place] is not key:
+                usual_keys[place], usual_fields[place] = key, fields.get(key, -1)
+            field: longlong = usual_fields[place]
+            if field < 0 or value is None or (type(value) is list and len(value) == 0):
                 continue
             present[row] |= 1 << field
             if wanted & 1 << field:
@@ -61,7 +65,7 @@ class Copier:
     boxes: double[:, ::1]
     mask_sizes: double[:, ::1]
     lengths: longlong[:, ::1]
-    strings: list[bytes]
+    strings: bytearray
     outlines: Any
     points: Any
     names: list[Any]
@@ -72,7 +76,7 @@ class Copier:
         self.boxes = np.zeros((rows, 4))
         self.mask_sizes = np.zeros((rows, 2))
         self.lengths = np.zeros((3, rows), np.int64)
-        self.strings = []
+        self.strings = bytearray()
         self.outlines = array("d")
         self.points = array("d")
         self.names = []
@@ -84,7 +88,7 @@ class Copier:
         columns["mask_sizes"] = np.asarray(self.mask_sizes)
         lengths = np.asarray(self.lengths)
         columns["string_lengths"], columns["outline_lengths"], columns["point_lengths"] = lengths
-        columns["strings"] = np.frombuffer(b"".join(self.strings), np.uint8)
+        columns["strings"] = np.frombuffer(self.strings, np.uint8)
         columns["outlines"] = np.asarray(self.outlines)
         columns["points"] = np.asarray(self.points)
         return columns
@@ -137,8 +141,9 @@ class Copier:
                 raise ValueError
             counts = value["counts"]
             if isinstance(counts, (str, bytes)):
-                self.strings.append(counts.encode() if isinstance(counts, str) else bytes(counts))
-                self.lengths[0, row] = len(self.strings[len(self.strings) - 1])
+                text = counts.encode() if isinstance(counts, str) else counts
+                self.strings += text
+                self.lengths[0, row] = len(text)
                 return 0
             numbers = _as_list(counts)
         else:

@@ -1,5 +1,7 @@
 """COCO annotations or results as columns, before any check on their meaning."""
 
+import math
+import mmap
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -80,7 +82,7 @@ class GrowingRecords:
             column = self._columns[key]
             if end > len(column):  # spare room costs no memory until it is written
                 room = int(end * min(1.25 / share, 1000))
-                grown = np.empty((room, *values.shape[1:]), values.dtype)
+                grown = _reserved((room, *values.shape[1:]), values.dtype)
                 grown[:start] = column[:start]
                 self._columns[key] = column = grown
             if end > start:
@@ -93,3 +95,9 @@ class GrowingRecords:
         """All that was appended."""
         columns = {key: column[: self._used[key]] for key, column in self._columns.items()}
         return Records(columns, self._names)
+
+
+def _reserved(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Memory in ordinary pages. NumPy asks for huge ones, which a virtual machine fills slowly."""
+    memory = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
+    return np.frombuffer(memory, dtype).reshape(shape)

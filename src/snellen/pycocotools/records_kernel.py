@@ -1,0 +1,109 @@
+"""Records of ``evalImgs`` that are not yet filled in, and loops over very many of them."""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython import double, longlong, uchar
+
+from snellen.pycocotools.cell_kernel import blank_record, headed
+
+HEADINGS = cython.declare(cython.Py_ssize_t, 4)
+
+
+@cython.cclass
+class Unfilled(dict):  # type: ignore[type-arg]
+    """An empty dictionary, with what is needed to fill it.
+
+    Either ``source.record(key)`` gives the content, or the record is one without objects. Then
+    ``source`` is its band, and ``key`` is flat so that the garbage collector stops visiting it:
+    image, category, cap, the number of thresholds, then each detection's id, score and whether
+    it is outside the band.
+    """
+
+    source = cython.declare(object, visibility="readonly")
+    key = cython.declare(object, visibility="readonly")  # None once it is filled
+
+    def __init__(self, source: Any, key: Any) -> None:
+        self.source = source
+        self.key = key
+
+    def fill(self) -> None:
+        """Become an ordinary dictionary."""
+        if type(self.key) is tuple:
+            image, category, cap, thresholds = self.key[:HEADINGS]
+            ids, scores, outside = [self.key[HEADINGS + column :: 3] for column in range(3)]
+            blank = blank_record(thresholds, ids, scores, outside, [], 0)
+            dict.update(self, headed(image, category, self.source, cap, blank))
+        elif self.key is not None:
+            dict.update(self, self.source.record(self.key))
+        self.source = self.key = None
+
+
+def key_without_objects(
+    image: Any, category: Any, band: Any, cap: Any, thresholds: Any, detections: list[Any]
+) -> tuple[Any, ...]:
+    """See ``Unfilled``."""
+    low, high = band[0], band[1]
+    key = [image, category, cap, len(thresholds)]
+    for detection in detections:
+        key.append(detection["id"])
+        key.append(detection["score"])
+        key.append(detection["area"] < low or detection["area"] > high)
+    return tuple(key)
+
+
+def placed(kind: Any, source: Any, places: cython.const[longlong][::1], length: int) -> list[Any]:
+    """A list of None, but for ``kind(source, i)`` at ``places[i]``."""
+    records: list[Any] = [None] * length
+    number: longlong
+    for number in range(places.shape[0]):
+        records[places[number]] = kind(source, number)
+    return records
+
+
+def sorted_out(records: list[Any], places: cython.const[longlong][::1]) -> tuple[Any, ...]:
+    """Divide the records at some places by how they are to be read.
+
+    Returns a column for each of ``places`` that says which group its record is in (-1 for None),
+    and the groups: filled records, the keys of those without objects, and then each source's keys.
+    Also returns those sources.
+    """
+    owners: longlong[::1] = np.empty(places.shape[0], np.int64)
+    groups: list[list[Any]] = [[], []]
+    sources: dict[Any, int] = {}
+    unfilled: Unfilled
+    i: longlong
+    for i in range(places.shape[0]):
+        if places[i] >= len(records):
+            raise IndexError("evalImgs is too short for the images and categories in _paramsEval.")
+        item = records[places[i]]
+        owner: longlong = -1 if item is None else 0
+        if isinstance(item, Unfilled) and cython.cast(Unfilled, item).key is not None:
+            unfilled = item
+            item = unfilled.key
+            owner = 1 if type(item) is tuple else sources.setdefault(unfilled.source, len(groups))
+            if owner == len(groups):
+                groups.append([])
+        owners[i] = owner
+        if owner >= 0:
+            groups[owner].append(item)
+    return np.asarray(owners), groups, list(sources)
+
+
+def detections_in(keys: list[Any]) -> tuple[Any, Any, Any]:
+    """From the keys of records without objects: their offsets, the scores and who is outside."""
+    ends: longlong[::1] = np.zeros(len(keys) + 1, np.int64)
+    key: tuple[Any, ...]
+    i: longlong
+    row: longlong
+    for i in range(len(keys)):
+        ends[i + 1] = ends[i] + (len(keys[i]) - HEADINGS) // 3
+    scores: double[::1] = np.empty(ends[len(keys)])
+    outside: uchar[::1] = np.empty(ends[len(keys)], np.uint8)
+    for i in range(len(keys)):
+        key = keys[i]
+        for row in range(ends[i + 1] - ends[i]):
+            scores[ends[i] + row] = key[HEADINGS + 3 * row + 1]
+            outside[ends[i] + row] = bool(key[HEADINGS + 3 * row + 2])
+    return np.asarray(ends), np.asarray(scores), np.asarray(outside).view(bool)
