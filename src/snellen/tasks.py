@@ -1,7 +1,7 @@
 """The list of tasks. A line here gives a task its command and its name under ``snellen``."""
 
 TASKS = {
-    "detection": "average precision of boxes, masks, boundaries and keypoints",
+    "detection": "average precision of boxes, rotated boxes, masks and keypoints",
 }
 
 

@@ -7,8 +7,6 @@ from tests.public import reference_cases
 CASES = [
     pytest.param(folder, case, id=f"{folder.name}: {' '.join(case['args'][1:])}")
     for folder, case in reference_cases("detection")
-    if "--protocol" not in case["args"]
-    and folder.name not in ("indoor-85", "teeth-yolo", "voc2012-100")
 ]
 
 

@@ -55,7 +55,9 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     parser.add_argument("predictions", metavar="PREDICTIONS", help=task.predictions_help)
     protocols = list(task.named_protocols())
     parser.add_argument(
-        "--protocol", metavar="|".join(protocols), help=f"the rules (default: {protocols[0]})"
+        "--protocol",
+        metavar="NAME",
+        help=f"{', '.join(protocols)}, or all (default: {protocols[0]})",
     )
     for name, field in task.options().items():
         about = option_help(field).replace("%", "%%")

@@ -1,12 +1,16 @@
 """Choose the command, and turn every expected failure into a message and a status."""
 
+import importlib
 import sys
 
 from snellen.core.errors import InputError, choices_hint, shown
 from snellen.tasks import TASKS
 from snellen.version import VERSION
 
-COMMANDS = {"demo": "write a small generated data set, and score it"}
+COMMANDS = {
+    "demo": "write a small generated data set, and score it",
+    "protocols": "list the protocols, or explain one",
+}
 
 
 def main(arguments: list[str]) -> int:
@@ -44,10 +48,8 @@ def _dispatch(arguments: list[str]) -> int:
             from snellen.cli.scoring import score
 
             score(name, rest)
-        elif name == "demo":
-            from snellen.cli.demo import demo
-
-            demo(rest)
+        elif name in COMMANDS:
+            getattr(importlib.import_module(f"snellen.cli.{name}"), name)(rest)
         else:
             hint = choices_hint(name, [*TASKS, *COMMANDS])
             raise InputError(f"{shown(name)} is not a command.", hint, "See snellen --help.")

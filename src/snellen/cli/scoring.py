@@ -7,6 +7,8 @@ import sys
 from snellen.cli.arguments import load_task, task_parser
 from snellen.cli.progress import progress_line
 from snellen.core.errors import printable
+from snellen.core.result import Result
+from snellen.core.rulers import Rulers
 
 
 def score(name: str, arguments: list[str]) -> None:
@@ -14,10 +16,17 @@ def score(name: str, arguments: list[str]) -> None:
     task = load_task(name)
     options = task_parser(task).parse(arguments)
     truth, predictions, as_json = (options.pop(key) for key in ("truth", "predictions", "json"))
+    result: Result | Rulers
     with progress_line(sys.stderr) as progress:
-        result = task(progress=progress, **options).evaluate(truth, predictions)
+        if str(options["protocol"]).lower() == "all":
+            options["protocol"] = None
+            result = Rulers.of(task, truth, predictions, progress=progress, **options)
+        else:
+            result = task(progress=progress, **options).evaluate(truth, predictions)
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False), flush=True)
+    elif isinstance(result, Rulers):
+        print(result, flush=True)
     else:
         from snellen.report.terminal import result_text
 

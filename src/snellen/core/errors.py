@@ -13,6 +13,10 @@ class InputError(ValueError):
         return type(self), tuple(str(self).split("\n  "))
 
 
+class NotApplicable(InputError):
+    """Input that is sound, but lacks something that the chosen protocol needs."""
+
+
 class InputWarning(UserWarning):
     """Input that was scored, but may not mean what its author intended."""
 

@@ -36,6 +36,16 @@ def group(
     return np.asarray(ordered)[: ends[groups]], np.asarray(ends)[: groups + 1]
 
 
+def counts_of(keys: cython.const[cython.int][::1], groups: longlong) -> NDArray[np.int64]:
+    """How many rows have each key. ``numpy.bincount`` would first copy them to 64 bits."""
+    counts: longlong[::1] = np.zeros(groups, np.int64)
+    i: longlong
+    with cython.nogil:
+        for i in range(keys.shape[0]):
+            counts[keys[i]] += 1
+    return np.asarray(counts)
+
+
 def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """The distinct values in order of appearance, and each value's position among them."""
     codes: cython.int[::1] = np.empty(values.shape[0], np.int32)

@@ -51,9 +51,8 @@ def id_order(ids: Sequence[Id]) -> list[int]:
 
 
 def in_id_order(classes: Mapping[Id, str]) -> dict[Id, str]:
-    """The same names, by rising id."""
-    ids = list(classes)
-    return {ids[position]: classes[ids[position]] for position in id_order(ids)}
+    """The same names, by rising id, with numbers before text."""
+    return {key: classes[key] for key in sorted(classes, key=lambda key: (type(key) is str, key))}
 
 
 def positions_of(ids: Iterable[Id]) -> dict[Id, int]:

@@ -22,9 +22,9 @@ def option(default: T, convert: Converter[Any], about: str, metavar: str = "") -
     return dataclasses.field(default=default, metadata=metadata)
 
 
-def rule(default: T, about: str) -> T:
-    """A field that a named protocol fixes."""
-    return dataclasses.field(default=default, metadata={"about": about})
+def rule(default: T, about: str, *choices: T) -> T:
+    """A field that a named protocol fixes, perhaps to one of some ``choices``."""
+    return dataclasses.field(default=default, metadata={"about": about, "choices": choices})
 
 
 def options_of(owner: Any) -> dict[str, dataclasses.Field[Any]]:

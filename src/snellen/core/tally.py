@@ -27,6 +27,7 @@ class Tally:
     digests: NDArray[np.uint64]  # of each sample's truth
     tables: dict[str, Table]
     classes: dict[Id, str] = field(default_factory=dict)  # id to name, in id order
+    class_groups: dict[Id, str] = field(default_factory=dict)  # such as rare or frequent
     notes: tuple[str, ...] = ()  # what the user should know about the input
 
     def __len__(self) -> int:
@@ -88,5 +89,6 @@ class Tally:
                 for name, tables in parts.items()
             },
             classes,
+            united(*(tally.class_groups for tally in tallies)),
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
         )

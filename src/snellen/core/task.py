@@ -33,6 +33,14 @@ class Batch(typing.Protocol):
         """Roughly the memory held, which decides when waiting batches are measured."""
 
 
+class Noted(typing.Protocol):
+    """A result, or several."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What looked odd about the input."""
+
+
 class Demo(NamedTuple):
     """Generated files that show a task at work."""
 
@@ -43,6 +51,7 @@ class Demo(NamedTuple):
 
 P = TypeVar("P", bound=Protocol)
 R = TypeVar("R")
+N = TypeVar("N", bound="Noted")
 B = TypeVar("B", bound=Batch)
 
 
@@ -160,7 +169,7 @@ class Task(ABC, Generic[P, R, B]):
         )
 
 
-def with_warnings(result: Result) -> Result:
+def with_warnings(result: N) -> N:
     """Raise a result's notes as warnings, at the line that called the public function."""
     for note in result.notes:
         warnings.warn(note, InputWarning, stacklevel=3)

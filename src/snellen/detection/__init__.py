@@ -1,4 +1,4 @@
-"""Average precision of boxes, masks, boundaries and keypoints. See ``docs/detection.md``."""
+"""Average precision of boxes, masks and keypoints. See ``docs/detection.md``."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
@@ -7,12 +7,14 @@ from snellen.core import evaluator
 from snellen.core.describing import documented
 from snellen.core.errors import InputError
 from snellen.core.result import Result
+from snellen.core.rulers import Rulers
 from snellen.core.task import with_warnings
 from snellen.core.workers import Progress
-from snellen.detection.protocols import PROTOCOLS, DetectionProtocol
+from snellen.detection.named import PROTOCOLS
+from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.task import Detection
 from snellen.formats.source import FilePath
-from snellen.geometry import box_iou, convert_boxes, mask_iou
+from snellen.geometry import box_iou, convert_boxes, mask_iou, rotated_iou
 
 __all__ = [
     "PROTOCOLS",
@@ -22,7 +24,9 @@ __all__ = [
     "box_iou",
     "convert_boxes",
     "evaluate",
+    "evaluate_all",
     "mask_iou",
+    "rotated_iou",
 ]
 
 
@@ -36,14 +40,17 @@ class Options(TypedDict, total=False):
     geometry: str
     iou_thresholds: Sequence[float] | float | str | None
     size_bands: Mapping[str, tuple[float, float]] | str | None
-    max_detections: Sequence[int] | int | None
+    max_detections: Sequence[int] | int | str | None
     keypoint_sigmas: Sequence[float] | None
     boundary_ratio: float | None
     only_classes: Sequence[int | str] | None
     class_agnostic: bool
     box_format: str | None
     normalized: bool | None
-    prediction_ids: str
+    truth_format: str | None
+    prediction_format: str | None
+    images: FilePath | None
+    prediction_ids: str | None
     classes: Sequence[str] | Mapping[int, str] | FilePath | None
     only_images: Sequence[int | str] | FilePath | None
 
@@ -55,11 +62,12 @@ def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result
     Parameters
     ----------
     truth
-        The path of a COCO file, a COCO dictionary, or a list with a dictionary for each image:
-        ``labels``, then ``boxes`` (corners), ``masks`` or ``keypoints``, and optionally ``area``,
-        ``iscrowd``, ``image_id``, ``width`` and ``height``.
+        A path, a COCO dictionary, or a list with a dictionary for each image:
+        ``labels``, then ``boxes`` (corners), ``masks``, ``keypoints`` or
+        ``corners``, and optionally ``area``,
+        ``iscrowd``, ``difficult``, ``image_id``, ``width`` and ``height``.
     predictions
-        The path of a COCO results file, a list of COCO results, an N x 7 array of image id, box,
+        A path, a list of COCO results, an N x 7 array of image id, box,
         score and category id, or a dictionary for each image as above, with ``scores``.
 
     Returns
@@ -80,6 +88,19 @@ def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result
     (0.6, None)
     """
     return with_warnings(Detection(**options).evaluate(truth, predictions))
+
+
+def evaluate_all(truth: Any, predictions: Any, **options: Unpack[Options]) -> Rulers:
+    """Score the same input under every protocol that applies. The arguments are ``evaluate``'s.
+
+    Examples
+    --------
+    >>> truth = [{"boxes": [[10, 10, 60, 60]], "labels": [1]}]
+    >>> rulers = evaluate_all(truth, [{**truth[0], "scores": [0.9]}])
+    >>> round(rulers["voc07"]["mAP"], 3), round(rulers["ultralytics"]["mAP50"], 3)
+    (1.0, 0.995)
+    """
+    return with_warnings(Rulers.of(Detection, truth, predictions, **options))
 
 
 @documented(Detection)

@@ -5,16 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats
-from snellen.core.errors import InputError, counted, listed
-from snellen.core.ids import Id, positions_of
+from snellen.core.errors import InputError, NotApplicable, counted, listed
+from snellen.core.ids import moves, positions_of
 from snellen.core.workers import Workers
 from snellen.detection import pairing
 from snellen.detection.checking import check_values
-from snellen.detection.instances import Instances, instances_of
+from snellen.detection.classes import true_classes
+from snellen.detection.details import with_details
+from snellen.detection.instances import SIZES_ADVICE, Instances, instances_of
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
 from snellen.detection.scenes import Scenes, Truth
 from snellen.formats.listing import Catalog, Listing
+from snellen.geometry.boxes import box_areas
 
 
 @dataclass(eq=False, repr=False)
@@ -26,8 +29,8 @@ class Assembler:
     workers: Workers
 
     def box_format(self, listing: Listing) -> str:
-        """The user's word holds for predictions, and for truth that has no fixed format."""
-        return (listing.describable and self.reading.box_format) or listing.box_format
+        """The user's word holds wherever the format leaves it open."""
+        return (not listing.format_is_fixed and self.reading.box_format) or listing.box_format
 
     def check(self, listing: Listing) -> None:
         """Refuse values that are wrong whatever they are paired with."""
@@ -36,6 +39,7 @@ class Assembler:
     def truth(self, catalog: Catalog, listing: Listing) -> Truth:
         """Objects on images or of classes that are not listed are left out, as COCO leaves them."""
         self.check(listing)
+        catalog = with_details(catalog, self.protocol)
         image = pairing.located(listing.images, positions_of(catalog.image_ids))
         label = pairing.located(listing.classes, positions_of(catalog.classes))
         notes = [
@@ -45,22 +49,24 @@ class Assembler:
         if listing.masks is not None:
             catalog = _with_mask_sizes(catalog, image, listing.masks.sizes)
         objects = self._instances(listing, image, label, catalog.sizes)
+        crowds = self._apply_rules(objects, listing)
         if any(notes):
             objects = objects.take(np.flatnonzero((image >= 0) & (label >= 0)))
         in_pixels = ~(np.isnan(catalog.sizes[:, 0]) & self._normalized(listing))
-        return Truth(catalog, objects, in_pixels, tuple(filter(None, notes)))
+        self.check_pixels(in_pixels)
+        return Truth(catalog, objects, in_pixels, tuple(filter(None, [*notes, crowds])))
 
     def scenes(self, truth: Truth, listing: Listing) -> Scenes:
         """Pair predictions with a truth. Every image of the truth is in the result."""
         self.check(listing)
-        if not truth.catalog.lists_all_classes:
-            truth = truth.with_classes({key: str(key) for key in listing.classes.values})
-        catalog = truth.catalog
-        pairing.check_images(listing, catalog, truth.positions)
-        classes = self.predicted_classes(catalog, listing)
+        pairing.check_images(listing, truth.catalog, truth.positions)
         image = pairing.located(listing.images, truth.positions)
-        self.check_scale(listing, np.isnan(catalog.sizes[:, 0]) & truth.in_pixels, image)
-        label = pairing.located(listing.classes, classes)
+        self.check_scale(listing, truth.catalog.sizes, truth.in_pixels, image)
+        keys = true_classes(listing, truth, self.reading)
+        truth = truth.with_classes({key: str(key) for key in keys})
+        catalog = truth.catalog
+        label = moves(keys, catalog.classes).take(listing.classes.codes)
+        is_open = not listing.format_is_fixed and self.reading.box_format is None
         return Scenes(
             catalog.image_ids,
             catalog.sizes,
@@ -68,31 +74,51 @@ class Assembler:
             catalog.classes,
             truth.objects,
             self._instances(listing, image, label, catalog.sizes),
-            xywh_assumed=listing.box_format == "xywh" and self.reading.box_format is None,
+            xywh_assumed=is_open and listing.box_format == "xywh",
+            details=catalog.details,
+            class_groups=catalog.class_groups,
             notes=truth.notes,
         )
 
-    def predicted_classes(self, catalog: Catalog, listing: Listing) -> dict[Id, int]:
-        """Check the predictions' classes, and return where each class id belongs."""
-        by_index = self.reading.prediction_ids == "index"
-        if by_index and not catalog.lists_all_classes:
-            cause = "prediction_ids='index' needs a truth that lists its categories."
-            raise InputError(cause, "Give the truth as COCO data, or name them with classes=.")
-        return pairing.predicted_classes(listing, catalog, by_index)
-
-    def check_classes(self, catalog: Catalog, listing: Listing) -> None:
-        """Refuse now what ``scenes`` would refuse later."""
-        if catalog.lists_all_classes or self.reading.prediction_ids == "index":
-            self.predicted_classes(catalog, listing)
-
-    def check_scale(self, listing: Listing, unsized: Flags, image: Codes) -> None:
+    def check_scale(self, listing: Listing, sizes: Floats, in_pixels: Flags, image: Codes) -> None:
         """Fractions can be compared with pixels only where the image's size is known."""
-        if self._normalized(listing) and (rows := unsized[image]).any():
-            cause = "it is in fractions of the image, whose size the truth does not give."
-            raise listing.fault(rows, cause, 'Add each image\'s "width" and "height".')
+        if self._normalized(listing):
+            clash, cause = (
+                np.isnan(sizes[:, 0]) & in_pixels,
+                "fractions of the image, but the truth in pixels",
+            )
+        else:
+            clash, cause = ~in_pixels, "pixels, but the truth in fractions of the image"
+        if clash.any() and (rows := clash[image]).any():
+            raise listing.fault(
+                rows, f"it is in {cause}, and the image's size is unknown.", SIZES_ADVICE
+            )
+
+    def check_pixels(self, in_pixels: Flags) -> None:
+        """A pixel cannot be added to a fraction."""
+        adds_pixel = self.protocol.box_iou == "inclusive" and self.protocol.geometry == "box"
+        if adds_pixel and not in_pixels.all():
+            cause = (
+                f"{self.protocol.name} adds a pixel to each side, so it needs the images' sizes."
+            )
+            raise NotApplicable(cause, SIZES_ADVICE)
 
     def _normalized(self, listing: Listing) -> bool:
-        return listing.describable and bool(self.reading.normalized)
+        return bool(self.reading.normalized) if listing.fractions is None else listing.fractions
+
+    def _apply_rules(self, objects: Instances, listing: Listing) -> str:
+        """Set the objects' flags and areas as the protocol has them. Note crowds that it lacks."""
+        if self.protocol.pose_area is not None:
+            objects.areas = box_areas(objects.boxes) * self.protocol.pose_area
+        if self.protocol.exempt == "crowd":
+            return ""
+        assert objects.crowd is not None
+        crowds = int(objects.crowd.sum())
+        marks = {"difficult": listing.difficult, "ignore": listing.ignore}.get(self.protocol.exempt)
+        objects.crowd = np.zeros(len(objects), bool)
+        objects.ignored = objects.crowd if marks is None else marks
+        note = "count as ordinary objects under any protocol but coco and crowdpose."
+        return f"The truth's crowd regions ({crowds:,}) {note}" if crowds else ""
 
     def _instances(self, listing: Listing, image: Codes, label: Codes, sizes: Floats) -> Instances:
         boxes = self.box_format(listing), self._normalized(listing)

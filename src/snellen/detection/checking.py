@@ -22,6 +22,11 @@ def check_values(listing: Listing, box_format: str, sigmas: tuple[float, ...] | 
         and (row := first_invalid(listing.boxes, box_format == "xyxy")) >= 0
     ):
         _refuse_box(listing, row, box_format)
+    if listing.corners is not None and not abs(listing.corners).max(initial=0) < 1e100:
+        wrong = ~(abs(listing.corners) < 1e100).all(axis=(1, 2))
+        raise listing.fault(
+            wrong, "a corner of the box is not finite.", "Correct or drop such boxes."
+        )
     if areas is not None and (wrong := (areas < 0) | (areas == math.inf)).any():
         raise listing.fault(
             wrong, f"the area is {areas[wrong][0]}.", "Correct it, or leave it out."
@@ -41,7 +46,12 @@ def _refuse_box(listing: Listing, row: int, box_format: str) -> None:
         raise listing.fault(not_finite, f"{box} is not finite.", "Correct or drop such boxes.")
     negative = (sides < 0).any(axis=1) & ~not_finite
     advice = "Put the corners in order before saving, or drop such boxes."
-    if box_format == "xyxy" and negative.mean() > 0.1 and (boxes[:, 2:] >= 0).all():
+    if (
+        box_format == "xyxy"
+        and not listing.format_is_fixed
+        and negative.mean() > 0.1
+        and (boxes[:, 2:] >= 0).all()
+    ):
         advice = f"If the last two numbers are sides, use {spelt('box_format', 'xywh')} or cxcywh."
     raise listing.fault(negative, f"{box}, read as {box_format}, has a negative side.", advice)
 

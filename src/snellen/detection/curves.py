@@ -46,6 +46,7 @@ class Outcomes:
     false: Words
     order: Rows | None  # of the rows, for equal scores; by default their own
     objects: Rows  # counted, by class and band
+    curve: str = "101-point"  # see DetectionProtocol
 
     def trace(
         self,
@@ -81,7 +82,9 @@ class Outcomes:
                     curves[:, block, curves_at.index(caps[last])] if caps[last] in curves_at else ()
                 )
                 for word, bits in enumerate(words.tolist()):
-                    tracer = Tracer(*columns, np.array(caps[: last + 1], np.int64), word, bits)
+                    tracer = Tracer(
+                        *columns, np.array(caps[: last + 1], np.int64), word, bits, self.curve
+                    )
                     tracer.trace(rows, ends, objects[block], average[block], recall[block], *whole)
 
         work = offsets + CLASS_COST * np.arange(classes + 1)

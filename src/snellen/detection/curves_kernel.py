@@ -34,6 +34,9 @@ class Tracer:
     word: longlong
     lanes: longlong
     wanted: ulonglong
+    exact_area: bint
+    trapezoids: bint
+    tail: bint
 
     precision: double[:, ::1]  # by lane and hit
     hit_rows: longlong[:, ::1]
@@ -55,7 +58,11 @@ class Tracer:
         caps: Longs,
         word: longlong,
         wanted: ulonglong,
+        curve: str,
     ) -> None:
+        self.exact_area = curve == "area"
+        self.trapezoids = curve in ("trapezoid", "with-tail")
+        self.tail = curve == "with-tail"
         self.scores, self.ranks, self.true, self.false = scores, ranks, true, false
         self.points, self.caps, self.word, self.wanted = points, caps, word, wanted
         self.lanes = int(wanted).bit_length()
@@ -116,7 +123,11 @@ class Tracer:
                     for i in range(self.points.shape[0]):
                         hit: longlong = self.needed[i]
                         value: double = self.precision[bit, hit] if hit <= hits else 0
-                        area += value
+                        if self.tail and hit > hits > 0 and self.points[i] < 1:
+                            value = hits / cython.cast(double, hits + self.misses[bit])
+                            value *= (1 - self.points[i]) / (1 - hits / cython.cast(double, total))
+                        is_end: bint = i == 0 or i == self.points.shape[0] - 1
+                        area += value / 2 if self.trapezoids and is_end else value
                         if with_curves:
                             curves[k, lane, i] = value
                         if with_cutoffs:
@@ -124,7 +135,12 @@ class Tracer:
                             cutoffs[k, lane, i] = (
                                 self.scores[self.hit_rows[bit, hit]] if reached else 0
                             )
-                    average[k, lane] = area / self.points.shape[0]
+                    average[k, lane] = area / (self.points.shape[0] - self.trapezoids)
+                    if self.exact_area:
+                        area = 0
+                        for i in range(1, hits + 1):
+                            area += self.precision[bit, i]
+                        average[k, lane] = area / total
 
     @cython.cfunc
     @cython.nogil
@@ -197,5 +213,9 @@ class Tracer:
         i: longlong
         for i in range(self.points.shape[0]):
             hits: longlong = cython.cast(longlong, min(max(self.points[i], 0.0), 2.0) * total)
-            hits += hits / total < self.points[i]
+            if self.trapezoids:  # interpolation reads the last of the ranks that share a recall
+                hits += hits / total <= self.points[i]
+            hits += hits / total < self.points[i] or (
+                self.trapezoids and hits / total == self.points[i]
+            )
             self.needed[i] = hits

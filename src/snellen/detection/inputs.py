@@ -9,13 +9,15 @@ import numpy as np
 
 from snellen.core.arrays import as_array
 from snellen.core.errors import InputError, listed, shown
-from snellen.core.ids import Id, in_id_order, positions_of
+from snellen.core.ids import Id
 from snellen.detection import pairing
 from snellen.detection.assembler import Assembler
+from snellen.detection.classes import true_classes
+from snellen.detection.details import with_details
 from snellen.detection.instances import check_mask_sizes
 from snellen.detection.scenes import Scenes, Truth
-from snellen.formats.coco import reader as coco
-from snellen.formats.listing import Catalog, Listing
+from snellen.detection.sources import Sources, catalog_for
+from snellen.formats.listing import Listing
 from snellen.formats.per_image import PerImage, ids_in, is_per_image
 from snellen.formats.source import is_path
 from snellen.formats.table_of_results import results_table
@@ -58,18 +60,18 @@ class Inputs:
     def __init__(self, assembler: Assembler) -> None:
         self._assembler = assembler
         self._shape = assembler.protocol.shape
-        self._workers = assembler.workers
+        self._sources = Sources(assembler.protocol, assembler.reading, assembler.workers)
+        self._needs_details = assembler.protocol.federated or bool(assembler.protocol.crowding)
+        self._marks = ["iscrowd"] + ["difficult"] * (assembler.protocol.exempt == "difficult")
 
     def truth(self, given: Any, ids: list[Id] | None = None) -> Truth:
         """Read a whole truth."""
         if is_per_image(given):
             ids = _once(_stated_ids(ids, given, None), "truth")
-            return self._per_image_truth(PerImage.of(given, "truth", self._shape), ids)
+            return self._per_image_truth(PerImage.of(given, "truth", self._shape, self._marks), ids)
         if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
             raise _unknown_form(given, "truth", "a COCO dictionary")
-        if self._assembler.reading.classes is not None:
-            raise InputError("COCO truth names its own classes.", "Leave out --classes (classes=).")
-        return self._assembler.truth(*coco.read_truth(given, self._shape, self._workers))
+        return self._assembler.truth(*self._sources.truth(given))
 
     def batch(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Scenes | Waiting:
         """Read a truth and its predictions."""
@@ -82,7 +84,7 @@ class Inputs:
         whole = self.truth(truth, ids)
         if ids is not None:
             return self.batch_for(whole, predictions, ids, wait=False)
-        return self._assembler.scenes(whole, self._predictions(predictions))
+        return self._assembler.scenes(whole, self._predictions(predictions, whole))
 
     def batch_for(
         self, truth: Truth, predictions: Any, ids: list[Id] | None, wait: bool = True
@@ -91,7 +93,7 @@ class Inputs:
         if _is_lone_image(predictions):
             predictions = [predictions]
         if not is_per_image(predictions):
-            listing = self._predictions(predictions)
+            listing = self._predictions(predictions, truth)
             pairing.check_images(listing, truth.catalog, truth.positions)
             if ids is not None and (extra := set(listing.images.values) - set(ids)):
                 raise InputError(f"There are predictions for images not in ids: {listed(extra)}.")
@@ -102,10 +104,9 @@ class Inputs:
         listing = arrays.listing(ids)
         self._assembler.check(listing)
         pairing.check_images(listing, truth.catalog, truth.positions)
-        self._assembler.check_classes(truth.catalog, listing)
-        if arrays.masks is not None or self._assembler.reading.normalized:
-            chosen = [truth.positions[key] for key in ids]
-            self._check_sizes(listing, arrays, truth.catalog.sizes[chosen], truth.in_pixels[chosen])
+        true_classes(listing, truth, self._assembler.reading)
+        chosen = [truth.positions[key] for key in ids]
+        self._check_sizes(listing, arrays, truth.catalog.sizes[chosen], truth.in_pixels[chosen])
         batch = Waiting(ids, True, None, arrays)
         return batch if wait else self.scenes(batch, truth)
 
@@ -133,14 +134,18 @@ class Inputs:
                 "The truth has scores, and the predictions none.", "The truth comes first."
             )
         ids, has_ids = _agreed_ids(ids, truth, predictions)
-        objects = PerImage.of(truth, "truth", self._shape)
+        objects = PerImage.of(truth, "truth", self._shape, self._marks)
         arrays = PerImage.of(predictions, "predictions", self._shape)
         true_listing, listing = objects.listing(ids), arrays.listing(ids)
         self._assembler.check(true_listing)
         self._assembler.check(listing)
         reading = self._assembler.reading
-        if reading.classes is not None or reading.prediction_ids == "index":
-            self._assembler.check_classes(self._catalog(objects, true_listing), listing)
+        if reading.classes is not None or reading.prediction_ids or self._needs_details:
+            catalog = catalog_for(true_listing, ids, objects.sizes, reading.classes)
+            with_details(catalog, self._assembler.protocol)
+            true_classes(listing, Truth(catalog, None, None), reading)  # type: ignore[arg-type]
+        if reading.normalized:
+            self._assembler.check_pixels(~np.isnan(objects.sizes[:, 0]))
         if arrays.masks is not None:
             for side, columns in ((true_listing, objects), (listing, arrays)):
                 self._check_sizes(side, columns, objects.sizes, None)
@@ -150,25 +155,15 @@ class Inputs:
         if arrays.masks is not None:
             check_mask_sizes(listing, arrays.masks.sizes, sizes[listing.images.codes, ::-1])
         else:
-            unsized = np.isnan(sizes[:, 0]) & in_pixels
-            self._assembler.check_scale(listing, unsized, listing.images.codes)
-
-    def _catalog(self, objects: PerImage, listing: Listing) -> Catalog:
-        named = self._assembler.reading.classes
-        classes = named or {key: str(key) for key in listing.classes.values}
-        if unnamed := [key for key in listing.classes.values if key not in classes]:
-            rows = pairing.located(listing.classes, positions_of(classes)) < 0
-            raise listing.fault(
-                rows, f"label {unnamed[0]} is not one of the {len(classes)} classes."
-            )
-        ids = listing.images.values
-        return Catalog("the truth", ids, objects.sizes, in_id_order(classes), bool(named))
+            self._assembler.check_scale(listing, sizes, in_pixels, listing.images.codes)
 
     def _per_image_truth(self, objects: PerImage, ids: list[Id]) -> Truth:
         listing = objects.listing(ids)
-        return self._assembler.truth(self._catalog(objects, listing), listing)
+        catalog = catalog_for(listing, ids, objects.sizes, self._assembler.reading.classes)
+        return self._assembler.truth(catalog, listing)
 
-    def _predictions(self, given: Any) -> Listing:
+    def _predictions(self, given: Any, truth: Truth) -> Listing:
+        """Read predictions, with the truth's ids for their images."""
         if is_per_image(given):
             ids = _once(_stated_ids(None, None, given), "predictions")
             return PerImage.of(given, "predictions", self._shape).listing(ids)
@@ -176,7 +171,9 @@ class Inputs:
             return results_table(as_array(given, "predictions"), self._shape)
         if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
             raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
-        return coco.read_predictions(given, self._shape, self._workers)
+        listing = self._sources.predictions(given)
+        pairing.pair_by_stem(listing, truth.catalog, truth.positions)
+        return listing
 
 
 def _stated_ids(ids: list[Id] | None, truth: Any, predictions: Any) -> list[Id]:

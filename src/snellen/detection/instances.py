@@ -12,6 +12,13 @@ from snellen.geometry.boxes import box_areas, to_xywh
 from snellen.geometry.keypoints_kernel import pose_boxes
 from snellen.geometry.masks import MaskError, Masks
 from snellen.geometry.outlines import Outlines, checked_sizes
+from snellen.geometry.polygons import corners_of, untangle
+from snellen.geometry.polygons_kernel import extents
+
+SIZES_ADVICE = 'Give the images with --images DIR, or add each one\'s "width" and "height".'
+# For fractions of an image of unknown size. IoU is the same at any size, but for rounding and
+# for the constant that Ultralytics adds, which it adds at this size.
+NOMINAL_SIDE = 640
 
 
 @dataclass(eq=False, repr=False)
@@ -26,8 +33,11 @@ class Instances:
     crowd: Flags | None = None
     ignored: Flags | None = None  # objects that are neither to be found nor missed
     masks: Masks | None = None
-    mask_areas: Floats | None = None
+    corners: Floats | None = None
+    shape_areas: Floats | None = None  # of the masks or the rotated boxes
     poses: Floats | None = None
+    ranks: Codes | None = None  # within the image, where caps are counted so
+    excused: Flags | None = None  # predictions that are not false if they match nothing
     ids: Floats | None = None  # for callers that name the rows; scoring never reads them
 
     def __len__(self) -> int:
@@ -53,51 +63,55 @@ def instances_of(
     workers: Workers,
 ) -> Instances:
     """Convert a checked listing, whose arrays are taken over. ``sizes`` are the images'."""
-    masks = mask_areas = None
+    masks = shape_areas = corners = None
     try:
         if listing.masks is not None:
             masks = _masks(listing, listing.masks, image, sizes, normalized, workers)
-            mask_areas, spans = masks.survey(workers)
+            shape_areas, boxes = masks.survey(workers)
     except MaskError as error:
         raise listing.fault(int(error.row), str(error)) from None
+    scales = np.nan_to_num(sizes, nan=NOMINAL_SIDE).take(image, axis=0) if normalized else None
+    for points in (listing.poses, listing.corners):
+        if points is not None and scales is not None:
+            points[:, :, :2] *= scales[:, None]
     if shape == "mask":
-        assert mask_areas is not None
-        boxes, areas = spans, mask_areas
+        assert shape_areas is not None
+        areas = shape_areas
+    elif listing.corners is not None:
+        untangle(listing.corners)
+        areas, boxes = extents(listing.corners)
+        corners, shape_areas = (listing.corners, areas) if shape == "rotated" else (None, None)
+        areas = areas if shape == "rotated" else box_areas(boxes)
     else:
         assert listing.boxes is not None
         boxes = to_xywh(listing.boxes, box_format)
-        if normalized:
-            scales = np.nan_to_num(sizes, nan=1).take(image, axis=0)
+        if scales is not None:
             boxes *= np.tile(scales, 2)
-            if listing.poses is not None:
-                listing.poses[:, :, :2] *= scales[:, None]
         rows = np.empty(0, np.int64) if listing.boxless is None else np.flatnonzero(listing.boxless)
         if listing.poses is not None and len(rows):
             boxes[rows] = pose_boxes(listing.poses, listing.scores is None)[rows]
         areas = box_areas(boxes)
-        if masks is not None and mask_areas is not None:
-            boxes[rows], areas[rows] = masks.take(rows).boxes(workers), mask_areas[rows]
-            masks = mask_areas = None
+        if masks is not None and shape_areas is not None:
+            boxes[rows], areas[rows] = masks.take(rows).boxes(workers), shape_areas[rows]
+        masks = None
+        corners, shape_areas = (corners_of(boxes), areas) if shape == "rotated" else (None, None)
     if listing.areas is not None:
         areas = np.where(np.isnan(listing.areas), areas, listing.areas)
-    ignored = listing.crowd
-    if listing.crowd is not None and listing.poses is not None:
-        unseen = ~(listing.poses[:, :, 2] > 0).any(axis=1)
-        declared = listing.labelled_points
-        ignored = listing.crowd | (
-            unseen if declared is None else np.where(np.isnan(declared), unseen, declared == 0)
-        )
-    return Instances(
-        image,
-        label,
-        boxes,
-        areas,
-        listing.scores,
-        listing.crowd,
-        ignored,
-        masks,
-        mask_areas,
-        listing.poses,
+    side = Instances(image, label, boxes, areas, listing.scores, masks=masks, poses=listing.poses)
+    side.corners, side.shape_areas = corners, shape_areas
+    if listing.scores is None:
+        side.crowd = np.zeros(len(image), bool) if listing.crowd is None else listing.crowd
+        side.ignored = side.crowd if listing.poses is None else side.crowd | _unlabelled(listing)
+    return side
+
+
+def _unlabelled(listing: Listing) -> Flags:
+    """The true poses that declare no labelled point or, if they declare nothing, have none."""
+    assert listing.poses is not None
+    unseen = ~(listing.poses[:, :, 2] > 0).any(axis=1)
+    declared = listing.labelled_points
+    return np.array(
+        unseen if declared is None else np.where(np.isnan(declared), unseen, declared == 0)
     )
 
 
@@ -136,5 +150,5 @@ def _masks(
     sizes[np.flatnonzero(given.absent())] = 0
     if np.isnan(sizes).any():
         cause = "a polygon cannot be drawn, as the truth gives no size for its image."
-        raise listing.fault(np.isnan(sizes[:, 0]), cause, 'Add each image\'s "width" and "height".')
+        raise listing.fault(np.isnan(sizes[:, 0]), cause, SIZES_ADVICE)
     return given.drawn(checked_sizes(sizes), workers, fractions=normalized)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Codes, Flags, Floats, blocks
+from snellen.core.arrays import Codes, Floats, blocks
 from snellen.core.grouping_kernel import group
 from snellen.core.workers import Workers
 from snellen.detection.instances import Instances
@@ -13,7 +13,8 @@ from snellen.detection.lanes import Lanes, Words
 from snellen.detection.matching_kernel import match
 from snellen.detection.ranking_kernel import rank_and_pair, sort_by_score
 from snellen.geometry.keypoints import similarity
-from snellen.geometry.pairs import Candidates, Pairs, overlapping_boxes
+from snellen.geometry.pairs import Candidates, Pairs, box_pairs, overlapping_boxes
+from snellen.geometry.polygons import polygon_iou
 
 BLOCK = 20_000  # predictions that a thread matches at a time
 
@@ -35,6 +36,7 @@ class Geometry:
     predictions: Instances
     sigmas: tuple[float, ...] | None = None
     boundary_ratio: float | None = None
+    box_iou: str = "exact"
 
     def __call__(self, candidates: Candidates, floor: float) -> Pairs:
         objects, predictions = self.objects, self.predictions
@@ -45,12 +47,20 @@ class Geometry:
             truth = objects.poses, objects.boxes, objects.areas
             overlaps = similarity(predictions.poses, rows, truth, true_rows, self.sigmas, floor)
             return Pairs(rows, true_rows, overlaps).reaching(floor)
-        areas: tuple[Floats, Floats] = predictions.mask_areas, objects.mask_areas  # type: ignore[assignment]
         boxes = predictions.boxes, objects.boxes
-        pairs = overlapping_boxes(candidates, *boxes, objects.crowd, floor=floor, areas=areas)
-        if predictions.masks is None or objects.masks is None:
-            return pairs
-        rows, true_rows, _ = pairs
+        if predictions.shape_areas is None or objects.shape_areas is None:
+            return box_pairs(candidates, *boxes, objects.crowd, floor, self.box_iou)
+        areas = predictions.shape_areas, objects.shape_areas
+        bounds = overlapping_boxes(
+            candidates, *boxes, objects.crowd, floor=floor - 1e-9, areas=areas
+        )
+        rows, true_rows, _ = bounds
+        if predictions.corners is not None and objects.corners is not None:
+            shapes = predictions.corners, rows, objects.corners, true_rows
+            return Pairs(rows, true_rows, polygon_iou(*shapes, areas, objects.crowd)).reaching(
+                floor
+            )
+        assert predictions.masks is not None and objects.masks is not None
         overlaps = predictions.masks.iou(rows, objects.masks, true_rows, objects.crowd)
         if self.boundary_ratio is not None:
             close = np.flatnonzero((overlaps >= floor) & ~objects.crowd[true_rows])
@@ -100,37 +110,34 @@ class Cells:
         return Candidates(*found, self.true_rows[truths])
 
 
-class Matcher:
-    """Holds the outcome while pairs are matched, in any number of portions."""
+class Rules(NamedTuple):
+    """How a prediction chooses its object. The defaults are COCO's."""
 
-    def __init__(
-        self, lanes: Lanes, true_areas: Floats, ignored: Flags, reusable: Flags, areas: Floats
-    ) -> None:
-        self._lanes = lanes
-        self._reusable = reusable.view(np.uint8)
-        self.counted = lanes.within(true_areas)
-        self.counted[ignored] = 0
-        self._taken = np.zeros_like(self.counted)
-        self.false = lanes.within(areas)
-        self.true = np.zeros(self.false.shape, np.uint64)
-
-    def match(self, pairs: Pairs) -> Words:
-        """Match pairs that stand in score order, and return the lanes in which each was made."""
-        rules = self._lanes.thresholds, self._lanes.of_threshold, self.counted, self._reusable
-        return match(*pairs, *rules, self._taken, self.true, self.false)
+    second_choice: bool = True
+    later_wins: bool = True
+    ignored_are_reusable: bool = False  # as crowds always are
 
 
 def match_all(
-    geometry: Geometry, cells: Cells, lanes: Lanes, cap: int, workers: Workers
+    geometry: Geometry, cells: Cells, lanes: Lanes, cap: int, rules: Rules, workers: Workers
 ) -> Matches:
     """Match every image. Predictions beyond the cap are told by their rank."""
     objects, predictions = geometry.objects, geometry.predictions
     assert objects.ignored is not None and objects.crowd is not None
-    matcher = Matcher(lanes, objects.areas, objects.ignored, objects.crowd, predictions.areas)
+    reusable = (objects.ignored if rules.ignored_are_reusable else objects.crowd).view(np.uint8)
+    counted, false = lanes.within(objects.areas), lanes.within(predictions.areas)
+    counted[objects.ignored] = 0
+    if predictions.excused is not None:
+        false[predictions.excused] = 0
+    taken, true = np.zeros_like(counted), np.zeros(false.shape, np.uint64)
+    state = lanes.thresholds, lanes.of_threshold, counted, reusable, taken, true, false
 
     def match_images(images: slice) -> None:
-        matcher.match(geometry(cells.candidates(images, cap), lanes.floor))
+        pairs = geometry(cells.candidates(images, cap), lanes.floor)
+        match(*pairs, *state, rules.second_choice, rules.later_wins)
 
     size = BLOCK if predictions.masks is None and predictions.poses is None else BLOCK // 4
     workers.map(match_images, cells.blocks(size), "matching")
-    return Matches(cells.ranks, matcher.true, matcher.false, matcher.counted)
+    return Matches(
+        cells.ranks if predictions.ranks is None else predictions.ranks, true, false, counted
+    )

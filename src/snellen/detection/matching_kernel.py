@@ -43,11 +43,14 @@ def match(
     taken: ulonglong[:, ::1],
     true: ulonglong[:, ::1],
     false: ulonglong[:, ::1],
+    second_choice: bint = True,
+    later_wins: bint = True,
 ) -> arrays.Array:
     """Let each prediction in turn take an object, and return the lanes in which each pair matched.
 
     The pairs come in score order. A prediction takes the free, counted object that it overlaps
-    most, the later on a tie; failing that, one that is not counted. Where it takes any, it leaves
+    most; failing that, one that is not counted. Without a ``second_choice`` it tries only the
+    object that it overlaps most of all. Where it takes any, it leaves
     ``false``, and where it takes a counted one it enters ``true``.
     """
     pairs: longlong = predictions.shape[0]
@@ -65,7 +68,7 @@ def match(
             stop: longlong = start
             while stop < pairs and predictions[stop] == row:
                 stop += 1
-            _best_first(overlaps, start, stop, order)
+            _best_first(overlaps, start, stop, order, later_wins)
             for word in range(counted.shape[1]):
                 for i in range(start, stop):
                     lanes: ulonglong = 0
@@ -76,7 +79,7 @@ def match(
                     reach[i] = lanes
                 settled: ulonglong = 0
                 for turn in range(2):
-                    for i in range(stop - start):
+                    for i in range(stop - start if second_choice else 1):
                         pair: longlong = order[i]
                         truth: longlong = truths[pair]
                         won: ulonglong = reach[pair] & ~(taken[truth, word] | settled)
@@ -96,13 +99,13 @@ def match(
 @cython.inline
 @cython.nogil
 def _best_first(
-    overlaps: Doubles, start: longlong, stop: longlong, order: longlong[::1]
+    overlaps: Doubles, start: longlong, stop: longlong, order: longlong[::1], later_wins: bint
 ) -> cython.void:
-    """Shell sort of one prediction's pairs by falling overlap, the later first on a tie."""
+    """Shell sort of one prediction's pairs by falling overlap."""
     gap: longlong = 1
     i: longlong
     for i in range(stop - start):
-        order[i] = stop - 1 - i
+        order[i] = stop - 1 - i if later_wins else start + i
     while 9 * gap < stop - start:
         gap = 3 * gap + 1
     while gap:
@@ -111,7 +114,10 @@ def _best_first(
             at: longlong = i
             while at >= gap and (
                 overlaps[order[at - gap]] < overlaps[pair]
-                or (overlaps[order[at - gap]] == overlaps[pair] and order[at - gap] < pair)
+                or (
+                    overlaps[order[at - gap]] == overlaps[pair]
+                    and (order[at - gap] < pair) == later_wins
+                )
             ):
                 order[at] = order[at - gap]
                 at -= gap

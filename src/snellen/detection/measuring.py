@@ -2,7 +2,8 @@
 
 The tally has three tables:
 
-- ``images``: ``size``, ``in_pixels`` and ``xywh_assumed``, as in ``Scenes``;
+- ``images``: ``size``, ``in_pixels`` and ``xywh_assumed``, as in ``Scenes``, the number of
+  ``predictions`` given and, for CrowdPose, ``crowding``;
 - ``objects``: ``class``, ``box``, ``area``, and the lanes in which each is ``counted``;
 - ``predictions``: ``class``, ``box``, ``area``, ``score``, ``rank`` within its image and class,
   and the lanes in which each is ``true`` and ``false``.
@@ -13,28 +14,39 @@ its points.
 
 import numpy as np
 
+from snellen.core.grouping_kernel import counts_of
+from snellen.core.ids import Id
 from snellen.core.signature import Digests, id_digests, sample_digests, text_digests
 from snellen.core.tally import Table, Tally
 from snellen.core.workers import Workers
 from snellen.detection.instances import Instances
 from snellen.detection.lanes import Lanes
-from snellen.detection.matching import Cells, Geometry, match_all
+from snellen.detection.matching import Cells, Geometry, Rules, match_all
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.scenes import Scenes
+from snellen.detection.screening import screened
 from snellen.geometry.keypoints_kernel import pose_boxes
 
 
 def lanes_of(protocol: DetectionProtocol) -> Lanes:
     """The protocol's size bands and thresholds."""
-    return Lanes(protocol.iou_thresholds, [band[1:] for band in protocol.bands])
+    is_single = protocol.box_iou == "float32" and protocol.geometry == "box"
+    thresholds = np.array(protocol.iou_thresholds, np.float32 if is_single else np.float64)
+    return Lanes(thresholds.tolist(), [band[1:] for band in protocol.bands])
 
 
 def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> Tally:
     """Match the scenes, and record the outcome beside the input."""
-    objects, predictions, images = scenes.objects, scenes.predictions, len(scenes.ids)
-    geometry = Geometry(objects, predictions, protocol.keypoint_sigmas, protocol.boundary_ratio)
+    images = len(scenes.ids)
+    given = counts_of(scenes.predictions.image, images)
+    scenes = screened(scenes, protocol, workers)
+    objects, predictions = scenes.objects, scenes.predictions
+    settings = protocol.keypoint_sigmas, protocol.boundary_ratio, protocol.box_iou
+    geometry = Geometry(objects, predictions, *settings)
     cells = Cells(objects, predictions, images, len(scenes.classes), protocol.class_agnostic)
-    matches = match_all(geometry, cells, lanes_of(protocol), protocol.max_detections[-1], workers)
+    is_later, is_difficult = protocol.equal_overlaps == "later", protocol.exempt == "difficult"
+    rules = Rules(protocol.second_choice, is_later, is_difficult)
+    matches = match_all(geometry, cells, lanes_of(protocol), protocol.caps[-1], rules, workers)
     assert predictions.scores is not None
     tables: dict[str, Table] = {
         "images": {
@@ -42,6 +54,7 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
             "size": scenes.sizes,
             "in_pixels": scenes.in_pixels,
             "xywh_assumed": np.full(images, scenes.xywh_assumed),
+            "predictions": given,
         },
         "objects": {**_columns(objects), "counted": matches.counted},
         "predictions": {
@@ -52,7 +65,12 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
             "false": matches.false,
         },
     }
-    return Tally(scenes.ids, _truth_digests(scenes), tables, scenes.classes, scenes.notes)
+    if protocol.crowding:
+        tables["images"]["crowding"] = np.array(scenes.details, np.float64)
+    groups = scenes.class_groups if protocol.federated else {}
+    return Tally(
+        scenes.ids, _truth_digests(scenes, groups), tables, scenes.classes, groups, scenes.notes
+    )
 
 
 def _columns(side: Instances) -> Table:
@@ -61,11 +79,11 @@ def _columns(side: Instances) -> Table:
     return {"sample": side.image, "class": side.label, "box": boxes, "area": side.areas}
 
 
-def _truth_digests(scenes: Scenes) -> Digests:
+def _truth_digests(scenes: Scenes, groups: dict[Id, str]) -> Digests:
     """Digest all that scoring reads of the objects, and nothing else."""
     objects = scenes.objects
     assert objects.crowd is not None and objects.ignored is not None
-    classes = id_digests(scenes.classes)
+    classes = id_digests(f"{key}{groups.get(key, '')}" for key in scenes.classes)
     columns = [classes[objects.label], objects.areas, objects.crowd + 2 * objects.ignored]
     columns += list(objects.boxes.T)
     if objects.masks is not None:
@@ -73,4 +91,7 @@ def _truth_digests(scenes: Scenes) -> Digests:
         columns.append(text_digests(map(objects.masks.text.data.__getitem__, ends)))
     if objects.poses is not None:
         columns.append(text_digests(objects.poses.astype("<f8") + 0.0))
-    return sample_digests(columns, objects.image, len(scenes.ids))
+    if objects.corners is not None:
+        columns += list(objects.corners.reshape(-1, 8).T)
+    digests = sample_digests(columns, objects.image, len(scenes.ids))
+    return digests ^ id_digests(map(repr, scenes.details)) if scenes.details else digests

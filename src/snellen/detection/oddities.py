@@ -3,6 +3,7 @@
 import numpy as np
 
 from snellen.core.errors import counted
+from snellen.core.grouping_kernel import counts_of
 from snellen.core.options import spelt
 from snellen.core.tally import Tally
 from snellen.detection.protocols import DetectionProtocol
@@ -16,7 +17,7 @@ def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
         return []
     shapes = _tiny_masks(tally) if protocol.shape == "mask" else _true_boxes(tally)
     return [
-        shapes or _areas(tally),
+        shapes or (_areas(tally) if protocol.size_bands or protocol.keypoint_sigmas else ""),
         _coverage(tally),
         "" if protocol.class_agnostic else _labels(tally),
     ]
@@ -64,8 +65,10 @@ def _areas(tally: Tally) -> str:
 
 
 def _coverage(tally: Tally) -> str:
-    has_objects, has_predictions = _used(tally, "sample", len(tally))
-    bare, total = np.count_nonzero(has_objects & ~has_predictions), np.count_nonzero(has_objects)
+    images = tally.tables["images"]
+    has_objects = counts_of(tally.tables["objects"]["sample"], len(tally))[images["sample"]] > 0
+    bare = np.count_nonzero(has_objects & (images["predictions"] == 0))
+    total = np.count_nonzero(has_objects)
     if not 2 * bare > total >= FEWEST_BOXES:
         return ""
     return (
@@ -75,14 +78,8 @@ def _coverage(tally: Tally) -> str:
 
 
 def _labels(tally: Tally) -> str:
-    true, predicted = _used(tally, "class", len(tally.classes))
+    sides = tally.tables["objects"], tally.tables["predictions"]
+    true, predicted = (counts_of(side["class"], len(tally.classes)) > 0 for side in sides)
     if (true & predicted).any() or not predicted.any():
         return ""
     return "No predicted class has a true object. Do both sides number their classes alike?"
-
-
-def _used(tally: Tally, column: str, count: int) -> np.ndarray:
-    used = np.zeros((2, count), bool)
-    for marks, side in zip(used, ("objects", "predictions"), strict=True):
-        marks[tally.tables[side][column]] = True
-    return used

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core import options
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, NotApplicable
 from snellen.core.ids import Id, as_ids, id_order
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
@@ -15,6 +15,7 @@ from snellen.core.signature import setting_text
 from snellen.formats.listing import Shape
 
 LARGEST_AREA = 1e10
+NO_CAP = 2**31 - 1
 MOST_LANES = 4096  # size bands times thresholds
 
 
@@ -72,6 +73,25 @@ def _bands(value: Any) -> tuple[Band, ...]:
     return tuple(bands)
 
 
+def _caps(value: Any) -> tuple[int, ...]:
+    is_none = str(value).lower() == "none" or (isinstance(value, list | tuple) and not value)
+    return () if is_none else options.ascending(options.count)(value)
+
+
+def thresholds_text(thresholds: tuple[float, ...]) -> str:
+    """As in ``.50`` and ``[.50:.95]``. Only COCO's own ten are written as a bare range."""
+    texts = [f"{t:.4f}".removeprefix("0").removesuffix("0").removesuffix("0") for t in thresholds]
+    if len(texts) == 1:
+        return texts[0]
+    if thresholds == COCO_THRESHOLDS:
+        return f"[{texts[0]}:{texts[-1]}]"
+    return (
+        f"[{','.join(texts)}]"
+        if len(texts) < 6
+        else f"[{len(texts)} from {texts[0]} to {texts[-1]}]"
+    )
+
+
 def id_set(value: Any) -> tuple[Id, ...]:
     """Ids or names, in an order that does not depend on the user's."""
     ids = list(set(as_ids(options.several(lambda item: item)(value))))
@@ -82,11 +102,13 @@ def id_set(value: Any) -> tuple[Id, ...]:
 class DetectionProtocol(Protocol):
     """How predictions are matched to objects, and how the matches become numbers."""
 
+    SHARED = ("geometry",)
+
     geometry: str = option(
         "box",
-        options.one_of("box", "mask", "boundary", "keypoints"),
+        options.one_of("box", "mask", "boundary", "keypoints", "rotated"),
         "what is compared",
-        "box|mask|boundary|keypoints",
+        "box|mask|boundary|keypoints|rotated",
     )
     iou_thresholds: tuple[float, ...] = option(
         COCO_THRESHOLDS,
@@ -102,8 +124,8 @@ class DetectionProtocol(Protocol):
     )
     max_detections: tuple[int, ...] = option(
         (1, 10, 100),
-        options.ascending(options.count),
-        "caps on the predictions of one class in one image; AP uses the largest",
+        _caps,
+        "caps on the number of predictions, or none; AP uses the largest",
         "N,...",
     )
     keypoint_sigmas: tuple[float, ...] | None = option(
@@ -122,10 +144,56 @@ class DetectionProtocol(Protocol):
         None, id_set, "score only these classes, by name or id", "CLASS,..."
     )
     class_agnostic: bool = option(False, options.switch, "treat all classes as one")
-    recall_points: int = rule(101, "the evenly spaced recalls at which precision is averaged")
+    headline: str = rule("AP", "what the reference calls its main number", "AP", "mAP", "mAP50-95")
+    box_iou: str = rule(
+        "exact",
+        "exact: a side is right less left. inclusive: every side, the overlap's too, is one pixel"
+        " longer. float32: in single precision, with 1e-7 added to the union",
+        *("exact", "inclusive", "float32"),
+    )
+    second_choice: bool = rule(
+        True, "whether a prediction whose best object is taken may take the next best, or is false"
+    )
+    equal_overlaps: str = rule(
+        "later", "which object in the file is taken when two overlap equally", "later", "earlier"
+    )
+    exempt: str = rule(
+        "crowd",
+        "the flag on objects that need not be found, and whose predictions are left out. A crowd"
+        " or a difficult object takes any number of them",
+        *("crowd", "difficult", "ignore", "none"),
+    )
+    cap_within: str = rule(
+        "class and image", "what a cap on predictions is counted in", "class and image", "image"
+    )
+    curve: str = rule(
+        "101-point",
+        "how the curve becomes AP, once each precision is raised to the highest at any later rank."
+        " 101-point, 11-point: the mean at that many recalls. area: the exact area. trapezoid: by"
+        " trapezoids over 101 recalls, ending at 0, so that perfect is 0.995. with-tail: the same,"
+        " but sloping from the last precision down to 0 at recall 1",
+        *("101-point", "11-point", "area", "trapezoid", "with-tail"),
+    )
+    federated: bool = rule(
+        False,
+        "whether a class is scored only in the images checked for it, false predictions are excused"
+        " where it is marked as not exhaustive, and shapes without area are dropped",
+    )
+    pose_area: float | None = rule(None, "a person's area is this share of the true box's")
+    crowding: tuple[float, ...] | None = rule(
+        None,
+        "the crowd indexes that divide images into easy, medium and hard; poses without a confident"
+        " point are dropped",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.federated != (self.cap_within == "image"):
+            raise InputError("Caps are counted within the image just when a protocol is federated.")
+        if self.geometry == "keypoints" and self.exempt != "crowd":
+            raise NotApplicable(f"{self.name} does not score keypoints.", "Use coco or crowdpose.")
+        if self.geometry != "keypoints" and self.pose_area is not None:
+            raise NotApplicable(f"{self.name} scores only keypoints.")
         for name, geometry in (("keypoint_sigmas", "keypoints"), ("boundary_ratio", "boundary")):
             if (getattr(self, name) is None) == (self.geometry == geometry):
                 cause = f"{name} ({options.flag(name)}) goes with the geometry {geometry}."
@@ -142,6 +210,20 @@ class DetectionProtocol(Protocol):
             return {"keypoint_sigmas": COCO_SIGMAS, "max_detections": (20,), "size_bands": bands}
         return {"boundary_ratio": 0.02} if geometry == "boundary" else {}
 
+    def described(self, name: str, *, brief: bool = False) -> str:
+        if name == "iou_thresholds":
+            return thresholds_text(self.iou_thresholds)
+        if name == "cap_within" and brief:
+            return self.cap_within.split()[0] if self.max_detections else "-"
+        if name in ("size_bands", "keypoint_sigmas") and brief:
+            return str(len(getattr(self, name) or ()) or "none")
+        return super().described(name)
+
+    @property
+    def caps(self) -> tuple[int, ...]:
+        """The caps, or one that never bites."""
+        return self.max_detections or (NO_CAP,)
+
     @property
     def bands(self) -> tuple[Band, ...]:
         """Every size first, then the size bands."""
@@ -150,13 +232,15 @@ class DetectionProtocol(Protocol):
     @property
     def shape(self) -> Shape:
         """What must be read of each object."""
-        shapes: dict[str, Shape] = {"mask": "mask", "boundary": "mask", "keypoints": "keypoints"}
+        shapes: dict[str, Shape] = {
+            "mask": "mask",
+            "boundary": "mask",
+            "keypoints": "keypoints",
+            "rotated": "rotated",
+        }
         return shapes.get(self.geometry, "box")
 
     @property
     def recalls(self) -> np.ndarray:
         """The recall points, as NumPy's doubles: some lie just above their decimal."""
-        return np.linspace(0, 1, self.recall_points)
-
-
-PROTOCOLS = {"coco": DetectionProtocol(name="coco")}
+        return np.arange(0, 1.1, 0.1) if self.curve == "11-point" else np.linspace(0, 1, 101)

@@ -1,5 +1,6 @@
 """The options that say what detection input means. None of them changes a scoring rule."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,14 +9,17 @@ from snellen.core import options
 from snellen.core.ids import Id, as_ids
 from snellen.core.options import option
 from snellen.detection.protocols import id_set
+from snellen.formats.class_names import read_class_names
 from snellen.formats.source import is_path
 from snellen.formats.text import read_lines
 from snellen.geometry.boxes import box_format_name
 
+FORMATS = ("coco", "voc", "yolo", "text", "dota", "csv")
+
 
 def _class_names(value: Any) -> dict[Id, str]:
     if is_path(value):
-        value = read_lines(value)
+        value = read_class_names(value)
     if not isinstance(value, Mapping):
         value = dict(enumerate(value))
     return dict(zip(as_ids(value), map(str, value.values()), strict=True))
@@ -31,23 +35,40 @@ def _image_ids(value: Any) -> tuple[Id, ...]:
 class Reading:
     """Where an option is None, the user has said nothing, and a likely slip is looked for."""
 
+    truth_format: str | None = option(
+        None,
+        options.one_of(*FORMATS),
+        "needed only where it cannot be recognised",
+        "|".join(FORMATS),
+    )
+    prediction_format: str | None = option(
+        None,
+        options.one_of(*FORMATS, "ultralytics"),
+        "the same; ultralytics is its predictions.json",
+        "|".join((*FORMATS, "ultralytics")),
+    )
+    images: str | None = option(
+        None, os.fspath, "the images, for their sizes and for those that have no labels", "DIR"
+    )
     box_format: str | None = option(
         None,
         box_format_name,
-        "what the four numbers of a predicted box are (COCO files: xywh)",
+        "what a box's numbers are in COCO results (default: xywh), and in text files and dictionaries"
+        " of arrays on either side (default: xyxy)",
         "xywh|xyxy|cxcywh",
     )
     normalized: bool | None = option(
-        None, options.switch, "predicted boxes are fractions of the image, not pixels"
+        None, options.switch, "their coordinates, or a table's, are fractions of the image"
     )
-    prediction_ids: str = option(
-        "id",
-        options.one_of("id", "index"),
-        "predicted classes are the truth's category ids, or indexes into them in sorted order",
-        "id|index",
+    prediction_ids: str | None = option(
+        None,
+        options.one_of("id", "index", "index+1", "coco"),
+        "what a predicted class's number is: the truth's id, an index into --classes or else into"
+        " the truth's sorted ids, that index plus 1, or one of COCO's 80 ids for such an index",
+        "id|index|index+1|coco",
     )
     classes: dict[Id, str] | None = option(
-        None, _class_names, "names for class indexes, one on each line from index 0", "FILE"
+        None, _class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
     )
     only_images: tuple[Id, ...] | None = option(
         None, _image_ids, "score only these images; @FILE has one id on each line", "ID,...|@FILE"

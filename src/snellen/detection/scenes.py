@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +45,8 @@ class Truth:
 
     def with_classes(self, classes: dict[Id, str]) -> Self:
         """The same truth, with more classes listed."""
+        if classes.keys() <= self.catalog.classes.keys():
+            return self
         ordered = in_id_order(classes | self.catalog.classes)
         moved = moves(self.catalog.classes, ordered)
         objects = replace(self.objects, label=moved[self.objects.label])
@@ -62,6 +64,8 @@ class Scenes:
     objects: Instances
     predictions: Instances
     xywh_assumed: bool  # nobody said what the predicted boxes' numbers are
+    details: list[Any]  # as in Catalog
+    class_groups: dict[Id, str]
     notes: tuple[str, ...] = ()
     has_ids: bool = True
 

@@ -13,7 +13,7 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.core.options import spelt
 from snellen.core.tally import Table, Tally
-from snellen.detection.instances import Instances
+from snellen.detection.instances import NOMINAL_SIDE, Instances
 from snellen.detection.matching import Cells, Geometry
 from snellen.detection.reading import Reading
 from snellen.formats.listing import Shape
@@ -158,7 +158,9 @@ def _corners_note(trial: _Trial, count: int) -> str:
 
 def _refuse_pixels(tally: Tally) -> None:
     predictions = tally.tables["predictions"]
-    sizes = np.nan_to_num(tally.tables["images"]["size"], nan=1).max(axis=1)[predictions["sample"]]
+    sizes = np.nan_to_num(tally.tables["images"]["size"], nan=NOMINAL_SIDE).max(axis=1)[
+        predictions["sample"]
+    ]
     far = np.abs(predictions["box"]).max(axis=1) > 4 * sizes
     if 2 * np.count_nonzero(far) > len(far):
         raise InputError(

@@ -11,11 +11,12 @@ from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
 from snellen.detection import oddities, slips
 from snellen.detection.assembler import Assembler
+from snellen.detection.classes import classes_called
 from snellen.detection.inputs import Inputs, Waiting
 from snellen.detection.measuring import tally_of
 from snellen.detection.metrics import averages
-from snellen.detection.pairing import classes_called
-from snellen.detection.protocols import PROTOCOLS, DetectionProtocol
+from snellen.detection.named import PROTOCOLS
+from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
 from snellen.detection.scenes import Scenes
 from snellen.detection.summarising import summary_of
@@ -25,8 +26,8 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     """Given ``truth``, it reads that once and then takes predictions alone."""
 
     name = "detection"
-    truth_help = "a COCO JSON file with images, annotations and categories"
-    predictions_help = "a COCO JSON file with a list of results"
+    truth_help = "COCO JSON, a CSV table, or a folder of VOC, YOLO, DOTA or text files"
+    predictions_help = "the same, with scores; it need not be in the truth's format"
     protocols = PROTOCOLS
     reading_type = Reading
 
@@ -89,7 +90,11 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
 
     def _of_chosen_classes(self, scenes: Scenes) -> Scenes:
         chosen = self._chosen(scenes.classes)
-        return scenes if len(chosen) == len(scenes.classes) else scenes.of_classes(chosen)
+        # Where caps are for the whole image, the other classes' predictions still use them up.
+        needs_all = self.protocol.federated and not self.protocol.class_agnostic
+        return (
+            scenes if needs_all or len(chosen) == len(scenes.classes) else scenes.of_classes(chosen)
+        )
 
     def _paired(self, batches: Sequence[Scenes | Waiting]) -> Iterator[Scenes]:
         for kind, run in itertools.groupby(batches, type):

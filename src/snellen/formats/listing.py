@@ -1,7 +1,7 @@
 """What every detection reader returns: a source's objects, in its own terms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +13,10 @@ from snellen.core.ids import Id
 from snellen.geometry.masks import Masks
 from snellen.geometry.outlines import Outlines
 
-Shape = Literal["box", "mask", "keypoints"]  # what a reader is asked to bring
+Shape = Literal["box", "mask", "keypoints", "rotated"]  # what a reader is asked to bring
+
+# What a class's key is: a category's id, an array's label, a position in a list, or a name.
+ClassKind = Literal["id", "label", "index", "name"]
 
 
 class Keys(NamedTuple):
@@ -27,6 +30,18 @@ class Keys(NamedTuple):
         """From a column of whole numbers."""
         values, codes = distinct(numbers)
         return cls(values.tolist(), codes)
+
+    @classmethod
+    def of_texts(cls, texts: list[str], convert: Callable[[str], Id]) -> Self:
+        """From a column of text, converting each spelling once."""
+        positions: dict[Id, int] = {}
+        codes = {
+            text: positions.setdefault(convert(text), len(positions))
+            for text in dict.fromkeys(texts)
+        }
+        return cls(
+            list(positions), np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts))
+        )
 
     def at(self, row: int) -> Id:
         """One row's id."""
@@ -42,6 +57,10 @@ class Catalog:
     sizes: Floats  # width and height; NaN where unknown
     classes: dict[Id, str]
     lists_all_classes: bool = True  # otherwise predictions may bring more
+    class_kind: ClassKind = "id"
+    class_groups: dict[Id, str] = field(default_factory=dict)  # LVIS's frequencies
+    omits_empty_images: bool = False
+    details: list[Any] = field(default_factory=list)  # what a protocol needs of each image
     entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
 
     def of_images(self, positions: Rows) -> Self:
@@ -51,6 +70,7 @@ class Catalog:
             self,
             image_ids=[self.image_ids[position] for position in chosen],
             sizes=self.sizes[positions],
+            details=[self.details[position] for position in chosen] if self.details else [],
             entries=list,
         )
 
@@ -63,13 +83,20 @@ class Listing:
     noun: str  # what a row is called in messages
     images: Keys
     classes: Keys
-    describable: bool = True  # the format leaves it to the user to say what the numbers are
+    by_stem: bool = False  # the images' keys are file stems, not ids
+    class_kind: ClassKind = "id"
+    class_names: dict[Id, str] | None = None  # where the source has its own
     box_format: str = "xywh"  # the source's custom
+    format_is_fixed: bool = False  # otherwise the user may state another
+    fractions: bool | None = None  # whether coordinates are; None leaves it to the user
     boxes: Floats | None = None
     boxless: Flags | None = None  # rows whose box is to come from their mask or pose
     scores: Floats | None = None
     areas: Floats | None = None  # NaN where not given
     crowd: Flags | None = None
+    ignore: Flags | None = None
+    difficult: Flags | None = None
+    corners: Floats | None = None  # of quadrilaterals
     masks: Masks | Outlines | None = None
     poses: Floats | None = None
     labelled_points: Floats | None = None  # as true poses declare; NaN where they do not
@@ -77,6 +104,10 @@ class Listing:
 
     def __len__(self) -> int:
         return len(self.images.codes)
+
+    def set_corners(self, corners: Floats) -> None:
+        """Hold quadrilaterals, whose format is then not open to choice."""
+        self.corners, self.format_is_fixed = np.array(corners, np.float64, order="C"), True
 
     def flags(self, values: Floats, name: str) -> Flags:
         """A column that must hold only 0 and 1."""
@@ -92,6 +123,19 @@ class Listing:
         extent = extent_of(rows, self.noun) if isinstance(rows, np.ndarray) else ""
         place = self.locate(row) if self.locate else f"{self.source}, {self.noun} {row + 1:,}"
         return InputError(f"{place} (image {shown(self.images.at(row))}): {cause}", extent, *advice)
+
+
+class Side(NamedTuple):
+    """What a format without a list of images and categories holds."""
+
+    listing: Listing
+    image_ids: list[Id]  # those without objects too
+    sizes: Floats | None = None
+
+
+def known_sizes(sizes: Floats) -> Floats:
+    """Widths and heights, with NaN for any that cannot be an image's."""
+    return np.where(((sizes > 0) & np.isfinite(sizes)).all(axis=1)[:, None], sizes, np.nan)
 
 
 def extent_of(marked: Flags, noun: str) -> str:

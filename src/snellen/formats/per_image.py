@@ -16,7 +16,6 @@ from snellen.geometry.comparing import binary_masks
 from snellen.geometry.masks import Masks
 from snellen.geometry.runs import Runs
 
-SHAPE_KEYS = {"box": "boxes", "mask": "masks", "keypoints": "keypoints"}
 Images = Sequence[Mapping[str, Any]]
 
 
@@ -70,8 +69,11 @@ class PerImage:
         return text + sum(column.nbytes for column in self.columns.values())
 
     @classmethod
-    def of(cls, images: Images, side: str, shape: Shape) -> Self:
-        """Copy what scoring needs. ``side`` is ``truth`` or ``predictions``."""
+    def of(cls, images: Images, side: str, shape: Shape, marks: Sequence[str] = ()) -> Self:
+        """Copy what scoring needs. ``side`` is ``truth`` or ``predictions``.
+
+        ``marks`` are the flags wanted of true objects.
+        """
         labels: list[Any] = [image.get("labels") for image in images]
         counts = _lengths(labels)
         if counts is None or (whole := end_to_end(labels)) is None or whole.ndim != 1:
@@ -82,11 +84,14 @@ class PerImage:
         column = partial(_column, images, side, counts)
         if side == "truth":
             columns["area"] = column("area", (), np.nan)
-            columns["iscrowd"] = column("iscrowd", (), 0)
+            columns |= {key: column(key, (), 0) for key in marks}
         else:
             columns["scores"] = column("scores", ())
         if shape == "box":
             columns["boxes"] = column("boxes", (4,))
+        elif shape == "rotated":
+            corners = [_in_pairs(array) for array in _each(images, side, "corners", counts)]
+            columns["corners"] = _stacked(corners, side, "corners", counts, (4, 2), np.float64)
         elif shape == "keypoints":
             columns["boxes"] = column("boxes", (4,), 0)
             columns["boxless"] = np.repeat(["boxes" not in image for image in images], counts)
@@ -123,6 +128,7 @@ class PerImage:
             "object" if self.side == "truth" else "prediction",
             Keys(ids, images),
             Keys.of(columns["labels"]),
+            class_kind="label",
             box_format="xyxy",
             boxes=columns.get("boxes"),
             boxless=columns.get("boxless"),
@@ -132,8 +138,11 @@ class PerImage:
             poses=columns.get("keypoints"),
             locate=self._locate,
         )
-        if self.side == "truth":
-            listing.crowd = listing.flags(columns["iscrowd"], "iscrowd")
+        for key, mark in (("iscrowd", "crowd"), ("difficult", "difficult")):
+            if key in columns:
+                setattr(listing, mark, listing.flags(columns[key], key))
+        if "corners" in columns:
+            listing.set_corners(columns["corners"])
         return listing
 
     def _locate(self, row: int) -> str:
@@ -231,6 +240,10 @@ def _whole(labels: Array, side: str) -> Rows:
         cause = f'{side}: "labels" has the value {labels[wrong][0]}, which is not a class id.'
         raise InputError(cause, "Labels are whole numbers. Were they swapped with the scores?")
     return labels.astype(np.int64, copy=False)
+
+
+def _in_pairs(corners: Array) -> Array:
+    return corners.reshape(-1, 4, 2) if corners.shape[1:] == (8,) else corners
 
 
 def _poses(arrays: list[Array], side: str, counts: list[int]) -> Floats:

@@ -11,7 +11,7 @@ LAYOUT = "Its columns are image id, the box's four numbers, score and category i
 
 def results_table(table: Array, shape: Shape) -> Listing:
     """Read N x 7 rows."""
-    if shape != "box":
+    if shape not in ("box", "rotated"):
         raise InputError(f"An array of predictions holds boxes, so it has no {shape} to score.")
     if not table.size:
         table = np.empty((0, 7))
@@ -29,6 +29,7 @@ def results_table(table: Array, shape: Shape) -> Listing:
         "prediction",
         images,
         classes,
+        class_kind="label",
         boxes=table[:, 1:5].astype(np.float64, order="C"),
         scores=table[:, 5].astype(np.float64),
     )

@@ -2,5 +2,6 @@
 
 from snellen.geometry.boxes import box_iou, convert_boxes
 from snellen.geometry.comparing import mask_iou
+from snellen.geometry.polygons import rotated_iou
 
-__all__ = ["box_iou", "convert_boxes", "mask_iou"]
+__all__ = ["box_iou", "convert_boxes", "mask_iou", "rotated_iou"]

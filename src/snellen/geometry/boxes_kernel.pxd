@@ -4,7 +4,8 @@ cdef void set_corners(
     const double[:, ::1] boxes, long long row, double[:, ::1] corners, long long at
 ) nogil
 cdef void intersect(
-    const double[:, ::1] boxes, long long row, const double[:, ::1] corners, long long first,
+    const double[:, ::1] boxes, long long row, double extra,
+    const double[:, ::1] corners, long long first,
     long long last, double[::1] shared
 ) nogil
 cdef double ratio(double shared, double area, double true_area, bint crowd) nogil

@@ -37,6 +37,7 @@ def overlapping(
     true_boxes: Boxes,
     crowd: cython.const[uchar][::1],
     floor: double,
+    extra: double,
     areas: Doubles = None,
     true_areas: Doubles = None,
 ) -> tuple[arrays.Rows, arrays.Rows, arrays.Floats]:
@@ -54,6 +55,8 @@ def overlapping(
     true_row: longlong
     for j in range(truths.shape[0]):
         set_corners(true_boxes, truths[j], corners, j)
+        corners[2, j] += extra
+        corners[3, j] += extra
     if floor <= 0:
         count = np.subtract(stops, starts).sum()
     while count > room:  # a second turn only if the first guess at the count was too low
@@ -66,8 +69,10 @@ def overlapping(
                 row = predictions[i]
                 first: longlong = starts[i]
                 last: longlong = stops[i]
-                area: double = areas[row] if bounding else boxes[row, 2] * boxes[row, 3]
-                intersect(boxes, row, corners, first, last, shared)
+                area: double = (boxes[row, 2] + extra) * (boxes[row, 3] + extra)
+                if bounding:
+                    area = areas[row]
+                intersect(boxes, row, extra, corners, first, last, shared)
                 # No union is smaller than the prediction.
                 least: double = floor * area * 0.999 if floor > 0 else 0
                 for j in range(first, last):
@@ -75,7 +80,8 @@ def overlapping(
                     if inside < least:
                         continue
                     true_row = truths[j]
-                    true_area: double = true_boxes[true_row, 2] * true_boxes[true_row, 3]
+                    true_area: double = true_boxes[true_row, 2] + extra
+                    true_area *= true_boxes[true_row, 3] + extra
                     if bounding:
                         true_area = true_areas[true_row]
                         inside = min(inside, area, true_area)
@@ -104,6 +110,7 @@ def set_corners(boxes: Boxes, row: longlong, corners: double[:, ::1], at: longlo
 def intersect(
     boxes: Boxes,
     row: longlong,
+    extra: double,
     corners: Boxes,
     first: longlong,
     last: longlong,
@@ -112,8 +119,8 @@ def intersect(
     """The area that one box shares with each of a range of others."""
     left: double = boxes[row, 0]
     top: double = boxes[row, 1]
-    right: double = left + boxes[row, 2]
-    bottom: double = top + boxes[row, 3]
+    right: double = left + boxes[row, 2] + extra
+    bottom: double = top + boxes[row, 3] + extra
     j: longlong
     for j in range(first, last):  # free of branches, so that it is vectorised
         width: double = min(right, corners[2, j]) - max(left, corners[0, j])

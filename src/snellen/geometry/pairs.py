@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from snellen.core.arrays import Flags, Floats, Rows, spread
+from snellen.core.arrays import Array, Flags, Floats, Rows, spread
 from snellen.geometry.boxes_kernel import overlapping
 
 
@@ -42,6 +42,36 @@ class Candidates(NamedTuple):
         return self.predictions[owners], self.truths[positions]
 
 
+def box_pairs(
+    candidates: Candidates,
+    boxes: Floats,
+    true_boxes: Floats,
+    crowd: Flags,
+    floor: float,
+    arithmetic: str,
+) -> Pairs:
+    """The candidates whose IoU reaches ``floor``: exact, inclusive or float32."""
+    if arithmetic != "float32":
+        extra = float(arithmetic == "inclusive")
+        return overlapping_boxes(candidates, boxes, true_boxes, crowd, floor=floor, extra=extra)
+    rows, true_rows, _ = overlapping_boxes(candidates, boxes, true_boxes, crowd, floor=floor - 0.01)
+    (low, high), (true_low, true_high) = (
+        _single_corners(boxes, rows),
+        _single_corners(true_boxes, true_rows),
+    )
+    shared = np.maximum(np.minimum(high, true_high) - np.maximum(low, true_low), 0).prod(axis=0)
+    union = (true_high - true_low).prod(axis=0) + (high - low).prod(axis=0) - shared
+    overlaps = (shared / (union + np.float32(1e-7))).astype(np.float64)
+    return Pairs(rows, true_rows, overlaps).reaching(floor)
+
+
+def _single_corners(boxes: Floats, rows: Rows) -> tuple[Array, Array]:
+    chosen = boxes.take(rows, axis=0).T
+    return chosen[:2].astype(np.float32, order="C"), (chosen[:2] + chosen[2:]).astype(
+        np.float32, order="C"
+    )
+
+
 def overlapping_boxes(
     candidates: Candidates,
     boxes: Floats,
@@ -49,11 +79,14 @@ def overlapping_boxes(
     crowd: Flags,
     *,
     floor: float,
+    extra: float = 0,
     areas: tuple[Floats, Floats] | tuple[None, None] = (None, None),
 ) -> Pairs:
-    """The candidates whose IoU is at least ``floor``.
+    """The candidates whose IoU is at least ``floor``, with every side ``extra`` longer.
 
     Given the ``areas`` of predicted and true shapes inside the boxes, the overlap is instead the
     highest IoU that those shapes could have.
     """
-    return Pairs(*overlapping(*candidates, boxes, true_boxes, crowd.view(np.uint8), floor, *areas))
+    return Pairs(
+        *overlapping(*candidates, boxes, true_boxes, crowd.view(np.uint8), floor, extra, *areas)
+    )

@@ -343,7 +343,7 @@ def iou(dt: Any, gt: Any, pyiscrowd: Any) -> Any:
     result = _zeros((rows, columns))
     overlaps: double[:, ::1] = result
     for i in range(rows):
-        intersect(bench.boxes, i, bench.corners, rows, rows + columns, bench.shared)
+        intersect(bench.boxes, i, 0, bench.corners, rows, rows + columns, bench.shared)
         for j in range(rows, rows + columns):
             shared: double = bench.shared[j]
             if not shared > 0:

@@ -10,7 +10,7 @@ from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes, count_objects
 from snellen.detection.instances import Instances
 from snellen.detection.lanes import Lanes, Words
-from snellen.detection.matching import Cells, Geometry, match_all
+from snellen.detection.matching import Cells, Geometry, Rules, match_all
 from snellen.geometry.pairs import Candidates
 from snellen.pycocotools.cell_kernel import headed, record_of
 from snellen.pycocotools.params import Params
@@ -41,7 +41,9 @@ class Matched:
         counts = len(settings.imgIds), len(settings.catIds)
         self._cells = Cells(objects, predictions, *counts, not settings.useCats)
         self._cap = int(settings.maxDets[-1])
-        self.matches = match_all(self._geometry, self._cells, self.lanes, self._cap, Workers())
+        self.matches = match_all(
+            self._geometry, self._cells, self.lanes, self._cap, Rules(), Workers()
+        )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Matched":
         return self

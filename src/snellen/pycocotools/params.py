@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from snellen.detection.protocols import COCO_SIGMAS, PROTOCOLS
+from snellen.detection.named import COCO
+from snellen.detection.protocols import COCO_SIGMAS
 
 
 class Params:
@@ -28,7 +29,7 @@ class Params:
         self.kpt_oks_sigmas = np.round(np.multiply(COCO_SIGMAS, 10), 2) / 10
 
     def _set_defaults(self, geometry: str) -> None:
-        protocol = PROTOCOLS["coco"].with_settings({"geometry": geometry})
+        protocol = COCO.with_settings({"geometry": geometry})
         self.imgIds: Any = []
         self.catIds: Any = []
         self.iouThrs: Any = np.array(protocol.iou_thresholds)

@@ -12,7 +12,7 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id, as_id, in_id_order
 from snellen.formats.coco.records import IMAGE_KEYS, ImageList, Records
-from snellen.formats.listing import Catalog
+from snellen.formats.listing import Catalog, known_sizes
 
 
 def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
@@ -26,10 +26,12 @@ def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
         by_id = _by_id(images, "images", ("file_name", "width", "height"), source)
         ids, sizes = list(by_id), _sizes(list(by_id.values()))
         entries = partial(list, [dict(entry) for entry in by_id.values()])
-    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
     categories = _by_id(content.get("categories"), "categories", ("name",), source)
     classes = in_id_order({key: _name(key, entry) for key, entry in categories.items()})
-    return Catalog(source, ids, sizes, classes, entries=entries)
+    groups = {
+        key: str(entry["frequency"]) for key, entry in categories.items() if "frequency" in entry
+    }
+    return Catalog(source, ids, known_sizes(sizes), classes, class_groups=groups, entries=entries)
 
 
 def _name(key: Id, category: dict[str, Any]) -> str:

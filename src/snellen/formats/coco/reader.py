@@ -20,11 +20,13 @@ TRUE_FIELDS = {
     "box": ("bbox", "area", "iscrowd"),
     "mask": ("segmentation", "area", "iscrowd"),
     "keypoints": ("keypoints", "bbox", "area", "iscrowd", "num_keypoints"),
+    "rotated": ("segmentation", "iscrowd"),
 }
 PREDICTED_FIELDS = {
     "box": ("bbox", "score"),
     "mask": ("segmentation", "score"),
     "keypoints": ("keypoints", "bbox", "score"),
+    "rotated": ("segmentation", "score"),
 }
 EXPECTED = {
     "image_id": "a whole number or a name",
@@ -38,9 +40,11 @@ EXPECTED = {
 SHAPES = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
 
 
-def read_truth(given: Any, shape: Shape, workers: Workers) -> tuple[Catalog, Listing]:
-    """Read a COCO dictionary, or the file of one."""
-    name, content = _load(given, "the truth", TRUE_FIELDS[shape], workers)
+def read_truth(
+    given: Any, shape: Shape, workers: Workers, more: tuple[str, ...] = ()
+) -> tuple[Catalog, Listing]:
+    """Read a COCO dictionary, or the file of one, with ``more`` fields than usual."""
+    name, content = _load(given, "the truth", TRUE_FIELDS[shape] + more, workers)
     if isinstance(content, Records):
         raise InputError(
             f"{name} is a list, as predictions are, but it was given as the truth.",
@@ -53,15 +57,17 @@ def read_truth(given: Any, shape: Shape, workers: Workers) -> tuple[Catalog, Lis
     return catalog, listing_of(records, name, "annotation", shape)
 
 
-def read_predictions(given: Any, shape: Shape, workers: Workers) -> Listing:
-    """Read a list of COCO results, or the file of one."""
+def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalog | None, Listing]:
+    """Read a list of COCO results, or a whole dictionary whose annotations have scores."""
     name, content = _load(given, "the predictions", PREDICTED_FIELDS[shape], workers)
-    if not isinstance(content, Records):
+    if isinstance(content, Records):
+        return None, listing_of(content, name, "prediction", shape)
+    if not isinstance(records := content.get("annotations"), Records):
         raise InputError(
-            f"{name} is an object, but predictions are a list.",
+            f'{name} is an object without "annotations", but predictions are a list.',
             'Write [{"image_id": ..., "category_id": ..., "bbox": [...], "score": ...}, ...].',
         )
-    return listing_of(content, name, "prediction", shape)
+    return catalog_of(content, name), listing_of(records, name, "prediction", shape)
 
 
 def _load(
@@ -99,7 +105,8 @@ def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listin
     """Check that every record has the fields that it needs, of the right types."""
     columns = records.columns
     images, classes = (_keys(records, field, source, noun) for field in ID_FIELDS)
-    listing = Listing(source, noun, images, classes, describable="score" in columns)
+    listing = Listing(source, noun, images, classes, format_is_fixed="score" not in columns)
+    listing.fractions = False if listing.format_is_fixed else None
     if columns["malformed"].any():
         bits = int(columns["malformed"][np.argmax(columns["malformed"] != 0)])
         field = FIELDS[(bits & -bits).bit_length() - 1]
@@ -116,16 +123,19 @@ def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listin
         if (boxless := ~records.has("bbox")).any():
             listing.boxless = boxless
             listing.boxes[boxless] = 0
-    if "strings" in columns:
+    if shape == "rotated":
+        listing.set_corners(_corners(records, listing))
+    elif "strings" in columns:
         listing.masks = _outlines(records)
     if "points" in columns:
         listing.poses = _poses(records, listing)
     if "area" in columns:
         listing.areas = _optional(records, "area")
-    if "iscrowd" in columns:
-        listing.crowd = listing.flags(
-            np.where(records.has("iscrowd"), columns["iscrowd"], 0), "iscrowd"
-        )
+    for field, mark in (("iscrowd", "crowd"), ("ignore", "ignore")):
+        if field in columns:
+            setattr(
+                listing, mark, listing.flags(np.where(records.has(field), columns[field], 0), field)
+            )
     if "num_keypoints" in columns:
         listing.labelled_points = _optional(records, "num_keypoints")
     return listing
@@ -155,13 +165,14 @@ def _keys(records: Records, field: str, source: str, noun: str) -> Keys:
 
 
 def _require_shape(records: Records, listing: Listing, shape: Shape) -> None:
-    field = next(field for field, name in SHAPES.items() if name == shape)
+    field = next((field for field, name in SHAPES.items() if name == shape), "segmentation")
     usable = field_bits(field, "segmentation") if shape == "box" else field_bits(field)
     missing = records.columns["present"] & usable == 0
     if missing.any():
+        wanted = "rotated box" if shape == "rotated" else shape
         others = [name for key, name in SHAPES.items() if records.has(key).all()]
         advice = f"To score what they do have, use --geometry {others[0]}." if others else ""
-        raise listing.fault(missing, f'it has no "{field}", so no {shape} to score.', advice)
+        raise listing.fault(missing, f'it has no "{field}", so no {wanted} to score.', advice)
 
 
 def _outlines(records: Records) -> Outlines:
@@ -175,6 +186,14 @@ def _outlines(records: Records) -> Outlines:
         columns["outlines"],
         columns["outline_lengths"],
     )
+
+
+def _corners(records: Records, listing: Listing) -> Floats:
+    lengths, numbers = records.columns["outline_lengths"], records.columns["outlines"]
+    wrong = (lengths != 9) | ~np.isnan(records.columns["mask_sizes"][:, 0])
+    if wrong.any() or (wrong := numbers[::9] != 8).any():
+        raise listing.fault(wrong, '"segmentation" is not one polygon with four corners.')
+    return numbers.reshape(-1, 9)[:, 1:].reshape(-1, 4, 2)
 
 
 def _poses(records: Records, listing: Listing) -> Floats:

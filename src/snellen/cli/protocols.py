@@ -1,0 +1,26 @@
+"""``snellen protocols``: list every task's protocols, or explain one."""
+
+from snellen.cli.arguments import Parser, load_task
+from snellen.core import options
+from snellen.report.protocols import protocol_text
+from snellen.report.terminal import table
+from snellen.tasks import TASKS
+
+
+def protocols(arguments: list[str]) -> None:
+    """A name that several tasks share is explained for each."""
+    parser = Parser("protocols", "[NAME]", "List every task's protocols, or explain one.")
+    parser.add_argument("name", nargs="?", metavar="NAME")
+    name = parser.parse(arguments)["name"]
+    known = {task: load_task(task).named_protocols() for task in TASKS}
+    if name is None:
+        for task, own in known.items():
+            rows = [[f"  {protocol.name}", protocol.about] for protocol in own.values()]
+            print(f"{task} (the first is the default)", *table(rows, "<<"), "", sep="\n")
+        print("snellen protocols NAME explains one.")
+        return
+    names = dict.fromkeys(key for own in known.values() for key in own)
+    name = options.checked("The protocol", name, options.one_of(*names))
+    print(
+        *(protocol_text(task, own[name]) for task, own in known.items() if name in own), sep="\n\n"
+    )

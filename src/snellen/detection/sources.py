@@ -1,0 +1,111 @@
+"""Read a path or COCO data, in whatever format, to a catalog and listings."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from snellen.core.errors import InputError, listed
+from snellen.core.ids import Id, in_id_order
+from snellen.core.workers import Workers
+from snellen.detection.pairing import stems_of
+from snellen.detection.protocols import DetectionProtocol
+from snellen.detection.reading import Reading
+from snellen.formats.coco import reader as coco
+from snellen.formats.folders import IMAGE_ENDINGS, ending_of, files_in
+from snellen.formats.image_sizes import sizes_of
+from snellen.formats.listing import Catalog, Keys, Listing, Side, known_sizes
+from snellen.formats.source import is_path
+
+TABLE_ENDINGS = (".csv", ".tsv")
+ONE_OF_MANY = {".txt": "label files", ".xml": "VOC files"}
+
+
+@dataclass(eq=False, repr=False)
+class Sources:
+    """The readers of every format, under one set of options."""
+
+    protocol: DetectionProtocol
+    reading: Reading
+    workers: Workers
+
+    def truth(self, given: Any) -> tuple[Catalog, Listing]:
+        """With ``images``, sizes that the truth lacks come from the files' headers."""
+        side = self._side(given, self.reading.truth_format, predicted=False)
+        if side is None:
+            more = ("ignore",) if self.protocol.exempt == "ignore" else ()
+            catalog, listing = coco.read_truth(given, self.protocol.shape, self.workers, more)
+        else:
+            listing = side.listing
+            sizes = np.full((len(side.image_ids), 2), np.nan) if side.sizes is None else side.sizes
+            catalog = catalog_for(listing, side.image_ids, sizes, self.reading.classes)
+            # YOLO has no file, and a table may have no row, for an image without objects.
+            catalog.omits_empty_images = listing.class_kind == "index" or not os.path.isdir(given)
+        return catalog if self.reading.images is None else self._with_images(catalog), listing
+
+    def predictions(self, given: Any) -> Listing:
+        """A whole COCO dictionary has ids of its own, so its stems and names stand for them."""
+        side = self._side(given, self.reading.prediction_format, predicted=True)
+        if side is not None:
+            return side.listing
+        catalog, listing = coco.read_predictions(given, self.protocol.shape, self.workers)
+        if catalog is not None:
+            stems = dict(zip(catalog.image_ids, stems_of(catalog), strict=True))
+            if unlisted := [key for key in listing.images.values if key not in stems]:
+                raise InputError(f'{listing.source}: "images" does not list {listed(unlisted, 4)}.')
+            keys = [stems[key] for key in listing.images.values]
+            listing.by_stem = keys != listing.images.values
+            listing.images, listing.class_names = Keys(keys, listing.images.codes), catalog.classes
+        listing.by_stem |= self.reading.prediction_format == "ultralytics"
+        return listing
+
+    def _side(self, given: Any, name: str | None, predicted: bool) -> Side | None:
+        """None for COCO data."""
+        if not is_path(given) or name in ("coco", "ultralytics"):
+            return None
+        if name is None and not os.path.isdir(given):
+            if files := ONE_OF_MANY.get(ending_of(given)):
+                option = "--prediction-format" if predicted else "--truth-format"
+                cause = f"{os.fspath(given)} is a single file, but {files} are read by the folder."
+                raise InputError(cause, f"Give its folder or, if it is a table, add {option} csv.")
+            if ending_of(given) not in TABLE_ENDINGS:
+                return None
+        from snellen.formats.recognising import read_side
+
+        described = self.reading.box_format is not None
+        return read_side(given, name, predicted, self.protocol.shape, described, self.workers)
+
+    def _with_images(self, catalog: Catalog) -> Catalog:
+        assert self.reading.images is not None
+        paths = files_in(self.reading.images, IMAGE_ENDINGS)
+        stems = stems_of(catalog)
+        if catalog.omits_empty_images:
+            labelled = set(stems)
+            stems += (empty := [stem for stem in paths if stem not in labelled])
+            sizes = np.concatenate([catalog.sizes, np.full((len(empty), 2), np.nan)])
+            ids = catalog.image_ids + empty
+            catalog = replace(catalog, image_ids=ids, sizes=sizes, omits_empty_images=False)
+        unsized = np.flatnonzero(np.isnan(catalog.sizes[:, 0])).tolist()
+        if absent := [stems[row] for row in unsized if stems[row] not in paths]:
+            cause = f"{self.reading.images} has no image for {listed(absent, 4)}."
+            raise InputError(cause, "--images takes the folder that holds the images themselves.")
+        catalog.sizes[unsized] = sizes_of([paths[stems[row]] for row in unsized])
+        return catalog
+
+
+def catalog_for(
+    listing: Listing, ids: list[Id], sizes: Any, names: Mapping[Id, str] | None
+) -> Catalog:
+    """The catalog of a truth that lists no categories. Numbered classes take the given names."""
+    used = listing.classes.values
+    kind = listing.class_kind
+    if kind == "name" and used and all(type(key) is int for key in used):
+        kind = "index"
+    names = (names or listing.class_names) if kind != "name" else None
+    if names is not None and (unnamed := [key for key in used if key not in names]):
+        rows = listing.classes.codes == used.index(unnamed[0])
+        raise listing.fault(rows, f"label {unnamed[0]} is not one of the {len(names)} classes.")
+    classes = in_id_order(names or {key: str(key) for key in used})
+    return Catalog(listing.source, ids, known_sizes(sizes), classes, names is not None, kind)

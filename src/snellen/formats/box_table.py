@@ -1,0 +1,101 @@
+"""Detections as one table, with a row for each object."""
+
+import numpy as np
+
+from snellen.core.errors import InputError
+from snellen.formats.folders import image_stem, stem_id
+from snellen.formats.listing import Keys, Listing, Shape, Side
+from snellen.formats.source import FilePath
+from snellen.formats.tables import Table
+
+IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
+CLASSES = (
+    "class",
+    "class_name",
+    "label",
+    "category",
+    "category_name",
+    "name",
+    "category_id",
+    "class_id",
+)
+SCORES = ("score", "confidence", "conf")
+CORNERS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+SIDES = (("w", "h"), ("width", "height"))
+CENTRES = (("cx", "cy"), ("x_center", "y_center"), ("center_x", "center_y"))
+LAYOUTS: dict[tuple[str, ...], str] = {
+    ("xmin", "ymin", "xmax", "ymax"): "xyxy",
+    ("x_min", "y_min", "x_max", "y_max"): "xyxy",
+    CORNERS[:4]: "xyxy",
+    ("left", "top", "right", "bottom"): "xyxy",
+    **{centre + sides: "cxcywh" for centre in CENTRES for sides in SIDES},
+    **{corner + sides: "xywh" for corner in (("left", "top"), ("x", "y")) for sides in SIDES},
+}
+FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
+
+
+def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
+    """A row with only an image stands for an image without objects."""
+    table = Table(path, IMAGES)
+    if shape not in ("box", "rotated"):
+        raise InputError(f"{table.name} is a table of boxes, so it has no {shape} to score.")
+    layout = CORNERS if all(map(table.__contains__, CORNERS)) else _layout(table)
+    image_column, class_column = _column(table, IMAGES, "image"), _column(table, CLASSES, "class")
+    names = table.text(image_column)
+    if "" in names:
+        raise InputError(f"{table.place(names.index(''))}: it names no image.")
+    images = Keys.of_texts(names, image_stem)
+    sizes = np.full((len(images.values), 2), np.nan)
+    for columns in (("image_width", "image_height"), ("width", "height")):
+        if columns[0] not in layout and all(map(table.__contains__, columns)):
+            sizes[images.codes] = np.stack([table.numbers(c, {"": "nan"}) for c in columns], axis=1)
+            break
+    cells = zip(table.text(class_column), table.text(layout[0]), strict=True)
+    table.keep(rows := [row for row, pair in enumerate(cells) if any(pair)])
+    if "" in (labels := table.text(class_column)):
+        raise InputError(f"{table.place(labels.index(''))}: it names no class.")
+
+    listing = Listing(
+        table.name,
+        "prediction" if predicted else "object",
+        Keys(images.values, images.codes[rows]),
+        Keys.of_texts(labels, stem_id),
+        by_stem=image_column != "image_id",
+        class_kind="id" if class_column == "category_id" else "name",
+        box_format=LAYOUTS.get(layout, "xyxy"),
+        format_is_fixed=layout[0] != "x",
+        locate=table.place,
+    )
+    if layout is CORNERS:
+        listing.set_corners(table.columns(layout).reshape(-1, 4, 2))
+    else:
+        listing.boxes = table.columns(layout)
+    if predicted:
+        listing.scores = table.numbers(_column(table, SCORES, "score"))
+    else:
+        _read_flags(table, listing)
+    return Side(listing, images.values, sizes)
+
+
+def _layout(table: Table) -> tuple[str, ...]:
+    for layout in LAYOUTS:
+        if all(map(table.__contains__, layout)):
+            return layout
+    raise table.lacks(
+        "columns for a box", "Name them xmin, ymin, xmax, ymax; x, y, w, h; or cx, cy, w, h."
+    )
+
+
+def _column(table: Table, names: tuple[str, ...], what: str) -> str:
+    for name in names:
+        if name in table:
+            return name
+    raise table.lacks(f"column for the {what}", f'Call it "{names[0]}".')
+
+
+def _read_flags(table: Table, listing: Listing) -> None:
+    if "area" in table:
+        listing.areas = table.numbers("area", {"": "nan"})
+    for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):
+        if name in table:
+            setattr(listing, mark, listing.flags(table.numbers(name, FLAG_WORDS), name))

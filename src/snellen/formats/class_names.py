@@ -1,0 +1,32 @@
+"""The names of class indexes, from a text file or from Ultralytics' ``data.yaml``."""
+
+import os
+from typing import Any
+
+from snellen.core.errors import InputError
+from snellen.formats.folders import ending_of
+from snellen.formats.source import FilePath
+from snellen.formats.text import read_lines, read_text
+
+
+def read_class_names(path: FilePath) -> list[Any] | dict[Any, Any]:
+    """Names from index 0, or by index."""
+    names = _yaml_names(path) if ending_of(path) in (".yaml", ".yml") else read_lines(path)
+    if not names:
+        raise InputError(f"{os.fspath(path)} names no classes.")
+    return names
+
+
+def _yaml_names(path: FilePath) -> list[Any] | dict[Any, Any]:
+    import yaml
+
+    try:  # every scalar stays text, so that a class called "no" does not become False
+        content = yaml.load(read_text(path), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{os.fspath(path)} is not YAML.", " ".join(str(error).split())) from None
+    names = content.get("names") if isinstance(content, dict) else None
+    values = names.values() if isinstance(names, dict) else names
+    if not isinstance(names, list | dict) or not all(type(name) is str for name in values):  # type: ignore[union-attr]
+        cause = f'{os.fspath(path)} has no list of "names".'
+        raise InputError(cause, "Write names: [cat, dog], or names: {0: cat, 1: dog}.")
+    return names

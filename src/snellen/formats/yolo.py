@@ -1,0 +1,97 @@
+"""YOLO folders: a line for each box or polygon, in fractions of the image, with any score last."""
+
+import numpy as np
+
+from snellen.core.arrays import Flags, Floats, Rows, offsets_of, spread
+from snellen.formats.lines import Lines
+from snellen.formats.listing import Keys, Listing, Shape, Side
+from snellen.geometry.outlines import Outlines
+
+MOST_FRACTION = 2  # labels of unclipped objects reach past their image
+
+
+def read_yolo(lines: Lines, predicted: bool, shape: Shape) -> Side:
+    """A line of four coordinates is a box; one of six or more is a polygon."""
+    numbers, counts = lines.all_numbers()
+    starts = offsets_of(counts)[:-1]
+    coordinates = counts - 1 - predicted
+    _check_counts(lines, coordinates, predicted)
+    indexes = numbers[starts]
+    _require(
+        lines,
+        (indexes >= 0) & (indexes < 2**31) & (indexes == indexes.round()),
+        "it does not start with a class index.",
+    )
+    outside = ~(abs(numbers) <= MOST_FRACTION)
+    outside[starts] = False
+    if predicted:
+        outside[starts + counts - 1] = False
+    if outside.any():
+        row = int(starts.searchsorted(np.argmax(outside), "right")) - 1
+        advice = "For pixels, use the format text, with --box-format."
+        raise lines.fault(row, "YOLO's coordinates are fractions of the image.", advice)
+
+    listing = Listing(
+        lines.source,
+        "prediction" if predicted else "object",
+        lines.files(),
+        Keys.of(indexes.astype(np.int64)),
+        by_stem=True,
+        class_kind="index",
+        box_format="cxcywh",
+        format_is_fixed=True,
+        fractions=True,
+        scores=numbers[starts + counts - 1] if predicted else None,
+        locate=lines.place,
+    )
+    if shape == "box":
+        listing.boxes = _boxes(numbers, starts + 1, coordinates)
+    elif shape == "rotated":
+        _require(lines, coordinates == 8, "it does not have the four corners of a rotated box.")
+        listing.set_corners(numbers[starts[:, None] + np.arange(1, 9)].reshape(-1, 4, 2))
+    else:
+        _require(lines, (coordinates > 4) & (shape == "mask"), f"it has no {shape} to score.")
+        numbers[starts] = coordinates  # each polygon now follows its own count
+        outlines = numbers[spread(starts, starts + 1 + coordinates)[1]]
+        sizes, none = np.full((len(starts), 2), np.nan), np.zeros_like(starts)
+        listing.masks = Outlines(sizes, np.empty(0, np.uint8), none, outlines, coordinates + 1)
+    return Side(listing, lines.stems)
+
+
+def _require(lines: Lines, valid: Flags, cause: str, *advice: str) -> None:
+    if not valid.all():
+        raise lines.fault(int(np.argmin(valid)), cause, *advice)
+
+
+def _check_counts(lines: Lines, coordinates: Rows, predicted: bool) -> None:
+    layout = "index cx cy w h score" if predicted else "index cx cy w h"
+    advice = f'Expected "{layout}", or a polygon\'s x y pairs in place of the box.'
+    if predicted:
+        saving = "Ultralytics writes scores with save_conf=True."
+        _require(
+            lines, (coordinates % 2 == 0) | (coordinates < 3), "it has no score.", advice, saving
+        )
+    else:
+        _require(
+            lines,
+            coordinates != 5,
+            "it ends in a score, as a prediction does.",
+            "The truth comes first.",
+        )
+    _require(
+        lines,
+        (coordinates >= 4) & (coordinates % 2 == 0),
+        "it has too few or too many numbers.",
+        advice,
+    )
+
+
+def _boxes(numbers: Floats, starts: Rows, coordinates: Rows) -> Floats:
+    """Centres and sides. A polygon gets the box around it."""
+    boxes = numbers[starts[:, None] + np.arange(4)]
+    if len(rows := np.flatnonzero(coordinates > 4)):
+        points = numbers[spread(starts[rows], starts[rows] + coordinates[rows])[1]].reshape(-1, 2)
+        firsts = offsets_of(coordinates[rows] // 2)[:-1]
+        low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
+        boxes[rows] = np.hstack([(low + high) / 2, high - low])
+    return boxes

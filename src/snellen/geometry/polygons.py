@@ -1,0 +1,81 @@
+"""Rotated boxes and other quadrilaterals, as N x 4 x 2 corners."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from snellen.core.arrays import Array, Flags, Floats, Rows, as_array
+from snellen.core.errors import InputError
+from snellen.geometry.boxes import as_matrix, crowd_flags
+from snellen.geometry.pairs import Candidates
+from snellen.geometry.polygons_kernel import extents, shared_areas
+
+
+def rotated_iou(
+    truth: ArrayLike, predictions: ArrayLike, *, crowd: ArrayLike | None = None
+) -> Floats:
+    """Exact intersection over union of every true rotated box with every predicted one.
+
+    Parameters
+    ----------
+    truth, predictions : array or tensor, N x 4 x 2 or N x 8
+        The corners of each box or other quadrilateral, in either winding.
+    crowd : N booleans, optional
+        Against these true boxes the divisor is the prediction's own area.
+
+    Returns
+    -------
+    array of float64, N x M
+        NaN where the divisor is 0.
+
+    Examples
+    --------
+    >>> rotated_iou([[0, 0, 2, 0, 2, 2, 0, 2]], [[1, 0, 2, 1, 1, 2, 0, 1]]).tolist()
+    [[0.5]]
+    """
+    true, predicted = _checked(truth, "truth"), _checked(predictions, "predictions")
+    areas, crowds = (extents(predicted)[0], extents(true)[0]), crowd_flags(crowd, len(true))
+    rows, true_rows = Candidates.every(len(predicted), len(true)).rows()
+    overlaps = polygon_iou(predicted, rows, true, true_rows, areas, crowds)
+    return as_matrix(overlaps, areas[1], areas[0], crowds)
+
+
+def polygon_iou(
+    polygons: Floats,
+    rows: Rows,
+    truth: Floats,
+    true_rows: Rows,
+    areas: tuple[Floats, Floats],
+    crowd: Flags,
+) -> Floats:
+    """The IoU of pairs. ``areas`` are those of the polygons and of the truth."""
+    own, true = areas[0][rows], areas[1][true_rows]
+    shared = np.minimum(shared_areas(polygons, rows, truth, true_rows), np.minimum(own, true))
+    divisor = own + np.where(crowd[true_rows], 0, true - shared)
+    return np.divide(shared, divisor, out=np.zeros(len(rows)), where=divisor > 0)
+
+
+def corners_of(boxes: Floats) -> Floats:
+    """The corners of upright ``x, y, width, height`` boxes."""
+    return boxes[:, None, :2] + boxes[:, None, 2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+def untangle(corners: Floats) -> None:
+    """Put in order, in place, the corners of any quadrilateral whose sides cross."""
+    x, y = np.ascontiguousarray(corners.transpose(2, 1, 0))
+    dx, dy = np.roll(x, -1, axis=0) - x, np.roll(y, -1, axis=0) - y
+    turns = np.sign(np.roll(dx, 1, axis=0) * dy - np.roll(dy, 1, axis=0) * dx)
+    for first in (0, 1):  # a side that is crossed has opposite turns at its ends
+        crossed = (turns[first] * turns[first + 1] < 0) & (turns[first + 2] * turns[first - 1] < 0)
+        rows = np.flatnonzero(crossed)[:, None]
+        corners[rows, [first + 1, first + 2]] = corners[rows, [first + 2, first + 1]]
+
+
+def _checked(given: ArrayLike, what: str) -> Floats:
+    values: Array = as_array(given, what)
+    if values.size and values.shape[1:] not in ((8,), (4, 2)):
+        raise InputError(f"{what} has shape {values.shape}, but corners are N x 4 x 2 or N x 8.")
+    corners = values.astype(np.float64, order="C").reshape(-1, 4, 2)
+    if not np.isfinite(corners).all():
+        raise InputError(f"{what} has a corner that is not finite.")
+    untangle(corners)
+    return corners
