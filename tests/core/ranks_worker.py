@@ -15,12 +15,12 @@ from tests.detection.test_evaluator import batched, verdict, without_ids
 IMAGES = 7
 
 
-def fed(rows, **options):
+def fed(rows, noisy=False, **options):
     *_, targets, outputs = batched(images=IMAGES)
     evaluator = snellen.detection.Evaluator(**options)
     for place, row in enumerate(rows):
         is_padding = place * distributed.get_world_size() + distributed.get_rank() >= IMAGES
-        noise = {"scores": -outputs[row]["scores"]} if is_padding and options else {}
+        noise = {"scores": -outputs[row]["scores"]} if is_padding and noisy else {}
         evaluator.update([targets[row]], [outputs[row] | noise])
     return evaluator
 
@@ -54,14 +54,14 @@ def scenarios(rank, ranks):
     pair = distributed.new_group([0, 1])
     return {
         "padded": lambda: fed(sampled).compute(),
-        "padded with other predictions": lambda: fed(sampled, threads=1).compute(),
+        "padded with other predictions": lambda: fed(sampled, noisy=True).compute(),
         "twice": twice,
         "uneven": lambda: fed(
             everything[1:] if rank == 0 else everything[:1] if rank == 1 else ()
         ).compute(),
         "all on the last": lambda: fed(everything if rank == ranks - 1 else ()).compute(),
         "alone": lambda: fed(everything).compute(gather=False) if rank == 0 else None,
-        "group": lambda: fed(everything[rank::2]).compute(group=pair) if rank < 2 else None,
+        "group": lambda: fed(everything[rank::2]).compute(group=pair),
         "nothing": lambda: fed(()).compute(),
         "no ids": one_image_each,
         "clashing ids": lambda: one_image_each(ids=[0]),

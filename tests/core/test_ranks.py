@@ -48,6 +48,7 @@ def test_every_rank_gets_the_whole_result(outcomes, whole, name):
 
 def test_some_ranks_may_evaluate_without_the_rest(outcomes, whole):
     assert outcomes["alone"][0] == whole and outcomes["group"][:2] == [whole, whole]
+    assert all("not in the group" in message for message in outcomes["group"][2:])
 
 
 @pytest.mark.parametrize(

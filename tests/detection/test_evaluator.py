@@ -1,3 +1,4 @@
+import copy
 import gc
 import pickle
 import weakref
@@ -68,6 +69,31 @@ def test_a_loop_with_the_truths_path_gets_the_official_numbers(saved):
     for output in outputs:
         evaluator.update(without_ids([output]), ids=np.array([output["image_id"]]))
     assert_same(evaluator.compute(), pycocotools_run(truth, results))
+
+
+def test_outputs_by_id_and_copies():
+    truth, results, _, outputs = batched()
+    evaluator = Evaluator(truth=truth)
+    evaluator.update({output.pop("image_id"): output for output in outputs[:4]})
+    earlier = copy.copy(evaluator)
+    evaluator.update(outputs[4:])
+    assert verdict(evaluator.compute()) == verdict(evaluate(truth, results))
+    assert earlier.compute().counts["image"] == 4
+
+
+def test_named_and_unnamed_classes_merge():
+    truth, results, targets, outputs = batched()
+    named, unnamed = Evaluator(truth=truth), Evaluator()
+    named.update(outputs[:4])
+    unnamed.update(targets[4:], outputs[4:])
+    assert unnamed.merge(named).compute().per_class == evaluate(truth, results).per_class
+
+
+def test_labels_are_not_rounded_by_a_neighbour_of_another_type():
+    torch = pytest.importorskip("torch")
+    image = {"boxes": torch.tensor([[1, 1, 9, 9]]), "labels": torch.tensor([1001])}
+    empty = {"boxes": torch.zeros(0, 4), "labels": torch.zeros(0, dtype=torch.bfloat16)}
+    assert list(evaluate([image, empty], [image | {"scores": [1]}, empty]).per_class) == ["1001"]
 
 
 def test_coco_results_batch_by_batch():
@@ -155,6 +181,8 @@ def test_merging_keeps_the_copy_that_came_earliest_in_its_stream():
 def test_unlike_evaluators_and_class_lists_do_not_merge():
     with pytest.raises(snellen.InputError, match="max_detections: 1,10,100 against 5"):
         Evaluator().merge(Evaluator(max_detections=5))
+    with pytest.raises(snellen.InputError, match="only_images"):
+        Evaluator().merge(Evaluator(only_images=[2]))
     truth, results, *_ = batched()
     evaluator = Evaluator()
     evaluator.update(truth, results)

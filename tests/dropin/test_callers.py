@@ -14,6 +14,7 @@ import snellen.pycocotools as ours
 from tests.detection.generated import per_image, random_coco
 from tests.dropin.both import GEOMETRIES, arrays, finished, indexed, same, scored
 
+pytestmark = pytest.mark.kernels
 kinds = pytest.mark.parametrize("kind", GEOMETRIES)
 
 
@@ -190,6 +191,28 @@ def test_an_overridden_step_is_called(step, patch_the_class, monkeypatch):
         return finished(evaluator)
 
     same(moves, *random_coco(1))
+
+
+def test_a_patched_overlap_is_called(monkeypatch):
+    def moves(library, truth, results):
+        usual = library.mask.iou
+        monkeypatch.setattr(library.mask, "iou", lambda *sides: np.sqrt(usual(*sides)))
+        coco = indexed(library, truth)
+        return finished(scored(library, coco, coco.loadRes(results), "bbox"))
+
+    same(moves, *random_coco(1))
+
+
+def test_a_batchs_records_pickle_without_the_rest_of_the_truth(saved):
+    sizes = []
+    for copies in (1, 200):
+        truth, results = random_coco(1, "mask")
+        image = truth["annotations"][0]["image_id"]
+        truth["annotations"] += [a for a in truth["annotations"] if a["image_id"] != image] * copies
+        coco = ours.COCO(saved("t.json", truth))
+        evaluator = scored(ours, coco, coco.loadRes(results), "segm", imgIds=[image])
+        sizes.append(len(pickle.dumps(evaluator.evalImgs)))
+    assert sizes[0] == sizes[1]
 
 
 def test_subclasses_of_coco(saved):

@@ -10,6 +10,7 @@ import snellen.pycocotools as ours
 from tests.detection.generated import random_coco
 from tests.dropin.both import GEOMETRIES, LIBRARIES, finished, indexed, same, scored
 
+pytestmark = pytest.mark.kernels
 INDEXES = ("dataset", "anns", "imgs", "cats", "imgToAnns", "catToImgs")
 
 
@@ -67,7 +68,7 @@ def test_loaded_results(kind, form, saved):
 
 @pytest.mark.parametrize("kind", ["bbox", "segm"])
 def test_a_long_list_gets_its_rectangles_when_they_are_needed(kind, monkeypatch):
-    monkeypatch.setattr("snellen.pycocotools.coco.MOST_RECTANGLES", 3)
+    monkeypatch.setattr("snellen.pycocotools.unbuilt.MOST_RECTANGLES_AT_ONCE", 3)
 
     def moves(library, truth, results):
         coco = indexed(library, truth)
@@ -111,6 +112,8 @@ def test_the_errors_that_callers_catch(library, saved, tmp_path):
         ([], IndexError),
         (str(saved("empty.json", [])), IndexError),
         (stray, AssertionError),
+        ([results[0], results[1] | {"bbox": []}], IndexError),
+        ([results[0] | {"bbox": [1, 2, 3]}], IndexError),
         (str(saved("stray.json", stray)), AssertionError),
         (str(saved("object.json", truth)), AssertionError),
         (str(tmp_path / "absent.json"), FileNotFoundError),
@@ -120,6 +123,33 @@ def test_the_errors_that_callers_catch(library, saved, tmp_path):
             coco.loadRes(given)
     with pytest.raises(AssertionError):
         library.coco.COCO(str(saved("list.json", results)))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_an_empty_segmentation_is_an_index_error(library):
+    truth, results = random_coco(1, "mask")
+    truth["annotations"][0]["segmentation"] = []
+    coco = indexed(library, truth)
+    with pytest.raises(IndexError):
+        scored(library, coco, coco.loadRes(results), "segm")
+
+
+@pytest.mark.parametrize("touched", [False, True])
+def test_results_keep_the_data_set_as_it_was(touched, saved):
+    def moves(library, truth, results):
+        class Early(library.coco.COCO):
+            def __init__(self, path):
+                self.anns, self._index = {}, {}
+                super().__init__(path)
+
+        coco = Early(str(saved("t.json", truth)))
+        count = len(coco.anns) if touched else None
+        found = coco.loadRes(str(saved("r.json", results)))
+        coco.cats[1]["name"] = "changed"
+        coco.dataset["images"].clear()
+        return count, found.cats, found.imgs, len(coco.anns)
+
+    same(moves, *random_coco(1))
 
 
 def test_plain_evaluation_builds_no_annotations(saved):

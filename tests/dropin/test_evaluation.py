@@ -114,7 +114,17 @@ def test_edited_and_unedited_records_mix():
 def test_an_unfilled_record_acts_as_a_dictionary():
     truth, results = random_coco(1)
     coco = indexed(ours, truth)
-    for use in (len, bool, list, repr, dict, lambda r: {**r}, lambda r: {} | r, lambda r: r.copy()):
+    for use in (
+        len,
+        bool,
+        list,
+        repr,
+        lambda r: json.dumps(r, default=str),
+        dict,
+        lambda r: {**r},
+        lambda r: {} | r,
+        lambda r: r.copy(),
+    ):
         evaluator = scored(ours, coco, coco.loadRes(results), "bbox")
         record = next(record for record in evaluator.evalImgs if record is not None)
         assert repr(use(record)) == repr(use(dict(record.items())))
@@ -125,6 +135,7 @@ def test_an_unfilled_record_acts_as_a_dictionary():
     [
         ("bbox", lambda one: one.update(bbox=[30, 30, -9, 20])),
         ("bbox", lambda one: one.update(category_id=777)),
+        ("bbox", lambda one: one.update(category_id=str(one["category_id"]))),
         (
             "bbox",
             lambda one: one.update(score=np.float32(0.3), bbox=np.array([8, 8, 30, 30.0]).tolist()),

@@ -47,9 +47,11 @@ def end_to_end(parts: list[Any]) -> Array | None:
     """
     try:
         if is_tensor(parts[0]):
+            if len({part.dtype for part in parts}) > 1:  # torch would round integers to half floats
+                return None
             return as_array(sys.modules["torch"].cat(parts), "")
         whole = np.concatenate(parts)
-    except (IndexError, RuntimeError, TypeError, ValueError):
+    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
         return None
     return whole if whole.dtype.kind in "biuf" else None
 

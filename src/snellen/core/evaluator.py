@@ -1,5 +1,6 @@
 """Score a data set batch by batch."""
 
+import copy
 from typing import Any, ClassVar, Self
 
 from snellen.core.errors import InputError
@@ -31,6 +32,11 @@ class Evaluator:
         """The rules that this evaluator scores by."""
         protocol: Protocol = self._task.protocol
         return protocol
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
+        return twin
 
     def reset(self) -> None:
         """Forget every sample, as between epochs."""
@@ -70,6 +76,8 @@ class Evaluator:
         Of a sample that several have, the copy that came earliest in its own stream is kept.
         Samples without ids are numbered on from this evaluator's.
         """
+        if not all(isinstance(other, Evaluator) for other in others):
+            raise InputError("merge takes evaluators.", "For a list of them, write merge(*others).")
         shares = [self._share(), *(other._share() for other in others)]
         require_alike(shares)
         if kinds := [share.has_ids for share in shares if share.tally is not None]:

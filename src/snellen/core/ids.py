@@ -70,7 +70,9 @@ def united(*lists: Mapping[Id, str]) -> dict[Id, str]:
     """The classes of several lists, which must agree on their names."""
     classes: dict[Id, str] = {}
     for key, name in (item for each in lists for item in each.items()):
-        if classes.setdefault(key, name) != name:
+        if classes.setdefault(key, name) == str(key):  # a bare id gives way to a name
+            classes[key] = name
+        elif name not in (classes[key], str(key)):
             names = f"{shown(classes[key])} in one part and {shown(name)} in another"
             cause = f"Class {shown(key)} is {names}."
             raise InputError(cause, "Use one list of classes throughout.")

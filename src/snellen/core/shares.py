@@ -49,8 +49,12 @@ def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
     """Every rank's share. A fault on any rank is raised on all, so that none is left waiting."""
     distributed: Any = sys.modules.get("torch.distributed")
     running = distributed and distributed.is_available() and distributed.is_initialized()
-    if not running or distributed.get_world_size(group) <= 1:
+    if not running or distributed.get_world_size(group) == 1:
         return [share()]
+    if distributed.get_rank(group) < 0:
+        raise InputError(
+            "This rank is not in the group.", "Call compute(group=...) only on those that are."
+        )
     own: Share | str
     failure = None
     try:

@@ -126,8 +126,8 @@ class Evaluator(evaluator.Evaluator):
             truth, predictions = None, truth
         if self._holds_truth != (truth is None):
             raise InputError(
-                "The truth must be given exactly once: to Evaluator(truth=...) or to update().",
-                "Call update(predictions, ids=...) in the first case, update(truth, predictions)"
-                " in the second.",
+                "The arguments do not fit how this evaluator was made.",
+                "With Evaluator(truth=...), call update(predictions, ids=...), naming ids.",
+                "Without it, call update(truth, predictions).",
             )
         super().update(truth, predictions, ids=ids)

@@ -9,7 +9,7 @@ import numpy as np
 
 from snellen.core.arrays import as_array
 from snellen.core.errors import InputError, listed, shown
-from snellen.core.ids import Id
+from snellen.core.ids import Id, as_ids
 from snellen.detection import pairing
 from snellen.detection.assembler import Assembler
 from snellen.detection.classes import true_classes
@@ -92,6 +92,8 @@ class Inputs:
         """Read predictions for some images of a truth that was read before."""
         if _is_lone_image(predictions):
             predictions = [predictions]
+        elif _is_by_id(predictions):
+            ids, predictions = as_ids(predictions), list(predictions.values())
         if not is_per_image(predictions):
             listing = self._predictions(predictions, truth)
             pairing.check_images(listing, truth.catalog, truth.positions)
@@ -214,6 +216,11 @@ def _once(ids: list[Id], side: str) -> list[Id]:
 
 def _is_lone_image(given: Any) -> bool:
     return isinstance(given, Mapping) and "labels" in given
+
+
+def _is_by_id(given: Any) -> bool:
+    """``{image_id: output}``, as torchvision's and DETR's loops make it."""
+    return isinstance(given, Mapping) and bool(given) and all(map(_is_lone_image, given.values()))
 
 
 def _is_empty(given: Any) -> bool:

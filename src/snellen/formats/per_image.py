@@ -80,7 +80,7 @@ class PerImage:
             labels = _each(images, side, "labels")
             counts = [array.size for array in labels]
             whole = _stacked(labels, side, "labels", counts, (), None)
-        columns: dict[str, Array] = {"labels": _whole(whole, side)}
+        columns: dict[str, Array] = {"labels": _class_ids(whole, side)}
         column = partial(_column, images, side, counts)
         if side == "truth":
             columns["area"] = column("area", (), np.nan)
@@ -99,7 +99,9 @@ class PerImage:
         sizes = np.full((len(images), 2), np.nan)
         for position, image in enumerate(images):
             if "width" in image and "height" in image:
-                sizes[position] = [_side(image, side, position, key) for key in ("width", "height")]
+                sizes[position] = [
+                    _dimension(image, side, position, key) for key in ("width", "height")
+                ]
         masks = _masks(images, side, counts, sizes) if shape == "mask" else None
         return cls(side, np.array(counts, np.int64), sizes, columns, masks)
 
@@ -214,7 +216,7 @@ def _stacked(
         if array.shape != shape:
             if array.size == count == 0:
                 continue
-            if array.squeeze().shape != tuple(side for side in shape if side != 1):
+            if array.squeeze().shape != tuple(length for length in shape if length != 1):
                 cause = f'{side}[{position}]["{key}"] has shape {array.shape}.'
                 raise InputError(cause, f"With {count:,} labels, it must have shape {shape}.")
             array = array.reshape(shape)
@@ -225,14 +227,14 @@ def _stacked(
     return np.ascontiguousarray(np.concatenate(parts, dtype=dtype))
 
 
-def _side(image: Mapping[str, Any], side: str, position: int, key: str) -> float:
+def _dimension(image: Mapping[str, Any], side: str, position: int, key: str) -> float:
     try:
         return options.number(0, 1e9, above=True)(image[key])
     except ValueError as error:
         raise InputError(f'{side}[{position}]["{key}"]: {error}') from None
 
 
-def _whole(labels: Array, side: str) -> Rows:
+def _class_ids(labels: Array, side: str) -> Rows:
     if (
         labels.dtype.kind == "f"
         and (wrong := ~(abs(labels) < 2**53) | (labels != labels.round())).any()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,6 +34,15 @@ class Masks:
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the text of these masks, which may be a few of very many."""
+        ends = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
+        text = np.frombuffer(
+            b"".join([self.text.data[start:stop] for start, stop in ends]), np.uint8
+        )
+        offsets = offsets_of(self.stops - self.starts)
+        return type(self), (text, offsets[:-1], offsets[1:], self.sizes)
 
     @classmethod
     def of_runs(cls, runs: Runs) -> Self:

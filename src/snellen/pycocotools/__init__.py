@@ -16,5 +16,6 @@ def install() -> None:
     imported stay bound to the original.
     """
     sys.modules["pycocotools"] = sys.modules[__name__]
+    sys.modules["pycocotools._mask"] = mask
     for module in (coco, cocoeval, mask):
         sys.modules[module.__name__.removeprefix("snellen.")] = module

@@ -1,3 +1,5 @@
+# cython: boundscheck=True
+# Callers' own lists are indexed here, so every index is checked.
 """Loops over annotation dictionaries that would be slow in plain Python."""
 
 from collections import defaultdict
@@ -8,34 +10,48 @@ import cython
 from snellen.pycocotools.mask_kernel import area, toBbox
 
 
-def complete_boxes(results: list[Any]) -> None:
+def complete_captions(results: list[Any]) -> set[Any]:
+    """Give caption results an id. Like those below, return the images that the results are on."""
+    for number, result in enumerate(results, 1):
+        result["id"] = number
+    return {result["image_id"] for result in results}
+
+
+def complete_boxes(results: list[Any]) -> set[Any]:
     """Give box results an area, an id and a crowd flag."""
+    images = set()
     number: cython.Py_ssize_t
     for number, result in enumerate(results, 1):
+        images.add(result["image_id"])
         box = result["bbox"]
         result["area"] = box[2] * box[3]
         result["id"] = number
         result["iscrowd"] = 0
+    return images
 
 
-def complete_masks(results: list[Any]) -> None:
+def complete_masks(results: list[Any]) -> set[Any]:
     """Give mask results an area, a box if they have none, an id and a crowd flag."""
+    images = set()
     number: cython.Py_ssize_t
     for number, result in enumerate(results, 1):
+        images.add(result["image_id"])
         result["area"] = area(result["segmentation"])
         if "bbox" not in result:
             result["bbox"] = toBbox(result["segmentation"])
         result["id"] = number
         result["iscrowd"] = 0
+    return images
 
 
-def complete_poses(results: list[Any]) -> None:
+def complete_poses(results: list[Any]) -> set[Any]:
     """Give pose results the box around their points, its area, and an id."""
     for number, result in enumerate(results, 1):
         xs, ys = result["keypoints"][0::3], result["keypoints"][1::3]
         left, top = min(xs), min(ys)
         width, height = max(xs) - left, max(ys) - top
         result.update(area=width * height, id=number, bbox=[left, top, width, height])
+    return {result["image_id"] for result in results}
 
 
 def add_rectangles(results: list[Any]) -> None:
@@ -45,18 +61,6 @@ def add_rectangles(results: list[Any]) -> None:
             box = result["bbox"]
             left, top, right, bottom = box[0], box[1], box[0] + box[2], box[1] + box[3]
             result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
-
-
-def image_ids(annotations: list[Any]) -> set[Any]:
-    """The images that annotations are on."""
-    found: set[Any] = set()
-    last: Any = found
-    for annotation in annotations:
-        key = annotation["image_id"]
-        if key is not last:
-            found.add(key)
-            last = key
-    return found
 
 
 def indexed(annotations: Any, with_categories: bool) -> tuple[Any, Any, Any]:
@@ -81,7 +85,7 @@ def on_images(by_image: Any, by_id: Any, images: Any) -> list[Any]:
     found = []
     for image in images:
         for annotation in by_image.get(image, ()):
-            other = by_id.get(annotation["id"], annotation)
+            other = by_id[annotation["id"]]
             if other is not annotation and id(other) not in map(
                 id, by_image.get(other["image_id"], ())
             ):
@@ -105,7 +109,7 @@ def by_cell(annotations: list[Any]) -> Any:
     return cells
 
 
-def having(annotations: list[Any], key: str, allowed: Any) -> list[Any]:
+def having(annotations: Any, key: str, allowed: Any) -> list[Any]:
     """The annotations whose value for a key is one of those allowed."""
     values: set[Any] = {value.item() if hasattr(value, "item") else value for value in allowed}
     return [annotation for annotation in annotations if annotation[key] in values]
@@ -114,6 +118,4 @@ def having(annotations: list[Any], key: str, allowed: Any) -> list[Any]:
 def compress_masks(annotations: list[Any], to_rle: Any) -> None:
     """Replace polygons and plain run lengths by compressed RLEs."""
     for annotation in annotations:
-        mask = annotation["segmentation"]
-        if type(mask) is not dict or type(mask["counts"]) is list:
-            annotation["segmentation"] = to_rle(annotation)
+        annotation["segmentation"] = to_rle(annotation)

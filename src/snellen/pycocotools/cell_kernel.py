@@ -1,3 +1,5 @@
+# cython: boundscheck=True
+# Callers' own lists are indexed here, so every index is checked.
 """The record of one image, category and size band, as ``evalImgs`` holds it."""
 
 from functools import lru_cache
@@ -116,8 +118,8 @@ def _match(
     lane: longlong
     for pair in range(len(found)):
         row, column = pair_rows[pair], pair_columns[pair]
-        object_id: double = record["gtIds"][column]
-        detection_id: double = record["dtIds"][row]
+        object_id: double = float(record["gtIds"][column])
+        detection_id: double = float(record["dtIds"][row])
         for lane in range(by_detection.shape[0]):
             if cython.cast(ulonglong, matched[pair, lane >> 6]) >> (lane & 63) & 1:
                 by_detection[lane, row] = object_id

@@ -1,34 +1,30 @@
 """pycocotools' ``COCO``: a data set, or a model's results on one."""
 
 import contextlib
-import copy
-import json
-import os
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Self
 
-import numpy as np
-
 from snellen.core.errors import InputError
-from snellen.formats.source import Source
 from snellen.pycocotools import annotations_kernel
 from snellen.pycocotools import mask as maskUtils
-from snellen.pycocotools.stored import StoredResults, StoredTruth, collector_paused
+from snellen.pycocotools.collector import collector_paused
+from snellen.pycocotools.overrides import Originals
+from snellen.pycocotools.results import load_json, read_results, stored_table
+from snellen.pycocotools.stored import StoredTruth
+from snellen.pycocotools.unbuilt import Entry, Unbuilt
 
-Entry = dict[str, Any]
-# In a longer list, box results get their polygons only once the COCO is looked into. Making
-# them takes longer than the whole evaluation, which never reads them.
-MOST_RECTANGLES = 100_000
-_ANNOTATION_INDEXES = ("anns", "imgToAnns", "catToImgs")
-_HOLDS_ANNOTATIONS = ("dataset", *_ANNOTATION_INDEXES)
+_HOLD_ANNOTATIONS = ("dataset", "anns", "imgToAnns", "catToImgs")
+_SMALL_INDEXES = {"imgs": "images", "cats": "categories"}
+_BUILDING = threading.RLock()
 
 
 class COCO:
     """The attributes are plain dictionaries, but those of a file are built when first touched.
 
-    Until an attribute that holds annotations is read or assigned, ``_stored`` stands for them, and
+    Until an attribute that holds annotations is read or assigned, ``_unbuilt`` stands for them, and
     evaluation reads its columns. After that only the dictionaries count.
     """
 
@@ -39,42 +35,39 @@ class COCO:
     imgToAnns: defaultdict[Any, list[Entry]]
     catToImgs: defaultdict[Any, list[Any]]
 
-    _stored: StoredTruth | StoredResults | None = None
-    _unindexed: list[Entry] | None = None  # results given as dictionaries, until they are indexed
-    _lacks_rectangles = False
+    _unbuilt: Unbuilt | None = None
 
     def __init__(self, annotation_file: Any = None) -> None:
+        vars(self).update(_indexes({}, []), dataset={}, _unbuilt=None)
         if annotation_file is None:
-            self.dataset = {}
-            self._index({})
             return
         print("loading annotations into memory...")
         start = time.time()
-        try:
-            if type(self).createIndex is _CREATE_INDEX:
-                self._store(StoredTruth(annotation_file))
-        except InputError:  # not the usual kind of file, which json will read or object to
-            pass
-        if self._stored is None:
-            self.dataset = _load_json(annotation_file)
+        if _INDEXING.kept_by(self):
+            with contextlib.suppress(InputError):  # an unusual file, which json will read or refuse
+                self._unbuilt = Unbuilt.of_truth(StoredTruth(annotation_file))
+        if self._unbuilt is None:
+            self.dataset = load_json(annotation_file)
             if not isinstance(self.dataset, dict):
                 raise AssertionError(f"annotation file format {type(self.dataset)} not supported")
         print(f"Done (t={time.time() - start:0.2f}s)")
-        if self._stored is None:
-            self._index({})
+        if self._unbuilt is None:
             self.createIndex()
         else:
+            for name in (*_HOLD_ANNOTATIONS, *_SMALL_INDEXES):
+                del vars(self)[name]
             print("creating index...\nindex created!")
 
     def createIndex(self) -> None:
         """Build ``anns``, ``imgs``, ``cats``, ``imgToAnns`` and ``catToImgs`` from ``dataset``."""
         print("creating index...")
-        self._index(self.dataset)
+        for name, index in _indexes(self.dataset, self.dataset.get("annotations", ())).items():
+            setattr(self, name, index)
         print("index created!")
 
     def info(self) -> None:
         """Print the file's ``info``."""
-        for key, value in self._member("info").items():
+        for key, value in _member(self, "info").items():
             print(f"{key}: {value}")
 
     def getAnnIds(
@@ -93,7 +86,7 @@ class COCO:
 
     def getCatIds(self, catNms: Any = (), supNms: Any = (), catIds: Any = ()) -> list[Any]:
         """The categories that pass every filter given."""
-        found = self._member("categories")
+        found = _member(self, "categories")
         for key, allowed in (("name", catNms), ("supercategory", supNms), ("id", catIds)):
             found = _having(found, key, _several(allowed))
         return [category["id"] for category in found]
@@ -102,7 +95,7 @@ class COCO:
         """Those of the images (by default, of all) that have every one of the categories."""
         images, categories = _several(imgIds), _several(catIds)
         if not len(images) and not len(categories):
-            return list(self._image_index())
+            return list(_image_index(self))
         found = set(images if len(images) else self.catToImgs[next(iter(categories))])
         for position, category in enumerate(categories):
             if position or len(images):
@@ -137,23 +130,13 @@ class COCO:
         """
         print("Loading and preparing results...")
         start = time.time()
-        stored, annotations = _read_results(resFile)
-        images = stored.image_ids() if stored else annotations_kernel.image_ids(annotations)
-        is_own = type(self).getImgIds is _GET_IMG_IDS
-        if not images <= (self._image_index().keys() if is_own else set(self.getImgIds())):
+        members = self.dataset if self._unbuilt is None else self._unbuilt.members
+        unbuilt, images = Unbuilt.of_results(read_results(resFile), members)
+        known = _image_index(self).keys() if _LISTING.kept_by(self) else set(self.getImgIds())
+        if not images <= known:
             raise AssertionError("Results do not correspond to current coco set")
         results = COCO.__new__(COCO)
-        results._members = self._members_for_results()
-        if stored:
-            results._stored = stored
-        else:
-            if "caption" in annotations[0]:
-                listed = [image for image in results._member("images") if image["id"] in images]
-                results._members = {"info": results._members["info"], "images": listed}
-            is_long = len(annotations) > MOST_RECTANGLES
-            _complete(annotations, rectangles=not is_long)
-            results._lacks_rectangles = is_long and _are_boxes(annotations)
-            results._annotations, results._unindexed = annotations, list(annotations)
+        results._unbuilt = unbuilt
         print(f"DONE (t={time.time() - start:0.2f}s)\ncreating index...\nindex created!")
         return results
 
@@ -169,7 +152,7 @@ class COCO:
 
     def loadNumpyAnnotations(self, data: Any) -> list[Entry]:
         """Results from N x 7 rows of image, x, y, width, height, score and category."""
-        return _stored_table(data).annotations()
+        return stored_table(data).annotations()
 
     def annToRLE(self, ann: Entry) -> Any:
         """An annotation's mask as a compressed RLE."""
@@ -185,161 +168,67 @@ class COCO:
         """An annotation's mask as H x W pixels."""
         return maskUtils.decode(self.annToRLE(ann))
 
-    # Building the dictionaries on demand
-
     def __getattr__(self, name: str) -> Any:
-        if "_members" in vars(self):
-            if name in _HOLDS_ANNOTATIONS:
-                self._build()
-            elif name in ("imgs", "cats"):
-                member = {"imgs": "images", "cats": "categories"}[name]
-                vars(self)[name] = _by_id(self._member(member) if member in self._members else ())
-        try:
-            return vars(self)[name]
-        except KeyError:
-            raise AttributeError(
-                f"{type(self).__name__!r} object has no attribute {name!r}"
-            ) from None
+        if self._unbuilt is not None and name in _SMALL_INDEXES:
+            member = self._unbuilt.members.get(_SMALL_INDEXES[name])
+            vars(self).setdefault(name, _by_id(member.get() if member else ()))
+        elif name in _HOLD_ANNOTATIONS:
+            _build(self)
+        if name not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return vars(self)[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _HOLDS_ANNOTATIONS and "_members" in vars(self):
-            self._build()
+        if name in _HOLD_ANNOTATIONS:
+            _build(self)
         super().__setattr__(name, value)
 
     def __copy__(self) -> Self:
         """A shallow copy shares the dictionaries, so they must exist."""
-        if "_members" in vars(self):
-            self._build()
+        _build(self)
         twin = type(self).__new__(type(self))
         vars(twin).update(vars(self))
         return twin
 
-    def _store(self, stored: StoredTruth) -> None:
-        self._stored = stored
-        small: Entry = {
-            key: stored.members[key] for key in ("info", "categories") if key in stored.members
-        }
-        images = _Later(json.loads, stored.members["images"].text)
-        self._members: dict[str, Any] = {**copy.deepcopy(small), "images": images}
 
-    def _member(self, name: str) -> Any:
-        """A part of ``dataset`` other than the annotations, without building those."""
-        if "_members" not in vars(self):
-            return self.dataset[name]
-        return _now(self._members[name])
+_INDEXING, _LISTING = Originals(COCO, "createIndex"), Originals(COCO, "getImgIds")
 
-    def _members_for_results(self) -> dict[str, Any]:
-        """Results share this data set's images, and have copies of its info and categories."""
-        members = {"info": {}, **(vars(self).get("_members") or self.dataset)}
-        ways: Entry = {"info": copy.deepcopy, "images": list, "categories": copy.deepcopy}
-        return {key: _Later(way, members[key]) for key, way in ways.items() if key in members}
 
-    def _image_index(self) -> dict[Any, Any]:
-        """A dictionary with the keys of ``imgs``."""
-        if isinstance(self._stored, StoredTruth) and "imgs" not in vars(self):
-            return self._stored.image_ids or self.imgs
-        return self.imgs
+def stored_of(coco: COCO) -> Any:
+    """The columns that still stand for a ``COCO``'s annotations, if any do."""
+    return coco._unbuilt and coco._unbuilt.stored
 
-    def _build(self) -> None:
-        """Turn what is stored into dictionaries. Those that were handed out before stay in use."""
-        with collector_paused():
-            members = {name: self._member(name) for name in self._members}
-            touched: Entry = {
-                name: vars(self)[name] for name in ("imgs", "cats") if name in vars(self)
-            }
-            if isinstance(self._stored, StoredTruth):
-                dataset = indexed = self._stored.dataset() | members
-            elif self._stored is not None:
-                dataset = indexed = members | {"annotations": _complete(self._stored.annotations())}
-            else:
-                if self._lacks_rectangles:
-                    annotations_kernel.add_rectangles(self._unindexed or [])
-                dataset = members | {"annotations": self._annotations}
-                indexed = members | {"annotations": self._unindexed}
-            for name in ("_members", "_stored", "_annotations", "_unindexed", "_lacks_rectangles"):
-                vars(self).pop(name, None)
-            self.dataset = dataset
-            self._index(indexed)
-            vars(self).update(touched)
 
-    def _index(self, dataset: Entry) -> None:
-        with collector_paused():
-            indexes = annotations_kernel.indexed(
-                dataset.get("annotations", ()), "categories" in dataset
+def _member(coco: COCO, name: str) -> Any:
+    """A part of ``dataset`` other than the annotations, without building those."""
+    return coco.dataset[name] if coco._unbuilt is None else coco._unbuilt.members[name].get()
+
+
+def _image_index(coco: COCO) -> dict[Any, Any]:
+    """A dictionary with the keys of ``imgs``."""
+    if isinstance(stored := stored_of(coco), StoredTruth) and "imgs" not in vars(coco):
+        return stored.image_ids or coco.imgs
+    return coco.imgs
+
+
+def _build(coco: COCO) -> None:
+    """Make the dictionaries. Any ``imgs`` and ``cats`` that were handed out stay in use."""
+    if coco._unbuilt is None:
+        return
+    with _BUILDING, collector_paused():
+        if (unbuilt := vars(coco)["_unbuilt"]) is not None:
+            dataset, annotations = unbuilt.build()
+            touched: Entry = {key: vars(coco)[key] for key in _SMALL_INDEXES if key in vars(coco)}
+            vars(coco).update(
+                _indexes(dataset, annotations) | touched, dataset=dataset, _unbuilt=None
             )
-        self.anns, self.imgToAnns, self.catToImgs = indexes
-        self.imgs, self.cats = (_by_id(dataset.get(name, ())) for name in ("images", "categories"))
 
 
-_CREATE_INDEX, _GET_IMG_IDS = COCO.createIndex, COCO.getImgIds
-
-
-class _Later:
-    """``make(source)``, computed once when it is first needed. The source may be late too."""
-
-    def __init__(self, make: Callable[[Any], Any], source: Any) -> None:
-        self._make: Callable[[Any], Any] | None = make
-        self._value = source
-
-    def get(self) -> Any:
-        if self._make is not None:
-            self._value, self._make = self._make(_now(self._value)), None
-        return self._value
-
-
-def _now(value: Any) -> Any:
-    return value.get() if isinstance(value, _Later) else value
-
-
-def _load_json(path: Any) -> Any:
-    with open(path, "rb") as file, collector_paused():
-        return json.loads(file.read())
-
-
-def _read_results(given: Any) -> tuple[StoredResults | None, list[Entry]]:
-    if isinstance(given, np.ndarray):
-        return _stored_table(given) if len(given) else None, []
-    if isinstance(given, str | os.PathLike):
-        if os.path.isfile(given):  # for any fault, json gives the error that callers expect
-            with contextlib.suppress(InputError), Source.open(given) as source:
-                if stored := StoredResults.of_file(source):
-                    return stored, []
-        given = _load_json(given)
-    if not isinstance(given, list):
-        raise AssertionError("results in not an array of objects")
-    return None, given
-
-
-def _stored_table(data: Any) -> StoredResults:
-    print("Converting ndarray to lists...")
-    if not isinstance(data, np.ndarray) or data.shape[1:] != (7,):
-        raise AssertionError("Results as an array are N x 7.")
-    print(data.shape, *(f"{row}/{len(data)}" for row in range(0, len(data), 10**6)), sep="\n")
-    return StoredResults.of_table(data)
-
-
-def _are_boxes(results: list[Entry]) -> bool:
-    return "caption" not in results[0] and len(results[0].get("bbox", ())) > 0
-
-
-def _complete(results: list[Entry], rectangles: bool = True) -> list[Entry]:
-    """Add what evaluation needs. The first result decides which kind they all are."""
-    first = results[0]
+def _indexes(dataset: Entry, annotations: Iterable[Entry]) -> Entry:
     with collector_paused():
-        if "caption" in first:
-            for number, result in enumerate(results, 1):
-                result["id"] = number
-        elif _are_boxes(results):
-            annotations_kernel.complete_boxes(results)
-            if rectangles:
-                annotations_kernel.add_rectangles(results)
-        elif "segmentation" in first:
-            annotations_kernel.complete_masks(results)
-        elif "keypoints" in first:
-            annotations_kernel.complete_poses(results)
-        else:
-            raise KeyError('Results need a "bbox", "segmentation", "keypoints" or "caption".')
-    return results
+        by_id, by_image, images = annotations_kernel.indexed(annotations, "categories" in dataset)
+    small = {name: _by_id(dataset.get(member, ())) for name, member in _SMALL_INDEXES.items()}
+    return {"anns": by_id, "imgToAnns": by_image, "catToImgs": images, **small}
 
 
 def _is_several(value: Any) -> bool:
@@ -350,8 +239,8 @@ def _several(value: Any) -> Any:
     return value if _is_several(value) and not isinstance(value, str) else [value]
 
 
-def _having(entries: Iterable[Entry], key: str, allowed: Any) -> Any:
-    return [entry for entry in entries if entry[key] in allowed] if len(allowed) else entries
+def _having(entries: list[Entry], key: str, allowed: Any) -> Any:
+    return annotations_kernel.having(entries, key, allowed) if len(allowed) else entries
 
 
 def _looked_up(index: dict[Any, Entry], ids: Any) -> list[Entry] | None:

@@ -15,12 +15,13 @@ from snellen.geometry.pairs import Candidates
 from snellen.pycocotools import accumulating, annotations_kernel
 from snellen.pycocotools import mask as maskUtils
 from snellen.pycocotools.cell_kernel import by_score, headed, record_of
-from snellen.pycocotools.columns import SHAPES, Columns, annotations_of, is_plain
+from snellen.pycocotools.collector import collector_paused
+from snellen.pycocotools.columns import LOOK_UPS, SHAPES, Columns, annotations_of
 from snellen.pycocotools.matched import Matched
+from snellen.pycocotools.overrides import Originals
 from snellen.pycocotools.params import Params
 from snellen.pycocotools.records import Record
 from snellen.pycocotools.records_kernel import key_without_objects
-from snellen.pycocotools.stored import collector_paused
 from snellen.pycocotools.summary import caps_of_curves, summarise
 
 __all__ = ["COCOeval", "Params", "maskUtils"]
@@ -185,12 +186,11 @@ class COCOeval:
     def _evaluate_at_once(self) -> bool:
         """Match on columns, unless something calls for the steps one by one."""
         p = self.params
-        is_own = all(getattr(getattr(self, k), "__func__", None) is _STEPS[k] for k in _STEPS)
+        is_own = _STEPS.kept_by(self) and _OVERLAP.kept_by(maskUtils)
+        is_own = is_own and LOOK_UPS.kept_by(self.cocoGt) and LOOK_UPS.kept_by(self.cocoDt)
         is_usual = p.iouType in SHAPES and (p.useCats or p.iouType != "keypoints")
         is_filled = all(map(len, (p.imgIds, p.catIds, p.iouThrs, p.areaRng))) and p.maxDets[0] > 0
-        if not (
-            is_own and is_usual and is_filled and is_plain(self.cocoGt) and is_plain(self.cocoDt)
-        ):
+        if not (is_own and is_usual and is_filled):
             return False
         try:
             sides = Columns(p).of(self.cocoGt, self.cocoDt)
@@ -213,15 +213,15 @@ class COCOeval:
         self.evalImgs = [self.evaluateImg(*place, p.maxDets[-1]) for place in places]
 
 
-_STEPS = {k: getattr(COCOeval, k) for k in ("_prepare", "computeIoU", "computeOks", "evaluateImg")}
+_STEPS = Originals(COCOeval, "_prepare", "computeIoU", "computeOks", "evaluateImg")
+_OVERLAP = Originals(maskUtils, "iou")
 
 
 def _cells(truth: Any, results: Any, settings: Params) -> tuple[Any, Any]:
     objects, detections = annotations_of(truth, settings), annotations_of(results, settings)
     if settings.iouType == "segm":
         for annotations, coco in ((objects, truth), (detections, results)):
-            for annotation in annotations:
-                annotation["segmentation"] = coco.annToRLE(annotation)
+            annotations_kernel.compress_masks(annotations, coco.annToRLE)
     annotations_kernel.mark_ignored(objects, settings.iouType == "keypoints")
     return annotations_kernel.by_cell(objects), annotations_kernel.by_cell(detections)
 

@@ -17,28 +17,25 @@ from snellen.formats.coco.records import ID_FIELDS, Records, field_bits
 from snellen.formats.listing import Listing, Shape
 from snellen.geometry.boxes import box_areas
 from snellen.pycocotools import annotations_kernel
-from snellen.pycocotools.coco import COCO
+from snellen.pycocotools.coco import COCO, stored_of
+from snellen.pycocotools.overrides import Originals
 from snellen.pycocotools.params import Params
-from snellen.pycocotools.stored import StoredResults, StoredTruth
+from snellen.pycocotools.results import kind_of
+from snellen.pycocotools.stored import StoredResults, StoredTruth, exact_ids, require_plain_ids
 
 SHAPES: dict[str, Shape] = {"bbox": "box", "segm": "mask", "keypoints": "keypoints"}
-_LOOK_UPS = {name: getattr(COCO, name) for name in ("getAnnIds", "loadAnns", "annToRLE")}
-
-
-def is_plain(coco: Any) -> bool:
-    """Whether a ``COCO`` finds its annotations in the usual way."""
-    return all(getattr(getattr(coco, k, None), "__func__", None) is _LOOK_UPS[k] for k in _LOOK_UPS)
+LOOK_UPS = Originals(COCO, "getAnnIds", "loadAnns", "annToRLE")
 
 
 def annotations_of(coco: Any, settings: Params) -> list[dict[str, Any]]:
     """The annotations on the images, and with ``useCats`` of the categories, being evaluated."""
     categories = settings.catIds if settings.useCats else []
-    if not is_plain(coco) or not len(settings.imgIds):
+    if not LOOK_UPS.kept_by(coco) or not len(settings.imgIds):
         return coco.loadAnns(coco.getAnnIds(imgIds=settings.imgIds, catIds=categories))  # type: ignore[no-any-return]
-    if coco._unindexed is None or coco._lacks_rectangles:
-        found = annotations_kernel.on_images(coco.imgToAnns, coco.anns, settings.imgIds)
+    if (listed := _unindexed(coco)) and not coco._unbuilt.lacks_rectangles:
+        found = annotations_kernel.having(listed, "image_id", settings.imgIds)
     else:
-        found = annotations_kernel.having(coco._unindexed, "image_id", settings.imgIds)
+        found = annotations_kernel.on_images(coco.imgToAnns, coco.anns, settings.imgIds)
     return annotations_kernel.having(found, "category_id", categories) if len(categories) else found
 
 
@@ -48,6 +45,7 @@ class Columns:
     def __init__(self, settings: Params) -> None:
         self._settings = settings
         self._shape = SHAPES[settings.iouType]
+        require_plain_ids([*settings.imgIds, *settings.catIds])
         self._ids = as_ids(settings.imgIds)
         self._images = positions_of(self._ids)
         self._classes = positions_of(as_ids(settings.catIds))
@@ -60,16 +58,13 @@ class Columns:
         objects = self._stored_objects(truth, sizes)
         if objects is None:
             annotations = annotations_of(truth, self._settings)
-            objects = self._of_dictionaries(annotations, TRUE_FIELDS[self._shape], sizes)
+            objects = self._of_dictionaries(annotations, TRUE_FIELDS[self._shape], sizes, truth)
             annotations_kernel.mark_ignored(annotations, self._shape == "keypoints")
-            self._compress(annotations, truth)
         predictions = self._stored_predictions(results, sizes)
         if predictions is None:
-            annotations = results._unindexed or annotations_of(results, self._settings)
+            annotations = _unindexed(results) or annotations_of(results, self._settings)
             fields = (*PREDICTED_FIELDS[self._shape], "area")
-            predictions = self._of_dictionaries(annotations, fields, sizes)
-            if self._has_outlines:
-                self._compress(annotations, results)
+            predictions = self._of_dictionaries(annotations, fields, sizes, results)
         if self._shape == "keypoints":
             points = len(self._settings.kpt_oks_sigmas)
             for side in (objects, predictions):
@@ -81,8 +76,8 @@ class Columns:
         """Each image's width and height, which masks must all have."""
         if self._shape != "mask":
             return np.full((len(self._ids), 2), np.nan)
-        if isinstance(truth._stored, StoredTruth) and "imgs" not in vars(truth):
-            whole = truth._stored.truth("mask")
+        if isinstance(stored := stored_of(truth), StoredTruth) and "imgs" not in vars(truth):
+            whole = stored.truth("mask")
             if not whole.positions.keys() >= self._images.keys():
                 raise InputError("An image is unknown.")
             return whole.catalog.sizes[[whole.positions[key] for key in self._ids]]
@@ -93,42 +88,41 @@ class Columns:
         return np.array(sides, np.float64).reshape(-1, 2)
 
     def _stored_objects(self, coco: COCO, sizes: Floats) -> Instances | None:
-        if not isinstance(coco._stored, StoredTruth):
+        if not isinstance(stored := stored_of(coco), StoredTruth):
             return None
-        truth = coco._stored.truth(self._shape).of_images(self._ids)
+        truth = stored.truth(self._shape).of_images(self._ids)
         if self._shape == "mask" and not np.array_equal(truth.catalog.sizes, sizes):
             return None
         moved = moves(truth.catalog.classes, self._classes)
         return _listed(replace(truth.objects, label=moved[truth.objects.label]))
 
     def _stored_predictions(self, coco: COCO, sizes: Floats) -> Instances | None:
-        stored = coco._stored
+        stored = stored_of(coco)
         if not isinstance(stored, StoredResults):
             return None
-        kind = next(
-            (key for key in ("bbox", "segmentation", "keypoints") if key in stored.keys), ""
-        )
-        own = {"box": "bbox", "mask": "segmentation", "keypoints": "keypoints"}[self._shape]
-        if own not in stored.keys or kind not in ("bbox", own):
+        own = PREDICTED_FIELDS[self._shape][0]
+        if own not in stored.keys or (kind := kind_of(stored.keys)) not in ("bbox", own):
             return None
         wanted = field_bits(*ID_FIELDS, *PREDICTED_FIELDS[self._shape])
         records = Records.of(stored.records.columns, stored.records.names, wanted)
+        require_plain_ids(records.names)
         listing = listing_of(records, "", "", self._shape)
         if kind == "bbox":
             listing.areas = box_areas(stored.records.columns["bbox"])
         return self._instances(listing, np.arange(1.0, len(listing) + 1), sizes)
 
     def _of_dictionaries(
-        self, annotations: list[dict[str, Any]], fields: tuple[str, ...], sizes: Floats
+        self, annotations: list[dict[str, Any]], fields: tuple[str, ...], sizes: Floats, coco: COCO
     ) -> Instances:
         records = records_of(annotations, field_bits(*ID_FIELDS, "id", *fields))
-        self._has_outlines = len(records.columns.get("outlines", ())) > 0
+        require_plain_ids(records.names)
         needed = field_bits("id", *fields)
         if (records.columns["present"] & needed != needed).any():
             raise InputError("A field is missing.")
-        return self._instances(
-            listing_of(records, "", "", self._shape), records.columns["id"], sizes
-        )
+        side = self._instances(listing_of(records, "", "", self._shape), exact_ids(records), sizes)
+        if len(records.columns.get("outlines", ())):  # leave RLEs behind, as _prepare does
+            annotations_kernel.compress_masks(annotations, coco.annToRLE)
+        return side
 
     def _instances(self, listing: Listing, ids: Floats, sizes: Floats) -> Instances:
         image, label = (
@@ -141,10 +135,9 @@ class Columns:
         side.ids = ids
         return _listed(side)
 
-    def _compress(self, annotations: list[dict[str, Any]], coco: COCO) -> None:
-        """As ``_prepare`` would, leave each mask in its dictionary as a compressed RLE."""
-        if self._shape == "mask":
-            annotations_kernel.compress_masks(annotations, coco.annToRLE)
+
+def _unindexed(coco: COCO) -> list[dict[str, Any]]:
+    return [] if coco._unbuilt is None else coco._unbuilt.listed
 
 
 def _listed(side: Instances) -> Instances:

@@ -1,7 +1,9 @@
+# cython: boundscheck=True
+# Callers' own lists are indexed here, so every index is checked.
 """pycocotools' ``mask`` functions: Python objects in and out of the geometry kernels.
 
 Callers work one mask at a time, where allocating arrays would cost more than the work. So each
-call borrows a ``Bench`` of arrays that are already there.
+call borrows a ``Scratch`` of arrays that are already there.
 """
 
 from typing import Any
@@ -30,7 +32,7 @@ MAX_SIDE = cython.declare(longlong, outlines.MAX_SIDE)
 MAX_PIXELS = cython.declare(longlong, outlines.MAX_PIXELS)
 MAX_FLIPS = cython.declare(longlong, 2 * outlines.MAX_TRAVEL)
 MAX_COORDINATE = cython.declare(double, raster_kernel.MAX_COORDINATE)
-MOST_KEPT = cython.declare(longlong, 1 << 20)  # a bench that has grown past this is let go
+MOST_KEPT = cython.declare(longlong, 1 << 20)  # scratch that has grown past this is let go
 PORTION = 1 << 20  # pixels that a thread encodes at a time
 
 _idle = cython.declare(list, [])
@@ -57,7 +59,7 @@ def _text(rle: Any) -> bytes:
 
 @cython.final
 @cython.cclass
-class Bench:
+class Scratch:
     """Arrays that grow to fit. Mask ``i`` has the edges from ``ends[i]`` to ``ends[i + 1]``."""
 
     edges: longlong[::1]
@@ -97,6 +99,7 @@ class Bench:
 
     @cython.cfunc
     @cython.exceptval(-1)
+    @cython.boundscheck(False)
     def load(self, rles: Any, row: longlong) -> longlong:
         """Decode masks into the rows from ``row``, and return the row after them."""
         self.reserve_rows(row + len(rles))
@@ -201,14 +204,14 @@ class Bench:
 
 
 @cython.cfunc
-def _borrow() -> Bench:
-    return _idle.pop() if _idle else Bench()
+def _borrow() -> Scratch:
+    return _idle.pop() if _idle else Scratch()
 
 
 @cython.cfunc
-def _give_back(bench: Bench) -> None:
-    if bench.edges.shape[0] + bench.numbers.shape[0] + bench.areas.shape[0] <= MOST_KEPT:
-        _idle.append(bench)
+def _give_back(scratch: Scratch) -> None:
+    if scratch.edges.shape[0] + scratch.numbers.shape[0] + scratch.areas.shape[0] <= MOST_KEPT:
+        _idle.append(scratch)
 
 
 def encode(bimask: Any) -> Any:
@@ -232,49 +235,51 @@ def _encoded(bimask: Any) -> list[Any]:
     height: longlong = shape[0]
     width: longlong = shape[1]
     size: longlong = _pixels(height, width)
-    bench: Bench = _borrow()
+    scratch: Scratch = _borrow()
     rles = []
     mask: longlong
     end: longlong
     for mask in range(shape[2] if len(shape) == 3 else 1):
         while True:
             with cython.nogil:
-                end = by_columns(pixels, mask * size, size, bench.edges, 0)
+                end = by_columns(pixels, mask * size, size, scratch.edges, 0)
             if end >= 0:
                 break
-            bench.reserve(bench.edges.shape[0] + 1)
-        rles.append(bench.rle(end, height, width, size))
-    _give_back(bench)
+            scratch.reserve(scratch.edges.shape[0] + 1)
+        rles.append(scratch.rle(end, height, width, size))
+    _give_back(scratch)
     return rles
 
 
 def decode(rleObjs: Any) -> Any:
     """The pixels of an RLE (H x W) or of a list (H x W x N), as uint8 in Fortran order."""
     many: bint = isinstance(rleObjs, list)
-    bench: Bench = _borrow()
-    count: longlong = bench.load(rleObjs if many else [rleObjs], 0)
-    if count == 0 or not bench.alike(count):
+    scratch: Scratch = _borrow()
+    count: longlong = scratch.load(rleObjs if many else [rleObjs], 0)
+    if count == 0 or not scratch.alike(count):
         raise ValueError("decode needs one or more masks, all of one size.")
-    height: longlong = bench.sizes[0, 0]
-    width: longlong = bench.sizes[0, 1]
+    height: longlong = scratch.sizes[0, 0]
+    width: longlong = scratch.sizes[0, 1]
     result = _zeros([height, width, count][: 2 + many], _BYTES, "F")
     pixels: uchar[::1] = result.ravel("F")
     mask: longlong
     for mask in range(count):
-        paint(bench.edges, bench.ends[mask], bench.ends[mask + 1], pixels, mask * height * width)
-    _give_back(bench)
+        paint(
+            scratch.edges, scratch.ends[mask], scratch.ends[mask + 1], pixels, mask * height * width
+        )
+    _give_back(scratch)
     return result
 
 
 def area(rleObjs: Any) -> Any:
     """The pixels in an RLE, or in each of a list."""
     many: bint = isinstance(rleObjs, list)
-    bench: Bench = _borrow()
+    scratch: Scratch = _borrow()
     areas = []
     for rle in rleObjs if many else (rleObjs,):
-        bench.load([rle], 0)
-        areas.append(area_of(bench.edges, 0, bench.ends[1]))
-    _give_back(bench)
+        scratch.load([rle], 0)
+        areas.append(area_of(scratch.edges, 0, scratch.ends[1]))
+    _give_back(scratch)
     return np.array(areas, np.uint32) if many else _uint32(areas[0])
 
 
@@ -283,12 +288,12 @@ def toBbox(rleObjs: Any) -> Any:
     many: bint = isinstance(rleObjs, list)
     result = _zeros((len(rleObjs) if many else 1, 4))
     boxes: double[:, ::1] = result
-    bench: Bench = _borrow()
+    scratch: Scratch = _borrow()
     row: longlong
     for row in range(boxes.shape[0]):
-        bench.load([rleObjs[row] if many else rleObjs], 0)
-        enclose(bench.edges, 0, bench.ends[1], bench.sizes[0, 0], boxes, row)
-    _give_back(bench)
+        scratch.load([rleObjs[row] if many else rleObjs], 0)
+        enclose(scratch.edges, 0, scratch.ends[1], scratch.sizes[0, 0], boxes, row)
+    _give_back(scratch)
     return result if many else result[0]
 
 
@@ -296,17 +301,19 @@ def merge(rleObjs: Any, intersect: Any = 0) -> dict[str, Any]:
     """The union or intersection of masks. Masks of different sizes give one of size 0 x 0."""
     if len(rleObjs) == 1:
         return {"size": [int(side) for side in rleObjs[0]["size"]], "counts": _text(rleObjs[0])}
-    bench: Bench = _borrow()
-    count: longlong = bench.load(rleObjs, 0)
-    if count == 0 or not bench.alike(count):
+    scratch: Scratch = _borrow()
+    count: longlong = scratch.load(rleObjs, 0)
+    if count == 0 or not scratch.alike(count):
         return {"size": [0, 0], "counts": b""}
     group = np.array([0, count], np.int64)
-    edges = runs_kernel.merged(bench.edges[: bench.ends[count]], bench.ends, group, intersect)[0]
-    np.asarray(bench.edges)[: len(edges)] = edges
-    height: longlong = bench.sizes[0, 0]
-    width: longlong = bench.sizes[0, 1]
-    rle = bench.rle(len(edges), height, width, height * width)
-    _give_back(bench)
+    edges = runs_kernel.merged(
+        scratch.edges[: scratch.ends[count]], scratch.ends, group, intersect
+    )[0]
+    np.asarray(scratch.edges)[: len(edges)] = edges
+    height: longlong = scratch.sizes[0, 0]
+    width: longlong = scratch.sizes[0, 1]
+    rle = scratch.rle(len(edges), height, width, height * width)
+    _give_back(scratch)
     return rle
 
 
@@ -324,36 +331,40 @@ def iou(dt: Any, gt: Any, pyiscrowd: Any) -> Any:
     of_masks: bint = type(dt) is not np.ndarray and isinstance(dt[0], dict)
     if of_masks != (type(gt) is not np.ndarray and isinstance(gt[0], dict)):
         raise TypeError("dt and gt must both be RLEs, or both be boxes.")
-    bench: Bench = _borrow()
-    bench.reserve_rows(rows + columns)
+    scratch: Scratch = _borrow()
+    scratch.reserve_rows(rows + columns)
     i: longlong
     j: longlong
     if of_masks:
-        bench.load(gt, bench.load(dt, 0))
+        scratch.load(gt, scratch.load(dt, 0))
         for i in range(rows + columns):
-            start: longlong = bench.ends[i]
-            enclose(bench.edges, start, bench.ends[i + 1], bench.sizes[i, 0], bench.boxes, i)
-            bench.areas[i] = area_of(bench.edges, start, bench.ends[i + 1])
+            start: longlong = scratch.ends[i]
+            enclose(
+                scratch.edges, start, scratch.ends[i + 1], scratch.sizes[i, 0], scratch.boxes, i
+            )
+            scratch.areas[i] = area_of(scratch.edges, start, scratch.ends[i + 1])
     else:
-        bench.load_boxes(dt, 0)
-        bench.load_boxes(gt, rows)
+        scratch.load_boxes(dt, 0)
+        scratch.load_boxes(gt, rows)
     for j in range(rows, rows + columns):
-        set_corners(bench.boxes, j, bench.corners, j)
-        bench.crowd[j] = bool(pyiscrowd[j - rows])
+        set_corners(scratch.boxes, j, scratch.corners, j)
+        scratch.crowd[j] = bool(pyiscrowd[j - rows])
     result = _zeros((rows, columns))
     overlaps: double[:, ::1] = result
     for i in range(rows):
-        intersect(bench.boxes, i, 0, bench.corners, rows, rows + columns, bench.shared)
+        intersect(scratch.boxes, i, 0, scratch.corners, rows, rows + columns, scratch.shared)
         for j in range(rows, rows + columns):
-            shared: double = bench.shared[j]
+            shared: double = scratch.shared[j]
             if not shared > 0:
                 continue
             if of_masks:
-                shared = bench.shared_pixels(i, j)
+                shared = scratch.shared_pixels(i, j)
             overlaps[i, j - rows] = (
-                -1 if shared < 0 else ratio(shared, bench.areas[i], bench.areas[j], bench.crowd[j])
+                -1
+                if shared < 0
+                else ratio(shared, scratch.areas[i], scratch.areas[j], scratch.crowd[j])
             )
-    _give_back(bench)
+    _give_back(scratch)
     return result
 
 
@@ -368,11 +379,11 @@ def frPyObjects(pyobj: Any, h: longlong, w: longlong) -> Any:
         pyobj = [[x, y, x, y + b, x + a, y + b, x + a, y] for x, y, a, b in pyobj.tolist()]
     elif isinstance(pyobj, dict) or not (type(pyobj[0]) is list or np.iterable(pyobj[0])):
         return frPyObjects([pyobj], h, w)[0]
-    bench: Bench = _borrow()
+    scratch: Scratch = _borrow()
     rles = []
     for item in pyobj:
         rles.append(
-            bench.of_counts(item) if isinstance(item, dict) else bench.of_polygon(item, h, w)
+            scratch.of_counts(item) if isinstance(item, dict) else scratch.of_polygon(item, h, w)
         )
-    _give_back(bench)
+    _give_back(scratch)
     return rles

@@ -112,7 +112,7 @@ class Matched:
         category, image = divmod(self.layout.keys[cell], len(self.settings.imgIds))
         area_range = self.settings.areaRng[band]
         found = record_of(
-            objects, detections, self._matrix(cell), self.settings.iouThrs, area_range
+            objects, detections, self._matrix(cell), self.settings.iouThrs, self.lanes.bands[band]
         )
         place = self.settings.imgIds[image], self.categories[category]
         return headed(*place, area_range, self.settings.maxDets[-1], found)

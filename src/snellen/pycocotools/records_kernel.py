@@ -1,3 +1,5 @@
+# cython: boundscheck=True
+# Callers' own lists are indexed here, so every index is checked.
 """Records of ``evalImgs`` that are not yet filled in, and loops over very many of them."""
 
 from typing import Any
@@ -13,7 +15,7 @@ HEADINGS = cython.declare(cython.Py_ssize_t, 4)
 
 @cython.cclass
 class Unfilled(dict):  # type: ignore[type-arg]
-    """An empty dictionary, with what is needed to fill it.
+    """A dictionary without its content, but with what is needed to fill it.
 
     Either ``source.record(key)`` gives the content, or the record is one without objects. Then
     ``source`` is its band, and ``key`` is flat so that the garbage collector stops visiting it:
@@ -27,6 +29,7 @@ class Unfilled(dict):  # type: ignore[type-arg]
     def __init__(self, source: Any, key: Any) -> None:
         self.source = source
         self.key = key
+        dict.__setitem__(self, "image_id", None)  # json takes a truly empty one at its word
 
     def fill(self) -> None:
         """Become an ordinary dictionary."""

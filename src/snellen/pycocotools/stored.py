@@ -1,10 +1,8 @@
 """What a ``COCO`` holds in place of dictionaries, until a caller asks for those."""
 
-import contextlib
-import gc
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
+from snellen.core.ids import as_id
 from snellen.core.workers import Workers
 from snellen.detection.assembler import Assembler
 from snellen.detection.protocols import DetectionProtocol
@@ -27,16 +26,17 @@ from snellen.formats.source import FilePath, Source
 RESULT_FIELDS = (*ID_FIELDS, "bbox", "score", "segmentation", "keypoints")
 
 
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """Making millions of objects that all stay alive would start the collector again and again."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
+def require_plain_ids(ids: Iterable[Any]) -> None:
+    """snellen takes ``"1"`` for 1, and pycocotools does not, so columns cannot hold such an id."""
+    if any(isinstance(key, str) and not isinstance(as_id(key), str) for key in ids):
+        raise InputError("An id is a quoted number.")
+
+
+def exact_ids(records: Records) -> Array:
+    """The annotations' own ids, if doubles hold them exactly."""
+    if not abs(records.columns["id"]).max(initial=0) < 2**53:
+        raise InputError("An id is too large.")
+    return records.columns["id"]
 
 
 class StoredTruth:
@@ -79,7 +79,9 @@ class StoredTruth:
             )
             if truth.notes:
                 raise InputError(*truth.notes)
-            truth.objects.ids = records.columns["id"]
+            categories = [category["id"] for category in members["categories"]]
+            require_plain_ids([*records.names, *members["images"].records.names, *categories])
+            truth.objects.ids = exact_ids(records)
             self._truths[shape] = truth
         return self._truths[shape]
 
