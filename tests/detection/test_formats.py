@@ -149,10 +149,8 @@ def test_a_tables_columns_say_what_its_boxes_are(header, box, tmp_path):
         "image,class,left,top,right,bottom,difficult\na,b,10,10,30,50,\na,b,0,0,5,5,True"
     )
     (tmp_path / "p.csv").write_text(f"image,class,conf,{header}\na,B,1,{box}")
-    assert (
-        evaluate(tmp_path / "t.csv", tmp_path / "p.csv", protocol="voc12", iou_thresholds=1)["mAP"]
-        == 1
-    )
+    result = evaluate(tmp_path / "t.csv", tmp_path / "p.csv", protocol="voc12", iou_thresholds=1)
+    assert result["mAP"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

@@ -38,8 +38,8 @@ class Assembler:
 
     def truth(self, catalog: Catalog, listing: Listing) -> Truth:
         """Objects on images or of classes that are not listed are left out, as COCO leaves them."""
-        self.check(listing)
         catalog = with_details(catalog, self.protocol)
+        self.check(listing)
         image = pairing.located(listing.images, positions_of(catalog.image_ids))
         label = pairing.located(listing.classes, positions_of(catalog.classes))
         notes = [

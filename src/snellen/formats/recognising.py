@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 
+from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.workers import Workers
@@ -97,7 +98,11 @@ def _is_in_fractions(row: list[str], predicted: bool) -> bool:
 
 
 def _has_score_second(rows: list[list[str]]) -> bool:
-    """YOLO's boxes lie in their image. With the score second, many would seem not to."""
-    boxes = np.array([row[1:5] for row in rows if len(row) == 6], np.float64).reshape(-1, 4)
-    outside = (abs(boxes[:, :2] - 0.5) + boxes[:, 2:] / 2 > 0.55).any(axis=1)
-    return bool(outside.sum() > len(boxes) / 5)
+    """YOLO's boxes lie in their image. With the score second, they would seem not to."""
+    numbers = np.array([row[1:] for row in rows if len(row) == 6], np.float64).reshape(-1, 5)
+    as_yolo = _outside(numbers[:, :4])
+    return as_yolo > min(_outside(numbers[:, 1:]), len(numbers) / 5)
+
+
+def _outside(boxes: Floats) -> int:
+    return int((abs(boxes[:, :2] - 0.5) + boxes[:, 2:] / 2 > 0.52).any(axis=1).sum())
