@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from benchmarks.detection.other_files import Federated, Folders, Rotated
 from benchmarks.detection.scenes import Scenes
 from benchmarks.harness import SNELLEN, Workload, script
 
@@ -11,13 +12,42 @@ SMALL = replace(BOXES, images=100)
 MASKS = Scenes(kind="segmentation", side=55)
 POSES = Scenes(kind="keypoints", classes=1, objects=2.2, predictions=20)
 DENSE = Scenes(images=300, classes=1, objects=150, predictions=400, side=25, outlines=False)
+LVIS = Federated(Scenes(images=20_000, classes=1203, objects=12.3, predictions=300))
+FOLDERS = Folders(replace(BOXES, outlines=False))
+AERIAL = Rotated(Scenes(images=2000, classes=15, objects=30, side=30, outlines=False))
+FILES = ("truth.json", "predictions.json")
+
+
+def command(*arguments):
+    return [SNELLEN, "detection", *arguments, "--json"]
 
 
 def from_files(name, data, target, geometry="box", peers=PEERS):
     """Whole processes, from the files to the printed result."""
-    command = [SNELLEN, "detection", "truth.json", "predictions.json", "--geometry", geometry]
+    ours = command(*FILES, "--geometry", geometry)
     others = {peer: script("detection.from_files", peer, geometry) for peer in peers}
-    return Workload(f"files/{name}", data, {"snellen": [*command, "--json"], **others}, target)
+    return Workload(f"files/{name}", data, {"snellen": ours, **others}, target)
+
+
+def other_files(name, data, target, ours, peers, tolerance=1e-6):
+    """The same for ``other_peers.py``. ``peers`` has each one's arguments."""
+    others = {peer: script("detection.other_peers", *route) for peer, route in peers.items()}
+    contestants = {"snellen": command(*ours), **others}
+    return Workload(name, data, contestants, target, tolerance=tolerance)
+
+
+def from_folders(form):
+    """supervision works in single precision."""
+    ours = (form, "predictions", "--images", "images", "--classes", "data.yaml")
+    return other_files(
+        f"folders/{form}", FOLDERS, 5, ours, {"supervision": ("folders", form)}, 1e-3
+    )
+
+
+def beside_coco(protocol, data):
+    """A protocol may take 1.5 times as long as coco does. Their numbers differ."""
+    contestants = {name: command(*FILES, "--protocol", name) for name in (protocol, "coco")}
+    return Workload(f"protocols/{protocol}", data, contestants, 0.67, check="image")
 
 
 def in_process(name, data, target, route, libraries, *arguments):
@@ -40,6 +70,18 @@ WORKLOADS = [
     from_files("pretty-printed", replace(BOXES, indent=2), 2),
     from_files("shuffled", replace(BOXES, shuffled=True), 2),
     from_files("1200-classes", replace(BOXES, classes=1200), 2),
+    other_files("lvis", LVIS, 2, (*FILES, "--protocol", "lvis"), {p: ("lvis", p) for p in PEERS}),
+    other_files(
+        "rotated",
+        AERIAL,
+        2,
+        ("truth", "predictions", "--geometry", "rotated"),
+        {"hotcoco": ("rotated", "hotcoco")},
+        1e-3,  # it turns rounded corners back into rectangles
+    ),
+    *map(from_folders, ("yolo", "voc")),
+    *(beside_coco(name, BOXES) for name in ("voc07", "voc12", "ultralytics", "ultralytics-legacy")),
+    beside_coco("lvis", LVIS),
     in_process("drop-in/boxes", BOXES, 2, "whole", DROP_INS, "bbox", "file"),
     in_process("drop-in/masks", MASKS, 2, "whole", DROP_INS, "segm", "file"),
     in_process("drop-in/list-of-boxes", BOXES, 1.5, "whole", DROP_INS, "bbox", "list"),

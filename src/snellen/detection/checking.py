@@ -23,7 +23,7 @@ def check_values(listing: Listing, box_format: str, sigmas: tuple[float, ...] | 
     ):
         _refuse_box(listing, row, box_format)
     if listing.corners is not None and not abs(listing.corners).max(initial=0) < 1e100:
-        wrong = ~(abs(listing.corners) < 1e100).all(axis=(1, 2))
+        wrong = ~(abs(listing.corners).max(axis=(1, 2)) < 1e100)
         raise listing.fault(
             wrong, "a corner of the box is not finite.", "Correct or drop such boxes."
         )

@@ -1,6 +1,7 @@
 """Find the truth's class for each class that predictions name or number."""
 
 from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from snellen.detection.reading import Reading
 from snellen.detection.scenes import Truth
 from snellen.formats.listing import Listing
 
+T = TypeVar("T")
 # COCO numbered 91 classes, then labelled 80 of them.
 COCO_IDS = [key for key in range(1, 91) if key not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 
@@ -39,7 +41,7 @@ def true_classes(listing: Listing, truth: Truth, reading: Reading) -> list[Id]:
     ids = list(catalog.classes)
     counts_from_one = meaning == "index+1" and ids == list(range(1, len(ids) + 1))
     if catalog.lists_all_classes and (reading.prediction_ids or counts_from_one):
-        return _named(listing, indexes, dict(enumerate(ids)), f"categories of {catalog.source}")  # type: ignore[arg-type,return-value]
+        return _named(listing, indexes, dict(enumerate(ids)), f"categories of {catalog.source}")
     advice = ["Name them with --classes FILE (classes= in Python), from index 0."]
     if catalog.lists_all_classes:
         advice.append(
@@ -87,15 +89,16 @@ def _indexes(listing: Listing, meaning: str) -> list[Id]:
     if meaning == "coco":
         return _named(
             listing, used, {key: index for index, key in enumerate(COCO_IDS)}, "ids of COCO"
-        )  # type: ignore[arg-type,return-value,misc]
+        )
     if meaning == "index+1" and 0 in used:
         cause = "its class is 0, but Ultralytics writes the index plus 1."
-        advice = f"If they count from 0, as older versions wrote them, use {spelt('prediction_ids', 'index')}."
+        option = spelt("prediction_ids", "index")
+        advice = f"If they count from 0, as older versions wrote them, use {option}."
         raise listing.fault(listing.classes.codes == used.index(0), cause, advice)
     return [_number(key) - (meaning == "index+1") for key in used]
 
 
-def _named(listing: Listing, keys: list[Id], names: Mapping[Id, str], what: str) -> list[str]:
+def _named(listing: Listing, keys: list[Id], names: Mapping[Any, T], what: str) -> list[T]:
     if (rows := np.array([key not in names for key in keys])[listing.classes.codes]).any():
         wrong = shown(listing.classes.at(int(np.argmax(rows))))
         raise listing.fault(rows, f"class {wrong} is not among the {len(names):,} {what}.")

@@ -52,7 +52,8 @@ def averages(protocol: DetectionProtocol) -> list[Average]:
         span = thresholds_text(thresholds if at is None else thresholds[at : at + 1])
         scope = _band_text(protocol, band)
         if kind == "AR" and not band:
-            scope = f"top {caps[cap]:,} per {'image' if protocol.class_agnostic else protocol.cap_within}"
+            within = "image" if protocol.class_agnostic else protocol.cap_within
+            scope = f"top {caps[cap]:,} per {within}"
         in_table = band == 0 and cap == -1 and (at is None or (kind == ap and len(singled) < 4))
         metric = Metric(kind + suffix, f"{brand} {kind}@{span}", scope, in_table)
         return Average(metric, kind == "AR", band, at, cap)

@@ -59,7 +59,8 @@ def check_images(
     if not unknown:
         return
     advice = [
-        f"Unknown images: {listed(unknown, 4)}. The truth has {listed(examples or catalog.image_ids, 4)}.",
+        f"Unknown images: {listed(unknown, 4)}."
+        f" The truth has {listed(examples or catalog.image_ids, 4)}.",
         "Check that both are for the same split, and name their images alike.",
     ]
     if catalog.omits_empty_images:

@@ -53,8 +53,8 @@ class Reading:
     box_format: str | None = option(
         None,
         box_format_name,
-        "what a box's numbers are in COCO results (default: xywh), and in text files and dictionaries"
-        " of arrays on either side (default: xyxy)",
+        "what a box's numbers are in COCO results (default: xywh), and in text files and"
+        " dictionaries of arrays on either side (default: xyxy)",
         "xywh|xyxy|cxcywh",
     )
     normalized: bool | None = option(

@@ -135,7 +135,7 @@ class Side(NamedTuple):
 
 def known_sizes(sizes: Floats) -> Floats:
     """Widths and heights, with NaN for any that cannot be an image's."""
-    return np.where(((sizes > 0) & np.isfinite(sizes)).all(axis=1)[:, None], sizes, np.nan)
+    return np.where(((sizes > 0) & np.isfinite(sizes)).all(axis=1, keepdims=True), sizes, np.nan)
 
 
 def extent_of(marked: Flags, noun: str) -> str:

@@ -1,6 +1,7 @@
 """PASCAL VOC folders: an XML file for each image."""
 
 import contextlib
+from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
@@ -27,7 +28,8 @@ def read_voc(
     files = list(paths.values())
     sizes = np.full((len(files), 2), np.nan)
     owners: list[tuple[int, int]] = []  # each row's file, and its position among the objects there
-    names, fields = [], []
+    names: list[str] = []
+    fields: list[Any] = []
 
     def place(row: int) -> str:
         return _place(files[owners[row][0]], owners[row][1])
@@ -50,7 +52,7 @@ def read_voc(
                 raise InputError(f"{place(len(names))}: the object has no {lacking}.")
             names.append(name)
             fields += [*own, last if predicted else FLAG_WORDS.get(last, last)]
-    numbers = numbers_of(fields, lambda at: place(at // 5)).reshape(-1, 5)  # type: ignore[arg-type]
+    numbers = numbers_of(fields, lambda at: place(at // 5)).reshape(-1, 5)
     stems = list(paths)
     used = Keys.of(np.array([file for file, _ in owners], np.int64))
     listing = Listing(

@@ -88,7 +88,7 @@ def _check_counts(lines: Lines, coordinates: Rows, predicted: bool) -> None:
 
 def _boxes(numbers: Floats, starts: Rows, coordinates: Rows) -> Floats:
     """Centres and sides. A polygon gets the box around it."""
-    boxes = numbers[starts[:, None] + np.arange(4)]
+    boxes: Floats = numbers[starts[:, None] + np.arange(4)]
     if len(rows := np.flatnonzero(coordinates > 4)):
         points = numbers[spread(starts[rows], starts[rows] + coordinates[rows])[1]].reshape(-1, 2)
         firsts = offsets_of(coordinates[rows] // 2)[:-1]

@@ -51,12 +51,15 @@ def polygon_iou(
     own, true = areas[0][rows], areas[1][true_rows]
     shared = np.minimum(shared_areas(polygons, rows, truth, true_rows), np.minimum(own, true))
     divisor = own + np.where(crowd[true_rows], 0, true - shared)
-    return np.divide(shared, divisor, out=np.zeros(len(rows)), where=divisor > 0)
+    overlaps = np.zeros(len(rows))
+    np.divide(shared, divisor, out=overlaps, where=divisor > 0)
+    return overlaps
 
 
 def corners_of(boxes: Floats) -> Floats:
     """The corners of upright ``x, y, width, height`` boxes."""
-    return boxes[:, None, :2] + boxes[:, None, 2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    steps: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64)
+    return boxes[:, None, :2] + boxes[:, None, 2:] * steps
 
 
 def untangle(corners: Floats) -> None:
