@@ -66,8 +66,8 @@ def folders(form):
     for path in truth.image_paths:
         table = np.loadtxt(f"predictions/{Path(path).stem}.txt", ndmin=2)
         boxes = sv.xcycwh_to_xyxy(table[:, 1:5]) * np.tile(_size(path), 2)
-        if form == "voc":  # its VOC loader moves corners by a pixel
-            boxes -= 1
+        if form == "voc":  # its VOC loader widens boxes by a pixel
+            truth.annotations[path].xyxy[:, :2] += 1
         found.append(sv.Detections(boxes, None, table[:, 5], labels[table[:, 0].astype(int)]))
     objects = [truth.annotations[path] for path in truth.image_paths]
     return MeanAveragePrecision().update(found, objects).compute().map50_95

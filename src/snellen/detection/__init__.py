@@ -46,6 +46,7 @@ class Options(TypedDict, total=False):
     only_classes: Sequence[int | str] | None
     class_agnostic: bool
     box_format: str | None
+    truth_box_format: str | None
     normalized: bool | None
     truth_format: str | None
     prediction_format: str | None

@@ -7,6 +7,7 @@ import numpy as np
 from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, NotApplicable, counted, listed
 from snellen.core.ids import moves, positions_of
+from snellen.core.options import spelt
 from snellen.core.workers import Workers
 from snellen.detection import pairing
 from snellen.detection.checking import check_values
@@ -30,7 +31,10 @@ class Assembler:
 
     def box_format(self, listing: Listing) -> str:
         """The user's word holds wherever the format leaves it open."""
-        return (not listing.format_is_fixed and self.reading.box_format) or listing.box_format
+        stated = (
+            listing.scores is None and self.reading.truth_box_format
+        ) or self.reading.box_format
+        return (not listing.format_is_fixed and stated) or listing.box_format
 
     def check(self, listing: Listing) -> None:
         """Refuse values that are wrong whatever they are paired with."""
@@ -54,7 +58,12 @@ class Assembler:
             objects = objects.take(np.flatnonzero((image >= 0) & (label >= 0)))
         in_pixels = ~(np.isnan(catalog.sizes[:, 0]) & self._normalized(listing))
         self.check_pixels(in_pixels)
-        return Truth(catalog, objects, in_pixels, tuple(filter(None, [*notes, crowds])))
+        return Truth(
+            catalog,
+            objects,
+            in_pixels,
+            tuple(filter(None, [*notes, crowds, self._custom(catalog, listing)])),
+        )
 
     def scenes(self, truth: Truth, listing: Listing) -> Scenes:
         """Pair predictions with a truth. Every image of the truth is in the result."""
@@ -102,6 +111,19 @@ class Assembler:
                 f"{self.protocol.name} adds a pixel to each side, so it needs the images' sizes."
             )
             raise NotApplicable(cause, SIZES_ADVICE)
+
+    def _custom(self, catalog: Catalog, listing: Listing) -> str:
+        """Note a truth that is usually scored in another way."""
+        if listing.corners is not None and self.protocol.shape == "box":
+            sides = np.diff(listing.corners, axis=1)
+            if sides.all(axis=2).any():
+                return (
+                    "The truth has rotated boxes, but the upright boxes around them were scored."
+                    f" To score them as they are, use {spelt('geometry', 'rotated')}."
+                )
+        if catalog.class_groups and not self.protocol.federated:
+            return "The truth has LVIS's fields, which only the protocol lvis takes into account."
+        return ""
 
     def _normalized(self, listing: Listing) -> bool:
         return bool(self.reading.normalized) if listing.fractions is None else listing.fractions

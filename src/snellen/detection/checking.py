@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from snellen.core.errors import listed
+from snellen.core.errors import NotApplicable, listed
 from snellen.core.options import spelt
 from snellen.formats.listing import Listing
 from snellen.geometry.boxes_kernel import first_invalid
@@ -60,11 +60,10 @@ def _check_poses(listing: Listing, points: int) -> None:
     poses = listing.poses
     assert poses is not None
     if poses.shape[1] != points:
-        raise listing.fault(
-            0,
-            f"the pose has {poses.shape[1]} keypoints, but there are {points} sigmas.",
-            "Give one sigma for each keypoint with --keypoint-sigmas (keypoint_sigmas in Python).",
-        )
+        cause = f"the pose has {poses.shape[1]} keypoints, but there are {points} sigmas."
+        advice = "Give one for each keypoint with --keypoint-sigmas (keypoint_sigmas in Python)."
+        protocol = f"For CrowdPose, use {spelt('protocol', 'crowdpose')}." * (poses.shape[1] == 14)
+        raise NotApplicable(f"{listing.source}: {cause}", advice, protocol)
     with np.errstate(all="ignore"):
         total = poses.sum()
     if not math.isfinite(total) and (wrong := ~np.isfinite(poses).all(axis=(1, 2))).any():

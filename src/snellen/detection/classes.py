@@ -1,5 +1,6 @@
 """Find the truth's class for each class that predictions name or number."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -32,7 +33,8 @@ def true_classes(listing: Listing, truth: Truth, reading: Reading) -> list[Id]:
         _require_known(listing, truth, used)
         return used
     indexes = _indexes(listing, meaning)
-    if catalog.class_kind == "index":
+    own_names = None if reading.classes or not catalog.lists_all_classes else listing.class_names
+    if catalog.class_kind == "index" and own_names in (None, catalog.classes):
         _require_known(listing, truth, indexes)
         return indexes
     names = reading.classes or listing.class_names
@@ -58,6 +60,11 @@ def classes_called(key: Id, classes: Mapping[Id, str]) -> set[Id]:
     return named or {key} & classes.keys()
 
 
+def folded(name: str) -> str:
+    """A name without its differences of letter case, spacing and character width."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def _meaning(listing: Listing, truth: Truth, reading: Reading) -> str:
     """What the predictions' numbers are, by the custom of the two formats."""
     kind, true_kind = listing.class_kind, truth.catalog.class_kind
@@ -65,7 +72,10 @@ def _meaning(listing: Listing, truth: Truth, reading: Reading) -> str:
         return "index" if true_kind == "name" or (true_kind == "id" and reading.classes) else "id"
     if kind != "id":
         return "index"
-    if true_kind == "label" or (true_kind == "id" and not listing.by_stem):
+    if not listing.may_be_ultralytics and true_kind != "id":
+        return "index" if true_kind == "name" else "id"
+    is_ultralytics = listing.may_be_ultralytics and listing.by_stem
+    if true_kind == "label" or (true_kind == "id" and not is_ultralytics):
         if true_kind == "id" and reading.classes is not None:
             cause = "--classes (classes=) has no use here: the predictions have category ids."
             raise InputError(
@@ -74,10 +84,10 @@ def _meaning(listing: Listing, truth: Truth, reading: Reading) -> str:
         return "id"
     used = set(listing.classes.values)  # Ultralytics' predictions.json
     most = len(reading.classes or ()) or max(map(_number, truth.catalog.classes), default=0) + 1
-    is_on_coco = (
-        true_kind != "id" and most <= 80 and used <= set(COCO_IDS) and max(map(_number, used)) > 80
-    )
-    return "coco" if is_on_coco else "index+1"
+    has_shown = max(map(_number, used)) > 80 or truth.catalog.guesses.get("classes") == "coco"
+    is_on_coco = true_kind != "id" and most <= 80 and used <= set(COCO_IDS) and has_shown
+    advice = "Say which with prediction_ids."
+    return truth.catalog.settle("classes", "coco" if is_on_coco else "index+1", advice)
 
 
 def _number(key: Id) -> int:
@@ -112,13 +122,13 @@ def _by_name(listing: Listing, truth: Truth, names: list[str]) -> list[Id]:
         cause = f"{listing.source} names its classes, but {truth.catalog.source} only numbers them."
         raise InputError(cause, "Give the truth's names with --classes FILE (classes= in Python).")
     exact: dict[str, list[Id]] = {}
-    folded: dict[str, list[Id]] = {}
+    loose: dict[str, list[Id]] = {}
     for key, name in classes.items():
         exact.setdefault(name, []).append(key)
-        folded.setdefault(name.casefold(), []).append(key)
+        loose.setdefault(folded(name), []).append(key)
     found: list[Id] = []
     for name in names:
-        candidates = exact.get(name) or folded.get(name.casefold()) or [name]
+        candidates = exact.get(name) or loose.get(folded(name)) or [name]
         if len(candidates) > 1:  # exports often repeat a name for an unused parent category
             ids = list(classes)
             present = {ids[label] for label in set(truth.objects.label.tolist())}

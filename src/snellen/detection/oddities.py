@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from snellen.core.errors import counted
+from snellen.core.errors import counted, shown
 from snellen.core.grouping_kernel import counts_of
 from snellen.core.options import spelt
 from snellen.core.tally import Tally
+from snellen.detection.classes import folded
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.slips import FEWEST_BOXES, are_fractions, could_be_corners, overhang
 from snellen.geometry.boxes import box_areas
@@ -19,7 +20,7 @@ def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
     return [
         shapes or (_areas(tally) if protocol.size_bands or protocol.keypoint_sigmas else ""),
         _coverage(tally),
-        "" if protocol.class_agnostic else _labels(tally),
+        "" if protocol.class_agnostic else _labels(tally) or _spellings(tally),
     ]
 
 
@@ -36,7 +37,7 @@ def _true_boxes(tally: Tally) -> str:
         if share > 0.2 or (len(boxes) > 10 * FEWEST_BOXES and np.isnan(images["size"]).all()):
             return (
                 "The true boxes look like corners, but were read as x, y, width, height. COCO truth"
-                " must be xywh; for dictionaries of arrays, box_format describes both sides."
+                " must be xywh; for other truth, give --truth-box-format (truth_box_format)."
             )
     return ""
 
@@ -83,3 +84,14 @@ def _labels(tally: Tally) -> str:
     if (true & predicted).any() or not predicted.any():
         return ""
     return "No predicted class has a true object. Do both sides number their classes alike?"
+
+
+def _spellings(tally: Tally) -> str:
+    """Single letters are passed over: characters that differ in case are classes in earnest."""
+    seen: dict[str, str] = {}
+    for name in tally.classes.values():
+        other = seen.setdefault(folded(name).rstrip(".").replace("_", " "), name)
+        if other != name and len(name) > 2:
+            names = f"{shown(other)} and {shown(name)}"
+            return f"{names} are scored as two classes. If they are one, spell them alike."
+    return ""

@@ -19,11 +19,17 @@ def located(keys: Keys, positions: Mapping[Id, int]) -> Codes:
 def pair_by_stem(listing: Listing, catalog: Catalog, known: Mapping[Id, int]) -> None:
     """Turn file stems into the truth's ids. Ids are tried as stems only if they fail as ids."""
     keys = listing.images.values
-    if not listing.by_stem and all(key in known for key in keys):
+    advice = 'For stems, use prediction_format="ultralytics".'
+    may_be_ids = not listing.by_stem and all(key in known for key in keys)
+    if may_be_ids and catalog.guesses.get("images") != "stems":
+        if keys:
+            catalog.settle("images", "ids", advice)
         return
     stems = ids_by_stem(catalog)
-    if not listing.by_stem and not all(key in stems for key in keys):
-        return
+    if not listing.by_stem:
+        if not may_be_ids and not all(key in stems for key in keys):
+            return
+        catalog.settle("images", "stems", advice)
     for key in keys:
         if len(stems.get(key, ())) > 1:
             cause = f"{catalog.source} has several images with the stem {shown(key)}."

@@ -190,6 +190,8 @@ class DetectionProtocol(Protocol):
         super().__post_init__()
         if self.federated != (self.cap_within == "image"):
             raise InputError("Caps are counted within the image just when a protocol is federated.")
+        if self.federated and self.class_agnostic:
+            raise NotApplicable(f"{self.name} checks each image by class, so it needs the classes.")
         if self.geometry == "keypoints" and self.exempt != "crowd":
             raise NotApplicable(f"{self.name} does not score keypoints.", "Use coco or crowdpose.")
         if self.geometry != "keypoints" and self.pose_area is not None:

@@ -57,8 +57,11 @@ class Reading:
         " dictionaries of arrays on either side (default: xyxy)",
         "xywh|xyxy|cxcywh",
     )
+    truth_box_format: str | None = option(
+        None, box_format_name, "the same for the truth alone, where it differs", "xywh|xyxy|cxcywh"
+    )
     normalized: bool | None = option(
-        None, options.switch, "their coordinates, or a table's, are fractions of the image"
+        None, options.switch, "coordinates are fractions, where the format leaves that open"
     )
     prediction_ids: str | None = option(
         None,

@@ -74,11 +74,13 @@ def _nearly_all(boxes: Floats, test: Callable[[Floats], Any]) -> bool:
 class _Trial:
     """The first few images that have both objects and predictions, to try readings on."""
 
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: Tally, class_shift: int = 0) -> None:
         sides = (np.bincount(tally.tables[side]["sample"], minlength=len(tally)) for side in _SIDES)
         ranks = np.where(np.minimum(*sides) > 0, tally.ranks(), len(tally))
         tally = tally.select(np.argsort(ranks)[:TRIAL_IMAGES])
         self._objects, self._predictions = (_instances(tally.tables[side]) for side in _SIDES)
+        shifted = (self._predictions.label + class_shift) % len(tally.classes)
+        self._predictions.label = shifted.astype(np.int32)
         cells = Cells(self._objects, self._predictions, len(tally), len(tally.classes), False)
         rows, starts, stops, truths = cells.candidates(slice(0, len(tally)), TRIAL_RANKS)
         best = cells.ranks[rows] < stops - starts  # one guess for each object
@@ -157,13 +159,31 @@ def _corners_note(trial: _Trial, count: int) -> str:
 
 
 def _refuse_pixels(tally: Tally) -> None:
-    predictions = tally.tables["predictions"]
-    sizes = np.nan_to_num(tally.tables["images"]["size"], nan=NOMINAL_SIDE).max(axis=1)[
-        predictions["sample"]
-    ]
-    far = np.abs(predictions["box"]).max(axis=1) > 4 * sizes
-    if 2 * np.count_nonzero(far) > len(far):
-        raise InputError(
-            "The predictions were said to be normalized, but most hold numbers above 4.",
-            "They look like pixels. Leave out --normalized (normalized=True in Python).",
-        )
+    sizes = np.nan_to_num(tally.tables["images"]["size"], nan=NOMINAL_SIDE).max(axis=1)
+    for side, noun in (("predictions", "predictions"), ("objects", "true objects")):
+        table = tally.tables[side]
+        far = np.abs(table["box"]).max(axis=1) > 4 * sizes[table["sample"]]
+        if 2 * np.count_nonzero(far) > len(far):
+            raise InputError(
+                f"The {noun} were said to be normalized, but most hold numbers above 4.",
+                "They look like pixels. Leave out --normalized (normalized=True in Python).",
+            )
+
+
+def shift_note(tally: Tally) -> str:
+    """Note confident predictions that fail as they are, but succeed in the neighbouring class."""
+    objects, predictions = (tally.tables[side] for side in _SIDES)
+    step = len(predictions["score"]) // 10_000 + 1
+    confident = np.argsort(-predictions["score"][::step])[: len(objects["box"]) // step]
+    hits = np.count_nonzero(predictions["true"][::step, 0][confident])
+    if len(confident) < FEWEST_BOXES or 3 * hits > len(confident):
+        return ""
+    trials = {shift: _Trial(tally, shift) for shift in (-1, 0, 1)}
+    found = {shift: trial.found(trial.boxes) for shift, trial in trials.items()}
+    best = max(found, key=found.__getitem__)
+    if found[best] < 3 * sorted(found.values())[1] + FEWEST_BOXES or best == 0:
+        return ""
+    return (
+        f"The predictions fit far better with each class one {'higher' if best > 0 else 'lower'}."
+        " Check whether both sides count from 0, and see --prediction-ids (prediction_ids)."
+    )

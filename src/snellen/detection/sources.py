@@ -9,6 +9,7 @@ import numpy as np
 
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id, in_id_order
+from snellen.core.options import spelt
 from snellen.core.workers import Workers
 from snellen.detection.pairing import stems_of
 from snellen.detection.protocols import DetectionProtocol
@@ -39,6 +40,7 @@ class Sources:
             catalog, listing = coco.read_truth(given, self.protocol.shape, self.workers, more)
         else:
             listing = side.listing
+            self._describe_truth(listing)
             sizes = np.full((len(side.image_ids), 2), np.nan) if side.sizes is None else side.sizes
             catalog = catalog_for(listing, side.image_ids, sizes, self.reading.classes)
             # YOLO has no file, and a table may have no row, for an image without objects.
@@ -56,8 +58,10 @@ class Sources:
             if unlisted := [key for key in listing.images.values if key not in stems]:
                 raise InputError(f'{listing.source}: "images" does not list {listed(unlisted, 4)}.')
             keys = [stems[key] for key in listing.images.values]
-            listing.by_stem = keys != listing.images.values
+            named = any(entry.get("file_name") for entry in catalog.entries())
+            listing.by_stem = named or keys != listing.images.values
             listing.images, listing.class_names = Keys(keys, listing.images.codes), catalog.classes
+        listing.may_be_ultralytics = catalog is None
         listing.by_stem |= self.reading.prediction_format == "ultralytics"
         return listing
 
@@ -75,7 +79,26 @@ class Sources:
         from snellen.formats.recognising import read_side
 
         described = self.reading.box_format is not None
+        if not predicted:
+            shared = self.reading.box_format if self.reading.normalized else None
+            described = (self.reading.truth_box_format or shared or "cxcywh") != "cxcywh"
         return read_side(given, name, predicted, self.protocol.shape, described, self.workers)
+
+    def _describe_truth(self, listing: Listing) -> None:
+        """Options that were given for the predictions' sake must not spoil a true file."""
+        reading, boxes = self.reading, listing.boxes
+        if boxes is None or not len(boxes):
+            return
+        if reading.normalized and listing.fractions is None and np.median(boxes.max(axis=1)) > 4:
+            listing.fractions = False
+        shared, usual = reading.box_format, listing.box_format
+        if listing.format_is_fixed or reading.truth_box_format or shared in (None, usual):
+            return
+        if usual != "xyxy" or (boxes[:, 2:] >= boxes[:, :2]).all():
+            raise InputError(
+                f"{listing.source} may be {usual}, as such files usually are, or {shared}.",
+                f"Say which, as in {spelt('truth_box_format', usual)}.",
+            )
 
     def _with_images(self, catalog: Catalog) -> Catalog:
         assert self.reading.images is not None

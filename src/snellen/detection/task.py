@@ -55,6 +55,8 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         known = {average.metric.name: average for average in averages(self.protocol)}
         notes = slips.reading_notes(tally, self.reading, self.protocol.shape)
         notes += oddities.notes_on(tally, self.protocol)
+        if not self.protocol.class_agnostic and self.protocol.shape != "mask":
+            notes.append(slips.shift_note(tally))
         if self.truth is not None and len(tally) < len(self.truth.positions):
             whole = counted(len(self.truth.positions), "image")
             if self.reading.only_images is None:
@@ -94,7 +96,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     def _of_chosen_classes(self, scenes: Scenes) -> Scenes:
         chosen = self._chosen(scenes.classes)
         # Where caps are for the whole image, the other classes' predictions still use them up.
-        needs_all = self.protocol.federated and not self.protocol.class_agnostic
+        needs_all = self.protocol.federated
         return (
             scenes if needs_all or len(chosen) == len(scenes.classes) else scenes.of_classes(chosen)
         )

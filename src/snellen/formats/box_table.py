@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from snellen.core.errors import InputError
+from snellen.core.arrays import Floats
+from snellen.core.errors import InputError, shown
+from snellen.core.ids import Id
 from snellen.formats.folders import image_stem, stem_id
 from snellen.formats.listing import Keys, Listing, Shape, Side
 from snellen.formats.source import FilePath
@@ -31,6 +33,9 @@ LAYOUTS: dict[tuple[str, ...], str] = {
     **{centre + sides: "cxcywh" for centre in CENTRES for sides in SIDES},
     **{corner + sides: "xywh" for corner in (("left", "top"), ("x", "y")) for sides in SIDES},
 }
+SIZES = [("image_width", "image_height"), ("width", "height")]
+ANGLES = ("angle", "rotation", "theta")
+BLANK = {"": "nan"}
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 
 
@@ -41,15 +46,12 @@ def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
         raise InputError(f"{table.name} is a table of boxes, so it has no {shape} to score.")
     layout = CORNERS if all(map(table.__contains__, CORNERS)) else _layout(table)
     image_column, class_column = _column(table, IMAGES, "image"), _column(table, CLASSES, "class")
-    names = table.text(image_column)
-    if "" in names:
-        raise InputError(f"{table.place(names.index(''))}: it names no image.")
-    images = Keys.of_texts(names, image_stem)
-    sizes = np.full((len(images.values), 2), np.nan)
-    for columns in (("image_width", "image_height"), ("width", "height")):
-        if columns[0] not in layout and all(map(table.__contains__, columns)):
-            sizes[images.codes] = np.stack([table.numbers(c, {"": "nan"}) for c in columns], axis=1)
-            break
+    if class_column == "class" and "name" in table and "".join(table.text("class")).isdigit():
+        class_column = "name"  # YOLOv5's tables have both
+    if layout is not CORNERS:
+        _refuse_angles(table)
+    images = _images(table, image_column)
+    sizes = _sizes(table, images, layout)
     cells = zip(table.text(class_column), table.text(layout[0]), strict=True)
     table.keep(rows := [row for row, pair in enumerate(cells) if any(pair)])
     if "" in (labels := table.text(class_column)):
@@ -77,6 +79,54 @@ def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
     return Side(listing, images.values, sizes)
 
 
+def _images(table: Table, column: str) -> Keys:
+    """Files are known by their stems. An id keeps any folder that it has."""
+    names = table.text(column)
+    if "" in names:
+        raise InputError(f"{table.place(names.index(''))}: it names no image.")
+    spellings: dict[Id, str] = {}
+
+    def key_of(name: str) -> Id:
+        has_folder = "/" in name or "\\" in name
+        key = stem_id(name) if column == "image_id" and has_folder else image_stem(name)
+        if (other := spellings.setdefault(key, name)) != name:
+            raise InputError(
+                f"{table.place(names.index(name))}: {shown(name)} has the stem of {shown(other)}.",
+                'To tell images apart by their folders, call the column "image_id" on both sides.',
+            )
+        return key
+
+    return Keys.of_texts(names, key_of)
+
+
+def _sizes(table: Table, images: Keys, layout: tuple[str, ...]) -> Floats:
+    """Beside corners, "width" and "height" are the image's unless they are the box's."""
+    sizes = np.full((len(images.values), 2), np.nan)
+    for columns in SIZES:
+        if columns[0] in layout or not all(map(table.__contains__, columns)):
+            continue
+        values = table.columns(columns, BLANK)
+        if columns[0] == "width" and LAYOUTS.get(layout) == "xyxy":
+            corners = table.columns(layout, BLANK)
+            if not (abs(corners[:, 2:] - corners[:, :2] - values) > 1.5).any():
+                continue
+        given = ~np.isnan(values).any(axis=1)
+        sizes[images.codes[given]] = values[given]
+        if (differs := given & (sizes[images.codes] != values).any(axis=1)).any():
+            cause = f'{table.place(int(np.argmax(differs)))}: the image has another "{columns[0]}"'
+            raise InputError(f'{cause} or "{columns[1]}" in a later row.', "Give it one size.")
+        break
+    return sizes
+
+
+def _refuse_angles(table: Table) -> None:
+    """Tools differ on an angle's unit and direction."""
+    for name in ANGLES:
+        if name in table and table.numbers(name, {"": "0"}).any():
+            cause = f'{table.name} turns its boxes by "{name}", which is not read.'
+            raise InputError(cause, "Give each box's corners instead, in columns x1, y1 to x4, y4.")
+
+
 def _layout(table: Table) -> tuple[str, ...]:
     for layout in LAYOUTS:
         if all(map(table.__contains__, layout)):
@@ -95,7 +145,7 @@ def _column(table: Table, names: tuple[str, ...], what: str) -> str:
 
 def _read_flags(table: Table, listing: Listing) -> None:
     if "area" in table:
-        listing.areas = table.numbers("area", {"": "nan"})
+        listing.areas = table.numbers("area", BLANK)
     for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):
         if name in table:
             setattr(listing, mark, listing.flags(table.numbers(name, FLAG_WORDS), name))

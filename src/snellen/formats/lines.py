@@ -3,10 +3,11 @@
 import bisect
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Floats, Rows
+from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id
 from snellen.core.workers import Workers
@@ -76,6 +77,8 @@ class Lines:
 
     def named_numbers(self, lines: list[str], count: int, layout: str) -> tuple[list[str], Floats]:
         """Split each of some lines into a name, which may have spaces, and ``count`` numbers."""
+        if (table := table_of(lines, [("name", object), ("numbers", float, count)])) is not None:
+            return table["name"].tolist(), table["numbers"]
         fields = list(itertools.chain.from_iterable(line.rsplit(None, count) for line in lines))
         if len(fields) != len(lines) * (count + 1):
             row = next(row for row, line in enumerate(lines) if len(line.split()) <= count)
@@ -85,3 +88,11 @@ class Lines:
         names = fields[:: count + 1]
         del fields[:: count + 1]
         return names, numbers_of(fields, lambda at: self.place(at // count)).reshape(-1, count)
+
+
+def table_of(lines: list[str], columns: list[Any]) -> Array | None:
+    """The quick route, for lines that all have just these columns. Otherwise None."""
+    try:
+        return np.loadtxt(lines, columns, ndmin=1, comments=None) if lines and all(lines) else None
+    except ValueError:
+        return None

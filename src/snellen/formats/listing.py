@@ -61,6 +61,7 @@ class Catalog:
     class_groups: dict[Id, str] = field(default_factory=dict)  # LVIS's frequencies
     omits_empty_images: bool = False
     details: list[Any] = field(default_factory=list)  # what a protocol needs of each image
+    guesses: dict[str, str] = field(default_factory=dict)  # shared by the catalog's parts
     entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
 
     def of_images(self, positions: Rows) -> Self:
@@ -74,6 +75,13 @@ class Catalog:
             entries=list,
         )
 
+    def settle(self, subject: str, meaning: str, advice: str) -> str:
+        """Record how a batch's ``subject`` is read. All batches must be read alike."""
+        if (earlier := self.guesses.setdefault(subject, meaning)) != meaning:
+            cause = f'This batch\'s {subject} read as "{meaning}", but earlier ones as "{earlier}".'
+            raise InputError(cause, advice)
+        return meaning
+
 
 @dataclass(eq=False, repr=False)
 class Listing:
@@ -85,6 +93,7 @@ class Listing:
     classes: Keys
     by_stem: bool = False  # the images' keys are file stems, not ids
     class_kind: ClassKind = "id"
+    may_be_ultralytics: bool = False  # COCO results, whose form Ultralytics borrows
     class_names: dict[Id, str] | None = None  # where the source has its own
     box_format: str = "xywh"  # the source's custom
     format_is_fixed: bool = False  # otherwise the user may state another

@@ -6,7 +6,6 @@ import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
-from snellen.core.ids import Id
 from snellen.core.workers import Workers
 from snellen.formats import dota
 from snellen.formats.box_table import read_box_table
@@ -66,7 +65,7 @@ def _refuse_unless_empty(source: str, predicted: bool) -> None:
 
 
 def _format_of(lines: Lines, predicted: bool, described: bool, option: str) -> str:
-    if predicted and any(_is_dota_class(stem) for stem in lines.stems):
+    if predicted and any(dota.PREFIX.match(str(stem)) for stem in lines.stems):
         return "dota"
     rows = [line.split() for line in lines.text[:: len(lines.text) // GLANCE + 1]]
     if not predicted and rows and 2 * sum(map(_is_dota_line, rows)) > len(rows):
@@ -80,11 +79,12 @@ def _format_of(lines: Lines, predicted: bool, described: bool, option: str) -> s
             f'For "index cx cy w h score", use {option} yolo.',
             f'For "index score box", use {option} text --normalized, with --box-format.',
         )
+    if rows and described:
+        raise InputError(
+            f"{lines.source} has indexes and fractions, but what they mean cannot be told.",
+            f'For "index cx cy w h", use {option} yolo. For the box format given, {option} text.',
+        )
     return "yolo"
-
-
-def _is_dota_class(stem: Id) -> bool:
-    return str(stem).lower().startswith(dota.PREFIX)
 
 
 def _is_dota_line(row: list[str]) -> bool:

@@ -78,9 +78,9 @@ class Table:
             cells = [cell.replace(",", ".") for cell in cells]
         return numbers_of(cells, lambda row: f'{self.place(row)}, column "{name}"')
 
-    def columns(self, names: Collection[str]) -> Floats:
+    def columns(self, names: Collection[str], words: dict[str, str] | None = None) -> Floats:
         """Several columns of numbers, side by side."""
-        return np.stack([self.numbers(name) for name in names], axis=1)
+        return np.stack([self.numbers(name, words) for name in names], axis=1)
 
     def _find_header(
         self, text: io.StringIO, landmarks: Collection[str]

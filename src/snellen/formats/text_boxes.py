@@ -27,7 +27,12 @@ def read_text_boxes(lines: Lines, predicted: bool, shape: Shape) -> Side:
     _refuse_spare_numbers(lines, classes, predicted)
     scores = numbers[:, 0].copy() if predicted else None
     if scores is not None and len(scores) > 2 and abs(numbers[:, 4]).max() <= 1 < np.median(scores):
-        raise lines.fault(0, "the score seems to come last.", f"Expected {layout}.")
+        raise lines.fault(
+            0,
+            "the score seems to come last.",
+            f"Expected {layout}.",
+            "Move the score, or save a CSV table with named columns.",
+        )
     listing = Listing(
         lines.source,
         "prediction" if predicted else "object",
@@ -50,6 +55,7 @@ def _refuse_spare_numbers(lines: Lines, classes: Keys, predicted: bool) -> None:
         *words, last = str(name).split()
         if words and is_number(last):
             advice = "A class's name cannot end in a number after a space: write class_1."
-            swapped = "" if predicted else "If the number is a score: the truth comes first."
+            by_class = "Files for each class must be named Task1_CLASS.txt."
+            swapped = by_class if predicted else "If the number is a score: the truth comes first."
             row = int(np.argmax(classes.codes == code))
             raise lines.fault(row, "it has more numbers than expected.", advice, swapped)

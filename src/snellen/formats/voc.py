@@ -16,6 +16,7 @@ from snellen.formats.source import unreadable
 from snellen.formats.text import is_number, numbers_of
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
+ROTATION = "attributes/attribute[name='rotation']/value"  # as CVAT writes it
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "unspecified": "0"}
 
 
@@ -50,6 +51,9 @@ def read_voc(
             if not name or None in own or last is None:
                 lacking = "<name>" if not name else "whole <bndbox>" if None in own else "<score>"
                 raise InputError(f"{place(len(names))}: the object has no {lacking}.")
+            if shape == "rotated" and element.findtext(ROTATION, "").strip().strip("0."):
+                advice = "Export rotated boxes as DOTA or YOLO corners."
+                raise InputError(f"{place(len(names))}: its rotation is not read.", advice)
             names.append(name)
             fields += [*own, last if predicted else FLAG_WORDS.get(last, last)]
     numbers = numbers_of(fields, lambda at: place(at // 5)).reshape(-1, 5)

@@ -15,6 +15,8 @@ def read_yolo(lines: Lines, predicted: bool, shape: Shape) -> Side:
     numbers, counts = lines.all_numbers()
     starts = offsets_of(counts)[:-1]
     coordinates = counts - 1 - predicted
+    if len(counts) and (counts == counts[0]).all():
+        _refuse_other_tasks(lines, numbers.reshape(len(counts), -1), predicted)
     _check_counts(lines, coordinates, predicted)
     indexes = numbers[starts]
     _require(
@@ -61,6 +63,32 @@ def read_yolo(lines: Lines, predicted: bool, shape: Shape) -> Side:
 def _require(lines: Lines, valid: Flags, cause: str, *advice: str) -> None:
     if not valid.all():
         raise lines.fault(int(np.argmin(valid)), cause, *advice)
+
+
+def _refuse_other_tasks(lines: Lines, table: Floats, predicted: bool) -> None:
+    """Poses would pass for polygons, and a tracker's ids for scores."""
+    coordinates = table[:, 1 : table.shape[1] - predicted]
+    if any(_are_poses(coordinates, width) for width in (2, 3)):
+        advice = "Keep each line's index, box and any score, or give the poses as COCO JSON."
+        raise lines.fault(0, "it is a pose, which is not read from YOLO files.", advice)
+    last = table[:, -1]
+    if predicted and (last == last.round()).all() and last.max() > 1:
+        advice = "End each line with the score, from 0 to 1."
+        raise lines.fault(0, "every line ends in a whole number, like a tracker's id.", advice)
+
+
+def _are_poses(coordinates: Floats, width: int) -> bool:
+    """Whether the rows are a box in the image, then points that spread over that box."""
+    count, spare = divmod(coordinates.shape[1] - 4, width)
+    if spare or count < 3 or not np.isfinite(coordinates).all():
+        return False
+    centres, sides = coordinates[:, None, :2], coordinates[:, None, 2:4]
+    points = coordinates[:, 4:].reshape(-1, count, width)[:, :, :2]
+    given = points.any(axis=2, keepdims=True)  # a missing point is 0, 0
+    away = np.where(given, abs(points - centres) / np.maximum(sides, 1e-9), 0).max(axis=(1, 2))
+    in_image = (abs(centres - 0.5) + sides / 2 < 0.55).all(axis=(1, 2))
+    is_pose = in_image & (away < 0.75) & ((away > 0.2) | (away == 0))
+    return bool(is_pose.mean() > 0.8)
 
 
 def _check_counts(lines: Lines, coordinates: Rows, predicted: bool) -> None:

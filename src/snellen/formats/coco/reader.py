@@ -172,6 +172,8 @@ def _require_shape(records: Records, listing: Listing, shape: Shape) -> None:
         wanted = "rotated box" if shape == "rotated" else shape
         others = [name for key, name in SHAPES.items() if records.has(key).all()]
         advice = f"To score what they do have, use --geometry {others[0]}." if others else ""
+        if not others and shape == "rotated":
+            advice = 'Ultralytics\' "poly" is not read. Give its labels folder or its Task1 files.'
         raise listing.fault(missing, f'it has no "{field}", so no {wanted} to score.', advice)
 
 
