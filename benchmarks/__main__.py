@@ -6,10 +6,12 @@ import hashlib
 import multiprocessing
 from pathlib import Path
 
-from benchmarks.detection.workloads import WORKLOADS
+from benchmarks.detection import workloads as detection
 from benchmarks.harness import Record, Workload, race
+from benchmarks.segmentation import workloads as segmentation
 
 ROOT = Path(__file__).parent.parent
+WORKLOADS = detection.WORKLOADS + segmentation.WORKLOADS
 
 
 def prepare(workload: Workload, home: Path, seed: int) -> Path:

@@ -16,7 +16,10 @@ TYPE_CHECKING = False  # importing typing would delay every command
 if TYPE_CHECKING:
     from snellen import detection as detection
     from snellen import geometry as geometry
+    from snellen import overlap as overlap
+    from snellen import panoptic as panoptic
     from snellen import pycocotools as pycocotools
+    from snellen import semantic as semantic
     from snellen.core.errors import InputError as InputError
     from snellen.core.errors import InputWarning as InputWarning
     from snellen.core.result import Result as Result

@@ -2,6 +2,9 @@
 
 TASKS = {
     "detection": "average precision of boxes, rotated boxes, masks and keypoints",
+    "panoptic": "panoptic quality of things and stuff",
+    "semantic": "mean IoU of label maps",
+    "overlap": "Dice, IoU and surface distances of masks and volumes",
 }
 
 

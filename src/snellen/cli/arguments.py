@@ -53,6 +53,12 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     parser = Parser(task.name, "TRUTH PREDICTIONS [options]", f"Score {TASKS[task.name]}.")
     parser.add_argument("truth", metavar="TRUTH", help=task.truth_help)
     parser.add_argument("predictions", metavar="PREDICTIONS", help=task.predictions_help)
+    add_options(parser, task)
+    return parser
+
+
+def add_options(parser: Parser, task: type[Task[Any, Any, Any]]) -> None:
+    """A task's own options, and those that every task has."""
     protocols = list(task.named_protocols())
     parser.add_argument(
         "--protocol",
@@ -69,4 +75,3 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     parser.add_argument("--metrics", metavar="A,B", help="compute only these metrics")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")
-    return parser

@@ -4,12 +4,14 @@ import importlib
 import sys
 
 from snellen.core.errors import InputError, choices_hint, shown
-from snellen.tasks import TASKS
+from snellen.tasks import TASKS, module_name
 from snellen.version import VERSION
 
 COMMANDS = {
     "demo": "write a small generated data set, and score it",
     "protocols": "list the protocols, or explain one",
+    "agreement": "the panoptic quality of one annotation against another",
+    "panoptic-merge": "make a panoptic result of instances and stuff",
 }
 
 
@@ -49,7 +51,8 @@ def _dispatch(arguments: list[str]) -> int:
 
             score(name, rest)
         elif name in COMMANDS:
-            getattr(importlib.import_module(f"snellen.cli.{name}"), name)(rest)
+            module = module_name(name)
+            getattr(importlib.import_module(f"snellen.cli.{module}"), module)(rest)
         else:
             hint = choices_hint(name, [*TASKS, *COMMANDS])
             raise InputError(f"{shown(name)} is not a command.", hint, "See snellen --help.")
@@ -60,7 +63,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _overview() -> str:
     def section(entries: dict[str, str]) -> str:
-        return "\n".join(f"  {name:<12} {about}" for name, about in entries.items())
+        return "\n".join(f"  {name:<15} {about}" for name, about in entries.items())
 
     return (
         "usage: snellen TASK TRUTH PREDICTIONS [options]\n\n"

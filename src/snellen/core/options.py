@@ -112,6 +112,13 @@ def count(value: Any) -> int:
     return int(result)
 
 
+def whole(value: Any) -> int:
+    """A whole number of either sign."""
+    if (result := number(-(2**53), 2**53)(value)) % 1:
+        raise ValueError(f"{shown(value)} is not a whole number.")
+    return int(result)
+
+
 def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:
     """One or more values: a sequence, or text with commas."""
 

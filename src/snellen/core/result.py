@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, KeysView, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import choices_hint, shown
@@ -25,6 +28,14 @@ class Metric(NamedTuple):
     in_class_table: bool = False
 
 
+class Sheet(NamedTuple):
+    """A further table of a result, such as a row for each case."""
+
+    title: str
+    rows: list[dict[str, Any]]  # of numbers, text and None, all with the same keys
+    printed: int = 0  # how many of the first rows the terminal shows
+
+
 class Summary(NamedTuple):
     """What a task makes of a tally."""
 
@@ -33,6 +44,7 @@ class Summary(NamedTuple):
     counts: dict[str, int]  # of what was scored, by singular noun
     notes: tuple[str, ...] = ()
     curves: Callable[[], dict[str, Floats]] = dict  # called on first use; it must pickle
+    sheets: Mapping[str, Sheet] = MappingProxyType({})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,6 +59,8 @@ class Result:
         The same for each class, by name, with its counts.
     curves : dict of arrays
         The task's curves, computed on first use.
+    tables : dict of lists
+        The task's further tables, each a list of rows as dictionaries.
     signature : str
         One line that names the task, protocol, settings, truth and version.
     notes : tuple of str
@@ -63,6 +77,11 @@ class Result:
     descriptions: dict[str, Metric]
     tally: Tally
     _curves: Callable[[], dict[str, Floats]] = field(default=dict)
+    sheets: dict[str, Sheet] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        return {name: sheet.rows for name, sheet in self.sheets.items()}
 
     @cached_property
     def curves(self) -> dict[str, Floats]:
@@ -93,6 +112,7 @@ class Result:
             "per_class": self.per_class,
             "counts": self.counts,
             "notes": self.notes,
+            **({"tables": self.tables} if self.sheets else {}),
         }
         return {key: _plain(value) for key, value in content.items()}
 
@@ -127,6 +147,25 @@ def defined(value: float) -> float | None:
     return None if value != value else value
 
 
+def ratios(parts: Any, wholes: Any) -> Floats:
+    """Quotients, undefined where the whole is 0."""
+    quotients = np.full(np.broadcast(parts, wholes).shape, np.nan)
+    np.divide(parts, wholes, out=quotients, where=np.not_equal(wholes, 0))
+    return quotients
+
+
+def mean_of(values: Floats, axis: int | None = None) -> Floats:
+    """The mean of the defined values; undefined if there are none."""
+    return ratios(np.nansum(values, axis), np.sum(~np.isnan(values), axis))
+
+
+def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Columns, as arrays or lists, turned into rows with None for undefined."""
+    lists = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
+    rows = zip(*lists, strict=True)
+    return [dict(zip(columns, map(defined, row), strict=True)) for row in rows]
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return str(value) if math.isinf(value) else value
@@ -134,4 +173,4 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if hasattr(value, "_asdict"):
         return _plain(value._asdict())
-    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value

@@ -166,6 +166,7 @@ class Task(ABC, Generic[P, R, B]):
             self.metrics,
             tally,
             summary.curves,
+            dict(summary.sheets),
         )
 
 

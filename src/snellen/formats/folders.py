@@ -15,7 +15,8 @@ IMAGE_ENDINGS = frozenset(
 
 def ending_of(path: FilePath) -> str:
     """The extension, in lower case."""
-    return os.path.splitext(path)[1].lower()
+    name = os.fspath(path).lower()
+    return ".nii.gz" if name.endswith(".nii.gz") else os.path.splitext(name)[1]
 
 
 def stem_id(stem: str) -> Id:
@@ -41,8 +42,8 @@ def files_in(folder: FilePath, endings: Collection[str]) -> dict[Id, str]:
         raise unreadable(folder, error) from None
     paths: dict[Id, str] = {}
     for name, path in entries:
-        if not name.startswith(".") and ending_of(name) in endings:
-            other = paths.setdefault(stem_id(os.path.splitext(name)[0]), path)
+        if not name.startswith(".") and (ending := ending_of(name)) in endings:
+            other = paths.setdefault(stem_id(name[: -len(ending)]), path)
             if other is not path:
                 raise InputError(f"{other} and {path} have the same stem.", "Remove one of them.")
     return paths

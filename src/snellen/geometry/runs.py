@@ -51,8 +51,7 @@ class Runs(NamedTuple):
 
     def boundaries(self, ratio: float) -> Self:
         """The band inside each mask's outline, ``ratio`` times the image's diagonal deep."""
-        diagonals = np.sqrt(np.square(self.sizes, dtype=np.float64).sum(axis=1))
-        depths = np.maximum(np.rint(ratio * diagonals), 1).astype(np.int64)
+        depths = band_depths(self.sizes, ratio)
         interiors = runs_kernel.interiors(self.edges, self.offsets, self.sizes, depths)
         edges, offsets = runs_kernel.differences(self.edges, self.offsets, *interiors)
         return self._replace(edges=edges, offsets=offsets)
@@ -62,3 +61,10 @@ class Runs(NamedTuple):
         shared = runs_kernel.shared_pixels(*self[:2], rows, *truth[:2], true_rows)
         divisor = self.areas()[rows] + np.where(crowd, 0, truth.areas()[true_rows] - shared)
         return shared / np.maximum(divisor, 1)
+
+
+def band_depths(sizes: Array, ratio: float) -> Rows:
+    """How many pixels deep a boundary is in images of these heights and widths."""
+    diagonals = np.sqrt(np.square(sizes, dtype=np.float64).sum(axis=1))
+    depths: Rows = np.maximum(np.rint(ratio * diagonals), 1).astype(np.int64)
+    return depths

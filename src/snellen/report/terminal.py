@@ -1,7 +1,8 @@
 """A result as text for a terminal."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from snellen.core.errors import counted, printable
 from snellen.core.result import Result, Values
@@ -19,6 +20,9 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     if len(result.per_class) > 1:
         header, *rows = _class_lines(result)
         sections.append([bold(header), *rows])
+    for sheet in result.sheets.values():
+        if sheet.printed and sheet.rows:
+            sections.append([bold(sheet.title), *rows_text(sheet.rows[: sheet.printed])])
     described = [result.descriptions[name] for name in result.metrics]
     cells = [[m.name, number_text(result[m.name]), m.title, m.scope] for m in described]
     headline, *others = table(cells, "<><<")
@@ -34,6 +38,16 @@ def number_text(value: float | None) -> str:
     if value is None:
         return UNDEFINED
     return f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+
+
+def rows_text(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Rows of text and numbers, under their keys."""
+    cells = [
+        [printable(cell) if isinstance(cell, str) else number_text(cell) for cell in row.values()]
+        for row in rows
+    ]
+    alignments = "".join("<" if isinstance(cell, str) else ">" for cell in rows[0].values())
+    return table([list(rows[0]), *cells], alignments)
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:

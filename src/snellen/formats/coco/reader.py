@@ -70,6 +70,14 @@ def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalo
     return catalog_of(content, name), listing_of(records, name, "prediction", shape)
 
 
+def read_masks(given: Any, title: str, workers: Workers, *, scored: bool) -> Listing:
+    """Read a list of COCO results that have masks."""
+    name, content = _load(given, title, ("segmentation", *["score"] * scored), workers)
+    if not isinstance(content, Records):
+        raise InputError(f"{name} is an object, not a list of COCO results.")
+    return listing_of(content, name, "prediction", "mask")
+
+
 def _load(
     given: Any, title: str, fields: tuple[str, ...], workers: Workers
 ) -> tuple[str, Records | dict[str, Any]]:

@@ -1,0 +1,132 @@
+"""Time one library within its process, after a first call has loaded what it needs."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+SIDES = ("truth", "predictions")
+SPACING = (0.8, 0.8, 1.5)
+
+
+def _arrays(key, dtype):
+    return [np.load(f"{side}.npz")[key].astype(dtype) for side in SIDES]
+
+
+def miou(library, classes, dtype="uint8"):
+    classes, is_png = int(classes), dtype == "png"
+    sides = [f"{side}-classes" for side in SIDES] if is_png else _arrays("classes", dtype)
+    if library == "snellen":
+        import snellen
+
+        return lambda: snellen.semantic.evaluate(*sides, classes=classes)["mIoU"]
+    if library == "hotcoco":
+        from hotcoco import semantic
+
+        def run():
+            evaluator = semantic.SemanticEval(classes)
+            (evaluator.update_folders if is_png else evaluator.update)(*sides)
+            return evaluator.report()["metrics"]["mIoU"]
+
+        return run
+    from vernier import semantic
+
+    evaluator, threads = semantic.Evaluator(), {"num_threads": os.cpu_count()}
+    if is_png:
+        paths = [{int(path.stem): path for path in Path(side).iterdir()} for side in sides]
+        return lambda: evaluator.evaluate_from_pngs(*paths, n_classes=classes, **threads).miou
+    truth, predictions = (dict(enumerate(side)) for side in sides)
+    return lambda: (
+        evaluator.evaluate(
+            semantic.Dataset.from_arrays(truth, classes),
+            semantic.Predictions.from_arrays(predictions),
+            **threads,
+        ).miou
+    )
+
+
+def pq_files(library):
+    files = [f"{side}.json" for side in SIDES]
+    if library == "snellen":
+        import snellen
+
+        return lambda: snellen.panoptic.evaluate(*files)["PQ"]
+    if library == "decoding alone":
+        from snellen.core.workers import Workers
+        from snellen.formats.pixels import picture_of
+
+        paths = [str(path) for side in SIDES for path in Path(side).iterdir()]
+        return lambda: len(Workers().map(lambda p: picture_of(p, "", by_colour=True).name, paths))
+    from hotcoco import panoptic
+
+    def run():
+        evaluator = panoptic.PanopticEval(*files)
+        evaluator.evaluate()
+        return evaluator.results()["All"]["pq"]
+
+    return run
+
+
+def pq_arrays(library, geometry):
+    """Each library gets the form that it takes. hotcoco takes none."""
+    ids = _arrays("ids", "uint32")
+    if library == "snellen":
+        import snellen
+
+        sides = [
+            np.stack(pair, -1)
+            for pair in zip(_arrays("classes", "uint16"), _arrays("ids", "uint16"), strict=True)
+        ]
+        return lambda: snellen.panoptic.evaluate(*sides, geometry=geometry)["PQ"]
+    from vernier import panoptic
+
+    files = [json.loads(Path(f"{side}.json").read_text()) for side in SIDES]
+    maps = [dict(enumerate(side * np.uint32(40503))) for side in ids]
+    segments = [
+        json.dumps(
+            {
+                a["image_id"]: [s | {"iscrowd": False} for s in a["segments_info"]]
+                for a in file["annotations"]
+            }
+        ).encode()
+        for file in files
+    ]
+    categories = json.dumps([c | {"isthing": True} for c in files[0]["categories"]]).encode()
+    return lambda: (
+        panoptic.Evaluator(boundary=geometry == "boundary")
+        .evaluate(
+            panoptic.Dataset.from_arrays(maps[0], segments[0], categories),
+            panoptic.Predictions.from_arrays(maps[1], segments[1]),
+            num_threads=os.cpu_count(),
+        )
+        .pq
+    )
+
+
+def overlap(library):
+    """snellen computes all its default metrics. Dice shows that both read the same."""
+    sides = _arrays("classes", "uint8")
+    if library == "snellen":
+        import snellen
+
+        return lambda: snellen.overlap.evaluate(*sides, spacing=SPACING)["Dice"]
+    import mikan
+
+    def run():
+        labels = list(range(1, int(sides[0].max()) + 1))
+        chosen = mikan.ArrayEvaluator(*sides, SPACING).labels(labels).metrics(["hd95", "dice"])
+        return np.mean([row["dice"] for row in chosen.values()]) if len(labels) > 1 else chosen[1]
+
+    return run
+
+
+if __name__ == "__main__":
+    routes = {route.__name__: route for route in (miou, pq_files, pq_arrays, overlap)}
+    run = routes[sys.argv[1]](*sys.argv[2:])
+    for _ in range(2):
+        start = time.perf_counter()
+        value = run()
+    print(json.dumps({"value": float(value), "seconds": time.perf_counter() - start}))

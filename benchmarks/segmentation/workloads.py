@@ -1,0 +1,28 @@
+"""What is timed for the three segmentation tasks, against whom, and the ratio to reach."""
+
+from benchmarks.harness import Workload, script
+from benchmarks.segmentation.maps import Maps, Volumes
+
+STREETS, NOISY = Maps(), Maps(noise=0.3)
+PHOTOS = Maps(images=200, size=(480, 640), classes=150, segments=20)
+BOTH = ("hotcoco", "vernier")
+
+
+def workload(name, data, target, peers, route, *arguments):
+    commands = {p: script("segmentation.routes", route, p, *arguments) for p in ("snellen", *peers)}
+    return Workload(name, data, commands, target, check="value")
+
+
+WORKLOADS = [
+    workload("semantic/arrays", STREETS, 3, BOTH, "miou", "19"),
+    workload("semantic/int64", STREETS, 1, ["hotcoco"], "miou", "19", "int64"),
+    workload("semantic/noisy", NOISY, 1, BOTH, "miou", "19"),
+    workload("semantic/150-classes", PHOTOS, 1, BOTH, "miou", "150"),
+    workload("semantic/png", STREETS, 1, BOTH, "miou", "19", "png"),
+    workload("panoptic/arrays", PHOTOS, 3, ["vernier"], "pq_arrays", "mask"),
+    workload("panoptic/boundary", PHOTOS, 3, ["vernier"], "pq_arrays", "boundary"),
+    workload("panoptic/png", PHOTOS, 1, ["hotcoco"], "pq_files"),
+    workload("panoptic/decoding", PHOTOS, 0.87, ["decoding alone"], "pq_files"),
+    workload("overlap/organ", Volumes(), 2, ["mikan"], "overlap"),
+    workload("overlap/100-labels", Volumes(labels=100, radius=12), 2, ["mikan"], "overlap"),
+]

@@ -1,0 +1,36 @@
+"""``snellen agreement A B``: how consistent two panoptic annotations are."""
+
+import json
+import sys
+
+from snellen.cli.arguments import Parser, add_options
+from snellen.cli.progress import progress_line
+from snellen.core.errors import printable
+from snellen.panoptic.agreeing import agreement_of
+from snellen.panoptic.task import Panoptic
+from snellen.report.terminal import rows_text
+
+
+def agreement(arguments: list[str]) -> None:
+    """Print a column for each direction, and two more for a model."""
+    about = "Score two annotations of the same images against each other."
+    parser = Parser("agreement", "A B [--model PREDICTIONS] [options]", about)
+    parser.add_argument("first", metavar="A", help=Panoptic.truth_help)
+    parser.add_argument("second", metavar="B", help="another annotation, in the same form")
+    parser.add_argument("--model", metavar="PREDICTIONS", help="a result to set beside them")
+    add_options(parser, Panoptic)
+    options = parser.parse(arguments)
+    first, second, model, as_json = (options.pop(k) for k in ("first", "second", "model", "json"))
+    with progress_line(sys.stderr) as progress:
+        results = agreement_of(first, second, model, options | {"progress": progress})
+    if as_json:
+        print(json.dumps({name: each.to_dict() for name, each in results.items()}, allow_nan=False))
+    else:
+        rows = [
+            {"": metric} | {name.replace("_", " "): each[metric] for name, each in results.items()}
+            for metric in results["B_on_A"]
+        ]
+        print(*rows_text(rows), "", '"B on A" scores B with A as the truth.', sep="\n")
+        print(f"A: {results['B_on_A'].signature}\nB: {results['A_on_B'].signature}", flush=True)
+    for note in dict.fromkeys(note for each in results.values() for note in each.notes):
+        print(f"warning: {printable(note)}", file=sys.stderr)

@@ -1,0 +1,53 @@
+"""NIfTI and NRRD volumes, with their voxels' spacing and their axes' directions."""
+
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats, as_array
+from snellen.formats.folders import ending_of
+
+MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
+NRRD_SIGNS = {"left-posterior-superior": (-1, -1, 1), "left-anterior-superior": (-1, 1, 1)}
+NRRD_SIGNS |= {"lps": (-1, -1, 1), "las": (-1, 1, 1)}
+
+
+def read_volume(path: str) -> tuple[Array, tuple[float, ...] | None, Floats | None]:
+    """Axes are in the header's order. Any fault is a ValueError or an OSError."""
+    values, spacing, directions = (_nifti if ".nii" in ending_of(path) else _nrrd)(path)
+    if values.ndim == 4 and values.shape[3] == 1:
+        values = values[:, :, :, 0]
+    if spacing is not None:
+        spacing = tuple(map(float, spacing[: values.ndim]))
+    if directions is not None and directions.shape == (3, 3) and directions.any(axis=1).all():
+        directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        return as_array(values, path), spacing, directions
+    return as_array(values, path), spacing, None
+
+
+def _nifti(path: str) -> tuple[Array, Any, Any]:
+    import nibabel
+    from nibabel.filebasedimages import ImageFileError
+    from nibabel.spatialimages import HeaderDataError
+
+    try:
+        image: Any = nibabel.load(path, mmap=False)
+    except (ImageFileError, HeaderDataError) as error:
+        raise ValueError(error) from None
+    unit = MILLIMETRES.get(image.header.get_xyzt_units()[0], 1)
+    spacing = np.array(image.header.get_zooms(), np.float64) * unit
+    return np.asarray(image.dataobj), spacing, image.affine[:3, :3].T
+
+
+def _nrrd(path: str) -> tuple[Array, Any, Any]:
+    import nrrd
+
+    try:
+        values, header = nrrd.read(path)
+    except (nrrd.errors.NRRDError, StopIteration, KeyError) as error:
+        raise ValueError(error) from None
+    if "space directions" not in header:
+        return values, header.get("spacings"), None
+    steps = np.array(header["space directions"], np.float64)
+    signs = NRRD_SIGNS.get(str(header.get("space")).lower(), (1, 1, 1))
+    return values, np.linalg.norm(steps, axis=1), steps * signs[: steps.shape[1]]

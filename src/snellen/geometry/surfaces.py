@@ -1,0 +1,88 @@
+"""The surfaces of masks in two or three dimensions, and the distances between them."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Array, Flags, Floats, Rows
+from snellen.geometry.nearest_kernel import nearest_squares
+
+REACH = 16  # planes and rows searched around a point of a volume, before a tree takes over
+
+
+class Points(NamedTuple):
+    """Points of a grid, as rising flat positions."""
+
+    positions: Rows
+    shape: tuple[int, ...]
+    weights: Floats | None = None
+
+    def coordinates(self, rows: Rows | slice = slice(None)) -> Rows:
+        """A row of indexes for each of some points."""
+        return np.stack(np.unravel_index(self.positions[rows], self.shape), axis=1)
+
+
+def corner_surface(mask: Flags, weights: Floats) -> Points:
+    """The corners where the voxels are mixed, in a mask with a border of background.
+
+    Corner ``i`` lies between voxels ``i`` and ``i + 1``. ``weights`` are ``cell_weights``.
+    """
+    codes: Array = mask.view(np.uint8)
+    for level, axis in enumerate(reversed(range(mask.ndim))):
+        before = (slice(None),) * axis
+        low = codes[(*before, slice(-1))] * np.uint8(1 << (1 << level))
+        codes = np.add(low, codes[(*before, slice(1, None))], out=low)
+    positions = np.flatnonzero(codes - np.uint8(1) < len(weights) - 2)
+    return Points(positions, codes.shape, weights[codes.reshape(-1)[positions]])
+
+
+def face_surface(mask: Flags) -> Points:
+    """The voxels with a face on the background, in a mask with a border of background."""
+    flat = mask.reshape(-1)
+    edge = mask.strides[0]
+    inside = np.ones(len(flat) - 2 * edge, bool)
+    for step in mask.strides:
+        inside &= flat[edge - step : len(flat) - edge - step]
+        inside &= flat[edge + step : len(flat) - edge + step]
+    return Points(np.flatnonzero(flat[edge:-edge] > inside) + edge, mask.shape)
+
+
+@functools.lru_cache(maxsize=64)
+def cell_weights(spacing: tuple[float, ...], transposed: bool) -> Floats:
+    """The length or area of surface in a cell, for each pattern of its voxels.
+
+    The first voxel is the highest bit. The triangles depend on the order of the axes, so
+    ``transposed`` says that masks will come with theirs in the reverse of ``spacing``'s order.
+    """
+    voxels = 2 ** len(spacing)
+    places = np.arange(voxels)[::-1]
+    cells = (np.arange(2**voxels)[:, None] >> places & 1).reshape(-1, *[2] * len(spacing))
+    if len(spacing) == 3:
+        from surface_distance.lookup_tables import create_table_neighbour_code_to_surface_area
+
+        weights: Floats = create_table_neighbour_code_to_surface_area(spacing)
+    else:
+        down = (cells[:, 0] != cells[:, 1]).sum(axis=1)
+        across = (cells[:, :, 0] != cells[:, :, 1]).sum(axis=1)
+        weights = np.hypot(spacing[0], spacing[1]) * (down + across) / 4
+        weights[(down == 2) & (across == 0)] = spacing[1]
+        weights[(down == 0) & (across == 2)] = spacing[0]
+    if transposed:
+        weights = weights[cells.T.reshape(voxels, -1).T @ (1 << places)]
+    return weights
+
+
+def distances(points: Points, targets: Points, spacing: tuple[float, ...]) -> Floats:
+    """From each point to the nearest target in the same grid."""
+    is_flat = len(spacing) == 2
+    shape, steps = np.array((1,) * is_flat + points.shape), np.array((1.0,) * is_flat + spacing)
+    reach = REACH**2 if is_flat else REACH
+    squares = nearest_squares(points.positions, targets.positions, shape, steps, reach)
+    if len(far := np.flatnonzero(np.isnan(squares))):
+        from scipy.spatial import cKDTree
+
+        own, others = points.coordinates(far), targets.coordinates()
+        tree = cKDTree(others * spacing, leafsize=64, balanced_tree=False, compact_nodes=False)
+        squares[far] = np.square((own - others[tree.query(own * spacing)[1]]) * spacing).sum(axis=1)
+    return np.sqrt(squares, out=squares)

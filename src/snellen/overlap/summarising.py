@@ -1,0 +1,98 @@
+"""Average the scores of cases and labels, and list each."""
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats, Rows
+from snellen.core.errors import counted
+from snellen.core.result import Metric, Sheet, Summary, defined, mean_of, ratios, rows_of
+from snellen.core.tally import Tally
+from snellen.overlap.distances import COLUMNS
+from snellen.overlap.protocols import OverlapProtocol
+
+METRICS = [
+    Metric("IoU", "intersection over union", in_class_table=True),
+    Metric("Dice", "Dice coefficient", in_class_table=True),
+    Metric("BoundaryIoU", "Boundary IoU", "in 2D only"),
+    Metric("HD", "Hausdorff distance", "between surfaces, in units of the spacing", True),
+    Metric("HD95", "95th-percentile Hausdorff distance", in_class_table=True),
+    Metric("ASSD", "average symmetric surface distance", in_class_table=True),
+    Metric("NSD", "surface Dice", "within the tolerance", in_class_table=True),
+    Metric("HD_from_truth", "directed Hausdorff distance", "to what was missed"),
+    Metric("HD_from_prediction", "directed Hausdorff distance", "to what was added"),
+    Metric("HD_set", "Hausdorff distance", "between whole sets of pixels"),
+]
+
+
+def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Summary:
+    """Undefined scores are skipped, and one infinite score makes its mean infinite."""
+    tally = tally.select(np.argsort(tally.ranks()))
+    rows, smooth = tally.tables["labels"], protocol.smooth
+    both = rows["true"] + rows["predicted"]
+    scores = {
+        "IoU": ratios(rows["shared"] + smooth, both - rows["shared"] + smooth),
+        "Dice": ratios(2 * rows["shared"] + smooth, both + smooth),
+        "BoundaryIoU": rows["BoundaryIoU"],
+        **dict(zip(COLUMNS, rows["distances"].T, strict=False)),
+    }
+    labels = np.unique(rows["label"]) if len(both) else np.array([1])
+    column, cases = np.searchsorted(labels, rows["label"]), len(tally)
+    per_label: dict[str, Array] = {"cases": np.bincount(column[both > 0], minlength=len(labels))}
+    metrics = {}
+    for name in wanted:
+        values, is_count = scores[name], name in ("IoU", "Dice")
+        if is_count and protocol.cases_first and not smooth:
+            values = np.where(rows["true"] > 0, values, np.nan)
+        if is_count and smooth:  # a label that a case has on neither side scores 1
+            per_label[name] = 1 - np.bincount(column, 1 - values, len(labels)) / cases
+        else:
+            per_label[name] = _means(values, column, len(labels))
+        by_case = protocol.cases_first and not (is_count and smooth)
+        parts = _means(values, rows["sample"], cases) if by_case else per_label[name]
+        metrics[name] = defined(float(mean_of(parts)))
+    listing = {
+        "case": np.array([str(key) for key in tally.ids], object)[rows["sample"]],
+        "label": rows["label"],
+        **{name: scores[name] for name in wanted},
+    }
+    sheets = {}
+    if "HD" in wanted:
+        places = rows["distances"][:, len(COLUMNS) :].tolist()
+        listing["HD_at"] = np.empty(len(places), object)
+        listing["HD_at"][:] = [tuple(x for x in place if x == x) or None for place in places]
+        worst = np.argsort(-np.nan_to_num(scores["HD"], nan=-1), kind="stable")[:5]
+        shown = {key: listing[key][worst].tolist() for key in ("case", "label", "HD")}
+        shown["at index"] = [
+            ", ".join(f"{x:g}" for x in at or ()) for at in listing["HD_at"][worst]
+        ]
+        sheets["farthest"] = Sheet("largest Hausdorff distances", rows_of(shown), 5)
+    sheets["cases"] = Sheet("cases", rows_of(listing))
+    lone = int(np.count_nonzero((rows["true"] == 0) != (rows["predicted"] == 0)))
+    return Summary(
+        metrics,
+        dict(zip(map(str, labels.tolist()), rows_of(per_label), strict=True)),
+        {"label": len(labels)},
+        _notes(lone if np.inf in metrics.values() else 0, rows["true"], rows["label"], protocol),
+        sheets=sheets,
+    )
+
+
+def _means(values: Floats, groups: Rows, count: int) -> Floats:
+    kept = ~np.isnan(values)
+    return ratios(
+        np.bincount(groups[kept], values[kept], count), np.bincount(groups[kept], None, count)
+    )
+
+
+def _notes(lone: int, true: Rows, labels: Rows, protocol: OverlapProtocol) -> tuple[str, ...]:
+    notes = []
+    if lone:
+        notes.append(
+            f"The mean distances are infinite: {counted(lone, 'mask')} of {len(true):,} had nothing"
+            ' on the other side. The table "cases" has each score.'
+        )
+    if set(labels[true > 0].tolist()) == {1} and len(np.unique(labels)) > 4 and not protocol.labels:
+        notes.append(
+            "The truth has one label and the predictions many. If they are scores out of 255,"
+            " give --threshold."
+        )
+    return tuple(notes)

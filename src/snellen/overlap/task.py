@@ -1,0 +1,140 @@
+"""Overlap as a task.
+
+The tally's ``labels`` has a row for each label of each case: ``label``, the ``true``, ``predicted``
+and ``shared`` pixels, ``BoundaryIoU``, and ``distances`` as ``distances.py`` gives them.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Rows, as_array, is_tensor
+from snellen.core.eager import EagerTask, Measured, stacked
+from snellen.core.errors import InputError
+from snellen.core.ids import Id
+from snellen.core.result import Metric, Summary, ratios
+from snellen.core.signature import sample_digests
+from snellen.core.tally import Table, Tally
+from snellen.core.task import Demo
+from snellen.core.workers import Workers
+from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS
+from snellen.formats.samples import Samples, paired
+from snellen.geometry.labels import Pairs, banded, count_pairs, totals
+from snellen.overlap import distances
+from snellen.overlap.cases import layers, spacing_of
+from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol, Reading
+from snellen.overlap.summarising import METRICS, summary_of
+
+
+class Overlap(EagerTask[OverlapProtocol, Reading]):
+    """Each label of each case is scored alone."""
+
+    name = "overlap"
+    sample_noun = "case"
+    truth_help = "a mask image, .npy, NIfTI or NRRD file, or a folder of them"
+    predictions_help = "the same, with labels or scores"
+    protocols = PROTOCOLS
+    reading_type = Reading
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if options.get("metrics") is None:
+            del self.metrics["HD_set"]  # it visits every pixel, so it comes on request
+
+    def available_metrics(self) -> list[Metric]:
+        return METRICS
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        axes = getattr(predictions, "ndim", 0)
+        if axes == 3 and is_tensor(predictions) and len(self.protocol.spacing or ()) != 3:
+            raise InputError(
+                "A tensor of three axes may be a batch of masks or one volume.",
+                "For a batch, add the channel: x[:, None]. For a volume, pass x[None, None].",
+            )
+        samples = paired(
+            truth, predictions, ids, MAP_ENDINGS | VOLUME_ENDINGS, 2 if axes > 3 else 3
+        )
+        count = len(samples.ids)
+        outer, inner = (self.workers, Workers(1)) if count > 3 else (Workers(1), self.workers)
+        parts = outer.map(
+            lambda at: self._case(samples, at, axes > 3, inner), range(count), "measuring"
+        )
+        tables, digests = stacked(parts), np.empty(0, np.uint64)
+        if count:
+            rows = tables["labels"]
+            label, true, sample = (
+                rows[key][rows["true"] > 0] for key in ("label", "true", "sample")
+            )
+            digests = sample_digests([label, true], sample, count)
+        tally = Tally(samples.ids, digests, tables, notes=samples.notes)
+        return Measured(samples.ids, samples.has_ids, tally)
+
+    def summarise(self, tally: Tally) -> Summary:
+        return summary_of(tally, self.protocol, list(self.metrics))
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.formats.generated import write_discs
+
+        return write_discs(folder)
+
+    def _case(
+        self, samples: Samples, at: int, is_batch: bool, workers: Workers
+    ) -> dict[str, Table]:
+        truth, predicted = samples.pictures(at)
+        given = samples.predictions[at]
+        has_channels = is_batch or (
+            is_tensor(given) and given.ndim != len(self.protocol.spacing or "xy")
+        )
+        parts = []
+        for channel, true, own in layers(truth, predicted, has_channels, self.protocol):
+            spacing = spacing_of(truth, predicted, true.ndim, self.protocol.spacing)
+            parts.append(table := self._measured([true, own], channel, spacing, workers))
+            if channel is not None:
+                table["label"] = np.array([channel])
+        if not parts:
+            raise InputError(f"{predicted.name} has none of the channels in labels (--labels).")
+        return {"labels": {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}}
+
+    def _measured(
+        self, maps: list[Any], channel: int | None, spacing: tuple[float, ...], workers: Workers
+    ) -> Table:
+        """The maps stay on their device unless boundaries or distances are wanted."""
+        pairs = count_pairs(*maps)
+        present = np.union1d(np.append(pairs.truth, 0), pairs.predicted)
+        labels = np.array([1] if channel is not None else self.protocol.labels or present[1:])
+        true, own, shared = _margins(pairs, labels)
+        boundary = np.full(len(labels), np.nan)
+        table = np.where((true + own > 0)[:, None], distances.MISSING, np.nan)
+        if self.metrics.keys() - {"IoU", "Dice"}:
+            maps = [as_array(side, "") for side in maps]
+            maps = [side.view(np.uint8) if side.dtype == bool else side for side in maps]
+            if 0 in labels:
+                raise InputError(
+                    "The background, label 0, has only IoU and Dice.", "Use --metrics."
+                )
+        if "BoundaryIoU" in self.metrics and len(spacing) == 2:
+            bands = (banded(side, present, present, BOUNDARY_RATIO) for side in maps)
+            first, second, both = _margins(count_pairs(*bands), labels)
+            boundary = ratios(both, first + second - both)
+        if (
+            self.metrics.keys() & set(distances.COLUMNS)
+            and (paired := (true > 0) & (own > 0)).any()
+        ):
+            case = distances.Case(maps, spacing, self.protocol, "HD_set" in self.metrics)
+            table[paired] = case.measure(labels[paired].tolist(), workers)
+        counts = {"true": true, "predicted": own, "shared": shared}
+        return {
+            "label": labels.astype(np.int64),
+            **counts,
+            "BoundaryIoU": boundary,
+            "distances": table,
+        }
+
+
+def _margins(pairs: Pairs, labels: Rows) -> tuple[Rows, Rows, Rows]:
+    """Each label's true, predicted and shared pixels. Other labels, and -1, are passed over."""
+    size = int(max(pairs.truth.max(), pairs.predicted.max(), labels.max(initial=0))) + 2
+    true, own = totals(pairs.truth, pairs.pixels, size), totals(pairs.predicted, pairs.pixels, size)
+    shared = totals(pairs.truth, pairs.pixels * (pairs.truth == pairs.predicted), size)
+    return true[labels], own[labels], shared[labels]

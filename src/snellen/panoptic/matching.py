@@ -1,0 +1,98 @@
+"""Match a whole tally's segments at any threshold, and count the outcome by class."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Flags, Floats, Rows
+from snellen.core.result import ratios
+from snellen.core.tally import Tally
+
+
+class Outcome(NamedTuple):
+    """What became of each pair and segment."""
+
+    matched: Rows  # pairs
+    missed: Flags  # objects
+    false: Flags  # guesses
+
+
+class Counts(NamedTuple):
+    """For each class."""
+
+    tp: Rows
+    fp: Rows
+    fn: Rows
+    iou: Floats
+
+    def qualities(self, alpha: float) -> dict[str, Floats]:
+        """Undefined for a class with nothing to count. SQ is 0 for one without a match."""
+        weight = self.tp + alpha * self.fp + alpha * self.fn
+        return {
+            "PQ": ratios(self.iou, weight),
+            "SQ": ratios(self.iou, np.where(weight > 0, np.maximum(self.tp, 1), 0)),
+            "RQ": ratios(self.tp, weight),
+        }
+
+
+class Segmentation:
+    """All the segments of a tally, in id order, with pairs that point at their rows."""
+
+    def __init__(self, tally: Tally, classes: Rows) -> None:
+        tally = tally.select(np.argsort(tally.ranks()))
+        self.objects, self.guesses, pairs = (
+            tally.tables[n] for n in ("objects", "guesses", "pairs")
+        )
+        self.object = pairs["object"] + self.objects["sample"].searchsorted(pairs["sample"])
+        self.guess = pairs["guess"] + self.guesses["sample"].searchsorted(pairs["sample"])
+        self.iou: Floats = pairs["iou"]
+        self.size = len(classes)
+        self.true_class = classes.searchsorted(self.objects["label"])
+        self.own_class = classes.searchsorted(self.guesses["label"])
+        self.alike = self.true_class[self.object] == self.own_class[self.guess]
+
+    def outcome(self, threshold: float) -> Outcome:
+        """Above 0.5 no two pairs compete."""
+        matched = np.flatnonzero(self.alike & (self.iou > threshold))
+        if threshold < 0.5:
+            matched = matched[
+                heaviest(self.object[matched], self.guess[matched], self.iou[matched])
+            ]
+        missed, false = (
+            ~self.objects["crowd"],
+            self.guesses["excused"] / self.guesses["area"] <= threshold,
+        )
+        missed[self.object[matched]] = false[self.guess[matched]] = False
+        return Outcome(matched, missed, false)
+
+    def counts(self, outcome: Outcome, low: float = -1, high: float = np.inf) -> Counts:
+        """Of the segments with areas from ``low`` to ``high``. A match goes by its true area."""
+        true, own = ((t["area"] >= low) & (t["area"] <= high) for t in (self.objects, self.guesses))
+        matched = outcome.matched[true[self.object[outcome.matched]]]
+        classes = self.true_class[self.object[matched]]
+        return Counts(
+            np.bincount(classes, None, self.size),
+            np.bincount(self.own_class[outcome.false & own], None, self.size),
+            np.bincount(self.true_class[outcome.missed & true], None, self.size),
+            np.bincount(classes, self.iou[matched], self.size).astype(np.float64),
+        )
+
+
+def heaviest(rows: Rows, columns: Rows, weights: Floats) -> Flags:
+    """The edges of the matching with the largest total weight."""
+    chosen: Flags = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
+    if len(edges := np.flatnonzero(~chosen)):
+        from scipy import sparse
+        from scipy.optimize import linear_sum_assignment
+
+        left, right = rows[edges], columns[edges] + rows.max() + 1
+        graph = sparse.coo_array((weights[edges], (left, right)), shape=[right.max() + 1] * 2)
+        groups = sparse.csgraph.connected_components(graph, directed=False)[1][left]
+        order = np.argsort(groups, kind="stable")
+        for part in np.split(edges[order], np.flatnonzero(np.diff(groups[order])) + 1):
+            i, j = (np.unique(side[part], return_inverse=True)[1] for side in (rows, columns))
+            table = np.zeros((i.max() + 1, j.max() + 1))
+            table[i, j] = weights[part]
+            table[linear_sum_assignment(table, maximize=True)] = -1
+            chosen[part] = table[i, j] < 0
+    return chosen

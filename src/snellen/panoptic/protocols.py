@@ -1,0 +1,65 @@
+"""The rules of panoptic scoring, and the named protocols that fix them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from snellen.core import options
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+from snellen.formats.panoptic import Categories, read_categories
+
+
+def _threshold(value: Any) -> float:
+    if (threshold := options.number(0, 1)(value)) == 1:
+        raise ValueError("A match needs an IoU above the threshold, which must be below 1.")
+    return threshold
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanopticProtocol(Protocol):
+    """How segments are matched, and how the matches become numbers."""
+
+    SHARED = ("geometry",)
+
+    geometry: str = option(
+        "mask", options.one_of("mask", "boundary"), "what is compared", "mask|boundary"
+    )
+    iou: float = option(0.5, _threshold, "segments may match above this IoU", "T")
+    alpha: float = option(
+        0.5, options.number(0, 1e6, above=True), "the weight of each FP and FN in RQ", "A"
+    )
+    boundary_ratio: float = option(
+        0.02,
+        options.number(0, 1, above=True),
+        "the boundary's depth, as a fraction of the image's diagonal",
+        "R",
+    )
+    cityscapes_ids: bool = rule(False, "whether folders hold Cityscapes' *_instanceIds.png")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """Where the pixels are, what their labels mean, and what to show."""
+
+    truth_images: str | None = option(None, str, "the truth's PNGs (default: X for X.json)", "DIR")
+    prediction_images: str | None = option(None, str, "the same for the predictions", "DIR")
+    categories: Categories | None = option(
+        None, read_categories, "COCO categories with isthing, for a truth without them", "JSON"
+    )
+    things: tuple[int, ...] | None = option(
+        None, options.ascending(options.whole), "in maps, the classes that have instances", "ID,..."
+    )
+    ignore: int = option(255, options.whole, "in maps, the class that is void", "LABEL")
+    studies: bool = option(False, options.switch, "add sweeps of the threshold and of alpha")
+
+
+_ALL = (
+    PanopticProtocol(name="coco", about="panoptic quality, as panopticapi computes it"),
+    PanopticProtocol(
+        name="cityscapes",
+        about="the same, with Cityscapes' files and its narrower boundaries",
+        boundary_ratio=0.005,
+        cityscapes_ids=True,
+    ),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

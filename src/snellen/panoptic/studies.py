@@ -1,0 +1,70 @@
+"""Why a panoptic result falls short, and how it depends on the threshold and on alpha."""
+
+import numpy as np
+
+from snellen.core.arrays import Array, Flags
+from snellen.core.result import Sheet, mean_of, rows_of
+from snellen.panoptic.matching import Outcome, Segmentation
+from snellen.panoptic.protocols import PanopticProtocol
+
+NEAR = 0.1  # how far under the threshold a near miss may fall
+LEAST_IOU = 0.1  # for a prediction to count as an attempt at an object
+THRESHOLDS = np.arange(20) / 20
+ALPHAS = np.array([0.1, 0.25, 0.5, 0.75, 1.0])
+
+
+def flaws(segments: Segmentation, outcome: Outcome, threshold: float) -> Sheet:
+    """Each false negative and false positive, under the first cause that fits it."""
+    both = outcome.missed[segments.object] & outcome.false[segments.guess]
+    iou, alike = segments.iou, segments.alike
+    causes: dict[str, Flags] = {
+        "classification: good outline, wrong class": both & ~alike & (iou > threshold),
+        "segmentation: near miss": both & alike & (iou > threshold - NEAR),
+        "segmentation: right class, poor outline": alike & (iou > LEAST_IOU),
+    }
+    left = outcome.missed.copy(), outcome.false.copy()
+    rows = []
+    for cause, pairs in causes.items():
+        before = [int(side.sum()) for side in left]
+        left[0][segments.object[pairs]] = left[1][segments.guess[pairs]] = False
+        rows.append((cause, before[0] - int(left[0].sum()), before[1] - int(left[1].sum())))
+    rows.append(("missed, or invented", int(left[0].sum()), int(left[1].sum())))
+    return Sheet("flaws", [dict(zip(("cause", "FN", "FP"), row, strict=True)) for row in rows], 4)
+
+
+def curves(segments: Segmentation, protocol: PanopticProtocol) -> dict[str, Array]:
+    """The sweeps need no second pass over the pixels."""
+    outcome = segments.outcome(protocol.iou)
+    counts = segments.counts(outcome)
+    sweeps = {
+        "threshold": [
+            segments.counts(segments.outcome(t)).qualities(protocol.alpha) for t in THRESHOLDS
+        ],
+        "alpha": [counts.qualities(alpha) for alpha in ALPHAS],
+    }
+    return {
+        "threshold": THRESHOLDS.copy(),
+        "alpha": ALPHAS.copy(),
+        "matched_iou": np.sort(segments.iou[outcome.matched]),
+        "threshold_free_iou": np.sort(segments.iou[segments.outcome(0).matched]),
+    } | {
+        f"{name}_by_{sweep}": np.array([mean_of(step[name]) for step in steps])
+        for sweep, steps in sweeps.items()
+        for name in ("PQ", "SQ", "RQ")
+    }
+
+
+def study_sheets(found: dict[str, Array]) -> dict[str, Sheet]:
+    """The curves as tables."""
+    sheets = {}
+    for sweep in ("threshold", "alpha"):
+        columns = {name: found[f"{name}_by_{sweep}"] for name in ("PQ", "SQ", "RQ")}
+        rows = rows_of({sweep: found[sweep], **columns})
+        sheets[f"by_{sweep}"] = Sheet(f"by {sweep}", rows, len(rows))
+    edges = np.arange(11) / 10
+    bins = {
+        title: np.diff(found[key].searchsorted(edges, "right"))
+        for title, key in (("matches", "matched_iou"), ("at threshold 0", "threshold_free_iou"))
+    }
+    sheets["matched_iou"] = Sheet("IoU of matches", rows_of({"up to": edges[1:], **bins}), 10)
+    return sheets

@@ -1,0 +1,62 @@
+"""The metrics of a confusion matrix, which is held as its cells that are not 0."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from snellen.core.arrays import Floats, Rows
+from snellen.core.result import mean_of, ratios
+from snellen.geometry.labels import totals
+
+
+class Confusion(NamedTuple):
+    """Cells by position among ``size`` classes. Position ``size`` is a prediction of no class."""
+
+    truth: Rows
+    predicted: Rows
+    pixels: Rows
+    size: int
+
+    def margins(self) -> tuple[Rows, Rows, Rows]:
+        """Each class's right, true and predicted pixels."""
+        right = self.pixels * (self.truth == self.predicted)
+        return (
+            totals(self.truth, right, self.size),
+            totals(self.truth, self.pixels, self.size),
+            totals(self.predicted, self.pixels, self.size + 1)[:-1],
+        )
+
+    def iou(self) -> Floats:
+        """Undefined for a class that is on neither side."""
+        right, true, predicted = self.margins()
+        return ratios(right, true + predicted - right)
+
+    def merged(self, groups: Rows) -> Self:
+        """The same with each class in a group."""
+        size = int(groups.max()) + 1
+        return type(self)(
+            groups[self.truth], np.append(groups, size)[self.predicted], self.pixels, size
+        )
+
+    def matrix(self) -> Rows:
+        """True classes by predicted classes, with a last column for predictions of no class."""
+        cells = self.truth * (self.size + 1) + self.predicted
+        return totals(cells, self.pixels, self.size * (self.size + 1)).reshape(-1, self.size + 1)
+
+
+def positions_among(labels: Rows, classes: Rows) -> Rows:
+    """Each label's position among rising classes, or their count if it is none of them."""
+    return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), len(classes))
+
+
+def mean_per_image(confusion: Confusion, sample: Rows, rule: str) -> float:
+    """The mean over images of each image's own mean IoU."""
+    stride = confusion.size + 1
+    keys = [sample.astype(np.int64) * stride + side for side in confusion[:2]]
+    known = np.unique(np.concatenate(keys))
+    known = known[known % stride < confusion.size]
+    true, predicted = (positions_among(key, known) for key in keys)
+    own = Confusion(true, predicted, confusion.pixels, len(known))
+    kept = own.margins()[1] > 0 if rule == "truth" else np.ones(len(known), bool)
+    images = known[kept] // stride
+    return float(mean_of(ratios(np.bincount(images, own.iou()[kept]), np.bincount(images))))

@@ -1,0 +1,83 @@
+"""The rules of semantic scoring, and the named protocols that fix them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from snellen.core import options
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+from snellen.formats.class_names import read_class_names
+from snellen.formats.source import is_path
+
+MOST_CLASSES = 65536
+VOC_NAMES = (
+    *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair"),
+    *("cow", "diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa"),
+    *("train", "tvmonitor"),
+)
+
+
+def _classes(value: Any) -> dict[int, str]:
+    if str(value).isdecimal():
+        count = options.count(options.number(1, MOST_CLASSES)(value))
+        return {label: str(label) for label in range(count)}
+    value = read_class_names(value) if is_path(value) else value
+    names = value if isinstance(value, Mapping) else dict(enumerate(value))
+    if not names:
+        raise ValueError("Give at least one class.")
+    return dict(sorted((options.whole(label), str(name)) for label, name in names.items()))
+
+
+def _ignored(value: Any) -> int | str:
+    return "none" if str(value).lower() == "none" else options.whole(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SemanticProtocol(Protocol):
+    """Which pixels and classes are scored."""
+
+    ignore: int | str = option(255, _ignored, "the true label that is not scored", "LABEL|none")
+    average_over: str = option(
+        "seen",
+        options.one_of("seen", "truth", "all"),
+        "the classes in the means: those on either side, those in the truth, or all, with an"
+        " absent one as 0",
+        "seen|truth|all",
+    )
+    labels: tuple[int, ...] | None = rule(None, "the classes; none means the labels that occur")
+    cityscapes: bool = rule(False, "whether Cityscapes' labelIds, categories and iIoU apply")
+
+    def described(self, name: str, *, brief: bool = False) -> str:
+        if name == "labels" and self.labels:
+            return f"{len(self.labels)} from {self.labels[0]} to {self.labels[-1]}"
+        return super().described(name)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """What the labels mean."""
+
+    classes: dict[int, str] | None = option(
+        None, _classes, "how many there are from label 0, or a name on each line", "N|FILE"
+    )
+    prediction_ids: str | None = option(
+        None, options.one_of("label", "train"), "which Cityscapes ids are predicted", "label|train"
+    )
+
+
+_ALL = (
+    SemanticProtocol(name="standard", about="mIoU from one confusion matrix over the data set"),
+    SemanticProtocol(
+        name="cityscapes", about="Cityscapes' 19 classes, 7 categories and iIoU", cityscapes=True
+    ),
+    SemanticProtocol(
+        name="ade20k",
+        about="SceneParse150: classes 1 to 150, all averaged",
+        ignore=0,
+        average_over="all",
+        labels=tuple(range(1, 151)),
+    ),
+    SemanticProtocol(name="voc", about="PASCAL VOC's 21 classes", labels=tuple(range(21))),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _ALL}
