@@ -72,7 +72,6 @@ def pq_files(library):
 
 def pq_arrays(library, geometry):
     """Each library gets the form that it takes. hotcoco takes none."""
-    ids = _arrays("ids", "uint32")
     if library == "snellen":
         import snellen
 
@@ -84,7 +83,7 @@ def pq_arrays(library, geometry):
     from vernier import panoptic
 
     files = [json.loads(Path(f"{side}.json").read_text()) for side in SIDES]
-    maps = [dict(enumerate(side * np.uint32(40503))) for side in ids]
+    maps = [dict(enumerate(side * np.uint32(40503))) for side in _arrays("ids", "uint32")]
     segments = [
         json.dumps(
             {
@@ -96,7 +95,7 @@ def pq_arrays(library, geometry):
     ]
     categories = json.dumps([c | {"isthing": True} for c in files[0]["categories"]]).encode()
     return lambda: (
-        panoptic.Evaluator(boundary=geometry == "boundary")
+        panoptic.Evaluator("strict", things_stuff_split=False, boundary=geometry == "boundary")
         .evaluate(
             panoptic.Dataset.from_arrays(maps[0], segments[0], categories),
             panoptic.Predictions.from_arrays(maps[1], segments[1]),

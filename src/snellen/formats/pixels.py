@@ -108,6 +108,9 @@ def _png(content: bytes, layout: str) -> Array:
     if not hasattr(_decoders, layout):
         from pywuffs import PixelBlend, PixelFormat, aux
 
+        # Once glibc has freed a block this large, it reuses smaller ones and does not map fresh
+        # pages for each picture, which takes twice as long as the decoding.
+        np.empty(30 << 20, np.uint8)
         config = aux.ImageDecoderConfig()
         config.pixel_format, config.pixel_blend = getattr(PixelFormat, layout), PixelBlend.SRC
         setattr(_decoders, layout, aux.ImageDecoder(config))

@@ -9,7 +9,6 @@ from snellen.core import arrays
 First = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlong)
 Second = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlong)
 STRIDE = cython.declare(longlong, 64)
-SHORT_STRIDE = cython.declare(longlong, 8)
 WORD = cython.declare(ulonglong, 0xFFFFFFFFFFFFFFFF)
 GOLDEN = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
@@ -37,8 +36,13 @@ def _run_end(labels: cython.const[First][::1], start: longlong, stop: longlong) 
     if at < stop and labels[at] == labels[start]:
         while at + STRIDE <= stop and _is_even(labels, at, 64, start):
             at += STRIDE
-        while at + SHORT_STRIDE <= stop and _is_even(labels, at, 8, start):
-            at += SHORT_STRIDE
+        if at + STRIDE <= stop:  # the end is in this stride: find it without branches
+            at += 32 * _is_even(labels, at, 32, start)
+            at += 16 * _is_even(labels, at, 16, start)
+            at += 8 * _is_even(labels, at, 8, start)
+            at += 4 * _is_even(labels, at, 4, start)
+            at += 2 * _is_even(labels, at, 2, start)
+            return at + _is_even(labels, at, 1, start)
         while at < stop and labels[at] == labels[start]:
             at += 1
     return at
