@@ -2,11 +2,13 @@ import json
 
 import pytest
 
+from snellen.tasks import TASKS
 from tests.public import reference_cases
 
 CASES = [
     pytest.param(folder, case, id=f"{folder.name}: {' '.join(case['args'][1:])}")
-    for folder, case in reference_cases("detection")
+    for family in TASKS
+    for folder, case in reference_cases(family)
 ]
 
 

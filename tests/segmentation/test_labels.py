@@ -1,0 +1,49 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from snellen.geometry import labels
+from tests.segmentation.maps import blocks
+
+pytestmark = pytest.mark.kernels
+SEEDS = st.integers(0, 2**32)
+TYPES = st.sampled_from(["u1", "i1", "u2", ">i2", "i4", "u4", "i8", "?"])
+
+
+def as_counter(pairs):
+    return {(true, own): pixels for true, own, pixels in np.transpose(pairs).tolist()}
+
+
+@given(SEEDS, TYPES, TYPES, st.sampled_from([0, 5, 3000]), st.booleans())
+def test_pairs_are_counted_in_arrays_and_tensors(seed, first, second, noise, large):
+    rng = np.random.default_rng(seed)
+    shape = (170, 160) if large else rng.integers(1, 90, 2)
+    maps = [
+        (
+            rng.integers(0, noise, shape)
+            if noise
+            else blocks(rng, shape, [0, 1, -3, 255, 2**31 + 5])
+        ).astype(kind, order=rng.choice(["C", "F"]))
+        for kind in (first, second)
+    ]
+    wide = [side.astype(np.int64) for side in maps]
+    expected = Counter(zip(*(side.ravel().tolist() for side in wide), strict=True))
+    assert as_counter(labels.count_pairs(*maps)) == expected
+    assert as_counter(labels.count_pairs(maps[0], torch.tensor(wide[1]))) == expected
+
+
+@given(SEEDS, st.floats(0.001, 0.3))
+def test_bands_are_what_erosion_removes(seed, ratio):
+    rng = np.random.default_rng(seed)
+    values, segments = np.array([-7, 0, 5, 9, 300]), np.array([1, 0, 2, 2, 3])
+    picture = blocks(rng, rng.integers(1, 100, 2), values, 5).astype(np.int16)
+    expected = segments[values.searchsorted(picture)]
+    depth = max(1, round(ratio * np.hypot(*picture.shape)))
+    for segment in (1, 2, 3):
+        expected[ndimage.binary_erosion(expected == segment, np.ones((3, 3)), depth)] = -1
+    assert (labels.banded(picture, values, segments, ratio) == expected.ravel()).all()

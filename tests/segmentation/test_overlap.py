@@ -1,0 +1,108 @@
+import nibabel
+import nrrd
+import numpy as np
+import pytest
+import surface_distance
+import torch
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from medpy.metric import binary
+from scipy.spatial.distance import directed_hausdorff
+
+import snellen
+from snellen.overlap import Evaluator, evaluate
+from tests.segmentation.maps import blocks
+
+pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
+
+
+@st.composite
+def cases(draw):
+    rng, axes = np.random.default_rng(draw(st.integers(0, 2**32))), draw(st.integers(2, 3))
+    shape, order = rng.integers(2, 50, axes), draw(st.sampled_from("CF"))
+    masks = [np.array(blocks(rng, shape, [0, 1, 1], 3), bool, order=order) for _ in range(2)]
+    for mask in masks:
+        mask ^= rng.random(shape) < draw(st.sampled_from([0, 0.0005, 0.2]))
+    assume(masks[0].any() and masks[1].any())
+    return *masks, rng.uniform(0.3, 3, axes).tolist()
+
+
+@given(cases())
+def test_standard_equals_surface_distance(case):
+    found = surface_distance.compute_surface_distances(*case)
+    result = evaluate(*case[:2], spacing=case[2], tolerance=2.01)
+    areas = found["surfel_areas_gt"].sum(), found["surfel_areas_pred"].sum()
+    expected = {
+        "HD": surface_distance.compute_robust_hausdorff(found, 100),
+        "HD_from_truth": found["distances_gt_to_pred"].max(),
+        "HD95": surface_distance.compute_robust_hausdorff(found, 95),
+        "ASSD": np.average(surface_distance.compute_average_surface_distance(found), weights=areas),
+        "NSD": surface_distance.compute_surface_dice_at_tolerance(found, 2.01),
+    }
+    assert {name: result[name] for name in expected} == pytest.approx(expected, abs=1e-9)
+
+
+@given(cases())
+def test_medpy_and_whole_sets(case):
+    masks, spacing = case[:2], case[2]
+    points = [np.argwhere(mask) * spacing for mask in masks]
+    expected = {
+        "Dice": binary.dc(*masks),
+        "HD": binary.hd(*masks, spacing),
+        "HD95": binary.hd95(*masks, spacing),
+        "ASSD": binary.assd(*masks, spacing),
+        "HD_set": max(directed_hausdorff(*pair)[0] for pair in (points, points[::-1])),
+    }
+    result = evaluate(*masks, spacing=spacing, protocol="medpy", metrics=list(expected))
+    assert result.metrics == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_the_stray_voxel_is_located(order):
+    truth = np.zeros((40, 50, 60), np.uint8, order)
+    truth[2:6, 2:6, 2:6] = 3
+    stray = truth.copy(order)
+    stray[30, 41, 52] = 3
+    assert evaluate(truth, stray, protocol="medpy").tables["cases"][0]["HD_at"] == (30, 41, 52)
+    assert evaluate(truth, stray).tables["cases"][0]["HD_at"] == (30.5, 41.5, 52.5)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_smoothing_is_the_training_form(channels):
+    torch.manual_seed(0)
+    truth, scores = torch.rand(5, channels, 9, 8) > 0.6, torch.rand(5, channels, 9, 8)
+    truth[0], scores[0] = False, 0.1
+    own = scores > 0.7
+    shared, both = (truth & own).sum((2, 3)).double(), truth.sum((2, 3)) + own.sum((2, 3))
+    evaluator = Evaluator(metrics=["Dice"], threshold=0.7, smooth=0.001)
+    for part in (slice(2), slice(2, 5)):
+        evaluator.update(truth[part].float(), scores[part])
+    result = evaluator.compute()
+    assert result["Dice"] == pytest.approx(
+        ((2 * shared + 0.001) / (both.double() + 0.001)).mean().item()
+    )
+    assert "smooth:0.001" in result.signature
+
+
+def test_nrrd_pairs_with_nifti(tmp_path):
+    rng = np.random.default_rng(1)
+    truth, own = (blocks(rng, (9, 10, 11), [0, 1, 1]).astype(np.uint8) for _ in range(2))
+    nibabel.save(nibabel.Nifti1Image(truth, np.diag([1.0, 2, 3, 1])), tmp_path / "t.nii.gz")
+    header = {"space": "left-posterior-superior", "space directions": np.diag([-1.0, -2, 3])}
+    nrrd.write(str(tmp_path / "p.nrrd"), own, header)
+    result = evaluate(tmp_path / "t.nii.gz", tmp_path / "p.nrrd")
+    assert result.metrics == pytest.approx(evaluate(truth, own, spacing=(1, 2, 3)).metrics)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "words"),
+    [
+        (np.array([[-2.5, 3.1]]), "logits"),
+        (np.array([[np.nan, 1]]), "NaN"),
+        (np.array([[70000, 1]]), "65,535"),
+        (torch.zeros(1, 1, 2), "batch of masks or one volume"),
+    ],
+)
+def test_refusals(predictions, words):
+    with pytest.raises(snellen.InputError, match=words):
+        evaluate(np.array([[0, 1]]), predictions)
