@@ -199,4 +199,4 @@ def test_protocols_are_listed_and_explained(command):
     assert all(
         part in text for part in ("curve: 11-point", "box iou: inclusive", "--iou-thresholds: .50")
     )
-    assert command("protocols", "voc")[0] == 2
+    assert command("protocols", "pascal")[0] == 2

@@ -41,7 +41,7 @@ def test_pairs_are_counted_in_arrays_and_tensors(seed, first, second, noise, lar
 def test_bands_are_what_erosion_removes(seed, ratio):
     rng = np.random.default_rng(seed)
     values, segments = np.array([-7, 0, 5, 9, 300]), np.array([1, 0, 2, 2, 3])
-    picture = blocks(rng, rng.integers(1, 100, 2), values, 5).astype(np.int16)
+    picture = blocks(rng, rng.integers(1, 100, 2), values, 5).astype(rng.choice(["<i2", ">i2"]))
     expected = segments[values.searchsorted(picture)]
     depth = max(1, round(ratio * np.hypot(*picture.shape)))
     for segment in (1, 2, 3):

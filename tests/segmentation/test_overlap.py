@@ -63,8 +63,8 @@ def test_the_stray_voxel_is_located(order):
     truth[2:6, 2:6, 2:6] = 3
     stray = truth.copy(order)
     stray[30, 41, 52] = 3
-    assert evaluate(truth, stray, protocol="medpy").tables["cases"][0]["HD_at"] == (30, 41, 52)
-    assert evaluate(truth, stray).tables["cases"][0]["HD_at"] == (30.5, 41.5, 52.5)
+    assert evaluate([truth], [stray], protocol="medpy").tables["cases"][0]["HD_at"] == (30, 41, 52)
+    assert evaluate([truth], [stray]).tables["cases"][0]["HD_at"] == (30.5, 41.5, 52.5)
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -100,9 +100,43 @@ def test_nrrd_pairs_with_nifti(tmp_path):
         (np.array([[-2.5, 3.1]]), "logits"),
         (np.array([[np.nan, 1]]), "NaN"),
         (np.array([[70000, 1]]), "65,535"),
+        (np.zeros((1, 8, 8, 2)), "channels last"),
+        (np.zeros((1, 1, 2)), "batch of masks or one volume"),
         (torch.zeros(1, 1, 2), "batch of masks or one volume"),
     ],
 )
 def test_refusals(predictions, words):
     with pytest.raises(snellen.InputError, match=words):
         evaluate(np.array([[0, 1]]), predictions)
+
+
+MASK = np.pad(np.ones((4, 4), np.uint8), 3)
+
+
+@pytest.mark.parametrize(
+    ("truth", "predictions", "options"),
+    [
+        (MASK * 255, MASK * 255.0, {}),
+        (MASK * 255, MASK * 255, {"labels": [255]}),
+        (MASK, (MASK * 255).view(bool), {}),
+        (MASK, MASK * 5.0, {"threshold": 0}),
+        ([MASK[:, :, None]], [MASK[:, :, None]], {}),
+        (MASK[None], np.stack([0.4 - 0.1 * MASK, 0.3 + 0.1 * MASK, 0.3 + 0 * MASK])[None], {}),
+    ],
+)
+def test_forms_of_one_mask(truth, predictions, options):
+    result = evaluate(truth, predictions, **options)
+    assert (result["Dice"], result["HD"], result["BoundaryIoU"], len(result.per_class)) == (
+        1,
+        0,
+        1,
+        1,
+    )
+
+
+def test_another_origin_is_noted(tmp_path):
+    for name, shift in (("t.nii", 0), ("p.nii", 50)):
+        affine = nibabel.affines.from_matvec(np.eye(3), [shift, 0, 0])
+        nibabel.save(nibabel.Nifti1Image(np.stack([MASK] * 2), affine), tmp_path / name)
+    with pytest.warns(snellen.InputWarning, match="is 50 from the truth's"):
+        evaluate(tmp_path / "t.nii", tmp_path / "p.nii")

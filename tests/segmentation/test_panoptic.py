@@ -178,3 +178,14 @@ def test_the_merge_equals_panopticapis(name, options, public_data, command, tmp_
     inputs = ["instances.json", "semantic.json", "--images", "images.json", *options.split()]
     assert command("panoptic-merge", *inputs, "-o", tmp_path / "out.json")[0] == 0
     assert sorted(segments(tmp_path / "out")) == sorted(segments(name))
+
+
+def test_cityscapes_ids_in_arrays():
+    assert (
+        evaluate(np.array([[26001, 7]]), np.array([[26005, 7]]), protocol="cityscapes")["PQ"] == 1
+    )
+
+
+def test_things_without_instances_are_noted():
+    with pytest.warns(snellen.InputWarning, match="no instances"):
+        evaluate(np.ones((2, 4, 4), int), np.ones((2, 4, 4), int), things=[1])

@@ -91,3 +91,11 @@ def test_folders_are_not_held_in_memory(task, tmp_path):
 def test_the_demo_runs(task, command):
     status, output, _ = command("demo", task)
     assert status == 0 and f"{task}:" in output
+
+
+@pytest.mark.parametrize(
+    ("shape", "words"), [((3, 3, 3), "Which axis"), ((2, 3, 3), "2 classes"), ((0, 3, 3), "size")]
+)
+def test_scores_that_do_not_fit(shape, words):
+    with pytest.raises(snellen.InputError, match=words):
+        evaluate(np.zeros((3, 3), int), np.zeros(shape), classes=3)

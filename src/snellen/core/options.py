@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from snellen.core.errors import InputError, choices_hint, shown
+from snellen.core.ids import as_id
 
 T = TypeVar("T")
 Converter = Callable[[Any], T]
@@ -114,9 +115,9 @@ def count(value: Any) -> int:
 
 def whole(value: Any) -> int:
     """A whole number of either sign."""
-    if (result := number(-(2**53), 2**53)(value)) % 1:
+    if not isinstance(result := as_id(value), int) or abs(result) >= 2**53:
         raise ValueError(f"{shown(value)} is not a whole number.")
-    return int(result)
+    return result
 
 
 def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:

@@ -47,6 +47,10 @@ class Workers:
             for helper in filter(threading.Thread.is_alive, helpers):
                 helper.join()
 
+    def nested(self, items: int) -> tuple["Workers", "Workers"]:
+        """Workers for some items and for the work within each. One of the two has the threads."""
+        return (self, Workers(1)) if items > 3 else (Workers(1), self)
+
     def map(self, work: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
         """All the results of ``each``."""
         return list(self.each(work, items, label))

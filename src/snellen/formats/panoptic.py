@@ -42,7 +42,7 @@ def read_categories(given: Any, title: str = "categories") -> Categories:
     name, content = read_json(given, title)
     entries = content.get("categories") if isinstance(content, Mapping) else content
     if not entries or not isinstance(entries, list):
-        cause = f'{name} has no "categories", so it cannot be the truth.'
+        cause = f'{name} has no list of "categories".'
         raise InputError(cause, "The truth comes first. Or give them with --categories JSON.")
     categories = Categories({}, {})
     for entry in entries:

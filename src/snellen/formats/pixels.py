@@ -27,7 +27,7 @@ class Picture(NamedTuple):
     name: str
     values: Any  # an array, or a tensor that is not on the CPU
     spacing: tuple[float, ...] | None = None
-    directions: Floats | None = None  # each axis's, as a row in right, anterior, superior
+    directions: Floats | None = None  # each axis's, then the origin: right, anterior, superior
 
 
 def picture_of(source: Any, name: str, *, by_colour: bool = False) -> Picture:
@@ -40,9 +40,10 @@ def picture_of(source: Any, name: str, *, by_colour: bool = False) -> Picture:
             from snellen.formats.volumes import read_volume
 
             return Picture(source, *read_volume(source))
-        if ending == ".npy":
-            return Picture(source, as_array(np.load(source, allow_pickle=False), source))
         with open(source, "rb") as file:
+            if ending == ".npy":
+                values = np.lib.format.read_array(file, allow_pickle=False)
+                return Picture(source, as_array(values, source))
             return Picture(source, _decoded(file.read(), source, by_colour))
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise unreadable(source, error) from None
@@ -59,7 +60,9 @@ def whole_labels(picture: Picture) -> Any:
         return values
     if not is_whole(values):
         cause = f"{picture.name} has values that are not integers."
-        raise InputError(cause, "Give labels. Resize label maps only by nearest neighbour.")
+        raise InputError(
+            cause, "Give labels: threshold scores, and resize only by nearest neighbour."
+        )
     return values.long() if is_tensor(values) else values.astype(np.int64)
 
 
@@ -81,7 +84,8 @@ def require_alike(truth: Picture, predicted: Picture, axes: tuple[int, ...]) -> 
         raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
     if truth.values.ndim not in axes or 0 in truth.values.shape:
         wanted = " or ".join(map(str, axes))
-        raise InputError(f"{truth.name} has the shape [{shapes[0]}], not {wanted} axes of pixels.")
+        cause = f"{truth.name} has the shape [{shapes[0]}], not {wanted} axes of pixels."
+        raise InputError(cause, "Give a label for each pixel. For volumes, use the task overlap.")
 
 
 def _decoded(content: bytes, name: str, by_colour: bool) -> Array:
@@ -138,7 +142,8 @@ def _any_image(content: bytes, name: str, by_colour: bool) -> Array:
     colours = pixels[:, :, : 1 if pixels.shape[2] == 2 else 3]
     if (colours != colours[:, :, :1]).any():
         cause = f"{name} is an RGB picture, not a map of labels."
-        raise InputError(cause, "Save the labels themselves, as a grey or palette PNG.")
+        advice = "Save the labels as a grey or palette PNG. For COCO panoptic, give the JSON files."
+        raise InputError(cause, advice)
     if pixels.shape[2] in (2, 4) and not np.ptp(colours) and np.ptp(pixels[:, :, -1]):
         raise InputError(f"{name} has its mask in the alpha channel.", "Save that as a grey PNG.")
     return pixels[:, :, 0]

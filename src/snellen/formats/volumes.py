@@ -19,8 +19,8 @@ def read_volume(path: str) -> tuple[Array, tuple[float, ...] | None, Floats | No
         values = values[:, :, :, 0]
     if spacing is not None:
         spacing = tuple(map(float, spacing[: values.ndim]))
-    if directions is not None and directions.shape == (3, 3) and directions.any(axis=1).all():
-        directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    if directions is not None and directions.shape == (4, 3) and directions[:3].any(axis=1).all():
+        directions[:3] /= np.linalg.norm(directions[:3], axis=1, keepdims=True)
         return as_array(values, path), spacing, directions
     return as_array(values, path), spacing, None
 
@@ -32,11 +32,11 @@ def _nifti(path: str) -> tuple[Array, Any, Any]:
 
     try:
         image: Any = nibabel.load(path, mmap=False)
-    except (ImageFileError, HeaderDataError) as error:
-        raise ValueError(error) from None
-    unit = MILLIMETRES.get(image.header.get_xyzt_units()[0], 1)
+        unit = MILLIMETRES.get(image.header.get_xyzt_units()[0], 1)
+    except (ImageFileError, HeaderDataError, KeyError) as error:
+        raise ValueError(f"its header is invalid: {error}.") from None
     spacing = np.array(image.header.get_zooms(), np.float64) * unit
-    return np.asarray(image.dataobj), spacing, image.affine[:3, :3].T
+    return np.asarray(image.dataobj), spacing, image.affine[:3].T * unit
 
 
 def _nrrd(path: str) -> tuple[Array, Any, Any]:
@@ -50,4 +50,9 @@ def _nrrd(path: str) -> tuple[Array, Any, Any]:
         return values, header.get("spacings"), None
     steps = np.array(header["space directions"], np.float64)
     signs = NRRD_SIGNS.get(str(header.get("space")).lower(), (1, 1, 1))
-    return values, np.linalg.norm(steps, axis=1), steps * signs[: steps.shape[1]]
+    origin = header.get("space origin", np.full(steps.shape[1], np.nan))
+    return (
+        values,
+        np.linalg.norm(steps, axis=1),
+        np.vstack([steps, origin]) * signs[: steps.shape[1]],
+    )

@@ -43,7 +43,7 @@ def count_pairs(truth: Any, predicted: Any) -> Pairs:
 
 def banded(labels: Array, values: Rows, segments: Rows, ratio: float) -> Codes:
     """A map of each value's segment, with -1 inside the boundary of every segment but 0."""
-    stored = values.astype(labels.dtype).view(KERNEL_TYPES[labels.itemsize]).astype(np.int64)
+    stored = _flat(values.astype(labels.dtype)).astype(np.int64)
     order = np.argsort(stored)
     depth = int(band_depths(np.array([labels.shape]), ratio)[0])
     lookup = stored[order], segments[order].astype(np.int32)
@@ -64,6 +64,8 @@ def totals(keys: Array, weights: Array, size: int) -> Rows:
 
 
 def _flat(labels: Array) -> Array:
+    if labels.dtype == bool:  # Pillow stores True as 255
+        labels = labels.view(np.uint8) != 0
     native = np.ascontiguousarray(labels, labels.dtype.newbyteorder("="))
     return native.reshape(-1).view(KERNEL_TYPES[labels.itemsize])
 

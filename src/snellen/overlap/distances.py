@@ -36,7 +36,7 @@ class Case:
         count = max(int(side.max()) for side in self._maps) + 1
         first, second = workers.map(lambda side: label_extents(side, count), self._maps)
         lows, highs = np.minimum(first, second)[:, 0], np.maximum(first, second)[:, 1]
-        outer, inner = (workers, Workers(1)) if len(labels) > 3 else (Workers(1), workers)
+        outer, inner = workers.nested(len(labels))
         rows = outer.map(lambda key: self._label(key, lows[key], highs[key], inner), labels)
         return np.array(rows).reshape(-1, WIDTH)
 

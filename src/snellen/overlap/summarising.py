@@ -90,6 +90,8 @@ def _notes(lone: int, true: Rows, labels: Rows, protocol: OverlapProtocol) -> tu
             f"The mean distances are infinite: {counted(lone, 'mask')} of {len(true):,} had nothing"
             ' on the other side. The table "cases" has each score.'
         )
+    if 255 in labels[true > 0] and not protocol.labels:
+        notes.append("255 is scored as a label. If it marks void, choose the others with --labels.")
     if set(labels[true > 0].tolist()) == {1} and len(np.unique(labels)) > 4 and not protocol.labels:
         notes.append(
             "The truth has one label and the predictions many. If they are scores out of 255,"

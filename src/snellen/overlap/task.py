@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, as_array, is_tensor
-from snellen.core.eager import EagerTask, Measured, stacked
+from snellen.core.eager import EagerTask, Measured, Sample, measured_batch
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary, ratios
-from snellen.core.signature import sample_digests
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.core.workers import Workers
-from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS
+from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS, Picture
 from snellen.formats.samples import Samples, paired
 from snellen.geometry.labels import Pairs, banded, count_pairs, totals
 from snellen.overlap import distances
-from snellen.overlap.cases import layers, spacing_of
+from snellen.overlap.cases import layers, origin_note, refuse_ambiguous, spacing_of
 from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol, Reading
 from snellen.overlap.summarising import METRICS, summary_of
 
@@ -45,29 +44,13 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
         return METRICS
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        axes = getattr(predictions, "ndim", 0)
-        if axes == 3 and is_tensor(predictions) and len(self.protocol.spacing or ()) != 3:
-            raise InputError(
-                "A tensor of three axes may be a batch of masks or one volume.",
-                "For a batch, add the channel: x[:, None]. For a volume, pass x[None, None].",
-            )
-        samples = paired(
-            truth, predictions, ids, MAP_ENDINGS | VOLUME_ENDINGS, 2 if axes > 3 else 3
-        )
-        count = len(samples.ids)
-        outer, inner = (self.workers, Workers(1)) if count > 3 else (Workers(1), self.workers)
-        parts = outer.map(
-            lambda at: self._case(samples, at, axes > 3, inner), range(count), "measuring"
-        )
-        tables, digests = stacked(parts), np.empty(0, np.uint64)
-        if count:
-            rows = tables["labels"]
-            label, true, sample = (
-                rows[key][rows["true"] > 0] for key in ("label", "true", "sample")
-            )
-            digests = sample_digests([label, true], sample, count)
-        tally = Tally(samples.ids, digests, tables, notes=samples.notes)
-        return Measured(samples.ids, samples.has_ids, tally)
+        refuse_ambiguous(predictions, self.protocol.spacing)
+        is_batch = getattr(predictions, "ndim", 0) > 3
+        samples = paired(truth, predictions, ids, MAP_ENDINGS | VOLUME_ENDINGS, 3 - is_batch)
+        places = range(len(samples.ids))
+        outer, inner = self.workers.nested(len(places))
+        parts = outer.map(lambda at: self._case(samples, at, is_batch, inner), places, "measuring")
+        return measured_batch(samples.ids, samples.has_ids, parts, samples.notes, {})
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics))
@@ -78,11 +61,13 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
 
         return write_discs(folder)
 
-    def _case(
-        self, samples: Samples, at: int, is_batch: bool, workers: Workers
-    ) -> dict[str, Table]:
+    def _case(self, samples: Samples, at: int, is_batch: bool, workers: Workers) -> Sample:
         truth, predicted = samples.pictures(at)
         given = samples.predictions[at]
+        if isinstance(given, np.ndarray) and given.shape[2:] == (1,) and not is_batch:
+            truth, predicted = (
+                _without_channel(side, self.protocol) for side in (truth, predicted)
+            )
         has_channels = is_batch or (
             is_tensor(given) and given.ndim != len(self.protocol.spacing or "xy")
         )
@@ -94,7 +79,11 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
                 table["label"] = np.array([channel])
         if not parts:
             raise InputError(f"{predicted.name} has none of the channels in labels (--labels).")
-        return {"labels": {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}}
+        rows = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        digested = {key: rows[key][rows["true"] > 0] for key in ("label", "true")}
+        for axis, step in enumerate((*spacing, 0)[:3]):
+            digested[f"spacing {axis}"] = np.full(len(digested["label"]), step, np.float32)
+        return Sample({"labels": rows}, digested, origin_note(truth, predicted))
 
     def _measured(
         self, maps: list[Any], channel: int | None, spacing: tuple[float, ...], workers: Workers
@@ -130,6 +119,12 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
             "BoundaryIoU": boundary,
             "distances": table,
         }
+
+
+def _without_channel(picture: Picture, protocol: OverlapProtocol) -> Picture:
+    """H x W x 1 is an image, unless the spacing says that it is a volume."""
+    is_image = picture.values.shape[2:] == (1,) and len(protocol.spacing or ()) != 3
+    return picture._replace(values=picture.values[:, :, 0]) if is_image else picture
 
 
 def _margins(pairs: Pairs, labels: Rows) -> tuple[Rows, Rows, Rows]:

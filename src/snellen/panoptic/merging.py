@@ -154,7 +154,8 @@ def _pieces(
     ):
         if (unknown := np.array([key not in known for key in keys.values], bool)[keys.codes]).any():
             raise listing.fault(
-                unknown, f"its {noun}, {shown(keys.at(int(unknown.argmax())))}, is not listed."
+                unknown,
+                f"its {noun}, {shown(keys.at(int(unknown.argmax())))}, is not in --images.",
             )
     outlines: Any = listing.masks
     scores = np.zeros(len(listing)) if listing.scores is None else listing.scores

@@ -34,7 +34,7 @@ class PanopticProtocol(Protocol):
         "the boundary's depth, as a fraction of the image's diagonal",
         "R",
     )
-    cityscapes_ids: bool = rule(False, "whether folders hold Cityscapes' *_instanceIds.png")
+    cityscapes_ids: bool = rule(False, "whether maps hold Cityscapes' instanceIds")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -29,6 +29,7 @@ class Painted(NamedTuple):
 
     picture: Picture
     segments: Callable[[Rows, Rows], Segments]
+    is_plain: bool = False  # it has classes alone
 
 
 def from_annotation(annotation: Annotation, categories: Categories, is_truth: bool) -> Painted:
@@ -75,9 +76,9 @@ def from_annotation(annotation: Annotation, categories: Categories, is_truth: bo
     return Painted(picture, segments)
 
 
-def from_cityscapes(path: str, is_truth: bool) -> Painted:
+def from_cityscapes(picture: Picture, is_truth: bool) -> Painted:
     """Values are a labelId, or that times 1000 plus an instance. A thing's bare id is a crowd."""
-    picture = picture_of(path, "")
+    path = picture.name
 
     def segments(values: Rows, _: Rows) -> Segments:
         labels = np.where(values < 1000, values, values // 1000)
@@ -89,7 +90,7 @@ def from_cityscapes(path: str, is_truth: bool) -> Painted:
         crowds = [is_truth and key == label and LABELS[label].mean_size > 0 for label, key in pairs]
         return Segments(kept.cumsum() * kept, own, crowds)
 
-    return Painted(picture._replace(values=whole_labels(picture)), segments)
+    return Painted(picture._replace(values=as_array(whole_labels(picture), path)), segments)
 
 
 def from_map(
@@ -126,7 +127,7 @@ def from_map(
 
     if has_instances:  # each pair is read as one number of twice the width
         values = values.view(f"i{2 * part.itemsize}")[:, :, 0]
-    return Painted(picture._replace(values=values), segments)
+    return Painted(picture._replace(values=values), segments, not has_instances)
 
 
 def _narrowed(pairs: Array, name: str) -> Array:

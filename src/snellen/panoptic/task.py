@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.eager import EagerTask, Measured, stacked
+from snellen.core.eager import EagerTask, Measured, Sample, measured_batch
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary
-from snellen.core.signature import sample_digests
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, are_folders, paired_frames
@@ -50,35 +49,33 @@ class Panoptic(EagerTask[PanopticProtocol, Reading]):
         samples, categories, paint = self._samples(truth, predictions, ids)
         ratio = self.protocol.boundary_ratio if self.protocol.geometry == "boundary" else None
 
-        def measure(at: int) -> Any:
-            true = paint(samples.truth[at], f"truth[{at}]", True)
-            return measured(
-                true, paint(samples.predictions[at], f"predictions[{at}]", False), ratio
-            )
+        things = self.reading.things or ()
+        groups = categories.groups or dict.fromkeys(things, "things")
 
-        count = len(samples.ids)
-        parts = self.workers.map(measure, range(count), "matching")
-        tables, digests = stacked([own for own, _ in parts]), np.empty(0, np.uint64)
-        if count:
+        def measure(at: int) -> Sample:
+            true = paint(samples.truth[at], f"truth[{at}]", True)
+            own = paint(samples.predictions[at], f"predictions[{at}]", False)
+            tables, note = measured(true, own, ratio)
+            tables["images"] = {"is_plain": np.array([true.is_plain])}
             objects = tables["objects"]
-            columns = [objects[key] for key in ("label", "area", "crowd")]
-            digests = sample_digests(columns, objects["sample"], count)
-        notes = [note for _, note in parts if note]
-        if len(notes) > 1:
-            notes = [f"{notes[0]} {len(notes):,} images have such faults."]
-        groups = categories.groups or dict.fromkeys(self.reading.things or (), "things")
-        if not groups and all(np.ndim(item) != 3 for item in samples.truth) and count:
-            groups = dict.fromkeys(
-                np.union1d(objects["label"], tables["guesses"]["label"]).tolist(), "stuff"
-            )
-        tally = Tally(
-            samples.ids, digests, tables, categories.names, groups, (*samples.notes, *notes)
-        )
-        return Measured(samples.ids, samples.has_ids, tally)
+            is_thing = [groups.get(label) == "things" for label in objects["label"].tolist()]
+            return Sample(tables, objects | {"thing": np.array(is_thing, bool)}, note)
+
+        parts = self.workers.map(measure, range(len(samples.ids)), "matching")
+        ids, has_ids, notes = samples.ids, samples.has_ids, samples.notes
+        return measured_batch(ids, has_ids, parts, notes, categories.names, groups)
 
     def summarise(self, tally: Tally) -> Summary:
-        other = "stuff" if self.reading.things else ""
-        return summary_of(tally, self.protocol, list(self.metrics), other, self.reading.studies)
+        things, plain = self.reading.things, tally.tables["images"]["is_plain"]
+        other = "stuff" if things or plain.all() else ""
+        summary = summary_of(tally, self.protocol, list(self.metrics), other, self.reading.studies)
+        if plain.any() and "things" in tally.class_groups.values():
+            note = "There are things, but the maps have no instances. Give H x W x 2 arrays."
+        elif things and not np.isin(tally.tables["objects"]["label"], things).any():
+            note = "No class in things (--things) is in the truth."
+        else:
+            return summary
+        return summary._replace(notes=(note,))
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -91,19 +88,22 @@ class Panoptic(EagerTask[PanopticProtocol, Reading]):
     ) -> tuple[Samples, Categories, Painter]:
         if is_panoptic_json(truth) or is_panoptic_json(predictions):
             return self._files(truth, predictions, ids)
-        if self.protocol.cityscapes_ids and are_folders(truth, predictions):
-            samples = paired_frames(truth, predictions, "instanceIds", ids)
-            return samples, CITYSCAPES, lambda path, _, true: segments.from_cityscapes(path, true)
         known, things = self.reading.categories, self.reading.things
+        if is_cityscapes := self.protocol.cityscapes_ids and not known and not things:
+            known = CITYSCAPES
         apart = things if known is None else [k for k, g in known.groups.items() if g == "things"]
         has_pairs = getattr(truth, "ndim", 0) == 3 and truth.shape[2] == 2
 
         def paint(item: Any, name: str, is_truth: bool) -> segments.Painted:
-            return segments.from_map(
-                picture_of(item, name), known, apart, self.reading.ignore, is_truth
-            )
+            picture = picture_of(item, name)
+            if is_cityscapes and picture.values.ndim == 2:
+                return segments.from_cityscapes(picture, is_truth)
+            return segments.from_map(picture, known, apart, self.reading.ignore, is_truth)
 
-        samples = paired(truth, predictions, ids, MAP_ENDINGS, 2 + has_pairs)
+        if is_cityscapes and are_folders(truth, predictions):
+            samples = paired_frames(truth, predictions, "instanceIds", ids)
+        else:
+            samples = paired(truth, predictions, ids, MAP_ENDINGS, 2 + has_pairs)
         return samples, known or Categories({}, {}), paint
 
     def _files(self, truth: Any, predictions: Any, ids: Any) -> tuple[Samples, Categories, Painter]:

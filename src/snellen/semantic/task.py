@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, is_tensor
-from snellen.core.eager import EagerTask, Measured, stacked
+from snellen.core.eager import EagerTask, Measured, Sample, measured_batch
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary
-from snellen.core.signature import sample_digests
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
-from snellen.formats.pixels import MAP_ENDINGS, Picture, has_floats, require_alike, whole_labels
+from snellen.formats.pixels import MAP_ENDINGS, Picture, whole_labels
 from snellen.formats.samples import Samples, paired
 from snellen.geometry.labels import count_pairs
 from snellen.semantic import cityscapes
+from snellen.semantic.maps import label_maps
 from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, Reading, SemanticProtocol
 from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, summary_of
 
@@ -42,6 +42,10 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
         if self.reading.prediction_ids and not protocol.cityscapes:
             raise NotApplicable(
                 "prediction_ids (--prediction-ids) goes with the protocol cityscapes."
+            )
+        if protocol.cityscapes and protocol.ignore in LABELS:
+            raise NotApplicable(
+                f"cityscapes scores the label {protocol.ignore}, so cannot ignore it."
             )
         if protocol.cityscapes:
             fixed = {key: label.name for key, label in LABELS.items()}
@@ -74,16 +78,9 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
             samples = paired_frames(truth, predictions, "labelIds", ids)
         else:
             samples = paired(truth, predictions, ids, MAP_ENDINGS, 2)
-        count = len(samples.ids)
-        tables = stacked(
-            self.workers.map(lambda at: self._count(samples, at), range(count), "counting")
-        )
-        digests = np.empty(0, np.uint64)
-        if count:
-            true = tables.pop("true")
-            digests = sample_digests([true["label"], true["pixels"]], true["sample"], count)
-        tally = Tally(samples.ids, digests, tables, {**self._names}, notes=samples.notes)  # type: ignore[dict-item]
-        return Measured(samples.ids, samples.has_ids, tally)
+        places = range(len(samples.ids))
+        parts = self.workers.map(lambda at: self._count(samples, at), places, "counting")
+        return measured_batch(samples.ids, samples.has_ids, parts, samples.notes, self._names)
 
     def summarise(self, tally: Tally) -> Summary:
         if self.protocol.cityscapes:
@@ -96,13 +93,16 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
 
         return write_discs(folder)
 
-    def _count(self, samples: Samples, at: int) -> dict[str, Table]:
-        truth, predicted = _label_maps(*samples.pictures(at))
+    def _count(self, samples: Samples, at: int) -> Sample:
+        classes = 0 if self.protocol.cityscapes else len(self._names)
+        truth, predicted = label_maps(
+            *samples.pictures(at), is_tensor(samples.predictions[at]), classes
+        )
         true, own, pixels = count_pairs(whole_labels(truth), whole_labels(predicted))
         sides = zip((truth, predicted), (true, own), self._legal, strict=True)
         highest = [self._checked(picture, labels, legal) for picture, labels, legal in sides]
         starts = np.flatnonzero(np.diff(true, prepend=true[0] - 1))
-        tables = {"true": {"label": true[starts], "pixels": np.add.reduceat(pixels, starts)}}
+        tables: dict[str, Table] = {}
         scored = true != self.protocol.ignore if self.protocol.ignore != "none" else pixels > 0
         if self.protocol.cityscapes:
             is_train = self.reading.prediction_ids == "train"
@@ -118,7 +118,7 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
             "predicted": own[scored],
             "pixels": pixels[scored],
         }
-        return tables
+        return Sample(tables, {"label": true[starts], "pixels": np.add.reduceat(pixels, starts)})
 
     def _checked(self, picture: Picture, labels: Rows, legal: set[int]) -> int:
         """Refuse labels outside the classes, and return the highest."""
@@ -131,33 +131,3 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
             )
             raise (NotApplicable if self.protocol.name != "standard" else InputError)(cause, advice)
         return int(max(found, default=-1))
-
-
-def _label_maps(truth: Picture, predicted: Picture) -> tuple[Picture, Picture]:
-    """Drop a lone channel, and take the best class of scores."""
-    if truth.values.ndim == 3 and truth.values.shape[0] == 1:
-        truth = truth._replace(values=truth.values[0])
-    values, size = predicted.values, tuple(truth.values.shape)
-    if values.ndim == 3 and size in (tuple(values.shape[1:]), tuple(values.shape[:2])):
-        axis = 0 if tuple(values.shape[1:]) == size else 2
-        if values.shape[axis] == 1:
-            values = values.squeeze(axis)
-        elif (highest := float(values.max())) != highest:
-            raise InputError(
-                f"{predicted.name} has NaN among its scores.", "Has the model diverged?"
-            )
-        elif highest > 1 and not has_floats(values):
-            cause = f"{predicted.name} has channels of integers, like an RGB picture."
-            raise InputError(cause, "Give labels, or scores as floats.")
-        else:
-            values = values.argmax(axis) if is_tensor(values) or axis else _best_channel(values)
-    require_alike(truth, predicted := predicted._replace(values=values), (2,))
-    return truth, predicted
-
-
-def _best_channel(scores: Any) -> Any:
-    """NumPy's argmax over the first axis would copy the scores, transposed."""
-    best, labels = scores.max(axis=0), np.zeros(scores.shape[1:], np.int32)
-    for channel in reversed(range(len(scores))):
-        np.putmask(labels, scores[channel] == best, channel)
-    return labels

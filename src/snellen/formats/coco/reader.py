@@ -122,7 +122,7 @@ def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listin
         raise listing.fault(columns["malformed"] & field_bits(field) != 0, cause)
     if "score" in columns:
         if (missing := ~records.has("score")).any():
-            advice = "AP ranks predictions by their scores. Save each one's confidence."
+            advice = "Predictions are ranked by their scores. Save each one's confidence."
             raise listing.fault(missing, 'it has no "score".', advice)
         listing.scores = columns["score"]
     _require_shape(records, listing, shape)

@@ -1,0 +1,45 @@
+"""Bring a sample's truth and prediction to two label maps."""
+
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import is_tensor
+from snellen.core.errors import InputError
+from snellen.formats.pixels import Picture, has_floats, require_alike
+
+
+def label_maps(
+    truth: Picture, predicted: Picture, channels_first: bool, classes: int
+) -> tuple[Picture, Picture]:
+    """Drop a lone channel, and take the best class of scores. ``classes`` is 0 if unknown."""
+    shape = tuple(truth.values.shape)
+    if len(shape) == 3 and 1 in (shape[0], shape[2]):
+        truth = truth._replace(values=truth.values.squeeze(0 if shape[0] == 1 else 2))
+    size, shape = tuple(truth.values.shape), tuple(predicted.values.shape)
+    axes = [axis for axis, rest in ((0, shape[1:]), (2, shape[:2])) if rest == size]
+    if len(shape) == 3 and axes and 0 not in shape:
+        if len(axes) > 1 and shape[0] > 1 and not channels_first:
+            raise InputError(f"Which axis of {predicted.name} has the classes?", "Pass its argmax.")
+        predicted = predicted._replace(values=_best_class(predicted, axes[0], classes))
+    require_alike(truth, predicted, (2,))
+    return truth, predicted
+
+
+def _best_class(predicted: Picture, axis: int, classes: int) -> Any:
+    scores, name = predicted.values, predicted.name
+    if (channels := scores.shape[axis]) == 1:
+        return scores.squeeze(axis)
+    if (highest := float(scores.max())) != highest:
+        raise InputError(f"{name} has NaN among its scores.", "Has the model diverged?")
+    if highest > 1 and not has_floats(scores):
+        cause = f"{name} has channels of integers, like an RGB picture."
+        raise InputError(cause, "Give labels, or scores as floats.")
+    if channels < classes:
+        raise InputError(f"{name} has scores for {channels} classes, but there are {classes}.")
+    if is_tensor(scores) or axis:
+        return scores.argmax(axis)
+    best, labels = scores.max(axis=0), np.zeros(scores.shape[1:], np.int32)
+    for channel in reversed(range(channels)):  # NumPy's argmax would copy the scores, transposed
+        np.putmask(labels, scores[channel] == best, channel)
+    return labels
