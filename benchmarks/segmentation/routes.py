@@ -16,6 +16,14 @@ def _arrays(key, dtype):
     return [np.load(f"{side}.npz")[key].astype(dtype) for side in SIDES]
 
 
+def _decoding(folders):
+    from snellen.core.workers import Workers
+    from snellen.formats.pixels import picture_of
+
+    paths = [str(path) for folder in folders for path in Path(folder).iterdir()]
+    return lambda: len(Workers().map(lambda p: picture_of(p, "", by_colour=True).name, paths))
+
+
 def miou(library, classes, dtype="uint8"):
     classes, is_png = int(classes), dtype == "png"
     sides = [f"{side}-classes" for side in SIDES] if is_png else _arrays("classes", dtype)
@@ -23,6 +31,8 @@ def miou(library, classes, dtype="uint8"):
         import snellen
 
         return lambda: snellen.semantic.evaluate(*sides, classes=classes)["mIoU"]
+    if library == "decoding alone":
+        return _decoding(sides)
     if library == "hotcoco":
         from hotcoco import semantic
 
@@ -55,11 +65,7 @@ def pq_files(library):
 
         return lambda: snellen.panoptic.evaluate(*files)["PQ"]
     if library == "decoding alone":
-        from snellen.core.workers import Workers
-        from snellen.formats.pixels import picture_of
-
-        paths = [str(path) for side in SIDES for path in Path(side).iterdir()]
-        return lambda: len(Workers().map(lambda p: picture_of(p, "", by_colour=True).name, paths))
+        return _decoding(SIDES)
     from hotcoco import panoptic
 
     def run():

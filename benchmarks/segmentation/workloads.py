@@ -19,6 +19,7 @@ WORKLOADS = [
     workload("semantic/noisy", NOISY, 1, BOTH, "miou", "19"),
     workload("semantic/150-classes", PHOTOS, 1, BOTH, "miou", "150"),
     workload("semantic/png", STREETS, 1, BOTH, "miou", "19", "png"),
+    workload("semantic/decoding", STREETS, 0.87, ["decoding alone"], "miou", "19", "png"),
     workload("panoptic/arrays", PHOTOS, 3, ["vernier"], "pq_arrays", "mask"),
     workload("panoptic/boundary", PHOTOS, 3, ["vernier"], "pq_arrays", "boundary"),
     workload("panoptic/png", PHOTOS, 1, ["hotcoco"], "pq_files"),

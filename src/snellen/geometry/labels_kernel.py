@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython import bint, longlong, ulonglong
+from cython import bint, longlong, uchar, ulonglong
 
 from snellen.core import arrays
 
@@ -33,16 +33,18 @@ def _is_even(
 @cython.nogil
 def _run_end(labels: cython.const[First][::1], start: longlong, stop: longlong) -> longlong:
     at: longlong = start + 1
+    value: First = labels[start]
+    nearest: uchar = 64
+    place: uchar
+    i: uchar
     if at < stop and labels[at] == labels[start]:
         while at + STRIDE <= stop and _is_even(labels, at, 64, start):
             at += STRIDE
         if at + STRIDE <= stop:  # the end is in this stride: find it without branches
-            at += 32 * _is_even(labels, at, 32, start)
-            at += 16 * _is_even(labels, at, 16, start)
-            at += 8 * _is_even(labels, at, 8, start)
-            at += 4 * _is_even(labels, at, 4, start)
-            at += 2 * _is_even(labels, at, 2, start)
-            return at + _is_even(labels, at, 1, start)
+            for i in range(64):
+                place = cython.cast(uchar, i + 64 * (labels[at + i] == value))
+                nearest = min(nearest, place)
+            return at + nearest
         while at < stop and labels[at] == labels[start]:
             at += 1
     return at
