@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from snellen.formats.pixels import write_png
 
@@ -79,6 +78,8 @@ class Volumes:
     radius: float = 60
 
     def write(self, folder: Path, seed: int) -> None:
+        from scipy import ndimage  # the contestants would inherit its memory
+
         rng, shape = np.random.default_rng(seed), np.array([256, 256, 160])
         axes = np.ogrid[tuple(map(slice, shape))]
         lumps = ndimage.zoom(rng.normal(size=shape // 32).astype(np.float32), 32, order=1)
