@@ -5,8 +5,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import ndimage
 
+from snellen.formats import pixels
 from snellen.geometry import labels
 from tests.segmentation.maps import blocks
 
@@ -16,7 +18,7 @@ TYPES = st.sampled_from(["u1", "i1", "u2", ">i2", "i4", "u4", "i8", "?"])
 
 
 def as_counter(pairs):
-    return {(true, own): pixels for true, own, pixels in np.transpose(pairs).tolist()}
+    return {(true, own): count for true, own, count in np.transpose(pairs).tolist()}
 
 
 @given(SEEDS, TYPES, TYPES, st.sampled_from([0, 5, 3000]), st.booleans())
@@ -47,3 +49,12 @@ def test_bands_are_what_erosion_removes(seed, ratio):
     for segment in (1, 2, 3):
         expected[ndimage.binary_erosion(expected == segment, np.ones((3, 3)), depth)] = -1
     assert (labels.banded(picture, values, segments, ratio) == expected.ravel()).all()
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGB", "RGBA"])
+def test_both_decoders_read_the_same_ids(mode, tmp_path, monkeypatch):
+    colours = np.random.default_rng(0).integers(0, 256, (5, 7, 4), np.uint8)
+    Image.fromarray(colours).convert(mode).save(path := str(tmp_path / "ids.png"))
+    fast = pixels.picture_of(path, "", by_colour=True).values.astype(int) & 0xFFFFFF
+    monkeypatch.setattr(pixels, "HAS_WUFFS", False)
+    assert fast.any() and (pixels.picture_of(path, "", by_colour=True).values == fast).all()

@@ -1,5 +1,6 @@
 """Read label maps and masks from images, arrays and volumes."""
 
+import importlib.util
 import io
 import struct
 import threading
@@ -18,6 +19,7 @@ VOLUME_ENDINGS = frozenset({".nii", ".nii.gz", ".nrrd", ".nhdr"})
 MOST_PIXELS = 170_000_000  # in one PNG; Pillow has about the same limit for other images
 PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 GREY, PALETTE = 0, 3  # PNG's colour types
+HAS_WUFFS = importlib.util.find_spec("pywuffs") is not None
 _decoders = threading.local()
 
 
@@ -95,9 +97,9 @@ def _decoded(content: bytes, name: str, by_colour: bool) -> Array:
         width, height, bits, kind = struct.unpack_from(">IIBB", content, len(PNG_START))
         if width * height > MOST_PIXELS:
             raise InputError(f"{name} has more pixels than the limit of {MOST_PIXELS:,}.")
-        if bits == 8 and kind == GREY:
+        if HAS_WUFFS and bits == 8 and kind == GREY:
             return _png(content, "Y").reshape(height, width)
-        if by_colour and bits <= 8 and kind != GREY:
+        if HAS_WUFFS and by_colour and bits <= 8 and kind != GREY:
             return _png(content, "RGBA_NONPREMUL").reshape(height, -1).view("<i4")
         if bits == 16 and kind != GREY:
             cause = f"{name} is 16-bit RGB or has 16-bit alpha."
@@ -134,7 +136,7 @@ def _any_image(content: bytes, name: str, by_colour: bool) -> Array:
         raise ValueError("it is not an image, or is too large.") from None
     if getattr(image, "n_frames", 1) > 1:
         raise InputError(f"{name} has several pages.", "Save a volume as NIfTI, NRRD or .npy.")
-    pixels = np.asarray(image.convert("RGB") if by_colour and image.mode == "P" else image)
+    pixels = np.asarray(image.convert("RGB") if by_colour and image.mode in ("P", "LA") else image)
     if pixels.ndim == 2:
         return pixels.view(np.uint8).astype(bool) if image.mode == "1" else pixels
     if by_colour:

@@ -97,7 +97,9 @@ def overlapping(
 
 @cython.cfunc
 @cython.nogil
-def set_corners(boxes: Boxes, row: longlong, corners: double[:, ::1], at: longlong) -> cython.void:
+def set_corners(
+    boxes: cython.const[double][:, ::1], row: longlong, corners: double[:, ::1], at: longlong
+) -> cython.void:
     """Put one box in a table of lefts, tops, rights and bottoms."""
     corners[0, at] = boxes[row, 0]
     corners[1, at] = boxes[row, 1]
@@ -108,10 +110,10 @@ def set_corners(boxes: Boxes, row: longlong, corners: double[:, ::1], at: longlo
 @cython.cfunc
 @cython.nogil
 def intersect(
-    boxes: Boxes,
+    boxes: cython.const[double][:, ::1],
     row: longlong,
     extra: double,
-    corners: Boxes,
+    corners: cython.const[double][:, ::1],
     first: longlong,
     last: longlong,
     shared: double[::1],

@@ -10,7 +10,6 @@ from snellen.core import arrays
 
 Bytes: Any = cython.typedef(cython.const[uchar][::1])
 Words: Any = cython.typedef(cython.const[ulonglong][:])
-Longs: Any = cython.typedef(cython.const[longlong][::1])
 
 
 @cython.cfunc
@@ -112,7 +111,11 @@ def flips(
 @cython.cfunc
 @cython.nogil
 def by_columns(
-    pixels: Bytes, start: longlong, size: longlong, edges: longlong[::1], end: longlong
+    pixels: cython.const[uchar][::1],
+    start: longlong,
+    size: longlong,
+    edges: longlong[::1],
+    end: longlong,
 ) -> longlong:
     """Write one mask's edges from ``end``, and return the new end; -1 if there is no room."""
     inside: bint = False
@@ -183,7 +186,11 @@ def _by_rows(
 @cython.cfunc
 @cython.nogil
 def paint(
-    edges: Longs, start: longlong, stop: longlong, pixels: uchar[::1], base: longlong
+    edges: cython.const[longlong][::1],
+    start: longlong,
+    stop: longlong,
+    pixels: uchar[::1],
+    base: longlong,
 ) -> cython.void:
     """Set one mask's pixels to 1, by columns from ``base``."""
     run: longlong

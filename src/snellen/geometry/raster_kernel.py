@@ -98,7 +98,7 @@ def polygons(numbers: Doubles, heads: Longs, sizes: Sizes) -> tuple[arrays.Rows,
 
 @cython.cfunc
 @cython.nogil
-def count_flips(numbers: Doubles, head: longlong, width: longlong) -> longlong:
+def count_flips(numbers: cython.const[double][::1], head: longlong, width: longlong) -> longlong:
     last: longlong = head - 1 + cython.cast(longlong, numbers[head]) // 2 * 2
     flips: longlong = 0
     i: longlong
@@ -115,7 +115,7 @@ def count_flips(numbers: Doubles, head: longlong, width: longlong) -> longlong:
 @cython.cfunc
 @cython.nogil
 def fill(
-    numbers: Doubles,
+    numbers: cython.const[double][::1],
     head: longlong,
     height: longlong,
     width: longlong,

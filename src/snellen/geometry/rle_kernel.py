@@ -21,7 +21,7 @@ Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 @cython.cfunc
 @cython.nogil
 def expand(
-    text: Bytes,
+    text: cython.const[uchar][::1],
     at: longlong,
     stop: longlong,
     pixels: longlong,
@@ -138,7 +138,12 @@ def encode(edges: Longs, offsets: Longs, sizes: Sizes) -> tuple[arrays.Array, ar
 @cython.cfunc
 @cython.nogil
 def compress(
-    edges: Longs, first: longlong, stop: longlong, pixels: longlong, text: uchar[::1], at: longlong
+    edges: cython.const[longlong][::1],
+    first: longlong,
+    stop: longlong,
+    pixels: longlong,
+    text: uchar[::1],
+    at: longlong,
 ) -> longlong:
     """Write one mask's text from ``at``, at most 7 characters a run, and return its end."""
     count: longlong = stop - first

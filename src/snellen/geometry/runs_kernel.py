@@ -24,7 +24,7 @@ def areas(edges: Longs, offsets: Longs) -> arrays.Rows:
 
 @cython.cfunc
 @cython.nogil
-def area_of(edges: Longs, start: longlong, stop: longlong) -> longlong:
+def area_of(edges: cython.const[longlong][::1], start: longlong, stop: longlong) -> longlong:
     area: longlong = 0
     i: longlong
     for i in range((stop - start) >> 1):
@@ -45,7 +45,7 @@ def tight_boxes(edges: Longs, offsets: Longs, sizes: Sizes) -> arrays.Floats:
 @cython.cfunc
 @cython.nogil
 def enclose(
-    edges: Longs,
+    edges: cython.const[longlong][::1],
     start: longlong,
     stop: longlong,
     height: longlong,
@@ -107,7 +107,12 @@ def shared_pixels(
 @cython.cfunc
 @cython.nogil
 def in_both(
-    edges: Longs, i: longlong, i_end: longlong, others: Longs, j: longlong, j_end: longlong
+    edges: cython.const[longlong][::1],
+    i: longlong,
+    i_end: longlong,
+    others: cython.const[longlong][::1],
+    j: longlong,
+    j_end: longlong,
 ) -> longlong:
     """The pixels that two masks share."""
     shared: longlong = 0
