@@ -53,6 +53,7 @@ def test_bands_are_what_erosion_removes(seed, ratio):
 
 @pytest.mark.parametrize("mode", ["L", "LA", "P", "RGB", "RGBA"])
 def test_both_decoders_read_the_same_ids(mode, tmp_path, monkeypatch):
+    pytest.importorskip("pywuffs")
     colours = np.random.default_rng(0).integers(0, 256, (5, 7, 4), np.uint8)
     Image.fromarray(colours).convert(mode).save(path := str(tmp_path / "ids.png"))
     fast = pixels.picture_of(path, "", by_colour=True).values.astype(int) & 0xFFFFFF
