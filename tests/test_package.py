@@ -47,6 +47,15 @@ def test_the_kernels_also_run_uncompiled(geometry, tmp_path, saved):
     assert json.loads(output) == evaluate(*files, geometry=geometry).to_dict()
 
 
+def test_the_label_kernels_also_run_uncompiled(tmp_path):
+    compiled = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(snellen.__path__[0], tmp_path / "snellen", ignore=compiled)
+    demo = snellen.overlap.Evaluator.task_type.write_demo(str(tmp_path))
+    files = [Path(side, "scene-0.png") for side in demo[1:]]
+    output = python("-W", "error", "-m", "snellen", "overlap", *files, "--json", cwd=tmp_path)
+    assert json.loads(output)["metrics"] == snellen.overlap.evaluate(*files).metrics
+
+
 def test_a_failed_compile_fails_the_build(tmp_path):
     for name in ("setup.py", "pyproject.toml", "README.md", "src/snellen/version.py"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

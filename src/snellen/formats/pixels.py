@@ -136,7 +136,7 @@ def _any_image(content: bytes, name: str, by_colour: bool) -> Array:
         raise ValueError("it is not an image, or is too large.") from None
     if getattr(image, "n_frames", 1) > 1:
         raise InputError(f"{name} has several pages.", "Save a volume as NIfTI, NRRD or .npy.")
-    pixels = np.asarray(image.convert("RGB") if by_colour and image.mode in ("P", "LA") else image)
+    pixels = np.asarray(image.convert("RGBA") if by_colour and image.mode in ("P", "LA") else image)
     if pixels.ndim == 2:
         return pixels.view(np.uint8).astype(bool) if image.mode == "1" else pixels
     if by_colour:

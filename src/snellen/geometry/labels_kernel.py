@@ -153,12 +153,13 @@ def bands(
                     start, current = x, segment
                 x = end
             for i in range(width):
-                streak[i] = ((streak[i] & -(inner[i] == above[i])) + 1) & -(inner[i] != 0)
+                kept: cython.int = streak[i] & -cython.cast(cython.int, inner[i] == above[i])
+                streak[i] = (kept + 1) & -cython.cast(cython.int, inner[i] != 0)
                 above[i] = inner[i]
             if y >= depth:
                 row -= depth * width
                 for i in range(width):
-                    out[row + i] |= -(streak[i] >= side)
+                    out[row + i] |= -cython.cast(cython.int, streak[i] >= side)
     return np.asarray(out)
 
 
