@@ -5,7 +5,7 @@ import sys
 
 from snellen.cli.arguments import Parser, add_options
 from snellen.cli.progress import progress_line
-from snellen.core.errors import printable
+from snellen.cli.scoring import print_notes
 from snellen.panoptic.agreeing import agreement_of
 from snellen.panoptic.task import Panoptic
 from snellen.report.terminal import rows_text
@@ -32,5 +32,4 @@ def agreement(arguments: list[str]) -> None:
         ]
         print(*rows_text(rows), "", '"B on A" scores B with A as the truth.', sep="\n")
         print(f"A: {results['B_on_A'].signature}\nB: {results['A_on_B'].signature}", flush=True)
-    for note in dict.fromkeys(note for each in results.values() for note in each.notes):
-        print(f"warning: {printable(note)}", file=sys.stderr)
+    print_notes(dict.fromkeys(note for each in results.values() for note in each.notes))

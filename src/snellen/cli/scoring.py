@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
 
 from snellen.cli.arguments import load_task, task_parser
 from snellen.cli.progress import progress_line
@@ -32,5 +33,10 @@ def score(name: str, arguments: list[str]) -> None:
 
         styled = sys.stdout.isatty() and os.name != "nt" and not os.environ.get("NO_COLOR")
         print(result_text(result, styled=styled), flush=True)
-    for note in result.notes:
+    print_notes(result.notes)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Each as a warning, on standard error."""
+    for note in notes:
         print(f"warning: {printable(note)}", file=sys.stderr)

@@ -154,9 +154,9 @@ def ratios(parts: Any, wholes: Any) -> Floats:
     return quotients
 
 
-def mean_of(values: Floats, axis: int | None = None) -> Floats:
+def mean_of(values: Floats) -> Floats:
     """The mean of the defined values; undefined if there are none."""
-    return ratios(np.nansum(values, axis), np.sum(~np.isnan(values), axis))
+    return ratios(np.nansum(values), np.sum(~np.isnan(values)))
 
 
 def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -60,6 +60,10 @@ class Tally:
         ids = [self.ids[sample] for sample in samples.tolist()]
         return replace(self, ids=ids, digests=self.digests[samples], tables=tables)
 
+    def in_id_order(self) -> Self:
+        """The same samples sorted, with each one's rows together."""
+        return self.select(np.array(id_order(self.ids), np.int64))
+
     def of_ids(self, ids: Iterable[Id]) -> Self:
         """The tally of those of these samples that it has."""
         found = {self.positions[key] for key in ids if key in self.positions}

@@ -1,6 +1,7 @@
 """What LVIS and CrowdPose say about each image and class, beyond their objects."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from snellen.core.errors import InputError, NotApplicable, shown
@@ -20,17 +21,23 @@ class Coverage(NamedTuple):
 
 def with_details(catalog: Catalog, protocol: DetectionProtocol) -> Catalog:
     """Add each image's ``Coverage`` or crowd index, if the protocol needs it."""
+    if not (protocol.federated or protocol.crowding):
+        return catalog
+    column = partial(_of_images, catalog, catalog.entries(), protocol)  # loading parses JSON
     if protocol.federated:
         keys = "neg_category_ids", "not_exhaustive_category_ids"
-        lists = (_of_images(catalog, protocol, key, _class_ids) for key in keys)
+        lists = (column(key, _class_ids) for key in keys)
         return replace(catalog, details=list(map(Coverage, *lists)))
-    if protocol.crowding:
-        return replace(catalog, details=_of_images(catalog, protocol, "crowdIndex", _index))
-    return catalog
+    return replace(catalog, details=column("crowdIndex", _index))
 
 
-def _of_images(catalog: Catalog, protocol: DetectionProtocol, key: str, convert: Any) -> list[Any]:
-    entries = catalog.entries()
+def _of_images(
+    catalog: Catalog,
+    entries: list[dict[str, Any]],
+    protocol: DetectionProtocol,
+    key: str,
+    convert: Any,
+) -> list[Any]:
     if catalog.image_ids and not any(key in entry for entry in entries):
         cause = f'{protocol.name} needs "{key}" for each image, which {catalog.source} lacks.'
         raise NotApplicable(cause, "Use the protocol coco for this truth.")

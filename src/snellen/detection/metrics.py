@@ -80,7 +80,7 @@ def averages(protocol: DetectionProtocol) -> list[Average]:
 def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:
     """The headline over some of the classes or images."""
     parts = []
-    if protocol.federated and not protocol.class_agnostic:
+    if protocol.federated:
         for letter, word in FREQUENCIES.items():
             metric = Metric(whole.name + letter, whole.title, f"{word} classes")
             parts.append(Average(metric, frequency=letter))

@@ -18,7 +18,7 @@ MAP_ENDINGS = IMAGE_ENDINGS | {".npy"}
 VOLUME_ENDINGS = frozenset({".nii", ".nii.gz", ".nrrd", ".nhdr"})
 MOST_PIXELS = 170_000_000  # in one PNG; Pillow has about the same limit for other images
 PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-GREY, PALETTE = 0, 3  # PNG's colour types
+GREY = 0  # PNG's colour type
 HAS_WUFFS = importlib.util.find_spec("pywuffs") is not None
 _decoders = threading.local()
 
@@ -110,7 +110,7 @@ def _decoded(content: bytes, name: str, by_colour: bool) -> Array:
 
 
 def _png(content: bytes, layout: str) -> Array:
-    """Wuffs decodes twice as fast as Pillow, but only to colours."""
+    """Wuffs gives colours or grey, never a palette's indexes."""
     if not hasattr(_decoders, layout):
         from pywuffs import PixelBlend, PixelFormat, aux
 

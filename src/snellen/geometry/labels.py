@@ -20,6 +20,20 @@ class Pairs(NamedTuple):
     predicted: Rows
     pixels: Rows
 
+    def margins(self, size: int) -> tuple[Rows, Rows, Rows]:
+        """The true, predicted and shared pixels of each label below ``size``."""
+        true, predicted, pixels = self
+        shared = totals(true, pixels * (true == predicted), size)
+        return totals(true, pixels, size), totals(predicted, pixels, size), shared
+
+    def summed(self, stride: int) -> "Pairs":
+        """Each pair once, in rising order. Predicted labels must be from 0 and below ``stride``."""
+        keys = self.truth * stride + self.predicted
+        order = keys.argsort()
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        true, predicted = np.divmod(keys[order[starts]], stride)
+        return Pairs(true, predicted, np.add.reduceat(self.pixels[order], starts))
+
 
 def count_pairs(truth: Any, predicted: Any) -> Pairs:
     """For integer maps of one shape. Tensors are counted on their device."""

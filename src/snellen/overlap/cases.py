@@ -76,7 +76,7 @@ def _labels(picture: Picture, threshold: float | None, keeps_255: bool) -> Any:
                 "If they are labels, round them.",
             )
         return values > (0.5 if threshold is None else threshold)
-    is_bytes = threshold is not None and str(values.dtype).endswith("uint8")
+    is_bytes = str(values.dtype).endswith("uint8")
     if high == 255 and not keeps_255 and not ((values != 0) & (values != 255)).any():
         return values > 0
     if is_bytes and threshold is not None and ((values > 1) & (values < 255)).any():

@@ -25,7 +25,7 @@ METRICS = [
 
 def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Summary:
     """Undefined scores are skipped, and one infinite score makes its mean infinite."""
-    tally = tally.select(np.argsort(tally.ranks()))
+    tally = tally.in_id_order()
     rows, smooth = tally.tables["labels"], protocol.smooth
     both = rows["true"] + rows["predicted"]
     scores = {

@@ -18,7 +18,7 @@ from snellen.core.task import Demo
 from snellen.core.workers import Workers
 from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS, Picture
 from snellen.formats.samples import Samples, paired
-from snellen.geometry.labels import Pairs, banded, count_pairs, totals
+from snellen.geometry.labels import Pairs, banded, count_pairs
 from snellen.overlap import distances
 from snellen.overlap.cases import layers, origin_note, refuse_ambiguous, spacing_of
 from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol, Reading
@@ -108,10 +108,10 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
             boundary = ratios(both, first + second - both)
         if (
             self.metrics.keys() & set(distances.COLUMNS)
-            and (paired := (true > 0) & (own > 0)).any()
+            and (on_both := (true > 0) & (own > 0)).any()
         ):
             case = distances.Case(maps, spacing, self.protocol, "HD_set" in self.metrics)
-            table[paired] = case.measure(labels[paired].tolist(), workers)
+            table[on_both] = case.measure(labels[on_both].tolist(), workers)
         counts = {"true": true, "predicted": own, "shared": shared}
         return {
             "label": labels.astype(np.int64),
@@ -130,6 +130,5 @@ def _without_channel(picture: Picture, protocol: OverlapProtocol) -> Picture:
 def _margins(pairs: Pairs, labels: Rows) -> tuple[Rows, Rows, Rows]:
     """Each label's true, predicted and shared pixels. Other labels, and -1, are passed over."""
     size = int(max(pairs.truth.max(), pairs.predicted.max(), labels.max(initial=0))) + 2
-    true, own = totals(pairs.truth, pairs.pixels, size), totals(pairs.predicted, pairs.pixels, size)
-    shared = totals(pairs.truth, pairs.pixels * (pairs.truth == pairs.predicted), size)
+    true, own, shared = pairs.margins(size)
     return true[labels], own[labels], shared[labels]

@@ -39,7 +39,7 @@ class Segmentation:
     """All the segments of a tally, in id order, with pairs that point at their rows."""
 
     def __init__(self, tally: Tally, classes: Rows) -> None:
-        tally = tally.select(np.argsort(tally.ranks()))
+        tally = tally.in_id_order()
         self.objects, self.guesses, pairs = (
             tally.tables[n] for n in ("objects", "guesses", "pairs")
         )

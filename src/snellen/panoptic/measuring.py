@@ -32,7 +32,7 @@ def measured(
             bands.append(banded(side.picture.values, values, segments.of_value, ratio))
     true, own = sides
     sizes = len(true.labels) + 2, len(own.labels) + 1
-    pairs = _merged(Pairs(numbers[0], numbers[1], counted.pixels), sizes[1])
+    pairs = Pairs(numbers[0], numbers[1], counted.pixels).summed(sizes[1])
     iou, areas, own_areas, void = _overlaps(pairs, sizes)
     if bands:
         iou = np.minimum(iou, _of_bands(count_pairs(*bands), pairs, sizes))
@@ -60,16 +60,6 @@ def measured(
         },
     }
     return tables, true.note
-
-
-def _merged(pairs: Pairs, stride: int) -> Pairs:
-    """Several values may stand for one segment."""
-    keys = pairs.truth * stride + pairs.predicted
-    order = keys.argsort()
-    keys = keys[order]
-    starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-    true, own = np.divmod(keys[starts], stride)
-    return Pairs(true, own, np.add.reduceat(pairs.pixels[order], starts))
 
 
 def _overlaps(pairs: Pairs, sizes: tuple[int, int]) -> tuple[Floats, Rows, Rows, Rows]:

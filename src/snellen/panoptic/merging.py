@@ -57,12 +57,8 @@ def merge(
         raise InputError(f"The output must be a new .json file, and {folder} a new folder.")
     name, content = read_json(images, "images")
     sizes, categories = _sizes(name, content), read_categories(content, name)
-    things = _pieces(instances, "the instances", sizes, categories, workers)
-    stuff = (
-        {}
-        if semantic is None
-        else _pieces(semantic, "the semantic result", sizes, categories, workers)
-    )
+    things = _pieces(instances, True, sizes, categories, workers)
+    stuff = {} if semantic is None else _pieces(semantic, False, sizes, categories, workers)
 
     def write(item: tuple[int, Id]) -> dict[str, Any]:
         number, key = item
@@ -141,13 +137,14 @@ def _sizes(name: str, content: Any) -> dict[Id, tuple[int, int]]:
 
 
 def _pieces(
-    given: Any, title: str, sizes: Mapping[Id, Any], categories: Categories, workers: Workers
+    given: Any, scored: bool, sizes: Mapping[Id, Any], categories: Categories, workers: Workers
 ) -> dict[Id, list[Piece]]:
     """Each image's masks, in the file's order. Only instances need scores."""
     from snellen.formats.coco.reader import read_masks
     from snellen.geometry.masks import MaskError
 
-    listing = read_masks(given, title, workers, scored=title == "the instances")
+    title = "the instances" if scored else "the semantic result"
+    listing = read_masks(given, title, workers, scored=scored)
     for keys, known, noun in (
         (listing.images, sizes, "image"),
         (listing.classes, categories.names, "category"),

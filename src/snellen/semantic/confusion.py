@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Floats, Rows
 from snellen.core.result import mean_of, ratios
-from snellen.geometry.labels import totals
+from snellen.geometry.labels import Pairs, totals
 
 
 class Confusion(NamedTuple):
@@ -19,12 +19,8 @@ class Confusion(NamedTuple):
 
     def margins(self) -> tuple[Rows, Rows, Rows]:
         """Each class's right, true and predicted pixels."""
-        right = self.pixels * (self.truth == self.predicted)
-        return (
-            totals(self.truth, right, self.size),
-            totals(self.truth, self.pixels, self.size),
-            totals(self.predicted, self.pixels, self.size + 1)[:-1],
-        )
+        true, predicted, right = Pairs(*self[:3]).margins(self.size + 1)
+        return right[:-1], true[:-1], predicted[:-1]
 
     def iou(self) -> Floats:
         """Undefined for a class that is on neither side."""

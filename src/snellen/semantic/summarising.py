@@ -18,7 +18,7 @@ from snellen.core.result import (
     rows_of,
 )
 from snellen.core.tally import Tally
-from snellen.geometry.labels import totals
+from snellen.geometry.labels import Pairs
 from snellen.semantic import cityscapes
 from snellen.semantic.confusion import Confusion, mean_per_image, positions_among
 from snellen.semantic.protocols import SemanticProtocol
@@ -41,7 +41,7 @@ CITYSCAPES_METRICS = [
 def summary_of(tally: Tally, protocol: SemanticProtocol, wanted: list[str]) -> Summary:
     """Each class's row has its own value under the name of the mean."""
     if protocol.cityscapes:  # its weights are not whole, so the order of their sum matters
-        tally = tally.select(np.argsort(tally.ranks()))
+        tally = tally.in_id_order()
     cells = tally.tables["cells"]
     names: dict[Id, str] = tally.classes
     if not names:
@@ -91,9 +91,7 @@ def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
 
 def _confusions(confusion: Confusion, titles: list[str]) -> Sheet:
     """The matrix's cells that are not 0, with the largest mistakes first."""
-    stride = confusion.size + 1
-    keys, owners = np.unique(confusion.truth * stride + confusion.predicted, return_inverse=True)
-    pixels, (true, own) = totals(owners, confusion.pixels, len(keys)), np.divmod(keys, stride)
+    true, own, pixels = Pairs(*confusion[:3]).summed(confusion.size + 1)
     order, names = np.lexsort((-pixels, true == own)), np.array([*titles, "(no class)"], object)
     rows = rows_of(
         {"truth": names[true[order]], "predicted": names[own[order]], "pixels": pixels[order]}
