@@ -1,7 +1,10 @@
 """Compile every ``*_kernel.py``. Any failure here fails the install."""
 
 import os
+import shutil
 import sys
+import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -14,12 +17,33 @@ RUNTIME = "snellen._kernel_runtime"  # Cython's memoryview support, compiled onc
 
 # Fused multiply-adds would round differently from the references.
 GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off", "-fno-wrapv"]
-FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else GCC_FLAGS
+IS_WINDOWS = sys.platform == "win32"
+FLAGS = ["/O2", "/fp:precise"] if IS_WINDOWS else GCC_FLAGS
 
-kernels = [
-    Extension(".".join(path.with_suffix("").parts[1:]), [path.as_posix()], extra_compile_args=FLAGS)
-    for path in sorted(Path("src").rglob("*_kernel.py"))
-]
+# A ``*_vector_kernel.py`` is also built for these levels, and core/vectors.py picks one at run time.
+LEVELS = {
+    "_avx2": (["-mavx2", "-mfma"], ["/arch:AVX2"]),
+    "_avx512": (["-march=skylake-avx512", "-mprefer-vector-width=512"], ["/arch:AVX512"]),
+}
+IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+VECTOR_FLAGS = ["-ffp-contract=fast", "--param=vect-max-version-for-alias-checks=50"]
+
+
+def builds(path: Path) -> Iterator[Extension]:
+    name = ".".join(path.with_suffix("").parts[1:])
+    if not name.endswith("_vector_kernel"):
+        yield Extension(name, [path.as_posix()], extra_compile_args=FLAGS)
+        return
+    flags = FLAGS if IS_WINDOWS else FLAGS + VECTOR_FLAGS
+    yield Extension(name, [path.as_posix()], extra_compile_args=flags)
+    for ending, level in LEVELS.items() if IS_X86 else ():
+        copy = BUILD / "levels" / f"{path.stem}{ending}.py"  # Cython writes one C file a source
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, copy)
+        yield Extension(name + ending, [copy.as_posix()], extra_compile_args=flags + level[IS_WINDOWS])
+
+
+kernels = [each for path in sorted(Path("src").rglob("*_kernel.py")) for each in builds(path)]
 runtime = Extension(RUNTIME, ["_kernel_runtime.c"], extra_compile_args=FLAGS)
 
 setup(

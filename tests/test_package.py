@@ -51,7 +51,7 @@ def test_the_label_kernels_also_run_uncompiled(tmp_path):
     compiled = shutil.ignore_patterns("*.so", "*.pyd")
     shutil.copytree(snellen.__path__[0], tmp_path / "snellen", ignore=compiled)
     demo = snellen.overlap.Evaluator.task_type.write_demo(str(tmp_path))
-    files = [Path(side, "scene-0.png") for side in demo[1:]]
+    files = [Path(side, "scene-0.png") for side in demo[1:3]]
     output = python("-W", "error", "-m", "snellen", "overlap", *files, "--json", cwd=tmp_path)
     assert json.loads(output)["metrics"] == snellen.overlap.evaluate(*files).metrics
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from snellen.formats.pixels import write_png
+from snellen.formats.images import write_png
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ def _arrays(key, dtype):
 
 def _decoding(folders):
     from snellen.core.workers import Workers
+    from snellen.formats.images import ids_of
     from snellen.formats.pixels import picture_of
 
     paths = [str(path) for folder in folders for path in Path(folder).iterdir()]
-    return lambda: len(Workers().map(lambda p: picture_of(p, "", by_colour=True).name, paths))
+    return lambda: len(Workers().map(lambda p: picture_of(p, "", ids_of).name, paths))
 
 
 def miou(library, classes, dtype="uint8"):

@@ -5,6 +5,14 @@ TASKS = {
     "panoptic": "panoptic quality of things and stuff",
     "semantic": "mean IoU of label maps",
     "overlap": "Dice, IoU and surface distances of masks and volumes",
+    "classification": "top-k accuracy, F1, AUROC and calibration",
+    "regression": "absolute and squared errors of numbers",
+    "saliency": "the S, E and F measures of saliency maps",
+    "restoration": "PSNR, SSIM and LPIPS of images against their originals",
+    "generation": "FID and KID of generated images against real ones",
+    "text-detection": "the H-mean of text regions",
+    "text-recognition": "word accuracy and error rates of read text",
+    "text-spotting": "the H-mean of regions that are found and read",
 }
 
 

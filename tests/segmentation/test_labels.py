@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-from snellen.formats import pixels
+from snellen.formats import images, pixels
 from snellen.geometry import labels
 from tests.segmentation.maps import blocks
 
@@ -56,6 +56,6 @@ def test_both_decoders_read_the_same_ids(mode, tmp_path, monkeypatch):
     pytest.importorskip("pywuffs")
     colours = np.random.default_rng(0).integers(0, 256, (5, 7, 4), np.uint8)
     Image.fromarray(colours).convert(mode).save(path := str(tmp_path / "ids.png"))
-    fast = pixels.picture_of(path, "", by_colour=True).values.astype(int) & 0xFFFFFF
-    monkeypatch.setattr(pixels, "HAS_WUFFS", False)
-    assert fast.any() and (pixels.picture_of(path, "", by_colour=True).values == fast).all()
+    fast = pixels.picture_of(path, "", images.ids_of).values.astype(int) & 0xFFFFFF
+    monkeypatch.setattr(images, "HAS_WUFFS", False)
+    assert fast.any() and (pixels.picture_of(path, "", images.ids_of).values == fast).all()

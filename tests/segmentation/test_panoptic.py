@@ -10,7 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 import snellen
-from snellen.formats.pixels import picture_of, write_png
+from snellen.formats.images import ids_of, write_png
+from snellen.formats.pixels import picture_of
 from snellen.panoptic import Evaluator, evaluate, merge
 from snellen.panoptic.matching import heaviest
 from tests.segmentation.maps import blocks, disturbed
@@ -165,7 +166,7 @@ def test_the_merge_equals_panopticapis(name, options, public_data, command, tmp_
         with open(f"{stem}.json") as file:
             for image in json.load(file)["annotations"]:
                 ids = (
-                    picture_of(f"{stem}/{image['file_name']}", "", by_colour=True).values & 0xFFFFFF
+                    picture_of(f"{stem}/{image['file_name']}", "", ids_of).values & 0xFFFFFF
                 )
                 for segment in image["segments_info"]:
                     yield (

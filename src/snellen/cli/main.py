@@ -63,7 +63,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _overview() -> str:
     def section(entries: dict[str, str]) -> str:
-        return "\n".join(f"  {name:<15} {about}" for name, about in entries.items())
+        return "\n".join(f"  {name:<17} {about}" for name, about in entries.items())
 
     return (
         "usage: snellen TASK TRUTH PREDICTIONS [options]\n\n"

@@ -1,5 +1,7 @@
 """Tasks whose input is too large to copy, and so is measured as it is read."""
 
+import os
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -9,8 +11,8 @@ import numpy as np
 from snellen.core.arrays import joined
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.signature import sample_digests
-from snellen.core.tally import Table, Tally
+from snellen.core.signature import Digests, sample_digests
+from snellen.core.tally import SOURCES, Table, Tally
 from snellen.core.task import P, R, Task
 
 
@@ -18,7 +20,7 @@ from snellen.core.task import P, R, Task
 class Measured:
     """A batch that is already a tally."""
 
-    ids: list[Id]
+    ids: Sequence[Id]
     has_ids: bool
     tally: Tally
 
@@ -42,7 +44,7 @@ class Sample(NamedTuple):
 
 
 class EagerTask(Task[P, R, Measured]):
-    """``read`` does the measuring, so that no pixels are kept."""
+    """``read`` does the measuring, so that the input is not kept."""
 
     def measure(self, batches: Sequence[Measured]) -> Tally:
         if not all(batch.ids for batch in batches):
@@ -50,32 +52,74 @@ class EagerTask(Task[P, R, Measured]):
         return Tally.join([replace(batch.tally, ids=batch.ids) for batch in batches])
 
 
-def measured_batch(
-    ids: list[Id],
-    has_ids: bool,
-    samples: Sequence[Sample],
-    notes: tuple[str, ...],
-    classes: Mapping[Any, str],
-    groups: Mapping[Id, str] | None = None,
-) -> Measured:
-    """A batch of samples. Of their own notes, the first stands for all."""
-    digests = np.empty(0, np.uint64)
-    if samples:
-        truth = _stacked([{"truth": sample.truth} for sample in samples])["truth"]
-        owners = truth.pop("sample")
-        digests = sample_digests(truth.values(), owners, len(samples))
-    if own := [sample.note for sample in samples if sample.note]:
-        notes += (own[0] + f" In all, {len(own):,} samples have such faults." * (len(own) > 1),)
-    tables = _stacked([sample.tables for sample in samples])
-    return Measured(
-        ids, has_ids, Tally(ids, digests, tables, dict(classes), dict(groups or {}), notes)
-    )
+class Samples(NamedTuple):
+    """Each sample's truth and prediction, as a path or as it was given."""
+
+    ids: Sequence[Id]
+    has_ids: bool
+    truth: Any  # a list, or an array whose first axis counts the samples
+    predictions: Any
+    notes: tuple[str, ...] = ()
+    context: Any = None  # whatever else the task needs to read them
+
+    def part(self, rows: slice) -> "Samples":
+        """Some of the samples."""
+        return self._replace(
+            ids=self.ids[rows], truth=self.truth[rows], predictions=self.predictions[rows]
+        )
+
+    def measured(self, digests: Digests, tables: dict[str, Table], **others: Any) -> Measured:
+        """The batch that has these tables. ``others`` are further fields of its tally."""
+        paths = {
+            side: np.array(list(map(_path_of, items)) if isinstance(items, list) else [""] * len(items), object)
+            for side, items in (("truth", self.truth), ("prediction", self.predictions))
+        }
+        tables = tables | {SOURCES: one_each(paths)}
+        others["notes"] = self.notes + others.get("notes", ())
+        return Measured(self.ids, self.has_ids, Tally(self.ids, digests, tables, **others))
+
+
+class PixelTask(EagerTask[P, R]):
+    """Samples are files or arrays of their own, so any part of them can be measured anywhere."""
+
+    @abstractmethod
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+        """List the samples, without reading any."""
+
+    @abstractmethod
+    def measure_samples(self, samples: Samples) -> Measured:
+        """Read and measure them, holding only a few at a time."""
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        if not (samples := self.pair(truth, predictions, ids)).ids:
+            return samples.measured(np.empty(0, np.uint64), {})
+        return self.measure_samples(samples)
+
+
+def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> Measured:
+    """Samples measured one by one. Of their own notes, the first stands for all."""
+    truth = _stacked([{"truth": part.truth} for part in parts])["truth"]
+    owners = truth.pop("sample")
+    digests = sample_digests(truth.values(), owners, len(parts))
+    if own := [part.note for part in parts if part.note]:
+        others["notes"] = (own[0] + f" In all, {len(own):,} samples have such faults." * (len(own) > 1),)
+    return samples.measured(digests, _stacked([part.tables for part in parts]), **others)
+
+
+def one_each(columns: Table) -> Table:
+    """A table with a row for each sample, in their order."""
+    return columns | {"sample": np.arange(len(next(iter(columns.values()))), dtype=np.int32)}
+
+
+def _path_of(item: Any) -> str:
+    path = getattr(item, "path", item)
+    return os.path.abspath(path) if isinstance(path, str) else ""
 
 
 def _stacked(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:
     """Each sample's own tables, as those of a tally."""
     tables: dict[str, Table] = {}
-    for name, first in parts[0].items() if parts else ():
+    for name, first in parts[0].items():
         lengths = [len(next(iter(part[name].values()))) for part in parts]
         tables[name] = {key: joined([part[name][key] for part in parts]) for key in first}
         tables[name]["sample"] = np.arange(len(parts), dtype=np.int32).repeat(lengths)

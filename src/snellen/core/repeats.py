@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id
-from snellen.core.tally import Tally
+from snellen.core.tally import SOURCES, Tally
 
 
 def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = None) -> Tally:
@@ -15,7 +15,7 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
     Given each copy's place in its own stream, the earliest is kept, whatever was predicted for the
     others: samplers pad their streams at the end. Otherwise the predictions must agree too.
     """
-    if len(set(tally.ids)) == len(tally):
+    if isinstance(tally.ids, range) or len(set(tally.ids)) == len(tally):
         return tally
     first: dict[Id, int] = {}
     order = range(len(tally)) if arrivals is None else np.argsort(arrivals, kind="stable").tolist()
@@ -36,13 +36,22 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
 
 def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
     for name, table in tally.tables.items():
+        if name == SOURCES:
+            continue
         rows, offsets = tally.by_sample[name]
         columns = [column for key, column in table.items() if key != "sample"]
         for copy in copies:
             one, other = (rows[offsets[i] : offsets[i + 1]] for i in (copy, originals[copy]))
-            if not all(np.array_equal(c[one], c[other], c.dtype.kind == "f") for c in columns):
+            if not all(_are_equal(column[one], column[other]) for column in columns):
                 raise InputError(
                     f"{noun.capitalize()} {shown(tally.ids[copy])} came twice,"
                     " with different predictions.",
                     f"Call reset() between epochs, and give each {noun}'s predictions all at once.",
                 )
+
+
+def _are_equal(one: np.ndarray, other: np.ndarray) -> bool:
+    """Single precision comes from networks, whose last digits depend on the batch."""
+    if one.dtype == np.float32 and one.shape == other.shape:
+        return bool(np.allclose(one, other, rtol=1e-4, atol=1e-4 * abs(one).max(initial=0)))
+    return np.array_equal(one, other, one.dtype.kind == "f")

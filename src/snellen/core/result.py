@@ -26,6 +26,18 @@ class Metric(NamedTuple):
     title: str  # its full name, fit to print alone
     scope: str = ""  # what it covers
     in_class_table: bool = False
+    better: str = "higher"  # or "lower", or "zero" for a signed error
+    limits: tuple[float, float] = (0.0, 1.0)
+
+    def as_error(self, least: float = 0.0, most: float = math.inf) -> "Metric":
+        """The same metric, with less being better."""
+        return self._replace(better="lower", limits=(least, most))
+
+    def gain(self, before: Any, after: Any) -> Any:
+        """How much better a value has become; negative if it is worse."""
+        if self.better == "zero":
+            return abs(before) - abs(after)
+        return after - before if self.better == "higher" else before - after
 
 
 class Sheet(NamedTuple):
@@ -45,6 +57,7 @@ class Summary(NamedTuple):
     notes: tuple[str, ...] = ()
     curves: Callable[[], dict[str, Floats]] = dict  # called on first use; it must pickle
     sheets: Mapping[str, Sheet] = MappingProxyType({})
+    readings: tuple[str, ...] = ()  # what the numbers suggest, in plain words
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,6 +78,8 @@ class Result:
         One line that names the task, protocol, settings, truth and version.
     notes : tuple of str
         What looked odd about the input.
+    readings : tuple of str
+        What the numbers suggest, in plain words.
     """
 
     task: str
@@ -78,6 +93,7 @@ class Result:
     tally: Tally
     _curves: Callable[[], dict[str, Floats]] = field(default=dict)
     sheets: dict[str, Sheet] = field(default_factory=dict)
+    readings: tuple[str, ...] = ()
 
     @property
     def tables(self) -> dict[str, list[dict[str, Any]]]:
@@ -112,6 +128,7 @@ class Result:
             "per_class": self.per_class,
             "counts": self.counts,
             "notes": self.notes,
+            "readings": self.readings,
             **({"tables": self.tables} if self.sheets else {}),
         }
         return {key: _plain(value) for key, value in content.items()}

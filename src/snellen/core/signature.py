@@ -10,7 +10,6 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from snellen.core.arrays import Array, Codes
 from snellen.core.errors import printable
 from snellen.core.ids import Id
-from snellen.version import VERSION
 
 Digests = NDArray[np.uint64]
 
@@ -25,15 +24,25 @@ def id_digests(ids: Iterable[Id]) -> Digests:
     return text_digests([str(key).encode("utf-8", "replace") for key in ids])
 
 
+def tuple_digests(rows: Iterable[tuple[Any, ...]]) -> Digests:
+    """A digest of each of some tuples of Python's numbers and strings."""
+    return text_digests([repr(row).encode() for row in rows])
+
+
 def sample_digests(columns: Iterable[Array], sample: Codes, samples: int) -> Digests:
     """A digest of each sample's rows, whatever their order. Columns hold numbers or digests."""
-    rows = np.zeros(len(sample), np.uint64)
+    sums = np.zeros(samples, np.uint64)
+    np.add.at(sums, sample, row_digests(columns, len(sample)))
+    return _scrambled(sums)
+
+
+def row_digests(columns: Iterable[Array], count: int) -> Digests:
+    """A digest of each row."""
+    rows = np.zeros(count, np.uint64)
     for column in columns:
         exact = column if column.dtype == np.uint64 else np.add(column, 0.0, dtype=np.float64)
         rows = _scrambled(rows ^ exact.view(np.uint64))
-    sums = np.zeros(samples, np.uint64)
-    np.add.at(sums, sample, rows)
-    return _scrambled(sums)
+    return rows
 
 
 def _scrambled(words: Digests) -> Digests:
@@ -51,16 +60,13 @@ def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
 
     Each sample's id is mixed in, unless the ids merely number the samples from 0.
     """
-    if set(ids) != set(range(len(ids))):
+    if ids != range(len(ids)) and set(ids) != set(range(len(ids))):
         digests = _scrambled(digests ^ id_digests(ids))
     return f"{int(digests.sum(dtype=np.uint64)):016x}"[:8]
 
 
-def signature(
-    task: str, protocol: str, settings: Mapping[str, Any], counts: Mapping[str, int], truth: str
-) -> str:
+def signature(fields: Mapping[str, Any]) -> str:
     """For example ``detection:coco|geometry:mask|images:5000|truth:9f2c41d0|snellen:0.1.0``."""
-    fields = {task: protocol, **settings, **counts, "truth": truth, "snellen": VERSION}
     return "|".join(f"{key.replace('_', '-')}:{_abridged(value)}" for key, value in fields.items())
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from snellen.core.arrays import Array, Codes, Rows, joined, spread
+from snellen.core.errors import InputError
 from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, id_order, moves, positions_of, united
 
 Table = dict[str, Array]  # columns of equal length; text is an array of objects
+SOURCES = "sources"  # the table of each sample's files, which only drawings read
 
 
 @dataclass(eq=False, repr=False)
@@ -23,18 +25,21 @@ class Tally:
     of positions in ``classes``. Rows may stand in any order; within a sample their order is kept.
     """
 
-    ids: list[Id]
+    ids: Sequence[Id]  # a range, where the samples are merely numbered
     digests: NDArray[np.uint64]  # of each sample's truth
     tables: dict[str, Table]
     classes: dict[Id, str] = field(default_factory=dict)  # id to name, in id order
     class_groups: dict[Id, str] = field(default_factory=dict)  # such as rare or frequent
     notes: tuple[str, ...] = ()  # what the user should know about the input
+    facts: dict[str, Any] = field(default_factory=dict)  # that measuring found, for the signature
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def ranks(self) -> Codes:
         """Each sample's position in id order."""
+        if isinstance(self.ids, range):
+            return np.arange(len(self), dtype=np.int32)
         ranks = np.empty(len(self), np.int32)
         ranks[id_order(self.ids)] = np.arange(len(self))
         return ranks
@@ -64,6 +69,13 @@ class Tally:
         """The same samples sorted, with each one's rows together."""
         return self.select(np.array(id_order(self.ids), np.int64))
 
+    def sorted_rows(self, table: str) -> Table:
+        """A table that has one row a sample, in id order."""
+        rows = self.tables[table]
+        if isinstance(self.ids, range) or (order := id_order(self.ids)) == list(range(len(self))):
+            return rows
+        return {key: column.take(order, 0) for key, column in rows.items()}
+
     def of_ids(self, ids: Iterable[Id]) -> Self:
         """The tally of those of these samples that it has."""
         found = {self.positions[key] for key in ids if key in self.positions}
@@ -74,6 +86,11 @@ class Tally:
         """One tally of all the samples, with the classes of all. Repeated ids stay repeated."""
         if len(tallies) == 1:
             return tallies[0]
+        facts: dict[str, Any] = {}
+        for name, value in (fact for tally in tallies for fact in tally.facts.items()):
+            if facts.setdefault(name, value) != value:
+                cause = f"The {name} is {facts[name]} in one part and {value} in another."
+                raise InputError(cause, "Give every part in the same form.")
         classes = united(*(tally.classes for tally in tallies))
         ids: list[Id] = []
         parts: dict[str, list[Table]] = {name: [] for name in tallies[0].tables}
@@ -95,4 +112,5 @@ class Tally:
             classes,
             united(*(tally.class_groups for tally in tallies)),
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
+            facts,
         )

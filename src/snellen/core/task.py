@@ -3,7 +3,7 @@
 import typing
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import Field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -16,12 +16,13 @@ from snellen.core.result import Metric, Result, Summary
 from snellen.core.signature import fingerprint, signature
 from snellen.core.tally import Tally
 from snellen.core.workers import Progress, Workers
+from snellen.version import VERSION
 
 
 class Batch(typing.Protocol):
     """Samples that have been read and checked, but not yet measured."""
 
-    ids: list[Id]  # counting from 0 if the input gave none
+    ids: Sequence[Id]  # counting from 0 if the input gave none
     has_ids: bool
 
     @property
@@ -47,6 +48,7 @@ class Demo(NamedTuple):
     about: str
     truth: str
     predictions: str
+    baseline: str = ""  # a weaker model's predictions
 
 
 P = TypeVar("P", bound=Protocol)
@@ -65,6 +67,7 @@ class Task(ABC, Generic[P, R, B]):
     sample_noun: ClassVar[str] = "image"
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
+    on_request: ClassVar[tuple[str, ...]] = ()  # metrics that only ``metrics=`` brings
     protocols: dict[str, P]  # the first is the default
     reading_type: type[R]
 
@@ -92,6 +95,8 @@ class Task(ABC, Generic[P, R, B]):
             known_names = options.several(options.one_of(*self.metrics))
             wanted = options.converted("metrics", metrics, known_names)
             self.metrics = {name: self.metrics[name] for name in wanted}
+        for name in self.on_request if metrics is None else ():
+            del self.metrics[name]
         if threads is not None:
             threads = options.converted("threads", threads, options.count)
         self.workers = Workers(threads, progress)
@@ -132,7 +137,15 @@ class Task(ABC, Generic[P, R, B]):
 
     @abstractmethod
     def summarise(self, tally: Tally) -> Summary:
-        """Compute ``self.metrics``, and make the checks that need the whole set."""
+        """Compute ``self.metrics``. It must refuse nothing, as it also scores parts of a set."""
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        """Make the checks that need the whole set. Empty notes are passed over."""
+        return ()
+
+    def sized(self, tally: Tally) -> dict[str, Any]:
+        """The signature's account of the data: how much there is, and the truth's fingerprint."""
+        return {f"{self.sample_noun}s": len(tally), "truth": fingerprint(tally.digests, tally.ids)}
 
     @classmethod
     @abstractmethod
@@ -146,27 +159,24 @@ class Task(ABC, Generic[P, R, B]):
 
     def result(self, tally: Tally) -> Result:
         """Summarise a tally and sign the outcome."""
+        notes = tuple(filter(None, self.review(tally)))
         summary = self.summarise(tally)
         named = self.protocols.get(self.protocol.name, next(iter(self.protocols.values())))
-        line = signature(
-            self.name,
-            self.protocol.name,
-            self.protocol.departures_from(named),
-            {f"{self.sample_noun}s": len(tally)},
-            fingerprint(tally.digests, tally.ids),
-        )
+        settings = self.protocol.departures_from(named) | tally.facts
+        fields = {self.name: self.protocol.name, **settings, **self.sized(tally)}
         return Result(
             self.name,
             self.protocol,
-            line,
+            signature(fields | {"snellen": VERSION}),
             summary.metrics,
             summary.per_class,
             {self.sample_noun: len(tally), **summary.counts},
-            tally.notes + summary.notes,
+            tally.notes + notes + summary.notes,
             self.metrics,
             tally,
             summary.curves,
             dict(summary.sheets),
+            summary.readings,
         )
 
 

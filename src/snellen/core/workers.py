@@ -33,6 +33,9 @@ class Workers:
         The error raised is that of the earliest item, whatever the number of threads.
         """
         threads = min(self.threads or usable_cores(), len(items))
+        if threads == 1 and not (self.progress and label):
+            yield from map(work, items)
+            return
         queue = _Queue(work, items, ahead=2 * threads)
         helpers = [threading.Thread(target=queue.help, daemon=True) for _ in range(threads - 1)]
         try:

@@ -51,8 +51,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         scenes = map(self._of_chosen_classes, self._paired(batches))
         return Tally.join([tally_of(each, self.protocol, self.workers) for each in scenes])
 
-    def summarise(self, tally: Tally) -> Summary:
-        known = {average.metric.name: average for average in averages(self.protocol)}
+    def review(self, tally: Tally) -> list[str]:
         notes = slips.reading_notes(tally, self.reading, self.protocol.shape)
         notes += oddities.notes_on(tally, self.protocol)
         if not self.protocol.class_agnostic and self.protocol.shape != "mask":
@@ -68,11 +67,14 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
             if not classes_called(key, tally.classes):
                 cause = f"only_classes (--only-classes): there is no class {shown(key)}."
                 raise InputError(cause, choices_hint(key, tally.classes.values()))
+        return notes
+
+    def summarise(self, tally: Tally) -> Summary:
+        known = {average.metric.name: average for average in averages(self.protocol)}
         wanted = [known[name] for name in self.metrics]
-        summary = summary_of(
+        return summary_of(
             tally, self.protocol, wanted, self._chosen(tally.classes), self.workers
         )
-        return summary._replace(notes=tuple(filter(None, notes)))
 
     def result(self, tally: Tally) -> Result:
         if (only := self.reading.only_images) is not None:

@@ -4,9 +4,10 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from snellen.core.eager import Samples
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.formats.samples import Samples, by_key
+from snellen.formats.samples import by_key
 from snellen.formats.source import is_path
 
 LAST_LABEL = 33

@@ -1,23 +1,51 @@
-"""Small generated label maps, for the pixel tasks' demonstrations."""
+"""Small generated pictures, for the pixel tasks' demonstrations."""
 
 import os
+from collections.abc import Iterable
 
 import numpy as np
 
+from snellen.core.arrays import Array, Floats
 from snellen.core.task import Demo
-from snellen.formats.pixels import write_png
+from snellen.formats.images import write_png
+
+SIDES = ("truth", "predictions", "baseline")  # in the order of a Demo
+
+
+def write_pictures(folder: str, name: str, pictures: Iterable[Array]) -> str:
+    """Write values of 0 to 255 into a new folder, and return its path."""
+    os.makedirs(path := os.path.join(folder, name))
+    for number, picture in enumerate(pictures):
+        write_png(os.path.join(path, f"scene-{number}.png"), picture.round().clip(0, 255).astype(np.uint8))
+    return path
+
+
+def depths(discs: Floats, height: int = 96, width: int = 128) -> Floats:
+    """How far inside each disc, given by row, column and radius, each pixel lies."""
+    rows, columns = np.ogrid[:height, :width]
+    return np.array([radius - np.hypot(rows - y, columns - x) for y, x, radius in discs])
+
+
+def random_discs(rng: np.random.Generator, count: int) -> Floats:
+    """Rows of row, column and radius."""
+    return rng.uniform([20, 20, 8], [76, 108, 24], (count, 3))
+
+
+def scenery(rng: np.random.Generator, height: int, width: int) -> Floats:
+    """Coloured discs on a gradient."""
+    picture = np.linspace(*rng.uniform(40, 220, (2, 1, 3)), height).repeat(width, axis=1)
+    for depth in depths(random_discs(rng, 6), height, width):
+        picture[depth > 0] = rng.uniform(20, 235, 3)
+    return picture
 
 
 def write_discs(folder: str) -> Demo:
-    """Discs of three classes, and a prediction in which each has moved and grown a little."""
-    rng, (rows, columns) = np.random.default_rng(0), np.ogrid[:96, :128]
-    sides = [os.path.join(folder, name) for name in ("truth", "predictions")]
-    for image in range(8):
-        discs = rng.uniform([20, 20, 8], [76, 108, 24], (3, 3))
-        for side, error in zip(sides, (0, 2), strict=True):
-            labels = np.zeros((96, 128), np.uint8)
-            for label, (y, x, radius) in enumerate(discs + error * rng.normal(size=(3, 3)), 1):
-                labels[np.hypot(rows - y, columns - x) < radius] = label
-            os.makedirs(side, exist_ok=True)
-            write_png(os.path.join(side, f"scene-{image}.png"), labels)
-    return Demo("8 label maps of discs, and a prediction that misplaces them a little", *sides)
+    """Discs of three classes, and two predictions in which each has moved and grown a little."""
+    rng = np.random.default_rng(0)
+    scenes = [random_discs(rng, 3) for _ in range(24)]
+    paths = []
+    for name, error in zip(SIDES, (0, 1.6, 2.3), strict=True):
+        inside = (depths(discs + rng.normal(0, error, (3, 3))) > 0 for discs in scenes)
+        labels = ((each * np.arange(1, 4)[:, None, None]).max(axis=0) for each in inside)
+        paths.append(write_pictures(folder, name, labels))
+    return Demo("24 label maps of discs, and two predictions that misplace them a little", *paths)

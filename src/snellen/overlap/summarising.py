@@ -13,13 +13,13 @@ METRICS = [
     Metric("IoU", "intersection over union", in_class_table=True),
     Metric("Dice", "Dice coefficient", in_class_table=True),
     Metric("BoundaryIoU", "Boundary IoU", "in 2D only"),
-    Metric("HD", "Hausdorff distance", "between surfaces, in units of the spacing", True),
-    Metric("HD95", "95th-percentile Hausdorff distance", in_class_table=True),
-    Metric("ASSD", "average symmetric surface distance", in_class_table=True),
+    Metric("HD", "Hausdorff distance", "between surfaces, in units of the spacing", True).as_error(),
+    Metric("HD95", "95th-percentile Hausdorff distance", in_class_table=True).as_error(),
+    Metric("ASSD", "average symmetric surface distance", in_class_table=True).as_error(),
     Metric("NSD", "surface Dice", "within the tolerance", in_class_table=True),
-    Metric("HD_from_truth", "directed Hausdorff distance", "to what was missed"),
-    Metric("HD_from_prediction", "directed Hausdorff distance", "to what was added"),
-    Metric("HD_set", "Hausdorff distance", "between whole sets of pixels"),
+    Metric("HD_from_truth", "directed Hausdorff distance", "to what was missed").as_error(),
+    Metric("HD_from_prediction", "directed Hausdorff distance", "to what was added").as_error(),
+    Metric("HD_set", "Hausdorff distance", "between whole sets of pixels").as_error(),
 ]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, as_array, is_tensor
-from snellen.core.eager import EagerTask, Measured, Sample, measured_batch
+from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary, ratios
@@ -17,7 +17,7 @@ from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.core.workers import Workers
 from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS, Picture
-from snellen.formats.samples import Samples, paired
+from snellen.formats.samples import paired, pictures
 from snellen.geometry.labels import Pairs, banded, count_pairs
 from snellen.overlap import distances
 from snellen.overlap.cases import layers, origin_note, refuse_ambiguous, spacing_of
@@ -25,7 +25,7 @@ from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol
 from snellen.overlap.summarising import METRICS, summary_of
 
 
-class Overlap(EagerTask[OverlapProtocol, Reading]):
+class Overlap(PixelTask[OverlapProtocol, Reading]):
     """Each label of each case is scored alone."""
 
     name = "overlap"
@@ -34,23 +34,22 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
     predictions_help = "the same, with labels or scores"
     protocols = PROTOCOLS
     reading_type = Reading
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        if options.get("metrics") is None:
-            del self.metrics["HD_set"]  # it visits every pixel, so it comes on request
+    on_request = ("HD_set",)  # it visits every pixel
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
         refuse_ambiguous(predictions, self.protocol.spacing)
         is_batch = getattr(predictions, "ndim", 0) > 3
         samples = paired(truth, predictions, ids, MAP_ENDINGS | VOLUME_ENDINGS, 3 - is_batch)
+        return samples._replace(context=is_batch)
+
+    def measure_samples(self, samples: Samples) -> Measured:
         places = range(len(samples.ids))
         outer, inner = self.workers.nested(len(places))
-        parts = outer.map(lambda at: self._case(samples, at, is_batch, inner), places, "measuring")
-        return measured_batch(samples.ids, samples.has_ids, parts, samples.notes, {})
+        parts = outer.map(lambda at: self._case(samples, at, inner), places, "measuring")
+        return measured_batch(samples, parts)
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics))
@@ -61,9 +60,9 @@ class Overlap(EagerTask[OverlapProtocol, Reading]):
 
         return write_discs(folder)
 
-    def _case(self, samples: Samples, at: int, is_batch: bool, workers: Workers) -> Sample:
-        truth, predicted = samples.pictures(at)
-        given = samples.predictions[at]
+    def _case(self, samples: Samples, at: int, workers: Workers) -> Sample:
+        truth, predicted = pictures(samples, at)
+        given, is_batch = samples.predictions[at], samples.context
         if isinstance(given, np.ndarray) and given.shape[2:] == (1,) and not is_batch:
             truth, predicted = (
                 _without_channel(side, self.protocol) for side in (truth, predicted)

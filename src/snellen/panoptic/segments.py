@@ -9,6 +9,7 @@ from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import as_id
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
+from snellen.formats.images import ids_of
 from snellen.formats.panoptic import Annotation, Categories
 from snellen.formats.pixels import Picture, picture_of, whole_labels
 
@@ -55,7 +56,7 @@ def from_annotation(annotation: Annotation, categories: Categories, is_truth: bo
         labels.append(label)
         crowds.append(is_truth and bool(entry.get("iscrowd")))
         areas.append(entry.get("area"))
-    picture = picture_of(annotation.path, "", by_colour=True)
+    picture = picture_of(annotation.path, "", ids_of)
 
     def segments(values: Rows, pixels: Rows) -> Segments:
         ids = (values & ID_BITS).tolist()

@@ -1,12 +1,12 @@
 """Panoptic segmentation as a task."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from snellen.core.eager import EagerTask, Measured, Sample, measured_batch
+from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary
@@ -14,23 +14,22 @@ from snellen.core.tally import Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, are_folders, paired_frames
 from snellen.formats.folders import ending_of
-from snellen.formats.panoptic import Categories, annotations_of, read_categories, read_json
+from snellen.formats.panoptic import Annotation, Categories, annotations_of, read_categories, read_json
 from snellen.formats.pixels import MAP_ENDINGS, picture_of
-from snellen.formats.samples import Samples, by_key, paired
+from snellen.formats.samples import by_key, paired
 from snellen.formats.source import is_path
 from snellen.panoptic import segments
 from snellen.panoptic.measuring import measured
 from snellen.panoptic.protocols import PROTOCOLS, PanopticProtocol, Reading
 from snellen.panoptic.summarising import metrics_of, summary_of
 
-Painter = Callable[[Any, str, bool], segments.Painted]  # of an item, its name, and if it is truth
 CITYSCAPES = Categories(
     {key: label.name for key, label in LABELS.items()},
     {key: "things" if label.mean_size else "stuff" for key, label in LABELS.items()},
 )
 
 
-class Panoptic(EagerTask[PanopticProtocol, Reading]):
+class Panoptic(PixelTask[PanopticProtocol, Reading]):
     """Each pixel belongs to one segment, of one class."""
 
     name = "panoptic"
@@ -45,16 +44,29 @@ class Panoptic(EagerTask[PanopticProtocol, Reading]):
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        samples, categories, paint = self._samples(truth, predictions, ids)
-        ratio = self.protocol.boundary_ratio if self.protocol.geometry == "boundary" else None
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+        """The samples' context is the categories, if any are known."""
+        if is_panoptic_json(truth) or is_panoptic_json(predictions):
+            return self._files(truth, predictions, ids)
+        known = self.reading.categories
+        if self.protocol.cityscapes_ids and not known and not self.reading.things:
+            known = CITYSCAPES
+        if known == CITYSCAPES and are_folders(truth, predictions):
+            samples = paired_frames(truth, predictions, "instanceIds", ids)
+        else:
+            has_pairs = getattr(truth, "ndim", 0) == 3 and truth.shape[2] == 2
+            samples = paired(truth, predictions, ids, MAP_ENDINGS, 2 + has_pairs)
+        return samples._replace(context=known)
 
+    def measure_samples(self, samples: Samples) -> Measured:
+        categories = samples.context or Categories({}, {})
+        ratio = self.protocol.boundary_ratio if self.protocol.geometry == "boundary" else None
         things = self.reading.things or ()
         groups = categories.groups or dict.fromkeys(things, "things")
 
         def measure(at: int) -> Sample:
-            true = paint(samples.truth[at], f"truth[{at}]", True)
-            own = paint(samples.predictions[at], f"predictions[{at}]", False)
+            true = self.painted(samples.truth[at], f"truth[{at}]", True, samples.context)
+            own = self.painted(samples.predictions[at], f"predictions[{at}]", False, samples.context)
             tables, note = measured(true, own, ratio)
             tables["images"] = {"is_plain": np.array([true.is_plain])}
             objects = tables["objects"]
@@ -62,20 +74,28 @@ class Panoptic(EagerTask[PanopticProtocol, Reading]):
             return Sample(tables, objects | {"thing": np.array(is_thing, bool)}, note)
 
         parts = self.workers.map(measure, range(len(samples.ids)), "matching")
-        ids, has_ids, notes = samples.ids, samples.has_ids, samples.notes
-        return measured_batch(ids, has_ids, parts, notes, categories.names, groups)
+        return measured_batch(samples, parts, classes=categories.names, class_groups=groups)
+
+    def painted(self, item: Any, name: str, is_truth: bool, known: Categories | None) -> segments.Painted:
+        """Read one side of one sample."""
+        if isinstance(item, Annotation) and known:
+            return segments.from_annotation(item, known, is_truth)
+        picture, things = picture_of(item, name), self.reading.things
+        if known == CITYSCAPES and picture.values.ndim == 2:
+            return segments.from_cityscapes(picture, is_truth)
+        apart = things if known is None else [k for k, g in known.groups.items() if g == "things"]
+        return segments.from_map(picture, known, apart, self.reading.ignore, is_truth)
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        things = self.reading.things
+        if tally.tables["images"]["is_plain"].any() and "things" in tally.class_groups.values():
+            yield "There are things, but the maps have no instances. Give H x W x 2 arrays."
+        elif things and not np.isin(tally.tables["objects"]["label"], things).any():
+            yield "No class in things (--things) is in the truth."
 
     def summarise(self, tally: Tally) -> Summary:
-        things, plain = self.reading.things, tally.tables["images"]["is_plain"]
-        other = "stuff" if things or plain.all() else ""
-        summary = summary_of(tally, self.protocol, list(self.metrics), other, self.reading.studies)
-        if plain.any() and "things" in tally.class_groups.values():
-            note = "There are things, but the maps have no instances. Give H x W x 2 arrays."
-        elif things and not np.isin(tally.tables["objects"]["label"], things).any():
-            note = "No class in things (--things) is in the truth."
-        else:
-            return summary
-        return summary._replace(notes=(note,))
+        other = "stuff" if self.reading.things or tally.tables["images"]["is_plain"].all() else ""
+        return summary_of(tally, self.protocol, list(self.metrics), other, self.reading.studies)
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -83,30 +103,7 @@ class Panoptic(EagerTask[PanopticProtocol, Reading]):
 
         return write_discs(folder)
 
-    def _samples(
-        self, truth: Any, predictions: Any, ids: Any
-    ) -> tuple[Samples, Categories, Painter]:
-        if is_panoptic_json(truth) or is_panoptic_json(predictions):
-            return self._files(truth, predictions, ids)
-        known, things = self.reading.categories, self.reading.things
-        if is_cityscapes := self.protocol.cityscapes_ids and not known and not things:
-            known = CITYSCAPES
-        apart = things if known is None else [k for k, g in known.groups.items() if g == "things"]
-        has_pairs = getattr(truth, "ndim", 0) == 3 and truth.shape[2] == 2
-
-        def paint(item: Any, name: str, is_truth: bool) -> segments.Painted:
-            picture = picture_of(item, name)
-            if is_cityscapes and picture.values.ndim == 2:
-                return segments.from_cityscapes(picture, is_truth)
-            return segments.from_map(picture, known, apart, self.reading.ignore, is_truth)
-
-        if is_cityscapes and are_folders(truth, predictions):
-            samples = paired_frames(truth, predictions, "instanceIds", ids)
-        else:
-            samples = paired(truth, predictions, ids, MAP_ENDINGS, 2 + has_pairs)
-        return samples, known or Categories({}, {}), paint
-
-    def _files(self, truth: Any, predictions: Any, ids: Any) -> tuple[Samples, Categories, Painter]:
+    def _files(self, truth: Any, predictions: Any, ids: Any) -> Samples:
         reading, sides, names = self.reading, [], []
         for given, folder, side in (
             (truth, reading.truth_images, "truth"),
@@ -121,12 +118,7 @@ class Panoptic(EagerTask[PanopticProtocol, Reading]):
             names.append(name)
             if side == "truth":
                 categories = reading.categories or read_categories(content, name)
-        samples = by_key(sides[0], sides[1], names, ids)
-        return (
-            samples,
-            categories,
-            lambda item, _, true: segments.from_annotation(item, categories, true),
-        )
+        return by_key(sides[0], sides[1], names, ids)._replace(context=categories)
 
 
 def is_panoptic_json(given: Any) -> bool:

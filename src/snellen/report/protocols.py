@@ -7,9 +7,7 @@ from snellen.core.errors import counted, printable
 from snellen.core.options import flag
 from snellen.core.protocol import Protocol
 from snellen.core.rulers import Rulers
-from snellen.report.terminal import number_text, table
-
-WIDTH = 80
+from snellen.report.terminal import WIDTH, number_text, table
 
 
 def protocol_text(task: str, protocol: Protocol) -> str:

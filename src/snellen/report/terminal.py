@@ -1,5 +1,6 @@
 """A result as text for a terminal."""
 
+import textwrap
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from snellen.core.result import Result, Values
 MOST_CLASS_ROWS = 100
 EXTREMES = 15  # the best and worst classes shown when there are more
 UNDEFINED = "n/a"
+WIDTH = 80
 
 
 def result_text(result: Result, *, styled: bool = False) -> str:
@@ -29,15 +31,18 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     sections.append([bold(headline), *others])
     if None in result.metrics.values():
         sections[-1].append(dim(f"{UNDEFINED}: undefined, as there is nothing to average."))
+    sections += [textwrap.wrap(printable(reading), WIDTH) for reading in result.readings]
     sections.append([result.signature])
     return "\n\n".join("\n".join(lines) for lines in sections)
 
 
 def number_text(value: float | None) -> str:
-    """A count, a ratio to four places, or the mark for undefined."""
+    """A count, a number to four places, or the mark for undefined. Small values keep 3 digits."""
     if value is None:
         return UNDEFINED
-    return f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.2e}" if 0 < abs(value) < 1e-3 or abs(value) >= 1e9 else f"{value:.4f}"
 
 
 def rows_text(rows: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -29,9 +29,12 @@ def from_train_ids(labels: Rows) -> Rows:
 
 def instances_of(truth: Picture, predicted: Picture, is_train: bool) -> Table | None:
     """Each true instance's pixels by predicted label, as shares of its class's mean size."""
-    path = truth.name[: -len("labelIds.png")] + "instanceIds.png"
-    if not truth.name.endswith("labelIds.png") or not os.path.isfile(path):
+    if not truth.name.lower().endswith("labelids.png"):
         return None
+    folder, name = os.path.split(truth.name[: -len("labelIds.png")] + "instanceIds.png")
+    if not (found := [each for each in os.listdir(folder or ".") if each.lower() == name.lower()]):
+        return None
+    path = os.path.join(folder, found[0])
     require_alike(instances := picture_of(path, path), predicted, (2,))
     ids, labels, pixels = count_pairs(whole_labels(instances), whole_labels(predicted))
     kept = (ids > 1000) & np.isin(ids // 1000, SCORED)

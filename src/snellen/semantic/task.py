@@ -3,13 +3,14 @@
 The tally's ``cells`` are each image's scored pairs of labels: ``truth``, ``predicted``, ``pixels``.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from snellen.core.arrays import Rows, is_tensor
-from snellen.core.eager import EagerTask, Measured, Sample, measured_batch
+from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary
@@ -17,7 +18,7 @@ from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
 from snellen.formats.pixels import MAP_ENDINGS, Picture, whole_labels
-from snellen.formats.samples import Samples, paired
+from snellen.formats.samples import paired, pictures
 from snellen.geometry.labels import count_pairs
 from snellen.semantic import cityscapes
 from snellen.semantic.maps import label_maps
@@ -27,7 +28,7 @@ from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, summary_of
 NO_INSTANCES = {"truth": np.empty(0, int), "predicted": np.empty(0, int), "weight": np.empty(0)}
 
 
-class Semantic(EagerTask[SemanticProtocol, Reading]):
+class Semantic(PixelTask[SemanticProtocol, Reading]):
     """One label for each pixel."""
 
     name = "semantic"
@@ -73,18 +74,22 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
     def available_metrics(self) -> list[Metric]:
         return METRICS + CITYSCAPES_METRICS * self.protocol.cityscapes
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
         if self.protocol.cityscapes and are_folders(truth, predictions):
-            samples = paired_frames(truth, predictions, "labelIds", ids)
-        else:
-            samples = paired(truth, predictions, ids, MAP_ENDINGS, 2)
+            return paired_frames(truth, predictions, "labelIds", ids)
+        return paired(truth, predictions, ids, MAP_ENDINGS, 2)
+
+    def measure_samples(self, samples: Samples) -> Measured:
         places = range(len(samples.ids))
         parts = self.workers.map(lambda at: self._count(samples, at), places, "counting")
-        return measured_batch(samples.ids, samples.has_ids, parts, samples.notes, self._names)
+        return measured_batch(samples, parts, classes=dict(self._names))
 
-    def summarise(self, tally: Tally) -> Summary:
+    def review(self, tally: Tally) -> Iterable[str]:
         if self.protocol.cityscapes:
             cityscapes.refuse_train_ids(tally, self.reading.prediction_ids is None)
+        return ()
+
+    def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics))
 
     @classmethod
@@ -96,7 +101,7 @@ class Semantic(EagerTask[SemanticProtocol, Reading]):
     def _count(self, samples: Samples, at: int) -> Sample:
         classes = 0 if self.protocol.cityscapes else len(self._names)
         truth, predicted = label_maps(
-            *samples.pictures(at), is_tensor(samples.predictions[at]), classes
+            *pictures(samples, at), is_tensor(samples.predictions[at]), classes
         )
         true, own, pixels = count_pairs(whole_labels(truth), whole_labels(predicted))
         sides = zip((truth, predicted), (true, own), self._legal, strict=True)

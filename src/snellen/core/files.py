@@ -1,0 +1,45 @@
+"""Write files whole or not at all."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from snellen.core.errors import InputError
+
+DRAFTS: set[str] = set()  # what must be removed if the process is stopped now
+
+
+@contextlib.contextmanager
+def drafted(path: str | os.PathLike[str]) -> Iterator[str]:
+    """Yield a path to write a file or folder to, which takes the place of ``path`` on success."""
+    require_writable(path)
+    folder, name = os.path.split(os.path.realpath(path))
+    DRAFTS.add(draft := os.path.join(folder, f".{name[:40]}.{os.urandom(4).hex()}.part"))
+    try:
+        yield draft
+        os.replace(draft, os.path.join(folder, name))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) if error.errno else error from None
+    finally:
+        discard(draft)
+
+
+def discard(draft: str) -> None:
+    """Remove a draft, if it is still there."""
+    if os.path.isdir(draft):
+        import shutil
+
+        shutil.rmtree(draft, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        os.remove(draft)
+    DRAFTS.discard(draft)
+
+
+def require_writable(path: str | os.PathLike[str]) -> None:
+    """Find out before the work is done, not after."""
+    folder = os.path.dirname(os.path.realpath(path))
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"{os.fspath(path)} is not a file.", "Give the name of a file to write.")
+    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+        cause = f"{os.fspath(path)} cannot be written."
+        raise InputError(cause, "Its folder does not exist, or is read-only.")

@@ -1,0 +1,75 @@
+"""Photographs, from files, arrays and tensors, as stacks of images x channels x height x width."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, as_array, blocks, is_tensor, offsets_of
+from snellen.core.errors import InputError
+from snellen.core.options import spelt
+from snellen.formats.images import colours_of
+from snellen.formats.pixels import picture_of
+
+PHOTO_ENDINGS = frozenset({".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff", ".webp"})
+RANGES = {np.dtype(np.uint8): 255.0, np.dtype(np.uint16): 65535.0}
+USUAL_CHANNELS = 4
+
+
+def photo(item: Any, name: str) -> tuple[str, Array]:
+    """What messages call one image, and a view of it as a stack."""
+    name, values = picture_of(item, name, colours_of)[:2]
+    values = as_array(values, name)
+    if values.ndim not in (2, 3) or not values.size:
+        raise InputError(f"{name} has the shape {list(values.shape)}, which is not an image's.")
+    return name, stack_of(values[None, None] if values.ndim == 2 else values[None], name, values.ndim == 2 or is_tensor(item))
+
+
+def stack_of(batch: Any, name: str, channels_first: bool | None = None) -> Array:
+    """A view of a batch. Unless told, a tensor has its channels second and an array last."""
+    values = as_array(batch, name)
+    if values.ndim != 4 or 0 in values.shape[1:]:
+        raise InputError(f"{name} has the shape {list(values.shape)}, not a batch of images.")
+    is_first = is_tensor(batch) if channels_first is None else channels_first
+    values = values if is_first else values.transpose(0, 3, 1, 2)
+    if values.shape[1] > USUAL_CHANNELS >= values.shape[3 if is_first else 2]:
+        raise InputError(
+            f"{name} seems to have its channels {'last' if is_first else 'first'}.",
+            "A NumPy image is height x width x channels, and a tensor channels x height x width.",
+        )
+    return values
+
+
+def refuse_ambiguous(given: Any, name: str) -> None:
+    """Three axes are one image, unless there would be unusually many channels."""
+    shape = tuple(getattr(given, "shape", ()))
+    if len(shape) == 3 and min(shape[0], shape[2]) > USUAL_CHANNELS:
+        raise InputError(
+            f"{name}, of shape {list(shape)}, may be a batch of grey images or one of many bands.",
+            "For a batch, add the channel's axis. For one image, put it in a list.",
+        )
+
+
+def range_of(values: Array, stated: float | None, name: str) -> float:
+    """The stated range, or else the type's."""
+    if (found := stated or RANGES.get(values.dtype)) is None:
+        raise InputError(
+            f"{name} holds {values.dtype}, whose range cannot be known.",
+            f"State it. For values from 0 to 1, give {spelt('data_range', 1)}.",
+        )
+    return found
+
+
+def portions(items: Any, size: int, most: int) -> list[slice]:
+    """Runs of up to ``most`` images that take about ``size`` bytes, in memory or on disk."""
+    if not isinstance(items, list):
+        sizes = np.full(len(items), _size(items[0]))
+    else:
+        sizes = np.fromiter(map(_size, items), np.int64, len(items))
+    return blocks(offsets_of(np.maximum(sizes, size // most)), size)
+
+
+def _size(item: Any) -> int:
+    if not isinstance(item, str):
+        return int(getattr(item, "nbytes", 0))
+    return 3 * os.path.getsize(item) if os.path.exists(item) else 0  # a typical compression

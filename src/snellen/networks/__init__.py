@@ -1,0 +1,5 @@
+"""The networks of LPIPS and FID, as plain functions of their weights. Importing this needs torch."""
+
+from snellen.core.extras import require
+
+require("networks", "Running a network", "torch", "safetensors", "huggingface_hub")

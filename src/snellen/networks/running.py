@@ -1,0 +1,44 @@
+"""Run a network the same way, whatever the program around it has set."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from snellen.core.arrays import Array
+from snellen.core.errors import InputError, shown
+
+
+def device_called(name: str | None) -> torch.device:
+    """By default the GPU, if there is one."""
+    try:
+        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (AssertionError, ImportError, RuntimeError) as error:
+        cause = f"The device {shown(name)} cannot be used: {str(error).splitlines()[0]}"
+        raise InputError(cause, "Try cpu, or cuda:0.") from None
+
+
+@contextlib.contextmanager
+def in_single_precision(device: torch.device, threads: int | None) -> Iterator[None]:
+    """No gradients, no autocast and no TF32, which would move the third digit."""
+    before = torch.get_num_threads(), torch.get_float32_matmul_precision()
+    torch.set_num_threads(threads or before[0])
+    torch.set_float32_matmul_precision("highest")
+    try:
+        with (
+            torch.inference_mode(),
+            torch.autocast(device.type, enabled=False),
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+        ):
+            yield
+    finally:
+        torch.set_num_threads(before[0])
+        torch.set_float32_matmul_precision(before[1])
+
+
+def on_device(stack: Array, device: torch.device) -> torch.Tensor:
+    """Images x 1 or 3 x height x width as RGB floats, laid out as convolutions like them."""
+    pixels = np.array(stack.transpose(0, 2, 3, 1), np.uint8 if stack.dtype == np.uint8 else np.float32, order="C")
+    images = torch.from_numpy(pixels).to(device).float().expand(-1, -1, -1, 3)
+    return images.contiguous().permute(0, 3, 1, 2)

@@ -1,0 +1,28 @@
+"""Colour to one channel. Ties in its rounding are exact, so it is built without fused steps."""
+
+from typing import Any
+
+import cython
+from cython import bint, double, longlong, uchar, ushort
+
+Pixel: Any = cython.fused_type(uchar, ushort, cython.float, double)
+
+
+def mix(
+    colours: cython.const[Pixel][:, :, :],
+    weights: cython.const[double][::1],
+    offset: double,
+    rounds: bint,
+    mixed: double[:, ::1],
+) -> None:
+    """Weigh images x 3 x pixels into images x pixels, in MATLAB's order of operations."""
+    image: longlong
+    x: longlong
+    with cython.nogil:
+        for image in range(colours.shape[0]):
+            for x in range(colours.shape[2]):
+                value: double = weights[0] * colours[image, 0, x]
+                value += weights[1] * colours[image, 1, x]
+                value += weights[2] * colours[image, 2, x]
+                value += offset
+                mixed[image, x] = cython.cast(cython.int, value + 0.5) if rounds else value

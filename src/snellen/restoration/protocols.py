@@ -1,0 +1,56 @@
+"""The rules of comparing an image with its original, and the named protocols that fix them."""
+
+import os
+from dataclasses import dataclass
+
+from snellen.core import options
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+
+
+def _crop(value: object) -> int:
+    return options.whole(options.number(0, 1e6)(value))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestorationProtocol(Protocol):
+    """Channels come first, then the crop, then the metric."""
+
+    channels: str = option(
+        "all",
+        options.one_of("all", "y", "y-rounded", "gray"),
+        "what PSNR and SSIM see of RGB: each channel, video luma, that rounded, or MATLAB's gray",
+        "all|y|y-rounded|gray",
+    )
+    crop: int = option(0, _crop, "pixels removed from each side", "N")
+    data_range: float | None = option(
+        None,
+        options.number(1e-30, 1e30),
+        "white less black; floats need it (default: 255 for 8 bits, 65535 for 16)",
+        "L",
+    )
+    downsample: bool = option(False, options.switch, "shrink to about 256 pixels before SSIM")
+    lpips_net: str = option(
+        "alex", options.one_of("alex", "vgg", "squeeze"), "the backbone of LPIPS", "alex|vgg|squeeze"
+    )
+    window: str = rule(
+        "gaussian",
+        "of SSIM. gaussian: 11 x 11, sigma 1.5. box: 7 x 7, with variances times 49/48",
+        *("gaussian", "box"),
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """Where the network comes from, and where it runs."""
+
+    weights: str | None = option(None, os.fspath, "the backbone's weights, if not the official", "PATH")
+    device: str | None = option(None, str, "where LPIPS runs (default: the GPU, if any)", "NAME")
+
+
+_ALL = (
+    RestorationProtocol(name="standard", about="SSIM as its authors compute it, on each channel"),
+    RestorationProtocol(name="super-resolution", about="the same on luma, as in BasicSR", channels="y"),
+    RestorationProtocol(name="scikit-image", about="scikit-image's defaults", window="box"),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

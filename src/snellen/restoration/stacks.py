@@ -1,0 +1,108 @@
+"""Pairs of images of one shape, checked and brought to what the metrics see."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Array, joined
+from snellen.core.eager import Samples
+from snellen.core.errors import InputError
+from snellen.formats.photos import RANGES, photo, range_of, stack_of
+from snellen.restoration.luma_kernel import mix
+from snellen.restoration.protocols import RestorationProtocol
+
+LUMA = np.array([65.481, 128.553, 24.966]) * (1 / 255)  # MATLAB multiplies, and ties depend on it
+GRAY = np.array([0.298936021293775, 0.587043074451121, 0.114020904255103])
+
+
+class Stack(NamedTuple):
+    """Both sides as images x channels x height x width, of one type."""
+
+    names: list[tuple[str, str]]  # of each image's truth and prediction
+    truth: Array
+    predicted: Array
+    data_range: float
+
+    def require_side(self, least: int, metric: str, advice: str = "") -> None:
+        """Refuse images too small for a metric."""
+        height, width = self.truth.shape[2:]
+        if min(height, width) < least:
+            cause = f"{self.names[0][0]} is too small for {metric}: {width} x {height} is scored."
+            raise InputError(cause, f"Both sides must be at least {least}. {advice}".strip())
+
+    def cropped(self, crop: int) -> "Stack":
+        """Without ``crop`` pixels on each side."""
+        if not crop:
+            return self
+        self.require_side(2 * crop + 1, f"a crop of {crop}")
+        inside = ..., slice(crop, -crop), slice(crop, -crop)
+        return self._replace(truth=self.truth[inside], predicted=self.predicted[inside])
+
+    def in_channels(self, channels: str) -> "Stack":
+        """Grey images stay as they are."""
+        if channels == "all" or self.truth.shape[1] == 1:
+            return self
+        self.require_rgb(f"the channels {channels}")
+        is_whole = self.truth.dtype in RANGES
+        if channels == "y-rounded" and self.truth.dtype != np.uint8:
+            raise InputError(f"{self.names[0][0]} is not 8-bit, so has no y-rounded.", "Use y.")
+        weights, offset = (GRAY, 0.0) if channels == "gray" else (LUMA, 16 * self.data_range / 255)
+        sides = []
+        for side in (self.truth, self.predicted):
+            mixed = np.empty((len(side), 1, *side.shape[2:]))
+            colours = side.reshape(len(side), 3, -1)
+            mix(colours, weights, offset, is_whole and channels != "y", mixed.reshape(len(side), -1))
+            sides.append(mixed)
+        return self._replace(truth=sides[0], predicted=sides[1])
+
+    def require_rgb(self, purpose: str) -> None:
+        """Grey counts as RGB."""
+        if (count := self.truth.shape[1]) not in (1, 3):
+            raise InputError(f"{self.names[0][0]} has {count} channels, but {purpose} needs 1 or 3.")
+
+
+def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> Iterator[Stack]:
+    """Some of the samples, with neighbours of one shape together."""
+    places = range(len(samples.ids))[rows]
+    if not isinstance(samples.truth, list) and not isinstance(samples.predictions, list):
+        names = [(f"truth[{at}]", f"predictions[{at}]") for at in places]
+        true, own = stack_of(samples.truth[rows], "truth"), stack_of(samples.predictions[rows], "predictions")
+        yield _checked(names, true, own, protocol.data_range)
+        return
+
+    def read(at: int) -> Stack:
+        name, true = photo(samples.truth[at], f"truth[{at}]")
+        own_name, own = photo(samples.predictions[at], f"predictions[{at}]")
+        return _checked([(name, own_name)], true, own, protocol.data_range)
+
+    for _, run in itertools.groupby(map(read, places), lambda one: (one.truth.shape, one.truth.dtype)):
+        names, true, own, ranges = zip(*run, strict=True)  # type: ignore[assignment]
+        yield Stack([each for (each,) in names], joined(true), joined(own), ranges[0])  # type: ignore[arg-type,misc]
+
+
+def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: float | None) -> Stack:
+    name, own_name = names[0]
+    depths = [
+        "floats" if side.dtype.kind == "f" else f"{8 * side.itemsize}-bit integers" for side in (true, own)
+    ]
+    if depths[0] != depths[1]:
+        cause = f"{own_name} holds {depths[1]}, but {name} holds {depths[0]}."
+        raise InputError(cause, "Bring both to one bit depth.")
+    data_range = range_of(true, stated, name)
+    true, own = (
+        side[:, :3] if side.shape[1] == 4 and (side[:, 3] == data_range).all() else side  # alpha
+        for side in (true, own)
+    )
+    if true.shape[2:] != own.shape[2:]:
+        sizes = [f"{side.shape[3]} x {side.shape[2]}" for side in (true, own)]
+        cause = f"{own_name} has the size {sizes[1]}, but {name} has {sizes[0]}."
+        raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
+    if true.shape[1] != own.shape[1]:
+        cause = f"The number of channels is {own.shape[1]} in {own_name}, but {true.shape[1]} in {name}."
+        raise InputError(cause, "Save both as grey, or both as RGB.")
+    if true.dtype != own.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
+        common = np.float32 if max(true.itemsize, own.itemsize) <= 2 else np.float64
+        true, own = true.astype(common, copy=False), own.astype(common, copy=False)
+    return Stack(names, true, own, data_range)

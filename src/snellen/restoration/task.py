@@ -1,0 +1,150 @@
+"""Restoration as a task.
+
+The tally's ``images`` has each metric's value for each image, and the ``brightness`` of its truth
+as a share of the range.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, joined
+from snellen.core.eager import Measured, PixelTask, Samples, one_each
+from snellen.core.ids import Id
+from snellen.core.means import mean_scores, score_sheet
+from snellen.core.options import spelt
+from snellen.core.result import Metric, Summary
+from snellen.core.signature import tuple_digests
+from snellen.core.tally import Table, Tally
+from snellen.core.task import Demo
+from snellen.core.workers import Workers
+from snellen.formats.photos import PHOTO_ENDINGS, portions, refuse_ambiguous
+from snellen.formats.samples import paired
+from snellen.restoration import distortion
+from snellen.restoration.distortion import Planes
+from snellen.restoration.protocols import PROTOCOLS, Reading, RestorationProtocol
+from snellen.restoration.stacks import Stack, stacks_of
+
+if TYPE_CHECKING:
+    from snellen.networks.lpips import Lpips
+
+METRICS = [
+    Metric("PSNR", "peak signal-to-noise ratio", "in dB, of each image", limits=(-np.inf, np.inf)),
+    Metric("SSIM", "structural similarity", limits=(-1.0, 1.0)),
+    Metric("MS-SSIM", "multi-scale structural similarity"),
+    Metric("LPIPS", "learned perceptual distance", "lower is better").as_error(),
+]
+BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: --metrics {},LPIPS"
+PORTION = 1 << 20  # bytes of small images that are measured together
+
+
+class Restoration(PixelTask[RestorationProtocol, Reading]):
+    """Each image is compared with its original."""
+
+    name = "restoration"
+    truth_help = "an original image or .npy file, or a folder of them"
+    predictions_help = "the same, with the same stems, sizes and bit depth"
+    protocols = PROTOCOLS
+    reading_type = Reading
+    on_request = ("MS-SSIM", "LPIPS")
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if options.get("metrics") is None and (options.get("lpips_net") or self.reading.weights):
+            self.metrics["LPIPS"] = METRICS[-1]
+        self._lacks_crop = self.protocol.name == "super-resolution" and options.get("crop") is None
+
+    def available_metrics(self) -> list[Metric]:
+        return METRICS
+
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+        refuse_ambiguous(truth, "truth")
+        return paired(truth, predictions, ids, PHOTO_ENDINGS, 3)
+
+    def measure_samples(self, samples: Samples) -> Measured:
+        lpips = self._lpips if "LPIPS" in self.metrics else None
+        rows = portions(samples.truth, PORTION, 256) if len(samples.ids) > 1 else [slice(1)]
+        outer, inner = self.workers.nested(len(rows))
+
+        def measure(part: slice) -> list[tuple[Table, Stack | None]]:
+            stacks = (each.cropped(self.protocol.crop) for each in stacks_of(samples, part, self.protocol))
+            return [(self._distortion(stack, inner), stack if lpips else None) for stack in stacks]
+
+        parts = []
+        for found in outer.each(measure, rows, "comparing"):
+            for columns, stack in found:
+                if lpips and stack:
+                    stack.require_rgb("LPIPS")
+                    stack.require_side(lpips.trunk.least_side, "LPIPS")
+                    columns["LPIPS"] = lpips(stack.truth, stack.predicted, stack.data_range)
+                parts.append(columns)
+        images = {name: joined([part[name] for part in parts]) for name in parts[0]}
+        digests = images.pop("digest")
+        facts = {"lpips_net": self.protocol.lpips_net} if lpips else {}
+        if lpips and not lpips.is_official:
+            facts["weights"] = lpips.weights.sha256[:8]
+        return samples.measured(digests, {"images": one_each(images)}, facts=facts)
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        if self._lacks_crop and not self.protocol.crop:
+            yield f"Nothing was cropped, but papers crop by the scale. For x4, give {spelt('crop', 4)}."
+        if "weights" in tally.facts:
+            yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
+        if stated := self.protocol.data_range:
+            means = tally.tables["images"]["brightness"]
+            if means.max() > 1.01 or means.min() < -0.51 or (stated > 2 and 0 < means.max() * stated <= 1):
+                yield f"The truth's values do not seem to span the stated range of {stated:g}."
+            elif means.min() < -0.01 and (stated == 1 or "LPIPS" in self.metrics):
+                yield "The truth has negative values. If it runs from -1 to 1, bring it to 0 to 1."
+
+    def summarise(self, tally: Tally) -> Summary:
+        readings = () if "LPIPS" in self.metrics else (BLUR.format(",".join(self.metrics)),)
+        sheets = {"images": score_sheet(tally, "images", self.metrics, "image")}
+        return Summary(mean_scores(tally, "images", self.metrics), {}, {}, sheets=sheets, readings=readings)
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.restoration.demo import write_demo
+
+        return write_demo(folder)
+
+    def ssim_maps(self, samples: Samples, rows: slice) -> list[Array]:
+        """Height x width x channels for each of some images."""
+        maps: list[Array] = []
+        for stack in stacks_of(samples, rows, self.protocol):
+            stack = stack.cropped(self.protocol.crop).in_channels(self.protocol.channels)
+            distortion.errors(planes := Planes.of(stack), stack)
+            planes = self._for_ssim(stack, planes)
+            maps.extend(distortion.similarity_map(planes, self.protocol.window, self.workers))
+        return maps
+
+    @cached_property
+    def _lpips(self) -> "Lpips":
+        from snellen.networks.lpips import Lpips
+
+        return Lpips(self.protocol.lpips_net, self.reading.weights, self.reading.device, self.workers.threads)
+
+    def _distortion(self, stack: Stack, workers: Workers) -> Table:
+        protocol, shape = self.protocol, stack.truth.shape[1:]
+        stack = stack.in_channels(protocol.channels)
+        squares, means = distortion.errors(planes := Planes.of(stack), stack)
+        digests = tuple_digests((*shape, mean) for mean in means.astype(np.float32).tolist())
+        columns = {"digest": digests, "brightness": means / stack.data_range}
+        if "PSNR" in self.metrics:
+            columns["PSNR"] = distortion.psnr(squares, stack.data_range)
+        finest = None
+        if "SSIM" in self.metrics:
+            found = distortion.similarity(self._for_ssim(stack, planes), protocol.window, workers)
+            columns["SSIM"] = found[:, :, 0].mean(axis=1)
+            finest = found if protocol.window == "gaussian" and not protocol.downsample else None
+        if "MS-SSIM" in self.metrics:
+            stack.require_side(distortion.LEAST_FOR_SCALES, "MS-SSIM")
+            columns["MS-SSIM"] = distortion.multiscale(planes, finest, workers)
+        return columns
+
+    def _for_ssim(self, stack: Stack, planes: Planes) -> Planes:
+        side = 2 * distortion.WINDOWS[self.protocol.window][0] + 1
+        stack.require_side(side, "SSIM", "--metrics PSNR leaves it out.")
+        return Planes.of(distortion.shrunk(stack)) if self.protocol.downsample else planes
