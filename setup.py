@@ -40,7 +40,9 @@ def builds(path: Path) -> Iterator[Extension]:
         copy = BUILD / "levels" / f"{path.stem}{ending}.py"  # Cython writes one C file a source
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(path, copy)
-        yield Extension(name + ending, [copy.as_posix()], extra_compile_args=flags + level[IS_WINDOWS])
+        yield Extension(
+            name + ending, [copy.as_posix()], extra_compile_args=flags + level[IS_WINDOWS]
+        )
 
 
 kernels = [each for path in sorted(Path("src").rglob("*_kernel.py")) for each in builds(path)]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Record, Workload, race
+from benchmarks.images import workloads as images
 from benchmarks.segmentation import workloads as segmentation
 
 ROOT = Path(__file__).parent.parent
-WORKLOADS = detection.WORKLOADS + segmentation.WORKLOADS
+WORKLOADS = detection.WORKLOADS + segmentation.WORKLOADS + images.WORKLOADS
 
 
 def prepare(workload: Workload, home: Path, seed: int) -> Path:

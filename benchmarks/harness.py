@@ -51,6 +51,12 @@ def script(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-m", f"benchmarks.{module}", *arguments]
 
 
+def in_process(module, name, data, target, peers, route, *arguments, **others) -> Workload:
+    """A workload whose contestants are one of the routes that ``timing.main`` runs."""
+    commands = {each: script(module, route, each, *arguments) for each in ("snellen", *peers)}
+    return Workload(name, data, commands, target, check="value", **others)
+
+
 def race(workload: Workload, folder: Path, repeats: int) -> dict[str, Record]:
     """Run the contestants in turn, so that a change in the machine's load falls on all."""
     records = {name: Record() for name in workload.contestants}

@@ -7,7 +7,7 @@ from tests.public import reference_cases
 
 CASES = [
     pytest.param(folder, case, id=f"{folder.name}: {' '.join(case['args'][1:])}")
-    for family in TASKS
+    for family in dict.fromkeys(task.partition("-")[0] for task in TASKS)
     for folder, case in reference_cases(family)
 ]
 
@@ -15,6 +15,8 @@ CASES = [
 @pytest.mark.kernels
 @pytest.mark.parametrize(("folder", "case"), CASES)
 def test_reference_case(folder, case, command, monkeypatch):
+    if "needs" in case:
+        pytest.importorskip(case["needs"])
     monkeypatch.chdir(folder)
     status, output, messages = command(*case["args"], "--json")
     if "refuse" in case:

@@ -1,12 +1,12 @@
-"""Time one library within its process, after a first call has loaded what it needs."""
+"""The segmentation tasks, by each library."""
 
 import json
 import os
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.timing import main
 
 SIDES = ("truth", "predictions")
 SPACING = (0.8, 0.8, 1.5)
@@ -130,9 +130,4 @@ def overlap(library):
 
 
 if __name__ == "__main__":
-    routes = {route.__name__: route for route in (miou, pq_files, pq_arrays, overlap)}
-    run = routes[sys.argv[1]](*sys.argv[2:])
-    for _ in range(2):
-        start = time.perf_counter()
-        value = run()
-    print(json.dumps({"value": float(value), "seconds": time.perf_counter() - start}))
+    main(miou, pq_files, pq_arrays, overlap)

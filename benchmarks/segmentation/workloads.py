@@ -1,17 +1,14 @@
 """What is timed for the three segmentation tasks, against whom, and the ratio to reach."""
 
-from benchmarks.harness import Workload, script
+from functools import partial
+
+from benchmarks.harness import in_process
 from benchmarks.segmentation.maps import Maps, Volumes
 
 STREETS, NOISY = Maps(), Maps(noise=0.3)
 PHOTOS = Maps(images=200, size=(480, 640), classes=150, segments=20)
 BOTH = ("hotcoco", "vernier")
-
-
-def workload(name, data, target, peers, route, *arguments):
-    commands = {p: script("segmentation.routes", route, p, *arguments) for p in ("snellen", *peers)}
-    return Workload(name, data, commands, target, check="value")
-
+workload = partial(in_process, "segmentation.routes")
 
 WORKLOADS = [
     workload("semantic/arrays", STREETS, 3, BOTH, "miou", "19"),

@@ -165,9 +165,7 @@ def test_the_merge_equals_panopticapis(name, options, public_data, command, tmp_
     def segments(stem):
         with open(f"{stem}.json") as file:
             for image in json.load(file)["annotations"]:
-                ids = (
-                    picture_of(f"{stem}/{image['file_name']}", "", ids_of).values & 0xFFFFFF
-                )
+                ids = picture_of(f"{stem}/{image['file_name']}", "", ids_of).values & 0xFFFFFF
                 for segment in image["segments_info"]:
                     yield (
                         image["image_id"],

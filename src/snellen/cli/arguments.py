@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+from collections.abc import Collection
 from typing import Any, NoReturn
 
 from snellen.core.describing import option_help
@@ -53,25 +54,31 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     parser = Parser(task.name, "TRUTH PREDICTIONS [options]", f"Score {TASKS[task.name]}.")
     parser.add_argument("truth", metavar="TRUTH", help=task.truth_help)
     parser.add_argument("predictions", metavar="PREDICTIONS", help=task.predictions_help)
-    add_options(parser, task)
+    add_options(parser, task, others=", or all")
+    add_output_options(parser)
     return parser
 
 
-def add_options(parser: Parser, task: type[Task[Any, Any, Any]]) -> None:
-    """A task's own options, and those that every task has."""
+def add_options(
+    parser: Parser, task: type[Task[Any, Any, Any]], without: Collection[str] = (), others: str = ""
+) -> None:
+    """A task's protocols and options. ``others`` names what else the protocol may be."""
     protocols = list(task.named_protocols())
-    parser.add_argument(
-        "--protocol",
-        metavar="NAME",
-        help=f"{', '.join(protocols)}, or all (default: {protocols[0]})",
-    )
+    about = f"{', '.join(protocols)}{others} (default: {protocols[0]})"
+    parser.add_argument("--protocol", metavar="NAME", help=about)
     for name, field in task.options().items():
+        if name in without:
+            continue
         about = option_help(field).replace("%", "%%")
         if metavar := field.metadata["metavar"]:
             parser.add_argument(flag(name), metavar=metavar, help=about)
         else:
             action = argparse.BooleanOptionalAction if field.default is None else "store_true"
             parser.add_argument(flag(name), action=action, default=None, help=about)
+    parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")
+
+
+def add_output_options(parser: Parser) -> None:
+    """What to compute, and how to print it."""
     parser.add_argument("--metrics", metavar="A,B", help="compute only these metrics")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")

@@ -12,6 +12,8 @@ COMMANDS = {
     "protocols": "list the protocols, or explain one",
     "agreement": "the panoptic quality of one annotation against another",
     "panoptic-merge": "make a panoptic result of instances and stuff",
+    "statistics": "save the FID statistics of a set of images",
+    "ssim-map": "save the SSIM of each window of one image",
 }
 
 

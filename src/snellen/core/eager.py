@@ -71,7 +71,9 @@ class Samples(NamedTuple):
     def measured(self, digests: Digests, tables: dict[str, Table], **others: Any) -> Measured:
         """The batch that has these tables. ``others`` are further fields of its tally."""
         paths = {
-            side: np.array(list(map(_path_of, items)) if isinstance(items, list) else [""] * len(items), object)
+            side: np.array(
+                list(map(_path_of, items)) if isinstance(items, list) else [""] * len(items), object
+            )
             for side, items in (("truth", self.truth), ("prediction", self.predictions))
         }
         tables = tables | {SOURCES: one_each(paths)}
@@ -102,7 +104,9 @@ def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> 
     owners = truth.pop("sample")
     digests = sample_digests(truth.values(), owners, len(parts))
     if own := [part.note for part in parts if part.note]:
-        others["notes"] = (own[0] + f" In all, {len(own):,} samples have such faults." * (len(own) > 1),)
+        others["notes"] = (
+            own[0] + f" In all, {len(own):,} samples have such faults." * (len(own) > 1),
+        )
     return samples.measured(digests, _stacked([part.tables for part in parts]), **others)
 
 

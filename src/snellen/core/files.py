@@ -19,7 +19,9 @@ def drafted(path: str | os.PathLike[str]) -> Iterator[str]:
         yield draft
         os.replace(draft, os.path.join(folder, name))
     except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) if error.errno else error from None
+        raise (
+            OSError(error.errno, error.strerror, os.fspath(path)) if error.errno else error
+        ) from None
     finally:
         discard(draft)
 
@@ -43,3 +45,11 @@ def require_writable(path: str | os.PathLike[str]) -> None:
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
         cause = f"{os.fspath(path)} cannot be written."
         raise InputError(cause, "Its folder does not exist, or is read-only.")
+
+
+def require_other(output: str, *inputs: str) -> None:
+    """An output must be writable, and must not take an input's place."""
+    require_writable(output)
+    for path in inputs:
+        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
+            raise InputError(f"{output} is also an input, and would be lost.", "Give another name.")

@@ -17,6 +17,11 @@ T = TypeVar("T")
 Converter = Callable[[Any], T]
 
 
+@dataclasses.dataclass
+class NoOptions:
+    """The reading options of a task that has none."""
+
+
 def option(default: T, convert: Converter[Any], about: str, metavar: str = "") -> T:
     """A field that users may set. One without a ``metavar`` is a switch."""
     metadata = {"about": about, "convert": convert, "metavar": metavar}

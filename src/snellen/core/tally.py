@@ -66,15 +66,10 @@ class Tally:
         return replace(self, ids=ids, digests=self.digests[samples], tables=tables)
 
     def in_id_order(self) -> Self:
-        """The same samples sorted, with each one's rows together."""
-        return self.select(np.array(id_order(self.ids), np.int64))
-
-    def sorted_rows(self, table: str) -> Table:
-        """A table that has one row a sample, in id order."""
-        rows = self.tables[table]
+        """The same samples, sorted."""
         if isinstance(self.ids, range) or (order := id_order(self.ids)) == list(range(len(self))):
-            return rows
-        return {key: column.take(order, 0) for key, column in rows.items()}
+            return self
+        return self.select(np.array(order, np.int64))
 
     def of_ids(self, ids: Iterable[Id]) -> Self:
         """The tally of those of these samples that it has."""
@@ -93,20 +88,20 @@ class Tally:
                 raise InputError(cause, "Give every part in the same form.")
         classes = united(*(tally.classes for tally in tallies))
         ids: list[Id] = []
-        parts: dict[str, list[Table]] = {name: [] for name in tallies[0].tables}
+        parts: dict[str, list[Table]] = {}
         for tally in tallies:
             moved = moves(tally.classes, classes)
             for name, table in tally.tables.items():
                 part = table | {"sample": table["sample"] + len(ids)}
                 if "class" in table and len(moved) != len(classes):
                     part["class"] = moved[table["class"]]
-                parts[name].append(part)
+                parts.setdefault(name, []).append(part)
             ids += tally.ids
         return cls(
             ids,
-            joined([tally.digests for tally in tallies]),
+            joined([np.empty(0, np.uint64), *(tally.digests for tally in tallies)]),
             {
-                name: {key: joined([part[key] for part in tables]) for key in tables[0]}
+                name: {key: _joined(key, [part[key] for part in tables]) for key in tables[0]}
                 for name, tables in parts.items()
             },
             classes,
@@ -114,3 +109,10 @@ class Tally:
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
             facts,
         )
+
+
+def _joined(name: str, columns: list[Array]) -> Array:
+    if len(shapes := sorted({column.shape[1:] for column in columns})) > 1:
+        sizes = " and ".join(" x ".join(map(str, shape)) or "1" for shape in shapes[:2])
+        raise InputError(f"The parts differ in the size of their {name}: {sizes}.")
+    return joined(columns)

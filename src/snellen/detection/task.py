@@ -72,9 +72,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     def summarise(self, tally: Tally) -> Summary:
         known = {average.metric.name: average for average in averages(self.protocol)}
         wanted = [known[name] for name in self.metrics]
-        return summary_of(
-            tally, self.protocol, wanted, self._chosen(tally.classes), self.workers
-        )
+        return summary_of(tally, self.protocol, wanted, self._chosen(tally.classes), self.workers)
 
     def result(self, tally: Tally) -> Result:
         if (only := self.reading.only_images) is not None:

@@ -16,7 +16,9 @@ def write_pictures(folder: str, name: str, pictures: Iterable[Array]) -> str:
     """Write values of 0 to 255 into a new folder, and return its path."""
     os.makedirs(path := os.path.join(folder, name))
     for number, picture in enumerate(pictures):
-        write_png(os.path.join(path, f"scene-{number}.png"), picture.round().clip(0, 255).astype(np.uint8))
+        write_png(
+            os.path.join(path, f"scene-{number}.png"), picture.round().clip(0, 255).astype(np.uint8)
+        )
     return path
 
 

@@ -68,7 +68,9 @@ def colours_of(content: bytes, name: str) -> Array:
     else:
         pixels = _pillow_colours(content, name)
     if pixels.shape[2] in (2, 4):
-        if (pixels[:, :, -1] < (1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max)).any():
+        if (
+            pixels[:, :, -1] < (1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max)
+        ).any():
             cause = f"{name} has an alpha channel that is not opaque."
             raise InputError(cause, "Put it on a background, or save it without alpha.")
         pixels = pixels[:, :, :-1]

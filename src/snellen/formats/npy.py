@@ -26,7 +26,9 @@ def array_in(file: IO[bytes], size: int, name: str, kinds: str = "biuf") -> Arra
     npy = np.lib.format
     try:
         is_first = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+        shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(
+            file
+        )
         if dtype.kind not in kinds:
             cause = f"{name} holds {'pickled objects' if dtype.hasobject else dtype}, not numbers."
             raise InputError(cause, "Save one regular array of numbers with numpy.save.")

@@ -11,7 +11,9 @@ from snellen.core.options import spelt
 from snellen.formats.images import colours_of
 from snellen.formats.pixels import picture_of
 
-PHOTO_ENDINGS = frozenset({".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff", ".webp"})
+PHOTO_ENDINGS = frozenset(
+    {".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff", ".webp"}
+)
 RANGES = {np.dtype(np.uint8): 255.0, np.dtype(np.uint16): 65535.0}
 USUAL_CHANNELS = 4
 
@@ -22,7 +24,11 @@ def photo(item: Any, name: str) -> tuple[str, Array]:
     values = as_array(values, name)
     if values.ndim not in (2, 3) or not values.size:
         raise InputError(f"{name} has the shape {list(values.shape)}, which is not an image's.")
-    return name, stack_of(values[None, None] if values.ndim == 2 else values[None], name, values.ndim == 2 or is_tensor(item))
+    return name, stack_of(
+        values[None, None] if values.ndim == 2 else values[None],
+        name,
+        values.ndim == 2 or is_tensor(item),
+    )
 
 
 def stack_of(batch: Any, name: str, channels_first: bool | None = None) -> Array:

@@ -22,7 +22,13 @@ def pictures(samples: Samples, at: int, decode: Decoder = labels_of) -> tuple[Pi
 
 
 def paired(
-    truth: Any, predictions: Any, ids: list[Id] | None, endings: Collection[str], axes: int, *, exact: bool = False
+    truth: Any,
+    predictions: Any,
+    ids: list[Id] | None,
+    endings: Collection[str],
+    axes: int,
+    *,
+    exact: bool = False,
 ) -> Samples:
     """An array of up to ``axes`` axes is one sample. With more, its first counts samples."""
     sides = [os.fspath(side) if is_path(side) else side for side in (truth, predictions)]
@@ -34,7 +40,9 @@ def paired(
     is_one = isinstance(sides[0], str) or getattr(truth, "ndim", axes + 1) <= axes
     true, own = ([side] if is_one or isinstance(side, str) else side for side in sides)
     try:
-        true, own = (side if getattr(side, "ndim", 0) > 1 else list(map(_item, side)) for side in (true, own))
+        true, own = (
+            side if getattr(side, "ndim", 0) > 1 else list(map(_item, side)) for side in (true, own)
+        )
     except TypeError:
         raise InputError("Give paths, arrays or tensors, or lists of them.") from None
     if len(true) != len(own):
@@ -45,7 +53,12 @@ def paired(
 
 
 def by_key(
-    truth: Mapping[Id, Any], predictions: Mapping[Id, Any], names: Sequence[str], ids: Any = None, *, exact: bool = False
+    truth: Mapping[Id, Any],
+    predictions: Mapping[Id, Any],
+    names: Sequence[str],
+    ids: Any = None,
+    *,
+    exact: bool = False,
 ) -> Samples:
     """Every true sample needs a prediction. Spare ones get a note or, if ``exact``, are refused."""
     if ids is not None:

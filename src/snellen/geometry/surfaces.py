@@ -7,8 +7,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows
 from snellen.geometry.nearest_kernel import nearest_squares
+from snellen.geometry.transform_kernel import nearest_pixels
 
-REACH = 16  # planes and rows searched around a point of a volume, before a tree takes over
+REACH = 16  # planes and rows searched around a point, before a tree or a transform takes over
 
 
 class Points(NamedTuple):
@@ -77,12 +78,27 @@ def distances(points: Points, targets: Points, spacing: tuple[float, ...]) -> Fl
     """From each point to the nearest target in the same grid."""
     is_flat = len(spacing) == 2
     shape, steps = np.array((1,) * is_flat + points.shape), np.array((1.0,) * is_flat + spacing)
-    reach = REACH**2 if is_flat else REACH
-    squares = nearest_squares(points.positions, targets.positions, shape, steps, reach)
+    squares = nearest_squares(
+        points.positions, targets.positions, shape, steps, REACH * (1 + 3 * is_flat)
+    )
     if len(far := np.flatnonzero(np.isnan(squares))):
-        from scipy.spatial import cKDTree
-
-        own, others = points.coordinates(far), targets.coordinates()
-        tree = cKDTree(others * spacing, leafsize=64, balanced_tree=False, compact_nodes=False)
-        squares[far] = np.square((own - others[tree.query(own * spacing)[1]]) * spacing).sum(axis=1)
+        own = points.coordinates(far)
+        nearest = (_by_transform if is_flat else _by_tree)(own, targets, spacing)
+        squares[far] = np.square((own - nearest) * spacing).sum(axis=1)
     return np.sqrt(squares, out=squares)
+
+
+def _by_transform(points: Rows, targets: Points, spacing: tuple[float, ...]) -> Rows:
+    mask = np.zeros(targets.shape, np.uint8)
+    mask.reshape(-1)[targets.positions] = 1
+    rows, columns = nearest_pixels(mask, spacing[0] / spacing[1])
+    column = columns[points[:, 0], points[:, 1]]
+    return np.stack([rows[points[:, 0], column], column], axis=1)
+
+
+def _by_tree(points: Rows, targets: Points, spacing: tuple[float, ...]) -> Rows:
+    from scipy.spatial import cKDTree
+
+    others = targets.coordinates()
+    tree = cKDTree(others * spacing, leafsize=64, balanced_tree=False, compact_nodes=False)
+    return np.asarray(others[tree.query(points * spacing)[1]])

@@ -25,7 +25,9 @@ class Dinov2:
             raise InputError(f"{weights.path} is DINOv2 with registers, which is another network.")
         self._weights = weights
         names = (f"encoder.layer.{at}" for at in itertools.count())
-        self._layers = list(itertools.takewhile(lambda name: f"{name}.norm1.bias" in weights, names))
+        self._layers = list(
+            itertools.takewhile(lambda name: f"{name}.norm1.bias" in weights, names)
+        )
 
     def __call__(self, images: torch.Tensor) -> torch.Tensor:
         x = self._embedded(images)
@@ -33,14 +35,21 @@ class Dinov2:
             kept = slice(1 if name == self._layers[-1] else None)  # the end needs only one token
             normed = self._norm(x, f"{name}.norm1")
             query, key, value = (
-                self._linear(tokens, f"{name}.attention.attention.{part}").unflatten(2, (-1, HEAD_SIZE)).transpose(1, 2)
+                self._linear(tokens, f"{name}.attention.attention.{part}")
+                .unflatten(2, (-1, HEAD_SIZE))
+                .transpose(1, 2)
                 for part, tokens in (("query", normed[:, kept]), ("key", normed), ("value", normed))
             )
             seen = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2)
             seen = self._linear(seen.flatten(2), f"{name}.attention.output.dense")
             x = torch.addcmul(x[:, kept], seen, self._weights[f"{name}.layer_scale1.lambda1"])
-            hidden = functional.gelu(self._linear(self._norm(x, f"{name}.norm2"), f"{name}.mlp.fc1"))
-            x.addcmul_(self._linear(hidden, f"{name}.mlp.fc2"), self._weights[f"{name}.layer_scale2.lambda1"])
+            hidden = functional.gelu(
+                self._linear(self._norm(x, f"{name}.norm2"), f"{name}.mlp.fc1")
+            )
+            x.addcmul_(
+                self._linear(hidden, f"{name}.mlp.fc2"),
+                self._weights[f"{name}.layer_scale2.lambda1"],
+            )
         return self._norm(x[:, 0], "layernorm")
 
     def _embedded(self, images: torch.Tensor) -> torch.Tensor:

@@ -42,12 +42,20 @@ class Extractor:
         if self._resize == "bicubic-float":
             planes = (Image.fromarray(plane.astype(np.float32)) for plane in image)
         else:
-            whole = image if image.dtype == np.uint8 else image.round().clip(0, 255).astype(np.uint8)
+            whole = (
+                image if image.dtype == np.uint8 else image.round().clip(0, 255).astype(np.uint8)
+            )
             planes = (Image.fromarray(plane) for plane in whole)
-        channels = np.stack([np.asarray(plane.resize(size, Image.Resampling.BICUBIC)) for plane in planes])
+        channels = np.stack(
+            [np.asarray(plane.resize(size, Image.Resampling.BICUBIC)) for plane in planes]
+        )
         return np.broadcast_to(channels.clip(0, 255), (3, *size))
 
     def __call__(self, resized: Array) -> Array:
         with in_single_precision(self._device, self._threads):
             shift, scale = torch.tensor(SCALES[self._resize], device=self._device)[:, :, None, None]
-            return self._network(on_device(resized, self._device).sub_(shift).div_(scale)).cpu().numpy()
+            return (
+                self._network(on_device(resized, self._device).sub_(shift).div_(scale))
+                .cpu()
+                .numpy()
+            )

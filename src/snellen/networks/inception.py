@@ -64,7 +64,10 @@ class Inception:
             gain, bias, mean, variance = (self._weights[f"{name}.bn.{part}"] for part in parts)
             gain = gain / (variance + 0.001).sqrt()
             weight = self._weights[f"{name}.conv.weight"] * gain[:, None, None, None]
-            self._folded[name] = weight.contiguous(memory_format=torch.channels_last), bias - mean * gain
+            self._folded[name] = (
+                weight.contiguous(memory_format=torch.channels_last),
+                bias - mean * gain,
+            )
         return self._folded[name]
 
 

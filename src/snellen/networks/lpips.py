@@ -47,17 +47,29 @@ TRUNKS = {
     "alex": Trunk(
         (_torchvision("alexnet-owt", "7be5be79"),),
         "df73285e35b22355a2df87cdb6b70b343713b667eddbda73e1977e0c860835c0",
-        taps=(1, 4, 7, 9, 11), pools=(2, 5), pool_size=3, first=(4, 2), least_side=31,
+        taps=(1, 4, 7, 9, 11),
+        pools=(2, 5),
+        pool_size=3,
+        first=(4, 2),
+        least_side=31,
     ),
     "vgg": Trunk(
         (HUB_VGG, _torchvision("vgg16", "397923af")),
         "a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868",
-        taps=(3, 8, 15, 22, 29), pools=(4, 9, 16, 23), pool_size=2, first=(1, 1), least_side=16,
+        taps=(3, 8, 15, 22, 29),
+        pools=(4, 9, 16, 23),
+        pool_size=2,
+        first=(1, 1),
+        least_side=16,
     ),
     "squeeze": Trunk(
         (_torchvision("squeezenet1_1", "b8a52dc0"),),
         "4a5350f23600cb79923ce65bb07cbf57dca461329894153e05a1346bd531cf76",
-        taps=(1, 4, 7, 9, 10, 11, 12), pools=(2, 5, 8), pool_size=3, first=(2, 0), least_side=17,
+        taps=(1, 4, 7, 9, 10, 11, 12),
+        pools=(2, 5, 8),
+        pool_size=3,
+        first=(2, 0),
+        least_side=17,
         fires=(3, 4, 6, 7, 9, 10, 11, 12),
     ),
 }
@@ -66,14 +78,19 @@ TRUNKS = {
 class Lpips:
     """The distance between stacks of images."""
 
-    def __init__(self, net: str, given: str | None, device: str | None, threads: int | None) -> None:
+    def __init__(
+        self, net: str, given: str | None, device: str | None, threads: int | None
+    ) -> None:
         self.trunk, self._device, self._threads = TRUNKS[net], device_called(device), threads
         self.weights = load(self.trunk.files[0], given, self._device, "features.")
         for name, tensor in self.weights.items():
             if tensor.ndim == 4:
                 self.weights[name] = tensor.contiguous(memory_format=torch.channels_last)
         heads = _heads(net, self._device)
-        self._heads = [heads[f"lin{at}.model.1.weight"].ravel() for at in range(len(self.trunk.taps))]
+        self._heads = [
+            heads[f"lin{at}.model.1.weight"].ravel() for at in range(len(self.trunk.taps))
+        ]
+        self.batch_bytes = 1 << (19 if self._device.type == "cpu" else 22)
         self.is_official = self.weights.is_one_of(*self.trunk.files)
 
     def __call__(self, truth: Array, predicted: Array, data_range: float) -> Array:
@@ -105,7 +122,9 @@ class Lpips:
             if index in trunk.taps:
                 yield x
 
-    def _layer(self, x: torch.Tensor, name: str, stride: int = 1, padding: int | None = None) -> torch.Tensor:
+    def _layer(
+        self, x: torch.Tensor, name: str, stride: int = 1, padding: int | None = None
+    ) -> torch.Tensor:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         padding = weight.shape[-1] // 2 if padding is None else padding
         return functional.conv2d(x, weight, bias, stride, padding).relu_()
@@ -122,7 +141,7 @@ def _heads(net: str, device: torch.device) -> Weights:
     """From the authors' package, which is not imported, or else from their repository."""
     official = Official(f"lpips-v0.1-{net}.pth", TRUNKS[net].heads_sha256, f"{HEADS}{net}.pth")
     package = importlib.util.find_spec("lpips")
-    for folder in package and package.submodule_search_locations or ():
+    for folder in (package and package.submodule_search_locations) or ():
         path = os.path.join(folder, "weights", "v0.1", f"{net}.pth")
         if os.path.isfile(path) and (heads := Weights(path, device)).is_one_of(official):
             return heads

@@ -13,7 +13,9 @@ from snellen.core.errors import InputError, shown
 def device_called(name: str | None) -> torch.device:
     """By default the GPU, if there is one."""
     try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+        return torch.empty(
+            0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")
+        ).device
     except (AssertionError, ImportError, RuntimeError) as error:
         cause = f"The device {shown(name)} cannot be used: {str(error).splitlines()[0]}"
         raise InputError(cause, "Try cpu, or cuda:0.") from None
@@ -39,6 +41,8 @@ def in_single_precision(device: torch.device, threads: int | None) -> Iterator[N
 
 def on_device(stack: Array, device: torch.device) -> torch.Tensor:
     """Images x 1 or 3 x height x width as RGB floats, laid out as convolutions like them."""
-    pixels = np.array(stack.transpose(0, 2, 3, 1), np.uint8 if stack.dtype == np.uint8 else np.float32, order="C")
+    pixels = np.array(
+        stack.transpose(0, 2, 3, 1), np.uint8 if stack.dtype == np.uint8 else np.float32, order="C"
+    )
     images = torch.from_numpy(pixels).to(device).float().expand(-1, -1, -1, 3)
     return images.contiguous().permute(0, 3, 1, 2)

@@ -87,7 +87,9 @@ def _from_hub(model: str) -> str:
 
     try:
         cached = huggingface_hub.try_to_load_from_cache(model, HUB_FILE)
-        return cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(model, HUB_FILE)
+        return (
+            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(model, HUB_FILE)
+        )
     except Exception as error:  # the hub's client raises its HTTP library's errors too
         raise InputError(
             f"The model {model} could not be downloaded ({type(error).__name__}).",
@@ -107,7 +109,10 @@ def _from_address(official: Official) -> str:
         return path
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with drafted(path) as draft, urllib.request.urlopen(official.source, timeout=TIMEOUT) as reply:
+        with (
+            drafted(path) as draft,
+            urllib.request.urlopen(official.source, timeout=TIMEOUT) as reply,
+        ):
             with open(draft, "wb") as file:
                 shutil.copyfileobj(reply, file)
             if not _sha256(draft).startswith(official.sha256):

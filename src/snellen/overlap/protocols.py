@@ -52,11 +52,6 @@ class OverlapProtocol(Protocol):
     )
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
-    """Every option of this task bears on the numbers, so none is here."""
-
-
 _ALL = (
     OverlapProtocol(name="standard", about="surfaces weighted by area, as in surface-distance"),
     OverlapProtocol(name="medpy", about="medpy's distances", surface="voxels", percentile="pooled"),

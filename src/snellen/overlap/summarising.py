@@ -13,7 +13,9 @@ METRICS = [
     Metric("IoU", "intersection over union", in_class_table=True),
     Metric("Dice", "Dice coefficient", in_class_table=True),
     Metric("BoundaryIoU", "Boundary IoU", "in 2D only"),
-    Metric("HD", "Hausdorff distance", "between surfaces, in units of the spacing", True).as_error(),
+    Metric(
+        "HD", "Hausdorff distance", "between surfaces, in units of the spacing", True
+    ).as_error(),
     Metric("HD95", "95th-percentile Hausdorff distance", in_class_table=True).as_error(),
     Metric("ASSD", "average symmetric surface distance", in_class_table=True).as_error(),
     Metric("NSD", "surface Dice", "within the tolerance", in_class_table=True),

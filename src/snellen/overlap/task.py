@@ -12,6 +12,7 @@ from snellen.core.arrays import Rows, as_array, is_tensor
 from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.options import NoOptions
 from snellen.core.result import Metric, Summary, ratios
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
@@ -21,11 +22,11 @@ from snellen.formats.samples import paired, pictures
 from snellen.geometry.labels import Pairs, banded, count_pairs
 from snellen.overlap import distances
 from snellen.overlap.cases import layers, origin_note, refuse_ambiguous, spacing_of
-from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol, Reading
+from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol
 from snellen.overlap.summarising import METRICS, summary_of
 
 
-class Overlap(PixelTask[OverlapProtocol, Reading]):
+class Overlap(PixelTask[OverlapProtocol, NoOptions]):
     """Each label of each case is scored alone."""
 
     name = "overlap"
@@ -33,7 +34,7 @@ class Overlap(PixelTask[OverlapProtocol, Reading]):
     truth_help = "a mask image, .npy, NIfTI or NRRD file, or a folder of them"
     predictions_help = "the same, with labels or scores"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = NoOptions
     on_request = ("HD_set",)  # it visits every pixel
 
     def available_metrics(self) -> list[Metric]:

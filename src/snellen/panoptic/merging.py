@@ -15,8 +15,8 @@ from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id, as_id
 from snellen.core.workers import Workers
 from snellen.formats.folders import ending_of
-from snellen.formats.panoptic import Categories, read_categories, read_json
 from snellen.formats.images import MOST_PIXELS, write_png
+from snellen.formats.panoptic import Categories, read_categories, read_json
 from snellen.formats.source import FilePath
 
 

@@ -14,7 +14,13 @@ from snellen.core.tally import Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, are_folders, paired_frames
 from snellen.formats.folders import ending_of
-from snellen.formats.panoptic import Annotation, Categories, annotations_of, read_categories, read_json
+from snellen.formats.panoptic import (
+    Annotation,
+    Categories,
+    annotations_of,
+    read_categories,
+    read_json,
+)
 from snellen.formats.pixels import MAP_ENDINGS, picture_of
 from snellen.formats.samples import by_key, paired
 from snellen.formats.source import is_path
@@ -66,7 +72,9 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
 
         def measure(at: int) -> Sample:
             true = self.painted(samples.truth[at], f"truth[{at}]", True, samples.context)
-            own = self.painted(samples.predictions[at], f"predictions[{at}]", False, samples.context)
+            own = self.painted(
+                samples.predictions[at], f"predictions[{at}]", False, samples.context
+            )
             tables, note = measured(true, own, ratio)
             tables["images"] = {"is_plain": np.array([true.is_plain])}
             objects = tables["objects"]
@@ -76,7 +84,9 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
         parts = self.workers.map(measure, range(len(samples.ids)), "matching")
         return measured_batch(samples, parts, classes=categories.names, class_groups=groups)
 
-    def painted(self, item: Any, name: str, is_truth: bool, known: Categories | None) -> segments.Painted:
+    def painted(
+        self, item: Any, name: str, is_truth: bool, known: Categories | None
+    ) -> segments.Painted:
         """Read one side of one sample."""
         if isinstance(item, Annotation) and known:
             return segments.from_annotation(item, known, is_truth)

@@ -11,9 +11,14 @@ def write_demo(folder: str) -> Demo:
     rng = np.random.default_rng(0)
     pictures = [scenery(rng, 96, 128) for _ in range(24)]
     levels = rng.uniform(2, 12, len(pictures))
-    blurred = [(picture + np.roll(picture, 1, 0) + np.roll(picture, 1, 1)) / 3 for picture in pictures]
+    blurred = [
+        (picture + np.roll(picture, 1, 0) + np.roll(picture, 1, 1)) / 3 for picture in pictures
+    ]
     noisy = [
-        [each + rng.normal(0, level * gain, each.shape) for each, level in zip(side, levels, strict=True)]
+        [
+            each + rng.normal(0, level * gain, each.shape)
+            for each, level in zip(side, levels, strict=True)
+        ]
         for side, gain in ((pictures, 0.9), (blurred, 1))
     ]
     paths = map(write_pictures, [folder] * 3, SIDES, [pictures, *noisy])

@@ -38,14 +38,20 @@ class Planes(NamedTuple):
         sides = stack.truth, stack.predicted
         step = 3 if channels == 3 and abs(stack.truth.strides[1]) == stack.truth.itemsize else 1
         true, own = (
-            np.ascontiguousarray(side.transpose(0, 2, 3, 1) if step == 3 else side).reshape(-1, height, width * step)
+            np.ascontiguousarray(side.transpose(0, 2, 3, 1) if step == 3 else side).reshape(
+                -1, height, width * step
+            )
             for side in sides
         )
         return cls(true, own, step, images, stack.data_range)
 
     def halved(self, workers: Workers) -> "Planes":
         def halve(side: Array) -> Array:
-            shape = len(side), -(-side.shape[1] // 2), -(-side.shape[2] // self.step // 2) * self.step
+            shape = (
+                len(side),
+                -(-side.shape[1] // 2),
+                -(-side.shape[2] // self.step // 2) * self.step,
+            )
             fastest(KERNEL).halve(side, self.step, half := np.empty(shape, np.float32))
             return half
 
@@ -62,7 +68,9 @@ def errors(planes: Planes, stack: Stack) -> tuple[Floats, Floats]:
     if sides[0].dtype.kind == "f" and not (is_sound := squares < 1e30 * planes.data_range**2).all():
         at = int(np.argmin(is_sound))
         name = stack.names[at][bool(np.isfinite(means[at]))]
-        raise InputError(f"{name} has NaN, or values that are all but infinite.", "Has the model diverged?")
+        raise InputError(
+            f"{name} has NaN, or values that are all but infinite.", "Has the model diverged?"
+        )
     return squares, means
 
 
@@ -92,7 +100,9 @@ def similarity(planes: Planes, window: str, workers: Workers, each: Any = None) 
             None if each is None else each[part],
         )
 
-    workers.map(add, [(slice(at, at + group), top) for at in range(0, count, group) for top in tops])
+    workers.map(
+        add, [(slice(at, at + group), top) for at in range(0, count, group) for top in tops]
+    )
     windows = (height - 2 * radius) * (width // planes.step - 2 * radius)
     means: Floats = 1 - sums.sum(axis=0).reshape(planes.images, -1, 2) / windows
     return means
@@ -127,7 +137,9 @@ def shrunk(stack: Stack) -> Stack:
         return stack
     rows, columns, before = -(-height // factor), -(-width // factor), (factor - 1) // 2
     true, own = (
-        np.pad(side, [(0, 0), (0, 0), *[(before, factor)] * 2], "symmetric")[:, :, : rows * factor, : columns * factor]
+        np.pad(side, [(0, 0), (0, 0), *[(before, factor)] * 2], "symmetric")[
+            :, :, : rows * factor, : columns * factor
+        ]
         .reshape(*side.shape[:2], rows, factor, columns, factor)
         .mean(axis=(3, 5), dtype=np.float64)
         for side in (stack.truth, stack.predicted)

@@ -308,7 +308,9 @@ def _compare(
         totals[PITCH + x] += flatter
 
 
-def halve(source: cython.const[Pixel][:, :, ::1], step: longlong, target: Single[:, :, ::1]) -> None:
+def halve(
+    source: cython.const[Pixel][:, :, ::1], step: longlong, target: Single[:, :, ::1]
+) -> None:
     """Write the means of 2 x 2 blocks. An odd side repeats its last row or column."""
     width: longlong = source.shape[2]
     pairs: Singles = np.empty(width + step, np.float32)

@@ -31,7 +31,10 @@ class RestorationProtocol(Protocol):
     )
     downsample: bool = option(False, options.switch, "shrink to about 256 pixels before SSIM")
     lpips_net: str = option(
-        "alex", options.one_of("alex", "vgg", "squeeze"), "the backbone of LPIPS", "alex|vgg|squeeze"
+        "alex",
+        options.one_of("alex", "vgg", "squeeze"),
+        "the backbone of LPIPS",
+        "alex|vgg|squeeze",
     )
     window: str = rule(
         "gaussian",
@@ -44,13 +47,17 @@ class RestorationProtocol(Protocol):
 class Reading:
     """Where the network comes from, and where it runs."""
 
-    weights: str | None = option(None, os.fspath, "the backbone's weights, if not the official", "PATH")
+    weights: str | None = option(
+        None, os.fspath, "the backbone's weights, if not the official", "PATH"
+    )
     device: str | None = option(None, str, "where LPIPS runs (default: the GPU, if any)", "NAME")
 
 
 _ALL = (
     RestorationProtocol(name="standard", about="SSIM as its authors compute it, on each channel"),
-    RestorationProtocol(name="super-resolution", about="the same on luma, as in BasicSR", channels="y"),
+    RestorationProtocol(
+        name="super-resolution", about="the same on luma, as in BasicSR", channels="y"
+    ),
     RestorationProtocol(name="scikit-image", about="scikit-image's defaults", window="box"),
 )
 PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

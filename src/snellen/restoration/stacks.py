@@ -53,14 +53,18 @@ class Stack(NamedTuple):
         for side in (self.truth, self.predicted):
             mixed = np.empty((len(side), 1, *side.shape[2:]))
             colours = side.reshape(len(side), 3, -1)
-            mix(colours, weights, offset, is_whole and channels != "y", mixed.reshape(len(side), -1))
+            mix(
+                colours, weights, offset, is_whole and channels != "y", mixed.reshape(len(side), -1)
+            )
             sides.append(mixed)
         return self._replace(truth=sides[0], predicted=sides[1])
 
     def require_rgb(self, purpose: str) -> None:
         """Grey counts as RGB."""
         if (count := self.truth.shape[1]) not in (1, 3):
-            raise InputError(f"{self.names[0][0]} has {count} channels, but {purpose} needs 1 or 3.")
+            raise InputError(
+                f"{self.names[0][0]} has {count} channels, but {purpose} needs 1 or 3."
+            )
 
 
 def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> Iterator[Stack]:
@@ -68,7 +72,10 @@ def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> I
     places = range(len(samples.ids))[rows]
     if not isinstance(samples.truth, list) and not isinstance(samples.predictions, list):
         names = [(f"truth[{at}]", f"predictions[{at}]") for at in places]
-        true, own = stack_of(samples.truth[rows], "truth"), stack_of(samples.predictions[rows], "predictions")
+        true, own = (
+            stack_of(samples.truth[rows], "truth"),
+            stack_of(samples.predictions[rows], "predictions"),
+        )
         yield _checked(names, true, own, protocol.data_range)
         return
 
@@ -77,7 +84,9 @@ def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> I
         own_name, own = photo(samples.predictions[at], f"predictions[{at}]")
         return _checked([(name, own_name)], true, own, protocol.data_range)
 
-    for _, run in itertools.groupby(map(read, places), lambda one: (one.truth.shape, one.truth.dtype)):
+    for _, run in itertools.groupby(
+        map(read, places), lambda one: (one.truth.shape, one.truth.dtype)
+    ):
         names, true, own, ranges = zip(*run, strict=True)  # type: ignore[assignment]
         yield Stack([each for (each,) in names], joined(true), joined(own), ranges[0])  # type: ignore[arg-type,misc]
 
@@ -85,7 +94,8 @@ def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> I
 def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: float | None) -> Stack:
     name, own_name = names[0]
     depths = [
-        "floats" if side.dtype.kind == "f" else f"{8 * side.itemsize}-bit integers" for side in (true, own)
+        "floats" if side.dtype.kind == "f" else f"{8 * side.itemsize}-bit integers"
+        for side in (true, own)
     ]
     if depths[0] != depths[1]:
         cause = f"{own_name} holds {depths[1]}, but {name} holds {depths[0]}."

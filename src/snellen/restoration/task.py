@@ -37,7 +37,7 @@ METRICS = [
     Metric("LPIPS", "learned perceptual distance", "lower is better").as_error(),
 ]
 BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: --metrics {},LPIPS"
-PORTION = 1 << 20  # bytes of small images that are measured together
+PORTION = 1 << 19  # bytes of small images that are measured together
 
 
 class Restoration(PixelTask[RestorationProtocol, Reading]):
@@ -65,11 +65,14 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
 
     def measure_samples(self, samples: Samples) -> Measured:
         lpips = self._lpips if "LPIPS" in self.metrics else None
-        rows = portions(samples.truth, PORTION, 256) if len(samples.ids) > 1 else [slice(1)]
+        size = lpips.batch_bytes if lpips else PORTION
+        rows = portions(samples.truth, size, 256) if len(samples.ids) > 1 else [slice(1)]
         outer, inner = self.workers.nested(len(rows))
 
         def measure(part: slice) -> list[tuple[Table, Stack | None]]:
-            stacks = (each.cropped(self.protocol.crop) for each in stacks_of(samples, part, self.protocol))
+            stacks = (
+                each.cropped(self.protocol.crop) for each in stacks_of(samples, part, self.protocol)
+            )
             return [(self._distortion(stack, inner), stack if lpips else None) for stack in stacks]
 
         parts = []
@@ -94,15 +97,22 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
         if stated := self.protocol.data_range:
             means = tally.tables["images"]["brightness"]
-            if means.max() > 1.01 or means.min() < -0.51 or (stated > 2 and 0 < means.max() * stated <= 1):
+            if (
+                means.max() > 1.01
+                or means.min() < -0.51
+                or (stated > 2 and 0 < means.max() * stated <= 1)
+            ):
                 yield f"The truth's values do not seem to span the stated range of {stated:g}."
             elif means.min() < -0.01 and (stated == 1 or "LPIPS" in self.metrics):
                 yield "The truth has negative values. If it runs from -1 to 1, bring it to 0 to 1."
 
     def summarise(self, tally: Tally) -> Summary:
+        tally = tally.in_id_order()
         readings = () if "LPIPS" in self.metrics else (BLUR.format(",".join(self.metrics)),)
         sheets = {"images": score_sheet(tally, "images", self.metrics, "image")}
-        return Summary(mean_scores(tally, "images", self.metrics), {}, {}, sheets=sheets, readings=readings)
+        return Summary(
+            mean_scores(tally, "images", self.metrics), {}, {}, sheets=sheets, readings=readings
+        )
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -124,7 +134,9 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     def _lpips(self) -> "Lpips":
         from snellen.networks.lpips import Lpips
 
-        return Lpips(self.protocol.lpips_net, self.reading.weights, self.reading.device, self.workers.threads)
+        return Lpips(
+            self.protocol.lpips_net, self.reading.weights, self.reading.device, self.workers.threads
+        )
 
     def _distortion(self, stack: Stack, workers: Workers) -> Table:
         protocol, shape = self.protocol, stack.truth.shape[1:]

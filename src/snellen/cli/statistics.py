@@ -1,0 +1,27 @@
+"""``snellen statistics IMAGES -o FILE.npz``: measure a set of images once, for FID."""
+
+import sys
+
+from snellen.cli.arguments import Parser, add_options
+from snellen.cli.progress import progress_line
+from snellen.core.errors import InputError, printable
+from snellen.core.files import require_writable
+from snellen.formats.folders import ending_of
+from snellen.generation.task import Generation
+
+
+def statistics(arguments: list[str]) -> None:
+    """Write the mean and covariance of the images' features."""
+    parser = Parser("statistics", "IMAGES -o FILE.npz [options]", "Save a set's FID statistics.")
+    parser.add_argument("images", metavar="IMAGES", help="a folder, or features as .npy")
+    parser.add_argument("-o", "--output", metavar="FILE.npz", required=True)
+    add_options(parser, Generation, without=("kid_subsets", "sizes"))
+    options = parser.parse(arguments)
+    images, output = options.pop("images"), options.pop("output")
+    if ending_of(output) != ".npz":
+        raise InputError(f"{output} must end in .npz, by which statistics are recognised.")
+    require_writable(output)
+    with progress_line(sys.stderr) as progress:
+        found = Generation(progress=progress, **options).statistics(images)
+    found.save(output)
+    print(f"Wrote the statistics of {found.images or 0:,} images to {printable(output)}.")

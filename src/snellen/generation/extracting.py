@@ -1,0 +1,113 @@
+"""Stream images through a network, or through a user's function."""
+
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, as_array, is_tensor, joined
+from snellen.core.errors import InputError
+from snellen.core.signature import Digests, text_digests
+from snellen.core.workers import Workers
+from snellen.formats.photos import photo, range_of
+from snellen.generation.protocols import GenerationProtocol, Reading
+from snellen.generation.sets import Set
+
+if TYPE_CHECKING:
+    from snellen.networks.features import Extractor
+
+OWN_BATCH = 32
+SLACK = 0.25  # how far past black or white a generator's output may stray, as a share of the range
+
+
+class Extraction:
+    """The network is loaded when it is first needed."""
+
+    def __init__(self, protocol: GenerationProtocol, reading: Reading, workers: Workers) -> None:
+        self._protocol, self._reading, self._workers = protocol, reading, workers
+
+    def facts(self) -> dict[str, str]:
+        """What made the features."""
+        if (own := self._reading.features) is not None:
+            return {"network": f"own {getattr(own, '__name__', type(own).__name__)}"}
+        return {
+            "network": self._protocol.network,
+            "resize": self._protocol.resize,
+            "weights": self._extractor.sha256[:8],
+        }
+
+    def notes(self) -> tuple[str, ...]:
+        """A warning about weights that are not the protocol's."""
+        if self._reading.features is not None or self._extractor.is_official:
+            return ()
+        return (
+            f"These are not {self._protocol.name}'s weights, so no paper's figure is comparable.",
+        )
+
+    def features(self, images: Set) -> tuple[Array, Digests]:
+        """Each image's features, and a digest of its pixels. Other threads decode meanwhile."""
+        own = self._reading.features
+        size = self._reading.batch_size or (OWN_BATCH if own is not None else self._extractor.batch)
+
+        def prepare(start: int) -> tuple[list[Any], Digests]:
+            places = range(start, min(start + size, len(images.items)))
+            batch, digests = [], []
+            for name, stack in (photo(images.items[at], f"{images.name}[{at}]") for at in places):
+                pixels = np.ascontiguousarray(stack[0].transpose(1, 2, 0))
+                digests.append(text_digests([pixels]))
+                batch.append(
+                    self._extractor.resized(self._bytes(stack[0], name)) if own is None else pixels
+                )
+            if own is not None and is_tensor(images.items):
+                return [images.items[start : start + size]], joined(digests)
+            return list(_stacked(batch)), joined(digests)
+
+        parts, keys = [], []
+        starts = range(0, len(images.items), size)
+        for batches, digests in self._workers.each(prepare, starts, f"{images.side} images"):
+            parts += [self._run(batch) for batch in batches]
+            keys.append(digests)
+        if len(sizes := {part.shape[1] for part in parts}) > 1:
+            raise InputError(f"features gave rows of {min(sizes)} and of {max(sizes)} values.")
+        return joined(parts), joined(keys)
+
+    @cached_property
+    def _extractor(self) -> "Extractor":
+        from snellen.networks.features import Extractor
+
+        reading, protocol = self._reading, self._protocol
+        return Extractor(
+            protocol.network,
+            protocol.resize,
+            reading.weights,
+            reading.device,
+            self._workers.threads,
+        )
+
+    def _run(self, batch: Any) -> Array:
+        if self._reading.features is None:
+            return self._extractor(batch)
+        rows = np.array(as_array(self._reading.features(batch), "What features returns"))
+        if rows.shape[:1] != (len(batch),) or not rows.size:
+            raise InputError(f"features gave the shape {list(rows.shape)} for {len(batch)} images.")
+        return rows.reshape(len(batch), -1)
+
+    def _bytes(self, image: Array, name: str) -> Array:
+        """On the scale of 0 to 255, without rounding."""
+        if len(image) not in (1, 3):
+            raise InputError(f"{name} has {len(image)} channels, but the network takes 1 or 3.")
+        if image.dtype == np.uint8:
+            return image
+        white = range_of(image, self._reading.data_range, name)
+        low, high = float(image.min()), float(image.max())
+        if not -SLACK * white <= low <= high <= (1 + SLACK) * white:
+            cause = f"{name} runs from {low:g} to {high:g}, not from 0 to {white:g}."
+            raise InputError(cause, "If it runs from -1 to 1, pass (x + 1) / 2 with a range of 1.")
+        return np.asarray(image.astype(np.float32) * np.float32(255 / white))
+
+
+def _stacked(images: list[Array]) -> Iterator[Array]:
+    for _, run in itertools.groupby(images, lambda image: (image.shape, image.dtype)):
+        yield np.stack(list(run))

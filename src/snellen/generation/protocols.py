@@ -1,0 +1,87 @@
+"""How images become features, and the named protocols that fix it."""
+
+import os
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from snellen.core import options
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+
+
+def _function(value: Any) -> Callable[[Any], Any]:
+    try:
+        found = pkgutil.resolve_name(value) if isinstance(value, str) else value
+    except (AttributeError, ImportError) as error:
+        raise ValueError(f"{error}. Is its folder on PYTHONPATH?") from None
+    if not callable(found):
+        raise ValueError("Give a function from a batch of images to a row of features for each.")
+    return found  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerationProtocol(Protocol):
+    """Each of these moves the number."""
+
+    kid_subsets: int | None = option(
+        None,
+        options.count,
+        "estimate KID from this many subsets of 1,000 images, and not from all pairs",
+        "N",
+    )
+    network: str = rule(
+        "inception",
+        "inception: TensorFlow's of 2015-12-05, at 299 pixels. dinov2: ViT-L/14, at 224",
+        *("inception", "dinov2"),
+    )
+    resize: str = rule(
+        "bilinear",
+        "bilinear: torch's, without antialiasing. bicubic-float, bicubic-8-bit: Pillow's",
+        *("bilinear", "bicubic-float", "bicubic-8-bit"),
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """Where features come from, and what to show."""
+
+    weights: str | None = option(
+        None, os.fspath, "a file, a folder or a Hugging Face model, if not the official", "PATH"
+    )
+    features: Callable[[Any], Any] | None = option(
+        None, _function, "your own function from a batch of images to features", "MODULE:NAME"
+    )
+    data_range: float | None = option(
+        None, options.number(1e-30, 1e30), "white, for images of floats, whose black is 0", "L"
+    )
+    device: str | None = option(
+        None, str, "where the network runs (default: the GPU, if any)", "NAME"
+    )
+    batch_size: int | None = option(
+        None, options.count, "images in a batch (default: 8; 64 on a GPU)", "N"
+    )
+    sizes: tuple[int, ...] | None = option(
+        None,
+        options.ascending(options.count),
+        "also give FID with this many images a side",
+        "N,...",
+    )
+
+
+_ALL = (
+    GenerationProtocol(name="pytorch-fid", about="FID as pytorch-fid computes it"),
+    GenerationProtocol(
+        name="clean-fid",
+        about="the same network after an antialiased resize",
+        resize="bicubic-float",
+    ),
+    GenerationProtocol(
+        name="dinov2",
+        about="the distances of DINOv2's features",
+        network="dinov2",
+        resize="bicubic-8-bit",
+    ),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

@@ -1,0 +1,210 @@
+"""Generation as a task. Nothing is paired: a sample is one image of either set, or its statistics.
+
+The tally has two tables for each side, ``real`` and ``generated``. That of its name has each image's
+``features`` and a digest of it as ``key``. ``SIDE statistics`` has ``mean``, ``covariance`` and
+``images`` (0 if unknown). ``sides`` says of each sample whether it ``is_traced`` to a known network.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import as_array
+from snellen.core.eager import EagerTask, Measured, one_each
+from snellen.core.errors import InputError, counted
+from snellen.core.ids import Id
+from snellen.core.result import Metric, Result, Sheet, Summary, rows_of
+from snellen.core.signature import fingerprint, text_digests
+from snellen.core.tally import Tally
+from snellen.core.task import Demo
+from snellen.generation.distances import Features, Moments, frechet_distance, kernel_distance
+from snellen.generation.extracting import Extraction
+from snellen.generation.protocols import PROTOCOLS, GenerationProtocol, Reading
+from snellen.generation.sets import Set, set_of
+from snellen.generation.statistics_files import Statistics
+
+SIDES = ("real", "generated")
+CUSTOMARY = 50_000
+METRICS = [
+    Metric("FID", "Fréchet distance", "lower is better").as_error(),
+    Metric("KID", "kernel distance", "unbiased; may be negative").as_error(-np.inf),
+]
+
+
+class Generation(EagerTask[GenerationProtocol, Reading]):
+    """Given ``truth``, it measures that once, and then takes generated images alone."""
+
+    name = "generation"
+    truth_help = "a folder of real images, their features as .npy, or their statistics as .npz"
+    predictions_help = "the same for the generated images; names need not pair"
+    protocols = PROTOCOLS
+    reading_type = Reading
+
+    def __init__(self, *, truth: Any = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._extraction = Extraction(self.protocol, self.reading, self.workers)
+        self._truth = None if truth is None else self.read(truth, None, None).tally
+
+    def available_metrics(self) -> list[Metric]:
+        return METRICS
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        sets = self._sets(truth, predictions, ids)
+        tally = Tally.join([self._measured(each) for each in sets])
+        return Measured(tally.ids, all(each.keys for each in sets), tally)
+
+    def evaluate(self, truth: Any, predictions: Any) -> Result:
+        sets = self._sets(truth, predictions, None)
+        for each in sets:
+            if len(each.items) < 2 and each.kind != "statistics":
+                raise InputError(f"{each.name} has one image, but a set needs at least two.")
+        if len(sets) < 2:
+            raise InputError("There is nothing to score.", "Give real and generated images.")
+        return self.result(Tally.join([self._measured(each) for each in sets]))
+
+    def result(self, tally: Tally) -> Result:
+        return super().result(tally if self._truth is None else Tally.join([self._truth, tally]))
+
+    def statistics(self, images: Any) -> Statistics:
+        """Of one set."""
+        tally = Tally.join([self._measured(each) for each in self._sets(images, None, None)])
+        _require_enough(tally, "real")
+        return Statistics(*_moments(tally, "real"), _count(tally, "real"), tally.facts)
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        sizes = [_require_enough(tally, side) for side in SIDES]
+        if sizes[0] != sizes[1]:
+            cause = (
+                f"The real images have {sizes[0]:,} features each, but the generated {sizes[1]:,}."
+            )
+            raise InputError(cause, "Make both with one network.")
+        fewest = min(_count(tally, side) or np.inf for side in SIDES)
+        if fewest <= sizes[0] and "FID" in self.metrics:
+            yield (
+                f"A set of {fewest:,} images cannot fill {sizes[0]:,} dimensions, so FID is mostly"
+                " bias. KID has none."
+            )
+
+    def sized(self, tally: Tally) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        if not tally.tables["sides"]["is_traced"].all():
+            fields["features"] = "given"
+        fields |= {side: _count(tally, side) or "unknown" for side in SIDES}
+        return fields | {"truth": fingerprint(tally.digests, range(len(tally)))}
+
+    def summarise(self, tally: Tally) -> Summary:
+        sets = [_features(tally, side) for side in SIDES if side in tally.tables]
+        values: dict[str, float | None] = dict.fromkeys(self.metrics)
+        if "FID" in values:
+            values["FID"] = frechet_distance(*(_moments(tally, side) for side in SIDES))
+        if "KID" in values and len(sets) == 2:
+            values["KID"] = kernel_distance(
+                sets[0], sets[1], self.protocol.kid_subsets, self.workers
+            )
+        counts = {f"{side} image": count for side in SIDES if (count := _count(tally, side))}
+        readings = []
+        if "FID" in values and (fewest := min(counts.values(), default=CUSTOMARY)) < CUSTOMARY:
+            readings.append(
+                f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID falls as the"
+                " sets grow, so compare only at equal counts. --sizes shows by how much."
+            )
+        if "KID" in values and len(sets) < 2:
+            readings.append("KID needs each image's features, which statistics do not hold.")
+        sheets = {"by_size": self._by_size(tally, self.reading.sizes)} if self.reading.sizes else {}
+        return Summary(
+            values,
+            {},
+            {"image": sum(counts.values())} | counts,
+            sheets=sheets,
+            readings=tuple(readings),
+        )
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.generation.demo import write_demo
+
+        return write_demo(folder)
+
+    def _sets(self, truth: Any, predictions: Any, ids: list[Id] | None) -> list[Set]:
+        given = zip((truth, predictions), SIDES, strict=True)
+        sets = [set_of(each, side, ids) for each, side in given if each is not None]
+        return [each for each in sets if len(each.items)]
+
+    def _measured(self, given: Set) -> Tally:
+        facts: dict[str, Any] = {}
+        notes: tuple[str, ...] = ()
+        if given.kind == "statistics":
+            mean, covariance = (saved := given.items[0]).checked(given.name)
+            keys, facts = text_digests([mean]), dict(saved.facts)
+            rows = {
+                "mean": mean[None],
+                "covariance": covariance[None],
+                "images": np.array([saved.images or 0]),
+            }
+            tables = {f"{given.side} statistics": one_each(rows)}
+        else:
+            if given.kind == "images":
+                features, keys = self._extraction.features(given)
+                facts, notes = self._extraction.facts(), self._extraction.notes()
+            else:
+                features = np.array(as_array(given.items, given.name), order="C")
+                keys = text_digests(features)
+            if not (
+                is_sound := np.maximum(features.max(axis=1), -features.min(axis=1).astype(float))
+                < 1e30
+            ).all():
+                cause = f"{given.name}: row {np.argmin(is_sound):,} of its features has NaN or infinity."
+                raise InputError(cause, "Has the model diverged?")
+            tables = {given.side: one_each({"features": features, "key": keys})}
+        tables["sides"] = one_each({"is_traced": np.full(len(keys), bool(facts))})
+        ids: list[Id] = [f"{given.side}/{key}" for key in given.keys or range(len(keys))]
+        return Tally(ids, keys * np.uint64(given.side == "real"), tables, notes=notes, facts=facts)
+
+    def _by_size(self, tally: Tally, sizes: tuple[int, ...]) -> Sheet:
+        """Statistics cannot be thinned, so a side that has them stays whole."""
+        most = min((len(tally.tables[s]["key"]) for s in SIDES if s in tally.tables), default=0)
+        distances = [
+            frechet_distance(*(_moments(tally, side, size) for side in SIDES))
+            if 1 < size <= most
+            else None
+            for size in sizes
+        ]
+        return Sheet(
+            "FID by images a side", rows_of({"images": list(sizes), "FID": distances}), len(sizes)
+        )
+
+
+def _features(tally: Tally, side: str) -> Features:
+    """In order of digest, which is as good as random, and the same however the images came."""
+    table = tally.tables[side]
+    return Features(table["features"], np.argsort(table["key"], kind="stable"))
+
+
+def _moments(tally: Tally, side: str, most: int | None = None) -> Moments:
+    if side in tally.tables:
+        return Moments.of(_features(tally, side).first(most))
+    saved = tally.tables[f"{side} statistics"]
+    return Moments(saved["mean"][0], saved["covariance"][0])
+
+
+def _count(tally: Tally, side: str) -> int | None:
+    if side in tally.tables:
+        return len(tally.tables[side]["key"])
+    return int(tally.tables[f"{side} statistics"]["images"][0]) or None
+
+
+def _require_enough(tally: Tally, side: str) -> int:
+    """Return how many features there are."""
+    rows, saved = (
+        len(tally.tables.get(name, {}).get("sample", ())) for name in (side, f"{side} statistics")
+    )
+    if saved and rows + saved > 1:
+        raise InputError(f"Statistics stand for the whole {side} set, so nothing can be added.")
+    if not saved and rows < 2:
+        raise InputError(f"The {side} set has {counted(rows, 'image')}, but needs at least two.")
+    return int(
+        tally.tables[f"{side} statistics"]["mean"].shape[1]
+        if saved
+        else tally.tables[side]["features"].shape[1]
+    )

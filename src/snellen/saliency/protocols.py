@@ -1,0 +1,33 @@
+"""The two references' rules for saliency measures."""
+
+from dataclasses import dataclass
+
+from snellen.core.options import rule
+from snellen.core.protocol import Protocol
+
+
+@dataclass(frozen=True, kw_only=True)
+class SaliencyProtocol(Protocol):
+    """Where the references differ."""
+
+    thresholds: str = rule(
+        "range",
+        "of the curves. range: the map against MATLAB's 1:-1/255:0. bytes: the map times 255,"
+        " truncated, against 0 to 255",
+        *("range", "bytes"),
+    )
+    e_positive: str = rule(">", "how E compares the map with a threshold; F uses >=", ">", ">=")
+    centroid: str = rule("up", "how S rounds a centroid that is a half", "up", "even")
+
+
+_ALL = (
+    SaliencyProtocol(name="matlab", about="the measures' authors' MATLAB toolbox"),
+    SaliencyProtocol(
+        name="pysodmetrics",
+        about="PySODMetrics",
+        thresholds="bytes",
+        e_positive=">=",
+        centroid="even",
+    ),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

@@ -1,0 +1,123 @@
+"""Saliency as a task.
+
+The tally's ``images`` has each image's measures, its ``pixels`` off and on the truth, and how many
+of each are marked at the 256 thresholds of F (``f_marked``) and of E (``e_marked``).
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats
+from snellen.core.eager import Measured, PixelTask, Samples, one_each
+from snellen.core.ids import Id
+from snellen.core.means import mean_scores, score_sheet
+from snellen.core.options import NoOptions
+from snellen.core.result import Metric, Summary
+from snellen.core.signature import tuple_digests
+from snellen.core.tally import Table, Tally
+from snellen.core.task import Demo
+from snellen.formats.images import colours_of
+from snellen.formats.photos import PHOTO_ENDINGS
+from snellen.formats.samples import paired, pictures
+from snellen.saliency import measuring
+from snellen.saliency.maps import truth_and_map
+from snellen.saliency.protocols import PROTOCOLS, SaliencyProtocol
+
+OVER_ONE = (0.0, 2.0)  # E is divided by the pixels less one
+METRICS = [
+    Metric("S", "structure measure"),
+    Metric("MAE", "mean absolute error", "lower is better").as_error(0, 1),
+    Metric("weightedF", "weighted F-measure"),
+    Metric("maxF", "F-measure", "at the best of 256 thresholds"),
+    Metric("meanF", "F-measure", "over 256 thresholds"),
+    Metric("adaptiveF", "F-measure", "at twice each map's mean"),
+    Metric("maxE", "enhanced alignment", "at the best of 256 thresholds", limits=OVER_ONE),
+    Metric("meanE", "enhanced alignment", "over 256 thresholds", limits=OVER_ONE),
+    Metric("adaptiveE", "enhanced alignment", "at twice each map's mean", limits=OVER_ONE),
+]
+PEAKS = {"maxF": "F", "maxE": "E"}  # of curves that are averaged first
+
+
+class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
+    """A map of values from 0 to 1, against a mask."""
+
+    name = "saliency"
+    truth_help = "a mask whose foreground is above 128, or a folder of them"
+    predictions_help = "grey maps, with the same stems and sizes"
+    protocols = PROTOCOLS
+    reading_type = NoOptions
+
+    def available_metrics(self) -> list[Metric]:
+        return METRICS
+
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+        is_image = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,))
+        return paired(truth, predictions, ids, PHOTO_ENDINGS, 2 + is_image, exact=True)
+
+    def measure_samples(self, samples: Samples) -> Measured:
+        def count(at: int) -> measuring.Counted:
+            sides = truth_and_map(*pictures(samples, at, colours_of))
+            return measuring.counted(*sides, self.protocol, "weightedF" in self.metrics)
+
+        *columns, truths = zip(
+            *self.workers.map(count, range(len(samples.ids)), "measuring"), strict=True
+        )
+        moments, bins, adaptive, weighted = map(np.array, columns)
+        passing = bins[..., ::-1].cumsum(axis=3, dtype=np.int32)[..., ::-1]
+        pixels, for_e = passing[:, 0, :, 0].copy(), int(self.protocol.e_positive == ">")
+        images = {
+            "S": measuring.structure(moments),
+            "MAE": measuring.absolute_errors(moments),
+            "weightedF": weighted,
+            "adaptiveF": measuring.f_measure(adaptive[:, 0, :, None], pixels)[:, 0],
+            "adaptiveE": measuring.e_measure(adaptive[:, for_e, :, None], pixels)[:, 0],
+            "pixels": pixels,
+            "f_marked": passing[:, 0, :, 1:].copy(),
+            "e_marked": passing[:, for_e, :, 1:].copy(),
+        }
+        for name, curves in curves_of(images).items():
+            images[f"mean{name}"] = curves.mean(axis=1)
+        return samples.measured(tuple_digests(truths), {"images": one_each(images)})
+
+    def summarise(self, tally: Tally) -> Summary:
+        tally = tally.in_id_order()
+        plain = [name for name in self.metrics if name not in PEAKS]
+        values = mean_scores(tally, "images", plain)
+        if len(plain) < len(self.metrics):
+            curves = curves_of(tally.tables["images"])
+            values |= {name: float(curves[key].mean(axis=0).max()) for name, key in PEAKS.items()}
+        empty = int(np.count_nonzero(tally.tables["images"]["pixels"][:, 1] == 0))
+        reading = f"{empty:,} of {len(tally):,} truths are empty. Their F is 0, whatever the map."
+        return Summary(
+            {name: values[name] for name in self.metrics},
+            {},
+            {},
+            curves=partial(_mean_curves, tally),
+            sheets={"images": score_sheet(tally, "images", plain, "image", 0)},
+            readings=(reading,) if empty else (),
+        )
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.saliency.demo import write_demo
+
+        return write_demo(folder)
+
+
+def curves_of(images: Table) -> dict[str, Floats]:
+    """Each image's F and E, at rising thresholds."""
+    return {
+        "F": measuring.f_measure(images["f_marked"], images["pixels"]),
+        "E": measuring.e_measure(images["e_marked"], images["pixels"]),
+    }
+
+
+def _mean_curves(tally: Tally) -> dict[str, Array]:
+    images = tally.tables["images"]
+    precision, recall = measuring.precision_and_recall(images["f_marked"], images["pixels"])
+    curves = curves_of(images) | {"precision": precision, "recall": recall}
+    return {"threshold": measuring.THRESHOLDS.copy()} | {
+        name: each.mean(axis=0) for name, each in curves.items()
+    }
