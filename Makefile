@@ -9,7 +9,7 @@ demo: $(VENV)/installed
 	$(BIN)/snellen demo
 
 # The second run is on a build that checks every index.
-test: $(VENV)/installed $(VENV)/group-test $(VENV)/fast-png
+test: $(VENV)/installed $(VENV)/group-test $(VENV)/fast-png $(VENV)/references
 	$(BIN)/pytest
 	rm -rf build/checked/lib
 	SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/checked/lib
@@ -21,7 +21,7 @@ lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/installed $(VENV)/group-benchmark $(VENV)/fast-png
+benchmark: $(VENV)/installed $(VENV)/group-benchmark $(VENV)/fast-png $(VENV)/references
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
@@ -40,6 +40,12 @@ $(VENV)/installed: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 $(VENV)/fast-png: | $(BIN)/python
 	-$(BIN)/python -m pip install --quiet 'pywuffs>=2.0.1'
 	touch $@
+
+# These would replace the tests' torch or NumPy, so they come without their dependencies.
+$(VENV)/references: Makefile | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps lpips==0.1.4 pysodmetrics==1.6.2
+	rm -rf $@
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ torchvision==0.28.0 pytorch-fid==0.3.0 clean-fid==0.1.35
 
 $(VENV)/group-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --group $*

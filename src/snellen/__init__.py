@@ -14,12 +14,20 @@ __version__ = VERSION
 
 TYPE_CHECKING = False  # importing typing would delay every command
 if TYPE_CHECKING:
+    from snellen import classification as classification
     from snellen import detection as detection
+    from snellen import generation as generation
     from snellen import geometry as geometry
     from snellen import overlap as overlap
     from snellen import panoptic as panoptic
     from snellen import pycocotools as pycocotools
+    from snellen import regression as regression
+    from snellen import restoration as restoration
+    from snellen import saliency as saliency
     from snellen import semantic as semantic
+    from snellen import text_detection as text_detection
+    from snellen import text_recognition as text_recognition
+    from snellen import text_spotting as text_spotting
     from snellen.core.errors import InputError as InputError
     from snellen.core.errors import InputWarning as InputWarning
     from snellen.core.result import Result as Result

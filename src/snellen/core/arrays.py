@@ -78,6 +78,11 @@ def blocks(offsets: Rows, size: int) -> list[slice]:
     return [slice(*pair) for pair in itertools.pairwise(edges)]
 
 
+def weighed(values: Array, weights: Floats | None) -> Array:
+    """Values times their weights, if they have any."""
+    return values if weights is None else values * weights
+
+
 def joined(arrays: Sequence[Array]) -> Array:
     """Concatenate, without a copy when there is only one."""
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -35,6 +35,9 @@ class Measured:
         return sum(each.nbytes for table in self.tally.tables.values() for each in table.values())
 
 
+NOTHING = Measured([], True, Tally([], np.empty(0, np.uint64), {}))  # an empty batch
+
+
 class Sample(NamedTuple):
     """What measuring found in one sample."""
 
@@ -94,7 +97,7 @@ class PixelTask(EagerTask[P, R]):
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
         if not (samples := self.pair(truth, predictions, ids)).ids:
-            return samples.measured(np.empty(0, np.uint64), {})
+            return NOTHING
         return self.measure_samples(samples)
 
 

@@ -58,6 +58,7 @@ class Summary(NamedTuple):
     curves: Callable[[], dict[str, Floats]] = dict  # called on first use; it must pickle
     sheets: Mapping[str, Sheet] = MappingProxyType({})
     readings: tuple[str, ...] = ()  # what the numbers suggest, in plain words
+    scopes: Mapping[str, str] = MappingProxyType({})  # of metrics, where the input decides them
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -94,6 +95,7 @@ class Result:
     _curves: Callable[[], dict[str, Floats]] = field(default=dict)
     sheets: dict[str, Sheet] = field(default_factory=dict)
     readings: tuple[str, ...] = ()
+    class_noun: str = "class"
 
     @property
     def tables(self) -> dict[str, list[dict[str, Any]]]:
@@ -180,6 +182,8 @@ def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Columns, as arrays or lists, turned into rows with None for undefined."""
     lists = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
     rows = zip(*lists, strict=True)
+    if not any(value != value for each in lists for value in each):
+        return [dict(zip(columns, row)) for row in rows]  # noqa: B905
     return [dict(zip(columns, map(defined, row), strict=True)) for row in rows]
 
 

@@ -65,6 +65,7 @@ class Task(ABC, Generic[P, R, B]):
 
     name: ClassVar[str]
     sample_noun: ClassVar[str] = "image"
+    class_noun: ClassVar[str] = "class"
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
     on_request: ClassVar[tuple[str, ...]] = ()  # metrics that only ``metrics=`` brings
@@ -172,11 +173,15 @@ class Task(ABC, Generic[P, R, B]):
             summary.per_class,
             {self.sample_noun: len(tally), **summary.counts},
             tally.notes + notes + summary.notes,
-            self.metrics,
+            {
+                name: each._replace(scope=summary.scopes.get(name, each.scope))
+                for name, each in self.metrics.items()
+            },
             tally,
             summary.curves,
             dict(summary.sheets),
             summary.readings,
+            self.class_noun,
         )
 
 

@@ -12,7 +12,7 @@ from snellen.geometry.boxes import box_areas, to_xywh
 from snellen.geometry.keypoints_kernel import pose_boxes
 from snellen.geometry.masks import MaskError, Masks
 from snellen.geometry.outlines import Outlines, checked_sizes
-from snellen.geometry.polygons import corners_of, untangle
+from snellen.geometry.polygons import Polygons, corners_of, untangle
 from snellen.geometry.polygons_kernel import extents
 
 SIZES_ADVICE = 'Give the images with --images DIR, or add each one\'s "width" and "height".'
@@ -79,7 +79,7 @@ def instances_of(
         areas = shape_areas
     elif listing.corners is not None:
         untangle(listing.corners)
-        areas, boxes = extents(listing.corners)
+        areas, boxes = extents(*Polygons.of_corners(listing.corners))
         corners, shape_areas = (listing.corners, areas) if shape == "rotated" else (None, None)
         areas = areas if shape == "rotated" else box_areas(boxes)
     else:

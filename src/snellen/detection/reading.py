@@ -1,28 +1,19 @@
 """The options that say what detection input means. None of them changes a scoring rule."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
-from snellen.core.ids import Id, as_ids
+from snellen.core.ids import Id
 from snellen.core.options import option
 from snellen.detection.protocols import id_set
-from snellen.formats.class_names import read_class_names
+from snellen.formats.class_names import class_names
 from snellen.formats.source import is_path
 from snellen.formats.text import read_lines
 from snellen.geometry.boxes import box_format_name
 
 FORMATS = ("coco", "voc", "yolo", "text", "dota", "csv")
-
-
-def _class_names(value: Any) -> dict[Id, str]:
-    if is_path(value):
-        value = read_class_names(value)
-    if not isinstance(value, Mapping):
-        value = dict(enumerate(value))
-    return dict(zip(as_ids(value), map(str, value.values()), strict=True))
 
 
 def _image_ids(value: Any) -> tuple[Id, ...]:
@@ -71,7 +62,7 @@ class Reading:
         "id|index|index+1|coco",
     )
     classes: dict[Id, str] | None = option(
-        None, _class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
+        None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
     )
     only_images: tuple[Id, ...] | None = option(
         None, _image_ids, "score only these images; @FILE has one id on each line", "ID,...|@FILE"

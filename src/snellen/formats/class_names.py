@@ -1,12 +1,23 @@
 """The names of class indexes, from a text file or from Ultralytics' ``data.yaml``."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from snellen.core.errors import InputError
+from snellen.core.ids import Id, as_ids
 from snellen.formats.folders import ending_of
-from snellen.formats.source import FilePath
+from snellen.formats.source import FilePath, is_path
 from snellen.formats.text import read_lines, read_text
+
+
+def class_names(value: Any) -> dict[Id, str]:
+    """An option's converter: from a file, a list or a dictionary."""
+    if is_path(value):
+        value = read_class_names(value)
+    if not isinstance(value, Mapping):
+        value = dict(enumerate(value))
+    return dict(zip(as_ids(value), map(str, value.values()), strict=True))
 
 
 def read_class_names(path: FilePath) -> list[Any] | dict[Any, Any]:

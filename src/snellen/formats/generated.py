@@ -1,7 +1,9 @@
-"""Small generated pictures, for the pixel tasks' demonstrations."""
+"""Small generated pictures and tables, for the tasks' demonstrations."""
 
+import csv
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +21,16 @@ def write_pictures(folder: str, name: str, pictures: Iterable[Array]) -> str:
         write_png(
             os.path.join(path, f"scene-{number}.png"), picture.round().clip(0, 255).astype(np.uint8)
         )
+    return path
+
+
+def write_table(folder: str, name: str, columns: Mapping[str, Any]) -> str:
+    """Write a CSV file whose rows have ids, and return its path."""
+    with open(
+        path := os.path.join(folder, f"{name}.csv"), "w", encoding="utf-8", newline=""
+    ) as file:
+        rows = ((f"s{at:04}", *row) for at, row in enumerate(zip(*columns.values(), strict=True)))
+        csv.writer(file).writerows([("id", *columns), *rows])
     return path
 
 

@@ -2,95 +2,194 @@
 
 import codecs
 import csv
-import io
+import itertools
 import os
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TextIO
 
 import numpy as np
 
 from snellen.core.arrays import Floats
-from snellen.core.errors import InputError, listed
-from snellen.formats.source import FilePath, Source
-from snellen.formats.text import numbers_of, read_text
+from snellen.core.errors import InputError, listed, shown
+from snellen.formats.source import FilePath
+from snellen.formats.text import is_number, numbers_of, opened_text
 
 SEPARATORS = ",;\t"
 MOST_TITLE_LINES = 10
+BLOCK = 1 << 15  # cells that are held as text at once
+TRUTH_WORDS = {"false": "0", "true": "1"}
+
+
+def column_key(title: object) -> str:
+    """In lower case, with ``_`` for spaces and dashes. pandas' unnamed index has none."""
+    key = "_".join(str(title).lower().replace("-", " ").split())
+    return "" if key.startswith("unnamed:_") else key
 
 
 class Table:
-    """Cells as trimmed text. Column names are in lower case, with ``_`` for spaces and dashes."""
+    """Cells as trimmed text, in columns that are known by their ``column_key``."""
 
-    def __init__(self, path: FilePath, landmarks: Collection[str]) -> None:
-        """The header is the first line that has one of the ``landmarks`` among several names."""
+    def __init__(
+        self,
+        path: FilePath,
+        landmarks: Collection[str],
+        numeric: Callable[[list[str]], list[int]] | None = None,
+    ) -> None:
+        """The header is the first line that has one of the ``landmarks`` among several names.
+
+        ``numeric`` picks, from the keys, the columns to turn into ``values`` as they are read. With
+        it, a header needs no landmark.
+        """
         self.name = os.fspath(path)
-        with Source.open(path) as source:  # a spreadsheet's "Unicode text" is UTF-16
-            is_wide = source.read(0, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        text = io.StringIO(read_text(path, "utf-16" if is_wide else "utf-8-sig"))
         try:
-            self._header, self._separator, skipped = self._find_header(text, landmarks)
-            reader = csv.reader(text, delimiter=self._separator, skipinitialspace=True, strict=True)
-            numbered = [(reader.line_num + skipped, row) for row in reader if "".join(row).strip()]
+            with opened_text(path, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
+                self._read(text, landmarks, numeric)
         except csv.Error as error:
             raise InputError(f"{self.name} is not a valid table: {error}.") from None
-        self._lines = [line for line, _ in numbered]
-        self._rows = [row for _, row in numbered]
-        for place, row in enumerate(self._rows):
-            if len(row) < len(self._header):
-                row += [""] * (len(self._header) - len(row))
-            elif len(row) > len(self._header) and "".join(row[len(self._header) :]).strip():
-                cause = f"it has {len(row)} cells, but the header has {len(self._header)}."
-                raise InputError(
-                    f"{self.place(place)}: {cause}", "Quote cells that hold a separator."
-                )
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._lines)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._header
+        return name in self.keys
 
     def place(self, row: int) -> str:
         """The file and line."""
-        return f"{self.name}, line {self._lines[row]:,}"
+        key = f" (id {shown(self.cells(self.keys.index('id'))[row])})" if "id" in self else ""
+        return f"{self.name}, line {self._lines[row]:,}{key}"
 
     def keep(self, rows: list[int]) -> None:
         """Drop all other rows."""
-        self._rows, self._lines = [self._rows[r] for r in rows], [self._lines[r] for r in rows]
+        self._lines = [self._lines[row] for row in rows]
+        self._columns = {at: [cells[row] for row in rows] for at, cells in self._columns.items()}
 
     def lacks(self, what: str, *advice: str) -> InputError:
         """The error for a missing column."""
-        cause = f"{self.name} has no {what}. Its columns are {listed(self._header, 16)}."
+        cause = f"{self.name} has no {what}. Its columns are {listed(self.keys, 16)}."
         return InputError(cause, *advice)
+
+    def cells(self, column: int) -> list[str]:
+        """One column, by position."""
+        return self._columns[column]
 
     def text(self, name: str) -> list[str]:
         """One column."""
-        if self._header.count(name) > 1:
+        if self.keys.count(name) > 1:
             raise InputError(f'{self.name} has two columns called "{name}".', "Remove one.")
-        column = self._header.index(name)
-        return [row[column].strip() for row in self._rows]
+        return self.cells(self.keys.index(name))
 
     def numbers(self, name: str, words: dict[str, str] | None = None) -> Floats:
         """One column of numbers. ``words`` says what some other cells, in lower case, stand for."""
-        cells = self.text(name)
-        if words:
-            cells = [words.get(cell.lower(), cell) for cell in cells]
-        if self._separator == ";":
-            cells = [cell.replace(",", ".") for cell in cells]
-        return numbers_of(cells, lambda row: f'{self.place(row)}, column "{name}"')
+        return self._numbers(
+            self.text(name), words, lambda row: f'{self.place(row)}, column "{name}"'
+        )
 
     def columns(self, names: Collection[str], words: dict[str, str] | None = None) -> Floats:
         """Several columns of numbers, side by side."""
         return np.stack([self.numbers(name, words) for name in names], axis=1)
 
-    def _find_header(
-        self, text: io.StringIO, landmarks: Collection[str]
-    ) -> tuple[list[str], str, int]:
-        for number in range(1, MOST_TITLE_LINES + 2):
-            line = text.readline()
-            for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                names = ["_".join(cell.lower().replace("-", " ").split()) for cell in cells]
-                if len(names) > 1 and any(name in landmarks for name in names):
-                    return names, separator, number
-        cause = f"{self.name} has no header that names its columns."
-        raise InputError(cause, f"One of them must be called one of {listed(landmarks)}.")
+    def _numbers(
+        self, cells: list[str], words: dict[str, str] | None, place: Callable[[int], str]
+    ) -> Floats:
+        if words:
+            cells = [words.get(cell.strip().lower(), cell) for cell in cells]
+        if self._separator == ";":
+            cells = [cell.replace(",", ".") for cell in cells]
+        return numbers_of(cells, place)
+
+    def _read(
+        self,
+        text: TextIO,
+        landmarks: Collection[str],
+        numeric: Callable[[list[str]], list[int]] | None,
+    ) -> None:
+        opening = list(itertools.islice(text, MOST_TITLE_LINES + 2))
+        skipped = self._find_header(opening, landmarks, numeric is not None)
+        chosen = numeric(self.keys) if numeric else []
+        self._columns: dict[int, list[str]] = {
+            at: [] for at in sorted({*range(len(self.keys))} - {*chosen})
+        }
+        self._lines: list[int] = []
+        parts = [np.empty((0, len(chosen)))]
+        for rows in self._blocks(itertools.chain(opening[skipped:], text), skipped):
+            for at, cells in self._columns.items():
+                cells += [row[at].strip() for row in rows]
+            if chosen:
+                parts.append(self._block_of_numbers(rows, chosen))
+        self.values, self.value_titles = np.concatenate(parts), [self.titles[at] for at in chosen]
+
+    def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[list[str]]]:
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        width, rows = len(self.keys), []
+        for row in reader:
+            if not row or (not row[0].strip() and not "".join(row).strip()):
+                continue
+            self._lines.append(line := reader.line_num + skipped)
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    cause = f"line {line:,}: it has {len(row)} cells, but the header has {width}."
+                    raise InputError(f"{self.name}, {cause}", "Quote cells that hold a separator.")
+                row = (row + [""] * width)[:width]
+            rows.append(row)
+            if len(rows) * width >= BLOCK:
+                yield rows
+                rows = []
+        yield rows
+
+    def _block_of_numbers(self, rows: list[list[str]], chosen: list[int]) -> Floats:
+        def place(at: int) -> str:
+            row, column = divmod(at, len(chosen))
+            return f"{self.place(len(self) - len(rows) + row)}, column {shown(self.titles[chosen[column]])}"
+
+        cells = [row[at] for row in rows for at in chosen]
+        try:
+            values = self._numbers(cells, None, place)
+        except InputError:
+            values = self._numbers(cells, TRUTH_WORDS, place)
+        return values.reshape(len(rows), len(chosen))
+
+    def _find_header(self, lines: list[str], landmarks: Collection[str], is_free: bool) -> int:
+        """Settle the titles and the separator, and return how many lines that took."""
+        splits = [
+            [
+                (mark, _split(line, mark))
+                for mark in sorted(SEPARATORS, key=line.count, reverse=True)
+            ]
+            for line in lines
+        ]
+        found = (
+            (number, mark, cells)
+            for number, ways in enumerate(splits[: MOST_TITLE_LINES + 1], 1)
+            for mark, cells in ways
+            if (len(cells) > 1 or is_free) and any(column_key(cell) in landmarks for cell in cells)
+        )
+        header = next(found, None) or (_free_header(splits) if is_free else None)
+        if header is None:
+            cause = f"{self.name} has no header that names its columns."
+            raise InputError(cause, f"One of them must be called one of {listed(landmarks)}.")
+        number, self._separator, cells = header
+        self.titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+        self.keys = list(map(column_key, cells))
+        return number
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _free_header(
+    splits: Sequence[Sequence[tuple[str, list[str]]]],
+) -> tuple[int, str, list[str]] | None:
+    """The line before the first that ends in a number, unless that counts columns as pandas does."""
+    header = None
+    for number, ((mark, cells), *_) in enumerate(splits, 1):
+        if not (filled := [cell.strip().lower() for cell in cells if cell.strip()]):
+            continue
+        counts = len(cells) > 2 and not header and filled == list(map(str, range(len(filled))))
+        if not counts and (
+            is_number(filled[-1].rpartition(";")[2].replace(",", ".")) or filled[-1] in TRUTH_WORDS
+        ):
+            return header
+        header = number, mark, cells
+    return None

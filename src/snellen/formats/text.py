@@ -1,7 +1,10 @@
 """Plain text files."""
 
+import contextlib
+import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TextIO
 
 import numpy as np
 
@@ -10,15 +13,31 @@ from snellen.core.errors import InputError, shown
 from snellen.formats.source import FilePath, unreadable
 
 
-def read_text(path: FilePath, encoding: str = "utf-8-sig") -> str:
-    """A UTF-8 file, with or without a byte order mark, with any line ends."""
+@contextlib.contextmanager
+def opened_text(path: FilePath, wide_marks: tuple[bytes, ...] = ()) -> Iterator[TextIO]:
+    """A UTF-8 file with any line ends, or a UTF-16 one that starts with one of ``wide_marks``."""
     try:
-        with open(path, encoding=encoding) as file:
-            return file.read()
+        with open(path, "rb") as file:
+            encoding = (
+                "utf-16" if wide_marks and file.peek(2).startswith(wide_marks) else "utf-8-sig"
+            )
+            with io.TextIOWrapper(file, encoding) as text:
+                yield text
     except OSError as error:
         raise unreadable(path, error) from None
     except UnicodeError:
-        raise InputError(f"{os.fspath(path)} is not UTF-8 text.", "Save it as UTF-8.") from None
+        raise not_utf8(os.fspath(path)) from None
+
+
+def not_utf8(name: str) -> InputError:
+    """The error for text in another encoding."""
+    return InputError(f"{name} is not UTF-8 text.", "Save it as UTF-8.")
+
+
+def read_text(path: FilePath) -> str:
+    """The whole of a UTF-8 file, without any byte order mark."""
+    with opened_text(path) as text:
+        return text.read()
 
 
 def read_lines(path: FilePath) -> list[str]:

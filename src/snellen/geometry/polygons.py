@@ -1,13 +1,56 @@
-"""Rotated boxes and other quadrilaterals, as N x 4 x 2 corners."""
+"""Polygons, and among them rotated boxes, which are N x 4 x 2 corners."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from snellen.core.arrays import Array, Flags, Floats, Rows, as_array
+from snellen.core.arrays import Array, Flags, Floats, Rows, as_array, offsets_of
 from snellen.core.errors import InputError
 from snellen.geometry.boxes import as_matrix, crowd_flags
 from snellen.geometry.pairs import Candidates
-from snellen.geometry.polygons_kernel import extents, shared_areas
+from snellen.geometry.polygons_kernel import extents, shared_areas, tangled
+
+
+class Polygons(NamedTuple):
+    """Each polygon is the points from its offset up to the next one's."""
+
+    points: Floats
+    offsets: Rows
+
+    @classmethod
+    def of_corners(cls, corners: Floats) -> "Polygons":
+        """From N x 4 x 2."""
+        return cls(corners.reshape(-1, 2), np.arange(0, 4 * len(corners) + 1, 4, dtype=np.int64))
+
+    def outline(self, row: int) -> Floats:
+        """One polygon's points."""
+        return self.points[self.offsets[row] : self.offsets[row + 1]]
+
+    def even_odd(self) -> tuple["Polygons", list[int]]:
+        """With the same areas by the even-odd rule but no crossings, and the rows that had some."""
+        suspects = np.flatnonzero(tangled(*self)).tolist()
+        if not (
+            paths := {
+                row: path for row in suspects if (path := _uncrossed(self.outline(row))) is not None
+            }
+        ):
+            return self, []
+        outlines = [paths.get(row, self.outline(row)) for row in range(len(self.offsets) - 1)]
+        return Polygons(np.concatenate(outlines), offsets_of(list(map(len, outlines)))), list(paths)
+
+
+def _uncrossed(outline: Floats) -> Floats | None:
+    """One path round all the pieces. It goes to each and back, and those two sides cancel."""
+    import shapely
+
+    if (shape := shapely.Polygon(outline)).is_valid or not shape.convex_hull.area:
+        return None
+    pieces = shapely.get_parts(shapely.get_parts(shapely.make_valid(shape)))
+    rings = shapely.get_rings(shapely.orient_polygons(pieces))
+    return np.concatenate(
+        [outline[:1], *(part for ring in rings for part in (ring.coords, outline[:1]))]
+    )
 
 
 def rotated_iou(
@@ -33,7 +76,8 @@ def rotated_iou(
     [[0.5]]
     """
     true, predicted = _checked(truth, "truth"), _checked(predictions, "predictions")
-    areas, crowds = (extents(predicted)[0], extents(true)[0]), crowd_flags(crowd, len(true))
+    own_areas, true_areas = (extents(*Polygons.of_corners(side))[0] for side in (predicted, true))
+    areas, crowds = (own_areas, true_areas), crowd_flags(crowd, len(true))
     rows, true_rows = Candidates.every(len(predicted), len(true)).rows()
     overlaps = polygon_iou(predicted, rows, true, true_rows, areas, crowds)
     return as_matrix(overlaps, areas[1], areas[0], crowds)
@@ -47,9 +91,12 @@ def polygon_iou(
     areas: tuple[Floats, Floats],
     crowd: Flags,
 ) -> Floats:
-    """The IoU of pairs. ``areas`` are those of the polygons and of the truth."""
+    """The IoU of pairs of quadrilaterals. ``areas`` are those of the polygons and of the truth."""
     own, true = areas[0][rows], areas[1][true_rows]
-    shared = np.minimum(shared_areas(polygons, rows, truth, true_rows), np.minimum(own, true))
+    shared = shared_areas(
+        *Polygons.of_corners(polygons), rows, *Polygons.of_corners(truth), true_rows
+    )
+    shared = np.minimum(shared, np.minimum(own, true))
     divisor = own + np.where(crowd[true_rows], 0, true - shared)
     overlaps = np.zeros(len(rows))
     np.divide(shared, divisor, out=overlaps, where=divisor > 0)

@@ -1,4 +1,7 @@
-"""Exact areas of simple polygons and of their intersections. Polygons are N x K x 2."""
+"""Exact areas of simple polygons and of their intersections.
+
+Polygon ``i`` is the rows of ``points`` from ``offsets[i]`` up to the next offset.
+"""
 
 from typing import Any
 
@@ -8,37 +11,60 @@ from cython import double, longlong
 
 from snellen.core import arrays
 
-Polygons: Any = cython.typedef(cython.const[double][:, :, ::1])
+Points: Any = cython.typedef(cython.const[double][:, ::1])
 Longs: Any = cython.typedef(cython.const[longlong][::1])
 
 
-def extents(polygons: Polygons) -> tuple[arrays.Floats, arrays.Floats]:
+def extents(points: Points, offsets: Longs) -> tuple[arrays.Floats, arrays.Floats]:
     """Each polygon's area, and the ``x, y, width, height`` around it."""
-    areas: double[::1] = np.empty(polygons.shape[0])
-    boxes: double[:, ::1] = np.empty((polygons.shape[0], 4))
+    areas: double[::1] = np.empty(offsets.shape[0] - 1)
+    boxes: double[:, ::1] = np.empty((areas.shape[0], 4))
     row: longlong
     axis: longlong
     k: longlong
     with cython.nogil:
-        for row in range(polygons.shape[0]):
+        for row in range(areas.shape[0]):
+            first: longlong = offsets[row]
             twice: double = 0
-            x: double = polygons[row, 0, 0]
-            y: double = polygons[row, 0, 1]
-            for k in range(1, polygons.shape[1] - 1):
-                twice += (polygons[row, k, 0] - x) * (polygons[row, k + 1, 1] - y)
-                twice -= (polygons[row, k + 1, 0] - x) * (polygons[row, k, 1] - y)
+            for k in range(first + 1, offsets[row + 1] - 1):
+                twice += _turn(points, first, k, k + 1)
             areas[row] = abs(twice) / 2
             for axis in range(2):
-                low: double = polygons[row, 0, axis]
+                low: double = points[first, axis]
                 high: double = low
-                for k in range(1, polygons.shape[1]):
-                    low, high = min(low, polygons[row, k, axis]), max(high, polygons[row, k, axis])
+                for k in range(first + 1, offsets[row + 1]):
+                    low, high = min(low, points[k, axis]), max(high, points[k, axis])
                 boxes[row, axis], boxes[row, axis + 2] = low, high - low
     return np.asarray(areas), np.asarray(boxes)
 
 
+def tangled(points: Points, offsets: Longs) -> arrays.Flags:
+    """Whether each polygon may cross itself: two of its sides that are not neighbours meet."""
+    found: cython.uchar[::1] = np.zeros(offsets.shape[0] - 1, np.uint8)
+    row: longlong
+    i: longlong
+    j: longlong
+    with cython.nogil:
+        for row in range(found.shape[0]):
+            first: longlong = offsets[row]
+            stop: longlong = offsets[row + 1]
+            for i in range(first, stop - 2):
+                for j in range(i + 2, stop - (i == first)):
+                    after: longlong = j + 1 if j + 1 < stop else first
+                    one: double = _turn(points, i, i + 1, j) * _turn(points, i, i + 1, after)
+                    other: double = _turn(points, j, after, i) * _turn(points, j, after, i + 1)
+                    if one <= 0 and other <= 0 and (one or other or _meet(points, i + 1, j)):
+                        found[row] = 1
+    return np.asarray(found).view(bool)
+
+
 def shared_areas(
-    polygons: Polygons, rows: Longs, others: Polygons, other_rows: Longs
+    points: Points,
+    offsets: Longs,
+    rows: Longs,
+    others: Points,
+    other_offsets: Longs,
+    other_rows: Longs,
 ) -> arrays.Floats:
     """The area of each pair's intersection, in either winding, convex or not.
 
@@ -53,26 +79,44 @@ def shared_areas(
         for pair in range(rows.shape[0]):
             a: longlong = rows[pair]
             b: longlong = other_rows[pair]
-            base: double = polygons[a, 0, 1]  # heights near zero keep the sums accurate
+            base: double = points[offsets[a], 1]  # heights near zero keep the sums accurate
             total: double = 0
-            i_before: longlong = polygons.shape[1] - 1
-            for i in range(polygons.shape[1]):
-                j_before: longlong = others.shape[1] - 1
-                for j in range(others.shape[1]):
+            i_before: longlong = offsets[a + 1] - 1
+            for i in range(offsets[a], offsets[a + 1]):
+                j_before: longlong = other_offsets[b + 1] - 1
+                for j in range(other_offsets[b], other_offsets[b + 1]):
                     total += _under_both(
-                        polygons[a, i_before, 0],
-                        polygons[a, i_before, 1] - base,
-                        polygons[a, i, 0],
-                        polygons[a, i, 1] - base,
-                        others[b, j_before, 0],
-                        others[b, j_before, 1] - base,
-                        others[b, j, 0],
-                        others[b, j, 1] - base,
+                        points[i_before, 0],
+                        points[i_before, 1] - base,
+                        points[i, 0],
+                        points[i, 1] - base,
+                        others[j_before, 0],
+                        others[j_before, 1] - base,
+                        others[j, 0],
+                        others[j, 1] - base,
                     )
                     j_before = j
                 i_before = i
             result[pair] = abs(total)
     return np.asarray(result)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _turn(points: Points, a: longlong, b: longlong, c: longlong) -> double:
+    """Twice the signed area of a triangle."""
+    x: double = points[a, 0]
+    y: double = points[a, 1]
+    return (points[b, 0] - x) * (points[c, 1] - y) - (points[c, 0] - x) * (points[b, 1] - y)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _meet(points: Points, a: longlong, b: longlong) -> cython.bint:
+    """Whether the outline returns to a point, and does not merely repeat it."""
+    return b > a + 1 and points[a, 0] == points[b, 0] and points[a, 1] == points[b, 1]
 
 
 @cython.cfunc

@@ -26,20 +26,22 @@ def result_text(result: Result, *, styled: bool = False) -> str:
         if sheet.printed and sheet.rows:
             sections.append([bold(sheet.title), *rows_text(sheet.rows[: sheet.printed])])
     described = [result.descriptions[name] for name in result.metrics]
-    cells = [[m.name, number_text(result[m.name]), m.title, m.scope] for m in described]
+    cells = [[m.name, number_text(result[m.name]), m.title, printable(m.scope)] for m in described]
     headline, *others = table(cells, "<><<")
     sections.append([bold(headline), *others])
     if None in result.metrics.values():
-        sections[-1].append(dim(f"{UNDEFINED}: undefined, as there is nothing to average."))
+        sections[-1].append(dim(f"{UNDEFINED}: undefined for this input."))
     sections += [textwrap.wrap(printable(reading), WIDTH) for reading in result.readings]
     sections.append([result.signature])
     return "\n\n".join("\n".join(lines) for lines in sections)
 
 
-def number_text(value: float | None) -> str:
+def number_text(value: float | str | None) -> str:
     """A count, a number to four places, or the mark for undefined. Small values keep 3 digits."""
     if value is None:
         return UNDEFINED
+    if isinstance(value, str):
+        return printable(value)
     if isinstance(value, int):
         return f"{value:,}"
     return f"{value:.2e}" if 0 < abs(value) < 1e-3 or abs(value) >= 1e9 else f"{value:.4f}"
@@ -47,10 +49,7 @@ def number_text(value: float | None) -> str:
 
 def rows_text(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """Rows of text and numbers, under their keys."""
-    cells = [
-        [printable(cell) if isinstance(cell, str) else number_text(cell) for cell in row.values()]
-        for row in rows
-    ]
+    cells = [list(map(number_text, row.values())) for row in rows]
     alignments = "".join("<" if isinstance(cell, str) else ">" for cell in rows[0].values())
     return table([list(rows[0]), *cells], alignments)
 
@@ -85,7 +84,7 @@ def _class_lines(result: Result) -> list[str]:
             " have one. --json (per_class in Python) has all."
         ]
     cells = [[_clipped(name), *(number_text(row[key]) for key in columns)] for name, row in rows]
-    return table([["class", *columns], *cells], "<" + ">" * len(columns)) + remarks
+    return table([[result.class_noun, *columns], *cells], "<" + ">" * len(columns)) + remarks
 
 
 def _is_used(row: Values) -> bool:

@@ -1,0 +1,1 @@
+"""What is done with results: intervals, comparisons, slices, thresholds and checks."""

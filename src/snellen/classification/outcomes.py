@@ -1,0 +1,164 @@
+"""A tally as counts for each class, and those counts as metrics. Samples may have weights."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from snellen.classification.measuring import SLACK
+from snellen.classification.protocols import ClassificationProtocol
+from snellen.classification.ranking import Columns, Steps
+from snellen.core.arrays import Array, Floats, weighed
+from snellen.core.grouping_kernel import group
+from snellen.core.result import class_titles, mean_of, ratios
+from snellen.core.tally import Tally
+
+BINS = 15
+EDGES = np.arange(BINS + 1) / BINS
+RATES = ("precision", "recall", "F1")
+
+
+class Outcomes:
+    """A binary problem has two classes: the rest, and then the positive one."""
+
+    def __init__(self, tally: Tally, protocol: ClassificationProtocol) -> None:
+        self.kind, self.rows, self.count = tally.facts["kind"], tally.tables["rows"], len(tally)
+        self.titles, self.true = class_titles(tally.classes), self.rows.get("class")
+        self.predicted = tally.tables.get("predicted", {}).get("class")
+        is_stated = protocol.positive is not None
+        self.is_binary = self.kind == "binary" or (
+            self.kind == "labels" and (is_stated or tally.classes.keys() <= {0, 1})
+        )
+        if self.is_binary:
+            positive = protocol.positive if is_stated else 1
+            is_positive = np.array([key == positive for key in tally.classes], np.int32)
+            name, others = (
+                tally.classes.get(positive, str(positive)),
+                [t for t, p in zip(self.titles, is_positive, strict=True) if not p],
+            )
+            self.titles = [
+                others[0] if len(others) == 1 else f"not {name}" if is_stated else "0",
+                name,
+            ]
+            self.true = is_positive[self.true]
+            if self.predicted is None:
+                self.predicted = (self.rows["scores"] >= protocol.threshold).astype(np.int32)
+            else:
+                self.predicted = is_positive[self.predicted]
+        self.size = len(self.titles)
+
+    @cached_property
+    def columns(self) -> Columns | None:
+        """The scores of each class, or of the positive one, if they were kept."""
+        if "scores" not in self.rows:
+            return None
+        if self.true is None:
+            return Columns(
+                self.rows["scores"], [np.flatnonzero(each) for each in self.rows["true"].T]
+            )
+        rows, offsets = group(self.true, self.size)
+        return Columns(
+            self.rows["scores"].reshape(self.count, -1),
+            np.split(rows, offsets[1:-1])[self.is_binary :],
+        )
+
+    @cached_property
+    def confidences(self) -> tuple[Array, Floats, Array] | None:
+        """Each sample's bin, confidence and outcome, if the scores are probabilities."""
+        if self.kind == "binary":
+            stated, right = self.rows["scores"], self.true
+            is_sound = stated.min() >= -SLACK and stated.max() <= 1 + SLACK
+        elif "is_probability" in self.rows:
+            stated, right = self.rows["confidence"], self.true == self.predicted
+            is_sound = self.rows["is_probability"].all() and stated.max() <= 1 + SLACK
+        else:
+            return None
+        return (EDGES[1:-1].searchsorted(stated), stated, right) if is_sound else None
+
+    def calibration(self, weights: Floats | None = None) -> list[Array] | None:
+        """Each bin's samples, summed confidence and right outcomes."""
+        if self.confidences is None:
+            return None
+        bins, *columns = self.confidences
+        return [
+            np.bincount(bins, weights, BINS),
+            *(np.bincount(bins, weighed(each, weights), BINS) for each in columns),
+        ]
+
+    def margins(self, weights: Floats | None) -> list[Array]:
+        """Each class's support and then, if classes were predicted, its predictions and its TP."""
+        if self.true is None:
+            flags = self.rows["true"], self.rows["marked"], self._shared
+            return [
+                each.sum(axis=0) if weights is None else np.einsum("i,ij->j", weights, each)
+                for each in flags
+            ]
+        support = np.bincount(self.true, weights, self.size)
+        if self.predicted is None:
+            return [support]
+        right = np.bincount(self.true, weighed(self.true == self.predicted, weights), self.size)
+        return [
+            support,
+            np.bincount(self.predicted, weights, self.size),
+            right.astype(support.dtype),
+        ]
+
+    def scores(
+        self, wanted: Collection[str], weights: Floats | None, steps: Steps | None
+    ) -> tuple[dict[str, float], dict[str, Array]]:
+        """The metrics, and the columns of the classes' table. NaN is undefined."""
+        total = self.count if weights is None else weights.sum()
+        support, *others = self.margins(weights)
+        values = dict.fromkeys(wanted, np.nan)
+        columns: dict[str, Array] = {"support": support}
+        if self.true is not None:
+            values["majority"] = support.max() / total
+        for name in wanted:
+            if name.startswith("top") and (hits := self._within(int(name[3:]))) is not None:
+                values[name] = (
+                    np.count_nonzero(hits) if weights is None else weights @ hits
+                ) / total
+        if others:
+            predicted, right = others
+            columns |= {
+                "TP": right,
+                "FP": predicted - right,
+                "FN": support - right,
+                "TN": total - support - predicted + right,
+            }
+            pooled = _rates(right.sum(), predicted.sum(), support.sum())
+            for name, each in _rates(right, predicted, support).items():
+                columns[name], known = each, ~np.isnan(each)
+                values[f"{name}_micro"] = float(pooled[name])
+                values[f"{name}_weighted"] = float(
+                    ratios(each[known] @ support[known], support[known].sum())
+                )
+        for name, each in steps.areas().items() if steps else ():
+            columns[name] = np.append(np.nan, each) if self.is_binary else each
+        for name in columns.keys() & wanted:
+            values[name] = float(columns[name][1] if self.is_binary else mean_of(columns[name]))
+        if "ECE" in wanted and (bins := self.calibration(weights)):
+            values["ECE"] = abs(bins[2] - bins[1]).sum() / total
+        shown = {
+            name: each
+            for name, each in columns.items()
+            if name in wanted or name not in (*RATES, "AUROC", "AP")
+        }
+        return {name: float(values[name]) for name in wanted}, shown
+
+    @cached_property
+    def _shared(self) -> Array:
+        return np.asarray(self.rows["true"] & self.rows["marked"])
+
+    def _within(self, top: int) -> Array | None:
+        if "rank" in self.rows:
+            return self.rows["rank"] < top if top <= self.size else None
+        return self.true == self.predicted if top == 1 and self.true is not None else None
+
+
+def _rates(right: Array, predicted: Array, support: Array) -> dict[str, Floats]:
+    return {
+        "precision": ratios(right, predicted),
+        "recall": ratios(right, support),
+        "F1": ratios(2 * right, predicted + support),
+    }

@@ -1,0 +1,74 @@
+"""Classification as a task."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from snellen.classification.measuring import Measuring
+from snellen.classification.protocols import PROTOCOLS, ClassificationProtocol, Reading
+from snellen.classification.summarising import metrics_of, summary_of
+from snellen.core.eager import NOTHING, EagerTask, Measured
+from snellen.core.errors import InputError, choices_hint, shown
+from snellen.core.ids import Id
+from snellen.core.result import Metric, Summary
+from snellen.core.tally import Tally
+from snellen.core.task import Demo
+from snellen.formats.rows import joined_rows, side_of
+
+
+class Classification(EagerTask[ClassificationProtocol, Reading]):
+    """Binary, multi-class or multi-label, as the input's shape says."""
+
+    name = "classification"
+    sample_noun = "sample"
+    truth_help = "a table with id and label, or with a 0/1 column for each class; or .npy"
+    predictions_help = "a table with id and label, score, or a column for each class; or .npy"
+    protocols = PROTOCOLS
+    reading_type = Reading
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._is_threshold_stated = (
+            options.get("threshold") is not None or self.protocol.threshold != 0.5
+        )
+
+    def available_metrics(self) -> list[Metric]:
+        return metrics_of(self.protocol)
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        true = side_of(truth, "truth", ["label"], [])
+        rows = joined_rows(true, side_of(predictions, "predictions", ["label"], ["score"]), ids)
+        if not rows.ids:
+            return NOTHING
+        names = self.reading.classes or {}
+        measuring = Measuring(
+            self.protocol, self.metrics, names, self._is_threshold_stated, self.workers
+        )
+        return Measured(rows.ids, rows.has_ids, measuring.tally(rows))
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        kind, rows, positive = tally.facts["kind"], tally.tables["rows"], self.protocol.positive
+        if positive is not None and positive not in tally.classes and len(tally.classes) > 1:
+            cause = f"positive (--positive): there is no label {shown(positive)}."
+            raise InputError(cause, choices_hint(positive, map(str, tally.classes)))
+        if kind in ("labels", "multi-class") and self.protocol.threshold != 0.5:
+            yield "The threshold is not used: it applies to binary and multi-label scores."
+        if kind == "multi-label" and len(tally) > 20 and (rows["true"].sum(axis=1) == 1).all():
+            yield "Every sample has one label, but is scored as multi-label. For top-1, give the argmax of the truth."
+        if kind == "labels" and len(tally) > 20:
+            true, own = (
+                np.bincount(tally.tables[side]["class"], None, len(tally.classes)) > 0
+                for side in ("rows", "predicted")
+            )
+            if true.sum() > 1 and not (true & own).any():
+                yield "No predicted label is in the truth. Does one side have names and the other indexes?"
+
+    def summarise(self, tally: Tally) -> Summary:
+        return summary_of(tally, self.protocol, list(self.metrics), self.workers)
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.classification.demo import write_demo
+
+        return write_demo(folder)

@@ -1,0 +1,264 @@
+"""One side of a task whose samples are rows: a table, a ``.npy`` file, or what a program holds."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Array, as_array, is_tensor
+from snellen.core.errors import InputError, counted, listed, shown
+from snellen.core.ids import Id, as_ids, positions_of
+from snellen.formats.folders import ending_of, stem_id
+from snellen.formats.npy import read_npy
+from snellen.formats.source import is_path
+from snellen.formats.tables import Table, column_key
+
+OTHER_IDS = ("image_id", "sample_id", "image", "filename", "file_name", "image_name", "image_path")
+
+
+class Side(NamedTuple):
+    """``values`` is N or N x K. Text is an array of objects."""
+
+    name: str
+    values: Array
+    ids: list[Id] | None = None
+    titles: list[str] | None = None  # of the columns, if they have any
+    index: list[Any] | None = None  # pandas' own, which is not an id
+    unread: Sequence[str] = ()  # other columns
+
+    def place(self, row: int) -> str:
+        """For a message."""
+        return f"{self.name}, " + (
+            f"row {row:,}" if self.ids is None else f"id {shown(self.ids[row])}"
+        )
+
+    def as_numbers(self) -> "Side":
+        """A data frame of mixed types gives objects."""
+        if self.values.dtype != object:
+            return self
+        return self._replace(values=as_array(self.values.tolist(), self.name))
+
+    def require_finite(self, rows: Any = slice(None)) -> None:
+        """Refuse NaN and infinity among some rows of numbers."""
+        values = self.values[rows]
+        if values.dtype.kind == "f" and not (is_sound := np.isfinite(values)).all():
+            row, *column = np.argwhere(~is_sound)[0].tolist()
+            where = self.place(int(np.arange(len(self.values))[rows][row]))
+            if column:
+                where += f", column {shown(self.titles[column[0]] if self.titles else column[0])}"
+            raise InputError(
+                f"{where}: {values[row, *column]} is not a finite number.",
+                "Has the model diverged?",
+            )
+
+    def with_titles(self, other: "Side") -> "Side":
+        """With its columns in the order of another side's: by name if both have names."""
+        widths = [side.values.shape[1] for side in (self, other)]
+        if self.titles is None or other.titles is None or widths == [1, 1]:
+            if widths[0] != widths[1]:
+                raise InputError(
+                    f"{self.name} has {counted(widths[0], 'column')}, but {other.name} has {widths[1]:,}."
+                )
+            return self
+        for fold in (str, str.casefold):
+            places = positions_of(map(fold, self.titles))
+            if (
+                places.keys() == set(map(fold, other.titles))
+                and len(places) == widths[0] == widths[1]
+            ):
+                order = [places[fold(title)] for title in other.titles]
+                return self._replace(values=self.values[:, order], titles=other.titles)
+        odd = sorted(set(self.titles) ^ set(other.titles))
+        cause = (
+            f"{self.name} and {other.name} differ in their columns: only one has {listed(odd, 6)}."
+        )
+        raise InputError(
+            cause, 'Name them alike. A column that names the rows must be called "id".'
+        )
+
+
+class Joined(NamedTuple):
+    """Two sides whose rows correspond."""
+
+    ids: Sequence[Id]
+    has_ids: bool
+    truth: Side
+    predictions: Side
+    notes: tuple[str, ...]
+
+
+def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
+    """Of a table, the column called one of ``words`` (text) or ``numbers``; or else all of them."""
+    if is_path(given):
+        name = os.fspath(given)
+        if ending_of(name) != ".npy":
+            return _of_table(name, words, numbers)
+        return Side(name, _values(read_npy(name, "biufU"), name))
+    if hasattr(given, "columns"):
+        return _of_frame(given, name, words, numbers)
+    if isinstance(given, Mapping):
+        return Side(name, _values(list(given.values()), name), as_ids(given))
+    return Side(name, _values(given, name), *_index_of(given))
+
+
+def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
+    """By id where both sides have ids, and otherwise by position."""
+    for side in (truth, predictions):
+        if side.ids is not None and len(set(side.ids)) < len(side.ids):
+            twice = [key for key, count in Counter(side.ids).items() if count > 1]
+            raise InputError(
+                f"{side.name} has the id {listed(twice, 4)} more than once.", "Give each one row."
+            )
+    notes: tuple[str, ...] = ()
+    if truth.ids is None or predictions.ids is None:
+        notes = _by_position(truth, predictions)
+    elif truth.ids != predictions.ids:
+        places = positions_of(predictions.ids)
+        order = [places.pop(key, -1) for key in truth.ids]
+        if places or -1 in order:
+            missing = [key for key, at in zip(truth.ids, order, strict=True) if at < 0]
+            faults = [f"no row for the id {listed(missing, 4)}"] * bool(missing)
+            faults += [f"the id {listed(places, 4)}, which {truth.name} lacks"] * bool(places)
+            raise InputError(
+                f"{predictions.name} has {'. It has '.join(faults)}.", "Ids are compared as text."
+            )
+        predictions = predictions._replace(values=predictions.values[order], ids=truth.ids)
+    if ids is not None and (truth.ids is not None or len(ids) != len(truth.values)):
+        cause = f"There are {len(ids):,} ids for {counted(len(truth.values), 'row')}."
+        raise InputError(
+            cause if truth.ids is None else "ids= has no use here: the truth has its own."
+        )
+    ids = truth.ids if ids is None else ids
+    return Joined(
+        range(len(truth.values)) if ids is None else ids, ids is not None, truth, predictions, notes
+    )
+
+
+def _by_position(truth: Side, predictions: Side) -> tuple[str, ...]:
+    if len(truth.values) != len(predictions.values):
+        cause = f"{truth.name} has {counted(len(truth.values), 'row')}, but {predictions.name} has {len(predictions.values):,}."
+        raise InputError(cause, "Without ids on both sides, rows are joined by position.")
+    first, second = truth.index or truth.ids, predictions.index or predictions.ids
+    if first and second and first != second and set(first) == set(second):
+        cause = f"{truth.name} and {predictions.name} have the same index in different orders."
+        raise InputError(
+            cause, 'To join by it, call it "id" on both sides. To join by position, drop it.'
+        )
+    return tuple(
+        f'Rows were joined by position. If {shown(side.unread[0])} in {side.name} names them, call it "id".'
+        for side in (truth, predictions)
+        if side.ids is None and side.unread
+    )
+
+
+def _values(given: Any, name: str) -> Array:
+    """N x 1 becomes N."""
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str):
+        values = np.fromiter(given, object, len(given))
+    elif (
+        is_tensor(given)
+        or isinstance(given, list | tuple)
+        or np.asarray(given).dtype.kind not in "OUT"
+    ):
+        values = as_array(given, name)
+    else:
+        values = np.asarray(given).astype(object)
+    if values.ndim not in (1, 2) or 0 in values.shape[1:]:
+        raise InputError(
+            f"{name} has the shape {list(values.shape)}.",
+            "Give one value, or one row, for each sample.",
+        )
+    return values[:, 0] if values.shape[1:] == (1,) else values
+
+
+def _id_column(keys: list[str]) -> int | None:
+    first = next((key for key in keys if key), "")
+    return keys.index("id") if "id" in keys else keys.index(first) if first in OTHER_IDS else None
+
+
+def _value_columns(keys: list[str], named: Collection[str]) -> list[int]:
+    own = [at for at, key in enumerate(keys) if key in named]
+    names = _id_column(keys)
+    return own or [at for at, key in enumerate(keys) if key and at != names]
+
+
+def _of_table(name: str, words: Collection[str], numbers: Collection[str]) -> Side:
+    named = [*words, *numbers]
+    table = Table(
+        name, ["id", *named], lambda keys: [] if {*words} & {*keys} else _value_columns(keys, named)
+    )
+    if not len(table):
+        raise InputError(f"{name} has a header, but no rows.")
+    chosen = _chosen(name, table.titles, named)
+    values = (
+        table.values
+        if table.value_titles
+        else np.array([table.cells(at) for at in chosen], object).T
+    )
+    names = _id_column(table.keys)
+    ids = None if names is None else table.text(table.keys[names])
+    if ids and "" in ids:
+        raise InputError(f"{table.place(ids.index(''))}: it has no id.")
+    index = None if table.keys[0] else list(map(stem_id, table.cells(0)))
+    return _titled(name, values, ids and list(map(stem_id, ids)), table.titles, chosen, index)  # type: ignore[arg-type]
+
+
+def _of_frame(frame: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
+    labels = list(frame.columns)
+    titles = list(map(str, labels))
+    chosen, names = (
+        _chosen(name, titles, [*words, *numbers]),
+        _id_column(list(map(column_key, titles))),
+    )
+    ids, _, index = _index_of(frame)
+    values = np.asarray(frame[[labels[at] for at in chosen]])
+    return _titled(
+        name,
+        values,
+        ids if names is None else as_ids(np.asarray(frame[labels[names]])),
+        titles,
+        chosen,
+        index,
+    )
+
+
+def _index_of(given: Any) -> tuple[list[Id] | None, None, list[Any] | None]:
+    """A pandas index is an id only if it is called so."""
+    if not hasattr(index := getattr(given, "index", None), "tolist"):
+        return None, None, None
+    return (
+        (as_ids(index.tolist()), None, None)
+        if column_key(index.name) == "id"
+        else (None, None, index.tolist())
+    )  # type: ignore[union-attr]
+
+
+def _chosen(name: str, titles: list[str], named: Collection[str]) -> list[int]:
+    keys = list(map(column_key, titles))
+    chosen = _value_columns(keys, named)
+    if not chosen:
+        raise InputError(f"{name} has no column of values.", f"Call one {listed(named)}.")
+    if len(chosen) > 1 and keys[chosen[0]] in named:
+        cause = f"{name} has the columns {listed(titles[at] for at in chosen)}, and either could be meant."
+        raise InputError(cause, "Keep the one that is to be scored.")
+    if twice := [
+        title for title, count in Counter(titles[at] for at in chosen).items() if count > 1
+    ]:
+        raise InputError(f"{name} has two columns called {shown(twice[0])}.", "Rename one.")
+    return chosen
+
+
+def _titled(
+    name: str,
+    values: Array,
+    ids: list[Id] | None,
+    titles: list[str],
+    chosen: list[int],
+    index: list[Any] | None,
+) -> Side:
+    keys = list(map(column_key, titles))
+    read = {*chosen, _id_column(keys)}
+    unread = [title for at, title in enumerate(titles) if keys[at] and at not in read]
+    return Side(name, _values(values, name), ids, [titles[at] for at in chosen], index, unread)

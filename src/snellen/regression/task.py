@@ -1,0 +1,167 @@
+"""Regression as a task. The tally's ``rows`` has ``truth`` and ``error``, with a column an output."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Floats
+from snellen.core.eager import NOTHING, EagerTask, Measured, one_each
+from snellen.core.errors import InputError, listed
+from snellen.core.ids import Id
+from snellen.core.options import NoOptions, option
+from snellen.core.protocol import Protocol
+from snellen.core.result import Metric, Summary, defined, rows_of
+from snellen.core.signature import row_digests
+from snellen.core.tally import Tally
+from snellen.core.task import Demo
+from snellen.formats.rows import Side, joined_rows, side_of
+
+METRICS = [
+    Metric("MAE", "mean absolute error", in_class_table=True).as_error(),
+    Metric("MSE", "mean squared error", in_class_table=True).as_error(),
+    Metric("RMSE", "root mean squared error", in_class_table=True).as_error(),
+    Metric("bias", "mean of prediction less truth", "", True, "zero", (-np.inf, np.inf)),
+]
+LARGEST = 1e150  # whose square is still a number
+
+
+def _unit(value: Any) -> str:
+    """One spelling for a unit, or for a unit of each output."""
+    if isinstance(value, Mapping):
+        value = ",".join(f"{name}={unit}" for name, unit in value.items())
+    pairs = [[part.strip() for part in each.split("=")] for each in str(value).split(",")]
+    if not all(all(pair) and len(pair) == 2 for pair in pairs) and (len(pairs), len(pairs[0])) != (
+        1,
+        1,
+    ):
+        raise ValueError("Give one unit, or one for each output, as in x=m,yaw=rad.")
+    return ",".join(sorted(map("=".join, pairs)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionProtocol(Protocol):
+    """Means over all rows."""
+
+    unit: str | None = option(
+        None, _unit, "labels the errors, and converts nothing", "U|NAME=U,..."
+    )
+
+    def units(self, outputs: list[str]) -> list[str]:
+        """Each output's unit; empty if none was given."""
+        if "=" not in (self.unit or ""):
+            return [self.unit or ""] * len(outputs)
+        stated = dict(each.split("=") for each in str(self.unit).split(","))
+        if stated.keys() != set(outputs):
+            cause = f"unit (--unit) names {listed(stated)}, but the outputs are {listed(outputs)}."
+            raise InputError(cause, "Give a unit for each.")
+        return [stated[name] for name in outputs]
+
+
+PROTOCOLS = {"standard": RegressionProtocol(name="standard", about="scikit-learn's definitions")}
+
+
+class Regression(EagerTask[RegressionProtocol, NoOptions]):
+    """One number for each sample, or several."""
+
+    name = "regression"
+    sample_noun = "sample"
+    class_noun = "output"
+    truth_help = "a table with id and value, or with a column for each output; or .npy"
+    predictions_help = "the same"
+    protocols = PROTOCOLS
+    reading_type = NoOptions
+
+    def available_metrics(self) -> list[Metric]:
+        return METRICS
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        rows = joined_rows(_outputs(truth, "truth"), _outputs(predictions, "predictions"), ids)
+        if not rows.ids:
+            return NOTHING
+        true, own = rows.truth, rows.predictions.with_titles(rows.truth)
+        values, width = true.values.astype(np.float64), true.values.shape[1]
+        names = (
+            true.titles or own.titles or (["value"] if width == 1 else list(map(str, range(width))))
+        )
+        self.protocol.units(names)
+        table = one_each({"truth": values, "error": own.values - values})
+        digests = row_digests(values.T[np.argsort(true.titles or np.arange(width))], len(values))
+        return Measured(
+            rows.ids,
+            rows.has_ids,
+            Tally(rows.ids, digests, {"rows": table}, dict(enumerate(names)), notes=rows.notes),
+        )
+
+    def summarise(self, tally: Tally) -> Summary:
+        names = list(tally.classes.values())
+        units = self.protocol.units(names)
+        values, columns = self.scores(tally, terms_of(tally.in_id_order()).mean(axis=2))
+        readings: Iterable[str] = ()
+        if len(set(units)) > 1:
+            readings = ["The outputs' units differ, so their errors are not averaged."]
+        elif len(names) > 1 and not units[0]:
+            readings = [
+                "The overall errors take all outputs to have one unit. If they do not, give --unit NAME=U,..."
+            ]
+        scopes = {name: f"in {squared(units[0]) if name == 'MSE' else units[0]}" for name in values}
+        return Summary(
+            {name: defined(value) for name, value in values.items()},
+            dict(zip(names, rows_of(({"unit": units} if units[0] else {}) | columns), strict=True)),
+            {"output": len(names)},
+            readings=tuple(readings),
+            scopes=scopes if units[0] and len(set(units)) == 1 else {},
+        )
+
+    def scores(self, tally: Tally, means: Floats) -> tuple[dict[str, float], dict[str, Floats]]:
+        """The overall metrics and each output's, from the means of ``terms_of``."""
+        is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
+        overall, each = (
+            {"MAE": absolute, "MSE": square, "RMSE": np.sqrt(square), "bias": signed}
+            for absolute, square, signed in (means.mean(axis=1), means)
+        )
+        return {name: np.nan if is_mixed else float(overall[name]) for name in self.metrics}, {
+            name: each[name] for name in self.metrics
+        }
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.formats.generated import SIDES, write_table
+
+        rng = np.random.default_rng(0)
+        depth = rng.uniform(1, 40, 500)
+        sides = [
+            depth * rng.normal(mean, spread, 500)
+            for mean, spread in ((1, 0), (1, 0.05), (0.98, 0.06))
+        ]
+        paths = (
+            write_table(folder, name, {"value": side.round(3)})
+            for name, side in zip(SIDES, sides, strict=True)
+        )
+        return Demo("500 random depths, with noise added to stand for two models", *paths)
+
+
+def terms_of(tally: Tally) -> Floats:
+    """Absolute, squared and signed errors, by output and sample."""
+    terms = np.empty((3, *tally.tables["rows"]["error"].shape[::-1]))
+    terms[2] = tally.tables["rows"]["error"].T
+    np.abs(terms[2], out=terms[0])
+    np.square(terms[2], out=terms[1])
+    return terms
+
+
+def squared(unit: str) -> str:
+    """``m²``, or ``(m/s)²``."""
+    return f"{unit}²" if unit.isalpha() else f"({unit})²"
+
+
+def _outputs(given: Any, name: str) -> Side:
+    side = side_of(given, name, [], ["value"]).as_numbers()
+    if (
+        side.values.size
+        and not -LARGEST < float(side.values.min()) <= float(side.values.max()) < LARGEST
+    ):
+        side.require_finite()
+        raise InputError(f"{side.name} has a value beyond the limit of {LARGEST:g}.")
+    return side._replace(values=side.values[:, None] if side.values.ndim == 1 else side.values)

@@ -1,0 +1,211 @@
+"""Text recognition as a task.
+
+The tally's ``rows`` has the normalised ``truth`` and ``read``, the ``lengths`` of both, the ``edits``
+between them and the ``insertions`` among those, and the truth's ``words`` and their ``word_edits``.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
+
+from snellen.core import options
+from snellen.core.arrays import Array, Floats
+from snellen.core.eager import NOTHING, EagerTask, Measured, one_each
+from snellen.core.errors import InputError
+from snellen.core.ids import Id
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+from snellen.core.result import Metric, Sheet, Summary, defined, ratios
+from snellen.core.signature import text_digests
+from snellen.core.tally import Table, Tally
+from snellen.core.task import Demo
+from snellen.formats.rows import joined_rows
+from snellen.text.words import normalised, words_of
+
+METRICS = [
+    Metric("word_accuracy", "word accuracy", "of whole rows"),
+    Metric("CER", "character error rate", "edits over true characters").as_error(),
+    Metric("WER", "word error rate", "edits over true words").as_error(),
+    Metric("1-NED", "normalised similarity", "of each row, then averaged"),
+]
+LONGEST = 100_000  # characters in one text, since the work grows with their square
+SPACE = re.compile(r"\s\s+| ")  # as in jiwer
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecognitionProtocol(Protocol):
+    """Text is always in NFC, without outer white space."""
+
+    ignores_case: bool = rule(False, "whether text is put in lower case")
+    ignores_symbols: bool = rule(
+        False, "whether only letters, digits and marks, of any script, are kept"
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """What to show."""
+
+    confusions: int | None = option(
+        None, options.count, "list this many of the commonest edits", "N"
+    )
+
+
+_ALL = (
+    RecognitionProtocol(name="exact", about="the text as it is"),
+    RecognitionProtocol(name="ignore-case", about="in lower case", ignores_case=True),
+    RecognitionProtocol(
+        name="alphanumeric",
+        about="lower-case letters and digits, as in scene-text papers",
+        ignores_case=True,
+        ignores_symbols=True,
+    ),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in _ALL}
+
+
+class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
+    """Each row is a word, a line or a page."""
+
+    name = "text-recognition"
+    sample_noun = "sample"
+    truth_help = "lines of id, tab and text, or a .csv with the columns id and text"
+    predictions_help = "the same"
+    protocols = PROTOCOLS
+    reading_type = Reading
+
+    def available_metrics(self) -> list[Metric]:
+        return METRICS
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        rows = joined_rows(words_of(truth, "truth"), words_of(predictions, "predictions"), ids)
+        if not rows.ids:
+            return NOTHING
+        sides, rules = (
+            (rows.truth, rows.predictions),
+            (self.protocol.ignores_case, self.protocol.ignores_symbols),
+        )
+        true, read = texts = [normalised(side, *rules) for side in sides]
+        lengths = np.array([np.fromiter(map(len, side), np.int32, len(side)) for side in texts])
+        if lengths.max() > LONGEST:
+            side, row = divmod(int(lengths.argmax()), len(true))
+            raise InputError(
+                f"{sides[side].place(row)}: its text is over the limit of {LONGEST:,} characters."
+            )
+        table = {
+            key: np.fromiter(side, object, len(side))
+            for key, side in zip(("truth", "read"), texts, strict=True)
+        }
+        table |= {"lengths": lengths.T, "edits": _distances(true, read)}
+        table["insertions"] = _insertions(table)
+        if "WER" in self.metrics and not self.protocol.ignores_symbols:
+            table |= _word_counts(true, read, table)
+        digests = text_digests([text.encode("utf-8", "replace") for text in true])
+        return Measured(
+            rows.ids,
+            rows.has_ids,
+            Tally(rows.ids, digests, {"rows": one_each(table)}, notes=rows.notes),
+        )
+
+    def summarise(self, tally: Tally) -> Summary:
+        rows = tally.in_id_order().tables["rows"]
+        values = scores_of(terms_of(rows).sum(axis=1))
+        (length, own_length), added = (
+            rows["lengths"].sum(axis=0).tolist(),
+            int(rows["insertions"].sum()),
+        )
+        dropped = added + length - own_length
+        edits = {
+            "substitutions": int(rows["edits"].sum()) - added - dropped,
+            "insertions": added,
+            "deletions": dropped,
+        }
+        sheets = {"edits": Sheet("edits of characters", [edits], 1)}
+        if most := self.reading.confusions:
+            sheets["confusions"] = confusions(rows, most)
+        metrics = {name: defined(float(values[name])) for name in self.metrics}
+        readings = ("WER is undefined, as this protocol removes the spaces.",) * (
+            self.protocol.ignores_symbols and "WER" in metrics
+        )
+        return Summary(metrics, {}, {"character": length}, sheets=sheets, readings=readings)
+
+    @classmethod
+    def write_demo(cls, folder: str) -> Demo:
+        from snellen.text.demo import write_words
+
+        return write_words(folder)
+
+
+def terms_of(rows: Table) -> Floats:
+    """What is summed over the rows: 1, equality, similarity, edits, characters, word edits, words."""
+    edits, (length, own_length) = rows["edits"], rows["lengths"].T
+    similarity = 1 - edits / np.maximum(np.maximum(length, own_length), 1)
+    words = [rows.get(key, np.zeros(len(edits))) for key in ("word_edits", "words")]
+    return np.array([np.ones(len(edits)), edits == 0, similarity, edits, length, *words])
+
+
+def scores_of(totals: Floats) -> dict[str, Floats]:
+    """Every metric, of one column of ``terms_of`` or of several."""
+    rows, equal, similarity, edits, characters, word_edits, words = totals
+    return {
+        "word_accuracy": equal / rows,
+        "CER": ratios(edits, characters),
+        "WER": ratios(word_edits, words),
+        "1-NED": similarity / rows,
+    }
+
+
+def confusions(rows: Table, most: int) -> Sheet:
+    """The commonest edits. An insertion has no true character, and a deletion no read one."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for true, read in zip(
+        *(rows[key][rows["edits"] > 0] for key in ("truth", "read")), strict=True
+    ):
+        for kind, at, own_at in Levenshtein.editops(true, read).as_list():
+            counts[
+                "" if kind == "insert" else true[at], "" if kind == "delete" else read[own_at]
+            ] += 1
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
+    listing = [{"truth": true, "read": read, "count": count} for (true, read), count in ranked]
+    return Sheet("commonest edits", listing, most)
+
+
+def _distances(truth: Sequence[Any], read: Sequence[Any]) -> Array:
+    return cpdist(truth, read, scorer=Levenshtein.distance, dtype=np.int32)
+
+
+def _insertions(rows: Table) -> Array:
+    """Insertions less deletions is the change in length. That settles all but the worst rows."""
+    growth = rows["lengths"][:, 1] - rows["lengths"][:, 0]
+    added: Array = np.maximum(growth, 0)
+    open_rows = np.flatnonzero(rows["edits"] - abs(growth) > 1)
+    scripts = map(Levenshtein.editops, rows["truth"][open_rows], rows["read"][open_rows])
+    added[open_rows] = [
+        [kind for kind, _, _ in script.as_list()].count("insert") for script in scripts
+    ]
+    return added
+
+
+def _word_counts(truth: list[str], read: list[str], rows: Table) -> Table:
+    """Most rows are one word, and need no splitting."""
+    words, edits = (np.minimum(each, 1) for each in (rows["lengths"][:, 0], rows["edits"]))
+    spaced: set[int] = set()
+    for side in (truth, read):
+        whole = "\0".join(side)
+        if " " in whole or len(whole.split(None, 1)) > 1:
+            spaced.update(
+                row for row, text in enumerate(side) if " " in text or not text.isprintable()
+            )
+    if chosen := sorted(spaced):
+        true, own = (
+            [SPACE.split(side[row]) if side[row] else [] for row in chosen]
+            for side in (truth, read)
+        )
+        words[chosen], edits[chosen] = list(map(len, true)), _distances(true, own)
+    return {"words": words, "word_edits": edits}

@@ -1,0 +1,79 @@
+"""Rows of text: reading them, and bringing them to the form that is compared."""
+
+import os
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from snellen.core.errors import InputError, shown
+from snellen.formats.folders import ending_of, stem_id
+from snellen.formats.rows import Side, side_of
+from snellen.formats.source import is_path
+from snellen.formats.tables import column_key
+from snellen.formats.text import is_number, read_text
+
+
+class _Alphanumeric(dict[int, int | None]):
+    """A table for ``str.translate`` that keeps every script's letters, digits and marks."""
+
+    def __missing__(self, code: int) -> int | None:
+        self[code] = code if unicodedata.category(chr(code))[0] in "LNM" else None
+        return self[code]
+
+
+def words_of(given: Any, name: str) -> Side:
+    """A table if it is a ``.csv``, and otherwise lines of id, tab and text."""
+    if is_path(given) and ending_of(given) not in (".csv", ".npy"):
+        return _of_lines(os.fspath(given))
+    side = side_of(given, name, ["text"], [])
+    if side.values.ndim > 1 or (side.titles and column_key(side.titles[0]) != "text"):
+        raise InputError(f'{side.name} has no column "text".', "Give one string for each sample.")
+    return side
+
+
+def normalised(side: Side, lowers: bool, strips_symbols: bool) -> list[str]:
+    """In NFC, without outer white space."""
+    texts = side.values.tolist()
+    try:
+        is_composed = unicodedata.is_normalized("NFC", "\n".join(texts))
+    except TypeError:
+        row = next(row for row, text in enumerate(texts) if not isinstance(text, str))
+        cause = f"{side.place(row)}: {shown(texts[row])} is not text."
+        raise InputError(
+            cause, "With pandas, read with dtype=str and keep_default_na=False."
+        ) from None
+    if not is_composed:
+        texts = [unicodedata.normalize("NFC", text) for text in texts]
+    texts = list(map(str.strip, texts))
+    if lowers:
+        texts = list(map(str.lower, texts))
+    if strips_symbols:
+        table = _Alphanumeric()
+        texts = [text if text.isalnum() else text.translate(table) for text in texts]
+    return texts
+
+
+def _of_lines(name: str) -> Side:
+    ids, texts = [], []
+    for number, line in enumerate(read_text(name).split("\n"), 1):
+        if not line or line.isspace():
+            continue
+        key, *fields = line.split("\t")
+        if not fields or (
+            len(fields) > 1 and any(each.strip() and not is_number(each) for each in fields[1:])
+        ):
+            cause = f"{name}, line {number:,}: {shown(line)} is not an id, a tab and a text."
+            raise InputError(
+                cause, "Only a confidence may follow. A table with a header must be a .csv."
+            )
+        ids.append(key.strip())
+        texts.append(fields[0])
+    if ids and (column_key(ids[0]), column_key(texts[0])) == ("id", "text"):
+        raise InputError(
+            f"{name} has a header, so its text may be quoted as a table's is.",
+            "Rename it to .csv, or remove the header.",
+        )
+    if not ids:
+        raise InputError(f"{name} has no rows.")
+    return Side(name, np.array(texts, object), list(map(stem_id, ids)))

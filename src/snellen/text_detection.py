@@ -1,0 +1,40 @@
+"""The H-mean of text regions. See ``docs/text.md``."""
+
+from typing import Any
+
+from snellen.core import evaluator
+from snellen.core.describing import documented
+from snellen.core.result import Result
+from snellen.core.task import with_warnings
+from snellen.text.regions import TextDetection
+
+PROTOCOLS = TextDetection.protocols
+
+__all__ = ["PROTOCOLS", "Evaluator", "evaluate"]
+
+
+@documented(TextDetection)
+def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
+    """Score regions of text.
+
+    Parameters
+    ----------
+    truth, predictions
+        Paths of folders, zips or PaddleOCR files; or a list with a list of regions for each image,
+        or a dictionary of those by image. A region is K x 2 points, or a dictionary with ``points``
+        and ``text``. A true region whose text is ``###`` is ignored.
+
+    Examples
+    --------
+    >>> word = [[0, 0], [100, 0], [100, 20], [0, 20]]
+    >>> evaluate([[word], [word]], [[word], []])["recall"]
+    0.5
+    """
+    return with_warnings(TextDetection(**options).evaluate(truth, predictions))
+
+
+@documented(TextDetection)
+class Evaluator(evaluator.Evaluator):
+    """Scores batch by batch. ``update`` takes what ``evaluate`` takes."""
+
+    task_type = TextDetection
