@@ -20,7 +20,7 @@ GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off", "-fno-wrap
 IS_WINDOWS = sys.platform == "win32"
 FLAGS = ["/O2", "/fp:precise"] if IS_WINDOWS else GCC_FLAGS
 
-# A ``*_vector_kernel.py`` is also built for these levels, and core/vectors.py picks one at run time.
+# A ``*_vector_kernel.py`` is also built for these levels, among which core/vectors.py picks.
 LEVELS = {
     "_avx2": (["-mavx2", "-mfma"], ["/arch:AVX2"]),
     "_avx512": (["-march=skylake-avx512", "-mprefer-vector-width=512"], ["/arch:AVX512"]),

@@ -9,10 +9,11 @@ from pathlib import Path
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Record, Workload, race
 from benchmarks.images import workloads as images
+from benchmarks.rows import workloads as rows
 from benchmarks.segmentation import workloads as segmentation
 
 ROOT = Path(__file__).parent.parent
-WORKLOADS = detection.WORKLOADS + segmentation.WORKLOADS + images.WORKLOADS
+WORKLOADS = detection.WORKLOADS + segmentation.WORKLOADS + images.WORKLOADS + rows.WORKLOADS
 
 
 def prepare(workload: Workload, home: Path, seed: int) -> Path:

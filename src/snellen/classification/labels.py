@@ -69,7 +69,8 @@ class Labels(NamedTuple):
             row = int(np.argmax(moved[self.codes] < 0))
             is_from_one = unknown == [len(positions)] and 0 in positions and 0 not in self.found
             raise InputError(
-                f"{self.side.place(row)}: {columns} has no column for the label {listed(unknown, 4)}.",
+                f"{self.side.place(row)}: {columns} has no column for the label"
+                f" {listed(unknown, 4)}.",
                 f"Its columns are {listed(positions)}.",
                 "Labels count from 0: subtract 1."
                 if is_from_one

@@ -2,7 +2,7 @@
 
 - binary: ``rows`` has ``class`` and ``scores``.
 - labels: ``rows`` and ``predicted`` each have ``class``.
-- multi-class: the same, with ``rank``, ``confidence``, ``is_probability`` and ``scores`` in ``rows``.
+- multi-class: the same, with ``rank``, ``confidence``, ``is_probability`` and ``scores``.
 - multi-label: ``rows`` has ``true``, ``marked`` and ``scores``, each with a column a class.
 
 What the chosen metrics do not need is left out.
@@ -46,7 +46,10 @@ class Measuring:
         """The kind follows from the two sides' shapes and types."""
         truth, own = rows.truth, rows.predictions
         if own.unread and own.values.dtype == object:
-            cause = f'{own.name} has a "label" and also {listed(own.unread, 4)}, and either could be meant.'
+            cause = (
+                f'{own.name} has a "label" and also {listed(own.unread, 4)}, and either'
+                " could be meant."
+            )
             if {*map(label_of, own.unread)} & {*Labels.of(truth).found}:
                 raise InputError(cause, "Keep the labels, or keep the scores.")
         if truth.values.ndim == 2:
@@ -78,7 +81,8 @@ class Measuring:
     def _binary(self, truth: Labels, own: Side) -> tuple[str, dict[Id, str], dict[str, Table]]:
         if self.protocol.positive is None and not {*truth.found} <= {0, 1}:
             raise InputError(
-                f"{own.name} has one score a row, but {truth.side.name} has the labels {listed(truth.found)}.",
+                f"{own.name} has one score a row, but {truth.side.name} has the labels"
+                f" {listed(truth.found)}.",
                 f"Name the positive label, as in {spelt('positive', truth.found[0])}.",
                 'If the predictions are labels, give them as integers or in a column "label".',
             )
@@ -96,7 +100,8 @@ class Measuring:
             }
         if self.names and list(self.names) != list(range(count)):
             raise InputError(
-                f"{sides[0].name} has {count:,} columns, but classes (--classes) names {len(self.names):,}."
+                f"{sides[0].name} has {count:,} columns, but classes (--classes) names"
+                f" {len(self.names):,}."
             )
         return dict(self.names) or dict(enumerate(map(str, range(count))))
 
@@ -158,7 +163,10 @@ class Measuring:
     def _multi_label(self, rows: Joined) -> Tally:
         truth, own = rows.truth.as_numbers(), rows.predictions.as_numbers()
         if (odd := (truth.values != 0) & (truth.values != 1)).any():
-            cause = f"{truth.place(int(odd.any(axis=1).argmax()))}: {truth.values[odd][0]} is not a label of 0 or 1."
+            cause = (
+                f"{truth.place(int(odd.any(axis=1).argmax()))}: {truth.values[odd][0]} is not a"
+                " label of 0 or 1."
+            )
             raise InputError(
                 cause, 'The truth comes first. One label a sample goes in a column "label".'
             )

@@ -30,7 +30,7 @@ class Outcomes:
             self.kind == "labels" and (is_stated or tally.classes.keys() <= {0, 1})
         )
         if self.is_binary:
-            positive = protocol.positive if is_stated else 1
+            positive = 1 if protocol.positive is None else protocol.positive
             is_positive = np.array([key == positive for key in tally.classes], np.int32)
             name, others = (
                 tally.classes.get(positive, str(positive)),
@@ -63,27 +63,28 @@ class Outcomes:
         )
 
     @cached_property
-    def confidences(self) -> tuple[Array, Floats, Array] | None:
-        """Each sample's bin, confidence and outcome, if the scores are probabilities."""
+    def confidences(self) -> tuple[Array, ...] | None:
+        """The samples by rising confidence, with their bins, confidences and outcomes."""
+        if self.true is None:
+            return None
         if self.kind == "binary":
             stated, right = self.rows["scores"], self.true
-            is_sound = stated.min() >= -SLACK and stated.max() <= 1 + SLACK
-        elif "is_probability" in self.rows:
+        elif "is_probability" in self.rows and self.rows["is_probability"].all():
             stated, right = self.rows["confidence"], self.true == self.predicted
-            is_sound = self.rows["is_probability"].all() and stated.max() <= 1 + SLACK
         else:
             return None
-        return (EDGES[1:-1].searchsorted(stated), stated, right) if is_sound else None
+        stated = stated[order := np.argsort(stated)]  # so that the rows' order moves no digit
+        is_sound = stated[0] >= -SLACK and stated[-1] <= 1 + SLACK
+        return (order, EDGES[1:-1].searchsorted(stated), stated, right[order]) if is_sound else None
 
     def calibration(self, weights: Floats | None = None) -> list[Array] | None:
-        """Each bin's samples, summed confidence and right outcomes."""
+        """Each bin's samples, summed confidence and right outcomes, for probabilities."""
         if self.confidences is None:
             return None
-        bins, *columns = self.confidences
-        return [
-            np.bincount(bins, weights, BINS),
-            *(np.bincount(bins, weighed(each, weights), BINS) for each in columns),
-        ]
+        order, bins, *columns = self.confidences
+        weights = None if weights is None else weights[order]
+        sums = (np.bincount(bins, weighed(each, weights), BINS) for each in columns)
+        return [np.bincount(bins, weights, BINS), *sums]
 
     def margins(self, weights: Floats | None) -> list[Array]:
         """Each class's support and then, if classes were predicted, its predictions and its TP."""
@@ -109,10 +110,10 @@ class Outcomes:
         """The metrics, and the columns of the classes' table. NaN is undefined."""
         total = self.count if weights is None else weights.sum()
         support, *others = self.margins(weights)
-        values = dict.fromkeys(wanted, np.nan)
+        values: dict[str, Any] = dict.fromkeys(wanted, np.nan)
         columns: dict[str, Array] = {"support": support}
         if self.true is not None:
-            values["majority"] = support.max() / total
+            values["majority"] = float(support.max() / total)
         for name in wanted:
             if name.startswith("top") and (hits := self._within(int(name[3:]))) is not None:
                 values[name] = (

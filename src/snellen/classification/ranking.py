@@ -58,9 +58,9 @@ class Steps(NamedTuple):
             return tuple(each[::-1] for each in (levels, hits, *counts))
 
         found = columns.map(count, workers)
-        return cls(
-            offsets_of(list(map(len, found[0]))), *map(np.concatenate, found), len(columns.scores)
-        )  # type: ignore[call-arg,arg-type]
+        levels, hits, above, reached = map(np.concatenate, found)
+        offsets = offsets_of(list(map(len, found[0])))
+        return cls(offsets, levels, hits, above, reached, len(columns.scores))
 
     def _found(self) -> tuple[Rows, Array, Array]:
         """Each row's class and true positives, and each class's positives."""
@@ -82,7 +82,7 @@ class Steps(NamedTuple):
         }
 
     def curves(self) -> dict[str, Array]:
-        """Two points for each level: just above it, and at it. Between them the curves are straight."""
+        """Two points for each level, just above it and at it. ROC is straight between them."""
         owners, found, positives = self._found()
         hits, marked = (
             np.stack(pair, axis=1).ravel()

@@ -52,8 +52,8 @@ def metrics_of(protocol: ClassificationProtocol) -> list[Metric]:
 def summary_of(
     tally: Tally, protocol: ClassificationProtocol, wanted: list[str], workers: Workers
 ) -> Summary:
-    """Only the sums of confidences depend on the samples' order."""
-    outcomes = Outcomes(tally.in_id_order() if "ECE" in wanted else tally, protocol)
+    """Scores are sorted only if AUROC or AP is wanted."""
+    outcomes = Outcomes(tally, protocol)
     needs_steps = {"AUROC", "AP"} & {*wanted} and outcomes.columns
     steps = Steps.of(outcomes.columns, workers) if needs_steps and outcomes.columns else None
     values, columns = outcomes.scores(wanted, None, steps)
@@ -107,9 +107,15 @@ def _curves(outcomes: Outcomes, steps: Steps | None) -> dict[str, Array]:
 def _readings(metrics: Values) -> Iterator[str]:
     top1, top5, majority = (metrics.get(name) for name in ("top1", "top5", "majority"))
     if top1 is not None and majority is not None and top1 <= majority < 1:
-        yield f"Always naming the commonest class would score {majority:.1%}, which this accuracy does not beat."
+        yield (
+            f"Always naming the commonest class would score {majority:.1%}, which this accuracy"
+            " does not beat."
+        )
     if top1 is not None and top5 is not None and top5 < 1 and top5 - top1 >= 0.2:
-        yield "top5 is far above top1: the right class is often a close runner-up. See the most confused pairs."
+        yield (
+            "top5 is far above top1: the right class is often a close runner-up. See the most"
+            " confused pairs."
+        )
 
 
 def _reasons(outcomes: Outcomes, metrics: Values, columns: dict[str, Array]) -> Iterator[str]:

@@ -55,14 +55,20 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
         if kind in ("labels", "multi-class") and self.protocol.threshold != 0.5:
             yield "The threshold is not used: it applies to binary and multi-label scores."
         if kind == "multi-label" and len(tally) > 20 and (rows["true"].sum(axis=1) == 1).all():
-            yield "Every sample has one label, but is scored as multi-label. For top-1, give the argmax of the truth."
+            yield (
+                "Every sample has one label, but is scored as multi-label. For top-1, give the"
+                " argmax of the truth."
+            )
         if kind == "labels" and len(tally) > 20:
             true, own = (
                 np.bincount(tally.tables[side]["class"], None, len(tally.classes)) > 0
                 for side in ("rows", "predicted")
             )
             if true.sum() > 1 and not (true & own).any():
-                yield "No predicted label is in the truth. Does one side have names and the other indexes?"
+                yield (
+                    "No predicted label is in the truth. Does one side have names and the"
+                    " other indexes?"
+                )
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics), self.workers)

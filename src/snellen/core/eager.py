@@ -30,6 +30,11 @@ class Measured:
         return self.tally.classes
 
     @property
+    def facts(self) -> dict[str, Any]:
+        """What all batches must agree on."""
+        return self.tally.facts
+
+    @property
     def nbytes(self) -> int:
         """The memory held."""
         return sum(each.nbytes for table in self.tally.tables.values() for each in table.values())

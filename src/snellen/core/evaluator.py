@@ -9,7 +9,7 @@ from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
 from snellen.core.shares import Share, combined, gathered, require_alike
-from snellen.core.tally import Tally
+from snellen.core.tally import Tally, agreed
 from snellen.core.task import Batch, Task, with_warnings
 
 MOST_WAITING = 64 << 20  # bytes of batches held before they are measured together
@@ -45,6 +45,7 @@ class Evaluator:
         self._waiting_bytes = 0
         self._arrivals: dict[Id, int] = {}  # each sample's place in the stream
         self._classes: dict[Id, str] = {}
+        self._facts: dict[str, Any] = {}
         self._has_ids: bool | None = None
 
     def update(self, truth: Any, predictions: Any, *, ids: Any = None) -> None:
@@ -56,15 +57,17 @@ class Evaluator:
         if not batch.ids:
             return
         self._require_ids_alike(batch.has_ids)
-        classes = united(self._classes, batch.classes) if batch.classes else self._classes
+        is_news = batch.classes and batch.classes != self._classes
+        classes = united(self._classes, batch.classes) if is_news else self._classes
+        facts = agreed(self._facts, getattr(batch, "facts", {}))
         if not batch.has_ids:
-            batch.ids = [len(self._arrivals) + number for number in range(len(batch.ids))]
+            batch.ids = list(range(len(self._arrivals), len(self._arrivals) + len(batch.ids)))
         if len(set(batch.ids)) < len(batch.ids) or not self._arrivals.keys().isdisjoint(batch.ids):
             self._add_with_repeats(batch)
         else:
             self._waiting.append(batch)
             self._waiting_bytes += batch.nbytes
-        self._has_ids, self._classes = batch.has_ids, classes
+        self._has_ids, self._classes, self._facts = batch.has_ids, classes, facts
         for key in batch.ids:
             self._arrivals.setdefault(key, len(self._arrivals))
         if self._waiting_bytes > MOST_WAITING:
@@ -84,6 +87,7 @@ class Evaluator:
             self._require_ids_alike(*kinds)
             tally, self._arrivals = combined(shares, self._task.sample_noun)
             self._tallies, self._has_ids, self._classes = [tally], kinds[0], tally.classes
+            self._facts = tally.facts
         return self
 
     def compute(self, *, gather: bool = True, group: Any = None) -> Result:

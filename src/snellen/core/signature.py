@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from snellen.core.arrays import Array, Codes
+from snellen.core.digests_kernel import scramble
 from snellen.core.errors import printable
 from snellen.core.ids import Id
 
@@ -33,7 +34,8 @@ def sample_digests(columns: Iterable[Array], sample: Codes, samples: int) -> Dig
     """A digest of each sample's rows, whatever their order. Columns hold numbers or digests."""
     sums = np.zeros(samples, np.uint64)
     np.add.at(sums, sample, row_digests(columns, len(sample)))
-    return _scrambled(sums)
+    scramble(sums)
+    return sums
 
 
 def row_digests(columns: Iterable[Array], count: int) -> Digests:
@@ -41,18 +43,8 @@ def row_digests(columns: Iterable[Array], count: int) -> Digests:
     rows = np.zeros(count, np.uint64)
     for column in columns:
         exact = column if column.dtype == np.uint64 else np.add(column, 0.0, dtype=np.float64)
-        rows = _scrambled(rows ^ exact.view(np.uint64))
+        scramble(rows, exact.view(np.uint64))
     return rows
-
-
-def _scrambled(words: Digests) -> Digests:
-    """SplitMix64's step, in place: every bit of a word moves every bit of the result."""
-    words += np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        words ^= words >> np.uint64(shift)
-        words *= np.uint64(factor)
-    words ^= words >> np.uint64(31)
-    return words
 
 
 def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
@@ -60,8 +52,8 @@ def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
 
     Each sample's id is mixed in, unless the ids merely number the samples from 0.
     """
-    if ids != range(len(ids)) and set(ids) != set(range(len(ids))):
-        digests = _scrambled(digests ^ id_digests(ids))
+    if ids != range(len(ids)) and (0 not in ids or set(ids) != set(range(len(ids)))):
+        scramble(digests := digests.copy(), id_digests(ids))
     return f"{int(digests.sum(dtype=np.uint64)):016x}"[:8]
 
 

@@ -81,20 +81,18 @@ class Tally:
         """One tally of all the samples, with the classes of all. Repeated ids stay repeated."""
         if len(tallies) == 1:
             return tallies[0]
-        facts: dict[str, Any] = {}
-        for name, value in (fact for tally in tallies for fact in tally.facts.items()):
-            if facts.setdefault(name, value) != value:
-                cause = f"The {name} is {facts[name]} in one part and {value} in another."
-                raise InputError(cause, "Give every part in the same form.")
-        classes = united(*(tally.classes for tally in tallies))
+        facts = agreed(*(tally.facts for tally in tallies))
+        are_alike = all(tally.classes == tallies[0].classes for tally in tallies[1:])
+        classes = (
+            tallies[0].classes if tallies and are_alike else united(*(t.classes for t in tallies))
+        )
         ids: list[Id] = []
         parts: dict[str, list[Table]] = {}
         for tally in tallies:
-            moved = moves(tally.classes, classes)
             for name, table in tally.tables.items():
                 part = table | {"sample": table["sample"] + len(ids)}
-                if "class" in table and len(moved) != len(classes):
-                    part["class"] = moved[table["class"]]
+                if "class" in table and len(tally.classes) != len(classes):
+                    part["class"] = moves(tally.classes, classes)[table["class"]]
                 parts.setdefault(name, []).append(part)
             ids += tally.ids
         return cls(
@@ -109,6 +107,16 @@ class Tally:
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
             facts,
         )
+
+
+def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
+    """The facts of several parts, which must not contradict each other."""
+    facts: dict[str, Any] = {}
+    for name, value in (fact for part in parts for fact in part.items()):
+        if facts.setdefault(name, value) != value:
+            cause = f"The {name} is {facts[name]} in one part and {value} in another."
+            raise InputError(cause, "Give every part in the same form.")
+    return facts
 
 
 def _joined(name: str, columns: list[Array]) -> Array:

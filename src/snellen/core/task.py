@@ -22,7 +22,7 @@ from snellen.version import VERSION
 class Batch(typing.Protocol):
     """Samples that have been read and checked, but not yet measured."""
 
-    ids: Sequence[Id]  # counting from 0 if the input gave none
+    ids: Any  # a sequence, counting from 0 if the input gave none
     has_ids: bool
 
     @property

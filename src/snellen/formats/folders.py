@@ -1,6 +1,7 @@
 """The files of a folder, by stem."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Collection
 
@@ -24,6 +25,19 @@ def stem_id(stem: str) -> Id:
     key = as_id(unicodedata.normalize("NFC", stem))
     assert key is not None
     return key
+
+
+def text_ids(texts: list[str]) -> list[Id]:
+    """``stem_id`` of each, quickly where none is a whole number or all are."""
+    lines = "\n".join(["", *texts, ""])
+    if unicodedata.is_normalized("NFC", lines) and not re.search(r"\n-?(0|[1-9]\d*)\n", lines):
+        return list(texts)
+    if (
+        re.fullmatch(r"(?:\n(?:0|[1-9][0-9]{0,18}))*+\n", lines)
+        and lines.count("\n") == len(texts) + 1
+    ):
+        return list(map(int, texts))
+    return list(map(stem_id, texts))
 
 
 def image_stem(name: str) -> Id:

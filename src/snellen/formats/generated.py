@@ -47,7 +47,8 @@ def random_discs(rng: np.random.Generator, count: int) -> Floats:
 
 def scenery(rng: np.random.Generator, height: int, width: int) -> Floats:
     """Coloured discs on a gradient."""
-    picture = np.linspace(*rng.uniform(40, 220, (2, 1, 3)), height).repeat(width, axis=1)
+    top, bottom = rng.uniform(40, 220, (2, 1, 3))
+    picture: Floats = np.linspace(top, bottom, height).repeat(width, axis=1)
     for depth in depths(random_discs(rng, 6), height, width):
         picture[depth > 0] = rng.uniform(20, 235, 3)
     return picture

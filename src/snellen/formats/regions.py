@@ -166,7 +166,7 @@ def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
 
 def _of_objects(name: str, ids: list[Id] | None, images: Any, rules: Rules) -> Regions:
     outlines: list[Floats] = [np.empty((0, 2))]
-    counts, texts, places = [], [], []
+    counts, texts, places = list[int](), list[str](), list[tuple[int, int]]()
 
     def place(row: int) -> str:
         image, number = places[row]

@@ -10,7 +10,7 @@ import numpy as np
 from snellen.core.arrays import Array, as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed, shown
 from snellen.core.ids import Id, as_ids, positions_of
-from snellen.formats.folders import ending_of, stem_id
+from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.npy import read_npy
 from snellen.formats.source import is_path
 from snellen.formats.tables import Table, column_key
@@ -25,7 +25,7 @@ class Side(NamedTuple):
     values: Array
     ids: list[Id] | None = None
     titles: list[str] | None = None  # of the columns, if they have any
-    index: list[Any] | None = None  # pandas' own, which is not an id
+    row_labels: list[Any] | None = None  # pandas' index, which is not an id
     unread: Sequence[str] = ()  # other columns
 
     def place(self, row: int) -> str:
@@ -59,7 +59,8 @@ class Side(NamedTuple):
         if self.titles is None or other.titles is None or widths == [1, 1]:
             if widths[0] != widths[1]:
                 raise InputError(
-                    f"{self.name} has {counted(widths[0], 'column')}, but {other.name} has {widths[1]:,}."
+                    f"{self.name} has {counted(widths[0], 'column')}, but {other.name} has"
+                    f" {widths[1]:,}."
                 )
             return self
         for fold in (str, str.casefold):
@@ -105,7 +106,8 @@ def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[s
 
 def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
     """By id where both sides have ids, and otherwise by position."""
-    for side in (truth, predictions):
+    are_alike = truth.ids == predictions.ids
+    for side in (truth, predictions)[: 2 - are_alike]:
         if side.ids is not None and len(set(side.ids)) < len(side.ids):
             twice = [key for key, count in Counter(side.ids).items() if count > 1]
             raise InputError(
@@ -114,7 +116,7 @@ def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
     notes: tuple[str, ...] = ()
     if truth.ids is None or predictions.ids is None:
         notes = _by_position(truth, predictions)
-    elif truth.ids != predictions.ids:
+    elif not are_alike:
         places = positions_of(predictions.ids)
         order = [places.pop(key, -1) for key in truth.ids]
         if places or -1 in order:
@@ -138,16 +140,20 @@ def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
 
 def _by_position(truth: Side, predictions: Side) -> tuple[str, ...]:
     if len(truth.values) != len(predictions.values):
-        cause = f"{truth.name} has {counted(len(truth.values), 'row')}, but {predictions.name} has {len(predictions.values):,}."
+        cause = (
+            f"{truth.name} has {counted(len(truth.values), 'row')}, but {predictions.name} has"
+            f" {len(predictions.values):,}."
+        )
         raise InputError(cause, "Without ids on both sides, rows are joined by position.")
-    first, second = truth.index or truth.ids, predictions.index or predictions.ids
+    first, second = truth.row_labels or truth.ids, predictions.row_labels or predictions.ids
     if first and second and first != second and set(first) == set(second):
         cause = f"{truth.name} and {predictions.name} have the same index in different orders."
         raise InputError(
             cause, 'To join by it, call it "id" on both sides. To join by position, drop it.'
         )
     return tuple(
-        f'Rows were joined by position. If {shown(side.unread[0])} in {side.name} names them, call it "id".'
+        f"Rows were joined by position. If {shown(side.unread[0])} in {side.name} names them,"
+        ' call it "id".'
         for side in (truth, predictions)
         if side.ids is None and side.unread
     )
@@ -201,8 +207,8 @@ def _of_table(name: str, words: Collection[str], numbers: Collection[str]) -> Si
     ids = None if names is None else table.text(table.keys[names])
     if ids and "" in ids:
         raise InputError(f"{table.place(ids.index(''))}: it has no id.")
-    index = None if table.keys[0] else list(map(stem_id, table.cells(0)))
-    return _titled(name, values, ids and list(map(stem_id, ids)), table.titles, chosen, index)  # type: ignore[arg-type]
+    index = None if table.keys[0] else text_ids(table.cells(0))
+    return _titled(name, values, ids and text_ids(ids), table.titles, chosen, index)  # type: ignore[arg-type]
 
 
 def _of_frame(frame: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
@@ -226,13 +232,11 @@ def _of_frame(frame: Any, name: str, words: Collection[str], numbers: Collection
 
 def _index_of(given: Any) -> tuple[list[Id] | None, None, list[Any] | None]:
     """A pandas index is an id only if it is called so."""
-    if not hasattr(index := getattr(given, "index", None), "tolist"):
+    index: Any = getattr(given, "index", None)
+    if not hasattr(index, "tolist"):
         return None, None, None
-    return (
-        (as_ids(index.tolist()), None, None)
-        if column_key(index.name) == "id"
-        else (None, None, index.tolist())
-    )  # type: ignore[union-attr]
+    is_id = column_key(index.name) == "id"
+    return (as_ids(index.tolist()), None, None) if is_id else (None, None, index.tolist())
 
 
 def _chosen(name: str, titles: list[str], named: Collection[str]) -> list[int]:
@@ -241,7 +245,10 @@ def _chosen(name: str, titles: list[str], named: Collection[str]) -> list[int]:
     if not chosen:
         raise InputError(f"{name} has no column of values.", f"Call one {listed(named)}.")
     if len(chosen) > 1 and keys[chosen[0]] in named:
-        cause = f"{name} has the columns {listed(titles[at] for at in chosen)}, and either could be meant."
+        cause = (
+            f"{name} has the columns {listed(titles[at] for at in chosen)}, and either"
+            " could be meant."
+        )
         raise InputError(cause, "Keep the one that is to be scored.")
     if twice := [
         title for title, count in Counter(titles[at] for at in chosen).items() if count > 1

@@ -42,6 +42,8 @@ class Table:
         it, a header needs no landmark.
         """
         self.name = os.fspath(path)
+        self._lines: list[int] = []
+        self._columns: dict[int, list[str]] = {}
         try:
             with opened_text(path, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
                 self._read(text, landmarks, numeric)
@@ -107,47 +109,52 @@ class Table:
         opening = list(itertools.islice(text, MOST_TITLE_LINES + 2))
         skipped = self._find_header(opening, landmarks, numeric is not None)
         chosen = numeric(self.keys) if numeric else []
-        self._columns: dict[int, list[str]] = {
-            at: [] for at in sorted({*range(len(self.keys))} - {*chosen})
-        }
-        self._lines: list[int] = []
+        self._columns = {at: [] for at in sorted({*range(len(self.keys))} - {*chosen})}
         parts = [np.empty((0, len(chosen)))]
-        for rows in self._blocks(itertools.chain(opening[skipped:], text), skipped):
-            for at, cells in self._columns.items():
-                cells += [row[at].strip() for row in rows]
+        width = len(self.keys)
+        for cells in self._blocks(itertools.chain(opening[skipped:], text), skipped):
+            for at, column in self._columns.items():
+                column += map(str.strip, cells[at::width])
             if chosen:
-                parts.append(self._block_of_numbers(rows, chosen))
+                parts.append(self._block_of_numbers(cells, chosen))
         self.values, self.value_titles = np.concatenate(parts), [self.titles[at] for at in chosen]
 
-    def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[list[str]]]:
+    def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[str]]:
+        """The cells of some rows at a time, end to end."""
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-        width, rows = len(self.keys), []
+        width, cells = len(self.keys), list[str]()
         for row in reader:
-            if not row or (not row[0].strip() and not "".join(row).strip()):
-                continue
-            self._lines.append(line := reader.line_num + skipped)
-            if len(row) != width:
+            if len(row) != width or not row[0].strip():
+                if not "".join(row).strip():
+                    continue
                 if "".join(row[width:]).strip():
-                    cause = f"line {line:,}: it has {len(row)} cells, but the header has {width}."
-                    raise InputError(f"{self.name}, {cause}", "Quote cells that hold a separator.")
+                    cause = f"it has {len(row)} cells, but the header has {width}."
+                    place = f"{self.name}, line {reader.line_num + skipped:,}"
+                    raise InputError(f"{place}: {cause}", "Quote cells that hold a separator.")
                 row = (row + [""] * width)[:width]
-            rows.append(row)
-            if len(rows) * width >= BLOCK:
-                yield rows
-                rows = []
-        yield rows
+            self._lines.append(reader.line_num + skipped)
+            cells += row
+            if len(cells) >= BLOCK:
+                yield cells
+                cells = []
+        yield cells
 
-    def _block_of_numbers(self, rows: list[list[str]], chosen: list[int]) -> Floats:
+    def _block_of_numbers(self, cells: list[str], chosen: list[int]) -> Floats:
+        rows = len(cells) // len(self.keys)
+
         def place(at: int) -> str:
             row, column = divmod(at, len(chosen))
-            return f"{self.place(len(self) - len(rows) + row)}, column {shown(self.titles[chosen[column]])}"
+            return (
+                f"{self.place(len(self) - rows + row)}, column {shown(self.titles[chosen[column]])}"
+            )
 
-        cells = [row[at] for row in rows for at in chosen]
+        is_chosen = np.isin(np.arange(len(self.keys)), chosen).tolist()
+        cells = list(itertools.compress(cells, is_chosen * rows))
         try:
             values = self._numbers(cells, None, place)
         except InputError:
             values = self._numbers(cells, TRUTH_WORDS, place)
-        return values.reshape(len(rows), len(chosen))
+        return values.reshape(rows, len(chosen))
 
     def _find_header(self, lines: list[str], landmarks: Collection[str], is_free: bool) -> int:
         """Settle the titles and the separator, and return how many lines that took."""
@@ -181,7 +188,7 @@ def _split(line: str, separator: str) -> list[str]:
 def _free_header(
     splits: Sequence[Sequence[tuple[str, list[str]]]],
 ) -> tuple[int, str, list[str]] | None:
-    """The line before the first that ends in a number, unless that counts columns as pandas does."""
+    """The line before the first that ends in a number, unless pandas numbered the columns."""
     header = None
     for number, ((mark, cells), *_) in enumerate(splits, 1):
         if not (filled := [cell.strip().lower() for cell in cells if cell.strip()]):

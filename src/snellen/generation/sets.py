@@ -1,6 +1,7 @@
 """What a user gives as one of the two sets: images, features or statistics."""
 
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from snellen.core.arrays import as_array, is_tensor
@@ -40,7 +41,7 @@ def set_of(given: Any, side: str, ids: list[Id] | None) -> Set:
             raise InputError(f"{name} has no images.", "Check the path.")
         given, keys = list(paths.values()), list(paths)
     elif is_path(given):
-        readers = {".npy": read_npy, ".npz": read_statistics}
+        readers: dict[str, Callable[[str], Any]] = {".npy": read_npy, ".npz": read_statistics}
         given = readers.get(ending_of(name), lambda path: [path])(name)
     if isinstance(given, Statistics):
         given = [given]

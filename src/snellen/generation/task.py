@@ -1,8 +1,9 @@
 """Generation as a task. Nothing is paired: a sample is one image of either set, or its statistics.
 
-The tally has two tables for each side, ``real`` and ``generated``. That of its name has each image's
-``features`` and a digest of it as ``key``. ``SIDE statistics`` has ``mean``, ``covariance`` and
-``images`` (0 if unknown). ``sides`` says of each sample whether it ``is_traced`` to a known network.
+The tally's ``real`` and ``generated`` have each image's ``features``, and a digest of it as
+``key``. Either may give way to ``real statistics`` or ``generated statistics``, with ``mean``,
+``covariance`` and ``images`` (0 if unknown). ``sides`` says of each sample whether it
+``is_traced`` to a known network.
 """
 
 from collections.abc import Iterable
@@ -106,7 +107,8 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         readings = []
         if "FID" in values and (fewest := min(counts.values(), default=CUSTOMARY)) < CUSTOMARY:
             readings.append(
-                f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID falls as the"
+                f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID"
+                " falls as the"
                 " sets grow, so compare only at equal counts. --sizes shows by how much."
             )
         if "KID" in values and len(sets) < 2:
@@ -154,7 +156,10 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
                 is_sound := np.maximum(features.max(axis=1), -features.min(axis=1).astype(float))
                 < 1e30
             ).all():
-                cause = f"{given.name}: row {np.argmin(is_sound):,} of its features has NaN or infinity."
+                cause = (
+                    f"{given.name}: row {np.argmin(is_sound):,} of its features has NaN"
+                    " or infinity."
+                )
                 raise InputError(cause, "Has the model diverged?")
             tables = {given.side: one_each({"features": features, "key": keys})}
         tables["sides"] = one_each({"is_traced": np.full(len(keys), bool(facts))})

@@ -1,5 +1,6 @@
 """Polygons, and among them rotated boxes, which are N x 4 x 2 corners."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ from snellen.core.arrays import Array, Flags, Floats, Rows, as_array, offsets_of
 from snellen.core.errors import InputError
 from snellen.geometry.boxes import as_matrix, crowd_flags
 from snellen.geometry.pairs import Candidates
-from snellen.geometry.polygons_kernel import extents, shared_areas, tangled
+from snellen.geometry.polygons_kernel import crossings, extents, shared_areas
+
+MOST_CROSSINGS = 5000  # of one outline with itself
 
 
 class Polygons(NamedTuple):
@@ -27,9 +30,12 @@ class Polygons(NamedTuple):
         """One polygon's points."""
         return self.points[self.offsets[row] : self.offsets[row + 1]]
 
-    def even_odd(self) -> tuple["Polygons", list[int]]:
+    def even_odd(self, place: Callable[[int], str] = str) -> tuple["Polygons", list[int]]:
         """With the same areas by the even-odd rule but no crossings, and the rows that had some."""
-        suspects = np.flatnonzero(tangled(*self)).tolist()
+        if (counts := crossings(*self)).max(initial=0) > MOST_CROSSINGS:
+            cause = f"the outline crosses itself more than the limit of {MOST_CROSSINGS:,} times."
+            raise InputError(f"{place(int(counts.argmax()))}: {cause}", "Are its points in order?")
+        suspects = np.flatnonzero(counts).tolist()
         if not (
             paths := {
                 row: path for row in suspects if (path := _uncrossed(self.outline(row))) is not None
@@ -46,7 +52,13 @@ def _uncrossed(outline: Floats) -> Floats | None:
 
     if (shape := shapely.Polygon(outline)).is_valid or not shape.convex_hull.area:
         return None
-    pieces = shapely.get_parts(shapely.get_parts(shapely.make_valid(shape)))
+    fan = np.stack(np.broadcast_arrays(outline[:1], outline[1:-1], outline[2:]), axis=1)
+    parts = shapely.polygons(fan)  # a point is inside if an odd number of these triangles hold it
+    parts = parts[shapely.area(parts) > 0]
+    while (half := len(parts) // 2) > 0:
+        merged = shapely.symmetric_difference(parts[:half], parts[half : 2 * half])
+        parts = np.append(merged, parts[2 * half :])
+    pieces = shapely.get_parts(parts)
     rings = shapely.get_rings(shapely.orient_polygons(pieces))
     return np.concatenate(
         [outline[:1], *(part for ring in rings for part in (ring.coords, outline[:1]))]

@@ -38,9 +38,9 @@ def extents(points: Points, offsets: Longs) -> tuple[arrays.Floats, arrays.Float
     return np.asarray(areas), np.asarray(boxes)
 
 
-def tangled(points: Points, offsets: Longs) -> arrays.Flags:
-    """Whether each polygon may cross itself: two of its sides that are not neighbours meet."""
-    found: cython.uchar[::1] = np.zeros(offsets.shape[0] - 1, np.uint8)
+def crossings(points: Points, offsets: Longs) -> arrays.Rows:
+    """In each polygon, how often sides that are not neighbours meet."""
+    found: longlong[::1] = np.zeros(offsets.shape[0] - 1, np.int64)
     row: longlong
     i: longlong
     j: longlong
@@ -53,9 +53,9 @@ def tangled(points: Points, offsets: Longs) -> arrays.Flags:
                     after: longlong = j + 1 if j + 1 < stop else first
                     one: double = _turn(points, i, i + 1, j) * _turn(points, i, i + 1, after)
                     other: double = _turn(points, j, after, i) * _turn(points, j, after, i + 1)
-                    if one <= 0 and other <= 0 and (one or other or _meet(points, i + 1, j)):
-                        found[row] = 1
-    return np.asarray(found).view(bool)
+                    if one <= 0 and other <= 0 and _are_near(points, i, i + 1, j, after):
+                        found[row] += 1
+    return np.asarray(found)
 
 
 def shared_areas(
@@ -114,9 +114,15 @@ def _turn(points: Points, a: longlong, b: longlong, c: longlong) -> double:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def _meet(points: Points, a: longlong, b: longlong) -> cython.bint:
-    """Whether the outline returns to a point, and does not merely repeat it."""
-    return b > a + 1 and points[a, 0] == points[b, 0] and points[a, 1] == points[b, 1]
+def _are_near(points: Points, a: longlong, b: longlong, c: longlong, d: longlong) -> cython.bint:
+    """Whether the boxes around two sides meet."""
+    axis: longlong
+    for axis in range(2):
+        if max(points[a, axis], points[b, axis]) < min(points[c, axis], points[d, axis]):
+            return False
+        if max(points[c, axis], points[d, axis]) < min(points[a, axis], points[b, axis]):
+            return False
+    return True
 
 
 @cython.cfunc

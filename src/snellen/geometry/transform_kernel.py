@@ -12,7 +12,7 @@ FAR = cython.declare(cython.const[cython.int], 1 << 29)
 def nearest_pixels(
     mask: cython.const[uchar][:, ::1], aspect: double = 1
 ) -> tuple[arrays.Array, arrays.Array]:
-    """``rows`` and ``columns``: the set pixel nearest to (y, x) is (rows[y, c], c), for c at (y, x).
+    """The set pixel nearest to (y, x) is in column c = columns[y, x], and row rows[y, c].
 
     A pixel is ``aspect`` times as high as wide, and at least one is set. Ties go to the first
     column and then the first row, as in SciPy and MATLAB.

@@ -1,4 +1,4 @@
-"""The networks of LPIPS and FID, as plain functions of their weights. Importing this needs torch."""
+"""The networks of LPIPS and FID, as plain functions of their weights. They need torch."""
 
 from snellen.core.extras import require
 

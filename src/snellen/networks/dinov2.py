@@ -36,7 +36,7 @@ class Dinov2:
             normed = self._norm(x, f"{name}.norm1")
             query, key, value = (
                 self._linear(tokens, f"{name}.attention.attention.{part}")
-                .unflatten(2, (-1, HEAD_SIZE))
+                .view(*tokens.shape[:2], -1, HEAD_SIZE)
                 .transpose(1, 2)
                 for part, tokens in (("query", normed[:, kept]), ("key", normed), ("value", normed))
             )
@@ -56,7 +56,7 @@ class Dinov2:
         weight, bias = self._pair("embeddings.patch_embeddings.projection")
         patches = functional.conv2d(images, weight, bias, weight.shape[-1])
         places = self._weights["embeddings.position_embeddings"]
-        grid = places[:, 1:].mT.unflatten(2, (math.isqrt(places.shape[1] - 1), -1))
+        grid = torch.unflatten(places[:, 1:].mT, 2, (math.isqrt(places.shape[1] - 1), -1))
         patches += functional.interpolate(grid, patches.shape[2:], mode="bicubic")
         first = (self._weights["embeddings.cls_token"] + places[:, :1]).expand(len(images), -1, -1)
         return torch.cat([first, patches.flatten(2).mT], 1)

@@ -1,6 +1,6 @@
-"""Regression as a task. The tally's ``rows`` has ``truth`` and ``error``, with a column an output."""
+"""Regression as a task. The tally's ``rows`` has each output's ``truth`` and ``error``."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,7 +87,9 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
         )
         self.protocol.units(names)
         table = one_each({"truth": values, "error": own.values - values})
-        digests = row_digests(values.T[np.argsort(true.titles or np.arange(width))], len(values))
+        digests = row_digests(
+            (values[:, at] for at in np.argsort(true.titles or range(width))), len(values)
+        )
         return Measured(
             rows.ids,
             rows.has_ids,
@@ -97,13 +99,16 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
     def summarise(self, tally: Tally) -> Summary:
         names = list(tally.classes.values())
         units = self.protocol.units(names)
-        values, columns = self.scores(tally, terms_of(tally.in_id_order()).mean(axis=2))
+        errors = np.sort(tally.tables["rows"]["error"].T)  # so that the rows' order moves no digit
+        means = np.array([term.mean(axis=1) for term in terms_of(errors)])
+        values, columns = self.scores(tally, means)
         readings: Iterable[str] = ()
         if len(set(units)) > 1:
             readings = ["The outputs' units differ, so their errors are not averaged."]
         elif len(names) > 1 and not units[0]:
             readings = [
-                "The overall errors take all outputs to have one unit. If they do not, give --unit NAME=U,..."
+                "The overall errors take all outputs to have one unit. If they do not, give"
+                " --unit NAME=U,..."
             ]
         scopes = {name: f"in {squared(units[0]) if name == 'MSE' else units[0]}" for name in values}
         return Summary(
@@ -142,13 +147,11 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
         return Demo("500 random depths, with noise added to stand for two models", *paths)
 
 
-def terms_of(tally: Tally) -> Floats:
-    """Absolute, squared and signed errors, by output and sample."""
-    terms = np.empty((3, *tally.tables["rows"]["error"].shape[::-1]))
-    terms[2] = tally.tables["rows"]["error"].T
-    np.abs(terms[2], out=terms[0])
-    np.square(terms[2], out=terms[1])
-    return terms
+def terms_of(errors: Floats) -> Iterator[Floats]:
+    """Absolute, squared and signed errors, one at a time."""
+    yield abs(errors)
+    yield np.square(errors)
+    yield errors
 
 
 def squared(unit: str) -> str:

@@ -62,7 +62,7 @@ class Planes(NamedTuple):
 
 def errors(planes: Planes, stack: Stack) -> tuple[Floats, Floats]:
     """Each image's mean squared error, and the mean of its truth. Both must be finite."""
-    sides = [side.reshape(planes.images, -1) for side in planes[:2]]  # type: ignore[attr-defined]
+    sides = [side.reshape(planes.images, -1) for side in planes[:2]]
     fastest(KERNEL).squared_errors(*sides, sums := np.empty((planes.images, 2)))
     squares, means = sums.T / sides[0].shape[1]
     if sides[0].dtype.kind == "f" and not (is_sound := squares < 1e30 * planes.data_range**2).all():

@@ -79,8 +79,8 @@ def deficits(
 ) -> None:
     """Add 1 - SSIM and 1 - cs of the windows that start in some rows, by plane and channel.
 
-    ``window`` has six weights from the middle outwards; a ``radius`` of 3 is the box. Floats are multiplied by
-    ``gain``, and the constants are on that scale. ``each`` takes every window's SSIM.
+    ``window`` has six weights from the middle outwards; a ``radius`` of 3 is the box. Floats are
+    multiplied by ``gain``, and the constants are on that scale. ``each`` takes every window's SSIM.
     """
     is_exact: bint = radius == 3 and np.asarray(true).itemsize == 1
     spare: longlong = 5 - radius  # taps of weight 0 on each side

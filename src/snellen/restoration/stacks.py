@@ -110,7 +110,10 @@ def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: floa
         cause = f"{own_name} has the size {sizes[1]}, but {name} has {sizes[0]}."
         raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
     if true.shape[1] != own.shape[1]:
-        cause = f"The number of channels is {own.shape[1]} in {own_name}, but {true.shape[1]} in {name}."
+        cause = (
+            f"The number of channels is {own.shape[1]} in {own_name}, but"
+            f" {true.shape[1]} in {name}."
+        )
         raise InputError(cause, "Save both as grey, or both as RGB.")
     if true.dtype != own.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
         common = np.float32 if max(true.itemsize, own.itemsize) <= 2 else np.float64

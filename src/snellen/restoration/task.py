@@ -92,7 +92,10 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
 
     def review(self, tally: Tally) -> Iterable[str]:
         if self._lacks_crop and not self.protocol.crop:
-            yield f"Nothing was cropped, but papers crop by the scale. For x4, give {spelt('crop', 4)}."
+            yield (
+                "Nothing was cropped, but papers crop by the scale. For x4, give"
+                f" {spelt('crop', 4)}."
+            )
         if "weights" in tally.facts:
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
         if stated := self.protocol.data_range:

@@ -44,10 +44,10 @@ def counted(truth: Array, own: Map, protocol: SaliencyProtocol, wants_weighted: 
 
 def _weighted_f(truth: Array, own: Map, sums: tuple[Array, Array], area: int) -> float:
     (top, bottom), (left, right) = (side.nonzero()[0][[0, -1]].tolist() for side in sums)
-    scale = (own.low, 1 / (own.high - own.low)) if own.high > own.low else (0, 1 / own.full)
+    low, gain = (own.low, 1 / (own.high - own.low)) if own.high > own.low else (0, 1 / own.full)
     box, bell = (top, bottom + 1, left, right + 1), _BELL / _BELL.sum()
     inside, outside = weighted_errors(
-        own.values, truth, *scale, nearest_pixels(truth), box, _weights(), bell
+        own.values, truth, low, gain, nearest_pixels(truth), box, _weights(), bell
     )
     recall, precision = 1 - inside / area, (area - inside) / (area - inside + outside + EPS)
     return 2 * precision * recall / (precision + recall + EPS)
@@ -63,7 +63,7 @@ def _weights() -> Floats:
 
 def _quotient(parts: Array, wholes: Array) -> Floats:
     """Of counts, where 0 of 0 is 0."""
-    return parts / np.maximum(wholes, 1)
+    return np.asarray(parts / np.maximum(wholes, 1))
 
 
 def absolute_errors(moments: Floats) -> Floats:
@@ -111,7 +111,8 @@ def precision_and_recall(marked: Array, pixels: Array) -> tuple[Floats, Floats]:
 
 def f_measure(marked: Array, pixels: Array) -> Floats:
     """With beta squared at 0.3."""
-    return 1.3 * marked[:, 1] / np.maximum(0.3 * pixels[:, 1:] + marked.sum(axis=1), 0.3)
+    wholes: Floats = np.maximum(0.3 * pixels[:, 1:] + marked.sum(axis=1), 0.3)
+    return 1.3 * marked[:, 1] / wholes
 
 
 def e_measure(marked: Array, pixels: Array) -> Floats:

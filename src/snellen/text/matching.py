@@ -44,7 +44,7 @@ class Overlaps(NamedTuple):
         )
 
     def where(self, kept: Flags) -> "Overlaps":
-        return Overlaps(*(column[kept] for column in self))
+        return self._make(column[kept] for column in self)
 
 
 class Credits(NamedTuple):

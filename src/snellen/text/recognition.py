@@ -1,7 +1,8 @@
 """Text recognition as a task.
 
-The tally's ``rows`` has the normalised ``truth`` and ``read``, the ``lengths`` of both, the ``edits``
-between them and the ``insertions`` among those, and the truth's ``words`` and their ``word_edits``.
+The tally's ``rows`` has the normalised ``truth`` and ``read``, the ``lengths`` of both, the
+``edits`` between them and the ``insertions`` among those, and the truth's ``words`` and their
+``word_edits``.
 """
 
 import re
@@ -15,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats
+from snellen.core.arrays import Array, Floats, steady_sum
 from snellen.core.eager import NOTHING, EagerTask, Measured, one_each
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
@@ -114,8 +115,8 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
         )
 
     def summarise(self, tally: Tally) -> Summary:
-        rows = tally.in_id_order().tables["rows"]
-        values = scores_of(terms_of(rows).sum(axis=1))
+        rows = tally.tables["rows"]
+        values = scores_of(steady_sum(terms_of(rows)))
         (length, own_length), added = (
             rows["lengths"].sum(axis=0).tolist(),
             int(rows["insertions"].sum()),
@@ -143,7 +144,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
 
 
 def terms_of(rows: Table) -> Floats:
-    """What is summed over the rows: 1, equality, similarity, edits, characters, word edits, words."""
+    """What is summed over the rows, in the order in which ``scores_of`` names it."""
     edits, (length, own_length) = rows["edits"], rows["lengths"].T
     similarity = 1 - edits / np.maximum(np.maximum(length, own_length), 1)
     words = [rows.get(key, np.zeros(len(edits))) for key in ("word_edits", "words")]
@@ -167,7 +168,7 @@ def confusions(rows: Table, most: int) -> Sheet:
     for true, read in zip(
         *(rows[key][rows["edits"] > 0] for key in ("truth", "read")), strict=True
     ):
-        for kind, at, own_at in Levenshtein.editops(true, read).as_list():
+        for kind, at, own_at, *_ in Levenshtein.editops(true, read).as_list():
             counts[
                 "" if kind == "insert" else true[at], "" if kind == "delete" else read[own_at]
             ] += 1
@@ -187,7 +188,7 @@ def _insertions(rows: Table) -> Array:
     open_rows = np.flatnonzero(rows["edits"] - abs(growth) > 1)
     scripts = map(Levenshtein.editops, rows["truth"][open_rows], rows["read"][open_rows])
     added[open_rows] = [
-        [kind for kind, _, _ in script.as_list()].count("insert") for script in scripts
+        [kind for kind, *_ in script.as_list()].count("insert") for script in scripts
     ]
     return added
 

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats
+from snellen.core.arrays import Array, Floats, steady_sum
 from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, moves
@@ -80,14 +80,15 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
         places = np.arange(len(keys), dtype=np.int32), own_places
         images = [each.repeat(side.counts) for each, side in zip(places, sides, strict=True)]
         (true_shapes, crossed), (own_shapes, own_crossed) = (
-            side.polygons.even_odd() for side in sides
+            side.polygons.even_odd(side.place) for side in sides
         )
         overlaps = matching.Overlaps.of(true_shapes, images[0], own_shapes, images[1], len(keys))
         texts = [np.array(side.texts, object) for side in sides]
         is_ignored = texts[0] == IGNORED
         match = matching.by_iou if self.protocol.matching == "iou" else matching.by_deteval
         credits = match(overlaps, is_ignored, len(own.texts))
-        right = [credits.truth.copy(), credits.own.copy()]
+        found = credits.truth, credits.own
+        right = [each.copy() for each in found]
         for row, own_row in credits.pairs if self.reads_text else ():
             right[0][row] = right[1][own_row] = _reads_as(true.texts[row], own.texts[own_row])
         tables: dict[str, Table] = {}
@@ -99,9 +100,9 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
             tables[name] = {
                 "sample": images[at],
                 **columns,
-                "found": credits[at],
+                "found": found[at],
                 "right": right[at],
-            }  # type: ignore[dict-item]
+            }
             tables[f"{name} points"] = {
                 "sample": images[at].repeat(columns["points"]),
                 "point": points,
@@ -118,7 +119,7 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
         return Measured(keys, true.images is not None or ids is not None, tally)
 
     def summarise(self, tally: Tally) -> Summary:
-        totals = sums_of(tally.in_id_order()).sum(axis=1)
+        totals = steady_sum(sums_of(tally))
         values = scores_of(totals)
         counts = {"word": int(totals[0]), "prediction": int(totals[3])}
         return Summary({name: defined(float(values[name])) for name in self.metrics}, {}, counts)
@@ -156,7 +157,10 @@ class TextSpotting(TextDetection):
         if 2 * sum(bool(re.search(r"^[01]\.\d+,.|.,[01]\.\d+$", text)) for text in texts) > len(
             texts
         ):
-            yield "Most predicted texts seem to hold a confidence, which is scored as text. Remove it."
+            yield (
+                "Most predicted texts seem to hold a confidence, which is scored as"
+                " text. Remove it."
+            )
 
     def summarise(self, tally: Tally) -> Summary:
         totals = sums_of(tally).sum(axis=1)
@@ -241,4 +245,7 @@ def _crossing_note(side: Regions, rows: list[int]) -> str:
     if not rows:
         return ""
     others = f" In all, {len(rows):,} do." * (len(rows) > 1)
-    return f"{side.place(rows[0])}: the outline crosses itself, and is scored by its even-odd area.{others}"
+    return (
+        f"{side.place(rows[0])}: the outline crosses itself, and is scored by its even-odd"
+        f" area.{others}"
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.errors import InputError, shown
-from snellen.formats.folders import ending_of, stem_id
+from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.rows import Side, side_of
 from snellen.formats.source import is_path
 from snellen.formats.tables import column_key
@@ -76,4 +76,4 @@ def _of_lines(name: str) -> Side:
         )
     if not ids:
         raise InputError(f"{name} has no rows.")
-    return Side(name, np.array(texts, object), list(map(stem_id, ids)))
+    return Side(name, np.array(texts, object), text_ids(ids))

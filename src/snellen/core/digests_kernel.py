@@ -1,0 +1,23 @@
+"""Mix words into digests."""
+
+import cython
+from cython import longlong, ulonglong
+
+
+def scramble(digests: ulonglong[::1], words: cython.const[ulonglong][:] = None) -> None:
+    """SplitMix64's step on each digest, with its word: every bit moves every bit of the result."""
+    has_words: cython.bint = words is not None
+    whole: ulonglong = 0xFFFFFFFFFFFFFFFF  # so that the file also runs uncompiled
+    golden: ulonglong = 0x9E3779B97F4A7C15
+    first: ulonglong = 0xBF58476D1CE4E5B9
+    second: ulonglong = 0x94D049BB133111EB
+    i: longlong
+    with cython.nogil:
+        for i in range(digests.shape[0]):
+            x: ulonglong = cython.cast(
+                ulonglong, digests[i] ^ words[i] if has_words else digests[i]
+            )
+            x = (x + golden) & whole
+            x = ((x ^ x >> 30) * first) & whole
+            x = ((x ^ x >> 27) * second) & whole
+            digests[i] = x ^ x >> 31
