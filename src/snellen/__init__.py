@@ -28,21 +28,37 @@ if TYPE_CHECKING:
     from snellen import text_detection as text_detection
     from snellen import text_recognition as text_recognition
     from snellen import text_spotting as text_spotting
+    from snellen.analysis.checking import check as check
+    from snellen.analysis.comparing import compare as compare
+    from snellen.analysis.merging import merge as merge
+    from snellen.analysis.runs import load as load
+    from snellen.analysis.thresholds import threshold as threshold
     from snellen.core.errors import InputError as InputError
     from snellen.core.errors import InputWarning as InputWarning
     from snellen.core.result import Result as Result
+    from snellen.report.page import write_report as write_report
 
-_CLASSES = {"InputError": "core.errors", "InputWarning": "core.errors", "Result": "core.result"}
+_HOMES = {
+    "InputError": "core.errors",
+    "InputWarning": "core.errors",
+    "Result": "core.result",
+    "check": "analysis.checking",
+    "compare": "analysis.comparing",
+    "load": "analysis.runs",
+    "merge": "analysis.merging",
+    "threshold": "analysis.thresholds",
+    "write_report": "report.page",
+}
 _MODULES = ["geometry", "pycocotools", *map(module_name, TASKS)]
 
 
 def __getattr__(name: str) -> object:
     if name in _MODULES:
         return importlib.import_module(f"snellen.{name}")
-    if name in _CLASSES:
-        return getattr(importlib.import_module(f"snellen.{_CLASSES[name]}"), name)
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"snellen.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'snellen' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return ["__version__", *_CLASSES, *_MODULES]
+    return ["__version__", *_HOMES, *_MODULES]

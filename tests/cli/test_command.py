@@ -83,7 +83,9 @@ def test_the_demo_runs_anywhere_and_prints_a_command_that_repeats_it(tmp_path):
     (here := tmp_path / "here").mkdir()
     run = process("demo", cwd=here, env=os.environ | {"TMPDIR": str(tmp_path)})
     assert run.returncode == 0 and "generated" in run.stdout and not list(here.iterdir())
-    again = process(*re.search(r"^\$ snellen (.*)", run.stdout, re.M)[1].split())
+    folder, command, *_ = re.findall(r"^\$ (?:cd|snellen) (.*)", run.stdout, re.M)
+    again = process(*command.split(), cwd=folder)
+    assert "dog" in run.stdout.partition("got worse")[2] and os.path.exists(f"{folder}/report.html")
     assert "COCO AP@[.50:.95]" in again.stdout and again.stdout in run.stdout
 
 

@@ -1,6 +1,7 @@
 """Labels, which are whole numbers or names, and the classes that they stand for."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -14,6 +15,10 @@ from snellen.formats.folders import stem_id
 from snellen.formats.rows import Side
 from snellen.formats.tables import TRUTH_WORDS
 
+NOT_A_NAME = re.compile(
+    r"-?(0?\.\d+|\d+\.\d{3,}|[\d.]+e-\d+|nan|inf)", re.IGNORECASE
+)  # but a score
+
 
 def label_of(value: Any) -> Id | None:
     """pandas may write the label 1 as ``1.0`` or ``True``. None if there is no label."""
@@ -26,6 +31,13 @@ def label_of(value: Any) -> Id | None:
     return stem_id(whole[1] if whole else text) if text else None
 
 
+def indexes_of(names: Mapping[Id, str]) -> dict[Id, Id]:
+    """Each name's index. A name that is itself a number, or that two classes have, gets none."""
+    uses = Counter(names.values())
+    labels = {label_of(name): key for key, name in names.items() if uses[name] == 1}
+    return {label: key for label, key in labels.items() if isinstance(label, str)}
+
+
 class Labels(NamedTuple):
     """Row ``i`` has the label ``found[codes[i]]``."""
 
@@ -34,32 +46,25 @@ class Labels(NamedTuple):
     codes: Codes
 
     @classmethod
-    def of(cls, side: Side) -> "Labels":
-        values = side.values
-        if values.dtype.kind in "biu":
-            numbers, codes = distinct(np.ascontiguousarray(values, np.int64))
+    def of(cls, side: Side, indexes: Mapping[Id, Id]) -> "Labels":
+        """A name that has one of the ``indexes`` is known by that."""
+        if side.values.dtype.kind in "biu":
+            numbers, codes = distinct(np.ascontiguousarray(side.values, np.int64))
             return cls(side, numbers.tolist(), codes)
         try:
-            places = positions_of(dict.fromkeys(items := values.tolist()))
+            places = positions_of(dict.fromkeys(items := side.values.tolist()))
         except TypeError:
             raise InputError(f"{side.name} must have one label for each sample.") from None
-        codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
-        found = list(map(label_of, places))
-        is_score = [
-            isinstance(key, str) and re.fullmatch(r"-?\d*\.\d{3,}(e-?\d+)?", key) for key in found
-        ]
-        if None in found or any(is_score):
-            row = int(
-                np.argmax(
-                    codes
-                    == (
-                        found.index(None) if None in found else np.argmax(list(map(bool, is_score)))
-                    )
+        found = []
+        for item in places:
+            label = label_of(item)
+            if label is None or (label not in indexes and NOT_A_NAME.fullmatch(str(label))):
+                cause = f"{side.place(items.index(item))}: {shown(item)} is not a label."
+                raise InputError(
+                    cause, "A label is a whole number or a name. The truth comes first."
                 )
-            )
-            cause = f"{side.place(row)}: {shown(items[row])} is not a label."
-            raise InputError(cause, "A label is a whole number or a name. The truth comes first.")
-        return cls(side, found, codes)  # type: ignore[arg-type]
+            found.append(indexes.get(label, label))
+        return cls(side, found, np.fromiter(map(places.__getitem__, items), np.int32, len(items)))
 
     def among(self, positions: Mapping[Id, int], columns: str) -> Codes:
         """Each row's position among some classes. ``columns`` says whose those are."""
@@ -74,6 +79,6 @@ class Labels(NamedTuple):
                 f"Its columns are {listed(positions)}.",
                 "Labels count from 0: subtract 1."
                 if is_from_one
-                else "An array's columns can be named with --classes.",
+                else "--classes maps names to indexes.",
             )
         return moved.take(self.codes)

@@ -16,18 +16,17 @@ import numpy as np
 from snellen.classification.labels import Labels, label_of
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.core.arrays import Array
-from snellen.core.eager import one_each
+from snellen.core.calibration import SLACK
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id, in_id_order, positions_of
 from snellen.core.options import spelt
 from snellen.core.signature import id_digests, row_digests
-from snellen.core.tally import Table, Tally
+from snellen.core.tally import Table, Tally, one_each
 from snellen.core.vectors import fastest
 from snellen.core.workers import Workers
 from snellen.formats.rows import Joined, Side
 from snellen.formats.tables import column_key
 
-SLACK = 1e-3  # by which probabilities may stray
 BLOCK = 1 << 18  # scores that stay in cache from one step to the next
 JOB = 1 << 22
 
@@ -39,22 +38,19 @@ class Measuring:
     protocol: ClassificationProtocol
     metrics: Collection[str]
     names: dict[Id, str]
+    indexes: dict[Id, Id]  # of those names
     is_threshold_stated: bool
     workers: Workers
 
     def tally(self, rows: Joined) -> Tally:
         """The kind follows from the two sides' shapes and types."""
         truth, own = rows.truth, rows.predictions
-        if own.unread and own.values.dtype == object:
-            cause = (
-                f'{own.name} has a "label" and also {listed(own.unread, 4)}, and either'
-                " could be meant."
-            )
-            if {*map(label_of, own.unread)} & {*Labels.of(truth).found}:
-                raise InputError(cause, "Keep the labels, or keep the scores.")
         if truth.values.ndim == 2:
             return self._multi_label(rows)
-        labels = Labels.of(truth)
+        labels = Labels.of(truth, self.indexes)
+        if own.titles and {*map(label_of, own.unread)} & {*labels.found}:
+            cause = f"{own.name} has {listed(own.titles)} and also {listed(own.unread, 4)}"
+            raise InputError(f"{cause}, and either could be meant.", "Remove one or the other.")
         digests = id_digests(labels.found).take(labels.codes)
         is_label = (
             column_key(own.titles[0]) == "label" if own.titles else own.values.dtype.kind != "f"
@@ -62,7 +58,7 @@ class Measuring:
         if own.values.ndim == 2:
             kind, classes, tables = self._of_columns(labels, own.as_numbers())
         elif is_label:
-            kind, classes, tables = self._of_labels(labels, Labels.of(own))
+            kind, classes, tables = self._of_labels(labels, Labels.of(own, self.indexes))
         else:
             kind, classes, tables = self._binary(labels, own.as_numbers())
         tables = {name: one_each(table) for name, table in tables.items()}
@@ -83,7 +79,7 @@ class Measuring:
             raise InputError(
                 f"{own.name} has one score a row, but {truth.side.name} has the labels"
                 f" {listed(truth.found)}.",
-                f"Name the positive label, as in {spelt('positive', truth.found[0])}.",
+                "Name the positive one with --positive (positive= in Python).",
                 'If the predictions are labels, give them as integers or in a column "label".',
             )
         self._require_thresholdable(own)
@@ -107,13 +103,16 @@ class Measuring:
 
     def _of_columns(self, truth: Labels, own: Side) -> tuple[str, dict[Id, str], dict[str, Table]]:
         classes = self._columns(own)
-        is_named = own.titles or (self.names and str in map(type, truth.found))
-        keys = (
-            [label_of(title) or 0 for title in own.titles or classes.values()]
-            if is_named
-            else list(classes)
-        )
-        positions = positions_of(keys)
+        keys = [label_of(title) or 0 for title in own.titles] if own.titles else classes
+        positions = positions_of(self.indexes.get(key, key) for key in keys)
+        first = own.values[:100]
+        if (
+            first.dtype.kind in "iu"
+            and len(classes) > 2
+            and (np.sort(first) == np.arange(len(classes))).all()
+        ):
+            cause = f"{own.name} seems to list classes in order, as argsort does."
+            raise InputError(cause, "Give a score for each class, as floats.")
         true = truth.among(positions, own.name)
         if (positive := self.protocol.positive) is not None:
             if positive not in positions:
@@ -152,7 +151,7 @@ class Measuring:
                     rows["confidence"][part] = scores[np.arange(len(best)), best]
                 if "is_probability" in rows:
                     with np.errstate(over="ignore", invalid="ignore"):
-                        is_whole = abs(scores.sum(axis=1) - 1) <= SLACK
+                        is_whole = abs(scores.sum(axis=1, dtype=np.float64) - 1) <= SLACK
                     rows["is_probability"][part] = is_whole & (scores.min(axis=1) >= -SLACK)
                 if "scores" in rows:
                     rows["scores"][part] = scores

@@ -2,19 +2,19 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from snellen.classification.measuring import SLACK
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Columns, Steps
-from snellen.core.arrays import Array, Floats, weighed
+from snellen.core.arrays import Array, Rows, weighed
+from snellen.core.calibration import Calibration
+from snellen.core.decisions import rates_of
 from snellen.core.grouping_kernel import group
-from snellen.core.result import class_titles, mean_of, ratios
+from snellen.core.result import Scores, class_titles, mean_of, ratios
 from snellen.core.tally import Tally
 
-BINS = 15
-EDGES = np.arange(BINS + 1) / BINS
 RATES = ("precision", "recall", "F1")
 
 
@@ -62,31 +62,20 @@ class Outcomes:
             np.split(rows, offsets[1:-1])[self.is_binary :],
         )
 
+    def ranked_columns(self, wanted: Collection[str]) -> Columns | None:
+        """The same, if a wanted metric needs them."""
+        return self.columns if "AUROC" in wanted or "AP" in wanted else None
+
     @cached_property
-    def confidences(self) -> tuple[Array, ...] | None:
-        """The samples by rising confidence, with their bins, confidences and outcomes."""
-        if self.true is None:
-            return None
-        if self.kind == "binary":
-            stated, right = self.rows["scores"], self.true
-        elif "is_probability" in self.rows and self.rows["is_probability"].all():
-            stated, right = self.rows["confidence"], self.true == self.predicted
-        else:
-            return None
-        stated = stated[order := np.argsort(stated)]  # so that the rows' order moves no digit
-        is_sound = stated[0] >= -SLACK and stated[-1] <= 1 + SLACK
-        return (order, EDGES[1:-1].searchsorted(stated), stated, right[order]) if is_sound else None
+    def calibration(self) -> Calibration | None:
+        """Of the positive's score, or of the top one, if the scores are probabilities."""
+        if self.kind == "binary" and self.true is not None:
+            return Calibration.of(self.rows["scores"], self.true)
+        if "is_probability" in self.rows and self.rows["is_probability"].all():
+            return Calibration.of(self.rows["confidence"], np.asarray(self.true == self.predicted))
+        return None
 
-    def calibration(self, weights: Floats | None = None) -> list[Array] | None:
-        """Each bin's samples, summed confidence and right outcomes, for probabilities."""
-        if self.confidences is None:
-            return None
-        order, bins, *columns = self.confidences
-        weights = None if weights is None else weights[order]
-        sums = (np.bincount(bins, weighed(each, weights), BINS) for each in columns)
-        return [np.bincount(bins, weights, BINS), *sums]
-
-    def margins(self, weights: Floats | None) -> list[Array]:
+    def margins(self, weights: Rows | None) -> list[Array]:
         """Each class's support and then, if classes were predicted, its predictions and its TP."""
         if self.true is None:
             flags = self.rows["true"], self.rows["marked"], self._shared
@@ -104,9 +93,7 @@ class Outcomes:
             right.astype(support.dtype),
         ]
 
-    def scores(
-        self, wanted: Collection[str], weights: Floats | None, steps: Steps | None
-    ) -> tuple[dict[str, float], dict[str, Array]]:
+    def scores(self, wanted: Collection[str], weights: Rows | None, steps: Steps | None) -> Scores:
         """The metrics, and the columns of the classes' table. NaN is undefined."""
         total = self.count if weights is None else weights.sum()
         support, *others = self.margins(weights)
@@ -127,8 +114,8 @@ class Outcomes:
                 "FN": support - right,
                 "TN": total - support - predicted + right,
             }
-            pooled = _rates(right.sum(), predicted.sum(), support.sum())
-            for name, each in _rates(right, predicted, support).items():
+            pooled = rates_of(right.sum(), predicted.sum(), support.sum())
+            for name, each in rates_of(right, predicted, support).items():
                 columns[name], known = each, ~np.isnan(each)
                 values[f"{name}_micro"] = float(pooled[name])
                 values[f"{name}_weighted"] = float(
@@ -138,14 +125,14 @@ class Outcomes:
             columns[name] = np.append(np.nan, each) if self.is_binary else each
         for name in columns.keys() & wanted:
             values[name] = float(columns[name][1] if self.is_binary else mean_of(columns[name]))
-        if "ECE" in wanted and (bins := self.calibration(weights)):
-            values["ECE"] = abs(bins[2] - bins[1]).sum() / total
+        if "ECE" in wanted and self.calibration:
+            values["ECE"] = self.calibration.error(weights)
         shown = {
             name: each
             for name, each in columns.items()
             if name in wanted or name not in (*RATES, "AUROC", "AP")
         }
-        return {name: float(values[name]) for name in wanted}, shown
+        return Scores({name: float(values[name]) for name in wanted}, shown)
 
     @cached_property
     def _shared(self) -> Array:
@@ -155,11 +142,3 @@ class Outcomes:
         if "rank" in self.rows:
             return self.rows["rank"] < top if top <= self.size else None
         return self.true == self.predicted if top == 1 and self.true is not None else None
-
-
-def _rates(right: Array, predicted: Array, support: Array) -> dict[str, Floats]:
-    return {
-        "precision": ratios(right, predicted),
-        "recall": ratios(right, support),
-        "F1": ratios(2 * right, predicted + support),
-    }

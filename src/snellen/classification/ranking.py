@@ -4,7 +4,7 @@ Only the distinct scores of positives, the levels, matter. So nothing is held fo
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,8 @@ class Columns(NamedTuple):
         return zip(columns, self.positives[first : first + COLUMNS], strict=True)
 
     def map(
-        self, work: Callable[[Array, Rows], tuple[Array, ...]], workers: Workers
-    ) -> list[tuple[Array, ...]]:
+        self, work: Callable[[Array, Rows], tuple[Any, ...]], workers: Workers
+    ) -> list[tuple[Any, ...]]:
         """``work`` on each class, with its results turned into one tuple for each of theirs."""
         firsts = range(0, len(self.positives), COLUMNS)
         parts = workers.each(lambda at: [work(*each) for each in self.each(at)], firsts, "sorting")
@@ -98,7 +98,7 @@ class Steps(NamedTuple):
         }
 
 
-def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Floats], Steps]:
+def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Rows], Steps]:
     """Place each score among its class's levels once, so that any weights need only be summed."""
 
     def place(scores: Array, positives: Rows) -> tuple[Array, ...]:
@@ -129,7 +129,7 @@ def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Floats], Ste
     )
     firsts = 2 * offsets[:-1].repeat(np.diff(offsets))
 
-    def steps(weights: Floats) -> Steps:
+    def steps(weights: Rows) -> Steps:
         running = np.concatenate([[0], counter(weights).cumsum()])
         above, reached = running[1::2] - running[firsts], running[2::2] - running[firsts]
         return Steps(offsets, all_levels, hitter(weights), above, reached, weights.sum())
@@ -137,7 +137,7 @@ def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Floats], Ste
     return steps
 
 
-def summing(samples: Rows, slots: Rows, size: int, count: int) -> Callable[[Floats], Floats]:
+def summing(samples: Rows, slots: Rows, size: int, count: int) -> Callable[[Rows], Floats]:
     """A function from the samples' weights to the sum in each slot."""
     from scipy import sparse
 

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from snellen.classification.outcomes import EDGES, RATES, Outcomes
+from snellen.classification.outcomes import RATES, Outcomes
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Steps
 from snellen.core.arrays import Array
 from snellen.core.errors import counted
-from snellen.core.result import Metric, Sheet, Summary, Values, defined, ratios, rows_of
+from snellen.core.result import Metric, Sheet, Summary, Values, confusions_sheet, rows_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 
@@ -54,18 +54,19 @@ def summary_of(
 ) -> Summary:
     """Scores are sorted only if AUROC or AP is wanted."""
     outcomes = Outcomes(tally, protocol)
-    needs_steps = {"AUROC", "AP"} & {*wanted} and outcomes.columns
-    steps = Steps.of(outcomes.columns, workers) if needs_steps and outcomes.columns else None
-    values, columns = outcomes.scores(wanted, None, steps)
-    metrics = {name: defined(value) for name, value in values.items()}
-    sheets = {}
+    ranked = outcomes.ranked_columns(wanted)
+    scores = outcomes.scores(wanted, None, steps := Steps.of(ranked, workers) if ranked else None)
+    metrics, columns, sheets = scores.values(), scores.per_class, {}
     if outcomes.true is not None and outcomes.predicted is not None:
-        sheets["confusions"] = _confusions(outcomes.true, outcomes.predicted, outcomes.titles)
-    if "ECE" in wanted and (bins := outcomes.calibration()):
-        means = {"confidence": ratios(bins[1], bins[0]), "right": ratios(bins[2], bins[0])}
-        sheets["calibration"] = Sheet(
-            "calibration", rows_of({"up to": EDGES[1:], "samples": bins[0], **means})
+        wrong = outcomes.true != outcomes.predicted
+        sheet = confusions_sheet(
+            outcomes.titles, outcomes.true[wrong], outcomes.predicted[wrong], "samples"
         )
+        sheets["confusions"] = Sheet(
+            "most confused", sheet.rows[:MOST_CONFUSIONS], 5 * (outcomes.size > 2)
+        )
+    if "ECE" in wanted and outcomes.calibration:
+        sheets["calibration"] = outcomes.calibration.sheet()
     return Summary(
         metrics,
         dict(zip(outcomes.titles, rows_of(columns), strict=True)),
@@ -73,24 +74,6 @@ def summary_of(
         curves=partial(_curves, outcomes, steps),
         sheets=sheets,
         readings=(*_readings(metrics), *_reasons(outcomes, metrics, columns)),
-    )
-
-
-def _confusions(true: Array, predicted: Array, titles: list[str]) -> Sheet:
-    wrong = true != predicted
-    cells, counts = np.unique(
-        true[wrong].astype(np.int64) * len(titles) + predicted[wrong], return_counts=True
-    )
-    order, names = np.argsort(-counts, kind="stable")[:MOST_CONFUSIONS], np.array(titles, object)
-    pairs = dict(
-        zip(
-            ("truth", "predicted"),
-            names[np.array(np.divmod(cells[order], len(titles)))],
-            strict=True,
-        )
-    )
-    return Sheet(
-        "most confused", rows_of(pairs | {"samples": counts[order]}), 5 * (len(titles) > 2)
     )
 
 

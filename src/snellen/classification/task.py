@@ -1,15 +1,18 @@
 """Classification as a task."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from snellen.classification.labels import indexes_of
 from snellen.classification.measuring import Measuring
 from snellen.classification.protocols import PROTOCOLS, ClassificationProtocol, Reading
 from snellen.classification.summarising import metrics_of, summary_of
 from snellen.core.eager import NOTHING, EagerTask, Measured
-from snellen.core.errors import InputError, choices_hint, shown
+from snellen.core.errors import InputError, choices_hint, listed, shown
 from snellen.core.ids import Id
 from snellen.core.result import Metric, Summary
 from snellen.core.tally import Tally
@@ -26,9 +29,13 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
     predictions_help = "a table with id and label, score, or a column for each class; or .npy"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.classification.explaining:ClassificationExplainer"
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        self._indexes = indexes_of(self.reading.classes or {})
+        if self.protocol.positive in self._indexes:
+            self.protocol = replace(self.protocol, positive=self._indexes[self.protocol.positive])
         self._is_threshold_stated = (
             options.get("threshold") is not None or self.protocol.threshold != 0.5
         )
@@ -43,7 +50,12 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
             return NOTHING
         names = self.reading.classes or {}
         measuring = Measuring(
-            self.protocol, self.metrics, names, self._is_threshold_stated, self.workers
+            self.protocol,
+            self.metrics,
+            names,
+            self._indexes,
+            self._is_threshold_stated,
+            self.workers,
         )
         return Measured(rows.ids, rows.has_ids, measuring.tally(rows))
 
@@ -59,15 +71,16 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
                 "Every sample has one label, but is scored as multi-label. For top-1, give the"
                 " argmax of the truth."
             )
-        if kind == "labels" and len(tally) > 20:
+        if "predicted" in tally.tables:
             true, own = (
-                np.bincount(tally.tables[side]["class"], None, len(tally.classes)) > 0
+                np.bincount(tally.tables[side]["class"], None, len(tally.classes))
                 for side in ("rows", "predicted")
             )
-            if true.sum() > 1 and not (true & own).any():
+            if np.count_nonzero(true) > 1 and own[true == 0].sum() > 0.9 * len(tally):
+                strays = listed(compress(tally.classes.values(), (true == 0) & (own > 0)), 4)
                 yield (
-                    "No predicted label is in the truth. Does one side have names and the"
-                    " other indexes?"
+                    f"Nearly every prediction is {strays}, which the truth never has. Do both"
+                    " sides name the classes alike?"
                 )
 
     def summarise(self, tally: Tally) -> Summary:

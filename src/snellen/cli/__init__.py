@@ -1,8 +1,13 @@
 """The ``snellen`` command: arguments in, text out."""
 
+import _thread
 import gc
 import os
+import signal
 import sys
+import time
+
+GRACE = 0.3  # seconds after Ctrl-C for the main thread to stop by itself
 
 
 def run() -> None:
@@ -10,12 +15,36 @@ def run() -> None:
     gc.disable()
     # Idle OpenBLAS threads would otherwise spin on the other cores while NumPy loads.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    from snellen.cli.main import main
+    _watch_for_interrupts()
+    try:
+        from snellen.cli.main import main
 
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # the shell closed it
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-        getattr(sys, name).reconfigure(errors="backslashreplace")
-    status = main(sys.argv[1:])
-    sys.stderr.flush()
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:  # the shell closed it
+                setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+            getattr(sys, name).reconfigure(errors="backslashreplace")
+        status = main(sys.argv[1:])
+        sys.stderr.flush()
+    except KeyboardInterrupt:
+        status = 130
     os._exit(status)
+
+
+def _watch_for_interrupts() -> None:
+    """Python sees Ctrl-C only between steps, and a step in BLAS or torch can take minutes."""
+    if os.name == "nt":  # where only a socket can be woken
+        return
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+
+    def watch() -> None:
+        while os.read(reader, 1)[0] != signal.SIGINT:
+            pass
+        time.sleep(GRACE)
+        if files := sys.modules.get("snellen.core.files"):
+            for draft in list(files.DRAFTS):
+                files.discard(draft)
+        os._exit(130)
+
+    _thread.start_new_thread(watch, ())

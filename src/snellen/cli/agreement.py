@@ -3,9 +3,9 @@
 import json
 import sys
 
-from snellen.cli.arguments import Parser, add_options, add_output_options
+from snellen.cli.arguments import Parser, add_json, add_metrics, add_options
+from snellen.cli.output import print_notes
 from snellen.cli.progress import progress_line
-from snellen.cli.scoring import print_notes
 from snellen.panoptic.agreeing import agreement_of
 from snellen.panoptic.task import Panoptic
 from snellen.report.terminal import rows_text
@@ -19,7 +19,8 @@ def agreement(arguments: list[str]) -> None:
     parser.add_argument("second", metavar="B", help="another annotation, in the same form")
     parser.add_argument("--model", metavar="PREDICTIONS", help="a result to set beside them")
     add_options(parser, Panoptic)
-    add_output_options(parser)
+    add_metrics(parser)
+    add_json(parser)
     options = parser.parse(arguments)
     first, second, model, as_json = (options.pop(k) for k in ("first", "second", "model", "json"))
     with progress_line(sys.stderr) as progress:

@@ -1,7 +1,6 @@
 """Build a task's command line from its options."""
 
 import argparse
-import importlib
 from collections.abc import Collection
 from typing import Any, NoReturn
 
@@ -9,7 +8,7 @@ from snellen.core.describing import option_help
 from snellen.core.errors import InputError, choices_hint
 from snellen.core.options import flag
 from snellen.core.task import Task
-from snellen.tasks import TASKS, module_name
+from snellen.tasks import TASKS
 
 
 def _layout(prog: str) -> argparse.HelpFormatter:
@@ -38,15 +37,12 @@ class Parser(argparse.ArgumentParser):
             raise InputError(f"{self.prog} does not take {wrong}.", hint)
         return vars(known)
 
+    def parse_given(self, arguments: list[str]) -> dict[str, Any]:
+        """Only those that were given, so that a function's own defaults hold."""
+        return {name: value for name, value in self.parse(arguments).items() if value is not None}
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}.", f"usage: {self.usage}", f"See {self.prog} --help.")
-
-
-def load_task(name: str) -> type[Task[Any, Any, Any]]:
-    """Import a task, by the name of its command."""
-    module = importlib.import_module(f"snellen.{module_name(name)}")
-    task: type[Task[Any, Any, Any]] = module.Evaluator.task_type
-    return task
 
 
 def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
@@ -55,7 +51,10 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     parser.add_argument("truth", metavar="TRUTH", help=task.truth_help)
     parser.add_argument("predictions", metavar="PREDICTIONS", help=task.predictions_help)
     add_options(parser, task, others=", or all")
-    add_output_options(parser)
+    add_metrics(parser)
+    parser.add_argument("--save", metavar="RUN", help="keep the run, to compare, check or report")
+    add_result_options(parser)
+    parser.add_argument("--dask", metavar="ADDRESS", help="measure on a Dask cluster")
     return parser
 
 
@@ -75,10 +74,38 @@ def add_options(
         else:
             action = argparse.BooleanOptionalAction if field.default is None else "store_true"
             parser.add_argument(flag(name), action=action, default=None, help=about)
-    parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")
+    add_threads(parser)
 
 
-def add_output_options(parser: Parser) -> None:
-    """What to compute, and how to print it."""
+def add_result_options(parser: Parser) -> None:
+    """What to add to a result, and how to print it. ``Output`` reads these."""
+    add = parser.add_argument
+    add("--interval", action="store_true", help="add 95%% intervals, by the bootstrap")
+    add_resampling(parser)
+    add("--explain", action="store_true", help="add the kinds of error, and the worst samples")
+    add("--slices", metavar="TABLE", help="score by each sample's attributes; needs a column id")
+    add("--class-csv", metavar="FILE", help="write each class's scores")
+    add("--sample-csv", metavar="FILE", help="write each sample's scores")
+    add_json(parser)
+    add_format(parser)
+
+
+def add_metrics(parser: Parser) -> None:
     parser.add_argument("--metrics", metavar="A,B", help="compute only these metrics")
+
+
+def add_resampling(parser: Parser, resamples: int = 1000) -> None:
+    parser.add_argument("--resamples", metavar="N", help=f"for intervals (default: {resamples})")
+    parser.add_argument("--seed", metavar="N", help="of the resamples (default: 0)")
+
+
+def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_format(parser: Parser) -> None:
+    parser.add_argument("--format", metavar="markdown|latex", help="print a table for a document")
+
+
+def add_threads(parser: Parser) -> None:
+    parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")

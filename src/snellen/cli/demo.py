@@ -1,26 +1,47 @@
 """``snellen demo``: see a task at work without any files of one's own."""
 
+import contextlib
+import io
 import os
 import shlex
 import subprocess
 import tempfile
+from pathlib import Path
 
-from snellen.cli.arguments import Parser, load_task
+from snellen.cli import runs
+from snellen.cli.arguments import Parser
 from snellen.cli.scoring import score
 from snellen.core import options
+from snellen.core.registry import load_task
 from snellen.tasks import TASKS
+
+_quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
 
 
 def demo(arguments: list[str]) -> None:
     """Write into a new folder, so that nothing of the user's is overwritten."""
-    parser = Parser("demo", "[TASK]", "Write a small generated data set, and score it.")
+    parser = Parser(
+        "demo", "[TASK]", "Score two generated models, compare them, and write a report."
+    )
     parser.add_argument("task", nargs="?", default=next(iter(TASKS)), help=", ".join(TASKS))
     name = options.converted("task", parser.parse(arguments)["task"], options.one_of(*TASKS))
     task = load_task(name)
-    files = task.write_demo(tempfile.mkdtemp(prefix="snellen-demo-"))
-    paths = [files.truth, files.predictions]
-    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    print(f"This data is generated: {files.about}.\n\n$ snellen {quoted([name, *paths])}\n")
-    score(name, paths)
+    files = task.write_demo(folder := tempfile.mkdtemp(prefix="snellen-demo-"))
+    truth, newer, older = map(os.path.basename, files[1:])
+    print(f"This data is generated: {files.about}.\n\n$ cd {_quoted([folder])}", end="")
+    with contextlib.chdir(folder):
+        score(name, _shown(name, truth, newer, "--save", "new.run"))
+        step = _shown(name, truth, older, "--save", "old.run")
+        with contextlib.redirect_stdout(io.StringIO()):
+            score(name, step)
+        print("(The same, for an older model.)")
+        runs.compare(_shown("compare", "old.run", "new.run"))
+        runs.report(_shown("report", "old.run", "new.run", "-o", "report.html"))
+    print(f"Open it in a browser: {Path(folder, 'report.html').as_uri()}")
     print(f"\nTo score your own files:\n\n  snellen {name} TRUTH PREDICTIONS\n")
     print(f"TRUTH is {task.truth_help}.\nPREDICTIONS is {task.predictions_help}.")
+
+
+def _shown(command: str, *arguments: str) -> list[str]:
+    print(f"\n$ snellen {_quoted([command, *arguments])}\n")
+    return list(arguments)

@@ -7,8 +7,16 @@ from snellen.core.errors import InputError, choices_hint, shown
 from snellen.tasks import TASKS, module_name
 from snellen.version import VERSION
 
+ON_RUNS = {
+    "compare": "say whether runs are really better than a baseline",
+    "check": "fail if a run is under a floor, or worse than a baseline",
+    "threshold": "choose the score from which predictions are taken",
+    "report": "write one HTML page about one run or several",
+    "show": "print, explain or export a run",
+    "merge": "join the runs of separate shards",
+}
 COMMANDS = {
-    "demo": "write a small generated data set, and score it",
+    "demo": "score two generated models, compare them, and write a report",
     "protocols": "list the protocols, or explain one",
     "agreement": "the panoptic quality of one annotation against another",
     "panoptic-merge": "make a panoptic result of instances and stuff",
@@ -18,7 +26,7 @@ COMMANDS = {
 
 
 def main(arguments: list[str]) -> int:
-    """Run one command. The status is 0 when done, and 2 for bad input or usage."""
+    """The status is 0 when done, 1 if a check fails, and 2 for bad input or usage."""
     try:
         status = _dispatch(arguments)
         sys.stdout.flush()
@@ -52,11 +60,13 @@ def _dispatch(arguments: list[str]) -> int:
             from snellen.cli.scoring import score
 
             score(name, rest)
+        elif name in ON_RUNS:
+            return getattr(importlib.import_module("snellen.cli.runs"), name)(rest) or 0
         elif name in COMMANDS:
             module = module_name(name)
             getattr(importlib.import_module(f"snellen.cli.{module}"), module)(rest)
         else:
-            hint = choices_hint(name, [*TASKS, *COMMANDS])
+            hint = choices_hint(name, [*TASKS, *ON_RUNS, *COMMANDS])
             raise InputError(f"{shown(name)} is not a command.", hint, "See snellen --help.")
     except SystemExit:  # argparse has printed its help
         pass
@@ -71,6 +81,7 @@ def _overview() -> str:
         "usage: snellen TASK TRUTH PREDICTIONS [options]\n\n"
         "Score computer-vision models.\n\n"
         f"tasks:\n{section(TASKS)}\n\n"
+        f"commands on runs, which a task saves with --save:\n{section(ON_RUNS)}\n\n"
         f"other commands:\n{section(COMMANDS)}\n\n"
         "snellen TASK --help lists a task's options, and snellen --version gives the version."
     )

@@ -1,6 +1,6 @@
 """``snellen panoptic-merge``: instances and stuff to COCO panoptic files."""
 
-from snellen.cli.arguments import Parser
+from snellen.cli.arguments import Parser, add_threads
 from snellen.core.errors import counted, printable
 from snellen.panoptic.merging import merge
 
@@ -17,8 +17,8 @@ def panoptic_merge(arguments: list[str]) -> None:
     add("--min-score", metavar="S", help="drop instances below this (default: 0.5)")
     add("--max-overlap", metavar="F", help="drop those with more already taken (default: 0.5)")
     add("--min-stuff-area", metavar="N", help="drop stuff with fewer pixels (default: 4096)")
-    add("--threads", metavar="N", help="how many to use (default: every core)")
-    options = {key: value for key, value in parser.parse(arguments).items() if value is not None}
+    add_threads(parser)
+    options = parser.parse_given(arguments)
     images = merge(**options)["annotations"]
     segments = counted(sum(len(image["segments_info"]) for image in images), "segment")
     print(f"Wrote {segments} in {counted(len(images), 'image')} to {printable(options['output'])}.")

@@ -1,7 +1,8 @@
 """``snellen protocols``: list every task's protocols, or explain one."""
 
-from snellen.cli.arguments import Parser, load_task
+from snellen.cli.arguments import Parser
 from snellen.core import options
+from snellen.core.registry import load_task
 from snellen.report.protocols import protocol_text
 from snellen.report.terminal import table
 from snellen.tasks import TASKS

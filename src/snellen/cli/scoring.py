@@ -1,42 +1,60 @@
 """``snellen TASK TRUTH PREDICTIONS``, for every task."""
 
-import json
-import os
+import contextlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from typing import Any
 
-from snellen.cli.arguments import load_task, task_parser
+from snellen.cli.arguments import task_parser
+from snellen.cli.output import Output
 from snellen.cli.progress import progress_line
-from snellen.core.errors import printable
+from snellen.core.errors import InputError
+from snellen.core.registry import load_task
 from snellen.core.result import Result
 from snellen.core.rulers import Rulers
+
+PATIENCE = 15  # seconds for a cluster to answer
 
 
 def score(name: str, arguments: list[str]) -> None:
     """Score, then print the result on standard output and any notes on standard error."""
     task = load_task(name)
     options = task_parser(task).parse(arguments)
-    truth, predictions, as_json = (options.pop(key) for key in ("truth", "predictions", "json"))
+    truth, predictions, address = (options.pop(key) for key in ("truth", "predictions", "dask"))
+    output = Output(options, truth, predictions)
+    if is_all := str(options["protocol"]).lower() == "all":
+        output.refuse_extras("--protocol all")
     result: Result | Rulers
-    with progress_line(sys.stderr) as progress:
-        if str(options["protocol"]).lower() == "all":
-            options["protocol"] = None
-            result = Rulers.of(task, truth, predictions, progress=progress, **options)
+    with _cluster(address) as executor, progress_line(sys.stderr) as progress:
+        options |= {"progress": progress, "executor": executor}
+        if is_all:
+            result = Rulers.of(task, truth, predictions, **options | {"protocol": None})
         else:
-            result = task(progress=progress, **options).evaluate(truth, predictions)
-    if as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False), flush=True)
-    elif isinstance(result, Rulers):
-        print(result, flush=True)
-    else:
-        from snellen.report.terminal import result_text
-
-        styled = sys.stdout.isatty() and os.name != "nt" and not os.environ.get("NO_COLOR")
-        print(result_text(result, styled=styled), flush=True)
-    print_notes(result.notes)
+            result = output.finished(task(**options).evaluate(truth, predictions), progress)
+    output.print(result)
 
 
-def print_notes(notes: Iterable[str]) -> None:
-    """Each as a warning, on standard error."""
-    for note in notes:
-        print(f"warning: {printable(note)}", file=sys.stderr)
+@contextlib.contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    """The executor of a Dask cluster, if one is named."""
+    if address is None:
+        yield None
+        return
+    from snellen.core.extras import require
+
+    require("dask", "--dask", "distributed")
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except (OSError, ValueError) as error:
+        cause = f"No Dask cluster with workers answers at {address}: {str(error).splitlines()[0]}"
+        raise InputError(cause, "Start one with dask scheduler, and dask worker ADDRESS.") from None
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            raise InputError(
+                f"The cluster at {address} did not finish: {str(error)[:300]}"
+            ) from None

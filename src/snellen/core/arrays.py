@@ -31,6 +31,11 @@ def as_array(value: Any, what: str) -> Array:
             value = value.to_dense().float().numpy(force=True)
     elif isinstance(value, list | tuple) and value and is_tensor(value[0]):
         value = [as_array(item, what) for item in value]
+    elif (
+        isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
+        and value.mask.any()
+    ):
+        raise InputError(f"{what} has masked values, which would be scored.", "Fill or drop them.")
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError):
@@ -78,7 +83,7 @@ def blocks(offsets: Rows, size: int) -> list[slice]:
     return [slice(*pair) for pair in itertools.pairwise(edges)]
 
 
-def weighed(values: Array, weights: Floats | None) -> Array:
+def weighed(values: Array, weights: Array | None) -> Array:
     """Values times their weights, if they have any."""
     return values if weights is None else values * weights
 

@@ -26,6 +26,7 @@ def documented(task: type[Task[Any, Any, Any]]) -> Callable[[T], T]:
         "metrics": "compute only these metrics",
         "threads": "how many to use (default: every core)",
         "progress": "a function that is called with a label and the fraction done",
+        "executor": "a concurrent.futures.Executor for evaluate to measure on",
     }
     lines = [f"{name}\n    {about}" for name, about in described.items()]
 

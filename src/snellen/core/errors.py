@@ -28,6 +28,16 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def clipped(text: str, most: int = 25) -> str:
+    """Printable, and without its middle if it is long."""
+    text = printable(text)
+    return (
+        text
+        if len(text) <= most
+        else f"{text[: most - 3 - most * 3 // 8]}...{text[-(most * 3 // 8) :]}"
+    )
+
+
 def shown(value: object) -> str:
     """A user's value as it appears in a message."""
     text = f'"{value}"' if isinstance(value, str) else str(value)

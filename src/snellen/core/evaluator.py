@@ -24,6 +24,10 @@ class Evaluator:
     task_type: ClassVar[type[Task[Any, Any, Any]]]
 
     def __init__(self, **options: Any) -> None:
+        if options.get("executor") is not None:
+            raise InputError(
+                "executor is for evaluate.", "Give each process an evaluator, and merge them."
+            )
         self._task = self.task_type(**options)
         self.reset()
 

@@ -37,6 +37,15 @@ def discard(draft: str) -> None:
     DRAFTS.discard(draft)
 
 
+def stamp_of(path: str) -> int:
+    """A number that changes when a file does; 0 if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    return status.st_mtime_ns + status.st_size
+
+
 def require_writable(path: str | os.PathLike[str]) -> None:
     """Find out before the work is done, not after."""
     folder = os.path.dirname(os.path.realpath(path))

@@ -46,6 +46,35 @@ def counts_of(keys: cython.const[cython.int][::1], groups: longlong) -> NDArray[
     return np.asarray(counts)
 
 
+def repeated(
+    keys: cython.const[cython.int][::1],
+    offsets: cython.const[longlong][::1],
+    weights: cython.const[longlong][::1],
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each row as many times as its key's weight says, and the groups' offsets among those."""
+    moved: longlong[::1] = np.zeros(offsets.shape[0], np.int64)
+    total: longlong = 0
+    part: longlong
+    row: longlong
+    k: longlong
+    with cython.nogil:
+        for row in range(keys.shape[0]):
+            total += weights[keys[row]]
+    rows: longlong[::1] = np.empty(total + 4, np.int64)
+    total = 0
+    with cython.nogil:
+        for part in range(offsets.shape[0] - 1):
+            for row in range(offsets[part], offsets[part + 1]):
+                weight: longlong = weights[keys[row]]
+                for k in range(4):  # most weights are less, and a branch on them would be a guess
+                    rows[total + k] = row
+                for k in range(4, weight):
+                    rows[total + k] = row
+                total += weight
+            moved[part + 1] = total
+    return np.asarray(rows)[:total], np.asarray(moved)
+
+
 def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """The distinct values in order of appearance, and each value's position among them."""
     codes: cython.int[::1] = np.empty(values.shape[0], np.int32)

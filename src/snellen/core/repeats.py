@@ -36,7 +36,7 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
 
 def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
     for name, table in tally.tables.items():
-        if name == SOURCES:
+        if name.startswith(SOURCES):
             continue
         rows, offsets = tally.by_sample[name]
         columns = [column for key, column in table.items() if key != "sample"]

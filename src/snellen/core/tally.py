@@ -14,7 +14,7 @@ from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, id_order, moves, positions_of, united
 
 Table = dict[str, Array]  # columns of equal length; text is an array of objects
-SOURCES = "sources"  # the table of each sample's files, which only drawings read
+SOURCES = "sources"  # what only explanations read is in tables whose names start so
 
 
 @dataclass(eq=False, repr=False)
@@ -107,6 +107,25 @@ class Tally:
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
             facts,
         )
+
+
+def one_each(columns: Table) -> Table:
+    """A table with a row for each sample, in their order."""
+    return columns | {"sample": np.arange(len(next(iter(columns.values()))), dtype=np.int32)}
+
+
+def shared(buffer: Array, rows: int) -> Array:
+    """A column whose rows all refer to one array, so that selecting and joining copy none of it."""
+    column = np.empty(rows, object)
+    column.fill(buffer)
+    return column
+
+
+def unshared(column: Array) -> tuple[list[Array], Rows]:
+    """The distinct arrays that such a column refers to, and each row's position among them."""
+    buffers = {id(each): each for each in column}
+    places = positions_of(buffers)
+    return list(buffers.values()), np.array([places[id(each)] for each in column], np.int64)
 
 
 def agreed(*parts: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from snellen.core.errors import InputError, InputWarning, choices_hint, shown
 from snellen.core.ids import Id
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
-from snellen.core.result import Metric, Result, Summary
+from snellen.core.result import Metric, Recipe, Result, Summary
 from snellen.core.signature import fingerprint, signature
 from snellen.core.tally import Tally
 from snellen.core.workers import Progress, Workers
@@ -68,6 +68,8 @@ class Task(ABC, Generic[P, R, B]):
     class_noun: ClassVar[str] = "class"
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
+    explainer: ClassVar[str] = "snellen.core.explaining:Explainer"  # loaded when it is needed
+    kept: ClassVar[tuple[str, ...]] = ()  # reading options that reviewing or summarising uses
     on_request: ClassVar[tuple[str, ...]] = ()  # metrics that only ``metrics=`` brings
     protocols: dict[str, P]  # the first is the default
     reading_type: type[R]
@@ -79,12 +81,15 @@ class Task(ABC, Generic[P, R, B]):
         metrics: str | Sequence[str] | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
+        executor: Any = None,
         **given: Any,
     ) -> None:
         for name in given:
             if name not in (known := self.options()):
                 hint = choices_hint(name, ["protocol", "metrics", "threads", *known])
                 raise InputError(f"{self.name} has no option {shown(name)}.", hint)
+        self.given = given | {"protocol": protocol, "metrics": metrics}
+        self._executor = executor
         if not isinstance(protocol, Protocol):
             name = next(iter(self.protocols)) if protocol is None else protocol
             name = options.converted("protocol", name, options.one_of(*self.protocols))
@@ -153,35 +158,61 @@ class Task(ABC, Generic[P, R, B]):
     def write_demo(cls, folder: str) -> Demo:
         """Generate a small data set."""
 
+    def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
+        """The input as up to ``most`` parts, which pickle. A single file is one part."""
+        return [(truth, predictions)]
+
+    def tally_of(self, part: Any) -> Tally:
+        """Read and measure one part."""
+        return self.measure([self.read(part[0], part[1], None)])
+
     def evaluate(self, truth: Any, predictions: Any) -> Result:
         """Score a whole data set."""
-        tally = self.measure([self.read(truth, predictions, None)])
+        if self._executor is None:
+            tally = Tally.join(list(map(self.tally_of, self.split(truth, predictions, 1))))
+        else:
+            from snellen.core.spreading import spread
+
+            tally = spread(self, self._executor, truth, predictions)
         return self.result(without_repeats(tally, self.sample_noun))
 
     def result(self, tally: Tally) -> Result:
         """Summarise a tally and sign the outcome."""
-        notes = tuple(filter(None, self.review(tally)))
+        notes = tally.notes + tuple(filter(None, self.review(tally)))
         summary = self.summarise(tally)
         named = self.protocols.get(self.protocol.name, next(iter(self.protocols.values())))
         settings = self.protocol.departures_from(named) | tally.facts
-        fields = {self.name: self.protocol.name, **settings, **self.sized(tally)}
+        fields = {
+            self.name: self.protocol.name,
+            **settings,
+            **self.sized(tally),
+            "snellen": VERSION,
+        }
+        return self.signed(tally, summary._replace(notes=notes + summary.notes), fields)
+
+    def signed(self, tally: Tally, summary: Summary, fields: dict[str, Any]) -> Result:
+        """The result whose signature has these fields."""
+        kept = {name: getattr(self.reading, name) for name in self.kept}
+        descriptions = dict(self.metrics)
+        for name, scope in summary.scopes.items():
+            descriptions[name] = descriptions[name]._replace(scope=scope)
         return Result(
-            self.name,
-            self.protocol,
-            signature(fields | {"snellen": VERSION}),
-            summary.metrics,
-            summary.per_class,
-            {self.sample_noun: len(tally), **summary.counts},
-            tally.notes + notes + summary.notes,
-            {
-                name: each._replace(scope=summary.scopes.get(name, each.scope))
-                for name, each in self.metrics.items()
-            },
-            tally,
-            summary.curves,
-            dict(summary.sheets),
-            summary.readings,
-            self.class_noun,
+            task=self.name,
+            protocol=self.protocol,
+            signature=signature(fields),
+            metrics=summary.metrics,
+            per_class=summary.per_class,
+            counts={self.sample_noun: len(tally), **summary.counts},
+            notes=summary.notes,
+            readings=summary.readings,
+            descriptions=descriptions,
+            sheets=dict(summary.sheets),
+            tally=tally,
+            fields=fields,
+            recipe=Recipe(
+                type(self), {"protocol": self.protocol, "metrics": tuple(self.metrics), **kept}
+            ),
+            _curves=summary.curves,
         )
 
 

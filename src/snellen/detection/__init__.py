@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     metrics: Sequence[str] | None
     threads: int | None
     progress: Progress | None
+    executor: Any
     geometry: str
     iou_thresholds: Sequence[float] | float | str | None
     size_bands: Mapping[str, tuple[float, float]] | str | None

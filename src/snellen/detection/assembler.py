@@ -86,6 +86,7 @@ class Assembler:
             xywh_assumed=is_open and listing.box_format == "xywh",
             details=catalog.details,
             class_groups=catalog.class_groups,
+            names=np.frombuffer(catalog.names, np.uint8),
             notes=truth.notes,
         )
 

@@ -47,6 +47,7 @@ class Outcomes:
     order: Rows | None  # of the rows, for equal scores; by default their own
     objects: Rows  # counted, by class and band
     curve: str = "101-point"  # see DetectionProtocol
+    ranking: tuple[Rows, Rows] | None = None  # rows by class and falling score, and their offsets
 
     def trace(
         self,
@@ -64,7 +65,7 @@ class Outcomes:
         The caps rise. A class without objects in a band keeps the value ``undefined``.
         """
         lanes, classes = self.lanes, len(self.objects)
-        rows, offsets = group(self.labels, classes, self.order)
+        rows, offsets = self.ranking or group(self.labels, classes, self.order)
         objects = np.ascontiguousarray(self.objects[:, lanes.band_of], np.int64)
         words = lanes.pack(np.ones((1, lanes.count), bool) if wanted is None else wanted[None])[0]
         average = np.full((classes, lanes.count), undefined)
@@ -75,7 +76,8 @@ class Outcomes:
 
         def trace_classes(block: slice) -> None:
             ends = offsets[block.start : block.stop + 1]
-            sort_by_score(self.scores, rows, ends)
+            if self.ranking is None:
+                sort_by_score(self.scores, rows, ends)
             curves[:, block] = undefined
             for last in passes:
                 whole = (

@@ -26,6 +26,7 @@ class Matches(NamedTuple):
     true: Words
     false: Words
     counted: Words  # for each object
+    found: Words
 
 
 @dataclass(eq=False, repr=False)
@@ -139,5 +140,5 @@ def match_all(
     size = BLOCK if predictions.masks is None and predictions.poses is None else BLOCK // 4
     workers.map(match_images, cells.blocks(size), "matching")
     return Matches(
-        cells.ranks if predictions.ranks is None else predictions.ranks, true, false, counted
+        cells.ranks if predictions.ranks is None else predictions.ranks, true, false, counted, taken
     )

@@ -1,23 +1,30 @@
 """Scenes to a tally.
 
-The tally has three tables:
+The tally has these tables:
 
 - ``images``: ``size``, ``in_pixels`` and ``xywh_assumed``, as in ``Scenes``, the number of
   ``predictions`` given and, for CrowdPose, ``crowding``;
-- ``objects``: ``class``, ``box``, ``area``, and the lanes in which each is ``counted``;
+- ``objects``: ``class``, ``box``, ``area``, and the lanes in which each is ``counted`` and
+  ``found``;
 - ``predictions``: ``class``, ``box``, ``area``, ``score``, ``rank`` within its image and class,
-  and the lanes in which each is ``true`` and ``false``.
+  and the lanes in which each is ``true`` and ``false``;
+- ``sources``: for each image, the buffers of the files' ``names`` and of each side's masks;
+- ``sources of objects`` and ``sources of predictions``: whatever else each shape needs.
 
 The box of a mask spans its columns at the image's full height. That of a predicted pose is around
 its points.
 """
 
+from typing import Any
+
 import numpy as np
 
+from snellen.core.arrays import joined, offsets_of
+from snellen.core.errors import InputError
 from snellen.core.grouping_kernel import counts_of
 from snellen.core.ids import Id
 from snellen.core.signature import Digests, id_digests, sample_digests, text_digests
-from snellen.core.tally import Table, Tally
+from snellen.core.tally import SOURCES, Table, Tally, one_each, shared, unshared
 from snellen.core.workers import Workers
 from snellen.detection.instances import Instances
 from snellen.detection.lanes import Lanes
@@ -26,6 +33,9 @@ from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.scenes import Scenes
 from snellen.detection.screening import screened
 from snellen.geometry.keypoints_kernel import pose_boxes
+from snellen.geometry.masks import Masks
+
+SHAPES = ("crowd", "corners", "shape_areas", "poses")
 
 
 def lanes_of(protocol: DetectionProtocol) -> Lanes:
@@ -56,7 +66,7 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
             "xywh_assumed": np.full(images, scenes.xywh_assumed),
             "predictions": given,
         },
-        "objects": {**_columns(objects), "counted": matches.counted},
+        "objects": {**_columns(objects), "counted": matches.counted, "found": matches.found},
         "predictions": {
             **_columns(predictions),
             "score": predictions.scores,
@@ -65,6 +75,12 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
             "false": matches.false,
         },
     }
+    buffers = {"names": scenes.names}
+    for name, side in (("objects", objects), ("predictions", predictions)):
+        tables[f"{SOURCES} of {name}"] = _shapes(side)
+        if side.masks is not None:
+            buffers[name] = side.masks.text
+    tables[SOURCES] = one_each({name: shared(buffer, images) for name, buffer in buffers.items()})
     if protocol.crowding:
         tables["images"]["crowding"] = np.array(scenes.details, np.float64)
     groups = scenes.class_groups if protocol.federated else {}
@@ -77,6 +93,32 @@ def _columns(side: Instances) -> Table:
     is_guess = side.poses is not None and side.scores is not None
     boxes = pose_boxes(side.poses, False) if is_guess else side.boxes
     return {"sample": side.image, "class": side.label, "box": boxes, "area": side.areas}
+
+
+def _shapes(side: Instances) -> Table:
+    columns = {name: getattr(side, name) for name in SHAPES}
+    if side.masks is not None:
+        columns |= {"start": side.masks.starts, "stop": side.masks.stops, "size": side.masks.sizes}
+    return {"sample": side.image} | {
+        name: each for name, each in columns.items() if each is not None
+    }
+
+
+def instances_in(tally: Tally, name: str) -> Instances:
+    """A tally's ``objects`` or ``predictions``, as they were matched."""
+    table, shapes = tally.tables[name], tally.tables[f"{SOURCES} of {name}"]
+    columns: dict[str, Any] = {key: shapes.get(key) for key in SHAPES}
+    if "start" in shapes:
+        buffers, owners = unshared(tally.tables[SOURCES][name])
+        lengths = np.array(list(map(len, buffers)))
+        own, starts, stops = owners[table["sample"]], shapes["start"], shapes["stop"]
+        if ((starts < 0) | (stops < starts) | (stops > lengths[own])).any():
+            raise InputError("The run's masks are damaged.", "Score the model again.")
+        shift = offsets_of(lengths)[own]
+        columns["masks"] = Masks(joined(buffers), starts + shift, stops + shift, shapes["size"])
+    return Instances(
+        table["sample"], table["class"], table["box"], table["area"], table.get("score"), **columns
+    )
 
 
 def _truth_digests(scenes: Scenes, groups: dict[Id, str]) -> Digests:

@@ -227,6 +227,11 @@ class DetectionProtocol(Protocol):
         return self.max_detections or (NO_CAP,)
 
     @property
+    def main_threshold(self) -> int:
+        """The position of the IoU threshold at which errors are explained: 0.5, or the first."""
+        return self.iou_thresholds.index(0.5) if 0.5 in self.iou_thresholds else 0
+
+    @property
     def bands(self) -> tuple[Band, ...]:
         """Every size first, then the size bands."""
         return EVERY_SIZE, *self.size_bands

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from snellen.core.arrays import Flags, Floats, Rows, spread
+from snellen.core.arrays import Array, Flags, Floats, Rows, spread
 from snellen.core.errors import InputError, listed
 from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, in_id_order, moves, positions_of
@@ -66,6 +66,7 @@ class Scenes:
     xywh_assumed: bool  # nobody said what the predicted boxes' numbers are
     details: list[Any]  # as in Catalog
     class_groups: dict[Id, str]
+    names: Array  # as in Catalog
     notes: tuple[str, ...] = ()
     has_ids: bool = True
 

@@ -1,20 +1,22 @@
 """A detection tally to metrics, per-class rows and curves."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import compress
 
 import numpy as np
 
-from snellen.core.arrays import Array, Floats
+from snellen.core.arrays import Flags, Floats
 from snellen.core.grouping_kernel import counts_of, group
 from snellen.core.ids import Id
-from snellen.core.result import Summary, Values, class_titles, defined
+from snellen.core.result import Scores, Summary, class_titles, mean_of, rows_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes, Traces, count_objects
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
+from snellen.detection.readings import readings_of
 
 ONE_CLASS = "any class"
 
@@ -27,35 +29,61 @@ def summary_of(
     workers: Workers,
 ) -> Summary:
     """Average over the chosen classes, and give each a row."""
-    outcomes = outcomes_of(tally, protocol)
-    by_name: dict[str, Floats] = {}
-    for level in dict.fromkeys(average.crowding for average in averages):
-        part = (
-            outcomes
-            if level is None
-            else outcomes_of(_of_crowding(tally, protocol, level), protocol)
-        )
-        by_name |= _by_class(
-            tally, part, protocol, [a for a in averages if a.crowding == level], workers
-        )
-    columns: dict[str, Array] = {a.metric.name: by_name[a.metric.name] for a in averages}
-    titles = [ONE_CLASS] if protocol.class_agnostic else class_titles(tally.classes)
-    shown = [True] if protocol.class_agnostic else [key in chosen for key in tally.classes]
-    metrics = {name: _mean(values[shown]) for name, values in columns.items()}
-    columns["objects"] = outcomes.objects[:, 0]
-    columns["predictions"] = counts_of(outcomes.labels, len(outcomes.objects))
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    per_class: dict[str, Values] = {
-        title: dict(zip(columns, map(defined, row), strict=True))
-        for title, row in compress(zip(titles, rows, strict=True), shown)
-    }
+    outcomes, (titles, shown) = outcomes_of(tally, protocol), class_rows(tally, protocol, chosen)
+
+    def of_images(kept: Flags) -> Outcomes:
+        return outcomes if kept.all() else outcomes_of(tally.select(np.flatnonzero(kept)), protocol)
+
+    scores = scores_of(tally, protocol, averages, shown, of_images, workers)
+    predictions = counts_of(outcomes.labels, len(outcomes.objects))
+    rows = rows_of(
+        scores.per_class
+        | {"objects": outcomes.objects[shown, 0], "predictions": predictions[shown]}
+    )
     counts = {
         "class": len(chosen),
         "object": len(tally.tables["objects"]["sample"]),
         "prediction": int(tally.tables["images"]["predictions"].sum()),
     }
-    curves = partial(curves_of, tally, protocol, shown, Workers(workers.threads))
-    return Summary(metrics, per_class, counts, curves=curves)
+    return Summary(
+        scores.values(),
+        dict(zip(compress(titles, shown), rows, strict=True)),
+        counts,
+        curves=partial(curves_of, tally, protocol, shown, Workers(workers.threads)),
+        readings=tuple(readings_of(tally, protocol, scores.values())),
+    )
+
+
+def class_rows(
+    tally: Tally, protocol: DetectionProtocol, chosen: set[Id]
+) -> tuple[list[str], list[bool]]:
+    """The title of each class that is traced, and whether it is shown."""
+    if protocol.class_agnostic:
+        return [ONE_CLASS], [True]
+    return class_titles(tally.classes), [key in chosen for key in tally.classes]
+
+
+def scores_of(
+    tally: Tally,
+    protocol: DetectionProtocol,
+    averages: list[Average],
+    shown: list[bool],
+    of_images: Callable[[Flags], Outcomes],
+    workers: Workers,
+) -> Scores:
+    """``of_images`` gives the outcomes of some of the tally's images."""
+    by_name: dict[str, Floats] = {}
+    for level in dict.fromkeys(average.crowding for average in averages):
+        kept = np.ones(len(tally), bool)
+        if level is not None:
+            crowding = tally.tables["images"]["crowding"]
+            kept = np.searchsorted(protocol.crowding or (), crowding, side="right") == level
+        wanted = [average for average in averages if average.crowding == level]
+        by_name |= _by_class(tally, of_images(kept), protocol, wanted, workers)
+    columns = {average.metric.name: by_name[average.metric.name][shown] for average in averages}
+    return Scores(
+        {name: float(mean_of(each[~np.isnan(each)])) for name, each in columns.items()}, columns
+    )
 
 
 def curves_of(
@@ -87,12 +115,6 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> Outcomes:
     return Outcomes(lanes, labels, scores, ranks, true, false, order, counts, protocol.curve)
 
 
-def _of_crowding(tally: Tally, protocol: DetectionProtocol, level: int) -> Tally:
-    images = tally.tables["images"]
-    levels = np.searchsorted(protocol.crowding or (), images["crowding"], side="right")
-    return tally.select(images["sample"][levels == level].astype(np.int64))
-
-
 def _by_class(
     tally: Tally,
     outcomes: Outcomes,
@@ -117,8 +139,3 @@ def _by_class(
             values = np.where(members, values, np.nan)
         columns[average.metric.name] = values
     return columns
-
-
-def _mean(values: Floats) -> float | None:
-    known = values[~np.isnan(values)]
-    return float(known.mean()) if len(known) else None

@@ -14,7 +14,7 @@ from snellen.detection.assembler import Assembler
 from snellen.detection.classes import classes_called
 from snellen.detection.inputs import Inputs, Waiting
 from snellen.detection.measuring import tally_of
-from snellen.detection.metrics import averages
+from snellen.detection.metrics import Average, averages
 from snellen.detection.named import PROTOCOLS
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
@@ -30,6 +30,8 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     predictions_help = "the same, with scores; it need not be in the truth's format"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.detection.explaining:DetectionExplainer"
+    kept = ("normalized",)
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:
         super().__init__(**options)
@@ -70,9 +72,14 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         return notes
 
     def summarise(self, tally: Tally) -> Summary:
+        return summary_of(
+            tally, self.protocol, self.averages(), self.chosen(tally.classes), self.workers
+        )
+
+    def averages(self) -> list[Average]:
+        """What each wanted metric averages."""
         known = {average.metric.name: average for average in averages(self.protocol)}
-        wanted = [known[name] for name in self.metrics]
-        return summary_of(tally, self.protocol, wanted, self._chosen(tally.classes), self.workers)
+        return [known[name] for name in self.metrics]
 
     def result(self, tally: Tally) -> Result:
         if (only := self.reading.only_images) is not None:
@@ -88,13 +95,14 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
 
         return write_demo(folder)
 
-    def _chosen(self, classes: dict[Id, str]) -> set[Id]:
+    def chosen(self, classes: dict[Id, str]) -> set[Id]:
+        """The classes that are scored."""
         if self.protocol.only_classes is None:
             return set(classes)
         return set().union(*(classes_called(key, classes) for key in self.protocol.only_classes))
 
     def _of_chosen_classes(self, scenes: Scenes) -> Scenes:
-        chosen = self._chosen(scenes.classes)
+        chosen = self.chosen(scenes.classes)
         # Where caps are for the whole image, the other classes' predictions still use them up.
         needs_all = self.protocol.federated
         return (

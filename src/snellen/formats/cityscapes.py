@@ -4,9 +4,9 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from snellen.core.eager import Samples
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.pixelwise import Samples
 from snellen.formats.samples import by_key
 from snellen.formats.source import is_path
 

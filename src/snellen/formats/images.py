@@ -68,13 +68,18 @@ def colours_of(content: bytes, name: str) -> Array:
     else:
         pixels = _pillow_colours(content, name)
     if pixels.shape[2] in (2, 4):
-        if (
-            pixels[:, :, -1] < (1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max)
-        ).any():
-            cause = f"{name} has an alpha channel that is not opaque."
-            raise InputError(cause, "Put it on a background, or save it without alpha.")
-        pixels = pixels[:, :, :-1]
+        pixels = without_alpha(
+            pixels, 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max, name
+        )
     return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
+
+
+def without_alpha(pixels: Array, white: float, name: str) -> Array:
+    """Less the last of the channels, which are on the last axis. It must be opaque."""
+    if (pixels[..., -1] != white).any():
+        cause = f"{name} has an alpha channel that is not opaque."
+        raise InputError(cause, "Put it on a background, or leave that channel out.")
+    return pixels[..., :-1]
 
 
 def write_png(path: str, pixels: Array) -> None:

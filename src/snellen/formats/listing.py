@@ -63,6 +63,7 @@ class Catalog:
     details: list[Any] = field(default_factory=list)  # what a protocol needs of each image
     guesses: dict[str, str] = field(default_factory=dict)  # shared by the catalog's parts
     entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
+    names: bytes = b""  # JSON: a list with each image's "id" and "file_name"
 
     def of_images(self, positions: Rows) -> Self:
         """Some of the images, with all of the classes."""

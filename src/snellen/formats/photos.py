@@ -8,6 +8,8 @@ import numpy as np
 from snellen.core.arrays import Array, as_array, blocks, is_tensor, offsets_of
 from snellen.core.errors import InputError
 from snellen.core.options import spelt
+from snellen.formats.folders import ending_of
+from snellen.formats.image_sizes import sizes_of
 from snellen.formats.images import colours_of
 from snellen.formats.pixels import picture_of
 
@@ -67,7 +69,7 @@ def range_of(values: Array, stated: float | None, name: str) -> float:
 
 
 def portions(items: Any, size: int, most: int) -> list[slice]:
-    """Runs of up to ``most`` images that take about ``size`` bytes, in memory or on disk."""
+    """Runs of up to ``most`` images that take about ``size`` bytes when decoded."""
     if not isinstance(items, list):
         sizes = np.full(len(items), _size(items[0]))
     else:
@@ -78,4 +80,9 @@ def portions(items: Any, size: int, most: int) -> list[slice]:
 def _size(item: Any) -> int:
     if not isinstance(item, str):
         return int(getattr(item, "nbytes", 0))
-    return 3 * os.path.getsize(item) if os.path.exists(item) else 0  # a typical compression
+    try:
+        return (
+            os.path.getsize(item) if ending_of(item) == ".npy" else 3 * int(sizes_of([item]).prod())
+        )
+    except (OSError, ValueError):  # reading it will say what is wrong
+        return 1 << 30

@@ -13,9 +13,9 @@ from snellen.core.ids import Id, as_ids, positions_of
 from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.npy import read_npy
 from snellen.formats.source import is_path
-from snellen.formats.tables import Table, column_key
+from snellen.formats.tables import Table, column_key, column_keys
 
-OTHER_IDS = ("image_id", "sample_id", "image", "filename", "file_name", "image_name", "image_path")
+OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
 
 
 class Side(NamedTuple):
@@ -145,7 +145,12 @@ def _by_position(truth: Side, predictions: Side) -> tuple[str, ...]:
             f" {len(predictions.values):,}."
         )
         raise InputError(cause, "Without ids on both sides, rows are joined by position.")
-    first, second = truth.row_labels or truth.ids, predictions.row_labels or predictions.ids
+    first, second = (
+        list(map(str, side.ids or side.row_labels or ()))
+        if truth.row_labels or predictions.row_labels
+        else []
+        for side in (truth, predictions)
+    )
     if first and second and first != second and set(first) == set(second):
         cause = f"{truth.name} and {predictions.name} have the same index in different orders."
         raise InputError(
@@ -161,7 +166,7 @@ def _by_position(truth: Side, predictions: Side) -> tuple[str, ...]:
 
 def _values(given: Any, name: str) -> Array:
     """N x 1 becomes N."""
-    if isinstance(given, list | tuple) and given and isinstance(given[0], str):
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str | bytes):
         values = np.fromiter(given, object, len(given))
     elif (
         is_tensor(given)
@@ -179,14 +184,21 @@ def _values(given: Any, name: str) -> Array:
     return values[:, 0] if values.shape[1:] == (1,) else values
 
 
-def _id_column(keys: list[str]) -> int | None:
+def id_column(keys: list[str]) -> int | None:
+    """The column called id, or a first one whose name says that it is one."""
     first = next((key for key in keys if key), "")
-    return keys.index("id") if "id" in keys else keys.index(first) if first in OTHER_IDS else None
+    return (
+        keys.index("id")
+        if "id" in keys
+        else keys.index(first)
+        if first in OTHER_IDS or first.endswith("_id")
+        else None
+    )
 
 
 def _value_columns(keys: list[str], named: Collection[str]) -> list[int]:
     own = [at for at, key in enumerate(keys) if key in named]
-    names = _id_column(keys)
+    names = id_column(keys)
     return own or [at for at, key in enumerate(keys) if key and at != names]
 
 
@@ -203,7 +215,7 @@ def _of_table(name: str, words: Collection[str], numbers: Collection[str]) -> Si
         if table.value_titles
         else np.array([table.cells(at) for at in chosen], object).T
     )
-    names = _id_column(table.keys)
+    names = id_column(table.keys)
     ids = None if names is None else table.text(table.keys[names])
     if ids and "" in ids:
         raise InputError(f"{table.place(ids.index(''))}: it has no id.")
@@ -216,7 +228,7 @@ def _of_frame(frame: Any, name: str, words: Collection[str], numbers: Collection
     titles = list(map(str, labels))
     chosen, names = (
         _chosen(name, titles, [*words, *numbers]),
-        _id_column(list(map(column_key, titles))),
+        id_column(column_keys(titles)),
     )
     ids, _, index = _index_of(frame)
     values = np.asarray(frame[[labels[at] for at in chosen]])
@@ -240,7 +252,7 @@ def _index_of(given: Any) -> tuple[list[Id] | None, None, list[Any] | None]:
 
 
 def _chosen(name: str, titles: list[str], named: Collection[str]) -> list[int]:
-    keys = list(map(column_key, titles))
+    keys = column_keys(titles)
     chosen = _value_columns(keys, named)
     if not chosen:
         raise InputError(f"{name} has no column of values.", f"Call one {listed(named)}.")
@@ -265,7 +277,7 @@ def _titled(
     chosen: list[int],
     index: list[Any] | None,
 ) -> Side:
-    keys = list(map(column_key, titles))
-    read = {*chosen, _id_column(keys)}
+    keys = column_keys(titles)
+    read = {*chosen, id_column(keys)}
     unread = [title for at, title in enumerate(titles) if keys[at] and at not in read]
     return Side(name, _values(values, name), ids, [titles[at] for at in chosen], index, unread)

@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from snellen.core.eager import Samples
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, as_ids, id_order
+from snellen.core.pixelwise import Samples
 from snellen.formats.folders import files_in
 from snellen.formats.images import Decoder, labels_of
 from snellen.formats.pixels import Picture, picture_of

@@ -5,7 +5,7 @@ import csv
 import itertools
 import os
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TextIO
 
 import numpy as np
@@ -27,6 +27,16 @@ def column_key(title: object) -> str:
     return "" if key.startswith("unnamed:_") else key
 
 
+def column_keys(titles: Iterable[object]) -> list[str]:
+    """Of a whole header. ``reset_index`` makes a first column that is no more than the index."""
+    keys = list(map(column_key, titles))
+    first = next((at for at, key in enumerate(keys) if key), 0)
+    return [
+        "" if at == first and key == "index" and keys[at + 1 :] else key
+        for at, key in enumerate(keys)
+    ]
+
+
 class Table:
     """Cells as trimmed text, in columns that are known by their ``column_key``."""
 
@@ -36,7 +46,7 @@ class Table:
         landmarks: Collection[str],
         numeric: Callable[[list[str]], list[int]] | None = None,
     ) -> None:
-        """The header is the first line that has one of the ``landmarks`` among several names.
+        """The header is the first of the opening lines with the most ``landmarks`` as names.
 
         ``numeric`` picks, from the keys, the columns to turn into ``values`` as they are read. With
         it, a header needs no landmark.
@@ -125,7 +135,7 @@ class Table:
         width, cells = len(self.keys), list[str]()
         for row in reader:
             if len(row) != width or not row[0].strip():
-                if not "".join(row).strip():
+                if not "".join(row).strip() and (width, row) != (1, [""]):  # pandas' empty cell
                     continue
                 if "".join(row[width:]).strip():
                     cause = f"it has {len(row)} cells, but the header has {width}."
@@ -165,19 +175,20 @@ class Table:
             ]
             for line in lines
         ]
-        found = (
-            (number, mark, cells)
+        found = [
+            (sum(column_key(cell) in landmarks for cell in cells), -number, mark, cells)
             for number, ways in enumerate(splits[: MOST_TITLE_LINES + 1], 1)
             for mark, cells in ways
-            if (len(cells) > 1 or is_free) and any(column_key(cell) in landmarks for cell in cells)
-        )
-        header = next(found, None) or (_free_header(splits) if is_free else None)
+            if len(cells) > 1 or is_free
+        ]
+        marks, before, mark, cells = max(found, key=lambda each: each[:2], default=(0, 0, "", []))
+        header = (-before, mark, cells) if marks else _free_header(splits) if is_free else None
         if header is None:
             cause = f"{self.name} has no header that names its columns."
             raise InputError(cause, f"One of them must be called one of {listed(landmarks)}.")
         number, self._separator, cells = header
         self.titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-        self.keys = list(map(column_key, cells))
+        self.keys = column_keys(cells)
         return number
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, as_array, is_tensor, joined
 from snellen.core.errors import InputError
-from snellen.core.signature import Digests, text_digests
+from snellen.core.signature import Digests, text_digests, tuple_digests
 from snellen.core.workers import Workers
 from snellen.formats.photos import photo, range_of
 from snellen.generation.protocols import GenerationProtocol, Reading
@@ -31,7 +31,11 @@ class Extraction:
     def facts(self) -> dict[str, str]:
         """What made the features."""
         if (own := self._reading.features) is not None:
-            return {"network": f"own {getattr(own, '__name__', type(own).__name__)}"}
+            name = getattr(own, "__name__", type(own).__name__)
+            if name == "<lambda>":  # all have that name
+                code = own.__code__
+                name = f"lambda {tuple_digests([(code.co_code, code.co_names)])[0] >> 32:08x}"
+            return {"network": f"own {name}"}
         return {
             "network": self._protocol.network,
             "resize": self._protocol.resize,
@@ -102,7 +106,8 @@ class Extraction:
             return image
         white = range_of(image, self._reading.data_range, name)
         low, high = float(image.min()), float(image.max())
-        if not -SLACK * white <= low <= high <= (1 + SLACK) * white:
+        is_dim = white > 100 and 0 < high < 2 and image.dtype.kind == "f"
+        if is_dim or not -SLACK * white <= low <= high <= (1 + SLACK) * white:
             cause = f"{name} runs from {low:g} to {high:g}, not from 0 to {white:g}."
             raise InputError(cause, "If it runs from -1 to 1, pass (x + 1) / 2 with a range of 1.")
         return np.asarray(image.astype(np.float32) * np.float32(255 / white))

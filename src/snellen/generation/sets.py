@@ -1,12 +1,12 @@
 """What a user gives as one of the two sets: images, features or statistics."""
 
 import os
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from snellen.core.arrays import as_array, is_tensor
-from snellen.core.errors import InputError, counted
+from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id
+from snellen.core.pixelwise import shares
 from snellen.formats.folders import ending_of, files_in
 from snellen.formats.npy import read_npy
 from snellen.formats.photos import PHOTO_ENDINGS
@@ -23,6 +23,8 @@ class Set(NamedTuple):
     name: str
     items: Any  # a list or batch of images, a matrix of features, or a list of one Statistics
     keys: list[Id] | None = None
+    is_folder: bool = False  # whose names another folder may well repeat
+    notes: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -31,18 +33,43 @@ class Set(NamedTuple):
             return "statistics" if isinstance(self.items[0], Statistics) else "images"
         return "features" if self.items.ndim == 2 else "images"
 
+    def parts(self, most: int) -> list["Set"]:
+        """Only images take long enough to be worth dividing."""
+        if most == 1 or self.kind != "images":
+            return [self]
+        keys: list[Id] = self.keys or list(range(len(self.items)))
+        return [
+            self._replace(items=self.items[rows], keys=keys[rows])
+            for rows in shares(len(keys), most)
+        ]
+
 
 def set_of(given: Any, side: str, ids: list[Id] | None) -> Set:
     """Two axes are features, three are one image, and four a batch."""
     name, keys = os.fspath(given) if is_path(given) else f"the {side} set", None
+    notes: tuple[str, ...] = ()
     if is_path(given) and os.path.isdir(name):
         paths = _images_in(name)
         if not paths:
             raise InputError(f"{name} has no images.", "Check the path.")
         given, keys = list(paths.values()), list(paths)
+        inner = [
+            each.name for each in os.scandir(name) if each.is_dir() and each.name[0] not in "._"
+        ]
+        if inner and "/" not in str(keys[0]):
+            notes = (
+                f"{name} has images of its own, so its folder {listed(sorted(inner), 3)}"
+                " was not read.",
+            )
     elif is_path(given):
-        readers: dict[str, Callable[[str], Any]] = {".npy": read_npy, ".npz": read_statistics}
-        given = readers.get(ending_of(name), lambda path: [path])(name)
+        ending = ending_of(name)
+        given = (
+            read_npy(name)
+            if ending == ".npy"
+            else read_statistics(name)
+            if ending == ".npz"
+            else [name]
+        )
     if isinstance(given, Statistics):
         given = [given]
     elif isinstance(given, list | tuple) and all(
@@ -54,12 +81,15 @@ def set_of(given: Any, side: str, ids: list[Id] | None) -> Set:
         if given.ndim not in (2, 3, 4) or 0 in given.shape[1:]:
             cause = f"{name} has the shape {list(given.shape)}."
             raise InputError(cause, "Give features as images x features, or a batch of images.")
+        given = (
+            given[:, :, 0, 0] if given.shape[2:] == (1, 1) else given
+        )  # pooled, but not flattened
         given = given[None] if given.ndim == 3 else given
     if ids is not None and len(ids) != len(given):
         raise InputError(
             f"There are {len(ids):,} ids for {counted(len(given), 'image')} in {name}."
         )
-    return Set(side, name, given, keys if ids is None else ids)
+    return Set(side, name, given, keys if ids is None else ids, bool(keys) and ids is None, notes)
 
 
 def _images_in(folder: str) -> dict[Id, str]:

@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import as_array
-from snellen.core.eager import EagerTask, Measured, one_each
+from snellen.core.arrays import Array, as_array
+from snellen.core.eager import EagerTask, Measured
 from snellen.core.errors import InputError, counted
 from snellen.core.ids import Id
+from snellen.core.pixelwise import sources_of
 from snellen.core.result import Metric, Result, Sheet, Summary, rows_of
 from snellen.core.signature import fingerprint, text_digests
-from snellen.core.tally import Tally
+from snellen.core.tally import SOURCES, Tally, one_each
 from snellen.core.task import Demo
 from snellen.generation.distances import Features, Moments, frechet_distance, kernel_distance
 from snellen.generation.extracting import Extraction
@@ -41,6 +42,8 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
     predictions_help = "the same for the generated images; names need not pair"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.generation.explaining:GenerationExplainer"
+    kept = ("sizes",)
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:
         super().__init__(**options)
@@ -52,26 +55,26 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
         sets = self._sets(truth, predictions, ids)
-        tally = Tally.join([self._measured(each) for each in sets])
+        tally = Tally.join([self.tally_of(each) for each in sets])
         return Measured(tally.ids, all(each.keys for each in sets), tally)
 
-    def evaluate(self, truth: Any, predictions: Any) -> Result:
+    def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
         sets = self._sets(truth, predictions, None)
         for each in sets:
             if len(each.items) < 2 and each.kind != "statistics":
                 raise InputError(f"{each.name} has one image, but a set needs at least two.")
         if len(sets) < 2:
             raise InputError("There is nothing to score.", "Give real and generated images.")
-        return self.result(Tally.join([self._measured(each) for each in sets]))
+        return [part for each in sets for part in each.parts(most // 2 or 1)]
 
     def result(self, tally: Tally) -> Result:
         return super().result(tally if self._truth is None else Tally.join([self._truth, tally]))
 
     def statistics(self, images: Any) -> Statistics:
         """Of one set."""
-        tally = Tally.join([self._measured(each) for each in self._sets(images, None, None)])
+        tally = Tally.join([self.tally_of(each) for each in self._sets(images, None, None)])
         _require_enough(tally, "real")
-        return Statistics(*_moments(tally, "real"), _count(tally, "real"), tally.facts)
+        return Statistics(*moments_in(tally, "real"), _count(tally, "real"), tally.facts)
 
     def review(self, tally: Tally) -> Iterable[str]:
         sizes = [_require_enough(tally, side) for side in SIDES]
@@ -98,7 +101,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         sets = [_features(tally, side) for side in SIDES if side in tally.tables]
         values: dict[str, float | None] = dict.fromkeys(self.metrics)
         if "FID" in values:
-            values["FID"] = frechet_distance(*(_moments(tally, side) for side in SIDES))
+            values["FID"] = frechet_distance(*(moments_in(tally, side) for side in SIDES))
         if "KID" in values and len(sets) == 2:
             values["KID"] = kernel_distance(
                 sets[0], sets[1], self.protocol.kid_subsets, self.workers
@@ -133,44 +136,42 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         sets = [set_of(each, side, ids) for each, side in given if each is not None]
         return [each for each in sets if len(each.items)]
 
-    def _measured(self, given: Set) -> Tally:
-        facts: dict[str, Any] = {}
-        notes: tuple[str, ...] = ()
-        if given.kind == "statistics":
-            mean, covariance = (saved := given.items[0]).checked(given.name)
-            keys, facts = text_digests([mean]), dict(saved.facts)
+    def tally_of(self, part: Set) -> Tally:
+        notes = part.notes
+        if part.kind == "statistics":
+            mean, covariance = (saved := part.items[0]).checked(part.name)
+            keys, facts, name = text_digests([mean]), dict(saved.facts), f"{part.side} statistics"
             rows = {
                 "mean": mean[None],
                 "covariance": covariance[None],
                 "images": np.array([saved.images or 0]),
             }
-            tables = {f"{given.side} statistics": one_each(rows)}
         else:
-            if given.kind == "images":
-                features, keys = self._extraction.features(given)
-                facts, notes = self._extraction.facts(), self._extraction.notes()
+            if part.kind == "images":
+                features, keys = self._extraction.features(part)
+                facts, notes = self._extraction.facts(), notes + self._extraction.notes()
             else:
-                features = np.array(as_array(given.items, given.name), order="C")
+                features, facts = np.array(as_array(part.items, part.name), order="C"), {}
                 keys = text_digests(features)
-            if not (
-                is_sound := np.maximum(features.max(axis=1), -features.min(axis=1).astype(float))
-                < 1e30
-            ).all():
-                cause = (
-                    f"{given.name}: row {np.argmin(is_sound):,} of its features has NaN"
-                    " or infinity."
-                )
-                raise InputError(cause, "Has the model diverged?")
-            tables = {given.side: one_each({"features": features, "key": keys})}
-        tables["sides"] = one_each({"is_traced": np.full(len(keys), bool(facts))})
-        ids: list[Id] = [f"{given.side}/{key}" for key in given.keys or range(len(keys))]
-        return Tally(ids, keys * np.uint64(given.side == "real"), tables, notes=notes, facts=facts)
+            _require_finite(features, part.name)
+            name, rows = part.side, {"features": features, "key": keys}
+        tables = {
+            name: one_each(rows),
+            "sides": one_each({"is_traced": np.full(len(keys), bool(facts))}),
+            SOURCES: sources_of(image=part.items),
+        }
+        ids: list[Id] = [f"{part.side}/{key}" for key in part.keys or range(len(keys))]
+        if part.is_folder:
+            ids = [
+                f"{key}#{digest >> 32:08x}" for key, digest in zip(ids, keys.tolist(), strict=True)
+            ]
+        return Tally(ids, keys * np.uint64(part.side == "real"), tables, notes=notes, facts=facts)
 
     def _by_size(self, tally: Tally, sizes: tuple[int, ...]) -> Sheet:
         """Statistics cannot be thinned, so a side that has them stays whole."""
         most = min((len(tally.tables[s]["key"]) for s in SIDES if s in tally.tables), default=0)
         distances = [
-            frechet_distance(*(_moments(tally, side, size) for side in SIDES))
+            frechet_distance(*(moments_in(tally, side, size) for side in SIDES))
             if 1 < size <= most
             else None
             for size in sizes
@@ -180,13 +181,23 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         )
 
 
+def _require_finite(features: Array, name: str) -> None:
+    largest = np.maximum(features.max(axis=1), -features.min(axis=1).astype(float))
+    if not (is_sound := largest < 1e30).all():
+        cause = f"{name}: row {np.argmin(is_sound):,} of its features has NaN or infinity."
+        raise InputError(cause, "Has the model diverged?")
+
+
 def _features(tally: Tally, side: str) -> Features:
-    """In order of digest, which is as good as random, and the same however the images came."""
+    """Shuffled from the order of their digests, and so the same however the images came."""
     table = tally.tables[side]
-    return Features(table["features"], np.argsort(table["key"], kind="stable"))
+    return Features(
+        table["features"], np.random.default_rng(0).permutation(np.argsort(table["key"]))
+    )
 
 
-def _moments(tally: Tally, side: str, most: int | None = None) -> Moments:
+def moments_in(tally: Tally, side: str, most: int | None = None) -> Moments:
+    """Of one side, or of that many of its images."""
     if side in tally.tables:
         return Moments.of(_features(tally, side).first(most))
     saved = tally.tables[f"{side} statistics"]

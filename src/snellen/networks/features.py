@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from snellen.core.arrays import Array
 from snellen.networks import dinov2, inception
-from snellen.networks.running import device_called, in_single_precision, on_device
+from snellen.networks.running import device_called, in_single_precision, on_device, per_channel
 from snellen.networks.weights import load
 
 IMAGENET = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
@@ -53,7 +53,7 @@ class Extractor:
 
     def __call__(self, resized: Array) -> Array:
         with in_single_precision(self._device, self._threads):
-            shift, scale = torch.tensor(SCALES[self._resize], device=self._device)[:, :, None, None]
+            shift, scale = per_channel(SCALES[self._resize], self._device)
             return (
                 self._network(on_device(resized, self._device).sub_(shift).div_(scale))
                 .cpu()

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
-from snellen.networks.running import device_called, in_single_precision, on_device
+from snellen.networks.running import device_called, in_single_precision, on_device, per_channel
 from snellen.networks.weights import Official, Weights, load
 
 TORCHVISION = "https://download.pytorch.org/models/"
@@ -95,12 +95,12 @@ class Lpips:
 
     def __call__(self, truth: Array, predicted: Array, data_range: float) -> Array:
         with in_single_precision(self._device, self._threads):
-            shift, scale = torch.tensor([SHIFT, SCALE], device=self._device)[:, :, None, None]
+            shift, scale = per_channel([SHIFT, SCALE], self._device)
             sides = [
                 self._taps((on_device(side, self._device) * (2 / data_range) - 1 - shift) / scale)
                 for side in (truth, predicted)
             ]
-            total = torch.zeros(len(truth), device=self._device)
+            total = torch.zeros(len(truth), dtype=torch.float32, device=self._device)
             for head, true, own in zip(self._heads, *sides, strict=True):
                 gap = _unit(true).sub_(_unit(own))
                 total += (gap.square_() @ head).mean(dim=(1, 2))

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,19 +25,29 @@ def device_called(name: str | None) -> torch.device:
 @contextlib.contextmanager
 def in_single_precision(device: torch.device, threads: int | None) -> Iterator[None]:
     """No gradients, no autocast and no TF32, which would move the third digit."""
-    before = torch.get_num_threads(), torch.get_float32_matmul_precision()
-    torch.set_num_threads(threads or before[0])
-    torch.set_float32_matmul_precision("highest")
-    try:
-        with (
-            torch.inference_mode(),
-            torch.autocast(device.type, enabled=False),
-            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-        ):
+    backends: Any = torch.backends
+    switches = [(backends.cuda.matmul, "allow_tf32", False), (backends.cudnn, "allow_tf32", False)]
+    if hasattr(backends.cudnn, "conv"):  # from torch 2.9 on, where the two kinds must not be mixed
+        holders = (
+            backends.cuda.matmul,
+            backends.cudnn.conv,
+            backends.mkldnn.matmul,
+            backends.mkldnn.conv,
+        )
+        switches = [(holder, "fp32_precision", "ieee") for holder in holders]  # type: ignore[misc]
+    with contextlib.ExitStack() as restore:
+        restore.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(threads or torch.get_num_threads())
+        for holder, name, value in switches:
+            restore.callback(setattr, holder, name, getattr(holder, name))
+            setattr(holder, name, value)
+        with torch.inference_mode(), torch.autocast(device.type, enabled=False):
             yield
-    finally:
-        torch.set_num_threads(before[0])
-        torch.set_float32_matmul_precision(before[1])
+
+
+def per_channel(values: Any, device: torch.device) -> torch.Tensor:
+    """Rows of three numbers, each shaped to apply to a batch of images."""
+    return torch.tensor(values, dtype=torch.float32, device=device)[:, :, None, None]
 
 
 def on_device(stack: Array, device: torch.device) -> torch.Tensor:

@@ -4,8 +4,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
-from snellen.core.result import Metric, Sheet, Summary, defined, mean_of, ratios, rows_of
+from snellen.core.result import Metric, Scores, Sheet, Summary, mean_of, ratios, rows_of
 from snellen.core.tally import Tally
+from snellen.geometry.labels import totals
 from snellen.overlap.distances import COLUMNS
 from snellen.overlap.protocols import OverlapProtocol
 
@@ -25,32 +26,54 @@ METRICS = [
 ]
 
 
+class Cases:
+    """The scores of each label of each case, which any weights on the cases can average."""
+
+    def __init__(self, tally: Tally, protocol: OverlapProtocol) -> None:
+        self.rows, self._protocol, self._count = tally.tables["labels"], protocol, len(tally)
+        rows, smooth = self.rows, protocol.smooth
+        self._both = rows["true"] + rows["predicted"]
+        self.values = {
+            "IoU": ratios(rows["shared"] + smooth, self._both - rows["shared"] + smooth),
+            "Dice": ratios(2 * rows["shared"] + smooth, self._both + smooth),
+            "BoundaryIoU": rows["BoundaryIoU"],
+            **dict(zip(COLUMNS, rows["distances"].T, strict=False)),
+        }
+        self.labels = np.unique(rows["label"]) if len(self._both) else np.array([1])
+        self.column = np.searchsorted(self.labels, rows["label"])
+
+    def of_cases(self, values: Floats) -> Floats:
+        """Each case's mean over its labels."""
+        return _means(values, self.rows["sample"], self._count, np.ones(len(values), np.int64))
+
+    def scores(self, wanted: list[str], weights: Rows | None = None) -> Scores:
+        """Undefined scores are skipped, and one infinite score makes its mean infinite."""
+        protocol, size, smooth = self._protocol, len(self.labels), self._protocol.smooth
+        weights = np.ones(self._count, np.int64) if weights is None else weights
+        times, metrics = weights[self.rows["sample"]], {}
+        per_label: dict[str, Array] = {"cases": totals(self.column, times * (self._both > 0), size)}
+        for name in wanted:
+            values, is_count = self.values[name], name in ("IoU", "Dice")
+            if is_count and protocol.cases_first and not smooth:
+                values = np.where(self.rows["true"] > 0, values, np.nan)
+            if is_count and smooth:  # a label that a case has on neither side scores 1
+                per_label[name] = (
+                    1 - np.bincount(self.column, (1 - values) * times, size) / weights.sum()
+                )
+            else:
+                per_label[name] = _means(values, self.column, size, times)
+            by_case = protocol.cases_first and not (is_count and smooth)
+            metrics[name] = float(
+                mean_of(self.of_cases(values).repeat(weights) if by_case else per_label[name])
+            )
+        return Scores(metrics, per_label)
+
+
 def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Summary:
-    """Undefined scores are skipped, and one infinite score makes its mean infinite."""
-    tally = tally.in_id_order()
-    rows, smooth = tally.tables["labels"], protocol.smooth
-    both = rows["true"] + rows["predicted"]
-    scores = {
-        "IoU": ratios(rows["shared"] + smooth, both - rows["shared"] + smooth),
-        "Dice": ratios(2 * rows["shared"] + smooth, both + smooth),
-        "BoundaryIoU": rows["BoundaryIoU"],
-        **dict(zip(COLUMNS, rows["distances"].T, strict=False)),
-    }
-    labels = np.unique(rows["label"]) if len(both) else np.array([1])
-    column, cases = np.searchsorted(labels, rows["label"]), len(tally)
-    per_label: dict[str, Array] = {"cases": np.bincount(column[both > 0], minlength=len(labels))}
-    metrics = {}
-    for name in wanted:
-        values, is_count = scores[name], name in ("IoU", "Dice")
-        if is_count and protocol.cases_first and not smooth:
-            values = np.where(rows["true"] > 0, values, np.nan)
-        if is_count and smooth:  # a label that a case has on neither side scores 1
-            per_label[name] = 1 - np.bincount(column, 1 - values, len(labels)) / cases
-        else:
-            per_label[name] = _means(values, column, len(labels))
-        by_case = protocol.cases_first and not (is_count and smooth)
-        parts = _means(values, rows["sample"], cases) if by_case else per_label[name]
-        metrics[name] = defined(float(mean_of(parts)))
+    """The means, and a listing of every score."""
+    cases = Cases(tally := tally.in_id_order(), protocol)
+    rows, scores, labels, means = cases.rows, cases.values, cases.labels, cases.scores(wanted)
+    metrics, per_label = means.values(), means.per_class
     listing = {
         "case": np.array([str(key) for key in tally.ids], object)[rows["sample"]],
         "label": rows["label"],
@@ -78,11 +101,12 @@ def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Su
     )
 
 
-def _means(values: Floats, groups: Rows, count: int) -> Floats:
-    kept = ~np.isnan(values)
-    return ratios(
-        np.bincount(groups[kept], values[kept], count), np.bincount(groups[kept], None, count)
+def _means(values: Floats, groups: Rows, count: int, times: Rows) -> Floats:
+    kept = ~np.isnan(values) & (times > 0)
+    sums = (
+        np.bincount(groups[kept], each, count) for each in (values[kept] * times[kept], times[kept])
     )
+    return ratios(next(sums), next(sums))
 
 
 def _notes(lone: int, true: Rows, labels: Rows, protocol: OverlapProtocol) -> tuple[str, ...]:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, as_array, is_tensor
-from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
+from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import NoOptions
+from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
 from snellen.core.result import Metric, Summary, ratios
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
@@ -35,6 +36,7 @@ class Overlap(PixelTask[OverlapProtocol, NoOptions]):
     predictions_help = "the same, with labels or scores"
     protocols = PROTOCOLS
     reading_type = NoOptions
+    explainer = "snellen.overlap.explaining:OverlapExplainer"
     on_request = ("HD_set",)  # it visits every pixel
 
     def available_metrics(self) -> list[Metric]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Floats, Rows
 from snellen.core.result import ratios
-from snellen.core.tally import Tally
+from snellen.core.tally import Table, Tally
+from snellen.geometry.labels import totals
 
 
 class Outcome(NamedTuple):
@@ -36,10 +37,9 @@ class Counts(NamedTuple):
 
 
 class Segmentation:
-    """All the segments of a tally, in id order, with pairs that point at their rows."""
+    """All the segments of a tally, with pairs that point at their rows."""
 
     def __init__(self, tally: Tally, classes: Rows) -> None:
-        tally = tally.in_id_order()
         self.objects, self.guesses, pairs = (
             tally.tables[n] for n in ("objects", "guesses", "pairs")
         )
@@ -65,16 +65,29 @@ class Segmentation:
         missed[self.object[matched]] = false[self.guess[matched]] = False
         return Outcome(matched, missed, false)
 
-    def counts(self, outcome: Outcome, low: float = -1, high: float = np.inf) -> Counts:
+    def counts(
+        self, outcome: Outcome, low: float = -1, high: float = np.inf, weights: Rows | None = None
+    ) -> Counts:
         """Of the segments with areas from ``low`` to ``high``. A match goes by its true area."""
-        true, own = ((t["area"] >= low) & (t["area"] <= high) for t in (self.objects, self.guesses))
-        matched = outcome.matched[true[self.object[outcome.matched]]]
-        classes = self.true_class[self.object[matched]]
+        true, own = (
+            self.times(table, weights) * ((table["area"] >= low) & (table["area"] <= high))
+            for table in (self.objects, self.guesses)
+        )
+        found = self.object[outcome.matched]
         return Counts(
-            np.bincount(classes, None, self.size),
-            np.bincount(self.own_class[outcome.false & own], None, self.size),
-            np.bincount(self.true_class[outcome.missed & true], None, self.size),
-            np.bincount(classes, self.iou[matched], self.size).astype(np.float64),
+            totals(self.true_class[found], true[found], self.size),
+            totals(self.own_class, own * outcome.false, self.size),
+            totals(self.true_class, true * outcome.missed, self.size),
+            np.bincount(
+                self.true_class[found], true[found] * self.iou[outcome.matched], self.size
+            ).astype(np.float64),
+        )
+
+    @staticmethod
+    def times(table: Table, weights: Rows | None) -> Rows:
+        """How many times each row counts, given the images' weights."""
+        return (
+            np.ones(len(table["sample"]), np.int64) if weights is None else weights[table["sample"]]
         )
 
 

@@ -4,15 +4,18 @@
 - ``guesses``: each predicted segment's ``label`` and ``area``, and its pixels that are ``void``,
   ``excused`` (void, or its class's crowd) and ``right`` (of its class in the truth).
 - ``pairs``: the ``iou`` of each ``object`` and ``guess`` that meet, by position in their image.
+- ``sources of values``: the ``segment`` that each ``value`` of either map stands for, for drawings.
 """
 
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
-from snellen.core.tally import Table
+from snellen.core.tally import SOURCES, Table
 from snellen.formats.pixels import require_alike
 from snellen.geometry.labels import Pairs, banded, count_pairs, totals
 from snellen.panoptic.segments import Painted
+
+VALUES = f"{SOURCES} of values"
 
 
 def measured(
@@ -22,9 +25,10 @@ def measured(
     require_alike(truth.picture, predicted.picture, (2,))
     maps = truth.picture.values, predicted.picture.values
     counted = count_pairs(*maps)
-    sides, numbers, bands = [], [], []
+    sides, numbers, bands, found = [], [], [], []
     for side, column in zip((truth, predicted), counted[:2], strict=True):
         values = np.array(sorted(set(column.tolist())))
+        found.append(values)
         owners = values.searchsorted(column)
         sides.append(segments := side.segments(values, totals(owners, counted.pixels, len(values))))
         numbers.append(segments.of_value[owners])
@@ -52,6 +56,11 @@ def measured(
             "void": void[1:],
             "excused": (void + totals(pairs.predicted, right * excuses[pairs.truth], sizes[1]))[1:],
             "right": totals(pairs.predicted, right, sizes[1])[1:],
+        },
+        VALUES: {
+            "value": np.concatenate(found),
+            "segment": np.concatenate([true.of_value, own.of_value]),
+            "is_truth": np.arange(sum(map(len, found))) < len(found[0]),
         },
         "pairs": {
             "object": pairs.truth[kept] - 1,

@@ -2,34 +2,48 @@
 
 import numpy as np
 
-from snellen.core.arrays import Array, Flags
+from snellen.core.arrays import Array, Rows
 from snellen.core.result import Sheet, mean_of, rows_of
 from snellen.panoptic.matching import Outcome, Segmentation
 from snellen.panoptic.protocols import PanopticProtocol
 
 NEAR = 0.1  # how far under the threshold a near miss may fall
 LEAST_IOU = 0.1  # for a prediction to count as an attempt at an object
+CAUSES = (
+    "classification: good outline, wrong class",
+    "segmentation: near miss",
+    "segmentation: right class, poor outline",
+    "missed, or invented",
+)
 THRESHOLDS = np.arange(20) / 20
 ALPHAS = np.array([0.1, 0.25, 0.5, 0.75, 1.0])
 
 
-def flaws(segments: Segmentation, outcome: Outcome, threshold: float) -> Sheet:
-    """Each false negative and false positive, under the first cause that fits it."""
+def causes_of(segments: Segmentation, outcome: Outcome, threshold: float) -> list[Rows]:
+    """For each segment of each side, the first of ``CAUSES`` that fits; -1 if it has no flaw."""
     both = outcome.missed[segments.object] & outcome.false[segments.guess]
     iou, alike = segments.iou, segments.alike
-    causes: dict[str, Flags] = {
-        "classification: good outline, wrong class": both & ~alike & (iou > threshold),
-        "segmentation: near miss": both & alike & (iou > threshold - NEAR),
-        "segmentation: right class, poor outline": alike & (iou > LEAST_IOU),
-    }
-    left = outcome.missed.copy(), outcome.false.copy()
-    rows = []
-    for cause, pairs in causes.items():
-        before = [int(side.sum()) for side in left]
-        left[0][segments.object[pairs]] = left[1][segments.guess[pairs]] = False
-        rows.append((cause, before[0] - int(left[0].sum()), before[1] - int(left[1].sum())))
-    rows.append(("missed, or invented", int(left[0].sum()), int(left[1].sum())))
-    return Sheet("flaws", [dict(zip(("cause", "FN", "FP"), row, strict=True)) for row in rows], 4)
+    fitting = (
+        both & ~alike & (iou > threshold),
+        both & alike & (iou > threshold - NEAR),
+        alike & (iou > LEAST_IOU),
+    )
+    causes = []
+    for rows, is_flawed in ((segments.object, outcome.missed), (segments.guess, outcome.false)):
+        cause = np.full(len(is_flawed), len(fitting))
+        for number in reversed(range(len(fitting))):
+            cause[rows[fitting[number]]] = number
+        causes.append(np.where(is_flawed, cause, -1))
+    return causes
+
+
+def flaws(segments: Segmentation, outcome: Outcome, threshold: float) -> Sheet:
+    """How many false negatives and false positives have each cause."""
+    missed, false = (
+        np.bincount(each[each >= 0], None, len(CAUSES))
+        for each in causes_of(segments, outcome, threshold)
+    )
+    return Sheet("flaws", rows_of({"cause": CAUSES, "FN": missed, "FP": false}), len(CAUSES))
 
 
 def curves(segments: Segmentation, protocol: PanopticProtocol) -> dict[str, Array]:

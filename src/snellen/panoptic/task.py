@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
+from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
 from snellen.core.result import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
@@ -27,7 +28,7 @@ from snellen.formats.source import is_path
 from snellen.panoptic import segments
 from snellen.panoptic.measuring import measured
 from snellen.panoptic.protocols import PROTOCOLS, PanopticProtocol, Reading
-from snellen.panoptic.summarising import metrics_of, summary_of
+from snellen.panoptic.summarising import Qualities, metrics_of, summary_of
 
 CITYSCAPES = Categories(
     {key: label.name for key, label in LABELS.items()},
@@ -43,6 +44,8 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.panoptic.explaining:PanopticExplainer"
+    kept = ("things", "studies")
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"things": self.reading.things, "ignore": self.reading.ignore}
@@ -71,12 +74,15 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
         groups = categories.groups or dict.fromkeys(things, "things")
 
         def measure(at: int) -> Sample:
-            true = self.painted(samples.truth[at], f"truth[{at}]", True, samples.context)
-            own = self.painted(
+            true = self._painted(samples.truth[at], f"truth[{at}]", True, samples.context)
+            own = self._painted(
                 samples.predictions[at], f"predictions[{at}]", False, samples.context
             )
             tables, note = measured(true, own, ratio)
-            tables["images"] = {"is_plain": np.array([true.is_plain])}
+            tables["images"] = {
+                "is_plain": np.array([true.is_plain]),
+                "is_coloured": np.array([isinstance(samples.truth[at], Annotation)]),
+            }
             objects = tables["objects"]
             is_thing = [groups.get(label) == "things" for label in objects["label"].tolist()]
             return Sample(tables, objects | {"thing": np.array(is_thing, bool)}, note)
@@ -84,7 +90,7 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
         parts = self.workers.map(measure, range(len(samples.ids)), "matching")
         return measured_batch(samples, parts, classes=categories.names, class_groups=groups)
 
-    def painted(
+    def _painted(
         self, item: Any, name: str, is_truth: bool, known: Categories | None
     ) -> segments.Painted:
         """Read one side of one sample."""
@@ -104,8 +110,14 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
             yield "No class in things (--things) is in the truth."
 
     def summarise(self, tally: Tally) -> Summary:
-        other = "stuff" if self.reading.things or tally.tables["images"]["is_plain"].all() else ""
-        return summary_of(tally, self.protocol, list(self.metrics), other, self.reading.studies)
+        return summary_of(
+            self.qualities(tally.in_id_order()), list(self.metrics), self.reading.studies
+        )
+
+    def qualities(self, tally: Tally) -> Qualities:
+        """Classes in no group are stuff, if anything says which are things."""
+        is_told = self.reading.things or tally.tables["images"]["is_plain"].all()
+        return Qualities(tally, self.protocol, "stuff" if is_told else "")
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Floats
-from snellen.core.eager import NOTHING, EagerTask, Measured, one_each
+from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id
 from snellen.core.options import NoOptions, option
 from snellen.core.protocol import Protocol
-from snellen.core.result import Metric, Summary, defined, rows_of
+from snellen.core.result import Metric, Scores, Summary, rows_of
 from snellen.core.signature import row_digests
-from snellen.core.tally import Tally
+from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.rows import Side, joined_rows, side_of
 
@@ -31,11 +31,10 @@ def _unit(value: Any) -> str:
     """One spelling for a unit, or for a unit of each output."""
     if isinstance(value, Mapping):
         value = ",".join(f"{name}={unit}" for name, unit in value.items())
+    if "=" not in str(value) and "," not in str(value):
+        return str(value).strip()
     pairs = [[part.strip() for part in each.split("=")] for each in str(value).split(",")]
-    if not all(all(pair) and len(pair) == 2 for pair in pairs) and (len(pairs), len(pairs[0])) != (
-        1,
-        1,
-    ):
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise ValueError("Give one unit, or one for each output, as in x=m,yaw=rad.")
     return ",".join(sorted(map("=".join, pairs)))
 
@@ -72,6 +71,7 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = NoOptions
+    explainer = "snellen.regression.explaining:RegressionExplainer"
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
@@ -86,6 +86,9 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
             true.titles or own.titles or (["value"] if width == 1 else list(map(str, range(width))))
         )
         self.protocol.units(names)
+        notes = rows.notes
+        if unread := [title for title in true.unread if title in own.unread]:
+            notes += (f'Only "value" is scored, not {listed(unread)}. To score all, rename it.',)
         table = one_each({"truth": values, "error": own.values - values})
         digests = row_digests(
             (values[:, at] for at in np.argsort(true.titles or range(width))), len(values)
@@ -93,7 +96,7 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
         return Measured(
             rows.ids,
             rows.has_ids,
-            Tally(rows.ids, digests, {"rows": table}, dict(enumerate(names)), notes=rows.notes),
+            Tally(rows.ids, digests, {"rows": table}, dict(enumerate(names)), notes=notes),
         )
 
     def summarise(self, tally: Tally) -> Summary:
@@ -101,7 +104,7 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
         units = self.protocol.units(names)
         errors = np.sort(tally.tables["rows"]["error"].T)  # so that the rows' order moves no digit
         means = np.array([term.mean(axis=1) for term in terms_of(errors)])
-        values, columns = self.scores(tally, means)
+        scores = self.scores(tally, means)
         readings: Iterable[str] = ()
         if len(set(units)) > 1:
             readings = ["The outputs' units differ, so their errors are not averaged."]
@@ -110,25 +113,32 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
                 "The overall errors take all outputs to have one unit. If they do not, give"
                 " --unit NAME=U,..."
             ]
-        scopes = {name: f"in {squared(units[0]) if name == 'MSE' else units[0]}" for name in values}
+        scopes = {
+            name: f"in {squared(units[0]) if name == 'MSE' else units[0]}" for name in self.metrics
+        }
         return Summary(
-            {name: defined(value) for name, value in values.items()},
-            dict(zip(names, rows_of(({"unit": units} if units[0] else {}) | columns), strict=True)),
+            scores.values(),
+            dict(
+                zip(
+                    names,
+                    rows_of(({"unit": units} if units[0] else {}) | scores.per_class),
+                    strict=True,
+                )
+            ),
             {"output": len(names)},
             readings=tuple(readings),
             scopes=scopes if units[0] and len(set(units)) == 1 else {},
         )
 
-    def scores(self, tally: Tally, means: Floats) -> tuple[dict[str, float], dict[str, Floats]]:
+    def scores(self, tally: Tally, means: Floats) -> Scores:
         """The overall metrics and each output's, from the means of ``terms_of``."""
         is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
         overall, each = (
             {"MAE": absolute, "MSE": square, "RMSE": np.sqrt(square), "bias": signed}
             for absolute, square, signed in (means.mean(axis=1), means)
         )
-        return {name: np.nan if is_mixed else float(overall[name]) for name in self.metrics}, {
-            name: each[name] for name in self.metrics
-        }
+        values = {name: np.nan if is_mixed else float(overall[name]) for name in self.metrics}
+        return Scores(values, {name: each[name] for name in self.metrics})
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

@@ -7,7 +7,7 @@ from snellen.core.errors import counted, printable
 from snellen.core.options import flag
 from snellen.core.protocol import Protocol
 from snellen.core.rulers import Rulers
-from snellen.report.terminal import WIDTH, number_text, table
+from snellen.report.terminal import WIDTH, counts_text, number_text, table
 
 
 def protocol_text(task: str, protocol: Protocol) -> str:
@@ -30,12 +30,15 @@ def rulers_text(rulers: Rulers) -> str:
     """The headline numbers, then the settings that make them differ, then the signatures."""
     results = rulers.results
     first = next(iter(results.values()))
-    counts = ", ".join(counted(count, noun) for noun, count in first.counts.items())
+    counts = counts_text(first)
     numbers = [
         [name * (place == 0), number_text(result[metric.name]), metric.title]
         for name, result in results.items()
         for place, metric in enumerate(
-            [m for m in result.descriptions.values() if m.in_class_table][:2]
+            (
+                [m for m in result.descriptions.values() if m.in_class_table]
+                or [*result.descriptions.values()]
+            )[:2]
         )
     ]
     settings = [["", *results]] + [

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from snellen.core.errors import counted, printable
-from snellen.core.result import Result, Values
+from snellen.core.errors import clipped, counted, printable
+from snellen.core.result import Result, Sheet, Values
 
 MOST_CLASS_ROWS = 100
 EXTREMES = 15  # the best and worst classes shown when there are more
@@ -17,17 +17,18 @@ WIDTH = 80
 def result_text(result: Result, *, styled: bool = False) -> str:
     """The classes come first, so that a long table does not push the headline off the screen."""
     bold, dim = (_style(code, styled) for code in ("1", "2"))
-    counts = ", ".join(counted(count, noun) for noun, count in result.counts.items())
-    sections = [[bold(f"{result.task}, protocol {result.protocol.name}: ") + counts]]
+    sections = [[bold(f"{result.task}, protocol {result.protocol.name}: ") + counts_text(result)]]
     if len(result.per_class) > 1:
         header, *rows = _class_lines(result)
         sections.append([bold(header), *rows])
     for sheet in result.sheets.values():
         if sheet.printed and sheet.rows:
-            sections.append([bold(sheet.title), *rows_text(sheet.rows[: sheet.printed])])
+            sections.append([bold(sheet.title), *rows_text(_narrowed(sheet, result))])
     described = [result.descriptions[name] for name in result.metrics]
     cells = [[m.name, number_text(result[m.name]), m.title, printable(m.scope)] for m in described]
-    headline, *others = table(cells, "<><<")
+    for row in cells if result.intervals else ():
+        row.insert(2, interval_text(result.intervals[row[0]]))
+    headline, *others = table(cells, "<><<" + "<" * bool(result.intervals))
     sections.append([bold(headline), *others])
     if None in result.metrics.values():
         sections[-1].append(dim(f"{UNDEFINED}: undefined for this input."))
@@ -36,22 +37,38 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections)
 
 
-def number_text(value: float | str | None) -> str:
-    """A count, a number to four places, or the mark for undefined. Small values keep 3 digits."""
+def counts_text(result: Result) -> str:
+    """What was scored. Statistics may not say how many samples they are of."""
+    counts = list(result.counts.items())
+    return ", ".join(counted(count, noun) for noun, count in counts[not counts[0][1] :])
+
+
+def number_text(value: float | str | None, beside: float = 0) -> str:
+    """A count, a number to four places, or the mark for undefined.
+
+    A tiny number keeps three digits, unless it stands ``beside`` a larger one.
+    """
     if value is None:
         return UNDEFINED
     if isinstance(value, str):
-        return printable(value)
+        return clipped(value, 60)
     if isinstance(value, int):
         return f"{value:,}"
-    return f"{value:.2e}" if 0 < abs(value) < 1e-3 or abs(value) >= 1e9 else f"{value:.4f}"
+    return f"{value:.2e}" if 0 < abs(value) < 1e-3 > beside or abs(value) >= 1e9 else f"{value:.4f}"
+
+
+def interval_text(interval: Sequence[float] | None) -> str:
+    """Both ends, or the mark for undefined."""
+    if interval is None:
+        return UNDEFINED
+    return f"[{', '.join(number_text(end, max(map(abs, interval))) for end in interval)}]"
 
 
 def rows_text(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """Rows of text and numbers, under their keys."""
     cells = [list(map(number_text, row.values())) for row in rows]
     alignments = "".join("<" if isinstance(cell, str) else ">" for cell in rows[0].values())
-    return table([list(rows[0]), *cells], alignments)
+    return table([list(map(printable, rows[0])), *cells], alignments)
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
@@ -67,10 +84,19 @@ def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
     return lines
 
 
+def _narrowed(sheet: Sheet, result: Result) -> list[dict[str, Any]]:
+    """The rows that are printed, with only the first few metrics."""
+    spare = [key for key in sheet.rows[0] if key in result.metrics][5:]
+    return [
+        {key: cell for key, cell in row.items() if key not in spare}
+        for row in sheet.rows[: sheet.printed]
+    ]
+
+
 def _class_lines(result: Result) -> list[str]:
     first_row = next(iter(result.per_class.values()))
-    metrics = [name for name in result.metrics if result.descriptions[name].in_class_table]
-    metrics = metrics or [name for name in result.metrics if name in first_row][:4]
+    known = [name for name in result.metrics if name in first_row]
+    metrics = [name for name in known if result.descriptions[name].in_class_table] or known[:4]
     columns = [name for name in first_row if name not in result.metrics] + metrics
     rows = [(name, row) for name, row in result.per_class.items() if _is_used(row)]
     remarks = []
@@ -83,8 +109,11 @@ def _class_lines(result: Result) -> list[str]:
             f"These are the highest and lowest by {metrics[0]}, of {len(ranked):,} classes that"
             " have one. --json (per_class in Python) has all."
         ]
-    cells = [[_clipped(name), *(number_text(row[key]) for key in columns)] for name, row in rows]
-    return table([[result.class_noun, *columns], *cells], "<" + ">" * len(columns)) + remarks
+    cells = [[clipped(name), *(number_text(row[key]) for key in columns)] for name, row in rows]
+    return (
+        table([[result.recipe.task_type.class_noun, *columns], *cells], "<" + ">" * len(columns))
+        + remarks
+    )
 
 
 def _is_used(row: Values) -> bool:
@@ -95,11 +124,6 @@ def _is_used(row: Values) -> bool:
 def _ranked(rows: list[tuple[str, Values]], metric: str) -> list[tuple[str, Values]]:
     scored = [row for row in rows if row[1][metric] is not None]
     return sorted(scored, key=lambda row: -(row[1][metric] or 0))
-
-
-def _clipped(name: str) -> str:
-    name = printable(name)
-    return name if len(name) <= 25 else f"{name[:13]}...{name[-9:]}"
 
 
 def _width(text: str) -> int:

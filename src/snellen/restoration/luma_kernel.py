@@ -25,4 +25,7 @@ def mix(
                 value += weights[1] * colours[image, 1, x]
                 value += weights[2] * colours[image, 2, x]
                 value += offset
-                mixed[image, x] = cython.cast(cython.int, value + 0.5) if rounds else value
+                if rounds:
+                    whole: double = cython.cast(longlong, value + 0.5)
+                    value = whole - (whole > value + 0.5)
+                mixed[image, x] = value

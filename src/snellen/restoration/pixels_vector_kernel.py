@@ -107,8 +107,6 @@ def deficits(
                 count: longlong = min(tile, width - left)
                 span: longlong = min((count + 2 * radius * step + 63) & -64, true.shape[2] - left)
                 tall: longlong = min(ROWS, height - top)
-                middle: double = true[plane, top, left]
-                middle = 0 if is_exact else middle + own[plane, top, left]
                 for row in range(tall + 2 * radius):
                     y: longlong = top + row
                     if is_exact:
@@ -120,19 +118,19 @@ def deficits(
                             if Pixel is uchar or Pixel is ushort:
                                 a: cython.int = true[plane, y, left + x]
                                 b: cython.int = own[plane, y, left + x]
-                                line[start + x] = a + b - cython.cast(cython.int, middle)
+                                line[start + x] = a + b
                                 line[start + PITCH + x] = a - b
                             else:
                                 u: double = true[plane, y, left + x]
                                 v: double = own[plane, y, left + x]
-                                line[start + x] = (u + v - middle) * gain
+                                line[start + x] = (u + v) * gain
                                 line[start + PITCH + x] = (u - v) * gain
                         _across(line, count, step, window, rows, 4 * (row + spare) * PITCH)
                         if row >= 2 * radius:
                             _down(rows, 4 * (row + spare - radius) * PITCH, count, window, moments)
                     if row < 2 * radius:
                         continue
-                    _compare(moments, count, middle * gain, c1, c2, totals)
+                    _compare(moments, count, c1, c2, totals)
                     if wants_each:
                         for x in range(count):
                             each[plane, y - 2 * radius, left + x] = 1 - totals[x]
@@ -293,13 +291,13 @@ def _box(
 @cython.inline
 @cython.nogil
 def _compare(
-    moments: Singles, count: longlong, offset: Single, c1: Single, c2: Single, totals: Singles
+    moments: Singles, count: longlong, c1: Single, c2: Single, totals: Singles
 ) -> cython.void:
     """Add what each window's SSIM, and its cs, lack of 1."""
     one: Single = 1
     x: longlong
     for x in range((count + 15) & -16):
-        s: Single = moments[x] + offset
+        s: Single = moments[x]
         d: Single = moments[2 * PITCH + x]
         d_spread: Single = moments[3 * PITCH + x]
         dimmer: Single = (d * d + d * d) / (s * s + d * d + (c1 + c1))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, joined
-from snellen.core.eager import Samples
 from snellen.core.errors import InputError
+from snellen.core.pixelwise import Samples
+from snellen.formats.images import without_alpha
 from snellen.formats.photos import RANGES, photo, range_of, stack_of
 from snellen.restoration.luma_kernel import mix
 from snellen.restoration.protocols import RestorationProtocol
@@ -24,6 +25,7 @@ class Stack(NamedTuple):
     truth: Array
     predicted: Array
     data_range: float
+    is_whole: bool  # it came as integers
 
     def require_side(self, least: int, metric: str, advice: str = "") -> None:
         """Refuse images too small for a metric."""
@@ -45,7 +47,6 @@ class Stack(NamedTuple):
         if channels == "all" or self.truth.shape[1] == 1:
             return self
         self.require_rgb(f"the channels {channels}")
-        is_whole = self.truth.dtype in RANGES
         if channels == "y-rounded" and self.truth.dtype != np.uint8:
             raise InputError(f"{self.names[0][0]} is not 8-bit, so has no y-rounded.", "Use y.")
         weights, offset = (GRAY, 0.0) if channels == "gray" else (LUMA, 16 * self.data_range / 255)
@@ -54,10 +55,22 @@ class Stack(NamedTuple):
             mixed = np.empty((len(side), 1, *side.shape[2:]))
             colours = side.reshape(len(side), 3, -1)
             mix(
-                colours, weights, offset, is_whole and channels != "y", mixed.reshape(len(side), -1)
+                colours,
+                weights,
+                offset,
+                self.is_whole and channels != "y",
+                mixed.reshape(len(side), -1),
             )
             sides.append(mixed)
         return self._replace(truth=sides[0], predicted=sides[1])
+
+    def extremes(self) -> Array:
+        """By image, side, and least or greatest, as shares of the range."""
+        ends = [
+            [end(side, axis=(1, 2, 3)) for end in (np.min, np.max)]
+            for side in (self.truth, self.predicted)
+        ]
+        return np.array(ends, np.float64).transpose(2, 0, 1) / self.data_range
 
     def require_rgb(self, purpose: str) -> None:
         """Grey counts as RGB."""
@@ -85,10 +98,11 @@ def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> I
         return _checked([(name, own_name)], true, own, protocol.data_range)
 
     for _, run in itertools.groupby(
-        map(read, places), lambda one: (one.truth.shape, one.truth.dtype)
+        map(read, places), lambda one: (one.truth.shape, one.truth.dtype, one.is_whole)
     ):
-        names, true, own, ranges = zip(*run, strict=True)  # type: ignore[assignment]
-        yield Stack([each for (each,) in names], joined(true), joined(own), ranges[0])  # type: ignore[arg-type,misc]
+        alike = list(run)
+        true, own = joined([one.truth for one in alike]), joined([one.predicted for one in alike])
+        yield alike[0]._replace(names=[one.names[0] for one in alike], truth=true, predicted=own)
 
 
 def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: float | None) -> Stack:
@@ -102,9 +116,12 @@ def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: floa
         raise InputError(cause, "Bring both to one bit depth.")
     data_range = range_of(true, stated, name)
     true, own = (
-        side[:, :3] if side.shape[1] == 4 and (side[:, 3] == data_range).all() else side  # alpha
-        for side in (true, own)
+        np.moveaxis(without_alpha(np.moveaxis(side, 1, 3), data_range, title), 3, 1)
+        if side.shape[1] == 4
+        else side
+        for side, title in ((true, name), (own, own_name))
     )
+    is_whole = true.dtype.kind != "f"
     if true.shape[2:] != own.shape[2:]:
         sizes = [f"{side.shape[3]} x {side.shape[2]}" for side in (true, own)]
         cause = f"{own_name} has the size {sizes[1]}, but {name} has {sizes[0]}."
@@ -118,4 +135,4 @@ def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: floa
     if true.dtype != own.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
         common = np.float32 if max(true.itemsize, own.itemsize) <= 2 else np.float64
         true, own = true.astype(common, copy=False), own.astype(common, copy=False)
-    return Stack(names, true, own, data_range)
+    return Stack(names, true, own, data_range, is_whole)

@@ -1,7 +1,7 @@
 """Restoration as a task.
 
-The tally's ``images`` has each metric's value for each image, and the ``brightness`` of its truth
-as a share of the range.
+The tally's ``images`` has each metric's value for each image and, if the range was stated, the
+``extremes`` of each side as shares of it.
 """
 
 from collections.abc import Iterable
@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from snellen.core.arrays import Array, joined
-from snellen.core.eager import Measured, PixelTask, Samples, one_each
+from snellen.core.eager import Measured
+from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.means import mean_scores, score_sheet
 from snellen.core.options import spelt
+from snellen.core.pixelwise import PixelTask, Samples
 from snellen.core.result import Metric, Summary
 from snellen.core.signature import tuple_digests
-from snellen.core.tally import Table, Tally
+from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.workers import Workers
 from snellen.formats.photos import PHOTO_ENDINGS, portions, refuse_ambiguous
@@ -37,6 +39,7 @@ METRICS = [
     Metric("LPIPS", "learned perceptual distance", "lower is better").as_error(),
 ]
 BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: --metrics {},LPIPS"
+STRAY = 0.4  # how far past black or white a value may lie, as a share of the range
 PORTION = 1 << 19  # bytes of small images that are measured together
 
 
@@ -48,6 +51,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     predictions_help = "the same, with the same stems, sizes and bit depth"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.restoration.explaining:RestorationExplainer"
     on_request = ("MS-SSIM", "LPIPS")
 
     def __init__(self, **options: Any) -> None:
@@ -80,14 +84,20 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
             for columns, stack in found:
                 if lpips and stack:
                     stack.require_rgb("LPIPS")
+                    if "extremes" in columns and columns["extremes"][:, 0].min() < -STRAY:
+                        raise InputError(
+                            f"{stack.names[0][0]} has values far below 0, which LPIPS"
+                            " takes as black.",
+                            "If they run from -1 to 1, pass (x + 1) / 2 with a range of 1.",
+                        )
                     stack.require_side(lpips.trunk.least_side, "LPIPS")
                     columns["LPIPS"] = lpips(stack.truth, stack.predicted, stack.data_range)
                 parts.append(columns)
         images = {name: joined([part[name] for part in parts]) for name in parts[0]}
         digests = images.pop("digest")
         facts = {"lpips_net": self.protocol.lpips_net} if lpips else {}
-        if lpips and not lpips.is_official:
-            facts["weights"] = lpips.weights.sha256[:8]
+        if lpips:
+            facts["weights"] = "published" if lpips.is_official else lpips.weights.sha256[:8]
         return samples.measured(digests, {"images": one_each(images)}, facts=facts)
 
     def review(self, tally: Tally) -> Iterable[str]:
@@ -96,18 +106,25 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
                 "Nothing was cropped, but papers crop by the scale. For x4, give"
                 f" {spelt('crop', 4)}."
             )
-        if "weights" in tally.facts:
+        if tally.facts.get("weights", "published") != "published":
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
-        if stated := self.protocol.data_range:
-            means = tally.tables["images"]["brightness"]
+        for at, side in enumerate(("truth's", "predictions'") if self.protocol.data_range else ()):
+            white, extremes = (
+                self.protocol.data_range or 1,
+                tally.tables["images"]["extremes"][:, at],
+            )
+            low, high = extremes[:, 0].min(), extremes[:, 1].max()
+            is_dim = white > 100 and 0 < high * white < 2
             if (
-                means.max() > 1.01
-                or means.min() < -0.51
-                or (stated > 2 and 0 < means.max() * stated <= 1)
+                is_dim
+                or high > 1 + STRAY
+                or (low < -STRAY and (at or list(self.metrics) != ["PSNR"]))
             ):
-                yield f"The truth's values do not seem to span the stated range of {stated:g}."
-            elif means.min() < -0.01 and (stated == 1 or "LPIPS" in self.metrics):
-                yield "The truth has negative values. If it runs from -1 to 1, bring it to 0 to 1."
+                yield (
+                    f"The {side} values run from {low * white:.3g} to {high * white:.3g}, but"
+                    f" black is 0 and white {white:g}."
+                )
+                break
 
     def summarise(self, tally: Tally) -> Summary:
         tally = tally.in_id_order()
@@ -143,10 +160,11 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
 
     def _distortion(self, stack: Stack, workers: Workers) -> Table:
         protocol, shape = self.protocol, stack.truth.shape[1:]
+        extremes = {"extremes": stack.extremes()} if protocol.data_range else {}
         stack = stack.in_channels(protocol.channels)
         squares, means = distortion.errors(planes := Planes.of(stack), stack)
         digests = tuple_digests((*shape, mean) for mean in means.astype(np.float32).tolist())
-        columns = {"digest": digests, "brightness": means / stack.data_range}
+        columns = {"digest": digests} | extremes
         if "PSNR" in self.metrics:
             columns["PSNR"] = distortion.psnr(squares, stack.data_range)
         finest = None

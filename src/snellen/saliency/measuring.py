@@ -112,7 +112,7 @@ def precision_and_recall(marked: Array, pixels: Array) -> tuple[Floats, Floats]:
 def f_measure(marked: Array, pixels: Array) -> Floats:
     """With beta squared at 0.3."""
     wholes: Floats = np.maximum(0.3 * pixels[:, 1:] + marked.sum(axis=1), 0.3)
-    return 1.3 * marked[:, 1] / wholes
+    return np.asarray(1.3 * marked[:, 1] / wholes)
 
 
 def e_measure(marked: Array, pixels: Array) -> Floats:

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Array, Floats
-from snellen.core.eager import Measured, PixelTask, Samples, one_each
+from snellen.core.eager import Measured
 from snellen.core.ids import Id
 from snellen.core.means import mean_scores, score_sheet
 from snellen.core.options import NoOptions
+from snellen.core.pixelwise import PixelTask, Samples, first_of
 from snellen.core.result import Metric, Summary
 from snellen.core.signature import tuple_digests
-from snellen.core.tally import Table, Tally
+from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.images import colours_of
 from snellen.formats.photos import PHOTO_ENDINGS
@@ -48,22 +49,22 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
     predictions_help = "grey maps, with the same stems and sizes"
     protocols = PROTOCOLS
     reading_type = NoOptions
+    explainer = "snellen.saliency.explaining:SaliencyExplainer"
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
-        is_image = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,))
+        is_image = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,), (4,))
         return paired(truth, predictions, ids, PHOTO_ENDINGS, 2 + is_image, exact=True)
 
     def measure_samples(self, samples: Samples) -> Measured:
-        def count(at: int) -> measuring.Counted:
-            sides = truth_and_map(*pictures(samples, at, colours_of))
-            return measuring.counted(*sides, self.protocol, "weightedF" in self.metrics)
+        def count(at: int) -> tuple[Any, ...]:
+            truth, own, note = truth_and_map(*pictures(samples, at, colours_of))
+            return *measuring.counted(truth, own, self.protocol, "weightedF" in self.metrics), note
 
-        *columns, truths = zip(
-            *self.workers.map(count, range(len(samples.ids)), "measuring"), strict=True
-        )
+        found = self.workers.map(count, range(len(samples.ids)), "measuring")
+        *columns, truths, notes = zip(*found, strict=True)
         moments, bins, adaptive, weighted = map(np.array, columns)
         passing = bins[..., ::-1].cumsum(axis=3, dtype=np.int32)[..., ::-1]
         pixels, for_e = passing[:, 0, :, 0].copy(), int(self.protocol.e_positive == ">")
@@ -79,7 +80,9 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
         }
         for name, curves in curves_of(images).items():
             images[f"mean{name}"] = curves.mean(axis=1)
-        return samples.measured(tuple_digests(truths), {"images": one_each(images)})
+        return samples.measured(
+            tuple_digests(truths), {"images": one_each(images)}, notes=first_of(notes)
+        )
 
     def summarise(self, tally: Tally) -> Summary:
         tally = tally.in_id_order()

@@ -58,9 +58,13 @@ def refuse_train_ids(tally: Tally, is_unstated: bool) -> None:
         raise InputError(cause, "Give the labelIds, or use the protocol standard with 19 classes.")
 
 
-def extra_metrics(tally: Tally, confusion: Confusion) -> tuple[dict[str, Floats], Floats]:
+def extra_metrics(
+    tally: Tally, confusion: Confusion, weights: Rows | None
+) -> tuple[dict[str, Floats], Floats]:
     """The three further metrics, and each class's iIoU."""
-    by_class, by_category = (_weighted_iou(tally, groups) for groups in (THINGS, THING_CATEGORIES))
+    by_class, by_category = (
+        _weighted_iou(tally, groups, weights) for groups in (THINGS, THING_CATEGORIES)
+    )
     per_class = np.full(len(SCORED), np.nan)
     per_class[-len(THINGS) :] = by_class
     metrics = {
@@ -71,12 +75,17 @@ def extra_metrics(tally: Tally, confusion: Confusion) -> tuple[dict[str, Floats]
     return metrics, per_class
 
 
-def _weighted_iou(tally: Tally, groups: list[tuple[int, ...]] | list[tuple[int]]) -> Floats:
+def _weighted_iou(
+    tally: Tally, groups: list[tuple[int, ...]] | list[tuple[int]], weights: Rows | None
+) -> Floats:
     cells, instances = tally.tables["cells"], tally.tables["instances"]
+    shares, pixels = instances["weight"], cells["pixels"]
+    if weights is not None:
+        shares, pixels = shares * weights[instances["sample"]], pixels * weights[cells["sample"]]
     right, whole = np.zeros((2, len(groups)))
     for at, group in enumerate(groups if tally.tables["images"]["has_instances"].all() else ()):
         own = np.isin(instances["truth"], group)
-        right[at] = instances["weight"][own & np.isin(instances["predicted"], group)].sum()
+        right[at] = shares[own & np.isin(instances["predicted"], group)].sum()
         false = np.isin(cells["predicted"], group) & ~np.isin(cells["truth"], group)
-        whole[at] = instances["weight"][own].sum() + cells["pixels"][false].sum()
+        whole[at] = shares[own].sum() + pixels[false].sum()
     return ratios(right, whole)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
-from snellen.core.result import mean_of, ratios
+from snellen.core.result import ratios
 from snellen.geometry.labels import Pairs, totals
 
 
@@ -45,8 +45,8 @@ def positions_among(labels: Rows, classes: Rows) -> Rows:
     return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), len(classes))
 
 
-def mean_per_image(confusion: Confusion, sample: Rows, rule: str) -> float:
-    """The mean over images of each image's own mean IoU."""
+def ious_of_images(confusion: Confusion, sample: Rows, count: int, rule: str) -> Floats:
+    """Each image's own mean IoU."""
     stride = confusion.size + 1
     keys = [sample.astype(np.int64) * stride + side for side in confusion[:2]]
     known = np.unique(np.concatenate(keys))
@@ -55,4 +55,4 @@ def mean_per_image(confusion: Confusion, sample: Rows, rule: str) -> float:
     own = Confusion(true, predicted, confusion.pixels, len(known))
     kept = own.margins()[1] > 0 if rule == "truth" else np.ones(len(known), bool)
     images = known[kept] // stride
-    return float(mean_of(ratios(np.bincount(images, own.iou()[kept]), np.bincount(images))))
+    return ratios(np.bincount(images, own.iou()[kept], count), np.bincount(images, None, count))

@@ -4,23 +4,22 @@ import functools
 
 import numpy as np
 
-from snellen.core.arrays import Array, Rows
+from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
 from snellen.core.ids import Id
 from snellen.core.result import (
     Metric,
-    Sheet,
+    Scores,
     Summary,
     class_titles,
-    defined,
+    confusions_sheet,
     mean_of,
     ratios,
     rows_of,
 )
 from snellen.core.tally import Tally
-from snellen.geometry.labels import Pairs
 from snellen.semantic import cityscapes
-from snellen.semantic.confusion import Confusion, mean_per_image, positions_among
+from snellen.semantic.confusion import Confusion, ious_of_images, positions_among
 from snellen.semantic.protocols import SemanticProtocol
 
 METRICS = [
@@ -36,67 +35,84 @@ CITYSCAPES_METRICS = [
     Metric("mIoU_category", "mean IoU", "of the 7 categories"),
     Metric("iIoU_category", "instance-weighted IoU", "of humans and vehicles"),
 ]
+LOPSIDED = (
+    "Pixel accuracy is far above mIoU: the large classes are right, and small or rare ones fail."
+)
+
+
+class Counts:
+    """A tally's cells among its classes, from which any weights on its images can be scored."""
+
+    def __init__(self, tally: Tally, protocol: SemanticProtocol) -> None:
+        self._tally, self._protocol, cells = tally, protocol, tally.tables["cells"]
+        self.names: dict[Id, str] = tally.classes
+        if not self.names:
+            found = np.union1d(cells["truth"], cells["predicted"]).tolist()
+            self.names = {label: str(label) for label in found if label != protocol.ignore}
+        self.classes, self.images = np.array(list(self.names), np.int64), cells["sample"]
+        sides = [positions_among(cells[side], self.classes) for side in ("truth", "predicted")]
+        self.confusion = Confusion(sides[0], sides[1], cells["pixels"], len(self.classes))
+
+    @functools.cached_property
+    def per_image(self) -> Floats:
+        """Each image's own mean IoU."""
+        return ious_of_images(
+            self.confusion, self.images, len(self._tally), self._protocol.average_over
+        )
+
+    def scores(self, wanted: list[str], weights: Rows | None = None) -> Scores:
+        """Each class's column has its own value under the name of the mean."""
+        protocol, confusion = self._protocol, self.confusion
+        if weights is not None:
+            confusion = confusion._replace(pixels=confusion.pixels * weights[self.images])
+        right, true, predicted = confusion.margins()
+        columns = {
+            "mIoU": ratios(right, true + predicted - right),
+            "mDice": ratios(2 * right, true + predicted),
+            "mean_accuracy": ratios(right, true),
+        }
+        values = {
+            "mean_accuracy": mean_of(columns["mean_accuracy"]),
+            "pixel_accuracy": ratios(right.sum(), true.sum()),
+            "FWIoU": ratios(np.nansum(columns["mIoU"] * true), true.sum()),
+        }
+        for name in ("mIoU", "mDice"):
+            kept = columns[name][true > 0] if protocol.average_over == "truth" else columns[name]
+            is_all = protocol.average_over == "all" and true.any()
+            values[name] = mean_of(np.nan_to_num(kept) if is_all else kept)
+        if "mIoU_per_image" in wanted:
+            drawn = np.sort(self.per_image) if weights is None else self.per_image.repeat(weights)
+            values["mIoU_per_image"] = mean_of(drawn)
+        if protocol.cityscapes:
+            extra, columns["iIoU"] = cityscapes.extra_metrics(self._tally, confusion, weights)
+            values |= extra
+        shown = {name: columns[name] for name in wanted if name in columns}
+        return Scores({name: float(values[name]) for name in wanted}, {"pixels": true} | shown)
 
 
 def summary_of(tally: Tally, protocol: SemanticProtocol, wanted: list[str]) -> Summary:
-    """Each class's row has its own value under the name of the mean."""
-    if protocol.cityscapes:  # its weights are not whole, so the order of their sum matters
-        tally = tally.in_id_order()
-    cells = tally.tables["cells"]
-    names: dict[Id, str] = tally.classes
-    if not names:
-        found = np.union1d(cells["truth"], cells["predicted"]).tolist()
-        names = {label: str(label) for label in found if label != protocol.ignore}
-    classes = np.array(list(names), np.int64)
-    sides = [positions_among(cells[side], classes) for side in ("truth", "predicted")]
-    confusion = Confusion(sides[0], sides[1], cells["pixels"], len(classes))
-    right, true, predicted = confusion.margins()
-    columns = {
-        "mIoU": confusion.iou(),
-        "mDice": ratios(2 * right, true + predicted),
-        "mean_accuracy": ratios(right, true),
-    }
-    values = {
-        "mean_accuracy": mean_of(columns["mean_accuracy"]),
-        "pixel_accuracy": ratios(right.sum(), true.sum()),
-        "FWIoU": ratios(np.nansum(columns["mIoU"] * true), true.sum()),
-    }
-    for name in ("mIoU", "mDice"):
-        kept = columns[name][true > 0] if protocol.average_over == "truth" else columns[name]
-        is_all = protocol.average_over == "all" and true.any()
-        values[name] = mean_of(np.nan_to_num(kept) if is_all else kept)
-    if "mIoU_per_image" in wanted:
-        sample = tally.ranks()[cells["sample"]].astype(np.int64)
-        values["mIoU_per_image"] = np.array(
-            mean_per_image(confusion, sample, protocol.average_over)
-        )
-    if protocol.cityscapes:
-        extra, columns["iIoU"] = cityscapes.extra_metrics(tally, confusion)
-        values |= extra
-    titles = class_titles(names)
-    rows = rows_of({"pixels": true} | {name: columns[name] for name in wanted if name in columns})
+    """Cityscapes' weights are not whole, so the order of their sum matters."""
+    counts = Counts(tally.in_id_order() if protocol.cityscapes else tally, protocol)
+    scores, titles, confusion = counts.scores(wanted), class_titles(counts.names), counts.confusion
+    _, true, predicted = confusion.margins()
+    is_lopsided = scores.metrics.get("pixel_accuracy", 0) - scores.metrics.get("mIoU", 1) >= 0.25
     return Summary(
-        {name: defined(float(values[name])) for name in wanted},
-        dict(zip(titles, rows, strict=True)),
-        {"class": len(classes), "pixel": int(true.sum())},
-        _notes(protocol, classes, true, predicted, confusion),
-        functools.partial(_curves, confusion, classes),
-        {"confusion": _confusions(confusion, titles)},
+        scores.values(),
+        dict(zip(titles, rows_of(scores.per_class), strict=True)),
+        {"class": len(titles), "pixel": int(true.sum())},
+        _notes(protocol, counts.classes, true, predicted, confusion),
+        functools.partial(_curves, confusion, counts.classes),
+        {
+            "confusion": confusions_sheet(
+                [*titles, "(no class)"], *confusion[:2], "pixels", confusion.pixels
+            )
+        },
+        (LOPSIDED,) * is_lopsided,
     )
 
 
 def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
     return {"confusion": confusion.matrix(), "labels": classes}
-
-
-def _confusions(confusion: Confusion, titles: list[str]) -> Sheet:
-    """The matrix's cells that are not 0, with the largest mistakes first."""
-    true, own, pixels = Pairs(*confusion[:3]).summed(confusion.size + 1)
-    order, names = np.lexsort((-pixels, true == own)), np.array([*titles, "(no class)"], object)
-    rows = rows_of(
-        {"truth": names[true[order]], "predicted": names[own[order]], "pixels": pixels[order]}
-    )
-    return Sheet("largest confusions", rows, min(5, int(np.count_nonzero(true != own))))
 
 
 def _notes(

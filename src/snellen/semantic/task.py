@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, is_tensor
-from snellen.core.eager import Measured, PixelTask, Sample, Samples, measured_batch
+from snellen.core.eager import Measured
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
+from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
 from snellen.core.result import Metric, Summary
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
@@ -36,6 +37,8 @@ class Semantic(PixelTask[SemanticProtocol, Reading]):
     predictions_help = "the same, with the same stems and sizes"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.semantic.explaining:SemanticExplainer"
+    kept = ("prediction_ids",)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

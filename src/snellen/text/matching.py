@@ -44,7 +44,7 @@ class Overlaps(NamedTuple):
         )
 
     def where(self, kept: Flags) -> "Overlaps":
-        return self._make(column[kept] for column in self)
+        return Overlaps(*(column[kept] for column in self))  # type: ignore[arg-type]
 
 
 class Credits(NamedTuple):

@@ -17,14 +17,14 @@ from rapidfuzz.process import cpdist
 
 from snellen.core import options
 from snellen.core.arrays import Array, Floats, steady_sum
-from snellen.core.eager import NOTHING, EagerTask, Measured, one_each
+from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.result import Metric, Sheet, Summary, defined, ratios
 from snellen.core.signature import text_digests
-from snellen.core.tally import Table, Tally
+from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.rows import joined_rows
 from snellen.text.words import normalised, words_of
@@ -80,6 +80,8 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = Reading
+    explainer = "snellen.text.explaining:RecognitionExplainer"
+    kept = ("confusions",)
 
     def available_metrics(self) -> list[Metric]:
         return METRICS

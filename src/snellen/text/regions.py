@@ -57,6 +57,7 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
     predictions_help = "the same; an image without a file has no predictions"
     protocols = {"icdar15": ICDAR, "totaltext": TOTAL_TEXT}  # noqa: RUF012
     reading_type = NoOptions
+    explainer = "snellen.text.explaining:RegionExplainer"
     reads_text: ClassVar[bool] = False
 
     def available_metrics(self) -> list[Metric]:
@@ -108,6 +109,11 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
                 "point": points,
             }
         notes = [_crossing_note(true, crossed), _crossing_note(own, own_crossed)]
+        if any(text.endswith(f",{IGNORED}") for text in true.texts):
+            notes.append(
+                f"True texts that only end in {IGNORED} count as words. Is there a column for the"
+                " script, as in MLT? Remove it."
+            )
         if not own.counts:
             notes.append(f"{own.name} has no .txt files, so there are no predictions.")
         tally = Tally(

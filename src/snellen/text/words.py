@@ -26,6 +26,8 @@ def words_of(given: Any, name: str) -> Side:
     """A table if it is a ``.csv``, and otherwise lines of id, tab and text."""
     if is_path(given) and ending_of(given) not in (".csv", ".npy"):
         return _of_lines(os.fspath(given))
+    if isinstance(given, list | tuple):
+        return Side(name, np.fromiter(given, object, len(given)))
     side = side_of(given, name, ["text"], [])
     if side.values.ndim > 1 or (side.titles and column_key(side.titles[0]) != "text"):
         raise InputError(f'{side.name} has no column "text".', "Give one string for each sample.")

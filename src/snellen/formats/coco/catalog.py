@@ -20,18 +20,26 @@ def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
     images = content.get("images")
     if isinstance(images, ImageList) and (plain := _plain_images(images.records)):
         ids, sizes = plain
-        entries = partial(_parsed, images.text, source)
+        entries, names = partial(_parsed, images.text, source), images.text
     else:
         images = _parsed(images.text, source) if isinstance(images, ImageList) else images
         by_id = _by_id(images, "images", ("file_name", "width", "height"), source)
         ids, sizes = list(by_id), _sizes(list(by_id.values()))
         entries = partial(list, [dict(entry) for entry in by_id.values()])
+        files = (
+            (key, entry.get("file_name", entry.get("coco_url"))) for key, entry in by_id.items()
+        )
+        names = json.dumps(
+            [{"id": key, "file_name": name} for key, name in files if isinstance(name, str)]
+        ).encode()
     categories = _by_id(content.get("categories"), "categories", ("name",), source)
     classes = in_id_order({key: _name(key, entry) for key, entry in categories.items()})
     groups = {
         key: str(entry["frequency"]) for key, entry in categories.items() if "frequency" in entry
     }
-    return Catalog(source, ids, known_sizes(sizes), classes, class_groups=groups, entries=entries)
+    return Catalog(
+        source, ids, known_sizes(sizes), classes, class_groups=groups, entries=entries, names=names
+    )
 
 
 def _name(key: Id, category: dict[str, Any]) -> str:

@@ -1,0 +1,140 @@
+"""A gate for continuous integration."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from snellen.analysis.likeness import require_comparable
+from snellen.analysis.runs import Run, opened
+from snellen.core import options
+from snellen.core.errors import InputError, choices_hint, printable, shown
+from snellen.core.result import Result, plain
+
+Limits = Mapping[str, float] | str | list[str] | None
+ROUNDING = 1e-12  # so that a drop from 0.4 to 0.395 is not more than 0.005
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """True if every condition holds. Each has ``passed``, ``value``, ``limit`` and a ``reason``."""
+
+    conditions: list[dict[str, Any]]
+    signature: str
+
+    def __bool__(self) -> bool:
+        return all(each["passed"] for each in self.conditions)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` prints."""
+        return {"passed": bool(self), **plain(vars(self))}
+
+    def __repr__(self) -> str:
+        lines = (
+            f"{'ok  ' if each['passed'] else 'FAIL'}  {each['reason']}" for each in self.conditions
+        )
+        return "\n".join(map(printable, [*lines, "", self.signature]))
+
+
+def check(
+    run: Run,
+    *,
+    min: Limits = None,
+    max: Limits = None,
+    baseline: Run | None = None,
+    max_drop: Limits = None,
+) -> Verdict:
+    """Test a run against floors, ceilings, and the most that it may be worse than a baseline.
+
+    Each limit is a dictionary by ``"METRIC"`` or ``"METRIC/CLASS"``. An undefined value fails, and
+    an unknown name raises ``InputError``.
+
+    Examples
+    --------
+    >>> from snellen.regression import evaluate
+    >>> bool(check(evaluate([1, 2], [1, 4]), max={"MAE": 0.5}))
+    False
+    """
+    floors, ceilings, drops = (
+        _limits(*each) for each in (("min", min), ("max", max), ("max_drop", max_drop))
+    )
+    if not (floors or ceilings or drops):
+        raise InputError(
+            "There is nothing to check.", "Give --min, --max or --max-drop, as in --min AP=0.4."
+        )
+    if bool(drops) != (baseline is not None):
+        raise InputError("max_drop (--max-drop) and baseline (--baseline) go together.")
+    runs = opened([run] if baseline is None else [run, baseline])
+    require_comparable(runs)
+    result, *others = runs.values()
+    conditions = []
+    for kind, limits in (("min", floors), ("max", ceilings), ("max_drop", drops)):
+        for name, limit in limits:
+            metric, value = _value(result, name)
+            if value is None:
+                passed, reason = False, f"{name} is undefined"
+            elif kind != "max_drop":
+                passed = value >= limit if kind == "min" else value <= limit
+                reason = (
+                    f"{name} is {value:.6g}; its {'floor' if kind == 'min' else 'ceiling'}"
+                    f" is {limit:g}"
+                )
+            elif (before := _value(others[0], name)[1]) is None:
+                passed, reason = False, f"{name} is undefined in the baseline"
+            else:
+                loss = 0.0 if before == value else -result.descriptions[metric].gain(before, value)
+                passed = loss <= limit + ROUNDING
+                change = (
+                    f"{abs(loss):.4g} {'worse' if loss > 0 else 'better'}" if loss else "no change"
+                )
+                reason = (
+                    f"{name} went from {before:.6g} to {value:.6g}: {change}; {limit:g}"
+                    " worse is allowed"
+                )
+            conditions.append(
+                {
+                    "kind": kind,
+                    "metric": name,
+                    "limit": limit,
+                    "value": value,
+                    "passed": passed,
+                    "reason": reason,
+                }
+            )
+    return Verdict(conditions, result.signature)
+
+
+def named_numbers(given: Any) -> list[tuple[str, float]]:
+    """An option's converter: a dictionary, or text such as ``A=1,B=2``."""
+    if not isinstance(given, Mapping):
+        parts = re.split(r"(?<=[\d.]),(?=[^,]*=)", given)
+        pairs = [part.rpartition("=")[::2] for part in parts]
+        if not all(name for name, _ in pairs):
+            raise ValueError("Write NAME=NUMBER.")
+    number = options.number(-1e300, 1e300)
+    return [
+        (str(name).strip(), number(value))
+        for name, value in (given.items() if isinstance(given, Mapping) else pairs)
+    ]
+
+
+def _limits(name: str, given: Limits) -> list[tuple[str, float]]:
+    if isinstance(given, list):
+        return [pair for each in given for pair in _limits(name, each)]
+    return options.converted(name, given, named_numbers) if given else []
+
+
+def _value(result: Result, name: str) -> tuple[str, float | None]:
+    metric, is_for_class, title = name.partition("/")
+    if is_for_class and title not in result.per_class:
+        hint = choices_hint(title, result.per_class) if result.per_class else ""
+        raise InputError(f"{shown(name)}: the run has no class {shown(title)}.", hint)
+    row = result.per_class[title] if is_for_class else result.metrics
+    if metric not in row or metric not in result.metrics:
+        known = [each for each in result.metrics if each in row]
+        raise InputError(
+            f"{shown(name)}: the run has no such metric.",
+            choices_hint(metric, known),
+            "For a class, write METRIC/CLASS.",
+        )
+    return metric, row[metric]

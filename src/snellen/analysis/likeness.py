@@ -1,0 +1,72 @@
+"""Whether runs may be set beside each other."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
+
+from snellen.core.errors import InputError, counted, listed
+from snellen.core.ids import moves
+from snellen.core.result import Result
+from snellen.core.signature import setting_text
+
+
+def require_comparable(runs: Mapping[str, Result]) -> None:
+    """Refuse runs whose task, settings or truth differ, and say all that does."""
+    (name, first), *others = runs.items()
+    for other_name, other in others:
+        faults = list(unlike_settings(first, other))
+        if first.task == other.task:
+            faults += _unlike_truths(first, other, name, other_name)
+        if faults:
+            raise InputError(
+                f"{name} and {other_name} cannot be compared.",
+                *faults,
+                "Score both on one truth, with the same options.",
+            )
+
+
+def unlike_settings(one: Result, other: Result, apart: Collection[str] = ()) -> Iterator[str]:
+    """A line for each difference in the rules, or in what measuring found, but those ``apart``."""
+    if one.task != other.task:
+        yield f"task: {one.task} against {other.task}"
+        return
+    if one.protocol.name != other.protocol.name:
+        yield f"protocol: {one.protocol.name} against {other.protocol.name}"
+        return
+    first, second = (run.protocol.settings() | run.tally.facts for run in (one, other))
+    for name in first:
+        if name in second and name not in apart and first[name] != second[name]:
+            yield (
+                f"{name.replace('_', '-')}: {setting_text(first[name])} against"
+                f" {setting_text(second[name])}"
+            )
+
+
+def version_notes(runs: Mapping[str, Result]) -> list[str]:
+    """A different version only gets a note."""
+    versions = sorted({str(run.fields["snellen"]) for run in runs.values()})
+    return [f"The runs were scored by different versions: {', '.join(versions)}."] * (
+        len(versions) > 1
+    )
+
+
+def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> Iterator[str]:
+    if one.explainer.why_no_intervals:  # its samples do not pair, so the signature is all there is
+        for key in one.recipe.task().sized(one.tally).keys() & other.fields.keys():
+            if one.fields[key] != other.fields[key]:
+                yield (
+                    f"{key}: {setting_text(one.fields[key])} against"
+                    f" {setting_text(other.fields[key])}"
+                )
+        return
+    ids, noun = one.tally.ids, one.recipe.task_type.sample_noun
+    places = moves(ids, other.tally.ids)
+    for run, title, theirs in ((one, name, other), (other, other_name, one)):
+        if lone := [key for key in run.tally.ids if key not in theirs.tally.positions]:
+            yield f"{noun}s: only {title} has {listed(lone, 4)}"
+    changed = np.flatnonzero((places >= 0) & (one.tally.digests != other.tally.digests[places]))
+    if len(changed):
+        yield (
+            f"truth: it differs in {counted(len(changed), noun)}:"
+            f" {listed((ids[at] for at in changed), 4)}"
+        )

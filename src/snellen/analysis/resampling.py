@@ -1,0 +1,95 @@
+"""The bootstrap: score a run again and again, with its samples drawn with replacement."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen.core import options
+from snellen.core.arrays import Floats
+from snellen.core.result import Result
+from snellen.core.workers import Progress, Workers
+
+Z95 = 1.96
+Interval = tuple[float, float] | None
+
+
+class Bootstrap(NamedTuple):
+    """Runs of the same samples get the same draws, which pairs them."""
+
+    resamples: int
+    seed: int
+    workers: Workers
+
+    @classmethod
+    def of(
+        cls, resamples: Any, seed: Any, threads: Any = None, progress: Progress | None = None
+    ) -> "Bootstrap":
+        """From a user's options."""
+        return cls(
+            options.converted(
+                "resamples", resamples, lambda n: options.count(options.number(20, 1e6)(n))
+            ),
+            options.converted("seed", seed, lambda n: options.whole(options.number(0)(n))),
+            Workers(threads and options.converted("threads", threads, options.count), progress),
+        )
+
+    def draws(self, result: Result) -> "Draws | None":
+        """None where resampling is not valid."""
+        explainer, count = result.explainer, len(result.tally)
+        if why_no_intervals(result):
+            return None
+        score, ranks, key = explainer.scorer(), result.tally.ranks(), explainer.class_metric
+
+        def draw(number: int) -> tuple[list[float], Any]:
+            drawn = np.random.default_rng([self.seed, number]).integers(count, size=count)
+            scores = score(np.bincount(drawn, minlength=count)[ranks])
+            return [scores.metrics[name] for name in result.metrics], scores.per_class.get(
+                key or "", ()
+            )
+
+        metrics, classes = zip(
+            *self.workers.map(draw, range(self.resamples), "resampling"), strict=True
+        )
+        return Draws(
+            dict(zip(result.metrics, np.array(metrics, float).T, strict=True)),
+            dict(zip(result.per_class, np.array(classes, float).T, strict=False)),
+        )
+
+    def method(self, result: Result) -> str:
+        """How the intervals were made, or why there are none."""
+        noun = result.recipe.task_type.sample_noun
+        draws = f"{self.resamples:,} resamples of whole {noun}s with seed {self.seed}"
+        return why_no_intervals(result) or f"Intervals are 95%, from {draws}."
+
+
+class Draws(NamedTuple):
+    """Each resample's value of each metric, and of each class in the metric that judges them."""
+
+    metrics: dict[str, Floats]
+    classes: dict[str, Floats]
+
+
+def why_no_intervals(result: Result) -> str:
+    """Empty if there can be some."""
+    lone = "One sample gives no interval." if len(result.tally) < 2 else ""
+    return result.explainer.why_no_intervals or lone
+
+
+def standard_error(values: Floats) -> float:
+    """Over the resamples in which the value is defined. NaN if any is infinite."""
+    known = values[~np.isnan(values)]
+    return float(known.std(ddof=1)) if len(known) > 1 and np.isfinite(known).all() else np.nan
+
+
+def intervals_of(result: Result, draws: Draws | None) -> dict[str, Interval]:
+    """Around the estimate. Percentiles would not be: resamples lose rare classes, and drift."""
+    intervals: dict[str, Interval] = dict.fromkeys(result.metrics)
+    for name, value in result.metrics.items():
+        if (
+            draws
+            and value is not None
+            and np.isfinite(reach := Z95 * standard_error(draws.metrics[name]) + 0 * value)
+        ):
+            low, high = result.descriptions[name].limits
+            intervals[name] = max(value - reach, low), min(value + reach, high)
+    return intervals

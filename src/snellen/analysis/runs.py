@@ -1,0 +1,199 @@
+"""Saved runs: a zip of one JSON document and the tally's arrays. See ``docs/runs.md``."""
+
+import dataclasses
+import json
+import os
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats
+from snellen.core.errors import InputError, shown
+from snellen.core.files import drafted
+from snellen.core.registry import load_task
+from snellen.core.result import Recipe, Result, Sheet, Summary, plain
+from snellen.core.tally import Table, Tally, unshared
+from snellen.formats.archives import Archive
+from snellen.formats.source import FilePath, is_path
+from snellen.tasks import TASKS
+
+FORMAT = 1
+MANIFEST = "run.json"
+Run = Result | FilePath
+
+
+def save(result: Result, path: FilePath) -> None:
+    """The file appears whole, or not at all."""
+    tally, options = result.tally, dict(result.recipe.options)
+    with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+
+        def store(values: Array) -> str:
+            name = f"{len(archive.filelist)}.npy"
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, values, allow_pickle=False)
+            return name
+
+        manifest = {
+            "format": FORMAT,
+            **result.to_dict(),
+            "protocol": options.pop("protocol").settings(),
+            "options": options,
+            "fields": result.fields,
+            "sheets": {name: [sheet.title, sheet.printed] for name, sheet in result.sheets.items()},
+            "scopes": {name: metric.scope for name, metric in result.descriptions.items()},
+            "tally": {
+                "ids": len(tally) if isinstance(tally.ids, range) else tally.ids,
+                "digests": store(tally.digests),
+                "classes": list(tally.classes.items()),
+                "class_groups": list(tally.class_groups.items()),
+                "notes": tally.notes,
+                "facts": tally.facts,
+                "tables": {
+                    name: {key: _stored(column, store) for key, column in table.items()}
+                    for name, table in tally.tables.items()
+                },
+            },
+        }
+        for key in ("protocol", "fields"):
+            manifest[key] = plain(manifest[key], as_lists=True)
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False))
+
+
+def load(path: FilePath) -> Result:
+    """Open a run that ``Result.save`` or ``--save`` wrote. Nothing in it is executed."""
+    with Archive(path, "a saved run") as archive:
+        if MANIFEST not in archive.names:
+            raise InputError(f"{archive.name} is not a saved run.", "Make one with --save RUN.")
+        try:
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] > FORMAT or manifest["task"] not in TASKS:
+                cause = (
+                    f"{archive.name} is from a newer snellen: {shown(manifest['task'])}, format"
+                    f" {manifest['format']}."
+                )
+                raise InputError(cause, f"This one reads format {FORMAT}. Upgrade it.")
+            return _result(manifest, _tally(manifest["tally"], archive))
+        except InputError as error:
+            raise error if archive.name in str(error) else _damaged(archive.name, error) from None
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+            raise _damaged(archive.name, error) from None
+
+
+def opened(runs: Any) -> dict[str, Result]:
+    """Results by name, from a dictionary or a sequence of results and paths."""
+    if not isinstance(runs, dict):
+        names = [os.fspath(run) if is_path(run) else f"run {at}" for at, run in enumerate(runs, 1)]
+        names = [
+            name if names.index(name) == at else f"{name} ({at + 1})"
+            for at, name in enumerate(names)
+        ]
+        runs = dict(zip(names, runs, strict=True))
+    if not runs or not all(isinstance(run, Result) or is_path(run) for run in runs.values()):
+        raise InputError("Give results, or the paths of saved runs.")
+    return {str(name): run if isinstance(run, Result) else load(run) for name, run in runs.items()}
+
+
+def _damaged(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"{name} is damaged: {type(error).__name__}: {str(error)[:200]}", "Score the model again."
+    )
+
+
+def _stored(column: Array, store: Callable[[Array], str]) -> Any:
+    """Numbers are a member, text a list, and buffers that many rows share a member each."""
+    if column.dtype != object:
+        return store(column)
+    if not len(column) or isinstance(column[0], str):
+        return column.tolist()
+    buffers, rows = unshared(column)
+    return {"buffers": list(map(store, buffers)), "rows": store(rows)}
+
+
+def _column(stored: Any, archive: Archive) -> Array:
+    if isinstance(stored, str):
+        return archive.array(stored)
+    if isinstance(stored, list):
+        return np.fromiter(map(str, stored), object, len(stored))
+    buffers = np.fromiter(map(archive.array, stored["buffers"]), object)
+    return np.asarray(buffers[archive.array(stored["rows"])])
+
+
+def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
+    tables = {
+        name: {key: _column(column, archive) for key, column in table.items()}
+        for name, table in stored["tables"].items()
+    }
+    ids = range(stored["ids"]) if isinstance(stored["ids"], int) else stored["ids"]
+    tally = Tally(
+        ids,
+        archive.array(stored["digests"]),
+        tables,
+        dict(stored["classes"]),
+        dict(stored["class_groups"]),
+        tuple(stored["notes"]),
+        stored["facts"],
+    )
+    if not len(tally.digests) == len(tally) > 0 or not all(
+        _is_sound(table, tally) for table in tables.values()
+    ):
+        raise ValueError("its tables do not fit its samples and classes")
+    return tally
+
+
+def _is_sound(table: Table, tally: Tally) -> bool:
+    """Kernels trust these positions."""
+    limits = {"sample": len(tally), "class": len(tally.classes)}
+    return all(
+        len(column) == len(table["sample"])
+        and (
+            key not in limits
+            or (column.dtype == np.int32 and bool(((column >= 0) & (column < limits[key])).all()))
+        )
+        for key, column in table.items()
+    )
+
+
+def _result(manifest: dict[str, Any], tally: Tally) -> Result:
+    """The numbers are the saved ones. Only curves are computed again, when they are used."""
+    task_type = load_task(manifest["task"])
+    protocol = dataclasses.replace(
+        next(iter(task_type.named_protocols().values())), **_tuples(manifest["protocol"])
+    )
+    recipe = Recipe(task_type, {"protocol": protocol, **manifest["options"]})
+    tables = manifest.get("tables", {})
+    summary = Summary(
+        _numbers(manifest["metrics"]),
+        {title: _numbers(row) for title, row in manifest["per_class"].items()},
+        manifest["counts"],
+        tuple(manifest["notes"]),
+        partial(_curves, recipe, tally),
+        {
+            name: Sheet(title, list(map(_numbers, tables[name])), printed)
+            for name, (title, printed) in manifest["sheets"].items()
+        },
+        tuple(manifest["readings"]),
+        manifest["scopes"],
+    )
+    result = recipe.task().signed(tally, summary, _tuples(manifest["fields"]))
+    return dataclasses.replace(result, signature=str(manifest["signature"]))
+
+
+def _curves(recipe: Recipe, tally: Tally) -> dict[str, Floats]:
+    return recipe.task().summarise(tally).curves()
+
+
+def _tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tuples(item) for key, item in value.items()}
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _numbers(row: dict[str, Any]) -> dict[str, Any]:
+    """Metrics are the only columns that may be infinite, and their names have a capital."""
+    return {
+        key: float(value) if value in ("inf", "-inf") and not key.islower() else _tuples(value)
+        for key, value in row.items()
+    }

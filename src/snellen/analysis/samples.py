@@ -1,0 +1,132 @@
+"""The samples of a result: each one's scores, the worst, and slices of them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, Rows
+from snellen.core.errors import InputError, listed, shown
+from snellen.core.ids import Id, as_ids
+from snellen.core.result import Result, Sheet, rows_of
+from snellen.formats.folders import image_stem, text_ids
+from snellen.formats.rows import OTHER_IDS, id_column
+from snellen.formats.source import is_path
+from snellen.formats.tables import Table, column_key, column_keys
+from snellen.formats.text import is_number
+
+MOST_VALUES = 100  # of one attribute
+MOST_NUMBERS = 12  # beyond which a numeric attribute is cut at its quartiles
+BLANK = "(not given)"
+
+
+def sample_rows(result: Result, samples: Rows | None = None) -> list[dict[str, Any]]:
+    """A row for each of some samples; by default all, in id order."""
+    samples = np.argsort(result.tally.ranks()) if samples is None else samples
+    ids = [str(result.tally.ids[at]) for at in samples.tolist()]
+    return rows_of(
+        {"id": ids}
+        | {name: each[samples] for name, each in result.explainer.samples().columns.items()}
+    )
+
+
+def worst_samples(result: Result, count: int) -> Rows:
+    """Positions, from the worst. Samples without a score are left out, and so are flawless ones."""
+    key, columns = result.explainer.samples()
+    merit = key.gain(0, columns[key.name].astype(float))
+    order = np.lexsort((result.tally.ranks(), merit))
+    return order[merit[order] < max(key.gain(0, limit) for limit in key.limits)][:count]
+
+
+def worst_sheet(result: Result, count: int) -> Sheet:
+    """The same as a table."""
+    title = (
+        f"worst {result.recipe.task_type.sample_noun}s, by {result.explainer.samples().key.title}"
+    )
+    return Sheet(title, sample_rows(result, worst_samples(result, count)), count)
+
+
+def slices_sheet(result: Result, attributes: Any) -> Sheet:
+    """The metrics of the samples that share each value of each attribute."""
+    name, ids, columns = _attributes(attributes)
+    rows, task, listing = _rows_by_sample(result, name, ids), result.explainer.task, []
+    for title, cells in columns.items():
+        for value, members in _groups(
+            np.array([*cells, ""], object)[rows], f"{name}, column {shown(title)}"
+        ):
+            part = result.explainer.part(members)
+            metrics = (
+                dict.fromkeys(result.metrics) if part is None else task.summarise(part).metrics
+            )
+            listing.append({"attribute": title, "value": value, "samples": len(members), **metrics})
+    return Sheet("slices", listing, len(listing))
+
+
+def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
+    """From a table, a data frame, or a dictionary of one attribute by id."""
+    if isinstance(given, Mapping):
+        return "the slices", as_ids(given), {"slice": list(map(str, given.values()))}
+    if is_path(given):
+        table = Table(given, ["id", *OTHER_IDS])
+        name, columns = (
+            os.fspath(given),
+            {title: table.cells(at) for at, title in enumerate(table.titles)},
+        )
+    elif hasattr(given, "columns"):
+        name = "the slices"
+        columns = {
+            str(title): ["" if cell is None or cell != cell else str(cell) for cell in given[title]]
+            for title in given.columns
+        }
+    else:
+        raise InputError("Give slices as a table, a data frame, or a dictionary by id.")
+    titles = [title for title in columns if column_key(title)]
+    if (at := id_column(column_keys(titles))) is None or len(titles) < 2:
+        raise InputError(f'{name} needs a column "id", and a column for each attribute.')
+    ids = text_ids(columns[titles.pop(at)])
+    return name, ids, {title: columns[title] for title in titles}
+
+
+def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:
+    """Each sample's row in the table, or -1."""
+    known: dict[Id, list[int]] = {}
+    for key, sample in result.explainer.aliases():
+        known.setdefault(key, []).append(sample)
+    rows = np.full(len(result.tally), -1)
+    for row, key in enumerate(ids):
+        for sample in set(known.get(key) or known.get(image_stem(str(key)), ())):
+            if rows[sample] >= 0:
+                raise InputError(
+                    f"{name} has the id {shown(key)} more than once.", "Give each one row."
+                )
+            rows[sample] = row
+    if rows.max() < 0:
+        raise InputError(
+            f"{name} has none of the samples: its ids are {listed(ids, 4)}.",
+            f"Theirs are {listed(result.tally.ids, 4)}.",
+        )
+    return rows
+
+
+def _groups(cells: Array, place: str) -> Iterator[tuple[str, Rows]]:
+    values = sorted(set(cells.tolist()) - {""})
+    is_numeric = all(is_number(value) and np.isfinite(float(value)) for value in values)
+    if is_numeric and len(values) > MOST_NUMBERS:
+        numbers = np.array([float(cell or "nan") for cell in cells])
+        edges = np.unique(np.nanquantile(numbers, [0.25, 0.5, 0.75, 1], method="lower"))
+        for low, high in zip([-np.inf, *edges], edges, strict=False):
+            members = np.flatnonzero((numbers > low) & (numbers <= high))
+            yield f"{numbers[members].min():.6g} to {high:.6g}", members
+    elif len(values) > MOST_VALUES:
+        raise InputError(
+            f"{place} has {len(values):,} values, over the limit of {MOST_VALUES}.",
+            "Group them, or remove it.",
+        )
+    else:
+        yield from (
+            (value, np.flatnonzero(cells == value))
+            for value in sorted(values, key=float if is_numeric else str)
+        )
+    if (cells == "").any():
+        yield BLANK, np.flatnonzero(cells == "")

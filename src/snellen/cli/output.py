@@ -1,0 +1,83 @@
+"""What is added to a result, written to files and printed."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from snellen.core import options
+from snellen.core.errors import InputError, printable
+from snellen.core.files import require_other
+from snellen.core.result import Result
+from snellen.core.workers import Progress
+
+FILES = ("save", "class_csv", "sample_csv")
+EXTRAS = (*FILES, "interval", "resamples", "seed", "explain", "slices", "format")
+STYLES = ("text", "markdown", "latex")
+
+
+class Output:
+    """Takes its options from among a command's, and checks them before any work is done."""
+
+    def __init__(self, given: dict[str, Any], *inputs: str) -> None:
+        self._is_json, self._threads = given.pop("json"), given.get("threads")
+        self._given = {
+            name: value for name in EXTRAS if (value := given.pop(name, None)) not in (None, False)
+        }
+        self._style = options.converted(
+            "format", self._given.get("format", "text"), options.one_of(*STYLES)
+        )
+        if self._is_json and self._style != "text":
+            raise InputError("Give --json or --format, not both.")
+        outputs = [self._given[name] for name in FILES if name in self._given]
+        if len(set(map(os.path.realpath, outputs))) < len(outputs):
+            raise InputError("Two outputs have the same path.")
+        for path in outputs:
+            require_other(path, *inputs, self._given.get("slices", ""))
+
+    def refuse_extras(self, case: str) -> None:
+        """For output that is not one result."""
+        if self._given:
+            raise InputError(f"{options.flag(next(iter(self._given)))} does not go with {case}.")
+
+    def finished(self, result: Result, progress: Progress | None) -> Result:
+        """The run is saved first, so that no later fault loses it."""
+        given = self._given
+        if "save" in given:
+            result.save(given["save"])
+        if drawing := {
+            name: given[name] for name in ("interval", "resamples", "seed") if name in given
+        }:
+            drawing.pop("interval", None)
+            result = result.with_intervals(**drawing, threads=self._threads, progress=progress)
+        if "explain" in given:
+            result = result.explained()
+        if "slices" in given:
+            result = result.sliced(given["slices"])
+        for name, table in (("class_csv", "classes"), ("sample_csv", "samples")):
+            if name in given:
+                result.to_csv(given[name], table)
+        return result
+
+    def print(self, outcome: Any) -> None:
+        """Anything that has ``to_dict`` and prints itself; then its notes, if it has any."""
+        if self._is_json:
+            text = json.dumps(outcome.to_dict(), allow_nan=False)
+        elif self._style != "text":
+            text = getattr(outcome, f"to_{self._style}")()
+        elif isinstance(outcome, Result):
+            from snellen.report.terminal import result_text
+
+            styled = sys.stdout.isatty() and os.name != "nt" and not os.environ.get("NO_COLOR")
+            text = result_text(outcome, styled=styled)
+        else:
+            text = str(outcome)
+        print(text, flush=True)
+        print_notes(getattr(outcome, "notes", ()))
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Each as a warning, on standard error."""
+    for note in notes:
+        print(f"warning: {printable(note)}", file=sys.stderr)

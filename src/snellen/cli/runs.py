@@ -1,0 +1,121 @@
+"""The commands that read saved runs. Each imports only what it uses."""
+
+import sys
+
+from snellen.cli.arguments import (
+    Parser,
+    add_format,
+    add_json,
+    add_resampling,
+    add_result_options,
+    add_threads,
+)
+from snellen.cli.output import Output
+from snellen.cli.progress import progress_line
+from snellen.core.errors import printable
+
+
+def show(arguments: list[str]) -> None:
+    """Print a saved run, with whatever is asked of it now."""
+    from snellen.analysis.runs import load
+
+    parser = Parser("show", "RUN [options]", "Print, explain or export a saved run.")
+    parser.add_argument("run", metavar="RUN")
+    add_result_options(parser)
+    add_threads(parser)
+    options = parser.parse(arguments)
+    output = Output(options, options["run"])
+    with progress_line(sys.stderr) as progress:
+        result = output.finished(load(options["run"]), progress)
+    output.print(result)
+
+
+def compare(arguments: list[str]) -> None:
+    """Each run less the baseline."""
+    from snellen.analysis import comparing
+
+    parser = Parser("compare", "BASELINE RUN... [options]", "Say whether runs are really better.")
+    parser.add_argument("baseline", metavar="BASELINE", help="a run saved with --save")
+    parser.add_argument("runs", metavar="RUN", nargs="+", help="others, of the same truth")
+    for add in (add_resampling, add_json, add_format, add_threads):
+        add(parser)
+    options = parser.parse_given(arguments)
+    output = Output({key: options.pop(key, None) for key in ("json", "format")})
+    with progress_line(sys.stderr) as progress:
+        comparison = comparing.compare(
+            options.pop("baseline"), *options.pop("runs"), progress=progress, **options
+        )
+    output.print(comparison)
+
+
+def check(arguments: list[str]) -> int:
+    """The status is 1 if any condition fails."""
+    from snellen.analysis import checking
+
+    parser = Parser("check", "RUN [conditions]", "Gate a run. NAME is a metric, or METRIC/CLASS.")
+    parser.add_argument("run", metavar="RUN")
+    for flag, about in (
+        ("--min", "a floor"),
+        ("--max", "a ceiling"),
+        ("--max-drop", "the most that it may be worse than the baseline"),
+    ):
+        parser.add_argument(
+            flag, metavar="NAME=X", action="append", help=f"{about}; may be repeated"
+        )
+    parser.add_argument("--baseline", metavar="RUN", help="for --max-drop")
+    add_json(parser)
+    output = Output(options := parser.parse(arguments))
+    output.print(verdict := checking.check(**options))
+    return int(not verdict)
+
+
+def threshold(arguments: list[str]) -> None:
+    """For classification and detection."""
+    from snellen.analysis import thresholds
+
+    parser = Parser(
+        "threshold", "RUN GOAL [options]", "Choose the score from which predictions are taken."
+    )
+    add = parser.add_argument
+    add("run", metavar="RUN", help="a saved run on validation data")
+    add("--best", metavar="F1", help="a goal: the best F1")
+    add("--min-precision", metavar="P", help="a goal: the most recall at this precision")
+    add("--min-recall", metavar="R", help="a goal: the most precision at this recall")
+    add("--cost", metavar="FP=A,FN=B", help="a goal: the lowest cost; or prices for another goal")
+    add("--at", metavar="T", help="choose nothing, and report this threshold")
+    add("--per-class", action="store_true", help="a threshold for each class")
+    add("--apply", metavar="TEST_RUN", help="report the choice on this run")
+    add_json(parser)
+    output = Output(options := parser.parse(arguments))
+    output.print(thresholds.threshold(**options))
+
+
+def report(arguments: list[str]) -> None:
+    """One HTML file."""
+    from snellen.report.page import write_report
+
+    parser = Parser("report", "RUN... -o FILE.html [options]", "Write a page that works offline.")
+    add = parser.add_argument
+    add("runs", metavar="RUN", nargs="+", help="saved runs; the first is the baseline")
+    add("-o", "--output", dest="path", metavar="FILE.html", required=True)
+    add("--images", metavar="DIR", help="photographs, to draw the worst samples on")
+    add("--slices", metavar="TABLE", help="each sample's attributes, with a column id")
+    add_resampling(parser, 200)
+    add_threads(parser)
+    options = parser.parse_given(arguments)
+    with progress_line(sys.stderr) as progress:
+        write_report(progress=progress, **options)
+    print(f"Wrote {printable(options['path'])}.")
+
+
+def merge(arguments: list[str]) -> None:
+    """Shards to one run."""
+    from snellen.analysis.merging import merged
+
+    parser = Parser("merge", "RUN... -o RUN", "Join shards that separate jobs scored.")
+    parser.add_argument("runs", metavar="RUN", nargs="+")
+    parser.add_argument("-o", "--output", dest="save", metavar="RUN", required=True)
+    add_json(parser)
+    options = parser.parse(arguments)
+    output = Output(options, *options["runs"])
+    output.print(output.finished(merged(options["runs"]), None))

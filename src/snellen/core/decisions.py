@@ -1,0 +1,69 @@
+"""What any threshold on the scores would decide."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats
+from snellen.core.result import ratios
+
+
+class Decisions(NamedTuple):
+    """A score at or above a threshold is taken. Both lists of scores rise."""
+
+    hits: Array
+    false: Array
+    positives: int  # that were to be found
+
+    @classmethod
+    def of(cls, hits: Array, false: Array, positives: int) -> "Decisions":
+        """From scores in any order."""
+        return cls(np.sort(hits), np.sort(false), positives)
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Decisions"]) -> "Decisions":
+        """Of several classes at one threshold."""
+        hits, false = (
+            np.concatenate([np.empty(0, np.float32), *(part[side] for part in parts)])
+            for side in (0, 1)
+        )  # type: ignore[list-item]
+        return cls.of(hits, false, sum(part.positives for part in parts))
+
+    def candidates(self) -> Floats:
+        """Falling thresholds among which any best one lies: above every score, then at each hit."""
+        highest = float(max([*self.hits[-1:], *self.false[-1:]], default=1))
+        return np.append(np.nextafter(highest, np.inf), np.unique(self.hits)[::-1])
+
+    def at(self, thresholds: Any) -> dict[str, Array]:
+        """The counts and rates. NaN is undefined."""
+        thresholds = np.asarray(thresholds, np.float64)
+        tp, fp = (
+            len(side) - side.searchsorted(_rounded_up(thresholds, side.dtype))
+            for side in (self.hits, self.false)
+        )
+        return rates_of(tp, tp + fp, self.positives) | {
+            "TP": tp,
+            "FP": fp,
+            "FN": self.positives - tp,
+        }
+
+    def best(self) -> float:
+        """The highest of the thresholds with the best F1."""
+        return float((each := self.candidates())[np.nan_to_num(self.at(each)["F1"]).argmax()])
+
+
+def rates_of(right: Any, predicted: Any, true: Any) -> dict[str, Floats]:
+    """Precision, recall and F1. NaN is undefined."""
+    return {
+        "precision": ratios(right, predicted),
+        "recall": ratios(right, true),
+        "F1": ratios(2 * right, predicted + true),
+    }
+
+
+def _rounded_up(thresholds: Floats, dtype: Any) -> Array:
+    """In the scores' type, so that they need not be copied to be compared."""
+    with np.errstate(over="ignore"):
+        near = thresholds.astype(dtype)
+    return np.where(near < thresholds, np.nextafter(near, dtype.type(np.inf)), near)

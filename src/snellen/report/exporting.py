@@ -1,0 +1,124 @@
+"""Tables as CSV, data frames, Markdown and LaTeX. In each, a user's text stays text."""
+
+import csv
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from snellen.analysis.samples import sample_rows
+from snellen.core import options
+from snellen.core.errors import InputError
+from snellen.core.extras import require
+from snellen.core.files import drafted
+from snellen.core.result import Result
+from snellen.formats.source import FilePath
+from snellen.report.terminal import interval_text, number_text
+
+LATEX_WORDS = {
+    "\\": "textbackslash",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "|": "textbar",
+    "<": "textless",
+    ">": "textgreater",
+}
+
+
+def rows_called(result: Result, table: str) -> list[dict[str, Any]]:
+    """``classes``, ``samples``, or one of the result's tables."""
+    table = options.checked(
+        "The table", table, options.one_of("classes", "samples", *result.sheets)
+    )
+    if table == "classes" and not result.per_class:
+        raise InputError(f"{result.task} has no classes.", "Export its samples.")
+    if table == "classes":
+        return [
+            {result.recipe.task_type.class_noun: title} | row
+            for title, row in result.per_class.items()
+        ]
+    return sample_rows(result) if table == "samples" else result.tables[table]
+
+
+def frame_of(result: Result, table: str) -> Any:
+    """Undefined values are missing ones."""
+    require("frames", "A data frame", "pandas")
+    import pandas
+
+    return pandas.DataFrame(rows_called(result, table))
+
+
+def write_csv(result: Result, table: str, path: FilePath) -> None:
+    """With the mark that tells a spreadsheet that it is UTF-8. Undefined values are empty."""
+    rows = rows_called(result, table)
+    with (
+        drafted(path) as draft,
+        open(draft, "w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
+        lines = [*(row.keys() for row in rows[:1]), *(row.values() for row in rows)]
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
+            map(_inert, line) for line in lines
+        )
+
+
+def typeset_result(result: Result, style: str) -> str:
+    """The metrics, with any intervals."""
+    rows = [
+        [
+            name,
+            number_text(value),
+            *[interval_text(result.intervals.get(name))] * bool(result.intervals),
+        ]
+        for name, value in result.metrics.items()
+    ]
+    return typeset(
+        [["metric", "value", "95% interval"][: len(rows[0])], *rows],
+        "<>>"[: len(rows[0])],
+        [result.signature],
+        style,
+    )
+
+
+def typeset(
+    rows: Sequence[Sequence[str]], alignments: str, remarks: Sequence[str], style: str
+) -> str:
+    """A table in ``markdown`` or ``latex``, with some lines below it."""
+    if style == "markdown":
+        lines = ["| " + " | ".join(map(_markdown, row)) + " |" for row in rows]
+        rule = "| " + " | ".join("---" if side == "<" else "---:" for side in alignments) + " |"
+        return "\n\n".join(["\n".join([lines[0], rule, *lines[1:]]), *map(_markdown, remarks)])
+    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
+    columns = alignments.replace("<", "l").replace(">", "r")
+    below = (rf"\par{{\footnotesize {_latex(remark)}}}" for remark in remarks)
+    return "\n".join(
+        [
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\hline",
+            header,
+            r"\hline",
+            *body,
+            r"\hline",
+            r"\end{tabular}",
+            *below,
+        ]
+    )
+
+
+def _inert(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and (
+        cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r")
+    )
+    return f"'{cell}" if is_formula else cell
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", text)
+
+
+def _latex(text: str) -> str:
+    """A bracket that starts a row would be read as an argument of the line break before it."""
+    escaped = re.sub(
+        r"[\\~^|<>&%$#_{}]",
+        lambda c: rf"\{LATEX_WORDS[c[0]]}{{}}" if c[0] in LATEX_WORDS else rf"\{c[0]}",
+        text,
+    )
+    return "{}" * text.startswith(("[", "*")) + escaped

@@ -1,0 +1,149 @@
+"""The worst samples, drawn over their photographs."""
+
+import base64
+import io
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from snellen.analysis.samples import sample_rows, worst_samples
+from snellen.core.errors import InputError, counted
+from snellen.core.exhibits import Drawing, Panel
+from snellen.core.ids import Id
+from snellen.core.result import Result
+from snellen.formats.folders import IMAGE_ENDINGS, ending_of, image_stem
+from snellen.formats.source import FilePath
+
+SAMPLES = 8
+SIDE = 480  # pixels, of the longer side of a panel
+PAPER = (238, 241, 245)
+
+
+def data_uri(kind: str, content: bytes) -> str:
+    """For a page that needs no other file."""
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def photographs_in(folder: FilePath) -> dict[Id, str]:
+    """By stem, at any depth. Cityscapes' go by their frames."""
+    if not os.path.isdir(folder):
+        raise InputError(
+            f"{os.fspath(folder)} is not a folder.", "Give the folder of the photographs."
+        )
+    found: dict[Id, str] = {}
+    for root, inner, names in os.walk(folder):
+        inner.sort()
+        for name in sorted(names):
+            if name[0] != "." and ending_of(name) in IMAGE_ENDINGS:
+                stem = image_stem(name.replace("_leftImg8bit", ""))
+                found.setdefault(stem, os.path.join(root, name))
+                if isinstance(stem, str) and stem.isdecimal():  # COCO pads its ids with zeros
+                    found.setdefault(int(stem), os.path.join(root, name))
+    return found
+
+
+def gallery_of(result: Result, photographs: Mapping[Id, str] | None) -> dict[str, Any]:
+    """The cards, their legend, and remarks on what is left out."""
+    explainer, samples = result.explainer, worst_samples(result, SAMPLES)
+    wanted = set(samples.tolist())
+    aliases = explainer.aliases() if photographs else ()
+    paths = {
+        at: path
+        for key, at in aliases
+        if at in wanted
+        and (path := (photographs or {}).get(key) or (photographs or {}).get(image_stem(str(key))))
+    }
+    cards, legend, remarks, lacking = [], dict[str, str](), [], 0
+    for sample, row in zip(samples.tolist(), sample_rows(result, samples), strict=True):
+        try:
+            drawing = explainer.drawing(sample)
+        except InputError as error:
+            remarks.append(f"Some drawings are left out. {str(error).splitlines()[0]}")
+            drawing = Drawing()
+        panels = list(drawing.panels)
+        is_whole = bool(panels) and all(
+            each.layer is not None and each.layer.shape[2] == 3 for each in panels
+        )
+        photograph = _opened(paths[sample]) if sample in paths and not is_whole else None
+        lacking += photograph is None and not is_whole
+        if photograph and not panels:
+            panels = [Panel("", photograph.size)]
+        legend |= drawing.legend
+        shown = {
+            key: value
+            for key, value in row.items()
+            if key not in ("id", *(title for title, _ in drawing.lines))
+        }
+        cards.append(
+            {
+                "id": row["id"],
+                "figures": shown,
+                "lines": drawing.lines,
+                "panels": [
+                    _rendered(each, photograph, explainer.knows_size(sample)) for each in panels
+                ],
+            }
+        )
+    if photographs is not None and lacking:
+        remarks.append(f"No photograph could be found or read for {counted(lacking, 'sample')}.")
+    return {
+        "cards": cards,
+        "legend": legend,
+        "remarks": list(dict.fromkeys(remarks)),
+        "order": explainer.samples().key.title,
+    }
+
+
+def _opened(path: str) -> Image.Image | None:
+    try:
+        with Image.open(path) as image:
+            if image.mode.startswith(("I", "F")):  # deep grey, which a plain conversion would clip
+                values = np.asarray(image, np.float64)
+                return Image.fromarray(
+                    (values * (255 / max(values.max(), 1e-30))).clip(0, 255).astype(np.uint8)
+                ).convert("RGB")
+            return image.convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+
+
+def _rendered(panel: Panel, photograph: Image.Image | None, is_sized: bool) -> dict[str, Any]:
+    """A picture, and outlines in its pixels."""
+    width, height = panel.size if is_sized or photograph is None else photograph.size
+    scale = SIDE / max(width, height, 1e-9)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    is_photo = photograph is not None or (panel.layer is not None and panel.layer.shape[2] == 3)
+    canvas = (
+        photograph.resize(size, reducing_gap=2) if photograph else Image.new("RGB", size, PAPER)
+    )
+    if panel.layer is not None:
+        layer = (
+            Image.fromarray(np.ascontiguousarray(panel.layer))
+            .convert("RGBA")
+            .resize(size, Image.Resampling.NEAREST)
+        )
+        canvas.paste(layer, mask=layer)
+    canvas.save(content := io.BytesIO(), kind := "jpeg" if is_photo else "png", quality=85)
+    outlines = []
+    for role, label, points, is_closed in (each for each in panel.outlines if len(each.points)):
+        places = (points * scale).clip(-SIDE, 2 * SIDE).round(1)
+        x, y = places.min(axis=0).clip([2, 14], [max(size[0] - 60, 2), size[1]]).tolist()
+        outlines.append(
+            {
+                "role": role,
+                "label": label,
+                "points": places.tolist(),
+                "is_closed": is_closed,
+                "x": x,
+                "y": y - 3,
+            }
+        )
+    return {
+        "title": panel.title,
+        "size": size,
+        "picture": data_uri(kind, content.getvalue()),
+        "outlines": outlines,
+    }

@@ -1,0 +1,196 @@
+"""One self-contained HTML page, for one run or several."""
+
+import functools
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from snellen.analysis.comparing import comparison_of
+from snellen.analysis.likeness import require_comparable
+from snellen.analysis.resampling import Bootstrap, intervals_of
+from snellen.analysis.runs import Run, opened
+from snellen.core.decisions import Decisions
+from snellen.core.errors import InputError, clipped, printable
+from snellen.core.exhibits import COLOURS
+from snellen.core.files import drafted, require_other
+from snellen.core.result import Result, Sheet
+from snellen.core.workers import Progress
+from snellen.formats.source import FilePath, is_path
+from snellen.report.comparisons import difference_text, p_text
+from snellen.report.terminal import counts_text, interval_text, number_text
+
+HEADLINES = 4
+MOST_ROWS = 40  # of a further table
+MOST_EXPLORED = 300  # classes that the threshold explorer offers, by their support
+STEPS = 200
+
+
+def write_report(
+    runs: Run | list[Run] | Mapping[str, Run],
+    path: FilePath,
+    *,
+    images: FilePath | None = None,
+    slices: Any = None,
+    resamples: int = 200,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Write one HTML file that works offline.
+
+    Parameters
+    ----------
+    runs
+        A result or a saved run's path, a list of them, or a dictionary of them by name. Several
+        must be comparable, and the first is the baseline.
+    images
+        A folder of photographs, named as the samples are, to draw the worst ones on.
+    slices
+        A table of the samples' attributes, as for ``Result.sliced``.
+    """
+    from snellen.report.gallery import data_uri, gallery_of, photographs_in
+    from snellen.report.plots import plots_of, svg_of
+
+    given = (
+        dict(runs)
+        if isinstance(runs, Mapping)
+        else list(runs)
+        if isinstance(runs, list | tuple)
+        else [runs]
+    )
+    require_other(
+        os.fspath(path),
+        *map(
+            os.fspath,
+            filter(is_path, [slices, *(given.values() if isinstance(given, dict) else given)]),
+        ),
+    )
+    named = opened(given)
+    require_comparable(named)
+    if not isinstance(given, dict) and len(set(map(os.path.basename, named))) == len(named):
+        named = {os.path.basename(name): result for name, result in named.items()}
+    photographs = None if images is None else photographs_in(images)
+    bootstrap = Bootstrap.of(resamples, seed, threads, progress)
+    draws = list(map(bootstrap.draws, named.values()))
+    sections = []
+    for (name, result), own in zip(named.items(), draws, strict=True):
+        sheets = (
+            result if slices is None else result.sliced(slices)
+        ).sheets | result.explainer.sheets()
+        sections.append(
+            {
+                "name": name,
+                "result": result,
+                "intervals": intervals_of(result, own),
+                "plots": [
+                    (plot.title, data_uri("svg+xml", svg_of(plot))) for plot in plots_of(result)
+                ],
+                "classes": _class_rows(result),
+                "sheets": [
+                    _shortened(sheet)
+                    for key, sheet in sheets.items()
+                    if sheet.rows and (sheet.printed or key == "slices")
+                ],
+                "explorer": _explorer(result),
+                "gallery": gallery_of(result, photographs),
+            }
+        )
+    first = next(iter(named.values()))
+    page = (
+        _templates()
+        .get_template("report.html")
+        .render(
+            first=first,
+            sections=sections,
+            comparison=comparison_of(named, draws, bootstrap) if len(named) > 1 else None,
+            method=bootstrap.method(first),
+            headlines=HEADLINES,
+            colours=COLOURS,
+        )
+    )
+    with drafted(path) as draft, open(draft, "w", encoding="utf-8", errors="replace") as file:
+        file.write(page)
+
+
+def notebook_html(result: Result) -> str:
+    """The metrics, the readings and the signature."""
+    return _templates().get_template("notebook.html").render(result=result)
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("snellen.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {
+        "number": number_text,
+        "interval": interval_text,
+        "difference": difference_text,
+        "p": p_text,
+        "counts": counts_text,
+        "plain": printable,
+        "clipped": clipped,
+    }
+    return environment
+
+
+def _class_rows(result: Result) -> list[dict[str, Any]]:
+    noun = result.recipe.task_type.class_noun
+    return (
+        [{noun: title} | row for title, row in result.per_class.items()]
+        if len(result.per_class) > 1
+        else []
+    )
+
+
+def _shortened(sheet: Sheet) -> Sheet:
+    return (
+        sheet
+        if sheet.printed >= len(sheet.rows)
+        else sheet._replace(rows=sheet.rows[: min(2 * sheet.printed, MOST_ROWS)])
+    )
+
+
+def _explorer(result: Result) -> dict[str, Any] | None:
+    """The counts at about 200 thresholds, for all classes together and for each."""
+    try:
+        classes = result.explainer.decisions()
+    except InputError:
+        return None
+    pooled = Decisions.pooled(list(classes.values()))
+    ends = [float(side[at]) for side in (pooled.hits, pooled.false) if len(side) for at in (0, -1)]
+    if not ends:
+        return None
+    low, high = (0, 1) if min(ends) >= 0 and max(ends) <= 1 else (min(ends), max(ends))
+    steps = np.arange(STEPS + 1) / STEPS
+    thresholds = np.unique(
+        [
+            *(low * (1 - steps) + high * steps),
+            np.nextafter(max(ends), np.inf),
+            best := pooled.best(),
+        ]
+    )
+    largest = set(sorted(classes, key=lambda title: -classes[title].positives)[:MOST_EXPLORED])
+    offered = [("all classes", pooled)] * (len(classes) > 1) + [
+        each for each in classes.items() if each[0] in largest
+    ]
+    return {
+        "thresholds": thresholds.tolist(),
+        "start": int(thresholds.searchsorted(best)),
+        "classes": [
+            {
+                "name": clipped(name, 60),
+                "positives": each.positives,
+                **{key: counts[key].tolist() for key in ("TP", "FP")},
+            }
+            for name, each in offered
+            for counts in [each.at(thresholds)]
+        ],
+    }
