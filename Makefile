@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find src -name '*_kernel.py' -o -name '*.pxd')
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo test lint benchmark fuzz wheels clean
 
 demo: $(VENV)/installed
 	$(BIN)/snellen demo
@@ -23,6 +23,20 @@ lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
 
 benchmark: $(VENV)/installed $(VENV)/group-benchmark $(VENV)/fast-png $(VENV)/references
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Needs clang. The kernels are built with bounds checks, coverage and AddressSanitizer.
+SECONDS ?= 600
+fuzz: $(VENV)/installed $(VENV)/group-test $(VENV)/group-fuzz
+	CC=clang CFLAGS=-fsanitize=address,fuzzer-no-link LDSHARED='clang -shared' SNELLEN_BUILD=fuzz \
+		SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/fuzz/lib
+	for name in $(or $(ONLY),json rle polygons); do \
+		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=build/fuzz/lib \
+		LD_PRELOAD=$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so \
+		$(BIN)/python -m tests.fuzz.harnesses $$name -max_total_time=$(SECONDS) || exit; done
+
+# Installs from a wheel, a source archive and a git URL, each into a new environment.
+wheels: $(VENV)/group-test
+	$(BIN)/python -m tests.installing $(or $(ONLY),wheel sdist git) --python $(PYTHON)
 
 clean:
 	rm -rf $(VENV) build src/*.egg-info

@@ -12,7 +12,7 @@ from setuptools import Extension, setup
 
 # The tests run a second time on a build that raises IndexError on any stray index.
 CHECKED = os.environ.get("SNELLEN_BOUNDS_CHECKS") == "1"
-BUILD = Path("build", "checked" if CHECKED else "release")
+BUILD = Path("build", os.environ.get("SNELLEN_BUILD", "checked" if CHECKED else "release"))
 RUNTIME = "snellen._kernel_runtime"  # Cython's memoryview support, compiled once for all kernels
 
 # Fused multiply-adds would round differently from the references.

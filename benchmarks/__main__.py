@@ -27,10 +27,28 @@ def prepare(workload: Workload, home: Path, seed: int) -> Path:
     return folder
 
 
+def ratio_of(records: dict[str, Record]) -> float:
+    ours, *peers = records.values()
+    return min(peer.median for peer in peers) / ours.median
+
+
+def row_of(workload: Workload, records: dict[str, Record]) -> str:
+    """For the table in docs/performance.md."""
+    (_, ours), *peers = records.items()
+    name, peer = min(peers, key=lambda each: each[1].median)
+    figures = [f"{each.median:.3g} s, {each.megabytes:,.0f} MB" for each in (ours, peer)]
+    cells = (
+        workload.name,
+        figures[0],
+        f"{name} {figures[1]}",
+        f"{ratio_of(records):.2f}",
+        f"{workload.target:g}",
+    )
+    return f"| {' | '.join(cells)} |"
+
+
 def report(workload: Workload, records: dict[str, Record]) -> str:
-    ours, *_ = records.values()
-    peers = dict(list(records.items())[1:])
-    ratio = min(peer.median for peer in peers.values()) / ours.median
+    ours, ratio = next(iter(records.values())), ratio_of(records)
     verdict = "met" if ratio >= workload.target else "MISSED"
     lines = [
         f"{workload.name}: {ratio:.2f}x the fastest peer (target {workload.target}x, {verdict})"
@@ -53,10 +71,16 @@ def main() -> None:
     arguments = parser.parse_args()
     for tree in ("src", "benchmarks"):  # pip compiled the peers' bytecode when it installed them
         compileall.compile_dir(ROOT / tree, quiet=1)
+    rows = []
     for workload in WORKLOADS:
-        if workload.name.startswith(tuple(arguments.names) or ""):
+        if workload.name.startswith(tuple(arguments.names) or "") and (
+            arguments.names or not workload.name.startswith("large/")
+        ):
             folder = prepare(workload, arguments.data.resolve(), arguments.seed)
-            print(report(workload, race(workload, folder, arguments.repeats)), flush=True)
+            records = race(workload, folder, arguments.repeats)
+            print(report(workload, records), flush=True)
+            rows.append((ratio_of(records) / workload.target, row_of(workload, records)))
+    print("", "Furthest from its target first:", *(row for _, row in sorted(rows)), sep="\n")
 
 
 if __name__ == "__main__":

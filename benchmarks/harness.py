@@ -1,5 +1,6 @@
 """Time contestants side by side, each run in a fresh process."""
 
+import math
 import os
 import re
 import statistics
@@ -51,7 +52,7 @@ def script(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-m", f"benchmarks.{module}", *arguments]
 
 
-def in_process(module, name, data, target, peers, route, *arguments, **others) -> Workload:
+def timed(module, name, data, target, peers, route, *arguments, **others) -> Workload:
     """A workload whose contestants are one of the routes that ``timing.main`` runs."""
     commands = {each: script(module, route, each, *arguments) for each in ("snellen", *peers)}
     return Workload(name, data, commands, target, check="value", **others)
@@ -76,13 +77,14 @@ def _run(command: list[str], folder: Path, check: str, record: Record) -> None:
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    if status:
+    if status and not (os.WIFSIGNALED(status) and "snellen" not in " ".join(command[:4])):
         raise SystemExit(f"failed: {' '.join(command)}")
-    record.seconds.append(_number("seconds", output) or seconds)
+    is_killed = bool(status)  # a peer that ran out of memory
+    record.seconds.append(math.inf if is_killed else _number("seconds", output) or seconds)
     record.megabytes = max(
         record.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     )
-    record.value = _number(check, output)
+    record.value = math.nan if is_killed else _number(check, output)
 
 
 def _number(key: str, output: str) -> float | None:

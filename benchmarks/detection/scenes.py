@@ -1,7 +1,7 @@
 """Seeded COCO-like data: long-tailed classes, outlines, crowds and a plausible detector."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +114,30 @@ class Scenes:
             return np.hstack([points, rng.random((17, 1))]).astype(np.float32).ravel().tolist()
         rle = _compressed(points, size)
         return {"size": rle["size"], "counts": rle["counts"].decode()}
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """Scenes too many to hold as Python objects, written a thousand images at a time."""
+
+    scenes: Scenes
+
+    def write(self, folder: Path, seed: int) -> None:
+        truth = {"images": [], "annotations": []}
+        with open(folder / "predictions.json", "w") as file:
+            for part in range(self.scenes.images // 1000):
+                own, predictions = replace(self.scenes, images=1000).generate(1000 * seed + part)
+                moved = {image["id"]: 1000 * part + at for at, image in enumerate(own["images"])}
+                for each in own["annotations"] + predictions:
+                    each["image_id"] = moved[each["image_id"]]
+                truth["images"] += [image | {"id": moved[image["id"]]} for image in own["images"]]
+                first = len(truth["annotations"])
+                truth["annotations"] += [
+                    each | {"id": first + each["id"]} for each in own["annotations"]
+                ]
+                file.write(("," if part else "[") + json.dumps(predictions)[1:-1])
+            file.write("]")
+        (folder / "truth.json").write_text(json.dumps(own | truth))
 
 
 def _image(image_id, size):

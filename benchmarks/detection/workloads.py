@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from benchmarks.detection.other_files import Federated, Folders, Rotated
-from benchmarks.detection.scenes import Scenes
-from benchmarks.harness import SNELLEN, Workload, script
+from benchmarks.detection.scenes import Scenes, Streamed
+from benchmarks.harness import SNELLEN, Workload, script, timed
 
 PEERS = ("hotcoco", "ultrafast_pycocotools", "vernier")
 BOXES = Scenes()
@@ -15,6 +15,9 @@ DENSE = Scenes(images=300, classes=1, objects=150, predictions=400, side=25, out
 LVIS = Federated(Scenes(images=20_000, classes=1203, objects=12.3, predictions=300))
 FOLDERS = Folders(replace(BOXES, outlines=False))
 AERIAL = Rotated(Scenes(images=2000, classes=15, objects=30, side=30, outlines=False))
+OBJECTS365 = Streamed(
+    Scenes(images=80_000, classes=365, objects=15, predictions=300, outlines=False)
+)
 FILES = ("truth.json", "predictions.json")
 
 
@@ -93,6 +96,11 @@ WORKLOADS = [
         "update/tensors", BOXES, 2, "streaming", ("snellen", *STREAMS, "torchmetrics"), "tensors"
     ),
     in_process("update/path", BOXES, 2, "streaming", ("snellen-with-path", *STREAMS), "arrays"),
+    timed("detection.analyses", "analysis/compare", BOXES, 10, ["hotcoco"], "compare"),
+    timed(
+        "detection.analyses", "analysis/tide", BOXES, 2, ["hotcoco"], "breakdown", tolerance=1e-3
+    ),
+    replace(from_files("objects365", OBJECTS365, 2), name="large/objects365"),
     *(
         in_process(f"mask/{call}-{count}", SMALL, 1, "mask_call", DROP_INS, call, count)
         for call in ("encode", "decode", "iou", "frPyObjects")

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from benchmarks.harness import in_process
+from benchmarks.harness import timed
 from benchmarks.images.pictures import Features, Maps, Photos
 
 FRAME, TILES, FOLDER = Photos(1, (1080, 1920)), Photos(2048, (64, 64)), Photos(40, (512, 768))
 PATCHES, FRAMES = Photos(32, (256, 256)), ["frame-analytics"]
-workload = partial(in_process, "images.routes")
+workload = partial(timed, "images.routes")
 
 WORKLOADS = [
     workload("restoration/ssim", FRAME, 2, FRAMES, "distortion", "SSIM"),

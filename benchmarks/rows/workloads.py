@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from benchmarks.harness import in_process
+from benchmarks.harness import timed
 from benchmarks.rows.tables import Numbers, Regions, Scores, Words
 
 LEARN, BOTH = ["scikit-learn"], ["scikit-learn", "torchmetrics"]
-workload = partial(in_process, "rows.routes")
+workload = partial(timed, "rows.routes")
 
 WORKLOADS = [
     workload("classification/top", Scores(), 2, ["NumPy"], "top"),

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from benchmarks.harness import in_process
+from benchmarks.harness import timed
 from benchmarks.segmentation.maps import Maps, Volumes
 
 STREETS, NOISY = Maps(), Maps(noise=0.3)
 PHOTOS = Maps(images=200, size=(480, 640), classes=150, segments=20)
 BOTH = ("hotcoco", "vernier")
-workload = partial(in_process, "segmentation.routes")
+workload = partial(timed, "segmentation.routes")
 
 WORKLOADS = [
     workload("semantic/arrays", STREETS, 3, BOTH, "miou", "19"),

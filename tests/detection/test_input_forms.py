@@ -183,7 +183,7 @@ def test_dictionaries_need_ids_to_meet_coco_results():
 
 
 def test_the_typed_keywords_are_the_options():
-    common = {"protocol", "metrics", "threads", "progress"}
+    common = {"protocol", "metrics", "threads", "progress", "executor"}
     assert set(Options.__annotations__) == common | set(Detection.options())
 
 

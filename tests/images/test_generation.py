@@ -6,6 +6,7 @@ from PIL import Image
 from scipy import linalg
 
 from snellen import InputError, InputWarning
+from snellen.formats.generated import write_pictures
 from snellen.generation import Evaluator, distances, evaluate, statistics
 
 
@@ -103,10 +104,22 @@ def test_a_feature_function_gets_folders_in_batches(tmp_path):
     assert batches == [4, 4, 1] * 2 and "network:own colour" in result.signature
     assert result.metrics == pytest.approx(evaluate(*images.mean(axis=(2, 3))).metrics)
     saved = statistics(images[0], features=colour)
-    with pytest.raises(InputError, match="network is own colour in one part and own <lambda>"):
+    with pytest.raises(InputError, match="network is own colour in one part and own lambda"):
         evaluate(saved, images[1], features=lambda batch: batch[:, 0, 0])
 
 
 def test_too_few_images_are_noticed():
     with pytest.warns(InputWarning, match="mostly bias"):
         evaluate(*sets(0, (8, 50)))
+
+
+@pytest.mark.filterwarnings("ignore::snellen.InputWarning")
+def test_folders_that_repeat_names_merge_whole(tmp_path):
+    images = np.random.default_rng(0).integers(0, 256, (3, 4, 5, 5, 3))
+    real, *made = (
+        write_pictures(tmp_path, name, each) for name, each in zip("abc", images, strict=True)
+    )
+    first, second = (Evaluator(features=lambda batch: batch[:, 0, 0]) for _ in made)
+    first.update(real, made[0])
+    second.update(real, made[1])
+    assert "|real:4|generated:8|" in first.merge(second).compute().signature

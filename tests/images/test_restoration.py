@@ -111,7 +111,7 @@ def test_ambiguous_arrays_are_refused(truth, words):
         evaluate(truth, truth)
 
 
-@pytest.mark.parametrize(("scale", "offset", "stated"), [(255, 0, 1), (1, 0, 255), (1, -0.7, 1)])
+@pytest.mark.parametrize(("scale", "offset", "stated"), [(255, 0, 1), (1, 0, 255), (1, -0.9, 1)])
 def test_a_range_that_does_not_fit_is_noticed(scale, offset, stated):
     with pytest.warns(InputWarning, match="truth"):
         evaluate(*pair(0, (16, 16, 3), np.float32) * scale + offset, data_range=stated)
@@ -126,3 +126,16 @@ def test_the_command_says_what_the_numbers_hide_and_saves_a_map(command, tmp_pat
     assert command("ssim-map", *paths, "-o", tmp_path / "map.npy")[0] == 0
     assert np.load(tmp_path / "map.npy").mean() == pytest.approx(evaluate(*paths)["SSIM"], abs=1e-6)
     assert command("ssim-map", *paths, "-o", paths[1])[0] == 2
+
+
+def test_alpha_in_arrays_is_dropped_or_refused_and_gray_rounds_any_integers():
+    sides = pair(0, (16, 16, 3))
+    rgba = np.pad(sides, [(0, 0)] * 3 + [(0, 1)], constant_values=255)
+    assert evaluate(*rgba).metrics == evaluate(*sides).metrics
+    rgba[1, 0, 0, 3] = 9
+    with pytest.raises(InputError, match="alpha"):
+        evaluate(*rgba)
+    wide = evaluate(*sides.astype(int), channels="gray", data_range=255)
+    assert wide["PSNR"] == evaluate(*sides, channels="gray")["PSNR"]
+    with pytest.warns(InputWarning, match="predictions' values"):
+        evaluate(sides[0] / 255, sides[1] / 1, data_range=1)

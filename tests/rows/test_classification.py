@@ -166,6 +166,9 @@ def test_hard_labels_find_their_classes_over_all_batches():
     ("truth", "own", "options", "words"),
     [
         ([0, 1], [-2.0, 3.0], {}, "logits"),
+        ([0, 1], [[2, 0, 1], [1, 0, 2]], {}, "argsort"),
+        (["1", "NaN"], [1, 1], {}, "not a label"),
+        ([0, 1], pd.DataFrame({"0": [1, 0], "1": [0, 1], "score": [1, 1]}), {}, "either"),
         ([0, 2], [0.0, 2.0], {}, "positive"),
         (["a", "b"], [0.1, 0.9], {"positive": "c"}, 'no label "c"'),
         ([0.2, 0.9], [0, 1], {}, "truth comes first"),
@@ -189,3 +192,14 @@ def test_refusals(truth, own, options, words):
 def test_a_column_that_may_name_the_rows_is_mentioned():
     with pytest.warns(InputWarning, match='"patient"'):
         evaluate(pd.DataFrame({"patient": [4, 5], "label": [0, 1]}), [0.1, 0.9])
+
+
+def test_class_names_join_names_to_indexes_everywhere():
+    names, frame = ["cat", "dog"], pd.DataFrame({"dog": [0.2, 0.9], "cat": [0.8, 0.1]})
+    for truth, own, more in (
+        (names, [0, 1], {}),
+        ([0, 1], frame, {}),
+        ([0, 1], [0.1, 0.9], {"positive": "dog"}),
+    ):
+        result = evaluate(truth, own, classes=names, **more)
+        assert result["top1"] == 1 and sorted(result.per_class) == names and "F1" in str(result)

@@ -46,6 +46,7 @@ def test_outputs_join_by_name_and_unlike_units_are_not_averaged():
     "text",
     [
         "depth\n1.5\n4\n",
+        "Model B, value\nid,value\na,1.5\nb,4\n",
         "Run 7\n\nDepth\n1.5\n4\n",
         "Run 7;;\n;depth;\n0;1,5;\n1;4;\n",
         "Unnamed: 0,image,depth\n0,a.png,1.5\n1,b.png,4\n",
@@ -59,4 +60,23 @@ def test_tables_without_the_usual_names(text, tmp_path):
 def test_a_table_without_a_header_is_refused(tmp_path):
     (tmp_path / "t.csv").write_text("1.5\n4\n")
     with pytest.raises(InputError, match="no header"):
+        evaluate(tmp_path / "t.csv", tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("name", ["patient_id", "sample"])
+def test_a_first_column_that_names_the_rows_is_no_output(name):
+    truth, own = (
+        pd.DataFrame({name: [1, 2], "age": [10, 20]}),
+        pd.DataFrame({name: [2, 1], "age": [22, 12]}),
+    )
+    assert evaluate(truth, own)["MAE"] == evaluate(truth.reset_index(), own)["MAE"] == 2
+
+
+def test_what_would_be_misjoined_or_misread_is_refused(tmp_path):
+    with pytest.raises(InputError, match="different orders"):
+        evaluate(pd.DataFrame({"id": ["a", "b"], "value": [1, 5]}), pd.Series({"b": 5, "a": 1}))
+    with pytest.raises(InputError, match="masked"):
+        evaluate(np.ma.array([1, -999], mask=[0, 1]), [1, 2])
+    pd.DataFrame({"value": [1, None]}).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match="line 3"):
         evaluate(tmp_path / "t.csv", tmp_path / "t.csv")

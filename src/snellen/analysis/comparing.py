@@ -17,6 +17,7 @@ from snellen.core.result import Result, defined, plain, rows_of
 from snellen.core.workers import Progress
 
 LEVEL = 0.05
+ROUNDING = 1e-14  # a difference that is none
 MOST_CHANGED = 5  # samples named in each direction
 Row = dict[str, Any]
 
@@ -147,7 +148,7 @@ def _test(difference: float, before: Floats, after: Floats, samples: int) -> tup
     if samples < 2 or not math.isfinite(error + difference):
         return math.nan, math.nan
     error *= math.sqrt(samples / (samples - 1))
-    statistic = 0 if abs(difference) < 1e-14 else abs(difference) / error if error else math.inf
+    statistic = 0 if abs(difference) <= ROUNDING else abs(difference) / error if error else math.inf
     return float(special.stdtrit(samples - 1, 1 - LEVEL / 2)) * error, 2 * float(
         special.stdtr(samples - 1, -statistic)
     )
@@ -156,12 +157,17 @@ def _test(difference: float, before: Floats, after: Floats, samples: int) -> tup
 def _differences(
     old: Result, new: Result, before: Draws | None, after: Draws | None
 ) -> Iterator[Row]:
-    for name in (name for name in old.metrics if name in new.metrics):
+    for name in filter(new.metrics.__contains__, old.metrics):
         first, second = (math.nan if run[name] is None else run[name] or 0.0 for run in (old, new))
         difference, reach, p = second - first, math.nan, math.nan
         if before and after:
             reach, p = _test(difference, before.metrics[name], after.metrics[name], len(old.tally))
-        verdict = "better" if old.descriptions[name].gain(first, second) > 0 else "worse"
+        gain = old.descriptions[name].gain(
+            first, second
+        )  # less than the difference if a sign turns
+        verdict = (
+            "unclear" if not abs(gain) > max(reach, ROUNDING) else "better" if gain > 0 else "worse"
+        )
         yield {
             "metric": name,
             "baseline": old[name],
@@ -169,7 +175,7 @@ def _differences(
             "difference": defined(difference),
             "interval": None if p != p else (difference - reach, difference + reach),
             "p": defined(p),
-            "verdict": None if p != p else verdict if p < LEVEL else "unclear",
+            "verdict": None if p != p else verdict,
         }
 
 

@@ -68,5 +68,5 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
     if len(changed):
         yield (
             f"truth: it differs in {counted(len(changed), noun)}:"
-            f" {listed((ids[at] for at in changed), 4)}"
+            f" {listed((ids[at] for at in changed.tolist()), 4)}"
         )

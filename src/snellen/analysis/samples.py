@@ -35,8 +35,9 @@ def worst_samples(result: Result, count: int) -> Rows:
     """Positions, from the worst. Samples without a score are left out, and so are flawless ones."""
     key, columns = result.explainer.samples()
     merit = key.gain(0, columns[key.name].astype(float))
-    order = np.lexsort((result.tally.ranks(), merit))
-    return order[merit[order] < max(key.gain(0, limit) for limit in key.limits)][:count]
+    order: Rows = np.lexsort((result.tally.ranks(), merit))
+    is_flawed = merit[order] < max(key.gain(0, limit) for limit in key.limits)
+    return order[np.flatnonzero(is_flawed)[:count]]
 
 
 def worst_sheet(result: Result, count: int) -> Sheet:
@@ -73,6 +74,9 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
             os.fspath(given),
             {title: table.cells(at) for at, title in enumerate(table.titles)},
         )
+        for title, cells in columns.items() if table.has_decimal_commas else ():
+            if all(is_number(cell.replace(",", ".")) for cell in cells if cell):
+                columns[title] = [cell.replace(",", ".") for cell in cells]
     elif hasattr(given, "columns"):
         name = "the slices"
         columns = {
@@ -95,7 +99,7 @@ def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:
         known.setdefault(key, []).append(sample)
     rows = np.full(len(result.tally), -1)
     for row, key in enumerate(ids):
-        for sample in set(known.get(key) or known.get(image_stem(str(key)), ())):
+        for sample in set(known.get(key) or known.get(image_stem(str(key)), [])):
             if rows[sample] >= 0:
                 raise InputError(
                     f"{name} has the id {shown(key)} more than once.", "Give each one row."

@@ -15,6 +15,7 @@ from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 
 MOST_CONFUSIONS = 100
+MOST_IN_MATRIX = 10_000  # classes
 WHY_UNDEFINED = {
     "precision": "no predictions",
     "recall": "no true samples",
@@ -81,7 +82,11 @@ def _curves(outcomes: Outcomes, steps: Steps | None) -> dict[str, Array]:
     curves = steps.curves() if steps else {}
     if steps:
         curves["class"] += outcomes.is_binary
-    if outcomes.true is not None and outcomes.predicted is not None:
+    if (
+        outcomes.true is not None
+        and outcomes.predicted is not None
+        and outcomes.size <= MOST_IN_MATRIX
+    ):
         cells = outcomes.true.astype(np.int64) * outcomes.size + outcomes.predicted
         curves["confusion"] = np.bincount(cells, None, outcomes.size**2).reshape(outcomes.size, -1)
     return curves

@@ -1,6 +1,7 @@
 """``snellen TASK TRUTH PREDICTIONS``, for every task."""
 
 import contextlib
+import importlib
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -43,7 +44,7 @@ def _cluster(address: str | None) -> Iterator[Any]:
     from snellen.core.extras import require
 
     require("dask", "--dask", "distributed")
-    import distributed
+    distributed = importlib.import_module("distributed")
 
     try:
         client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)

@@ -31,10 +31,7 @@ def as_array(value: Any, what: str) -> Array:
             value = value.to_dense().float().numpy(force=True)
     elif isinstance(value, list | tuple) and value and is_tensor(value[0]):
         value = [as_array(item, what) for item in value]
-    elif (
-        isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
-        and value.mask.any()
-    ):
+    elif type(value).__name__ == "MaskedArray" and value.mask.any():  # numpy.ma is slow to import
         raise InputError(f"{what} has masked values, which would be scored.", "Fill or drop them.")
     try:
         array = np.asarray(value)

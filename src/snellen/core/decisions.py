@@ -24,10 +24,9 @@ class Decisions(NamedTuple):
     @classmethod
     def pooled(cls, parts: Sequence["Decisions"]) -> "Decisions":
         """Of several classes at one threshold."""
-        hits, false = (
-            np.concatenate([np.empty(0, np.float32), *(part[side] for part in parts)])
-            for side in (0, 1)
-        )  # type: ignore[list-item]
+        none = np.empty(0, np.float32)
+        hits = np.concatenate([none, *(part.hits for part in parts)])
+        false = np.concatenate([none, *(part.false for part in parts)])
         return cls.of(hits, false, sum(part.positives for part in parts))
 
     def candidates(self) -> Floats:

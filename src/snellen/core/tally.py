@@ -98,10 +98,7 @@ class Tally:
         return cls(
             ids,
             joined([np.empty(0, np.uint64), *(tally.digests for tally in tallies)]),
-            {
-                name: {key: _joined(key, [part[key] for part in tables]) for key in tables[0]}
-                for name, tables in parts.items()
-            },
+            {name: _stacked(tables) for name, tables in parts.items()},
             classes,
             united(*(tally.class_groups for tally in tallies)),
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
@@ -138,8 +135,11 @@ def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
     return facts
 
 
-def _joined(name: str, columns: list[Array]) -> Array:
-    if len(shapes := sorted({column.shape[1:] for column in columns})) > 1:
-        sizes = " and ".join(" x ".join(map(str, shape)) or "1" for shape in shapes[:2])
-        raise InputError(f"The parts differ in the size of their {name}: {sizes}.")
-    return joined(columns)
+def _stacked(parts: list[Table]) -> Table:
+    """A part without rows may not know its columns' shapes."""
+    parts = [part for part in parts if len(part["sample"])] or parts[:1]
+    for name in parts[0]:
+        if len(shapes := sorted({part[name].shape[1:] for part in parts})) > 1:
+            sizes = " and ".join(" x ".join(map(str, shape)) or "1" for shape in shapes[:2])
+            raise InputError(f"The parts differ in the size of their {name}: {sizes}.")
+    return {name: joined([part[name] for part in parts]) for name in parts[0]}

@@ -116,7 +116,7 @@ class Errors:
             np.append(whole.scores, whole.scores[moved]),
             np.append(whole.ranks, whole.ranks[moved]),
             np.append(true, bits[moved])[:, None],
-            np.append(false, np.zeros(len(moved), np.uint64))[:, None],
+            np.pad(false.astype(np.uint64), (0, len(moved)))[:, None],
             np.append(len(true) + np.arange(len(moved)), whole.order),
             objects,
             whole.curve,
@@ -169,9 +169,7 @@ class Errors:
 
     def _kinds(self) -> tuple[Array, Rows]:
         """Each prediction's kind of error, were it false, and the object that it was after."""
-        rows, truths, overlaps = (
-            column[~self.true[self.pairs.prediction]] for column in self.pairs
-        )
+        rows, truths, overlaps = self.pairs.take(np.flatnonzero(~self.true[self.pairs.prediction]))
         is_alike = self.labels[rows] == self.true_labels[truths]
         kinds, targets = (
             np.full(len(self.true), KINDS.index("background"), np.int8),
@@ -195,4 +193,4 @@ def _best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:
     highest = np.zeros(rows.max(initial=0) + 1)
     np.maximum.at(highest, rows[pairs], overlaps[pairs])
     pairs = pairs[overlaps[pairs] == highest[rows[pairs]]]
-    return pairs[np.diff(rows[pairs], prepend=-1) != 0]
+    return pairs[np.flatnonzero(np.diff(rows[pairs], prepend=-1))]

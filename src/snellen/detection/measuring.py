@@ -78,8 +78,8 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
     buffers = {"names": scenes.names}
     for name, side in (("objects", objects), ("predictions", predictions)):
         tables[f"{SOURCES} of {name}"] = _shapes(side)
-        if side.masks is not None:
-            buffers[name] = side.masks.text
+        if protocol.shape == "mask":
+            buffers[name] = np.empty(0, np.uint8) if side.masks is None else side.masks.text
     tables[SOURCES] = one_each({name: shared(buffer, images) for name, buffer in buffers.items()})
     if protocol.crowding:
         tables["images"]["crowding"] = np.array(scenes.details, np.float64)

@@ -33,7 +33,7 @@ class Resampler:
         self._outcomes = replace(whole, **columns)
         self._images = tally.tables["predictions"]["sample"].take(rows)
         objects, bands = tally.tables["objects"], whole.lanes.of_band
-        row, band = (objects["counted"][:, None] & bands).any(axis=2).nonzero()
+        row, band = np.nonzero((objects["counted"][:, None] & bands).any(axis=2))
         self._cells = objects["class"][row] * (not protocol.class_agnostic) * len(bands) + band
         self._true_images = objects["sample"][row]
 

@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, NotApplicable
 from snellen.core.ids import Id
 from snellen.core.pixelwise import Samples
 from snellen.formats.samples import by_key
@@ -57,7 +57,7 @@ def paired_frames(truth: Any, predictions: Any, kind: str, ids: Any) -> Samples:
         key: [p for p in ps if p.lower().endswith(ending)] for key, ps in _frames(truth).items()
     }
     if not any(true.values()):
-        raise InputError(f"{truth} has no *_{kind}.png.", "Give Cityscapes' gtFine/val.")
+        raise NotApplicable(f"{truth} has no *_{kind}.png.", "Give Cityscapes' gtFine/val.")
     own = {
         key: [path for path in paths if path.lower().endswith(ending)] or paths
         for key, paths in _frames(predictions).items()

@@ -42,7 +42,9 @@ def depths(discs: Floats, height: int = 96, width: int = 128) -> Floats:
 
 def random_discs(rng: np.random.Generator, count: int) -> Floats:
     """Rows of row, column and radius."""
-    return rng.uniform([20, 20, 8], [76, 108, 24], (count, 3))
+    discs = rng.uniform([20, 0.2, 9], [76, 0.8, 22], (count, 3))
+    discs[:, 1] = 16 + 96 * (np.arange(count) + discs[:, 1]) / count  # so that none hides another
+    return discs
 
 
 def scenery(rng: np.random.Generator, height: int, width: int) -> Floats:

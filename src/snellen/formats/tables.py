@@ -66,6 +66,11 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return name in self.keys
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        """Whether numbers may be written as 0,5."""
+        return self._separator == ";"
+
     def place(self, row: int) -> str:
         """The file and line."""
         key = f" (id {shown(self.cells(self.keys.index('id'))[row])})" if "id" in self else ""
@@ -106,7 +111,7 @@ class Table:
     ) -> Floats:
         if words:
             cells = [words.get(cell.strip().lower(), cell) for cell in cells]
-        if self._separator == ";":
+        if self.has_decimal_commas:
             cells = [cell.replace(",", ".") for cell in cells]
         return numbers_of(cells, place)
 

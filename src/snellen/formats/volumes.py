@@ -1,5 +1,6 @@
 """NIfTI and NRRD volumes, with their voxels' spacing and their axes' directions."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, as_array
 from snellen.formats.folders import ending_of
 
+MOST_VOXELS = 2**31
 MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 NRRD_SIGNS = {"left-posterior-superior": (-1, -1, 1), "left-anterior-superior": (-1, 1, 1)}
 NRRD_SIGNS |= {"lps": (-1, -1, 1), "las": (-1, 1, 1)}
@@ -25,6 +27,11 @@ def read_volume(path: str) -> tuple[Array, tuple[float, ...] | None, Floats | No
     return as_array(values, path), spacing, None
 
 
+def _limit(shape: Any) -> None:
+    if math.prod(map(int, shape)) > MOST_VOXELS:
+        raise ValueError(f"it has more voxels than the limit of {MOST_VOXELS:,}.")
+
+
 def _nifti(path: str) -> tuple[Array, Any, Any]:
     import nibabel
     from nibabel.filebasedimages import ImageFileError
@@ -35,6 +42,7 @@ def _nifti(path: str) -> tuple[Array, Any, Any]:
         unit = MILLIMETRES.get(image.header.get_xyzt_units()[0], 1)
     except (ImageFileError, HeaderDataError, KeyError) as error:
         raise ValueError(f"its header is invalid: {error}.") from None
+    _limit(image.shape)
     spacing = np.array(image.header.get_zooms(), np.float64) * unit
     return np.asarray(image.dataobj), spacing, image.affine[:3].T * unit
 
@@ -43,6 +51,7 @@ def _nrrd(path: str) -> tuple[Array, Any, Any]:
     import nrrd
 
     try:
+        _limit(nrrd.read_header(path)["sizes"])
         values, header = nrrd.read(path)
     except (nrrd.errors.NRRDError, StopIteration, KeyError) as error:
         raise ValueError(error) from None

@@ -112,7 +112,7 @@ def _kernel_distance(one: Features, other: Features, workers: Workers) -> float:
                 np.fill_diagonal(kernel, 0)
             total += np.vdot(kernel * kernel, kernel) * (2 - is_diagonal)
         pairs = len(first.rows) * (len(second.rows) - (first is second))
-        return total / pairs * (1 if first is second else -1)
+        return float(total) / pairs * (1 if first is second else -1)
 
     sides = (one, other), (one, one), (other, other)
     return sum(

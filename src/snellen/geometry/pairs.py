@@ -17,8 +17,11 @@ class Pairs(NamedTuple):
 
     def reaching(self, floor: float) -> Self:
         """The pairs with at least this overlap."""
-        kept = np.flatnonzero(self.overlap >= floor)
-        return type(self)(*(column[kept] for column in self))  # type: ignore[arg-type]
+        return self.take(np.flatnonzero(self.overlap >= floor))
+
+    def take(self, rows: Rows) -> Self:
+        """Some of the pairs."""
+        return type(self)(self.prediction[rows], self.truth[rows], self.overlap[rows])
 
 
 class Candidates(NamedTuple):

@@ -56,7 +56,7 @@ class Matched:
 
     def outcomes(self) -> Outcomes:
         """Everything, ready to trace."""
-        ranks, true, false, counted = self.matches
+        ranks, true, false, counted, _ = self.matches
         true_labels, labels = self._labels(self._objects), self._labels(self._predictions)
         objects = count_objects(self.lanes, true_labels, counted, len(self.categories))
         return Outcomes(
@@ -84,7 +84,7 @@ class Matched:
     @cached_property
     def by_band(self) -> tuple[Floats, Words, Words, Rows]:
         """The layout's scores and, by band, their true and false lanes and each cell's objects."""
-        _, true, false, counted = self.matches
+        _, true, false, counted, _ = self.matches
         rows, true_rows = self.layout.rows, self.layout.true_rows
         in_band = self.lanes.unpack(counted[true_rows])[:, :, 0]
         sums = np.concatenate([np.zeros((1, in_band.shape[1]), np.int64), in_band.cumsum(axis=0)])

@@ -18,7 +18,7 @@ HEADER = ["metric", "baseline", "run", "difference", "95% interval", "p", ""]
 def difference_text(row: Mapping[str, Any]) -> str:
     """With its sign, and to the places of the values."""
     value, beside = row["difference"], abs(row["value"] or 0) / 100
-    return "+" * (value is not None and value > 0) + number_text(value, beside)
+    return "+" * bool(value is not None and value > 0) + number_text(value, beside)
 
 
 def p_text(p: float | None) -> str:

@@ -54,7 +54,7 @@ def write_csv(result: Result, table: str, path: FilePath) -> None:
         drafted(path) as draft,
         open(draft, "w", encoding="utf-8-sig", errors="replace", newline="") as file,
     ):
-        lines = [*(row.keys() for row in rows[:1]), *(row.values() for row in rows)]
+        lines = [*map(list, rows[:1]), *(list(row.values()) for row in rows)]
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
             map(_inert, line) for line in lines
         )

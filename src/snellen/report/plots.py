@@ -22,7 +22,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 STYLE: Any = {
     "axes.edgecolor": "#c5cbd3",
     "axes.labelcolor": "#4a5563",
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

@@ -94,7 +94,7 @@ def structure(moments: Floats) -> Floats:
     regions = np.where(a != 0, a / (b + EPS), b == 0) * size / size.sum(axis=1, keepdims=True)
 
     both = np.maximum((shares * likeness).sum(axis=1) + regions.sum(axis=1), 0) / 2
-    return np.where(pixels.all(axis=1), both, (shares * mean).sum(axis=1))
+    return np.asarray(np.where(pixels.all(axis=1), both, (shares * mean).sum(axis=1)))
 
 
 def _pooled(count: Floats, mean: Floats, scatter: Floats, axis: int) -> tuple[Floats, ...]:

@@ -1,0 +1,124 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import snellen
+from benchmarks import coverage
+from snellen import InputError, classification, regression
+from tests.detection.generated import random_coco
+from tests.detection.reference import evaluate
+from tests.test_every_task import assert_weights_repeat
+
+pytestmark = pytest.mark.filterwarnings("ignore::snellen.InputWarning")
+
+
+def test_for_a_mean_it_is_the_paired_t_test():
+    errors = np.random.default_rng(0).uniform(1, 2, (2, 12)) + np.array([[0], [0.2]])
+    runs = [regression.evaluate(np.zeros(12), each) for each in errors]
+    row, expected = (
+        snellen.compare(*runs, resamples=4000).differences[0],
+        stats.ttest_rel(errors[1], errors[0]),
+    )
+    assert row["interval"] == pytest.approx(tuple(expected.confidence_interval()), abs=0.01)
+    assert row["p"] == pytest.approx(expected.pvalue, rel=0.15)
+
+
+def test_draws_follow_the_seed_and_the_ids_but_not_the_order_or_the_threads():
+    truth, old, new = (
+        dict(enumerate(each)) for each in np.random.default_rng(0).normal(size=(3, 30))
+    )
+    baseline, run = regression.evaluate(truth, old), regression.evaluate(truth, new)
+    turned = regression.evaluate(dict(reversed(truth.items())), new)
+    first, second, third = (
+        snellen.compare(baseline, each, resamples=50, **options).differences[0]["interval"]
+        for each, options in ((run, {"threads": 1}), (turned, {}), (run, {"seed": 1}))
+    )
+    assert first == pytest.approx(second, abs=1e-12) and first != pytest.approx(third)
+
+
+def test_intervals_cover_and_equal_models_are_rarely_called_different():
+    """A short run of ``benchmarks/coverage.py``, with long-tailed classes."""
+    found = coverage.simulate(
+        coverage.SETTINGS["long-tailed classification"], trials=120, resamples=60
+    )
+    assert (
+        0.88 <= found["covered"] <= 1
+        and found["false alarms"] <= 0.1
+        and found["classes named"] <= 0.05
+    )
+
+
+def test_a_changed_truth_and_other_settings_are_named():
+    truth, results = random_coco(0)
+    baseline = evaluate(truth, results)
+    with pytest.raises(InputError, match="max-detections: 1,10,100 against 5"):
+        snellen.compare(baseline, evaluate(truth, results, max_detections=5))
+    with pytest.raises(InputError, match="protocol: coco against voc12"):
+        snellen.compare(baseline, evaluate(truth, results, protocol="voc12"))
+    truth["annotations"][0]["bbox"] = [1, 2, 3, 4]
+    truth["images"].append({"id": 5000, "width": 9, "height": 9})
+    image = truth["annotations"][0]["image_id"]
+    with pytest.raises(
+        InputError, match=f"only run 2 has 5000\n  truth: it differs in 1 image: {image}\n"
+    ):
+        snellen.compare(baseline, evaluate(truth, results))
+
+
+def test_fid_needs_equal_counts_and_has_no_interval():
+    real, one, other = np.random.default_rng(0).normal(size=(3, 40, 3))
+    runs = [snellen.generation.evaluate(real, each) for each in (one, other, other[1:])]
+    comparison = snellen.compare(*runs[:2])
+    assert comparison.differences[0]["interval"] is None and "not valid" in str(comparison)
+    with pytest.raises(InputError, match="generated: 40 against 39"):
+        snellen.compare(runs[0], runs[2])
+
+
+def test_a_class_that_got_worse_while_the_mean_rose(command, tmp_path):
+    rng = np.random.default_rng(0)
+    truth = np.append(rng.integers(0, 8, 4000), 8)
+    for name, rates in (("old", [0.9] + [0.6] * 7 + [1]), ("new", [0.5] + [0.8] * 7 + [0])):
+        own = np.where(rng.random(4001) < np.array(rates)[truth], truth, rng.integers(0, 8, 4001))
+        classification.evaluate(truth, own, metrics="F1_weighted,F1").save(tmp_path / name)
+    found = json.loads(
+        command("compare", tmp_path / "old", tmp_path / "new", "--json", "--resamples", 200)[1]
+    )
+    assert [row["class"] for row in found["worse_classes"]] == [
+        "0"
+    ]  # one sample of 8 proves nothing
+    assert {"run", "metric", "difference", "interval", "p"} <= found["differences"][0].keys()
+    assert [row["change"] for row in found["changed_samples"]] == ["worse"] * 5 + ["better"] * 5
+
+
+def test_intervals_stay_in_range_and_around_the_estimate(public_data):
+    near_one = classification.evaluate([0, 1] * 20, [0, 1] * 19 + [0, 0]).with_intervals()
+    assert near_one.intervals["top1"][1] == 1
+    folder = public_data / "detection" / "lvis-val-100"
+    arguments = json.loads((folder / "cases.json").read_text())[0]["args"]
+    result = snellen.detection.evaluate(
+        *(folder / name for name in arguments[1:3]), protocol="lvis"
+    ).with_intervals(100)
+    assert sum(result.intervals["AP"]) / 2 == pytest.approx(result["AP"])
+
+
+@pytest.mark.kernels
+def test_weights_repeat_samples_under_every_protocol_of_the_public_cases(
+    public_data, command, tmp_path, monkeypatch
+):
+    seen = set()
+    for file in sorted(public_data.glob("*/*/cases.json")):
+        monkeypatch.chdir(file.parent)
+        for case in json.loads(file.read_text()):
+            kind = case["args"][0], *(each for each in case["args"][3:] if not each[0].isdigit())
+            if kind in seen or case.keys() & {"refuse", "needs"} or kind[0] == "generation":
+                continue
+            seen.add(kind)
+            assert command(*case["args"], "--save", tmp_path / "run")[0] == 0
+            result = snellen.load(tmp_path / "run")
+            assert_weights_repeat(result, np.ones(len(result.tally), np.int64))
+            if kind[0] != "detection":  # whose equal scores a repeated image would interleave
+                assert_weights_repeat(result, 1 + np.arange(len(result.tally)) % 3)
+            for sample in range(min(len(result.explained().tally), 2)):
+                result.explainer.drawing(sample)
+    assert len(seen) > 40
