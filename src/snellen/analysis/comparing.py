@@ -100,14 +100,13 @@ def compare(
     if len(named) < 2:
         raise InputError("Give a baseline, and at least one run to compare with it.")
     require_comparable(named)
-    bootstrap = Bootstrap.of(resamples, seed, threads, progress)
-    return comparison_of(named, list(map(bootstrap.draws, named.values())), bootstrap)
+    return comparison_of(named, Bootstrap.of(resamples, seed, threads, progress))
 
 
-def comparison_of(
-    runs: dict[str, Result], draws: list[Draws | None], bootstrap: Bootstrap
-) -> Comparison:
-    """From comparable runs, and each one's draws."""
+def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
+    """Of comparable runs."""
+    bootstrap = bootstrap._replace(repeats=False)
+    draws = list(map(bootstrap.draws, runs.values()))
     (baseline, old), *others = runs.items()
     differences, worse, changed, readings = list[Row](), list[Row](), list[Row](), list[str]()
     for (name, new), own in zip(others, draws[1:], strict=True):
@@ -139,7 +138,9 @@ def comparison_of(
     )
 
 
-def _test(difference: float, before: Floats, after: Floats, samples: int) -> tuple[float, float]:
+def _test(
+    difference: float, before: Floats, after: Floats, scale: float, samples: int
+) -> tuple[float, float]:
     """Half the interval, and p. For a plain mean, this is the paired t test."""
     from scipy import special
 
@@ -147,7 +148,7 @@ def _test(difference: float, before: Floats, after: Floats, samples: int) -> tup
         error = standard_error(np.where(np.isinf(before) | np.isinf(after), np.inf, after - before))
     if samples < 2 or not math.isfinite(error + difference):
         return math.nan, math.nan
-    error *= math.sqrt(samples / (samples - 1))
+    error *= scale
     statistic = 0 if abs(difference) <= ROUNDING else abs(difference) / error if error else math.inf
     return float(special.stdtrit(samples - 1, 1 - LEVEL / 2)) * error, 2 * float(
         special.stdtr(samples - 1, -statistic)
@@ -161,7 +162,9 @@ def _differences(
         first, second = (math.nan if run[name] is None else run[name] or 0.0 for run in (old, new))
         difference, reach, p = second - first, math.nan, math.nan
         if before and after:
-            reach, p = _test(difference, before.metrics[name], after.metrics[name], len(old.tally))
+            reach, p = _test(
+                difference, before.metrics[name], after.metrics[name], after.scale, len(old.tally)
+            )
         gain = old.descriptions[name].gain(
             first, second
         )  # less than the difference if a sign turns
@@ -187,7 +190,9 @@ def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> tup
     for title, samples in zip(old.per_class, old.explainer.support().tolist(), strict=True):
         first, second = old.per_class[title][key], new.per_class.get(title, {}).get(key)
         if first is not None and second is not None:
-            p = _test(second - first, before.classes[title], after.classes[title], samples)[1]
+            p = _test(
+                second - first, before.classes[title], after.classes[title], after.scale, samples
+            )[1]
             if p == p:
                 tested.append((max(p, 2.0 ** (1 - samples)), title, first, second))
     rows, corrected = [], 0.0

@@ -193,4 +193,4 @@ def _best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:
     highest = np.zeros(rows.max(initial=0) + 1)
     np.maximum.at(highest, rows[pairs], overlaps[pairs])
     pairs = pairs[overlaps[pairs] == highest[rows[pairs]]]
-    return pairs[np.flatnonzero(np.diff(rows[pairs], prepend=-1))]
+    return np.asarray(pairs[np.diff(rows[pairs], prepend=-1) != 0])

@@ -74,9 +74,8 @@ def write_report(
         named = {os.path.basename(name): result for name, result in named.items()}
     photographs = None if images is None else photographs_in(images)
     bootstrap = Bootstrap.of(resamples, seed, threads, progress)
-    draws = list(map(bootstrap.draws, named.values()))
     sections = []
-    for (name, result), own in zip(named.items(), draws, strict=True):
+    for name, result in named.items():
         sheets = (
             result if slices is None else result.sliced(slices)
         ).sheets | result.explainer.sheets()
@@ -84,7 +83,7 @@ def write_report(
             {
                 "name": name,
                 "result": result,
-                "intervals": intervals_of(result, own),
+                "intervals": intervals_of(result, bootstrap.draws(result)),
                 "plots": [
                     (plot.title, data_uri("svg+xml", svg_of(plot))) for plot in plots_of(result)
                 ],
@@ -105,7 +104,7 @@ def write_report(
         .render(
             first=first,
             sections=sections,
-            comparison=comparison_of(named, draws, bootstrap) if len(named) > 1 else None,
+            comparison=comparison_of(named, bootstrap) if len(named) > 1 else None,
             method=bootstrap.method(first),
             headlines=HEADLINES,
             colours=COLOURS,
