@@ -6,6 +6,7 @@ import hashlib
 import multiprocessing
 from pathlib import Path
 
+from benchmarks import every_task
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Record, Workload, race
 from benchmarks.images import workloads as images
@@ -13,7 +14,13 @@ from benchmarks.rows import workloads as rows
 from benchmarks.segmentation import workloads as segmentation
 
 ROOT = Path(__file__).parent.parent
-WORKLOADS = detection.WORKLOADS + segmentation.WORKLOADS + images.WORKLOADS + rows.WORKLOADS
+WORKLOADS = (
+    detection.WORKLOADS
+    + segmentation.WORKLOADS
+    + images.WORKLOADS
+    + rows.WORKLOADS
+    + every_task.WORKLOADS
+)
 
 
 def prepare(workload: Workload, home: Path, seed: int) -> Path:
@@ -57,7 +64,7 @@ def report(workload: Workload, records: dict[str, Record]) -> str:
         agrees = abs(record.value - ours.value) <= workload.tolerance
         lines.append(
             f"  {name:<24}{record.median:9.4f} s{record.megabytes:7.0f} MB"
-            f"  {workload.check} {record.value:.6f}{'' if agrees else '  DIFFERS'}"
+            f"  {record.value:.6f}{'' if agrees else '  DIFFERS'}"
         )
     return "\n".join(lines)
 

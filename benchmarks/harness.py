@@ -24,7 +24,7 @@ class Data(Protocol):
 class Workload:
     """Commands that must print the same number for the same files.
 
-    A command prints ``"AP": 0.5`` (see ``check``). One that also prints ``"seconds": 0.1``
+    A command prints ``"AP": 0.5`` (see ``check``), or ``"value": 0.5``. One that also prints ``"seconds": 0.1``
     is judged by that figure, and any other by its whole process.
     """
 
@@ -55,7 +55,7 @@ def script(module: str, *arguments: str) -> list[str]:
 def timed(module, name, data, target, peers, route, *arguments, **others) -> Workload:
     """A workload whose contestants are one of the routes that ``timing.main`` runs."""
     commands = {each: script(module, route, each, *arguments) for each in ("snellen", *peers)}
-    return Workload(name, data, commands, target, check="value", **others)
+    return Workload(name, data, commands, target, **others)
 
 
 def race(workload: Workload, folder: Path, repeats: int) -> dict[str, Record]:
@@ -84,9 +84,9 @@ def _run(command: list[str], folder: Path, check: str, record: Record) -> None:
     record.megabytes = max(
         record.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     )
-    record.value = math.nan if is_killed else _number(check, output)
+    record.value = math.nan if is_killed else _number(f"{re.escape(check)}|value", output)
 
 
 def _number(key: str, output: str) -> float | None:
-    found = re.search(rf'"{re.escape(key)}": ([-+.\de]+)', output)
+    found = re.search(rf'"(?:{key})": ([-+.\de]+)', output)
     return float(found[1]) if found else None

@@ -1,12 +1,12 @@
-"""What is done after matching: paired resamples, and the error breakdown."""
+"""Within a running program: scoring files, paired resamples, and the error breakdown."""
 
 import contextlib
 import io
 import json
-import warnings
 from pathlib import Path
 
-from benchmarks.timing import main
+from benchmarks.detection.from_files import coco_api
+from benchmarks.timing import main, ours
 
 RESAMPLES = 1000
 
@@ -33,6 +33,12 @@ def _runs(library):
             yield run
 
 
+def scoring(library):
+    if library == "snellen":
+        return ours("detection", ["truth.json", "predictions.json"], "AP")
+    return lambda: coco_api(library, "box")
+
+
 def compare(library):
     runs = list(_runs(library))
     if library == "snellen":
@@ -52,5 +58,4 @@ def breakdown(library):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    main(compare, breakdown)
+    main(scoring, compare, breakdown)

@@ -15,7 +15,7 @@ WORKLOADS = [
     workload("restoration/box", FRAME, 1, ["fast-ssim"], "distortion", "box", tolerance=1e-5),
     workload("restoration/psnr", FRAME, 0.5, ["OpenCV"], "distortion", "PSNR"),
     workload("restoration/tiles", TILES, 2, FRAMES, "distortion", "SSIM"),
-    workload("restoration/update", TILES, 2, FRAMES, "distortion", "SSIM", "update"),
+    workload("restoration/update", TILES, 2, FRAMES, "distortion", "SSIM", "tensors", "--update"),
     workload("restoration/png", FOLDER, 2, FRAMES, "distortion", "SSIM", "png"),
     workload("restoration/lpips-alex", PATCHES, 1, ["lpips"], "lpips", "alex"),
     workload("restoration/lpips-vgg", Photos(64, (64, 64)), 1, ["lpips"], "lpips", "vgg"),

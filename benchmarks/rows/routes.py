@@ -1,13 +1,14 @@
 """Classification, regression and text, by each library."""
 
-import warnings
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.rows.tables import SIDES
-from benchmarks.timing import batched, main
+from benchmarks.timing import batched, main, ours
+
+TABLES = [f"{side}.csv" for side in SIDES]
 
 
 def _arrays():
@@ -24,9 +25,7 @@ def _frames():
 def top(library):
     truth, scores = _arrays()
     if library == "snellen":
-        from snellen.classification import evaluate
-
-        return lambda: evaluate(truth, scores, metrics="top1,top5")["top5"]
+        return ours("classification", [truth, scores], "top5", metrics="top1,top5")
 
     def run():
         assert not np.isnan(scores).any()
@@ -40,13 +39,7 @@ def classification(library, form="arrays"):
     """scikit-learn has no calibration error, so it computes the rest."""
     truth, scores = arrays = _arrays()
     if library == "snellen":
-        from snellen.classification import Evaluator, evaluate
-
-        if form == "update":
-            return lambda: batched(Evaluator(), *arrays)["AP"]
-        return lambda: evaluate(*([f"{side}.csv" for side in SIDES] if form == "csv" else arrays))[
-            "AP"
-        ]
+        return ours("classification", TABLES if form == "csv" else arrays, "AP")
     if library == "scikit-learn":
         from sklearn import metrics
 
@@ -88,11 +81,7 @@ def classification(library, form="arrays"):
 def regression(library, form="arrays"):
     arrays = _arrays()
     if library == "snellen":
-        from snellen.regression import evaluate
-
-        return lambda: evaluate(*([f"{side}.csv" for side in SIDES] if form == "csv" else arrays))[
-            "MAE"
-        ]
+        return ours("regression", TABLES if form == "csv" else arrays, "MAE", 4096)
     from sklearn import metrics
 
     def run():
@@ -110,19 +99,17 @@ def recognition(library):
         for side in SIDES
     ]
     if library == "snellen":
-        from snellen.text_recognition import evaluate
-
-        return lambda: evaluate(*sides)["CER"]
+        return ours("text_recognition", sides, "CER")
     import jiwer
 
     return lambda: jiwer.cer(*sides)
 
 
-def regions(library):
+def regions(library, task="detection"):
+    """No peer scores spotting, so mmeval only matches its regions."""
     if library == "snellen":
-        from snellen.text_detection import evaluate
-
-        return lambda: evaluate("truth.zip", "predictions.zip")["Hmean"]
+        metric = "Hmean" if task == "detection" else "detection_Hmean"
+        return ours(f"text_{task}", [f"{side}.zip" for side in SIDES], metric)
     from mmeval.metrics.hmean_iou import HmeanIoU
 
     def read(side):
@@ -145,5 +132,4 @@ def regions(library):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     main(top, classification, regression, recognition, regions)

@@ -87,7 +87,14 @@ class Regions:
                 for side, error in enumerate((1, 2.5)):
                     points = (corners + rng.normal(0, error, (4, 2))).astype(int).ravel()
                     if not side or rng.random() < (0.85 if text == "word" else 0.35):
-                        lines[side].append(",".join([*map(str, points), *[text][side:]]))
+                        lines[side].append(
+                            ",".join(
+                                [
+                                    *map(str, points),
+                                    text if not side else rng.choice(["word", "ward"]),
+                                ]
+                            )
+                        )
             for archive, prefix, own in zip(zips, ("gt", "res"), lines, strict=True):
                 archive.writestr(f"{prefix}_img_{image}.txt", "\r\n".join(own))
         for archive in zips:

@@ -72,15 +72,16 @@ class Maps:
 
 @dataclass(frozen=True)
 class Volumes:
-    """Lumpy organs in 256 x 256 x 160 voxels."""
+    """Lumpy organs."""
 
     labels: int = 1
     radius: float = 60
+    shape: tuple[int, int, int] = (256, 256, 160)
 
     def write(self, folder: Path, seed: int) -> None:
         from scipy import ndimage  # the contestants would inherit its memory
 
-        rng, shape = np.random.default_rng(seed), np.array([256, 256, 160])
+        rng, shape = np.random.default_rng(seed), np.array(self.shape)
         axes = np.ogrid[tuple(map(slice, shape))]
         lumps = ndimage.zoom(rng.normal(size=shape // 32).astype(np.float32), 32, order=1)
         truth = np.zeros(shape, np.uint8)
@@ -90,8 +91,8 @@ class Volumes:
                 ((axis - at) ** 2).astype(np.float32) for axis, at in zip(axes, centre, strict=True)
             )
             truth[squares < (self.radius * (1 + 0.08 * lumps)) ** 2] = label
-        np.savez(folder / "truth.npz", classes=truth)
-        np.savez(folder / "predictions.npz", classes=_warped(truth, rng))
+        np.save(folder / "truth.npy", truth)
+        np.save(folder / "predictions.npy", _warped(truth, rng))
 
 
 def _warped(labels, rng):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import main
+from benchmarks.timing import main, ours
 
 SIDES = ("truth", "predictions")
 SPACING = (0.8, 0.8, 1.5)
@@ -29,9 +29,7 @@ def miou(library, classes, dtype="uint8"):
     classes, is_png = int(classes), dtype == "png"
     sides = [f"{side}-classes" for side in SIDES] if is_png else _arrays("classes", dtype)
     if library == "snellen":
-        import snellen
-
-        return lambda: snellen.semantic.evaluate(*sides, classes=classes)["mIoU"]
+        return ours("semantic", sides, "mIoU", 8, classes=classes)
     if library == "decoding alone":
         return _decoding(sides)
     if library == "hotcoco":
@@ -62,9 +60,7 @@ def miou(library, classes, dtype="uint8"):
 def pq_files(library):
     files = [f"{side}.json" for side in SIDES]
     if library == "snellen":
-        import snellen
-
-        return lambda: snellen.panoptic.evaluate(*files)["PQ"]
+        return ours("panoptic", files, "PQ")
     if library == "decoding alone":
         return _decoding(SIDES)
     from hotcoco import panoptic
@@ -114,11 +110,9 @@ def pq_arrays(library, geometry):
 
 def overlap(library):
     """snellen computes all its default metrics. Dice shows that both read the same."""
-    sides = _arrays("classes", "uint8")
+    sides = [np.load(f"{side}.npy") for side in SIDES]
     if library == "snellen":
-        import snellen
-
-        return lambda: snellen.overlap.evaluate(*sides, spacing=SPACING)["Dice"]
+        return ours("overlap", [[side] for side in sides], "Dice", spacing=SPACING)
     import mikan
 
     def run():

@@ -11,7 +11,7 @@ from snellen.analysis.likeness import require_comparable, version_notes
 from snellen.analysis.resampling import Bootstrap, Draws, standard_error
 from snellen.analysis.runs import Run, opened
 from snellen.core.arrays import Floats
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, listed
 from snellen.core.ids import moves
 from snellen.core.result import Result, defined, plain, rows_of
 from snellen.core.workers import Progress
@@ -117,7 +117,7 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
             )
         differences += [{"run": name} | row for row in rows]
         if draws[0] and own:
-            found, tested = _worse_classes(old, new, draws[0], own)
+            found = _worse_classes(old, new, draws[0], own)
             worse += [{"run": name} | row for row in found]
             changed += [{"run": name} | row for row in _changed_samples(old, new)]
             for row in rows if found else ():
@@ -129,8 +129,8 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
                     > 0
                 ):
                     readings.append(
-                        f"In {name}, {row['metric']} improved overall, but is worse for"
-                        f" {len(found):,} of the {tested:,} tested."
+                        f"In {name}, {row['metric']} improved overall, but got worse for"
+                        f" {listed((each['class'] for each in found), 4)}."
                     )
     method, notes = bootstrap.method(old), tuple(version_notes(runs))
     return Comparison(
@@ -182,11 +182,11 @@ def _differences(
         }
 
 
-def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> tuple[list[Row], int]:
-    """Also how many were tested. No paired test of k samples can give a p under 2 / 2 ** k."""
+def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> list[Row]:
+    """No paired test of k samples can give a p under 2 / 2 ** k."""
     key, tested = old.explainer.class_metric, []
     if key is None or key != new.explainer.class_metric or len(old.per_class) < 2:
-        return [], 0
+        return []
     for title, samples in zip(old.per_class, old.explainer.support().tolist(), strict=True):
         first, second = old.per_class[title][key], new.per_class.get(title, {}).get(key)
         if first is not None and second is not None:
@@ -209,7 +209,7 @@ def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> tup
                     "p": corrected,
                 }
             )
-    return rows, len(tested)
+    return rows
 
 
 def _changed_samples(old: Result, new: Result) -> list[Row]:

@@ -1,6 +1,7 @@
 """The samples of a result: each one's scores, the worst, and slices of them."""
 
 import os
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -54,7 +55,7 @@ def slices_sheet(result: Result, attributes: Any) -> Sheet:
     rows, task, listing = _rows_by_sample(result, name, ids), result.explainer.task, []
     for title, cells in columns.items():
         for value, members in _groups(
-            np.array([*cells, ""], object)[rows], f"{name}, column {shown(title)}"
+            np.array([*_spelt_alike(cells), ""], object)[rows], f"{name}, column {shown(title)}"
         ):
             part = result.explainer.part(members)
             metrics = (
@@ -111,6 +112,16 @@ def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:
             f"Theirs are {listed(result.tally.ids, 4)}.",
         )
     return rows
+
+
+def _spelt_alike(cells: list[str]) -> list[str]:
+    """Values that differ only in letter case, or in how a number is written, take the first's."""
+    firsts: dict[object, str] = {}
+    spellings = {}
+    for cell in dict.fromkeys(cells):
+        folded = unicodedata.normalize("NFKC", cell).casefold()
+        spellings[cell] = firsts.setdefault(float(folded) if is_number(folded) else folded, cell)
+    return [spellings[cell] for cell in cells]
 
 
 def _groups(cells: Array, place: str) -> Iterator[tuple[str, Rows]]:

@@ -68,6 +68,11 @@ class Labels(NamedTuple):
 
     def among(self, positions: Mapping[Id, int], columns: str) -> Codes:
         """Each row's position among some classes. ``columns`` says whose those are."""
+        if not positions.keys() >= {*self.found}:  # a header may be in another letter case
+            folded = {str(key).casefold(): at for key, at in positions.items()}
+            places = [folded.get(str(label).casefold(), -1) for label in self.found]
+            if len(folded) == len(positions) and len({*places} - {-1}) == len(places):
+                return np.array(places, np.int32).take(self.codes)
         moved = np.array([positions.get(label, -1) for label in self.found], np.int32)
         if moved.min(initial=0) < 0:
             unknown = [label for label in self.found if label not in positions]

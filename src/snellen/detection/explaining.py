@@ -221,9 +221,7 @@ class DetectionExplainer(Explainer[Detection]):
             for at in chosen
             if len(curves)
         ]
-        return Plot(
-            "lines", "Precision against recall, over the classes", "recall", "precision", series
-        )
+        return Plot("lines", "Mean precision against recall", "recall", "precision", series)
 
 
 def _mask_layer(edges: Rows, offsets: Rows, size: Array, roles: Array) -> Array:

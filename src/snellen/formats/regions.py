@@ -56,7 +56,7 @@ def read_regions(given: Any, name: str, rules: Rules) -> Regions:
         )
     elif ending_of(name) == ".zip":
         regions = _of_files(name, list(_zipped(name)), rules)
-    elif re.search(r"\t\s*\[", text := read_text(name)):
+    elif re.search(r"\t\s*\[|\A\s*\Z", text := read_text(name)):
         regions = _of_paddle(name, text, rules)
     else:
         regions = _of_files(name, [(name, text)], rules)

@@ -204,15 +204,17 @@ def _split(line: str, separator: str) -> list[str]:
 def _free_header(
     splits: Sequence[Sequence[tuple[str, list[str]]]],
 ) -> tuple[int, str, list[str]] | None:
-    """The line before the first that ends in a number, unless pandas numbered the columns."""
+    """The line before the first of numbers, unless pandas numbered the columns."""
     header = None
     for number, ((mark, cells), *_) in enumerate(splits, 1):
         if not (filled := [cell.strip().lower() for cell in cells if cell.strip()]):
             continue
         counts = len(cells) > 2 and not header and filled == list(map(str, range(len(filled))))
-        if not counts and (
-            is_number(filled[-1].rpartition(";")[2].replace(",", ".")) or filled[-1] in TRUTH_WORDS
-        ):
+        are_values = [
+            is_number(cell.rpartition(";")[2].replace(",", ".")) or cell in TRUTH_WORDS
+            for cell in filled
+        ]
+        if not counts and (are_values[-1] or 2 * sum(are_values) > len(filled)):
             return header
         header = number, mark, cells
     return None

@@ -115,7 +115,7 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
                 " script, as in MLT? Remove it."
             )
         if not own.counts:
-            notes.append(f"{own.name} has no .txt files, so there are no predictions.")
+            notes.append(f"{own.name} has no images, so there are no predictions.")
         tally = Tally(
             keys,
             self._digests(true, images[0], is_ignored),
