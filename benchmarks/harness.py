@@ -24,8 +24,8 @@ class Data(Protocol):
 class Workload:
     """Commands that must print the same number for the same files.
 
-    A command prints ``"AP": 0.5`` (see ``check``), or ``"value": 0.5``. One that also prints ``"seconds": 0.1``
-    is judged by that figure, and any other by its whole process.
+    A command prints ``"AP": 0.5`` (see ``check``), or ``"value": 0.5``. One that also prints
+    ``"seconds": 0.1`` is judged by that figure, and any other by its whole process.
     """
 
     name: str

@@ -34,6 +34,16 @@ def test_the_command_gives_one_process_result(task, cluster, command, tmp_path, 
     )
 
 
+def test_a_relative_file_of_classes_is_the_callers(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "names.txt").write_text("sky\nroad")
+    with distributed.Client(cluster) as client:
+        result = snellen.semantic.evaluate(
+            np.eye(2), np.eye(2), classes="names.txt", executor=client
+        )
+    assert list(result.per_class) == ["sky", "road"]
+
+
 def test_a_worker_killed_in_mid_run_changes_nothing(cluster, tmp_path):
     rng = np.random.default_rng(0)
     sides = [write_pictures(tmp_path, name, rng.integers(0, 9, (200, 64, 64))) for name in "ab"]

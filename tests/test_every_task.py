@@ -44,12 +44,17 @@ def test_order_batching_threads_and_merging_change_nothing(task):
     )
     shards = [fed(task, sides, [rows]).compute() for rows in (order[:8], order[6:])]
     assert outcome(snellen.merge(*shards)) == whole
+    halves = [
+        module_of(task).evaluate(*(side[rows] for side in sides))
+        for rows in (slice(5), slice(5, 14))
+    ]
+    assert outcome(snellen.merge(*halves)) == whole
     with ThreadPoolExecutor(2) as executor:
         assert outcome(module_of(task).evaluate(*sides, executor=executor)) == whole
 
 
 def test_saving_and_loading_change_nothing(task, tmp_path):
-    result = module_of(task).evaluate(*samples_of(task))
+    result = module_of(task).evaluate(*samples_of(task)).with_intervals(20)
     result.save(tmp_path / "a.run")
     for loaded in (
         snellen.load(tmp_path / "a.run"),
@@ -59,7 +64,7 @@ def test_saving_and_loading_change_nothing(task, tmp_path):
         assert str(loaded.explained()) == str(result.explained())
         assert loaded.explained().to_dict() == result.explained().to_dict()
         np.testing.assert_equal(loaded.curves, result.curves)
-    assert outcome(snellen.merge(tmp_path / "a.run", result)) == outcome(result)
+    assert outcome(snellen.merge(tmp_path / "a.run")) == outcome(result)
 
 
 def test_perfect_and_empty_predictions(task, tmp_path):

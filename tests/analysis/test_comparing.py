@@ -122,3 +122,32 @@ def test_weights_repeat_samples_under_every_protocol_of_the_public_cases(
             for sample in range(min(len(result.explained().tally), 2)):
                 result.explainer.drawing(sample)
     assert len(seen) > 40
+
+
+def test_one_or_two_samples_prove_nothing():
+    row = snellen.compare(
+        *(classification.evaluate([0, 1], own) for own in ([1, 0], [0, 1]))
+    ).differences[0]
+    assert (row["interval"], row["p"], row["verdict"]) == (None, 0.5, "unclear")
+    truth = [{"boxes": [[0, 0, side, side]], "labels": [1]} for side in [10] + [200] * 40]
+    own = [each | {"scores": [1]} for each in truth]
+    runs = [evaluate(truth, [own[0] | {"boxes": [[0, 0, 10, side]]}, *own[1:]]) for side in (10, 8)]
+    small = next(
+        row for row in snellen.compare(*runs, resamples=200).differences if row["metric"] == "APs"
+    )
+    assert (
+        small["difference"] < 0
+        and small["p"] is None
+        and runs[1].with_intervals(200).intervals["APs"] is None
+    )
+
+
+def test_renamed_classes_and_classes_that_leave_a_mean():
+    truth, results = random_coco(0)
+    baseline = evaluate(truth, results)
+    truth["categories"][0]["name"] = "other"
+    with pytest.raises(InputError, match='class 3: "class 3" against "other"'):
+        snellen.compare(baseline, evaluate(truth, results))
+    old, new = (classification.evaluate([0, 1, 2] * 9, own * 9) for own in ([1, 1, 2], [0, 1, 1]))
+    assert 'leaves out "2"' in snellen.compare(old, new, resamples=20).notes[0]
+    assert not snellen.check(new, baseline=old, max_drop={"precision": 1})

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -130,3 +133,16 @@ def test_slices_by_a_table_as_people_save_it(tmp_path):
     ]
     with pytest.raises(InputError, match="none of the samples"):
         run.sliced({"other": "rain"})
+
+
+def test_a_ceiling_on_bias_holds_either_way():
+    assert not snellen.check(regression.evaluate([10], [0]), max={"bias": 0.1})
+
+
+def test_a_failed_check_fails_though_nobody_reads_it(tmp_path):
+    regression.evaluate([10], [0]).save(tmp_path / "run")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "snellen", "check", tmp_path / "run", "--max", "MAE=1"]
+    assert subprocess.run(command, stdout=writer).returncode == 1
+    os.close(writer)

@@ -45,6 +45,7 @@ def test_settings_survive(protocol, tmp_path):
     result.save(tmp_path / "a")
     loaded = snellen.load(tmp_path / "a")
     assert loaded.protocol == result.protocol and loaded.to_dict() == result.to_dict()
+    assert loaded.protocol.about == result.protocol.about
     assert snellen.merge(loaded).signature == result.signature
 
 

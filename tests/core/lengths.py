@@ -8,8 +8,8 @@ import numpy as np
 
 from snellen.core import evaluator, options
 from snellen.core.protocol import Protocol
-from snellen.core.result import Metric, Summary
 from snellen.core.signature import sample_digests
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
 

@@ -1,11 +1,10 @@
 """A gate for continuous integration."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from snellen.analysis.likeness import require_comparable
+from snellen.analysis.likeness import lost_classes, require_comparable
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
 from snellen.core.errors import InputError, choices_hint, printable, shown
@@ -70,27 +69,12 @@ def check(
     conditions = []
     for kind, limits in (("min", floors), ("max", ceilings), ("max_drop", drops)):
         for name, limit in limits:
-            metric, value = _value(result, name)
-            if value is None:
-                passed, reason = False, f"{name} is undefined"
-            elif kind != "max_drop":
-                passed = value >= limit if kind == "min" else value <= limit
-                reason = (
-                    f"{name} is {value:.6g}; its {'floor' if kind == 'min' else 'ceiling'}"
-                    f" is {limit:g}"
-                )
-            elif (before := _value(others[0], name)[1]) is None:
-                passed, reason = False, f"{name} is undefined in the baseline"
-            else:
-                loss = 0.0 if before == value else -result.descriptions[metric].gain(before, value)
-                passed = loss <= limit + ROUNDING
-                change = (
-                    f"{abs(loss):.4g} {'worse' if loss > 0 else 'better'}" if loss else "no change"
-                )
-                reason = (
-                    f"{name} went from {before:.6g} to {value:.6g}: {change}; {limit:g}"
-                    " worse is allowed"
-                )
+            value = _value(result, name)[1]
+            passed, reason = (
+                _drop(result, others[0], name, limit)
+                if kind == "max_drop"
+                else _bound(result, name, limit, kind)
+            )
             conditions.append(
                 {
                     "kind": kind,
@@ -104,24 +88,34 @@ def check(
     return Verdict(conditions, result.signature)
 
 
-def named_numbers(given: Any) -> list[tuple[str, float]]:
-    """An option's converter: a dictionary, or text such as ``A=1,B=2``."""
-    if not isinstance(given, Mapping):
-        parts = re.split(r"(?<=[\d.]),(?=[^,]*=)", given)
-        pairs = [part.rpartition("=")[::2] for part in parts]
-        if not all(name for name, _ in pairs):
-            raise ValueError("Write NAME=NUMBER.")
-    number = options.number(-1e300, 1e300)
-    return [
-        (str(name).strip(), number(value))
-        for name, value in (given.items() if isinstance(given, Mapping) else pairs)
-    ]
+def _bound(result: Result, name: str, limit: float, kind: str) -> tuple[bool, str]:
+    """The ceiling of a signed error is on its size."""
+    metric, value = _value(result, name)
+    if value is None:
+        return False, f"{name} is undefined"
+    if kind == "min":
+        return value >= limit, f"{name} is {value:.6g}; its floor is {limit:g}"
+    is_signed = result.descriptions[metric].better == "zero"
+    reason = f"{name} is {value:.6g}; its ceiling is {limit:g}" + " either way" * is_signed
+    return (abs(value) if is_signed else value) <= limit, reason
+
+
+def _drop(result: Result, baseline: Result, name: str, limit: float) -> tuple[bool, str]:
+    (metric, value), before = _value(result, name), _value(baseline, name)[1]
+    if value is None or before is None:
+        return False, f"{name} is undefined" + " in the baseline" * (before is None)
+    if fault := name == metric and lost_classes(baseline, result, metric):
+        return False, fault
+    loss = 0.0 if before == value else -result.descriptions[metric].gain(before, value)
+    change = f"{abs(loss):.4g} {'worse' if loss > 0 else 'better'}" if loss else "no change"
+    reason = f"{name} went from {before:.6g} to {value:.6g}: {change}; {limit:g} worse is allowed"
+    return loss <= limit + ROUNDING, reason
 
 
 def _limits(name: str, given: Limits) -> list[tuple[str, float]]:
     if isinstance(given, list):
         return [pair for each in given for pair in _limits(name, each)]
-    return options.converted(name, given, named_numbers) if given else []
+    return options.converted(name, given, options.named_numbers) if given else []
 
 
 def _value(result: Result, name: str) -> tuple[str, float | None]:

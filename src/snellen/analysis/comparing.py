@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from snellen.analysis.likeness import require_comparable, version_notes
+from snellen.analysis.likeness import lost_classes, require_comparable, version_notes
 from snellen.analysis.resampling import Bootstrap, Draws, standard_error
 from snellen.analysis.runs import Run, opened
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import moves
-from snellen.core.result import Result, defined, plain, rows_of
+from snellen.core.result import Result, plain
+from snellen.core.summary import defined, rows_of
 from snellen.core.workers import Progress
 
 LEVEL = 0.05
@@ -94,9 +95,7 @@ def compare(
     >>> row["metric"], row["difference"], row["verdict"]
     ('MAE', -1.25, 'better')
     """
-    named = opened(
-        dict(baseline) if isinstance(baseline, Mapping) and not runs else [baseline, *runs]
-    )
+    named = opened([baseline, *runs] if runs else baseline)
     if len(named) < 2:
         raise InputError("Give a baseline, and at least one run to compare with it.")
     require_comparable(named)
@@ -108,33 +107,29 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
     bootstrap = bootstrap._replace(repeats=False)
     draws = list(map(bootstrap.draws, runs.values()))
     (baseline, old), *others = runs.items()
-    differences, worse, changed, readings = list[Row](), list[Row](), list[Row](), list[str]()
+    differences, worse, changed = list[Row](), list[Row](), list[Row]()
+    readings, notes = list[str](), version_notes(runs)
     for (name, new), own in zip(others, draws[1:], strict=True):
         if not (rows := list(_differences(old, new, draws[0], own))):
-            raise InputError(
-                f"{baseline} and {name} have no metric in common.",
-                "Score both with the same --metrics.",
-            )
+            cause = f"{baseline} and {name} have no metric in common."
+            raise InputError(cause, "Score both with the same --metrics.")
         differences += [{"run": name} | row for row in rows]
+        notes += [
+            f"In {name}, {fault}."
+            for row in rows
+            if (fault := lost_classes(old, new, row["metric"]))
+        ][:2]
         if draws[0] and own:
             found = _worse_classes(old, new, draws[0], own)
             worse += [{"run": name} | row for row in found]
             changed += [{"run": name} | row for row in _changed_samples(old, new)]
-            for row in rows if found else ():
-                if (
-                    row["metric"] == found[0]["metric"]
-                    and new.descriptions[row["metric"]].gain(
-                        row["baseline"] or 0, row["value"] or 0
-                    )
-                    > 0
-                ):
-                    readings.append(
-                        f"In {name}, {row['metric']} improved overall, but got worse for"
-                        f" {listed((each['class'] for each in found), 4)}."
-                    )
-    method, notes = bootstrap.method(old), tuple(version_notes(runs))
+            key = old.explainer.class_metric or ""
+            if found and old.descriptions[key].gain(old[key] or 0, new[key] or 0) > 0:
+                titles = listed((each["class"] for each in found), 4)
+                readings.append(f"In {name}, {key} improved overall, but got worse for {titles}.")
+    method = bootstrap.method(old)
     return Comparison(
-        baseline, old.signature, method, differences, worse, changed, tuple(readings), notes
+        baseline, old.signature, method, differences, worse, changed, tuple(readings), tuple(notes)
     )
 
 
@@ -145,14 +140,21 @@ def _test(
     from scipy import special
 
     with np.errstate(invalid="ignore"):
-        error = standard_error(np.where(np.isinf(before) | np.isinf(after), np.inf, after - before))
-    if samples < 2 or not math.isfinite(error + difference):
+        changes = np.where(np.isinf(before) | np.isinf(after), np.inf, after - before)
+    error, size = scale * standard_error(changes), abs(difference)
+    if samples < 2 or not math.isfinite(error + size):
         return math.nan, math.nan
-    error *= scale
-    statistic = 0 if abs(difference) <= ROUNDING else abs(difference) / error if error else math.inf
-    return float(special.stdtrit(samples - 1, 1 - LEVEL / 2)) * error, 2 * float(
-        special.stdtr(samples - 1, -statistic)
-    )
+    reach = float(special.stdtrit(samples - 1, 1 - LEVEL / 2)) * error
+    if size <= ROUNDING:
+        return reach, 1.0
+    if error <= 1e-9 * size:  # all changed alike, which a few samples may do by chance
+        return (reach if _least_p(samples) < LEVEL else math.nan), _least_p(samples)
+    return reach, 2 * float(special.stdtr(samples - 1, -size / error))
+
+
+def _least_p(samples: int) -> float:
+    """The chance that every sample changes in one direction."""
+    return 2.0 ** (1 - samples)
 
 
 def _differences(
@@ -163,27 +165,34 @@ def _differences(
         difference, reach, p = second - first, math.nan, math.nan
         if before and after:
             reach, p = _test(
-                difference, before.metrics[name], after.metrics[name], after.scale, len(old.tally)
+                difference,
+                before.metrics[name],
+                after.metrics[name],
+                after.scale,
+                min(before.support(name), after.support(name)),
             )
-        gain = old.descriptions[name].gain(
-            first, second
-        )  # less than the difference if a sign turns
+        # The gain is less than the difference where a signed error changes its sign.
+        gain = old.descriptions[name].gain(first, second)
         verdict = (
-            "unclear" if not abs(gain) > max(reach, ROUNDING) else "better" if gain > 0 else "worse"
+            "unclear"
+            if not abs(gain) > np.maximum(reach, ROUNDING)
+            else "better"
+            if gain > 0
+            else "worse"
         )
         yield {
             "metric": name,
             "baseline": old[name],
             "value": new[name],
             "difference": defined(difference),
-            "interval": None if p != p else (difference - reach, difference + reach),
+            "interval": None if reach != reach else (difference - reach, difference + reach),
             "p": defined(p),
             "verdict": None if p != p else verdict,
         }
 
 
 def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> list[Row]:
-    """No paired test of k samples can give a p under 2 / 2 ** k."""
+    """Among many classes some rare one will change alike, so none gets less than its least p."""
     key, tested = old.explainer.class_metric, []
     if key is None or key != new.explainer.class_metric or len(old.per_class) < 2:
         return []
@@ -194,7 +203,7 @@ def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> lis
                 second - first, before.classes[title], after.classes[title], after.scale, samples
             )[1]
             if p == p:
-                tested.append((max(p, 2.0 ** (1 - samples)), title, first, second))
+                tested.append((max(p, _least_p(samples)), title, first, second))
     rows, corrected = [], 0.0
     for rank, (p, title, first, second) in enumerate(sorted(tested)):
         corrected = max(corrected, p * (len(tested) - rank))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from snellen.core.errors import InputError, counted, listed
+from snellen.core.errors import InputError, counted, listed, shown
 from snellen.core.ids import moves
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
@@ -15,8 +15,8 @@ def require_comparable(runs: Mapping[str, Result]) -> None:
     (name, first), *others = runs.items()
     for other_name, other in others:
         faults = list(unlike_settings(first, other))
-        if first.task == other.task:
-            faults += _unlike_truths(first, other, name, other_name)
+        # What the truth's digests cover depends on the settings.
+        faults = faults or list(_unlike_truths(first, other, name, other_name))
         if faults:
             raise InputError(
                 f"{name} and {other_name} cannot be compared.",
@@ -42,6 +42,16 @@ def unlike_settings(one: Result, other: Result, apart: Collection[str] = ()) -> 
             )
 
 
+def lost_classes(old: Result, new: Result, metric: str) -> str:
+    """A mean can rise just because a class has left it. Empty if none with a score has."""
+    rows = (
+        (title, row.get(metric), new.per_class.get(title, {}).get(metric))
+        for title, row in old.per_class.items()
+    )
+    lost = [title for title, before, after in rows if before and after is None]
+    return f"{metric} leaves out {listed(lost, 4)}, where it has become undefined" if lost else ""
+
+
 def version_notes(runs: Mapping[str, Result]) -> list[str]:
     """A different version only gets a note."""
     versions = sorted({str(run.fields["snellen"]) for run in runs.values()})
@@ -51,14 +61,19 @@ def version_notes(runs: Mapping[str, Result]) -> list[str]:
 
 
 def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> Iterator[str]:
-    if one.explainer.why_no_intervals:  # its samples do not pair, so the signature is all there is
-        for key in one.recipe.task().sized(one.tally).keys() & other.fields.keys():
-            if one.fields[key] != other.fields[key]:
-                yield (
-                    f"{key}: {setting_text(one.fields[key])} against"
-                    f" {setting_text(other.fields[key])}"
-                )
+    if not one.explainer.pairs_samples:  # so the signature is all there is
+        for key in one.recipe.task().sized(one.tally):
+            first, second = (setting_text(run.fields.get(key)) for run in (one, other))
+            if key in other.fields and (
+                first != second or (key, first) == ("generated", "unknown")
+            ):
+                yield f"{key}: {first} against {second}"
         return
+    for label, title in one.tally.classes.items() if one.explainer.has_class_ids else ():
+        own = other.tally.classes.get(label, title)
+        if own != title and str(label) not in (own, title):
+            yield f"class {shown(label)}: {shown(title)} against {shown(own)}"
+            break
     ids, noun = one.tally.ids, one.recipe.task_type.sample_noun
     places = moves(ids, other.tally.ids)
     for run, title, theirs in ((one, name, other), (other, other_name, one)):

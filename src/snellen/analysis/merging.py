@@ -1,10 +1,13 @@
 """Join shards that separate jobs scored."""
 
-from snellen.analysis.likeness import unlike_settings
+from dataclasses import replace
+
+from snellen.analysis.likeness import unlike_settings, version_notes
 from snellen.analysis.runs import Run, opened
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, counted
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
+from snellen.core.signature import setting_text
 from snellen.core.tally import Tally
 from snellen.core.task import with_warnings
 
@@ -19,25 +22,46 @@ def merged(runs: list[Run]) -> Result:
     (name, first), *others = (named := opened(runs)).items()
     for other_name, other in others:
         faults = list(unlike_settings(first, other))
-        if not faults and (ours := first.recipe.options) != (theirs := other.recipe.options):
-            faults = [
-                f"{key}: {ours.get(key)} against {theirs.get(key)}"
-                for key in ours
-                if key != "protocol" and ours[key] != theirs.get(key)
-            ]
+        if first.metrics.keys() != other.metrics.keys():
+            faults.append(f"metrics: {','.join(first.metrics)} against {','.join(other.metrics)}")
+        for key in first.recipe.task_type.kept if not faults else ():
+            ours, theirs = (setting_text(run.recipe.options[key]) for run in (first, other))
+            faults += [f"{key}: {ours} against {theirs}"] * (ours != theirs)
         if faults:
             raise InputError(
                 f"{name} and {other_name} cannot be merged.",
                 *faults,
                 "Score every shard with the same options.",
             )
-    task = first.recipe.task()
+    task, whole = first.recipe.task(), _joined(named)
     try:
-        tally = without_repeats(Tally.join([run.tally for run in named.values()]), task.sample_noun)
+        tally = without_repeats(whole, task.sample_noun)
     except InputError as error:
-        cause = str(error).partition("\n")[0]
+        cause = f"The runs conflict. {str(error).splitlines()[0]}"
         raise InputError(
-            f"The runs conflict. {cause}",
-            "Give each shard its own samples, with ids that no other has.",
+            cause, "Give each shard its own samples, with ids that no other has."
         ) from None
-    return task.result(tally)
+    result = task.result(tally)
+    repeats = (
+        f"{counted(len(whole) - len(tally), task.sample_noun)} that several runs have counted once."
+    )
+    return replace(
+        result,
+        notes=(*result.notes, *version_notes(named)),
+        readings=result.readings + (repeats,) * (len(tally) < len(whole)),
+    )
+
+
+def _joined(runs: dict[str, Result]) -> Tally:
+    """Samples without ids are numbered on from run to run."""
+    tally = Tally.join([run.tally for run in runs.values()])
+    if tally.has_ids:
+        return tally
+    outcomes = {(run.tally.digests.tobytes(), *run.metrics.values()) for run in runs.values()}
+    if any(run.tally.has_ids for run in runs.values()):
+        raise InputError("Some of the runs have ids for their samples, and others do not.")
+    if len(outcomes) < len(runs):
+        raise InputError(
+            "Two of the runs seem to be the same one.", "If they are not, give their samples ids."
+        )
+    return replace(tally, ids=range(len(tally)))

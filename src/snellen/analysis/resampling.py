@@ -16,6 +16,7 @@ from snellen.core.result import Result
 from snellen.core.workers import Progress, Workers
 
 Z95 = 1.96
+FEW = 30  # samples
 Interval = tuple[float, float] | None
 
 
@@ -67,6 +68,8 @@ class Bootstrap(NamedTuple):
             dict(zip(result.metrics, np.array(metrics, float).T, strict=True)),
             dict(zip(result.per_class, np.array(classes, float).T, strict=False)),
             1.0 if self.repeats else math.sqrt((count - omitted) / omitted),
+            count,
+            (1 - 1 / count) ** count if self.repeats else omitted / count,
         )
 
     def method(self, result: Result) -> str:
@@ -74,7 +77,10 @@ class Bootstrap(NamedTuple):
         noun = result.recipe.task_type.sample_noun
         kind = "resamples" if self.repeats else "paired resamples"
         draws = f"{self.resamples:,} {kind} of whole {noun}s with seed {self.seed}"
-        return why_no_intervals(result) or f"Intervals are 95%, from {draws}."
+        rough = f" With so few {noun}s they are rough, and may be too narrow." * (
+            len(result.tally) < FEW
+        )
+        return why_no_intervals(result) or f"Intervals are 95%, from {draws}.{rough}"
 
 
 class Draws(NamedTuple):
@@ -83,6 +89,17 @@ class Draws(NamedTuple):
     metrics: dict[str, Floats]
     classes: dict[str, Floats]
     scale: float  # from their spread to a standard error
+    samples: int
+    absence: float  # the chance that a resample lacks a given sample
+
+    def support(self, metric: str) -> int:
+        """How many samples define a metric, if so few that some resamples lack them all."""
+        undefined = float(np.isnan(self.metrics[metric]).mean())
+        return (
+            min(round(math.log(undefined, self.absence)), self.samples)
+            if undefined
+            else self.samples
+        )
 
 
 def why_no_intervals(result: Result) -> str:
@@ -101,11 +118,9 @@ def intervals_of(result: Result, draws: Draws | None) -> dict[str, Interval]:
     """Around the estimate. Percentiles would not be: resamples lose rare classes, and drift."""
     intervals: dict[str, Interval] = dict.fromkeys(result.metrics)
     for name, value in result.metrics.items():
-        if (
-            draws
-            and value is not None
-            and np.isfinite(reach := Z95 * standard_error(draws.metrics[name]) + 0 * value)
-        ):
+        if not draws or value is None or math.isinf(value) or draws.support(name) < 2:
+            continue
+        if math.isfinite(reach := Z95 * standard_error(draws.metrics[name])):
             low, high = result.descriptions[name].limits
             intervals[name] = max(value - reach, low), min(value + reach, high)
     return intervals

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import os
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,8 @@ from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError, shown
 from snellen.core.files import drafted
 from snellen.core.registry import load_task
-from snellen.core.result import Recipe, Result, Sheet, Summary, plain
+from snellen.core.result import Recipe, Result
+from snellen.core.summary import Sheet, Summary
 from snellen.core.tally import Table, Tally, unshared
 from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath, is_path
@@ -22,6 +23,19 @@ from snellen.tasks import TASKS
 
 FORMAT = 1
 MANIFEST = "run.json"
+SAVED = (
+    "task",
+    "signature",
+    "metrics",
+    "per_class",
+    "counts",
+    "notes",
+    "readings",
+    "sheets",
+    "intervals",
+    "interval_method",
+    "fields",
+)
 Run = Result | FilePath
 
 
@@ -38,11 +52,9 @@ def save(result: Result, path: FilePath) -> None:
 
         manifest = {
             "format": FORMAT,
-            **result.to_dict(),
+            **{key: getattr(result, key) for key in SAVED},
             "protocol": options.pop("protocol").settings(),
             "options": options,
-            "fields": result.fields,
-            "sheets": {name: [sheet.title, sheet.printed] for name, sheet in result.sheets.items()},
             "scopes": {name: metric.scope for name, metric in result.descriptions.items()},
             "tally": {
                 "ids": len(tally) if isinstance(tally.ids, range) else tally.ids,
@@ -51,15 +63,14 @@ def save(result: Result, path: FilePath) -> None:
                 "class_groups": list(tally.class_groups.items()),
                 "notes": tally.notes,
                 "facts": tally.facts,
+                "has_ids": tally.has_ids,
                 "tables": {
                     name: {key: _stored(column, store) for key, column in table.items()}
                     for name, table in tally.tables.items()
                 },
             },
         }
-        for key in ("protocol", "fields"):
-            manifest[key] = plain(manifest[key], as_lists=True)
-        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, allow_nan=False))
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
 
 
 def load(path: FilePath) -> Result:
@@ -83,8 +94,9 @@ def load(path: FilePath) -> Result:
 
 
 def opened(runs: Any) -> dict[str, Result]:
-    """Results by name, from a dictionary or a sequence of results and paths."""
-    if not isinstance(runs, dict):
+    """Results by name, from a result or a path, or a dictionary or a list of those."""
+    if not isinstance(runs, Mapping):
+        runs = runs if isinstance(runs, list | tuple) else [runs]
         names = [os.fspath(run) if is_path(run) else f"run {at}" for at, run in enumerate(runs, 1)]
         names = [
             name if names.index(name) == at else f"{name} ({at + 1})"
@@ -135,6 +147,7 @@ def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
         dict(stored["class_groups"]),
         tuple(stored["notes"]),
         stored["facts"],
+        stored["has_ids"],
     )
     if not len(tally.digests) == len(tally) > 0 or not all(
         _is_sound(table, tally) for table in tables.values()
@@ -159,26 +172,29 @@ def _is_sound(table: Table, tally: Tally) -> bool:
 def _result(manifest: dict[str, Any], tally: Tally) -> Result:
     """The numbers are the saved ones. Only curves are computed again, when they are used."""
     task_type = load_task(manifest["task"])
+    known, settings = task_type.named_protocols(), _tuples(manifest["protocol"])
     protocol = dataclasses.replace(
-        next(iter(task_type.named_protocols().values())), **_tuples(manifest["protocol"])
+        known.get(settings["name"], next(iter(known.values()))), **settings
     )
     recipe = Recipe(task_type, {"protocol": protocol, **manifest["options"]})
-    tables = manifest.get("tables", {})
     summary = Summary(
-        _numbers(manifest["metrics"]),
-        {title: _numbers(row) for title, row in manifest["per_class"].items()},
+        manifest["metrics"],
+        manifest["per_class"],
         manifest["counts"],
         tuple(manifest["notes"]),
         partial(_curves, recipe, tally),
         {
-            name: Sheet(title, list(map(_numbers, tables[name])), printed)
-            for name, (title, printed) in manifest["sheets"].items()
+            name: Sheet(title, list(map(_tuples, rows)), printed)
+            for name, (title, rows, printed) in manifest["sheets"].items()
         },
         tuple(manifest["readings"]),
         manifest["scopes"],
     )
     result = recipe.task().signed(tally, summary, _tuples(manifest["fields"]))
-    return dataclasses.replace(result, signature=str(manifest["signature"]))
+    as_saved = {
+        key: _tuples(manifest[key]) for key in ("signature", "intervals", "interval_method")
+    }
+    return dataclasses.replace(result, **as_saved)
 
 
 def _curves(recipe: Recipe, tally: Tally) -> dict[str, Floats]:
@@ -189,11 +205,3 @@ def _tuples(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _tuples(item) for key, item in value.items()}
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
-
-
-def _numbers(row: dict[str, Any]) -> dict[str, Any]:
-    """Metrics are the only columns that may be infinite, and their names have a capital."""
-    return {
-        key: float(value) if value in ("inf", "-inf") and not key.islower() else _tuples(value)
-        for key, value in row.items()
-    }

@@ -3,14 +3,17 @@
 import os
 import unicodedata
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from snellen.core import options
 from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, as_ids
-from snellen.core.result import Result, Sheet, rows_of
+from snellen.core.result import Result
+from snellen.core.summary import Sheet, rows_of
 from snellen.formats.folders import image_stem, text_ids
 from snellen.formats.rows import OTHER_IDS, id_column
 from snellen.formats.source import is_path
@@ -19,6 +22,10 @@ from snellen.formats.text import is_number
 
 MOST_VALUES = 100  # of one attribute
 MOST_NUMBERS = 12  # beyond which a numeric attribute is cut at its quartiles
+SLICES_DIFFER = (
+    "A mean over classes covers only those that a slice has, and drifts as they get rare."
+    " Compare slices of like size with each other, not with the whole."
+)
 BLANK = "(not given)"
 
 
@@ -46,11 +53,12 @@ def worst_sheet(result: Result, count: int) -> Sheet:
     title = (
         f"worst {result.recipe.task_type.sample_noun}s, by {result.explainer.samples().key.title}"
     )
+    count = options.checked("worst", count, options.count)
     return Sheet(title, sample_rows(result, worst_samples(result, count)), count)
 
 
-def slices_sheet(result: Result, attributes: Any) -> Sheet:
-    """The metrics of the samples that share each value of each attribute."""
+def sliced(result: Result, attributes: Any) -> Result:
+    """With the metrics of the samples that share each value of each attribute."""
     name, ids, columns = _attributes(attributes)
     rows, task, listing = _rows_by_sample(result, name, ids), result.explainer.task, []
     for title, cells in columns.items():
@@ -62,13 +70,24 @@ def slices_sheet(result: Result, attributes: Any) -> Sheet:
                 dict.fromkeys(result.metrics) if part is None else task.summarise(part).metrics
             )
             listing.append({"attribute": title, "value": value, "samples": len(members), **metrics})
-    return Sheet("slices", listing, len(listing))
+    readings = [SLICES_DIFFER] * (len(result.per_class) > 2)
+    if unused := sorted(set(range(len(ids))) - set(rows.tolist())):
+        readings.append(
+            f"No sample has these ids of {name}: {listed((ids[row] for row in unused), 4)}."
+        )
+    sheets = result.sheets | {"slices": Sheet("slices", listing, len(listing))}
+    return replace(result, sheets=sheets, readings=(*result.readings, *readings))
+
+
+def _cell(value: Any) -> str:
+    """A missing value is blank."""
+    return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else str(value)
 
 
 def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
     """From a table, a data frame, or a dictionary of one attribute by id."""
     if isinstance(given, Mapping):
-        return "the slices", as_ids(given), {"slice": list(map(str, given.values()))}
+        return "the slices", as_ids(given), {"slice": list(map(_cell, given.values()))}
     if is_path(given):
         table = Table(given, ["id", *OTHER_IDS])
         name, columns = (
@@ -80,10 +99,7 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
                 columns[title] = [cell.replace(",", ".") for cell in cells]
     elif hasattr(given, "columns"):
         name = "the slices"
-        columns = {
-            str(title): ["" if cell is None or cell != cell else str(cell) for cell in given[title]]
-            for title in given.columns
-        }
+        columns = {str(title): list(map(_cell, given[title])) for title in given.columns}
     else:
         raise InputError("Give slices as a table, a data frame, or a dictionary by id.")
     titles = [title for title in columns if column_key(title)]

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen.analysis.checking import named_numbers
 from snellen.analysis.likeness import unlike_settings
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
-from snellen.core.arrays import Array
-from snellen.core.decisions import Decisions
-from snellen.core.errors import InputError
-from snellen.core.result import defined, plain
+from snellen.core.decisions import Decisions, rates_of
+from snellen.core.errors import InputError, listed
+from snellen.core.result import Result, plain
+from snellen.core.summary import defined
 
 KEYS = ("precision", "recall", "F1", "cost", "TP", "FP", "FN")
 OWN_DATA = (
@@ -45,7 +44,7 @@ class Choice:
         return dict(plain(vars(self)))
 
     def __repr__(self) -> str:
-        from snellen.report.comparisons import choice_text
+        from snellen.report.choices import choice_text
 
         return choice_text(self)
 
@@ -55,31 +54,30 @@ class _Goal(NamedTuple):
     value: float
     costs: dict[str, float]
 
-    def figures(self, decisions: Decisions, thresholds: Any) -> dict[str, Array]:
-        found = decisions.at(thresholds)
+    def priced(self, found: dict[str, Any]) -> dict[str, Any]:
         return found | {"cost": self.costs["FP"] * found["FP"] + self.costs["FN"] * found["FN"]}
 
     def choose(self, decisions: Decisions) -> float | None:
         """Among equals, the highest threshold."""
         if self.kind == "at":
             return self.value
-        found = self.figures(decisions, candidates := decisions.candidates())
+        if self.kind == "best":
+            return decisions.best() if len(decisions.hits) else None
+        found = self.priced(decisions.at(candidates := decisions.candidates()))
         merits = {
-            "best": found["F1"],
             "cost": -found["cost"],
             "min_precision": np.where(found["precision"] >= self.value, found["recall"], np.nan),
             "min_recall": np.where(found["recall"] >= self.value, found["precision"], np.nan),
         }[self.kind]
-        is_hopeless = np.isnan(merits).all() or (self.kind == "best" and not len(decisions.hits))
-        return None if is_hopeless else float(candidates[np.nanargmax(merits)])
+        return None if np.isnan(merits).all() else float(candidates[np.nanargmax(merits)])
 
     def row(self, parts: list[tuple[Decisions, float | None]]) -> dict[str, Any]:
         """Of the pooled counts. A class without a threshold has nothing taken."""
         if all(threshold is None for _, threshold in parts):
             return dict.fromkeys(KEYS)
         counts = [each.at(np.inf if threshold is None else threshold) for each, threshold in parts]
-        hits, false = (np.zeros(sum(int(each[key]) for each in counts)) for key in ("TP", "FP"))
-        found = self.figures(Decisions(hits, false, sum(each.positives for each, _ in parts)), 0)
+        tp, fp, fn = (sum(int(each[key]) for each in counts) for key in ("TP", "FP", "FN"))
+        found = self.priced(rates_of(tp, tp + fp, tp + fn) | {"TP": tp, "FP": fp, "FN": fn})
         return {key: defined(np.asarray(found[key]).item()) for key in KEYS}
 
 
@@ -115,6 +113,11 @@ def threshold(
     if faults := list(unlike_settings(results[0], results[-1], apart=("threshold", "top"))):
         raise InputError(f"{' and '.join(runs)} were scored differently.", *faults)
     sides = [dict(result.explainer.decisions()) for result in results]
+    readings = []
+    if odd := sides[0].keys() ^ sides[-1].keys():
+        readings.append(
+            f"The two runs differ in their classes: only one has {listed(sorted(odd), 4)}."
+        )
     if not per_class:
         sides = [{"": Decisions.pooled(list(side.values()))} for side in sides]
     chosen = {name: goal.choose(each) for name, each in sides[0].items()}
@@ -125,8 +128,8 @@ def threshold(
         name: {"threshold": chosen.get(name), **goal.row([(each, chosen.get(name))])}
         for name, each in sides[-1].items()
     }
-    is_own = np.array_equal(results[0].tally.digests, results[-1].tally.digests)
-    readings = [OWN_DATA] * (is_own and goal.kind != "at")
+    if goal.kind != "at" and any(each is not None for each in chosen.values()):
+        readings += _flattery(results[0], results[-1])
     if unmet := [name for name in rows if chosen.get(name) is None]:
         readings.append(
             "No threshold meets the goal"
@@ -145,6 +148,26 @@ def threshold(
         signature,
         tuple(readings),
     )
+
+
+def _flattery(chooser: Result, tested: Result) -> list[str]:
+    """Samples without ids cannot be told apart, unless the whole runs are the same."""
+    one, other = chooser.tally, tested.tally
+    if one.has_ids and other.has_ids and chooser is not tested:
+        shared = len(
+            set(zip(one.ids, one.digests.tolist(), strict=True))
+            & set(zip(other.ids, other.digests.tolist(), strict=True))
+        )
+    else:
+        shared = len(other) * (
+            chooser.signature == tested.signature and chooser.metrics == tested.metrics
+        )
+    if shared in (0, len(other)):
+        return [OWN_DATA] * bool(shared)
+    return [
+        f"{shared:,} of the test run's {len(other):,} samples have the id and the truth of one"
+        " that chose the threshold."
+    ]
 
 
 def _goal(goals: dict[str, Any], cost: Any) -> tuple[_Goal, str]:
@@ -177,5 +200,5 @@ def _goal(goals: dict[str, Any], cost: Any) -> tuple[_Goal, str]:
 def _costs(given: Any) -> dict[str, float]:
     return {
         options.one_of("FP", "FN")(name): options.number(0)(value)
-        for name, value in named_numbers(given)
+        for name, value in options.named_numbers(given)
     }

@@ -12,13 +12,15 @@ from snellen.core.decisions import Decisions
 from snellen.core.errors import InputError
 from snellen.core.exhibits import Drawing, Plot, Series, confusion_plot
 from snellen.core.explaining import Explainer, SampleScores, Scorer, reliability_plot
-from snellen.core.result import Metric
+from snellen.core.summary import Metric
 
 MOST_CURVES = 5
 
 
 class ClassificationExplainer(Explainer[Classification]):
     """A sample is judged by how sure the model was of a wrong answer."""
+
+    has_class_ids = False
 
     @cached_property
     def _outcomes(self) -> Outcomes:

@@ -12,7 +12,7 @@ from snellen.core.arrays import Array, Rows, weighed
 from snellen.core.calibration import Calibration
 from snellen.core.decisions import rates_of
 from snellen.core.grouping_kernel import group
-from snellen.core.result import Scores, class_titles, mean_of, ratios
+from snellen.core.summary import Scores, class_titles, mean_of, ratios
 from snellen.core.tally import Tally
 
 RATES = ("precision", "recall", "F1")

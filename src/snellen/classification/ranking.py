@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows, offsets_of
-from snellen.core.result import ratios
+from snellen.core.summary import ratios
 from snellen.core.workers import Workers
 
 COLUMNS = 16  # that are transposed together: one cache line of single precision

@@ -10,7 +10,7 @@ from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Steps
 from snellen.core.arrays import Array
 from snellen.core.errors import counted
-from snellen.core.result import Metric, Sheet, Summary, Values, confusions_sheet, rows_of
+from snellen.core.summary import Metric, Sheet, Summary, Values, confusions_sheet, rows_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 

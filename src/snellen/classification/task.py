@@ -14,7 +14,7 @@ from snellen.classification.summarising import metrics_of, summary_of
 from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError, choices_hint, listed, shown
 from snellen.core.ids import Id
-from snellen.core.result import Metric, Summary
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
 from snellen.formats.rows import joined_rows, side_of

@@ -53,7 +53,7 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     add_options(parser, task, others=", or all")
     add_metrics(parser)
     parser.add_argument("--save", metavar="RUN", help="keep the run, to compare, check or report")
-    add_result_options(parser)
+    add_result_options(parser, has_classes=bool(task.class_noun))
     parser.add_argument("--dask", metavar="ADDRESS", help="measure on a Dask cluster")
     return parser
 
@@ -77,14 +77,15 @@ def add_options(
     add_threads(parser)
 
 
-def add_result_options(parser: Parser) -> None:
+def add_result_options(parser: Parser, has_classes: bool = True) -> None:
     """What to add to a result, and how to print it. ``Output`` reads these."""
     add = parser.add_argument
     add("--interval", action="store_true", help="add 95%% intervals, by the bootstrap")
     add_resampling(parser)
     add("--explain", action="store_true", help="add the kinds of error, and the worst samples")
     add("--slices", metavar="TABLE", help="score by each sample's attributes; needs a column id")
-    add("--class-csv", metavar="FILE", help="write each class's scores")
+    if has_classes:
+        add("--class-csv", metavar="FILE", help="write each class's scores")
     add("--sample-csv", metavar="FILE", help="write each sample's scores")
     add_json(parser)
     add_format(parser)

@@ -27,6 +27,7 @@ COMMANDS = {
 
 def main(arguments: list[str]) -> int:
     """The status is 0 when done, 1 if a check fails, and 2 for bad input or usage."""
+    status = 0
     try:
         status = _dispatch(arguments)
         sys.stdout.flush()
@@ -37,7 +38,7 @@ def main(arguments: list[str]) -> int:
         print("error: out of memory.", file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        return 0
+        return status
     except OSError as error:
         print(f"error: {error.filename or 'the output'}: {error.strerror}.", file=sys.stderr)
         return 2

@@ -1,5 +1,6 @@
 """The commands that read saved runs. Each imports only what it uses."""
 
+import contextlib
 import sys
 
 from snellen.cli.arguments import (
@@ -65,7 +66,9 @@ def check(arguments: list[str]) -> int:
     parser.add_argument("--baseline", metavar="RUN", help="for --max-drop")
     add_json(parser)
     output = Output(options := parser.parse(arguments))
-    output.print(verdict := checking.check(**options))
+    verdict = checking.check(**options)
+    with contextlib.suppress(BrokenPipeError):  # the status must not depend on who is reading
+        output.print(verdict)
     return int(not verdict)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows, weighed
-from snellen.core.result import Sheet, ratios, rows_of
+from snellen.core.summary import Sheet, ratios, rows_of
 
 BINS = 15
 EDGES = np.arange(BINS + 1) / BINS

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Floats
-from snellen.core.result import ratios
+from snellen.core.summary import ratios
 
 
 class Decisions(NamedTuple):

@@ -30,7 +30,7 @@ def printable(text: str) -> str:
 
 def clipped(text: str, most: int = 25) -> str:
     """Printable, and without its middle if it is long."""
-    text = printable(text)
+    text = printable(f'"{text}"' if text.isspace() else text)
     return (
         text
         if len(text) <= most

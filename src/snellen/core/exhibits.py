@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Rows
-from snellen.core.result import ratios
+from snellen.core.summary import ratios
 
 # Told apart with any common form of colour blindness.
 COLOURS = {

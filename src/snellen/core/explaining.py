@@ -12,7 +12,8 @@ from snellen.core.errors import InputError
 from snellen.core.exhibits import Drawing, Plot, Series
 from snellen.core.files import stamp_of
 from snellen.core.ids import Id
-from snellen.core.result import Metric, Result, Scores, Sheet
+from snellen.core.result import Result
+from snellen.core.summary import Metric, Scores, Sheet
 from snellen.core.tally import SOURCES, Tally
 from snellen.core.task import Task
 
@@ -31,6 +32,8 @@ class Explainer(Generic[T]):
     """The defaults suit any task, slowly. A task's subclass makes them quick, and adds its own."""
 
     why_no_intervals: ClassVar[str] = ""
+    pairs_samples: ClassVar[bool] = True  # whether two runs on one truth have the same samples
+    has_class_ids: ClassVar[bool] = True  # otherwise classes are known by name, in any order
 
     def __init__(self, task: T, result: Result) -> None:
         self.task, self.result, self.tally = task, result, result.tally

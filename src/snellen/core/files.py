@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Any
 
 from snellen.core.errors import InputError
 
@@ -56,7 +57,7 @@ def require_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(cause, "Its folder does not exist, or is read-only.")
 
 
-def require_other(output: str, *inputs: str) -> None:
+def require_other(output: str | os.PathLike[str], *inputs: Any) -> None:
     """An output must be writable, and must not take an input's place."""
     require_writable(output)
     for path in inputs:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from snellen.core.result import Sheet, Values, defined, rows_of
+from snellen.core.summary import Sheet, Values, defined, rows_of
 from snellen.core.tally import Tally
 
 

@@ -7,6 +7,7 @@ what it expected.
 import dataclasses
 import math
 import numbers
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -140,6 +141,18 @@ def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:
         return result
 
     return convert_all
+
+
+def named_numbers(given: Any) -> list[tuple[str, float]]:
+    """A dictionary, or text such as ``A=1,B=2``. A name may hold commas."""
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
+        parts = re.split(r"(?<=[\d.]),(?=[^,]*=)", given)
+        pairs = [part.rpartition("=")[::2] for part in parts]
+    if not all(name for name, _ in pairs):
+        raise ValueError("Write NAME=NUMBER.")
+    return [(str(name).strip(), number(-1e300, 1e300)(value)) for name, value in pairs]
 
 
 def ascending(convert: Converter[Any]) -> Converter[tuple[Any, ...]]:

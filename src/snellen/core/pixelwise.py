@@ -45,7 +45,9 @@ class Samples(NamedTuple):
         """The batch that has these tables. ``others`` are further fields of its tally."""
         tables = tables | {SOURCES: sources_of(truth=self.truth, prediction=self.predictions)}
         others["notes"] = self.notes + others.get("notes", ())
-        return Measured(self.ids, self.has_ids, Tally(self.ids, digests, tables, **others))
+        return Measured(
+            self.ids, self.has_ids, Tally(self.ids, digests, tables, has_ids=self.has_ids, **others)
+        )
 
 
 class PixelTask(EagerTask[P, R]):

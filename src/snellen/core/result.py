@@ -2,79 +2,20 @@
 
 import math
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, KeysView, Mapping
+from collections.abc import Callable, Iterator, KeysView
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import choices_hint, shown
-from snellen.core.ids import Id
 from snellen.core.protocol import Protocol
+from snellen.core.summary import Metric, Sheet, Values
 from snellen.core.tally import Tally
 
 if TYPE_CHECKING:
     from snellen.core.explaining import Explainer
     from snellen.core.task import Task
-
-Values = dict[str, float | None]  # None where a value is undefined
-
-
-class Metric(NamedTuple):
-    """How a metric is named and shown."""
-
-    name: str  # as in ``result["AP"]``
-    title: str  # its full name, fit to print alone
-    scope: str = ""  # what it covers
-    in_class_table: bool = False
-    better: str = "higher"  # or "lower", or "zero" for a signed error
-    limits: tuple[float, float] = (0.0, 1.0)
-
-    def as_error(self, least: float = 0.0, most: float = math.inf) -> "Metric":
-        """The same metric, with less being better."""
-        return self._replace(better="lower", limits=(least, most))
-
-    def gain(self, before: Any, after: Any) -> Any:
-        """How much better a value has become; negative if it is worse."""
-        if self.better == "zero":
-            return abs(before) - abs(after)
-        return after - before if self.better == "higher" else before - after
-
-
-class Sheet(NamedTuple):
-    """A further table of a result, such as a row for each case."""
-
-    title: str
-    rows: list[dict[str, Any]]  # of numbers, text and None, all with the same keys
-    printed: int = 0  # how many of the first rows the terminal shows
-
-
-class Summary(NamedTuple):
-    """What a task makes of a tally."""
-
-    metrics: Values
-    per_class: dict[str, Values]
-    counts: dict[str, int]  # of what was scored, by singular noun
-    notes: tuple[str, ...] = ()
-    curves: Callable[[], dict[str, Floats]] = dict  # called on first use; it must pickle
-    sheets: Mapping[str, Sheet] = MappingProxyType({})
-    readings: tuple[str, ...] = ()  # what the numbers suggest, in plain words
-    scopes: Mapping[str, str] = MappingProxyType({})  # of metrics, where the input decides them
-
-
-class Scores(NamedTuple):
-    """The bare numbers of a summary. NaN is undefined."""
-
-    metrics: dict[str, float]
-    per_class: dict[str, Any]  # columns, as arrays
-
-    def values(self) -> Values:
-        """The metrics as users get them."""
-        return {name: defined(value) for name, value in self.metrics.items()}
 
 
 class Recipe(NamedTuple):
@@ -126,6 +67,7 @@ class Result:
     recipe: Recipe
     _curves: Callable[[], dict[str, Floats]]
     intervals: dict[str, tuple[float, float] | None] = field(default_factory=dict)
+    interval_method: str = ""
 
     @cached_property
     def explainer(self) -> "Explainer[Any]":
@@ -171,7 +113,11 @@ class Result:
             "counts": self.counts,
             "notes": self.notes,
             "readings": self.readings,
-            **({"intervals": self.intervals} if self.intervals else {}),
+            **(
+                {"intervals": self.intervals, "interval_method": self.interval_method}
+                if self.intervals
+                else {}
+            ),
             **({"tables": self.tables} if self.sheets else {}),
         }
         return {key: plain(value) for key, value in content.items()}
@@ -198,7 +144,7 @@ class Result:
 
         bootstrap = Bootstrap.of(resamples, seed, **options)
         intervals = intervals_of(self, bootstrap.draws(self))
-        return replace(self, intervals=intervals, readings=(*self.readings, bootstrap.method(self)))
+        return replace(self, intervals=intervals, interval_method=bootstrap.method(self))
 
     def explained(self, worst: int = 5) -> "Result":
         """This result with the task's tables of why it fails, and the table ``worst``."""
@@ -209,9 +155,9 @@ class Result:
 
     def sliced(self, attributes: Any) -> "Result":
         """This result with the table ``slices``, from a table of attributes by ``id``."""
-        from snellen.analysis.samples import slices_sheet
+        from snellen.analysis.samples import sliced
 
-        return replace(self, sheets=self.sheets | {"slices": slices_sheet(self, attributes)})
+        return sliced(self, attributes)
 
     def to_frame(self, table: str = "classes") -> Any:
         """A pandas data frame of ``"classes"``, ``"samples"``, or one of ``tables``."""
@@ -258,60 +204,12 @@ class Result:
         return f"<Result {name}={value if value is None else round(value, 4)} {self.signature}>"
 
 
-def class_titles(classes: Mapping[Id, str]) -> list[str]:
-    """The names of classes, with the id added to any that two classes share."""
-    uses = Counter(classes.values())
-    return [name if uses[name] == 1 else f"{name} (id {key})" for key, name in classes.items()]
-
-
-def defined(value: float) -> float | None:
-    """NaN marks undefined values in arrays; users get None."""
-    return None if value != value else value
-
-
-def ratios(parts: Any, wholes: Any) -> Floats:
-    """Quotients, undefined where the whole is 0."""
-    quotients = np.full(np.broadcast(parts, wholes).shape, np.nan)
-    np.divide(parts, wholes, out=quotients, where=np.not_equal(wholes, 0))
-    return quotients
-
-
-def mean_of(values: Floats) -> Floats:
-    """The mean of the defined values; undefined if there are none."""
-    return ratios(np.nansum(values), np.sum(~np.isnan(values)))
-
-
-def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Columns, as arrays or lists, turned into rows with None for undefined."""
-    lists = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
-    rows = zip(*lists, strict=True)
-    if not any(value != value for each in lists for value in each):
-        return [dict(zip(columns, row)) for row in rows]  # noqa: B905
-    return [dict(zip(columns, map(defined, row), strict=True)) for row in rows]
-
-
-def confusions_sheet(
-    titles: list[str], true: Any, predicted: Any, noun: str, counts: Any = None
-) -> Sheet:
-    """The cells of a confusion matrix that are not 0, with the largest mistakes first."""
-    cells, owners = np.unique(true.astype(np.int64) * len(titles) + predicted, return_inverse=True)
-    sums, (true, predicted) = (
-        np.bincount(owners, counts).astype(np.int64),
-        np.divmod(cells, len(titles)),
-    )
-    order, names = np.lexsort((-sums, true == predicted)), np.array(titles, object)
-    rows = rows_of(
-        {"truth": names[true[order]], "predicted": names[predicted[order]], noun: sums[order]}
-    )
-    return Sheet("largest confusions", rows, min(5, int(np.count_nonzero(true != predicted))))
-
-
-def plain(value: Any, as_lists: bool = False) -> Any:
-    """As JSON can hold it. Named tuples become objects, unless ``as_lists``."""
+def plain(value: Any) -> Any:
+    """As JSON can hold it. Named tuples become objects."""
     if isinstance(value, float):
         return str(value) if math.isinf(value) else value
     if isinstance(value, dict):
-        return {key: plain(item, as_lists) for key, item in value.items()}
-    if hasattr(value, "_asdict") and not as_lists:
+        return {key: plain(item) for key, item in value.items()}
+    if hasattr(value, "_asdict"):
         return plain(value._asdict())
-    return [plain(item, as_lists) for item in value] if isinstance(value, tuple | list) else value
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value

@@ -36,9 +36,9 @@ def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
     tallies = [share.tally for share in shares if share.tally is not None]
     arrivals = [place for share in shares for place in share.arrivals]
     tally = Tally.join(tallies)
-    if not all(share.has_ids for share in shares):
-        arrivals = list(range(len(tally)))
-        tally = replace(tally, ids=list(arrivals))
+    has_ids = all(share.has_ids for share in shares)
+    arrivals = arrivals if has_ids else list(range(len(tally)))
+    tally = replace(tally, ids=tally.ids if has_ids else list(arrivals), has_ids=has_ids)
     places: dict[Id, int] = {}
     for key, place in zip(tally.ids, arrivals, strict=True):
         places[key] = min(place, places.get(key, place))

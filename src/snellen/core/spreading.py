@@ -14,12 +14,14 @@ PATH_OPTIONS = ("DIR", "FILE", "JSON", "PATH")
 
 def spread(task: Task[Any, Any, Any], executor: Executor, truth: Any, predictions: Any) -> Tally:
     """Workers get paths, not contents, so they must see the files under the same absolute paths."""
+    if hasattr(executor, "get_executor"):  # a Dask client, whose own futures are of another kind
+        executor = executor.get_executor(pure=False)
     if not callable(getattr(executor, "submit", None)):
         raise InputError("executor must be a concurrent.futures.Executor.")
     parts = task.split(_absolute(truth), _absolute(predictions), MOST_JOBS)
     options = {"threads": task.workers.threads or (1 if len(parts) > 1 else None), **task.given}
     for name, field in task.options().items():
-        if field.metadata["metavar"] in PATH_OPTIONS and name in options:
+        if field.metadata["metavar"].rpartition("|")[2] in PATH_OPTIONS and name in options:
             options[name] = _absolute(options[name])
         elif "@FILE" in field.metadata["metavar"]:
             options[name] = getattr(task.reading, name)

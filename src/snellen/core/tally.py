@@ -32,6 +32,7 @@ class Tally:
     class_groups: dict[Id, str] = field(default_factory=dict)  # such as rare or frequent
     notes: tuple[str, ...] = ()  # what the user should know about the input
     facts: dict[str, Any] = field(default_factory=dict)  # that measuring found, for the signature
+    has_ids: bool = True  # otherwise ``ids`` are only positions
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -103,6 +104,7 @@ class Tally:
             united(*(tally.class_groups for tally in tallies)),
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
             facts,
+            all(tally.has_ids for tally in tallies),
         )
 
 

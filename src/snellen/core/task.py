@@ -4,7 +4,7 @@ import typing
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import Field
+from dataclasses import Field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
@@ -12,8 +12,9 @@ from snellen.core.errors import InputError, InputWarning, choices_hint, shown
 from snellen.core.ids import Id
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
-from snellen.core.result import Metric, Recipe, Result, Summary
+from snellen.core.result import Recipe, Result
 from snellen.core.signature import fingerprint, signature
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.workers import Progress, Workers
 from snellen.version import VERSION
@@ -65,7 +66,7 @@ class Task(ABC, Generic[P, R, B]):
 
     name: ClassVar[str]
     sample_noun: ClassVar[str] = "image"
-    class_noun: ClassVar[str] = "class"
+    class_noun: ClassVar[str] = "class"  # empty for a task that has none
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
     explainer: ClassVar[str] = "snellen.core.explaining:Explainer"  # loaded when it is needed
@@ -164,7 +165,8 @@ class Task(ABC, Generic[P, R, B]):
 
     def tally_of(self, part: Any) -> Tally:
         """Read and measure one part."""
-        return self.measure([self.read(part[0], part[1], None)])
+        batch = self.read(part[0], part[1], None)
+        return replace(self.measure([batch]), has_ids=batch.has_ids)
 
     def evaluate(self, truth: Any, predictions: Any) -> Result:
         """Score a whole data set."""

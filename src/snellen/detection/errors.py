@@ -10,7 +10,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows, joined
 from snellen.core.grouping_kernel import group
-from snellen.core.result import mean_of
+from snellen.core.summary import mean_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes
@@ -23,6 +23,7 @@ from snellen.detection.summarising import outcomes_of
 from snellen.geometry.pairs import Candidates, Pairs
 
 KINDS = ("class", "location", "both", "duplicate", "background", "miss")
+CLASS, LOCATION, BOTH, DUPLICATE, ELSEWHERE, MISS = range(len(KINDS))
 BACKGROUND = 0.1  # the IoU up to which a prediction is near nothing
 BLOCK = 20_000
 
@@ -100,16 +101,16 @@ class Errors:
         lanes = Lanes([self.iou], [EVERY_SIZE[1:]] * (len(KINDS) + 1))
         every, bits = np.uint64(2**lanes.count - 1), np.uint64(1) << kinds.astype(np.uint64)
         true, false = self.true * every, self.false * (every ^ bits)
-        true[mended] |= bits[mended] & np.uint64(2)
+        true[mended] |= bits[mended] & np.uint64(1 << LOCATION)
         moved = mended[
-            kinds[mended] == 0
+            kinds[mended] == CLASS
         ]  # these become hits of another class, in rows of their own
         whole = outcomes_of(self._tally, self._protocol)
         assert whole.order is not None
         objects = np.bincount(self.true_labels[self.counted], None, self.classes)[:, None].repeat(
             lanes.count, axis=1
         )
-        objects[:, KINDS.index("miss")] -= np.bincount(self.true_labels[missed], None, self.classes)
+        objects[:, MISS] -= np.bincount(self.true_labels[missed], None, self.classes)
         outcomes = Outcomes(
             lanes,
             np.append(self.labels, self.true_labels[targets[moved]]),
@@ -123,7 +124,7 @@ class Errors:
         )
         traces = outcomes.trace(self._protocol.caps[-1:], recalls, self._workers)
         *fixed, average = (float(mean_of(each)) for each in traces.average[shown, :, 0].T)
-        counts = np.append(np.bincount(kinds[self.false], None, 5), missed.sum())
+        counts = np.append(np.bincount(kinds[self.false], None, MISS), missed.sum())
         return Breakdown(average, counts, np.maximum(np.array(fixed) - average, 0))
 
     def confusion(self, least_score: float) -> tuple[Rows, Rows, Flags]:
@@ -172,19 +173,15 @@ class Errors:
         rows, truths, overlaps = self.pairs.take(np.flatnonzero(~self.true[self.pairs.prediction]))
         is_alike = self.labels[rows] == self.true_labels[truths]
         kinds, targets = (
-            np.full(len(self.true), KINDS.index("background"), np.int8),
+            np.full(len(self.true), ELSEWHERE, np.int8),
             np.full(len(self.true), -1),
         )
-        kinds[rows[overlaps > BACKGROUND]] = KINDS.index("both")
-        kinds[rows[is_alike & self.found[truths] & (overlaps >= self.iou)]] = KINDS.index(
-            "duplicate"
-        )
-        for kind, kept in (("class", ~is_alike), ("location", is_alike)):  # a later kind prevails
+        kinds[rows[overlaps > BACKGROUND]] = BOTH
+        kinds[rows[is_alike & self.found[truths] & (overlaps >= self.iou)]] = DUPLICATE
+        for kind, kept in ((CLASS, ~is_alike), (LOCATION, is_alike)):  # a later kind prevails
             best = _best_pairs(rows, overlaps, np.flatnonzero(kept))
-            best = best[
-                overlaps[best] >= self.iou if kind == "class" else overlaps[best] <= self.iou
-            ]
-            kinds[rows[best]], targets[rows[best]] = KINDS.index(kind), truths[best]
+            best = best[overlaps[best] >= self.iou if kind == CLASS else overlaps[best] <= self.iou]
+            kinds[rows[best]], targets[rows[best]] = kind, truths[best]
         return kinds, targets
 
 

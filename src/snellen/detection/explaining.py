@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from snellen.core.exhibits import COLOURS, Drawing, Outline, Panel, Plot, Series
 from snellen.core.explaining import Explainer, SampleScores, Scorer, reliability_plot, samples_with
 from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, as_id
-from snellen.core.result import Metric, Sheet, confusions_sheet, rows_of
+from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
 from snellen.core.tally import SOURCES, unshared
 from snellen.detection.errors import KINDS, Errors
 from snellen.detection.instances import NOMINAL_SIDE
@@ -64,7 +65,10 @@ class DetectionExplainer(Explainer[Detection]):
             group(errors.labels, errors.classes, np.flatnonzero(side))
             for side in (errors.true, errors.false)
         )
-        hits, false = (np.split(scores[rows], offsets[1:-1]) for rows, offsets in grouped)
+        hits, false = (
+            [scores[rows[start:stop]] for start, stop in pairwise(offsets)]
+            for rows, offsets in grouped
+        )
         every = zip(*self._classes, hits, false, positives, strict=True)
         return {title: Decisions.of(*own) for title, is_shown, *own in every if is_shown}  # type: ignore[arg-type]
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from snellen.core.result import Metric
+from snellen.core.summary import Metric
 from snellen.detection.details import FREQUENCIES
 from snellen.detection.protocols import (
     COCO_BANDS,

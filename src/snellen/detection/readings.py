@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from snellen.core.errors import counted
-from snellen.core.result import Values
+from snellen.core.summary import Values
 from snellen.core.tally import Tally
 from snellen.detection.protocols import DetectionProtocol
 

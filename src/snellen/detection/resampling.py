@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Rows
 from snellen.core.grouping_kernel import group, repeated
-from snellen.core.result import Scores
+from snellen.core.summary import Scores
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes

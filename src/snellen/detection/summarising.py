@@ -9,7 +9,7 @@ import numpy as np
 from snellen.core.arrays import Flags, Floats
 from snellen.core.grouping_kernel import counts_of, group
 from snellen.core.ids import Id
-from snellen.core.result import Scores, Summary, class_titles, mean_of, rows_of
+from snellen.core.summary import Scores, Summary, class_titles, mean_of, rows_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes, Traces, count_objects

@@ -6,7 +6,8 @@ from typing import Any
 
 from snellen.core.errors import InputError, choices_hint, counted, listed, shown
 from snellen.core.ids import Id
-from snellen.core.result import Metric, Result, Summary
+from snellen.core.result import Result
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
 from snellen.detection import oddities, slips

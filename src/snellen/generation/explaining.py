@@ -9,7 +9,7 @@ from snellen.core.arrays import Floats, Rows
 from snellen.core.exhibits import Drawing, Plot, Series, grey_panel, thinned
 from snellen.core.explaining import Explainer, SampleScores
 from snellen.core.ids import Id
-from snellen.core.result import Metric
+from snellen.core.summary import Metric
 from snellen.core.tally import Tally
 from snellen.formats.folders import stem_id
 from snellen.formats.photos import photo, range_of
@@ -22,6 +22,7 @@ DISTANCE = Metric("distance", "distance from the real mean, in deviations").as_e
 class GenerationExplainer(Explainer[Generation]):
     """No image has a score of its own, but some lie far from every real one."""
 
+    pairs_samples = False
     why_no_intervals = (
         "There are no intervals: repeated images would add to FID's bias, so resampling"
         " is not valid."

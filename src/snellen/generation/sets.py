@@ -23,7 +23,7 @@ class Set(NamedTuple):
     name: str
     items: Any  # a list or batch of images, a matrix of features, or a list of one Statistics
     keys: list[Id] | None = None
-    is_folder: bool = False  # whose names another folder may well repeat
+    has_ids: bool = False  # a user's own; other keys may well recur in another shard
     notes: tuple[str, ...] = ()
 
     @property
@@ -89,7 +89,7 @@ def set_of(given: Any, side: str, ids: list[Id] | None) -> Set:
         raise InputError(
             f"There are {len(ids):,} ids for {counted(len(given), 'image')} in {name}."
         )
-    return Set(side, name, given, keys if ids is None else ids, bool(keys) and ids is None, notes)
+    return Set(side, name, given, keys if ids is None else ids, ids is not None, notes)
 
 
 def _images_in(folder: str) -> dict[Id, str]:

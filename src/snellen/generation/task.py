@@ -16,8 +16,9 @@ from snellen.core.eager import EagerTask, Measured
 from snellen.core.errors import InputError, counted
 from snellen.core.ids import Id
 from snellen.core.pixelwise import sources_of
-from snellen.core.result import Metric, Result, Sheet, Summary, rows_of
+from snellen.core.result import Result
 from snellen.core.signature import fingerprint, text_digests
+from snellen.core.summary import Metric, Sheet, Summary, rows_of
 from snellen.core.tally import SOURCES, Tally, one_each
 from snellen.core.task import Demo
 from snellen.generation.distances import Features, Moments, frechet_distance, kernel_distance
@@ -38,6 +39,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
     """Given ``truth``, it measures that once, and then takes generated images alone."""
 
     name = "generation"
+    class_noun = ""
     truth_help = "a folder of real images, their features as .npy, or their statistics as .npz"
     predictions_help = "the same for the generated images; names need not pair"
     protocols = PROTOCOLS
@@ -161,7 +163,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
             SOURCES: sources_of(image=part.items),
         }
         ids: list[Id] = [f"{part.side}/{key}" for key in part.keys or range(len(keys))]
-        if part.is_folder:
+        if not part.has_ids:
             ids = [
                 f"{key}#{digest >> 32:08x}" for key, digest in zip(ids, keys.tolist(), strict=True)
             ]

@@ -4,7 +4,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
-from snellen.core.result import Metric, Scores, Sheet, Summary, mean_of, ratios, rows_of
+from snellen.core.summary import Metric, Scores, Sheet, Summary, mean_of, ratios, rows_of
 from snellen.core.tally import Tally
 from snellen.geometry.labels import totals
 from snellen.overlap.distances import COLUMNS

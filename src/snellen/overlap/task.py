@@ -14,7 +14,7 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import NoOptions
 from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
-from snellen.core.result import Metric, Summary, ratios
+from snellen.core.summary import Metric, Summary, ratios
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.core.workers import Workers

@@ -7,7 +7,7 @@ import numpy as np
 from snellen.core.arrays import Array, Rows
 from snellen.core.exhibits import Drawing, Plot, Series, histogram, layer_of, picture_panel, thinned
 from snellen.core.explaining import Explainer, SampleScores, Scorer, samples_with
-from snellen.core.result import Metric
+from snellen.core.summary import Metric
 from snellen.formats.images import ids_of
 from snellen.formats.pixels import picture_of
 from snellen.panoptic import studies

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Flags, Floats, Rows
-from snellen.core.result import ratios
+from snellen.core.summary import ratios
 from snellen.core.tally import Table, Tally
 from snellen.geometry.labels import totals
 

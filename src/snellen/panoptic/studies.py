@@ -3,7 +3,7 @@
 import numpy as np
 
 from snellen.core.arrays import Array, Rows
-from snellen.core.result import Sheet, mean_of, rows_of
+from snellen.core.summary import Sheet, mean_of, rows_of
 from snellen.panoptic.matching import Outcome, Segmentation
 from snellen.panoptic.protocols import PanopticProtocol
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
-from snellen.core.result import (
+from snellen.core.summary import (
     Metric,
     Scores,
     Sheet,

@@ -5,7 +5,7 @@ import numpy as np
 from snellen.core.arrays import Array
 from snellen.core.exhibits import Plot, Series, histogram
 from snellen.core.explaining import Explainer, SampleScores, Scorer
-from snellen.core.result import Metric
+from snellen.core.summary import Metric
 from snellen.regression.task import Regression, terms_of
 
 MOST_OUTPUTS = 4  # that are plotted
@@ -13,6 +13,8 @@ MOST_OUTPUTS = 4  # that are plotted
 
 class RegressionExplainer(Explainer[Regression]):
     """With several outputs, a sample's errors are taken in deviations of each one's truth."""
+
+    has_class_ids = False
 
     def scorer(self) -> Scorer:
         terms = np.array(list(terms_of(self.tally.tables["rows"]["error"].T)))

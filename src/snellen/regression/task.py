@@ -12,8 +12,8 @@ from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id
 from snellen.core.options import NoOptions, option
 from snellen.core.protocol import Protocol
-from snellen.core.result import Metric, Scores, Summary, rows_of
 from snellen.core.signature import row_digests
+from snellen.core.summary import Metric, Scores, Summary, rows_of
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.rows import Side, joined_rows, side_of

@@ -1,16 +1,15 @@
-"""Comparisons and chosen thresholds as text."""
+"""A comparison as text."""
 
 import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from snellen.core.errors import clipped, printable
+from snellen.core.errors import printable
 from snellen.report.exporting import typeset
 from snellen.report.terminal import UNDEFINED, WIDTH, interval_text, number_text, rows_text, table
 
 if TYPE_CHECKING:
     from snellen.analysis.comparing import Comparison
-    from snellen.analysis.thresholds import Choice
 
 HEADER = ["metric", "baseline", "run", "difference", "95% interval", "p", ""]
 
@@ -78,26 +77,3 @@ def comparison_text(comparison: "Comparison", style: str) -> str:
         textwrap.wrap(printable(line), WIDTH) for line in (*comparison.readings, comparison.method)
     ]
     return "\n\n".join(map("\n".join, [*sections, [comparison.signature]]))
-
-
-def choice_text(choice: "Choice") -> str:
-    """The threshold is given in full, since rounding it could drop the prediction that set it."""
-
-    def exact(value: float | None) -> str:
-        return UNDEFINED if value is None else repr(value)
-
-    prices = ", ".join(f"{key} {price:g}" for key, price in choice.costs.items())
-    heading = (
-        "a threshold for each class" if choice.per_class else f"threshold {exact(choice.threshold)}"
-    )
-    sections = [[f"{heading}, for {choice.goal} (costs: {prices})"]]
-    if choice.per_class:
-        rows = [
-            {"class": clipped(name)} | row | {"threshold": exact(row["threshold"])}
-            for name, row in choice.per_class.items()
-        ]
-        sections.append(rows_text(rows))
-    totals = [{"": "chosen on"} | choice.chosen_on, {"": "applied to"} | choice.metrics]
-    sections.append(rows_text(totals if choice.is_applied else [choice.metrics]))
-    sections += [textwrap.wrap(reading, WIDTH) for reading in choice.readings]
-    return "\n\n".join(map("\n".join, [*sections, [choice.signature]]))

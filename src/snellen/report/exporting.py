@@ -12,7 +12,7 @@ from snellen.core.extras import require
 from snellen.core.files import drafted
 from snellen.core.result import Result
 from snellen.formats.source import FilePath
-from snellen.report.terminal import interval_text, number_text
+from snellen.report.terminal import alignments_of, interval_text, number_text
 
 LATEX_WORDS = {
     "\\": "textbackslash",
@@ -30,7 +30,7 @@ def rows_called(result: Result, table: str) -> list[dict[str, Any]]:
         "The table", table, options.one_of("classes", "samples", *result.sheets)
     )
     if table == "classes" and not result.per_class:
-        raise InputError(f"{result.task} has no classes.", "Export its samples.")
+        raise InputError(f"{result.task} has no classes.", "Export its samples, with --sample-csv.")
     if table == "classes":
         return [
             {result.recipe.task_type.class_noun: title} | row
@@ -61,7 +61,7 @@ def write_csv(result: Result, table: str, path: FilePath) -> None:
 
 
 def typeset_result(result: Result, style: str) -> str:
-    """The metrics, with any intervals."""
+    """The metrics with any intervals, then the tables that the terminal would show."""
     rows = [
         [
             name,
@@ -70,12 +70,17 @@ def typeset_result(result: Result, style: str) -> str:
         ]
         for name, value in result.metrics.items()
     ]
-    return typeset(
-        [["metric", "value", "95% interval"][: len(rows[0])], *rows],
-        "<>>"[: len(rows[0])],
-        [result.signature],
-        style,
-    )
+    header, alignments = ["metric", "value", "95% interval"][: len(rows[0])], "<>>"[: len(rows[0])]
+    remarks = list(filter(None, [result.interval_method, result.signature]))
+    tables = [typeset([header, *rows], alignments, remarks, style)]
+    for sheet in result.sheets.values():
+        if shown := sheet.rows[: sheet.printed]:
+            cells = [
+                list(map(number_text, line))
+                for line in (shown[0], *(row.values() for row in shown))
+            ]
+            tables.append(typeset(cells, alignments_of(shown[0]), [sheet.title], style))
+    return "\n\n".join(tables)
 
 
 def typeset(

@@ -19,6 +19,7 @@ from snellen.formats.source import FilePath
 
 SAMPLES = 8
 SIDE = 480  # pixels, of the longer side of a panel
+LETTER = 11  # the width of one, in those pixels
 PAPER = (238, 241, 245)
 
 
@@ -127,16 +128,28 @@ def _rendered(panel: Panel, photograph: Image.Image | None, is_sized: bool) -> d
         )
         canvas.paste(layer, mask=layer)
     canvas.save(content := io.BytesIO(), kind := "jpeg" if is_photo else "png", quality=85)
-    outlines = []
+    outlines, taken = [], list[tuple[float, float, float]]()
     for role, label, points, is_closed in (each for each in panel.outlines if len(each.points)):
         places = (points * scale).clip(-SIDE, 2 * SIDE).round(1)
-        x, y = places.min(axis=0).clip([2, 14], [max(size[0] - 60, 2), size[1]]).tolist()
+        x, y = places.min(axis=0).clip([2, 20], [max(size[0] - 60, 2), size[1]]).tolist()
+        reach = x + LETTER * min(len(label), 25)
+        is_free = not any(
+            abs(y - row) < 2 * LETTER and x < end and start < reach for row, start, end in taken
+        )
+        if (
+            is_titled := bool(label)
+            and role not in ("right", "ignored")
+            and is_free
+            and len(taken) < 12
+        ):
+            taken.append((y, x, reach))
         outlines.append(
             {
                 "role": role,
                 "label": label,
                 "points": places.tolist(),
                 "is_closed": is_closed,
+                "is_titled": is_titled,
                 "x": x,
                 "y": y - 3,
             }

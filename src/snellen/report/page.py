@@ -16,11 +16,13 @@ from snellen.core.decisions import Decisions
 from snellen.core.errors import InputError, clipped, printable
 from snellen.core.exhibits import COLOURS
 from snellen.core.files import drafted, require_other
-from snellen.core.result import Result, Sheet
+from snellen.core.result import Result
+from snellen.core.summary import Sheet
 from snellen.core.workers import Progress
 from snellen.formats.source import FilePath, is_path
 from snellen.report.comparisons import difference_text, p_text
-from snellen.report.terminal import counts_text, interval_text, number_text
+from snellen.report.exporting import rows_called
+from snellen.report.terminal import counts_text, interval_text, is_used, number_text
 
 HEADLINES = 4
 MOST_ROWS = 40  # of a further table
@@ -54,40 +56,38 @@ def write_report(
     from snellen.report.gallery import data_uri, gallery_of, photographs_in
     from snellen.report.plots import plots_of, svg_of
 
-    given = (
-        dict(runs)
+    listed = (
+        runs.values()
         if isinstance(runs, Mapping)
-        else list(runs)
+        else runs
         if isinstance(runs, list | tuple)
         else [runs]
     )
-    require_other(
-        os.fspath(path),
-        *map(
-            os.fspath,
-            filter(is_path, [slices, *(given.values() if isinstance(given, dict) else given)]),
-        ),
-    )
-    named = opened(given)
-    require_comparable(named)
-    if not isinstance(given, dict) and len(set(map(os.path.basename, named))) == len(named):
+    require_other(path, *filter(is_path, [slices, *listed]))
+    require_comparable(named := opened(runs))
+    if not isinstance(runs, Mapping) and len(set(map(os.path.basename, named))) == len(named):
         named = {os.path.basename(name): result for name, result in named.items()}
     photographs = None if images is None else photographs_in(images)
     bootstrap = Bootstrap.of(resamples, seed, threads, progress)
     sections = []
     for name, result in named.items():
-        sheets = (
-            result if slices is None else result.sliced(slices)
-        ).sheets | result.explainer.sheets()
+        shown = result if slices is None else result.sliced(slices)
+        sheets = shown.sheets | result.explainer.sheets()
         sections.append(
             {
                 "name": name,
-                "result": result,
+                "result": shown,
                 "intervals": intervals_of(result, bootstrap.draws(result)),
                 "plots": [
                     (plot.title, data_uri("svg+xml", svg_of(plot))) for plot in plots_of(result)
                 ],
-                "classes": _class_rows(result),
+                "classes": [
+                    row
+                    for row in rows_called(result, "classes")
+                    if is_used(dict(list(row.items())[1:]))
+                ]
+                if len(result.per_class) > 1
+                else [],
                 "sheets": [
                     _shortened(sheet)
                     for key, sheet in sheets.items()
@@ -140,15 +140,6 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def _class_rows(result: Result) -> list[dict[str, Any]]:
-    noun = result.recipe.task_type.class_noun
-    return (
-        [{noun: title} | row for title, row in result.per_class.items()]
-        if len(result.per_class) > 1
-        else []
-    )
-
-
 def _shortened(sheet: Sheet) -> Sheet:
     return (
         sheet
@@ -158,7 +149,7 @@ def _shortened(sheet: Sheet) -> Sheet:
 
 
 def _explorer(result: Result) -> dict[str, Any] | None:
-    """The counts at about 200 thresholds, for all classes together and for each."""
+    """The counts at some hundreds of thresholds, for all classes together and for each."""
     try:
         classes = result.explainer.decisions()
     except InputError:
@@ -169,13 +160,9 @@ def _explorer(result: Result) -> dict[str, Any] | None:
         return None
     low, high = (0, 1) if min(ends) >= 0 and max(ends) <= 1 else (min(ends), max(ends))
     steps = np.arange(STEPS + 1) / STEPS
-    thresholds = np.unique(
-        [
-            *(low * (1 - steps) + high * steps),
-            np.nextafter(max(ends), np.inf),
-            best := pooled.best(),
-        ]
-    )
+    hits = pooled.hits[:: max(len(pooled.hits) // STEPS, 1)].tolist()  # scores may be bunched
+    best, above = pooled.best(), np.nextafter(max(ends), np.inf)
+    thresholds = np.unique([*(low * (1 - steps) + high * steps), *hits, above, best])
     largest = set(sorted(classes, key=lambda title: -classes[title].positives)[:MOST_EXPLORED])
     offered = [("all classes", pooled)] * (len(classes) > 1) + [
         each for each in classes.items() if each[0] in largest

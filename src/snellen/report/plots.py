@@ -120,6 +120,7 @@ def _draw(axes: Axes, plot: Plot) -> None:
 
 def _draw_series(axes: Axes, plot: Plot) -> None:
     axes.grid(True)
+    axes.locator_params(nbins=5)
     handles = []
     for series in plot.series:
         kept = np.linspace(0, len(series.x) - 1, min(len(series.x), MOST_POINTS)).astype(int)

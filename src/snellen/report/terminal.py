@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from snellen.core.errors import clipped, counted, printable
-from snellen.core.result import Result, Sheet, Values
+from snellen.core.result import Result
+from snellen.core.summary import Sheet, Values
 
 MOST_CLASS_ROWS = 100
 EXTREMES = 15  # the best and worst classes shown when there are more
@@ -32,7 +33,11 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     sections.append([bold(headline), *others])
     if None in result.metrics.values():
         sections[-1].append(dim(f"{UNDEFINED}: undefined for this input."))
-    sections += [textwrap.wrap(printable(reading), WIDTH) for reading in result.readings]
+    sections += [
+        textwrap.wrap(printable(reading), WIDTH)
+        for reading in (*result.readings, result.interval_method)
+        if reading
+    ]
     sections.append([result.signature])
     return "\n\n".join("\n".join(lines) for lines in sections)
 
@@ -67,8 +72,12 @@ def interval_text(interval: Sequence[float] | None) -> str:
 def rows_text(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """Rows of text and numbers, under their keys."""
     cells = [list(map(number_text, row.values())) for row in rows]
-    alignments = "".join("<" if isinstance(cell, str) else ">" for cell in rows[0].values())
-    return table([list(map(printable, rows[0])), *cells], alignments)
+    return table([list(map(printable, rows[0])), *cells], alignments_of(rows[0]))
+
+
+def alignments_of(row: Mapping[str, Any]) -> str:
+    """Text to the left, and numbers to the right."""
+    return "".join("<" if isinstance(cell, str) else ">" for cell in row.values())
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
@@ -98,7 +107,7 @@ def _class_lines(result: Result) -> list[str]:
     known = [name for name in result.metrics if name in first_row]
     metrics = [name for name in known if result.descriptions[name].in_class_table] or known[:4]
     columns = [name for name in first_row if name not in result.metrics] + metrics
-    rows = [(name, row) for name, row in result.per_class.items() if _is_used(row)]
+    rows = [(name, row) for name, row in result.per_class.items() if is_used(row)]
     remarks = []
     if unused := len(result.per_class) - len(rows):
         remarks.append(f"Not shown: {counted(unused, 'class')} in neither truth nor predictions.")
@@ -116,7 +125,7 @@ def _class_lines(result: Result) -> list[str]:
     )
 
 
-def _is_used(row: Values) -> bool:
+def is_used(row: Values) -> bool:
     """Whether a class has a count above 0, or a defined metric."""
     return any(value or isinstance(value, float) for value in row.values())
 

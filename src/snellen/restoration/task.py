@@ -17,8 +17,8 @@ from snellen.core.ids import Id
 from snellen.core.means import mean_scores, score_sheet
 from snellen.core.options import spelt
 from snellen.core.pixelwise import PixelTask, Samples
-from snellen.core.result import Metric, Summary
 from snellen.core.signature import tuple_digests
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.workers import Workers
@@ -47,6 +47,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     """Each image is compared with its original."""
 
     name = "restoration"
+    class_noun = ""
     truth_help = "an original image or .npy file, or a folder of them"
     predictions_help = "the same, with the same stems, sizes and bit depth"
     protocols = PROTOCOLS

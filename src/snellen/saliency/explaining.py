@@ -13,7 +13,7 @@ from snellen.core.exhibits import (
     thinned,
 )
 from snellen.core.explaining import MeanExplainer, SampleScores, Scorer
-from snellen.core.result import Scores
+from snellen.core.summary import Scores
 from snellen.formats.images import colours_of
 from snellen.formats.pixels import picture_of
 from snellen.saliency.maps import truth_and_map

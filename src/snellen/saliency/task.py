@@ -15,8 +15,8 @@ from snellen.core.ids import Id
 from snellen.core.means import mean_scores, score_sheet
 from snellen.core.options import NoOptions
 from snellen.core.pixelwise import PixelTask, Samples, first_of
-from snellen.core.result import Metric, Summary
 from snellen.core.signature import tuple_digests
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.images import colours_of
@@ -45,6 +45,7 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
     """A map of values from 0 to 1, against a mask."""
 
     name = "saliency"
+    class_noun = ""
     truth_help = "a mask whose foreground is above 128, or a folder of them"
     predictions_help = "grey maps, with the same stems and sizes"
     protocols = PROTOCOLS

@@ -7,7 +7,7 @@ import numpy as np
 from snellen.core.arrays import Floats, Rows
 from snellen.core.errors import InputError
 from snellen.core.options import spelt
-from snellen.core.result import mean_of, ratios
+from snellen.core.summary import mean_of, ratios
 from snellen.core.tally import Table, Tally
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
 from snellen.formats.pixels import Picture, picture_of, require_alike, whole_labels

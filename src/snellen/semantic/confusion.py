@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
-from snellen.core.result import ratios
+from snellen.core.summary import ratios
 from snellen.geometry.labels import Pairs, totals
 
 

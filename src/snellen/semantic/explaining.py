@@ -15,7 +15,7 @@ from snellen.core.exhibits import (
     thinned,
 )
 from snellen.core.explaining import Explainer, SampleScores, Scorer, samples_with
-from snellen.core.result import Metric, class_titles, ratios
+from snellen.core.summary import Metric, class_titles, ratios
 from snellen.formats.pixels import picture_of
 from snellen.semantic import cityscapes
 from snellen.semantic.maps import label_maps

@@ -7,7 +7,7 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
 from snellen.core.ids import Id
-from snellen.core.result import (
+from snellen.core.summary import (
     Metric,
     Scores,
     Summary,

@@ -14,7 +14,7 @@ from snellen.core.eager import Measured
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
 from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
-from snellen.core.result import Metric, Summary
+from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames

@@ -6,7 +6,7 @@ from rapidfuzz.distance import Levenshtein
 from snellen.core.arrays import offsets_of
 from snellen.core.exhibits import Drawing, Outline, Panel, Plot, Series
 from snellen.core.explaining import Explainer, SampleScores, Scorer, summed_scorer
-from snellen.core.result import Metric, Sheet
+from snellen.core.summary import Metric, Sheet
 from snellen.text import recognition, regions
 
 LONGEST_SHOWN = 600  # characters

@@ -22,8 +22,8 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
-from snellen.core.result import Metric, Sheet, Summary, defined, ratios
 from snellen.core.signature import text_digests
+from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.rows import joined_rows
@@ -76,6 +76,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
 
     name = "text-recognition"
     sample_noun = "sample"
+    class_noun = ""
     truth_help = "lines of id, tab and text, or a .csv with the columns id and text"
     predictions_help = "the same"
     protocols = PROTOCOLS

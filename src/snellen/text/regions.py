@@ -19,8 +19,8 @@ from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, moves
 from snellen.core.options import NoOptions, option, rule
 from snellen.core.protocol import Protocol
-from snellen.core.result import Metric, Sheet, Summary, defined, ratios, rows_of
 from snellen.core.signature import id_digests, row_digests, sample_digests
+from snellen.core.summary import Metric, Sheet, Summary, defined, ratios, rows_of
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.regions import IGNORED, Regions, Rules, read_regions
@@ -53,6 +53,7 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
     """Regions are matched, and their text only marks those to ignore."""
 
     name = "text-detection"
+    class_noun = ""
     truth_help = "a folder or zip with a .txt for each image, or a PaddleOCR label file"
     predictions_help = "the same; an image without a file has no predictions"
     protocols = {"icdar15": ICDAR, "totaltext": TOTAL_TEXT}  # noqa: RUF012

@@ -39,7 +39,8 @@ for (const explorer of document.querySelectorAll(".explorer")) {
   const show = () => {
     for (const [name, value] of Object.entries(figures(field("threshold").valueAsNumber))) {
       const digits = ["precision", "recall", "F1"].includes(name) ? 4 : 0;
-      const style = { minimumFractionDigits: digits, maximumFractionDigits: 4 };
+      const places = { minimumFractionDigits: digits, maximumFractionDigits: 4 };
+      const style = name === "threshold" ? { maximumSignificantDigits: 6 } : places;
       const text = isNaN(value) ? "undefined" : value.toLocaleString("en", style);
       explorer.querySelector(`[data-show="${name}"]`).textContent = text;
     }
