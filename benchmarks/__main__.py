@@ -14,6 +14,7 @@ from benchmarks.rows import workloads as rows
 from benchmarks.segmentation import workloads as segmentation
 
 ROOT = Path(__file__).parent.parent
+HOME = ROOT.resolve() / "build" / "benchmark-data"
 WORKLOADS = (
     detection.WORKLOADS
     + segmentation.WORKLOADS
@@ -74,7 +75,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="workloads, by the start of their name")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=7)
-    parser.add_argument("--data", type=Path, default=ROOT / "build" / "benchmark-data")
+    parser.add_argument("--data", type=Path, default=HOME)
     arguments = parser.parse_args()
     for tree in ("src", "benchmarks"):  # pip compiled the peers' bytecode when it installed them
         compileall.compile_dir(ROOT / tree, quiet=1)

@@ -180,3 +180,14 @@ def test_a_missing_extra_names_its_command(missing, arguments, extra, tmp_path):
         text=True,
     )
     assert run.returncode == 2 and f"pip install '.[{extra}]'" in run.stderr
+
+
+def test_one_image_with_20000_objects_and_as_many_predictions():
+    corners = np.stack(np.divmod(np.arange(20_000), 200), axis=1) * 12.0
+    boxes, labels = np.c_[corners, corners + 10], np.zeros(20_000, int)
+    own = {"boxes": boxes + 0.5, "labels": labels, "scores": np.linspace(0, 1, 20_000)}
+    result = module_of("detection").evaluate(
+        [{"boxes": boxes, "labels": labels}], [own], max_detections=20_000
+    )
+    assert (result["AP75"], result["AR20000"]) == pytest.approx((1, 0.7))
+    assert [row["count"] for row in result.explained().tables["errors"]] == [0] * 6
