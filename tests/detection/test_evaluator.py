@@ -134,7 +134,7 @@ def test_samples_without_ids_are_numbered_as_they_arrive():
     one, other = Evaluator(), Evaluator()
     for evaluator, part in ((one, slice(2)), (one, slice(2, 5)), (other, slice(5, 9))):
         evaluator.update(targets[part], outputs[part])
-    assert one.merge(other).compute().tally.ids == list(range(9))
+    assert list(one.merge(other).compute().tally.ids) == list(range(9))
     assert verdict(one.compute()) == verdict(evaluate(targets, outputs))
     with pytest.raises(snellen.InputError, match="Some batches have ids"):
         one.update(targets[:1], outputs[:1], ids=[77])

@@ -1,3 +1,4 @@
+import copy
 import json
 import pickle
 
@@ -56,7 +57,7 @@ def test_everything_that_evaluation_leaves(tmp_path, kind, files, in_steps, seed
             finished(evaluator),
             ious,
             cells,
-            vars(evaluator.params),
+            copy.deepcopy(vars(evaluator.params)),
         )
 
     same(moves, *random_coco(seed, GEOMETRIES[kind]))

@@ -37,7 +37,9 @@ def rates(truth, predicted, **options):
 
 
 def areas(flags, scores):
-    pairs = [(true, own) for true, own in zip(flags.T, scores.T, strict=True) if true.any()]
+    pairs = [
+        (true, own) for true, own in zip(flags.T, scores.T.astype(float), strict=True) if true.any()
+    ]
     curves = [metrics.roc_auc_score(*pair) for pair in pairs if not pair[0].all()]
     precisions = [metrics.average_precision_score(*pair) for pair in pairs]
     return {
@@ -92,7 +94,7 @@ def test_binary_and_its_curves_equal_scikit_learn(seed, count):
     assert_agrees(result, named | areas(truth[:, None] > 0, scores[:, None]))
     x, y = ([0, *result.curves[key], 1] for key in ("false_positive_rate", "recall"))
     assert metrics.auc(x, y) == pytest.approx(result["AUROC"])
-    precision, _, thresholds = metrics.precision_recall_curve(truth, scores)
+    precision, _, thresholds = metrics.precision_recall_curve(truth, scores.astype(float))
     assert result.curves["precision"][1::2] == pytest.approx(
         precision[thresholds.searchsorted(result.curves["threshold"][1::2])]
     )

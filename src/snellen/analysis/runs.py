@@ -57,7 +57,7 @@ def save(result: Result, path: FilePath) -> None:
             "options": options,
             "scopes": {name: metric.scope for name, metric in result.descriptions.items()},
             "tally": {
-                "ids": len(tally) if isinstance(tally.ids, range) else tally.ids,
+                "ids": len(tally) if tally.ids == range(len(tally)) else list(tally.ids),
                 "digests": store(tally.digests),
                 "classes": list(tally.classes.items()),
                 "class_groups": list(tally.class_groups.items()),

@@ -47,7 +47,8 @@ class Evaluator:
         self._tallies: list[Tally] = []
         self._waiting: list[Batch] = []
         self._waiting_bytes = 0
-        self._arrivals: dict[Id, int] = {}  # each sample's place in the stream
+        self._arrivals: dict[Id, int] = {}  # each id's place in the stream
+        self._count = 0  # of the samples without ids
         self._classes: dict[Id, str] = {}
         self._facts: dict[str, Any] = {}
         self._has_ids: bool | None = None
@@ -65,14 +66,17 @@ class Evaluator:
         classes = united(self._classes, batch.classes) if is_news else self._classes
         facts = agreed(self._facts, getattr(batch, "facts", {}))
         if not batch.has_ids:
-            batch.ids = list(range(len(self._arrivals), len(self._arrivals) + len(batch.ids)))
-        if len(set(batch.ids)) < len(batch.ids) or not self._arrivals.keys().isdisjoint(batch.ids):
+            batch.ids = range(self._count, self._count + len(batch.ids))
+            self._count += len(batch.ids)
+        if batch.has_ids and (
+            len(set(batch.ids)) < len(batch.ids) or not self._arrivals.keys().isdisjoint(batch.ids)
+        ):
             self._add_with_repeats(batch)
         else:
             self._waiting.append(batch)
             self._waiting_bytes += batch.nbytes
         self._has_ids, self._classes, self._facts = batch.has_ids, classes, facts
-        for key in batch.ids:
+        for key in batch.ids if batch.has_ids else ():
             self._arrivals.setdefault(key, len(self._arrivals))
         if self._waiting_bytes > MOST_WAITING:
             self._measure_waiting()
@@ -91,7 +95,7 @@ class Evaluator:
             self._require_ids_alike(*kinds)
             tally, self._arrivals = combined(shares, self._task.sample_noun)
             self._tallies, self._has_ids, self._classes = [tally], kinds[0], tally.classes
-            self._facts = tally.facts
+            self._facts, self._count = tally.facts, len(tally)
         return self
 
     def compute(self, *, gather: bool = True, group: Any = None) -> Result:
@@ -123,7 +127,10 @@ class Evaluator:
             return Share(settings, None, [], True)
         self._tallies = [tally := Tally.join(self._tallies)]
         return Share(
-            settings, tally, [self._arrivals[key] for key in tally.ids], bool(self._has_ids)
+            settings,
+            tally,
+            [self._arrivals[key] for key in tally.ids] if self._has_ids else [],
+            bool(self._has_ids),
         )
 
     def _add_with_repeats(self, batch: Batch) -> None:

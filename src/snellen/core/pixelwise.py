@@ -2,8 +2,8 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from snellen.core.ids import Id
 from snellen.core.signature import Digests, sample_digests
 from snellen.core.tally import SOURCES, Table, Tally, one_each
 from snellen.core.task import P, R
+from snellen.core.workers import Workers
+
+T = TypeVar("T")
+WORTH_THREADS = 1 << 19  # bytes
 
 
 class Sample(NamedTuple):
@@ -60,6 +64,12 @@ class PixelTask(EagerTask[P, R]):
     @abstractmethod
     def measure_samples(self, samples: Samples) -> Measured:
         """Read and measure them, holding only a few at a time."""
+
+    def each_of(self, samples: Samples, work: Callable[[int], T], label: str) -> list[T]:
+        """``work`` on each position. Starting a thread costs more than a few small arrays."""
+        count = len(samples.ids)
+        is_small = count * getattr(samples.predictions[0], "nbytes", WORTH_THREADS) < WORTH_THREADS
+        return (Workers(1) if is_small else self.workers).map(work, range(count), label)
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
         if not (samples := self.pair(truth, predictions, ids)).ids:

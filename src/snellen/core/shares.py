@@ -17,7 +17,7 @@ class Share(NamedTuple):
 
     settings: dict[str, Any]
     tally: Tally | None  # None if it has no samples
-    arrivals: list[int]  # each sample's place in its stream
+    arrivals: list[int]  # each sample's place in its stream, if it has an id
     has_ids: bool
 
 
@@ -36,9 +36,8 @@ def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
     tallies = [share.tally for share in shares if share.tally is not None]
     arrivals = [place for share in shares for place in share.arrivals]
     tally = Tally.join(tallies)
-    has_ids = all(share.has_ids for share in shares)
-    arrivals = arrivals if has_ids else list(range(len(tally)))
-    tally = replace(tally, ids=tally.ids if has_ids else list(arrivals), has_ids=has_ids)
+    if not all(share.has_ids for share in shares):
+        return replace(tally, ids=range(len(tally)), has_ids=False), {}
     places: dict[Id, int] = {}
     for key, place in zip(tally.ids, arrivals, strict=True):
         places[key] = min(place, places.get(key, place))

@@ -87,7 +87,8 @@ def ratios(parts: Any, wholes: Any) -> Floats:
 
 def mean_of(values: Floats) -> Floats:
     """The mean of the defined values; undefined if there are none."""
-    return ratios(np.nansum(values), np.sum(~np.isnan(values)))
+    known = values[values == values]
+    return np.array(known.sum() / len(known) if len(known) else np.nan)
 
 
 def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """A tally: what measuring found in each sample, in flat arrays that join and split."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -87,17 +88,17 @@ class Tally:
         classes = (
             tallies[0].classes if tallies and are_alike else united(*(t.classes for t in tallies))
         )
-        ids: list[Id] = []
+        count = 0
         parts: dict[str, list[Table]] = {}
         for tally in tallies:
             for name, table in tally.tables.items():
-                part = table | {"sample": table["sample"] + len(ids)}
+                part = table | {"sample": table["sample"] + count}
                 if "class" in table and len(tally.classes) != len(classes):
                     part["class"] = moves(tally.classes, classes)[table["class"]]
                 parts.setdefault(name, []).append(part)
-            ids += tally.ids
+            count += len(tally)
         return cls(
-            ids,
+            _joined_ids([tally.ids for tally in tallies]),
             joined([np.empty(0, np.uint64), *(tally.digests for tally in tallies)]),
             {name: _stacked(tables) for name, tables in parts.items()},
             classes,
@@ -135,6 +136,14 @@ def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
             cause = f"The {name} is {facts[name]} in one part and {value} in another."
             raise InputError(cause, "Give every part in the same form.")
     return facts
+
+
+def _joined_ids(parts: list[Sequence[Id]]) -> Sequence[Id]:
+    """Ranges that follow each other stay one."""
+    ranges = [part for part in parts if isinstance(part, range)]
+    if ranges == parts != [] and all(a.stop == b.start for a, b in itertools.pairwise(ranges)):
+        return range(ranges[0].start, ranges[-1].stop)
+    return list(itertools.chain.from_iterable(parts))
 
 
 def _stacked(parts: list[Table]) -> Table:

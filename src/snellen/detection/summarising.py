@@ -81,9 +81,7 @@ def scores_of(
         wanted = [average for average in averages if average.crowding == level]
         by_name |= _by_class(tally, of_images(kept), protocol, wanted, workers)
     columns = {average.metric.name: by_name[average.metric.name][shown] for average in averages}
-    return Scores(
-        {name: float(mean_of(each[~np.isnan(each)])) for name, each in columns.items()}, columns
-    )
+    return Scores({name: float(mean_of(each)) for name, each in columns.items()}, columns)
 
 
 def curves_of(

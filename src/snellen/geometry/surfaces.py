@@ -1,7 +1,9 @@
 """The surfaces of masks in two or three dimensions, and the distances between them."""
 
 import functools
-from typing import NamedTuple
+import importlib.util
+from importlib.machinery import PathFinder
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,9 +62,7 @@ def cell_weights(spacing: tuple[float, ...], transposed: bool) -> Floats:
     places = np.arange(voxels)[::-1]
     cells = (np.arange(2**voxels)[:, None] >> places & 1).reshape(-1, *[2] * len(spacing))
     if len(spacing) == 3:
-        from surface_distance.lookup_tables import create_table_neighbour_code_to_surface_area
-
-        weights: Floats = create_table_neighbour_code_to_surface_area(spacing)
+        weights: Floats = _area_tables().create_table_neighbour_code_to_surface_area(spacing)
     else:
         down = (cells[:, 0] != cells[:, 1]).sum(axis=1)
         across = (cells[:, :, 0] != cells[:, :, 1]).sum(axis=1)
@@ -72,6 +72,14 @@ def cell_weights(spacing: tuple[float, ...], transposed: bool) -> Floats:
     if transposed:
         weights = weights[cells.T.reshape(voxels, -1).T @ (1 << places)]
     return weights
+
+
+def _area_tables() -> Any:
+    """surface-distance's one module of tables. Its package would also import SciPy, for 0.1 s."""
+    package: Any = importlib.util.find_spec("surface_distance")
+    found: Any = PathFinder.find_spec("lookup_tables", package.submodule_search_locations)
+    found.loader.exec_module(module := importlib.util.module_from_spec(found))
+    return module
 
 
 def distances(points: Points, targets: Points, spacing: tuple[float, ...]) -> Floats:

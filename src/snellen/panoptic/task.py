@@ -87,7 +87,7 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
             is_thing = [groups.get(label) == "things" for label in objects["label"].tolist()]
             return Sample(tables, objects | {"thing": np.array(is_thing, bool)}, note)
 
-        parts = self.workers.map(measure, range(len(samples.ids)), "matching")
+        parts = self.each_of(samples, measure, "matching")
         return measured_batch(samples, parts, classes=categories.names, class_groups=groups)
 
     def _painted(

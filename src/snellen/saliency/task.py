@@ -64,7 +64,7 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
             truth, own, note = truth_and_map(*pictures(samples, at, colours_of))
             return *measuring.counted(truth, own, self.protocol, "weightedF" in self.metrics), note
 
-        found = self.workers.map(count, range(len(samples.ids)), "measuring")
+        found = self.each_of(samples, count, "measuring")
         *columns, truths, notes = zip(*found, strict=True)
         moments, bins, adaptive, weighted = map(np.array, columns)
         passing = bins[..., ::-1].cumsum(axis=3, dtype=np.int32)[..., ::-1]

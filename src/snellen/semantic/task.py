@@ -83,8 +83,7 @@ class Semantic(PixelTask[SemanticProtocol, Reading]):
         return paired(truth, predictions, ids, MAP_ENDINGS, 2)
 
     def measure_samples(self, samples: Samples) -> Measured:
-        places = range(len(samples.ids))
-        parts = self.workers.map(lambda at: self._count(samples, at), places, "counting")
+        parts = self.each_of(samples, lambda at: self._count(samples, at), "counting")
         return measured_batch(samples, parts, classes=dict(self._names))
 
     def review(self, tally: Tally) -> Iterable[str]:
