@@ -38,6 +38,21 @@ def by_reference(scenes):
     return values, found
 
 
+def ties_with_its_threshold(own):
+    raised = own.astype(int) - own.min()
+    return (raised * own.size == 2 * raised.sum()).any()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_pixel_at_twice_the_mean_is_on_the_threshold_whatever_its_value(dtype):
+    truth = np.array([[0, 0, 0, 1, 1, 1]], bool)
+    for low in range(0, 50, 7):
+        for step in range(1, 50, 3):
+            own = (low + step * np.array([[0, 0, 0, 2, 3, 4]])).astype(dtype)  # twice the mean is 3
+            scores = evaluate([truth], [own], protocol="pysodmetrics", metrics="adaptiveF")
+            assert scores["adaptiveF"] == pytest.approx(1.3 * 2 / (0.3 * 3 + 2))
+
+
 @given(st.integers(0, 2**32), SHAPES)
 def test_equals_pysodmetrics(seed, shape):
     scenes = [scene(seed + step, shape) for step in range(2)]
@@ -47,6 +62,8 @@ def test_equals_pysodmetrics(seed, shape):
     if any((np.round(centre) + 1 >= shape).any() for centre in centres):
         assert 0 <= result["S"] <= 1  # the reference divides by an empty block
         expected["S"] = result["S"]
+    if any(ties_with_its_threshold(own) for _, own in scenes):  # the reference's rounding decides
+        expected |= {name: result[name] for name in ("adaptiveF", "adaptiveE")}
     assert result.metrics == pytest.approx(expected, abs=1e-9)
     assert result.curves["F"] == pytest.approx(found["fm"]["curve"][::-1], abs=1e-12)
     assert result.curves["precision"] == pytest.approx(found["pr"]["p"][::-1], abs=1e-12)

@@ -44,7 +44,9 @@ class Counter:
     low: double
     span: double
     full: double
-    limit: double
+    least: double  # this and the next two are as stored, so that ties are exact
+    limit: double  # the adaptive threshold, above the least
+    total: double
     _moments: double[:, ::1]
     _bins: longlong[:, :, ::1]
     _adaptive: longlong[:, ::1]
@@ -55,6 +57,8 @@ class Counter:
         """A value ``v`` stands for ``v / full``, stretched from ``low`` and ``high`` to 0 and 1."""
         self.thresholds, self.truncates, self.full = thresholds, truncates, full
         self.low, self.span = (low / full, high / full - low / full) if high > low else (0.0, 1.0)
+        self.least, self.limit = (low, high - low) if high > low else (0.0, full)
+        self.total = 0
         self._moments = np.zeros((8, 4))
         self._bins = np.zeros((2, 2, 257), np.int64)
         self._adaptive = np.zeros((2, 2), np.int64)
@@ -93,22 +97,18 @@ class Counter:
                         for x in range(values.shape[1]):
                             cell = 4 * (y >= row) + 2 * (x >= column) + truth[y, x]
                             self._add(turn, cell, values[y, x], 1)
-                total: double = 0
-                for cell in range(8):
-                    total += (
-                        self._moments[cell, 0] * self._moments[cell, 1] + self._moments[cell, 2]
-                    )
-                self.limit = min(2 * (total / (values.shape[0] * values.shape[1])), 1.0)
+                self.limit = min(2 * self.total / (values.shape[0] * values.shape[1]), self.limit)
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     def _add(self, turn: longlong, cell: longlong, value: double, pixels: longlong) -> cython.void:
-        p: double = (value / self.full - self.low) / self.span
         if turn:
-            self._adaptive[0, cell & 1] += pixels * (p >= self.limit)
-            self._adaptive[1, cell & 1] += pixels * (p > self.limit)
+            self._adaptive[0, cell & 1] += pixels * (value - self.least >= self.limit)
+            self._adaptive[1, cell & 1] += pixels * (value - self.least > self.limit)
             return
+        self.total += pixels * (value - self.least)
+        p: double = (value / self.full - self.low) / self.span
         if self._moments[cell, 0] == 0:
             self._moments[cell, 1] = p
         gap: double = p - self._moments[cell, 1]
