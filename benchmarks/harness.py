@@ -60,6 +60,10 @@ def timed(module, name, data, target, peers, route, *arguments, **others) -> Wor
 
 def race(workload: Workload, folder: Path, repeats: int) -> dict[str, Record]:
     """Run the contestants in turn, so that a change in the machine's load falls on all."""
+    for path in filter(Path.is_file, folder.rglob("*")):  # or the first alone waits for the disk
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
     records = {name: Record() for name in workload.contestants}
     for _ in range(repeats):
         for name, command in workload.contestants.items():

@@ -37,24 +37,13 @@ def _next_change(
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def _all_equal(pixels: Bytes, at: longlong, count: longlong, value: uchar) -> bint:
-    changes: uchar = 0
-    i: longlong
-    for i in range(count):  # a constant count lets the compiler use whole vectors
-        changes |= pixels[at + i] ^ value
-    return changes == 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
 def _all_zero(pixels: Bytes, at: longlong) -> bint:
-    """For 512 bytes, in four streams so that the loads need not wait for each other."""
+    """For 256 bytes, in four streams so that the loads need not wait for each other."""
     found: uchar = 0
     i: longlong
-    for i in range(128):
-        one: uchar = pixels[at + i] | pixels[at + i + 128]
-        other: uchar = pixels[at + i + 256] | pixels[at + i + 384]
+    for i in range(64):
+        one: uchar = pixels[at + i] | pixels[at + i + 64]
+        other: uchar = pixels[at + i + 128] | pixels[at + i + 192]
         found |= one | other
     return found == 0
 
@@ -62,15 +51,27 @@ def _all_zero(pixels: Bytes, at: longlong) -> bint:
 @cython.cfunc
 @cython.inline
 @cython.nogil
-def _run_end(pixels: Bytes, at: longlong, stop: longlong, value: uchar) -> longlong:
+def _run_end(pixels: Bytes, words: Words, at: longlong, stop: longlong, value: uchar) -> longlong:
     """The next byte that is not ``value``, or ``stop``."""
+    each_byte: ulonglong = 0x0101010101010101
+    even: ulonglong = each_byte * value
+    changes: ulonglong
+    i: longlong
     if value == 0:
-        while at + 512 <= stop and _all_zero(pixels, at):
-            at += 512
-    while at + 64 <= stop and _all_equal(pixels, at, 64, value):
-        at += 64
-    while at + 16 <= stop and _all_equal(pixels, at, 16, value):
-        at += 16
+        while at + 256 <= stop and _all_zero(pixels, at):
+            at += 256
+    while at + 32 <= stop:
+        changes = 0
+        for i in range(4):
+            changes |= words[at + 8 * i] ^ even
+        if changes:
+            break
+        at += 32
+    while at + 8 <= stop:
+        changes = cython.cast(ulonglong, words[at] ^ even)
+        if changes:  # count the whole bytes below the lowest change
+            return at + ((((changes - 1) & ~changes) >> 7 & each_byte) * each_byte >> 56 & 255)
+        at += 8
     while at < stop and pixels[at] == value:
         at += 1
     return at
@@ -96,7 +97,7 @@ def flips(
                         pixels, words, mask * size, height, slots, spare, edges, offsets[mask]
                     )
                 else:
-                    end = by_columns(pixels, mask * size, size, edges, offsets[mask])
+                    end = by_columns(pixels, words, mask * size, size, edges, offsets[mask])
                 if end < 0:
                     break
                 mask += 1
@@ -112,6 +113,7 @@ def flips(
 @cython.nogil
 def by_columns(
     pixels: cython.const[uchar][::1],
+    words: cython.const[ulonglong][:],
     start: longlong,
     size: longlong,
     edges: longlong[::1],
@@ -126,7 +128,7 @@ def by_columns(
         edges[end] = at - start
         end += inside != (pixels[at] != 0)
         inside = pixels[at] != 0
-        at = _run_end(pixels, at + 1, start + size, pixels[at])
+        at = _run_end(pixels, words, at + 1, start + size, pixels[at])
     if inside:
         edges[end] = size
     return end + inside

@@ -10,8 +10,9 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import bint, double, longlong, uchar
+from cython import bint, double, longlong, uchar, ulonglong
 
+from snellen.core.arrays import words_at_every_byte
 from snellen.core.workers import Workers
 from snellen.geometry import outlines, raster_kernel, runs_kernel
 
@@ -33,7 +34,7 @@ MAX_PIXELS = cython.declare(longlong, outlines.MAX_PIXELS)
 MAX_FLIPS = cython.declare(longlong, 2 * outlines.MAX_TRAVEL)
 MAX_COORDINATE = cython.declare(double, raster_kernel.MAX_COORDINATE)
 MOST_KEPT = cython.declare(longlong, 1 << 20)  # scratch that has grown past this is let go
-PORTION = 1 << 20  # pixels that a thread encodes at a time
+PORTION = 1 << 22  # pixels that a thread encodes at a time
 
 _idle = cython.declare(list, [])
 _zeros = cython.declare(object, np.zeros)
@@ -156,10 +157,10 @@ class Scratch:
 
     @cython.cfunc
     def rle(
-        self, end: longlong, height: longlong, width: longlong, size: longlong
+        self, start: longlong, end: longlong, height: longlong, width: longlong, size: longlong
     ) -> dict[str, Any]:
-        """The RLE of the edges up to ``end``."""
-        length: longlong = compress(self.edges, 0, end, size, self.text, 0)
+        """The RLE of the edges from ``start`` to ``end``."""
+        length: longlong = compress(self.edges, start, end, size, self.text, 0)
         return {"size": [height, width], "counts": self.buffer[:length].tobytes()}
 
     @cython.cfunc
@@ -178,7 +179,7 @@ class Scratch:
                 raise ValueError(f"A run cannot have {count} pixels.")
             position += count
             self.edges[i] = position
-        return self.rle(len(counts), height, width, position)
+        return self.rle(0, len(counts), height, width, position)
 
     @cython.cfunc
     def of_polygon(self, polygon: Any, height: longlong, width: longlong) -> dict[str, Any]:
@@ -200,7 +201,7 @@ class Scratch:
             raise ValueError("A polygon is longer than the limit.")
         self.reserve(flips)
         end: longlong = fill(self.numbers, 0, height, width, self.slots, self.edges, 0)
-        return self.rle(end, height, width, size)
+        return self.rle(0, end, height, width, size)
 
 
 @cython.cfunc
@@ -221,7 +222,7 @@ def encode(bimask: Any) -> Any:
         raise ValueError(f"Masks are H x W (x N) of uint8 or bool, not {shape} of {bimask.dtype}.")
     if not bimask.flags.f_contiguous:
         raise ValueError("ndarray is not Fortran contiguous. Use numpy.asfortranarray.")
-    if len(shape) == 3 and bimask.size > 4 * PORTION and shape[2] > 1:
+    if len(shape) == 3 and bimask.size > 2 * PORTION and shape[2] > 1:
         parts = np.array_split(bimask, min(shape[2], bimask.size // PORTION), axis=2)
         return [rle for rles in Workers().map(_encoded, parts) for rle in rles]
     rles = _encoded(bimask)
@@ -235,18 +236,27 @@ def _encoded(bimask: Any) -> list[Any]:
     height: longlong = shape[0]
     width: longlong = shape[1]
     size: longlong = _pixels(height, width)
+    words: cython.const[ulonglong][:] = words_at_every_byte(flat)
+    count: longlong = shape[2] if len(shape) == 3 else 1
     scratch: Scratch = _borrow()
-    rles = []
-    mask: longlong
+    scratch.reserve_rows(count)
+    mask: longlong = 0
     end: longlong
-    for mask in range(shape[2] if len(shape) == 3 else 1):
-        while True:
-            with cython.nogil:
-                end = by_columns(pixels, mask * size, size, scratch.edges, 0)
-            if end >= 0:
-                break
+    while mask < count:
+        with cython.nogil:
+            while mask < count:
+                end = by_columns(
+                    pixels, words, mask * size, size, scratch.edges, scratch.ends[mask]
+                )
+                if end < 0:
+                    break
+                mask += 1
+                scratch.ends[mask] = end
+        if mask < count:
             scratch.reserve(scratch.edges.shape[0] + 1)
-        rles.append(scratch.rle(end, height, width, size))
+    rles = []
+    for mask in range(count):
+        rles.append(scratch.rle(scratch.ends[mask], scratch.ends[mask + 1], height, width, size))
     _give_back(scratch)
     return rles
 
@@ -312,7 +322,7 @@ def merge(rleObjs: Any, intersect: Any = 0) -> dict[str, Any]:
     np.asarray(scratch.edges)[: len(edges)] = edges
     height: longlong = scratch.sizes[0, 0]
     width: longlong = scratch.sizes[0, 1]
-    rle = scratch.rle(len(edges), height, width, height * width)
+    rle = scratch.rle(0, len(edges), height, width, height * width)
     _give_back(scratch)
     return rle
 
