@@ -85,11 +85,6 @@ def weighed(values: Array, weights: Array | None) -> Array:
     return values if weights is None else values * weights
 
 
-def steady_sum(values: Array) -> Array:
-    """The sum along the last axis, with last digits that do not depend on the order."""
-    return np.asarray(np.sort(values).sum(axis=-1))
-
-
 def joined(arrays: Sequence[Array]) -> Array:
     """Concatenate, without a copy when there is only one."""
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

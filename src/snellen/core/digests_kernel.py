@@ -4,8 +4,16 @@ import cython
 from cython import longlong, ulonglong
 
 
-def scramble(digests: ulonglong[::1], words: cython.const[ulonglong][:] = None) -> None:
-    """SplitMix64's step on each digest, with its word: every bit moves every bit of the result."""
+def scramble(
+    digests: ulonglong[::1],
+    words: cython.const[ulonglong][:] = None,
+    are_floats: cython.bint = False,
+) -> None:
+    """SplitMix64's step on each digest, with its word: every bit moves every bit of the result.
+
+    Among the bits of floats, -0 counts as 0.
+    """
+    minus_zero: ulonglong = 0x8000000000000000 if are_floats else 0
     has_words: cython.bint = words is not None
     whole: ulonglong = 0xFFFFFFFFFFFFFFFF  # so that the file also runs uncompiled
     golden: ulonglong = 0x9E3779B97F4A7C15
@@ -14,9 +22,9 @@ def scramble(digests: ulonglong[::1], words: cython.const[ulonglong][:] = None) 
     i: longlong
     with cython.nogil:
         for i in range(digests.shape[0]):
-            x: ulonglong = cython.cast(
-                ulonglong, digests[i] ^ words[i] if has_words else digests[i]
-            )
+            x: ulonglong = cython.cast(ulonglong, digests[i])
+            if has_words and words[i] != minus_zero:
+                x ^= cython.cast(ulonglong, words[i])
             x = (x + golden) & whole
             x = ((x ^ x >> 30) * first) & whole
             x = ((x ^ x >> 27) * second) & whole

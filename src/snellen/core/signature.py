@@ -1,6 +1,7 @@
 """The one line that says how a number was made."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def text_digests(texts: Iterable[Any]) -> Digests:
 
 def id_digests(ids: Iterable[Id]) -> Digests:
     """A digest of each id."""
-    return text_digests([str(key).encode("utf-8", "replace") for key in ids])
+    return text_digests(map(str.encode, map(str, ids), repeat("utf-8"), repeat("replace")))
 
 
 def tuple_digests(rows: Iterable[tuple[Any, ...]]) -> Digests:
@@ -42,8 +43,9 @@ def row_digests(columns: Iterable[Array], count: int) -> Digests:
     """A digest of each row."""
     rows = np.zeros(count, np.uint64)
     for column in columns:
-        exact = column if column.dtype == np.uint64 else np.add(column, 0.0, dtype=np.float64)
-        scramble(rows, exact.view(np.uint64))
+        is_digest = column.dtype == np.uint64
+        exact = column if is_digest else column.astype(np.float64, copy=False)
+        scramble(rows, exact.view(np.uint64), not is_digest)
     return rows
 
 

@@ -101,7 +101,8 @@ def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[s
         return _of_frame(given, name, words, numbers)
     if isinstance(given, Mapping):
         return Side(name, _values(list(given.values()), name), as_ids(given))
-    return Side(name, _values(given, name), *_index_of(given))
+    ids, labels = _index_of(given)
+    return Side(name, _values(given, name), ids, row_labels=labels)
 
 
 def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
@@ -186,14 +187,10 @@ def _values(given: Any, name: str) -> Array:
 
 def id_column(keys: list[str]) -> int | None:
     """The column called id, or a first one whose name says that it is one."""
+    if "id" in keys:
+        return keys.index("id")
     first = next((key for key in keys if key), "")
-    return (
-        keys.index("id")
-        if "id" in keys
-        else keys.index(first)
-        if first in OTHER_IDS or first.endswith("_id")
-        else None
-    )
+    return keys.index(first) if first in OTHER_IDS or first.endswith("_id") else None
 
 
 def _value_columns(keys: list[str], named: Collection[str]) -> list[int]:
@@ -216,39 +213,34 @@ def _of_table(name: str, words: Collection[str], numbers: Collection[str]) -> Si
         else np.array([table.cells(at) for at in chosen], object).T
     )
     names = id_column(table.keys)
-    ids = None if names is None else table.text(table.keys[names])
-    if ids and "" in ids:
-        raise InputError(f"{table.place(ids.index(''))}: it has no id.")
+    ids = None
+    if names is not None:
+        if "" in (cells := table.text(table.keys[names])):
+            raise InputError(f"{table.place(cells.index(''))}: it has no id.")
+        ids = text_ids(cells)
     index = None if table.keys[0] else text_ids(table.cells(0))
-    return _titled(name, values, ids and text_ids(ids), table.titles, chosen, index)  # type: ignore[arg-type]
+    return _titled(name, values, ids, table.titles, chosen, index)
 
 
 def _of_frame(frame: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
     labels = list(frame.columns)
     titles = list(map(str, labels))
-    chosen, names = (
-        _chosen(name, titles, [*words, *numbers]),
-        id_column(column_keys(titles)),
-    )
-    ids, _, index = _index_of(frame)
+    chosen = _chosen(name, titles, [*words, *numbers])
+    ids, index = _index_of(frame)
+    if (names := id_column(column_keys(titles))) is not None:
+        ids = as_ids(np.asarray(frame[labels[names]]))
     values = np.asarray(frame[[labels[at] for at in chosen]])
-    return _titled(
-        name,
-        values,
-        ids if names is None else as_ids(np.asarray(frame[labels[names]])),
-        titles,
-        chosen,
-        index,
-    )
+    return _titled(name, values, ids, titles, chosen, index)
 
 
-def _index_of(given: Any) -> tuple[list[Id] | None, None, list[Any] | None]:
-    """A pandas index is an id only if it is called so."""
+def _index_of(given: Any) -> tuple[list[Id] | None, list[Any] | None]:
+    """A pandas index, as ids if it is called so, and otherwise as mere labels."""
     index: Any = getattr(given, "index", None)
     if not hasattr(index, "tolist"):
-        return None, None, None
-    is_id = column_key(index.name) == "id"
-    return (as_ids(index.tolist()), None, None) if is_id else (None, None, index.tolist())
+        return None, None
+    if column_key(index.name) == "id":
+        return as_ids(index.tolist()), None
+    return None, index.tolist()
 
 
 def _chosen(name: str, titles: list[str], named: Collection[str]) -> list[int]:

@@ -5,6 +5,7 @@ import csv
 import itertools
 import os
 import unicodedata
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TextIO
 
@@ -52,7 +53,7 @@ class Table:
         it, a header needs no landmark.
         """
         self.name = os.fspath(path)
-        self._lines: list[int] = []
+        self._lines = array("q")  # on which each row ends
         self._columns: dict[int, list[str]] = {}
         try:
             with opened_text(path, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
@@ -78,7 +79,7 @@ class Table:
 
     def keep(self, rows: list[int]) -> None:
         """Drop all other rows."""
-        self._lines = [self._lines[row] for row in rows]
+        self._lines = array("q", map(self._lines.__getitem__, rows))
         self._columns = {at: [cells[row] for row in rows] for at, cells in self._columns.items()}
 
     def lacks(self, what: str, *advice: str) -> InputError:
@@ -137,7 +138,7 @@ class Table:
     def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[str]]:
         """The cells of some rows at a time, end to end."""
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-        width, cells = len(self.keys), list[str]()
+        width, cells, numbers = len(self.keys), list[str](), self._lines
         for row in reader:
             if len(row) != width or not row[0].strip():
                 if not "".join(row).strip() and (width, row) != (1, [""]):  # pandas' empty cell
@@ -147,7 +148,7 @@ class Table:
                     place = f"{self.name}, line {reader.line_num + skipped:,}"
                     raise InputError(f"{place}: {cause}", "Quote cells that hold a separator.")
                 row = (row + [""] * width)[:width]
-            self._lines.append(reader.line_num + skipped)
+            numbers.append(reader.line_num + skipped)
             cells += row
             if len(cells) >= BLOCK:
                 yield cells

@@ -6,7 +6,7 @@ from snellen.core.arrays import Array
 from snellen.core.exhibits import Plot, Series, histogram
 from snellen.core.explaining import Explainer, SampleScores, Scorer
 from snellen.core.summary import Metric
-from snellen.regression.task import Regression, terms_of
+from snellen.regression.task import Regression
 
 MOST_OUTPUTS = 4  # that are plotted
 
@@ -17,7 +17,8 @@ class RegressionExplainer(Explainer[Regression]):
     has_class_ids = False
 
     def scorer(self) -> Scorer:
-        terms = np.array(list(terms_of(self.tally.tables["rows"]["error"].T)))
+        errors = self.tally.tables["rows"]["error"].T
+        terms = np.array([abs(errors), np.square(errors), errors])
         return lambda weights: self.task.scores(
             self.tally, np.einsum("ijk,k->ij", terms, weights / weights.sum())
         )

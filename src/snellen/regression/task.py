@@ -1,6 +1,6 @@
 """Regression as a task. The tally's ``rows`` has each output's ``truth`` and ``error``."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from snellen.core.options import NoOptions, option
 from snellen.core.protocol import Protocol
 from snellen.core.signature import row_digests
 from snellen.core.summary import Metric, Scores, Summary, rows_of
+from snellen.core.sums_kernel import steady_sum
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.rows import Side, joined_rows, side_of
@@ -102,8 +103,8 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
     def summarise(self, tally: Tally) -> Summary:
         names = list(tally.classes.values())
         units = self.protocol.units(names)
-        errors = np.sort(tally.tables["rows"]["error"].T)  # so that the rows' order moves no digit
-        means = np.array([term.mean(axis=1) for term in terms_of(errors)])
+        errors = tally.tables["rows"]["error"].T
+        means = np.array([steady_sum(errors, power) for power in (1, 2, 0)]) / len(tally)
         scores = self.scores(tally, means)
         readings: Iterable[str] = ()
         if len(set(units)) > 1:
@@ -131,7 +132,7 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
         )
 
     def scores(self, tally: Tally, means: Floats) -> Scores:
-        """The overall metrics and each output's, from the means of ``terms_of``."""
+        """The overall metrics and each output's, from mean absolute, squared and signed errors."""
         is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
         overall, each = (
             {"MAE": absolute, "MSE": square, "RMSE": np.sqrt(square), "bias": signed}
@@ -155,13 +156,6 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
             for name, side in zip(SIDES, sides, strict=True)
         )
         return Demo("500 random depths, with noise added to stand for two models", *paths)
-
-
-def terms_of(errors: Floats) -> Iterator[Floats]:
-    """Absolute, squared and signed errors, one at a time."""
-    yield abs(errors)
-    yield np.square(errors)
-    yield errors
 
 
 def squared(unit: str) -> str:

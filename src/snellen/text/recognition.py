@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats, steady_sum
+from snellen.core.arrays import Array, Floats
 from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
@@ -24,6 +24,7 @@ from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import text_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
+from snellen.core.sums_kernel import steady_sum
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.rows import joined_rows

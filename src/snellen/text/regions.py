@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats, steady_sum
+from snellen.core.arrays import Array, Floats
 from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, moves
@@ -21,6 +21,7 @@ from snellen.core.options import NoOptions, option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import id_digests, row_digests, sample_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios, rows_of
+from snellen.core.sums_kernel import steady_sum
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.regions import IGNORED, Regions, Rules, read_regions

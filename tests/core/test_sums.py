@@ -1,0 +1,29 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from snellen.core.signature import row_digests
+from snellen.core.sums_kernel import steady_sum
+
+pytestmark = pytest.mark.kernels
+
+
+@given(st.lists(st.floats(-1e150, 1e150), max_size=40), st.randoms(), st.sampled_from([0, 1, 2]))
+def test_a_sum_is_near_the_exact_one_in_any_order(values, random, power):
+    terms = [abs(value) ** power if power else value for value in values]
+    first, second = steady_sum(np.array([values, random.sample(values, len(values))]), power)
+    lost = 1e-30 * max(map(abs, terms), default=0)
+    assert first == second == pytest.approx(math.fsum(terms), rel=1e-15, abs=lost)
+
+
+def test_small_terms_survive_beside_large_ones_that_cancel():
+    values = np.array([[2.0**60, *[0.1] * 100_000, -(2.0**60)]])
+    assert steady_sum(values)[0] == pytest.approx(10_000, rel=1e-7)
+
+
+def test_both_zeros_have_one_digest():
+    first, second, third = row_digests([np.array([0.0, -0.0, 1.0])], 3)
+    assert first == second != third
