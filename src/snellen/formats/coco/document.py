@@ -101,7 +101,8 @@ class Document:
     def _images(self, at: int) -> tuple[ImageList, int]:
         spellings = tuple(IMAGE_KEYS.get(field, field) for field in FIELDS)
         wanted = field_bits(*IMAGE_KEYS)
-        images = Document(self._source, wanted, self._workers, self._block // 4 + 1, spellings)
+        block = min(self._block, BLOCK // 4)
+        images = Document(self._source, wanted, self._workers, block, spellings)
         records, end = images._records(at)
         return ImageList(records, self._source.read(at, end - at)), end
 
