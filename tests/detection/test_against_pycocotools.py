@@ -42,9 +42,10 @@ def test_own_thresholds_caps_and_bands(geometry, seed, thresholds, caps, bands):
     result = evaluate(truth, results, geometry=geometry, **options)
     reference = pycocotools_run(truth, results, geometry, **params)
     assert_same(result, reference)
+    is_taken = geometry == "keypoints" and min(caps) / 100 in thresholds  # AR5 is at OKS 0.05
     for name, values in (
         ("AP", reference.eval["precision"][..., 0, -1]),
-        (f"AR{min(caps)}", reference.eval["recall"][..., 0, 0]),
+        (f"AR{'_top' * is_taken}{min(caps)}", reference.eval["recall"][..., 0, 0]),
     ):
         expected = values[values > -1].mean() if (values > -1).any() else None
         assert result[name] == pytest.approx(expected, abs=1e-12)

@@ -1,6 +1,6 @@
 """The reference packages' networks, with seeded weights in place of any download.
 
-They need torchvision, whose compiled part does not load beside the tests' torch. So `make test`
+They need torchvision, whose compiled part does not load beside a CPU-only torch. So `make test`
 keeps them in a folder of their own, and they run in a process of their own.
 """
 
@@ -15,7 +15,7 @@ FOLDER = Path(sys.prefix, "references")
 
 def import_torchvision():
     sys.path.insert(0, str(FOLDER))
-    for name in ("nms", "qnms"):  # the models use neither
+    for name in ("nms", "qnms") if torch.__version__.endswith("+cpu") else ():  # no model uses them
         torch.library.define(f"torchvision::{name}", "(Tensor a, Tensor b, float c) -> Tensor")
     import torchvision
 

@@ -55,6 +55,7 @@ def assert_agrees(result, expected):
             assert result[name] == pytest.approx(value, abs=1e-12), name
 
 
+@pytest.mark.filterwarnings("ignore:Nearly every prediction")
 @given(SEEDS, COUNTS, st.integers(2, 7))
 def test_multi_class_equals_scikit_learn(seed, count, classes):
     rng = np.random.default_rng(seed)
