@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import snellen
@@ -36,6 +37,7 @@ def test_importing_snellen_loads_no_task():
     assert not {"numpy", "snellen.detection"} & set(loaded)
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 mixes integer types into floats")
 @pytest.mark.parametrize("geometry", ["box", "mask", "boundary", "keypoints"])
 def test_the_kernels_also_run_uncompiled(geometry, tmp_path, saved):
     compiled = shutil.ignore_patterns("*.so", "*.pyd")

@@ -140,7 +140,7 @@ def test_input_past_a_limit_is_refused_in_little_memory(name, tmp_path):
 @posix
 def test_ctrl_c_stops_a_step_that_python_cannot_interrupt_and_removes_the_draft(tmp_path):
     program = """
-import hashlib, snellen.cli.main
+import hashlib, signal, snellen.cli.main
 from snellen.core.files import drafted
 
 def endless(_):
@@ -149,6 +149,7 @@ def endless(_):
         print(flush=True)
         hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 snellen.cli.main.main = endless
 snellen.cli.run()
 """

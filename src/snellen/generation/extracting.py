@@ -34,7 +34,8 @@ class Extraction:
             name = getattr(own, "__name__", type(own).__name__)
             if name == "<lambda>":  # all have that name
                 code = own.__code__
-                name = f"lambda {tuple_digests([(code.co_code, code.co_names)])[0] >> 32:08x}"
+                digest = int(tuple_digests([(code.co_code, code.co_names)])[0])
+                name = f"lambda {digest >> 32:08x}"
             return {"network": f"own {name}"}
         return {
             "network": self._protocol.network,

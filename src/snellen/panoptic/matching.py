@@ -98,7 +98,8 @@ def heaviest(rows: Rows, columns: Rows, weights: Floats) -> Flags:
         from scipy import sparse
         from scipy.optimize import linear_sum_assignment
 
-        left, right = rows[edges], columns[edges] + rows.max() + 1
+        # Given 64-bit indexes, SciPy 1.11 finds wrong components and raises nothing.
+        left, right = np.array([rows[edges], columns[edges] + rows.max() + 1], np.int32)
         graph = sparse.coo_array((weights[edges], (left, right)), shape=[right.max() + 1] * 2)
         groups = sparse.csgraph.connected_components(graph, directed=False)[1][left]
         order = np.argsort(groups, kind="stable")
