@@ -17,6 +17,8 @@ import nibabel
 import numpy as np
 import pytest
 
+from snellen import InputError
+from snellen.formats.npy import read_npy
 from snellen.tasks import TASKS
 from tests.every_task import module_of
 
@@ -192,3 +194,15 @@ def test_one_image_with_20000_objects_and_as_many_predictions():
     )
     assert (result["AP75"], result["AR20000"]) == pytest.approx((1, 0.7))
     assert [row["count"] for row in result.explained().tables["errors"]] == [0] * 6
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("dtype", ["<f4", ">i2", "?", "<U3"])
+def test_an_array_is_read_in_pieces(order, dtype, tmp_path, monkeypatch):
+    monkeypatch.setattr("snellen.formats.npy.PIECE", 7)
+    values = np.arange(30).reshape(2, 3, 5).astype(dtype, order=order)
+    np.save(path := tmp_path / "a.npy", values)
+    assert np.array_equal(read_npy(path, "bifU"), values)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(InputError, match="too short"):
+        read_npy(path, "bifU")

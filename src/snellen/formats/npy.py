@@ -11,6 +11,8 @@ from snellen.core.arrays import Array
 from snellen.core.errors import InputError
 from snellen.formats.source import FilePath, unreadable
 
+PIECE = 1 << 24  # bytes read at once, since Ctrl-C must wait for a read to end
+
 
 def read_npy(path: FilePath, kinds: str = "biuf") -> Array:
     """An array whose type is of one of NumPy's ``kinds``."""
@@ -26,16 +28,17 @@ def array_in(file: IO[bytes], size: int, name: str, kinds: str = "biuf") -> Arra
     npy = np.lib.format
     try:
         is_first = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(
-            file
-        )
+        read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+        shape, is_fortran, dtype = read_header(file)
         if dtype.kind not in kinds:
             cause = f"{name} holds {'pickled objects' if dtype.hasobject else dtype}, not numbers."
             raise InputError(cause, "Save one regular array of numbers with numpy.save.")
-        if math.prod(shape) * dtype.itemsize > size:
+        length = math.prod(shape) * dtype.itemsize
+        content = np.empty(min(length, size), np.uint8)
+        pieces = (content[at : at + PIECE].data for at in range(0, len(content), PIECE))
+        if sum(map(file.readinto, pieces)) != length:  # type: ignore[attr-defined]
             raise ValueError(f"it is too short for its shape, {shape}.")
-        file.seek(0)
-        values: Array = npy.read_array(file, allow_pickle=False)
+        values: Array = np.ndarray(shape, dtype, content, order="F" if is_fortran else "C")
     except InputError:
         raise
     except (ValueError, EOFError, SyntaxError, tokenize.TokenError) as error:
