@@ -123,3 +123,17 @@ def test_folders_that_repeat_names_merge_whole(tmp_path):
     first.update(real, made[0])
     second.update(real, made[1])
     assert "|real:4|generated:8|" in first.merge(second).compute().signature
+
+
+def test_a_feature_function_gets_both_sets_in_one_form():
+    torch = pytest.importorskip("torch")
+    images, options = torch.rand(40, 3, 2, 2), {"metrics": "FID"}
+    first, second = (torch.nn.Sequential(torch.nn.Conv2d(3, 2, 2)) for _ in range(2))
+    result = evaluate(images, list(images), features=first, **options)
+    assert result["FID"] == pytest.approx(0, abs=1e-9)
+    assert evaluate(images, images, features=second, **options).signature != result.signature
+    for other in (images.permute(0, 2, 3, 1).numpy(), (255 * images).byte()):
+        with pytest.raises(InputError, match="input is float tensors in one part"):
+            evaluate(images, other, features=lambda batch: batch.reshape(len(batch), -1))
+    halves, thirds = lambda x: x[:, 0, 0] / 2, lambda x: x[:, 0, 0] / 3
+    assert len({evaluate(images, images, features=f).signature for f in (halves, thirds)}) == 2

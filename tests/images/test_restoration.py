@@ -139,3 +139,17 @@ def test_alpha_in_arrays_is_dropped_or_refused_and_gray_rounds_any_integers():
     assert wide["PSNR"] == evaluate(*sides, channels="gray")["PSNR"]
     with pytest.warns(InputWarning, match="predictions' values"):
         evaluate(sides[0] / 255, sides[1] / 1, data_range=1)
+
+
+def test_an_opened_palette_image_is_its_colours_as_its_file_is(tmp_path):
+    paths = [tmp_path / name for name in ("a.png", "b.png")]
+    pixels = np.random.default_rng(0).integers(0, 256, (16, 16, 3), np.uint8)
+    for path, colours in zip(paths, (200, 9), strict=True):
+        Image.fromarray(pixels).quantize(colours).save(path)
+    opened = ([Image.open(path)] for path in paths)
+    assert evaluate(*opened).metrics == evaluate(*paths).metrics
+
+
+def test_two_grey_images_are_not_taken_for_one_of_two_channels():
+    with pytest.raises(InputError, match="may be a batch"):
+        evaluate(*np.zeros((2, 16, 16, 2), np.uint8))

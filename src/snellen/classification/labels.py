@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,11 @@ from snellen.formats.folders import stem_id
 from snellen.formats.rows import Side
 from snellen.formats.tables import TRUTH_WORDS
 
+# Scores, and what pandas and spreadsheets write for no value.
 NOT_A_NAME = re.compile(
-    r"-?(0?\.\d+|\d+\.\d{3,}|[\d.]+e-\d+|nan|inf)", re.IGNORECASE
-)  # but a score
+    r"-?(0?\.\d+|\d+\.\d{3,}|[\d.]+e-\d+|nan|inf)|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE
+)
+UNLABELLED = ("NA", "N/A", "NULL", "null", -100)  # but each may be a class
 
 
 def label_of(value: Any) -> Id | None:
@@ -36,6 +38,15 @@ def indexes_of(names: Mapping[Id, str]) -> dict[Id, Id]:
     uses = Counter(names.values())
     labels = {label_of(name): key for key, name in names.items() if uses[name] == 1}
     return {label: key for label, key in labels.items() if isinstance(label, str)}
+
+
+def odd_labels(classes: Mapping[Id, str]) -> Iterator[str]:
+    """Notes on labels that are scored as classes of their own, but may not be."""
+    if marks := [key for key in classes if key in UNLABELLED or (key == -1 and 0 in classes)]:
+        yield f"The label {listed(marks)} is scored. If it stands for no label, drop those rows."
+    uses = Counter(name.casefold() for name in classes.values() if len(name) > 1)
+    if twins := [name for name in classes.values() if uses[name.casefold()] > 1]:
+        yield f"{listed(twins, 4)} differ only in letter case, but are scored as different classes."
 
 
 class Labels(NamedTuple):

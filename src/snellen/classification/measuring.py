@@ -52,9 +52,9 @@ class Measuring:
             cause = f"{own.name} has {listed(own.titles)} and also {listed(own.unread, 4)}"
             raise InputError(f"{cause}, and either could be meant.", "Remove one or the other.")
         digests = id_digests(labels.found).take(labels.codes)
-        is_label = (
-            column_key(own.titles[0]) == "label" if own.titles else own.values.dtype.kind != "f"
-        )
+        is_label = not isinstance(own.values.flat[0], float | np.floating)
+        if own.titles:
+            is_label = column_key(own.titles[0]) == "label"
         if own.values.ndim == 2:
             kind, classes, tables = self._of_columns(labels, own.as_numbers())
         elif is_label:
@@ -80,7 +80,7 @@ class Measuring:
                 f"{own.name} has one score a row, but {truth.side.name} has the labels"
                 f" {listed(truth.found)}.",
                 "Name the positive one with --positive (positive= in Python).",
-                'If the predictions are labels, give them as integers or in a column "label".',
+                'If they are labels, call their column "label", or give an array of integers.',
             )
         self._require_thresholdable(own)
         classes, (true,) = self._seen(truth)

@@ -115,6 +115,9 @@ def _reasons(outcomes: Outcomes, metrics: Values, columns: dict[str, Array]) -> 
             else:
                 yield f"The mean {name} leaves out {counted(count, 'class')} with {reason}."
     if metrics.get("ECE", 0) is None and outcomes.kind in ("binary", "multi-class"):
-        yield "ECE is undefined: the scores are not probabilities, and no softmax is guessed."
+        yield (
+            "ECE is undefined: the scores are not probabilities to within 0.001, and no softmax is"
+            " guessed. Take any softmax in float32."
+        )
     if outcomes.kind == "labels" and metrics.keys() & {"AUROC", "AP", "ECE"}:
         yield "AUROC, AP, ECE and top-K beyond 1 need scores, and these predictions are labels."

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen.classification.labels import indexes_of
+from snellen.classification.labels import indexes_of, odd_labels
 from snellen.classification.measuring import Measuring
 from snellen.classification.protocols import PROTOCOLS, ClassificationProtocol, Reading
 from snellen.classification.summarising import metrics_of, summary_of
@@ -65,7 +65,11 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
             cause = f"positive (--positive): there is no label {shown(positive)}."
             raise InputError(cause, choices_hint(positive, map(str, tally.classes)))
         if kind in ("labels", "multi-class") and self.protocol.threshold != 0.5:
-            yield "The threshold is not used: it applies to binary and multi-label scores."
+            yield "The threshold is not used: it applies to binary and multi-label scores." + (
+                " Integers are labels, so give scores as floats." * (kind == "labels")
+            )
+        if kind in ("labels", "binary"):
+            yield from odd_labels(tally.classes)
         if kind == "multi-label" and len(tally) > 20 and (rows["true"].sum(axis=1) == 1).all():
             yield (
                 "Every sample has one label, but is scored as multi-label. For top-1, give the"

@@ -66,7 +66,16 @@ def colours_of(content: bytes, name: str) -> Array:
     elif content.startswith(TIFF_STARTS) and (deep := _deep_tiff(content, name)) is not None:
         pixels = deep
     else:
-        pixels = _pillow_colours(content, name)
+        pixels = _pillow_colours(_opened(content, name))
+    return _opaque(pixels, name)
+
+
+def colours_in(image: Any, name: str) -> Array:
+    """The same, of an image that Pillow has opened."""
+    return _opaque(_pillow_colours(image), name)
+
+
+def _opaque(pixels: Array, name: str) -> Array:
     if pixels.shape[2] in (2, 4):
         pixels = without_alpha(
             pixels, 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max, name
@@ -152,8 +161,7 @@ def _opened(content: bytes, name: str) -> Any:
     return image
 
 
-def _pillow_colours(content: bytes, name: str) -> Array:
-    image = _opened(content, name)
+def _pillow_colours(image: Any) -> Array:
     if image.mode.startswith(("I", "F")):
         pixels = np.asarray(image)
         return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)[:, :, None]

@@ -49,11 +49,12 @@ def stack_of(batch: Any, name: str, channels_first: bool | None = None) -> Array
 
 
 def refuse_ambiguous(given: Any, name: str) -> None:
-    """Three axes are one image, unless there would be unusually many channels."""
+    """Three axes are one image, unless it would have an unusual number of channels."""
     shape = tuple(getattr(given, "shape", ()))
-    if len(shape) == 3 and min(shape[0], shape[2]) > USUAL_CHANNELS:
+    if len(shape) == 3 and min(shape[0], shape[2]) not in (0, 1, 3, 4):
         raise InputError(
-            f"{name}, of shape {list(shape)}, may be a batch of grey images or one of many bands.",
+            f"{name}, of shape {list(shape)}, may be a batch of grey images or one of"
+            " several bands.",
             "For a batch, add the channel's axis. For one image, put it in a list.",
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 from snellen.core.arrays import Floats, as_array, is_tensor
 from snellen.core.errors import InputError
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
-from snellen.formats.images import Decoder, labels_of
+from snellen.formats.images import Decoder, colours_in, colours_of, labels_of
 from snellen.formats.npy import read_npy
 from snellen.formats.source import unreadable
 
@@ -28,6 +28,8 @@ class Picture(NamedTuple):
 
 def picture_of(source: Any, name: str, decode: Decoder = labels_of) -> Picture:
     """Read a path, or take an array. ``decode`` says what an image file's pixels stand for."""
+    if decode is colours_of and hasattr(source, "getbands"):  # NumPy would take a palette's indexes
+        return Picture(name, colours_in(source, name))
     if not isinstance(source, str):
         on_device = is_tensor(source) and source.device.type != "cpu"
         return Picture(name, source.detach() if on_device else as_array(source, name))

@@ -111,6 +111,9 @@ def _of_files(name: str, files: list[tuple[str, str]], rules: Rules) -> Regions:
         numbers = [number for number, line in enumerate(each[file], 1) if line.strip()]
         return f"{files[file][0]}, line {numbers[row - starts[file]]:,}"
 
+    if rules.any_polygons and rules.is_truth and lines and all(map(_is_bare, lines)):
+        cause = f"No line of {name} has a text after its points, but true polygons need one."
+        raise InputError(cause, "End each line with a comma and its text, or with a comma alone.")
     sizes = [_numbers_in(line, rules) for line in lines] if rules.any_polygons else [8] * len(lines)
     fields, texts = [], []
     for row, (line, size) in enumerate(zip(lines, sizes, strict=True)):
@@ -133,6 +136,10 @@ def _of_files(name: str, files: list[tuple[str, str]], rules: Rules) -> Regions:
     images = _images([os.path.splitext(os.path.basename(path))[0] for path in paths], paths)
     texts = [_unquoted(text) if text[:1] == '"' else text for text in texts]
     return Regions(name, images, counts, Polygons(points.reshape(-1, 2), ends // 2), texts, place)
+
+
+def _is_bare(line: str) -> bool:
+    return line.count(",") % 2 == 1 and all(map(is_number, line.split(",")))
 
 
 def _numbers_in(line: str, rules: Rules) -> int:

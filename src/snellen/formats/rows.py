@@ -1,6 +1,8 @@
 """One side of a task whose samples are rows: a table, a ``.npy`` file, or what a program holds."""
 
+import itertools
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -16,6 +18,7 @@ from snellen.formats.source import is_path
 from snellen.formats.tables import Table, column_key, column_keys
 
 OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
+PREDICTED = re.compile(r"pred|prob|logit|output|estimate|_hat$", re.IGNORECASE)  # in a title
 
 
 class Side(NamedTuple):
@@ -134,6 +137,7 @@ def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
             cause if truth.ids is None else "ids= has no use here: the truth has its own."
         )
     ids = truth.ids if ids is None else ids
+    notes += _copied_truth(truth, predictions)
     return Joined(
         range(len(truth.values)) if ids is None else ids, ids is not None, truth, predictions, notes
     )
@@ -146,23 +150,43 @@ def _by_position(truth: Side, predictions: Side) -> tuple[str, ...]:
             f" {len(predictions.values):,}."
         )
         raise InputError(cause, "Without ids on both sides, rows are joined by position.")
-    first, second = (
-        list(map(str, side.ids or side.row_labels or ()))
-        if truth.row_labels or predictions.row_labels
-        else []
-        for side in (truth, predictions)
-    )
-    if first and second and first != second and set(first) == set(second):
-        cause = f"{truth.name} and {predictions.name} have the same index in different orders."
-        raise InputError(
-            cause, 'To join by it, call it "id" on both sides. To join by position, drop it.'
-        )
-    return tuple(
+    notes: tuple[str, ...] = ()
+    for pair in itertools.product(*((side.row_labels, side.ids) for side in (truth, predictions))):
+        if not (pair[0] and pair[1]) or pair[0] == pair[1]:
+            continue
+        first, second = (list(map(str, labels or ())) for labels in pair)
+        if first != second and set(first) == set(second):
+            cause = f"{truth.name} and {predictions.name} have the same index in different orders."
+            raise InputError(
+                cause, 'To join by it, call it "id" on both sides. To join by position, drop it.'
+            )
+        is_counting = list(range(len(first))) in pair
+        if first != second and not is_counting and not set(first).isdisjoint(second):
+            notes = ("Rows were joined by position, though their indexes differ.",)
+    return notes + tuple(
         f"Rows were joined by position. If {shown(side.unread[0])} in {side.name} names them,"
         ' call it "id".'
         for side in (truth, predictions)
         if side.ids is None and side.unread
     )
+
+
+def _copied_truth(truth: Side, predictions: Side) -> tuple[str, ...]:
+    """A table of results often has the truth under the usual title, and the predictions beside."""
+    named = list(filter(PREDICTED.search, predictions.unread))
+    spare = named or [title for title in predictions.unread if title not in truth.unread]
+    if not spare or not predictions.titles or truth.values.shape != predictions.values.shape:
+        return ()
+    pairs = zip(truth.values.flat, predictions.values.flat, strict=True)
+    if not len(truth.values) or not all(a == b or str(a) == str(b) for a, b in pairs):
+        return ()
+    cause = (
+        f"{listed(predictions.titles)} in {predictions.name} equals the truth in every row,"
+        f" and {shown(spare[0])} is not read."
+    )
+    if named:
+        raise InputError(cause, "Keep only the column that is to be scored, and any id.")
+    return (cause,)
 
 
 def _values(given: Any, name: str) -> Array:

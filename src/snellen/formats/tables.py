@@ -4,6 +4,7 @@ import codecs
 import csv
 import itertools
 import os
+import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -20,6 +21,7 @@ SEPARATORS = ",;\t"
 MOST_TITLE_LINES = 10
 BLOCK = 1 << 15  # cells that are held as text at once
 TRUTH_WORDS = {"false": "0", "true": "1"}
+THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
 
 
 def column_key(title: object) -> str:
@@ -112,7 +114,12 @@ class Table:
     ) -> Floats:
         if words:
             cells = [words.get(cell.strip().lower(), cell) for cell in cells]
-        if self.has_decimal_commas:
+        if self.has_decimal_commas and any("," in cell for cell in cells):
+            for at in (at for at, cell in enumerate(cells) if THOUSANDS.fullmatch(cell)):
+                cause = (
+                    f"{shown(cells[at])} may mean thousands, as other cells have decimal commas."
+                )
+                raise InputError(f"{place(at)}: {cause}", "Save numbers without grouping.")
             cells = [cell.replace(",", ".") for cell in cells]
         return numbers_of(cells, place)
 

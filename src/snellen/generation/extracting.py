@@ -1,6 +1,7 @@
 """Stream images through a network, or through a user's function."""
 
 import itertools
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -28,15 +29,13 @@ class Extraction:
     def __init__(self, protocol: GenerationProtocol, reading: Reading, workers: Workers) -> None:
         self._protocol, self._reading, self._workers = protocol, reading, workers
 
-    def facts(self) -> dict[str, str]:
-        """What made the features."""
-        if (own := self._reading.features) is not None:
-            name = getattr(own, "__name__", type(own).__name__)
-            if name == "<lambda>":  # all have that name
-                code = own.__code__
-                digest = int(tuple_digests([(code.co_code, code.co_names)])[0])
-                name = f"lambda {digest >> 32:08x}"
-            return {"network": f"own {name}"}
+    def facts(self, images: Set) -> dict[str, str]:
+        """What made the features. A user's function must get both sets in one form."""
+        if self._reading.features is not None:
+            pixels = photo(first := images.items[0], f"{images.name}[0]")[1]
+            kind = "float" if pixels.dtype.kind == "f" else pixels.dtype.name
+            form = "tensors" if is_tensor(first) else "arrays"
+            return {"network": self._own_name, "input": f"{kind} {form}"}
         return {
             "network": self._protocol.network,
             "resize": self._protocol.resize,
@@ -65,9 +64,11 @@ class Extraction:
                 batch.append(
                     self._extractor.resized(self._bytes(stack[0], name)) if own is None else pixels
                 )
-            if own is not None and is_tensor(images.items):
-                return [images.items[start : start + size]], joined(digests)
-            return list(_stacked(batch)), joined(digests)
+            given = images.items[start : start + size]
+            if own is not None and is_tensor(given):
+                return [given], joined(digests)
+            are_tensors = own is not None and all(map(is_tensor, given))
+            return list(_stacked(given if are_tensors else batch)), joined(digests)
 
         parts, keys = [], []
         starts = range(0, len(images.items), size)
@@ -77,6 +78,22 @@ class Extraction:
         if len(sizes := {part.shape[1] for part in parts}) > 1:
             raise InputError(f"features gave rows of {min(sizes)} and of {max(sizes)} values.")
         return joined(parts), joined(keys)
+
+    @cached_property
+    def _own_name(self) -> str:
+        """With a digest of a module's weights, or of a lambda's code, since names recur."""
+        own: Any = self._reading.features
+        name = getattr(own, "__name__", type(own).__name__).strip("<>")
+        if hasattr(own, "state_dict"):
+            weights = filter(is_tensor, own.state_dict().values())
+            parts = text_digests(as_array(each, name).tobytes() for each in weights).tolist()
+        elif name == "lambda":
+            code = own.__code__
+            constants = [each for each in code.co_consts if not isinstance(each, type(code))]
+            parts = [code.co_code, code.co_names, constants]
+        else:
+            return f"own {name}"
+        return f"own {name} {int(tuple_digests([tuple(parts)])[0]) >> 32:08x}"
 
     @cached_property
     def _extractor(self) -> "Extractor":
@@ -114,6 +131,7 @@ class Extraction:
         return np.asarray(image.astype(np.float32) * np.float32(255 / white))
 
 
-def _stacked(images: list[Array]) -> Iterator[Array]:
+def _stacked(images: list[Any]) -> Iterator[Any]:
+    stack = sys.modules["torch"].stack if is_tensor(images[0]) else np.stack
     for _, run in itertools.groupby(images, lambda image: (image.shape, image.dtype)):
-        yield np.stack(list(run))
+        yield stack(list(run))

@@ -151,7 +151,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         else:
             if part.kind == "images":
                 features, keys = self._extraction.features(part)
-                facts, notes = self._extraction.facts(), notes + self._extraction.notes()
+                facts, notes = self._extraction.facts(part), notes + self._extraction.notes()
             else:
                 features, facts = np.array(as_array(part.items, part.name), order="C"), {}
                 keys = text_digests(features)

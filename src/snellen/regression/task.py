@@ -8,7 +8,7 @@ import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.eager import NOTHING, EagerTask, Measured
-from snellen.core.errors import InputError, listed
+from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id
 from snellen.core.options import NoOptions, option
 from snellen.core.protocol import Protocol
@@ -87,6 +87,7 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
             true.titles or own.titles or (["value"] if width == 1 else list(map(str, range(width))))
         )
         self.protocol.units(names)
+        _refuse_ids(true, own)
         notes = rows.notes
         if unread := [title for title in true.unread if title in own.unread]:
             notes += (f'Only "value" is scored, not {listed(unread)}. To score all, rename it.',)
@@ -161,6 +162,18 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
 def squared(unit: str) -> str:
     """``m²``, or ``(m/s)²``."""
     return f"{unit}²" if unit.isalpha() else f"({unit})²"
+
+
+def _refuse_ids(truth: Side, predictions: Side) -> None:
+    """A column that only numbers the rows would be an output with no error."""
+    if not truth.titles or len(truth.titles) < 2 or len(truth.values) < 3 or truth.ids:
+        return
+    for title, true, own in zip(truth.titles, truth.values.T, predictions.values.T, strict=True):
+        if (true[:100] % 1).any() or not np.array_equal(np.unique(true), np.sort(own)):
+            continue
+        if not np.array_equal(truth.values, predictions.values):
+            cause = f"{shown(title)} in {truth.name} seems to number the rows, on both sides."
+            raise InputError(cause, 'Call it "id". If it is an output, add a column "id".')
 
 
 def _outputs(given: Any, name: str) -> Side:

@@ -116,6 +116,10 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
                 f"True texts that only end in {IGNORED} count as words. Is there a column for the"
                 " script, as in MLT? Remove it."
             )
+        if IGNORED in own.texts and not is_ignored.any():
+            notes.append(
+                f"{own.name} has {IGNORED}, and {true.name} has none. The truth comes first."
+            )
         if not own.counts:
             notes.append(f"{own.name} has no images, so there are no predictions.")
         tally = Tally(
