@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -103,7 +104,7 @@ def test_the_explorer_and_the_sorting(opened, tmp_path):
     )
     page = opened(tmp_path / "r.html")
     thresholds = page.evaluate(
-        "JSON.parse(document.querySelector('.explorer script').textContent).thresholds"
+        "JSON.parse(document.querySelector('.explorer script').textContent).classes[0].thresholds"
     )
     page.fill("input[name=FN]", "4")
 
@@ -126,6 +127,21 @@ def test_the_explorer_and_the_sorting(opened, tmp_path):
     ):
         page.locator(".classes th", has_text=column).click()
         assert page.locator(".classes td.text").all_inner_texts() == expected
+
+
+def test_the_explorer_finds_the_cost_that_the_command_does(opened, tmp_path):
+    rng = np.random.default_rng(0)
+    truth = rng.random((5000, 2)) < 0.4
+    run = snellen.classification.evaluate(truth, (rng.random(truth.shape) ** (3 - 2 * truth)))
+    snellen.write_report(run, tmp_path / "r.html", resamples=20)
+    page = opened(tmp_path / "r.html")
+    for price in (1, 3, 50):
+        costs = snellen.threshold(run, cost={"FP": 1, "FN": price}, per_class=True).per_class
+        page.fill("input[name=FN]", str(price))
+        for title, row in costs.items():
+            page.select_option("select[name=class]", label=title)
+            page.click("button[name=cost]")
+            assert page.inner_text("[data-show=cost]") == f"{row['cost']:,.0f}"
 
 
 def test_a_drawing_whose_file_has_changed_is_left_out_with_a_note(tmp_path):

@@ -1,10 +1,13 @@
 """A gate for continuous integration."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from snellen.analysis.likeness import lost_classes, require_comparable
+import numpy as np
+
+from snellen.analysis.likeness import lost_classes, require_comparable, unfound_classes
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
 from snellen.core.errors import InputError, choices_hint, printable, shown
@@ -93,6 +96,9 @@ def _bound(result: Result, name: str, limit: float, kind: str) -> tuple[bool, st
     metric, value = _value(result, name)
     if value is None:
         return False, f"{name} is undefined"
+    if fault := name == metric and unfound_classes(result, metric):
+        return False, fault
+    name, value = _without_flawless(result, name, value)
     if kind == "min":
         return value >= limit, f"{name} is {value:.6g}; its floor is {limit:g}"
     is_signed = result.descriptions[metric].better == "zero"
@@ -106,10 +112,23 @@ def _drop(result: Result, baseline: Result, name: str, limit: float) -> tuple[bo
         return False, f"{name} is undefined" + " in the baseline" * (before is None)
     if fault := name == metric and lost_classes(baseline, result, metric):
         return False, fault
+    if value == before and result.descriptions[metric].gain(0, value) == -math.inf:
+        return False, f"{name} is infinite in both, so its change is undefined"
+    before = _without_flawless(baseline, name, before)[1]
+    name, value = _without_flawless(result, name, value)
     loss = 0.0 if before == value else -result.descriptions[metric].gain(before, value)
     change = f"{abs(loss):.4g} {'worse' if loss > 0 else 'better'}" if loss else "no change"
     reason = f"{name} went from {before:.6g} to {value:.6g}: {change}; {limit:g} worse is allowed"
     return loss <= limit + ROUNDING, reason
+
+
+def _without_flawless(result: Result, name: str, value: float) -> tuple[str, float]:
+    """One exact image makes the mean PSNR infinite, however poor the rest. So they are judged."""
+    if value == math.inf and name in result.metrics and result.descriptions[name].gain(0, 1) > 0:
+        scores = result.explainer.samples().columns.get(name, np.empty(0))
+        if len(finite := scores[np.isfinite(scores)]):
+            return f"{name} of the {len(finite):,} with a finite one", float(finite.mean())
+    return name, value
 
 
 def _limits(name: str, given: Limits) -> list[tuple[str, float]]:

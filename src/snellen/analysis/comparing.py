@@ -164,13 +164,11 @@ def _differences(
         first, second = (math.nan if run[name] is None else run[name] or 0.0 for run in (old, new))
         difference, reach, p = second - first, math.nan, math.nan
         if before and after:
-            reach, p = _test(
-                difference,
-                before.metrics[name],
-                after.metrics[name],
-                after.scale,
-                min(before.support(name), after.support(name)),
-            )
+            support = min(before.support(name), after.support(name))
+            drawn = before.metrics[name], after.metrics[name]
+            reach, p = _test(difference, *drawn, after.scale, support)
+            if support < after.samples and p < (least := _least_p(support)):  # as for a rare class
+                reach, p = reach if least < LEVEL else math.nan, least
         # The gain is less than the difference where a signed error changes its sign.
         gain = old.descriptions[name].gain(first, second)
         verdict = (

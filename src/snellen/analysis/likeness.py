@@ -45,11 +45,20 @@ def unlike_settings(one: Result, other: Result, apart: Collection[str] = ()) -> 
 def lost_classes(old: Result, new: Result, metric: str) -> str:
     """A mean can rise just because a class has left it. Empty if none with a score has."""
     rows = (
-        (title, row.get(metric), new.per_class.get(title, {}).get(metric))
+        (title, row.get(metric), new.per_class[title].get(metric))
         for title, row in old.per_class.items()
+        if title in new.per_class  # one run may have names and the other bare indexes
     )
     lost = [title for title, before, after in rows if before and after is None]
-    return f"{metric} leaves out {listed(lost, 4)}, where it has become undefined" if lost else ""
+    fault = f"{metric} leaves out {listed(lost, 4)}, where it has become undefined"
+    return fault if lost and new.explainer.averages_classes else ""
+
+
+def unfound_classes(result: Result, metric: str) -> str:
+    """The same without a baseline: classes that a mean lacks because they are never found."""
+    rows = result.per_class.items() if result.explainer.averages_classes else ()
+    lost = [title for title, row in rows if row.get("recall") == 0 and row.get(metric, 0) is None]
+    return f"{metric} leaves out {listed(lost, 4)}, which is never predicted" if lost else ""
 
 
 def version_notes(runs: Mapping[str, Result]) -> list[str]:
@@ -64,10 +73,10 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
     if not one.explainer.pairs_samples:  # so the signature is all there is
         for key in one.recipe.task().sized(one.tally):
             first, second = (setting_text(run.fields.get(key)) for run in (one, other))
-            if key in other.fields and (
-                first != second or (key, first) == ("generated", "unknown")
-            ):
+            if key in other.fields and first != second:
                 yield f"{key}: {first} against {second}"
+            elif (key, first) == ("generated", "unknown"):
+                yield "generated: the counts are unknown. Save them with snellen statistics."
         return
     for label, title in one.tally.classes.items() if one.explainer.has_class_ids else ():
         own = other.tally.classes.get(label, title)
@@ -85,3 +94,15 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
             f"truth: it differs in {counted(len(changed), noun)}:"
             f" {listed((ids[at] for at in changed.tolist()), 4)}"
         )
+    elif len(ids) == len(other.tally) and places.min() >= 0:
+        yield from _unlike_classes(one, other, name, other_name)
+
+
+def _unlike_classes(one: Result, other: Result, name: str, other_name: str) -> Iterator[str]:
+    if one.explainer.averages_classes != other.explainer.averages_classes:
+        binary = other_name if one.explainer.averages_classes else name
+        yield f"classes: only {binary} is binary. Name the positive label with --positive."
+        return
+    first, second = (run.explainer.class_digests() for run in (one, other))
+    if moved := [title for title, digest in first.items() if second.get(title, digest) != digest]:
+        yield f"classes: {listed(moved, 4)} names other samples in each"

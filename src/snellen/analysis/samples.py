@@ -27,6 +27,7 @@ SLICES_DIFFER = (
     " Compare slices of like size with each other, not with the whole."
 )
 BLANK = "(not given)"
+MISSING = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")  # in numbers
 
 
 def sample_rows(result: Result, samples: Rows | None = None) -> list[dict[str, Any]]:
@@ -141,6 +142,8 @@ def _spelt_alike(cells: list[str]) -> list[str]:
 
 
 def _groups(cells: Array, place: str) -> Iterator[tuple[str, Rows]]:
+    if all(map(is_number, set(cells.tolist()) - {*MISSING})):
+        cells = np.array(["" if cell in MISSING else cell for cell in cells], object)
     values = sorted(set(cells.tolist()) - {""})
     is_numeric = all(is_number(value) and np.isfinite(float(value)) for value in values)
     if is_numeric and len(values) > MOST_NUMBERS:

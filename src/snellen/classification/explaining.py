@@ -30,6 +30,19 @@ class ClassificationExplainer(Explainer[Classification]):
     def class_metric(self) -> str | None:
         return "F1" if "F1" in self.result.metrics else super().class_metric
 
+    @property
+    def averages_classes(self) -> bool:
+        return not self._outcomes.is_binary
+
+    def class_digests(self) -> dict[str, int]:
+        outcomes, digests = self._outcomes, self.tally.digests
+        sums = np.zeros(outcomes.size, np.uint64)
+        if outcomes.true is None:
+            sums += digests @ outcomes.rows["true"]
+        else:
+            np.add.at(sums, outcomes.true, digests)
+        return dict(zip(outcomes.titles, sums.tolist(), strict=True))
+
     def scorer(self) -> Scorer:
         outcomes, wanted = self._outcomes, list(self.result.metrics)
         columns = outcomes.ranked_columns(wanted)

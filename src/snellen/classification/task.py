@@ -80,6 +80,12 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
                 np.bincount(tally.tables[side]["class"], None, len(tally.classes))
                 for side in ("rows", "predicted")
             )
+            seen = set(compress(tally.classes, true))
+            if kind == "labels" and positive is None and seen == {0, 1} != tally.classes.keys():
+                yield (
+                    "The truth has only 0 and 1, but other labels are predicted, so precision,"
+                    " recall and F1 are means over the classes. For those of 1, give --positive 1."
+                )
             if np.count_nonzero(true) > 1 and own[true == 0].sum() > 0.9 * len(tally):
                 strays = listed(compress(tally.classes.values(), (true == 0) & (own > 0)), 4)
                 yield (

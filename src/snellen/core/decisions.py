@@ -47,6 +47,19 @@ class Decisions(NamedTuple):
             "FN": self.positives - tp,
         }
 
+    def cheapest(self) -> Floats:
+        """Each threshold that some pair of prices makes the cheapest. The best F1 is at one too."""
+        counts = self.at(each := self.candidates())
+        tp, fp = counts["TP"], counts["FP"]
+        corners, spans = [0, len(each) - 1], [(0, len(each) - 1)]
+        while spans:  # they are the corners of the curve's convex hull
+            first, last = spans.pop()
+            gained, paid = (side[first : last + 1] - side[first] for side in (tp, fp))
+            if step := int((gained * paid[-1] - paid * gained[-1]).argmax()):
+                corners.append(first + step)
+                spans += [(first, first + step), (first + step, last)]
+        return each[corners]
+
     def best(self) -> float:
         """The highest of the thresholds with the best F1."""
         return float((each := self.candidates())[np.nan_to_num(self.at(each)["F1"]).argmax()])

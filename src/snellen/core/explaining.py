@@ -44,6 +44,15 @@ class Explainer(Generic[T]):
         row = next(iter(self.result.per_class.values()), {})
         return next((name for name in self.result.metrics if name in row), None)
 
+    @property
+    def averages_classes(self) -> bool:
+        """Whether the metrics that classes have are their mean, and not one class's."""
+        return True
+
+    def class_digests(self) -> Mapping[str, int]:
+        """Of each class's truth, by title. They show when two runs name an index differently."""
+        return {}
+
     def scorer(self) -> Scorer:
         """A function that many threads may call. Its classes are those of ``result.per_class``."""
 

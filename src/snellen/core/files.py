@@ -52,6 +52,11 @@ def require_writable(path: str | os.PathLike[str]) -> None:
     folder = os.path.dirname(os.path.realpath(path))
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{os.fspath(path)} is not a file.", "Give the name of a file to write.")
+    for stream in (1, 2):  # such as /dev/stdout, when it leads to a log
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(stream)):
+                cause = f"{os.fspath(path)} is where this program prints, and would be lost."
+                raise InputError(cause, "Give the name of another file.")
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
         cause = f"{os.fspath(path)} cannot be written."
         raise InputError(cause, "Its folder does not exist, or is read-only.")
@@ -60,6 +65,12 @@ def require_writable(path: str | os.PathLike[str]) -> None:
 def require_other(output: str | os.PathLike[str], *inputs: Any) -> None:
     """An output must be writable, and must not take an input's place."""
     require_writable(output)
-    for path in inputs:
-        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
+    if not os.path.exists(output):
+        return
+    place = os.path.realpath(output)
+    is_readable = os.path.splitext(place)[1].lower() not in (".csv", ".html", ".run")
+    for path in filter(os.path.exists, inputs):
+        # A panoptic file's pictures are in the folder of its name.
+        folder = os.path.realpath(path if os.path.isdir(path) else os.path.splitext(path)[0])
+        if os.path.samefile(output, path) or (is_readable and place.startswith(folder + os.sep)):
             raise InputError(f"{output} is also an input, and would be lost.", "Give another name.")

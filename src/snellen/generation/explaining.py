@@ -47,9 +47,11 @@ class GenerationExplainer(Explainer[Generation]):
         return SampleScores(DISTANCE, {"distance": self._distances})
 
     def aliases(self) -> Iterator[tuple[Id, int]]:
-        """Without the side in front, or the digest behind."""
+        """With or without the side in front, and the digest behind."""
         for sample, key in enumerate(self.tally.ids):
-            yield stem_id(str(key).split("/", 1)[-1].rsplit("#", 1)[0]), sample
+            plain = str(key).rsplit("#", 1)[0]
+            for alias in dict.fromkeys([stem_id(plain.split("/", 1)[-1]), plain, key]):
+                yield alias, sample
 
     def part(self, samples: Rows) -> Tally | None:
         """A slice without real images is set against all of them."""

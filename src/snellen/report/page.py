@@ -19,6 +19,7 @@ from snellen.core.files import drafted, require_other
 from snellen.core.result import Result
 from snellen.core.summary import Sheet
 from snellen.core.workers import Progress
+from snellen.formats.folders import ending_of
 from snellen.formats.source import FilePath, is_path
 from snellen.report.comparisons import difference_text, p_text
 from snellen.report.exporting import rows_called
@@ -64,6 +65,8 @@ def write_report(
         else [runs]
     )
     require_other(path, *filter(is_path, [slices, *listed]))
+    if ending_of(path) not in (".html", ".htm") and os.path.isfile(path) and os.path.getsize(path):
+        raise InputError(f"{path} is not a page, and would be lost.", "Give a name with .html.")
     require_comparable(named := opened(runs))
     if not isinstance(runs, Mapping) and len(set(map(os.path.basename, named))) == len(named):
         named = {os.path.basename(name): result for name, result in named.items()}
@@ -161,22 +164,17 @@ def _explorer(result: Result) -> dict[str, Any] | None:
     low, high = (0, 1) if min(ends) >= 0 and max(ends) <= 1 else (min(ends), max(ends))
     steps = np.arange(STEPS + 1) / STEPS
     hits = pooled.hits[:: max(len(pooled.hits) // STEPS, 1)].tolist()  # scores may be bunched
-    best, above = pooled.best(), np.nextafter(max(ends), np.inf)
-    thresholds = np.unique([*(low * (1 - steps) + high * steps), *hits, above, best])
+    shared = [*(low * (1 - steps) + high * steps), *hits, np.nextafter(max(ends), np.inf)]
     largest = set(sorted(classes, key=lambda title: -classes[title].positives)[:MOST_EXPLORED])
     offered = [("all classes", pooled)] * (len(classes) > 1) + [
         each for each in classes.items() if each[0] in largest
     ]
-    return {
-        "thresholds": thresholds.tolist(),
-        "start": int(thresholds.searchsorted(best)),
-        "classes": [
-            {
-                "name": clipped(name, 60),
-                "positives": each.positives,
-                **{key: counts[key].tolist() for key in ("TP", "FP")},
-            }
-            for name, each in offered
-            for counts in [each.at(thresholds)]
-        ],
-    }
+    listing = []
+    for name, each in offered:
+        counts = each.at(thresholds := np.union1d(shared, each.cheapest()))
+        lists = {"thresholds": thresholds, "TP": counts["TP"], "FP": counts["FP"]}
+        listing.append(
+            {"name": clipped(name, 60), "positives": each.positives}
+            | {key: values.tolist() for key, values in lists.items()}
+        )
+    return {"start": pooled.best(), "classes": listing}
