@@ -26,7 +26,7 @@ def test_runs_that_name_the_indexes_differently_are_not_compared(truth):
         for names in (["a", "b", "c"], None, ["c", "b", "a"])
     )
     assert snellen.check(same, baseline=old, max_drop={"F1": 0})
-    with pytest.raises(InputError, match='"a", "c" names other samples'):
+    with pytest.raises(InputError, match='"c", "a" names other samples'):
         snellen.check(new, baseline=old, max_drop={"recall/a": 0})
 
 
