@@ -6,12 +6,12 @@ import re
 import statistics
 import subprocess
 import sys
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 SNELLEN = str(Path(sys.executable).with_name("snellen"))
+LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")))
 
 
 class Data(Protocol):
@@ -74,20 +74,13 @@ def race(workload: Workload, folder: Path, repeats: int) -> dict[str, Record]:
 
 def _run(command: list[str], folder: Path, check: str, record: Record) -> None:
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
-    )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status and not (os.WIFSIGNALED(status) and "snellen" not in " ".join(command[:4])):
+    output = subprocess.check_output([*LAUNCHER, *command], cwd=folder, env=environment, text=True)
+    status, seconds, megabytes = map(float, output.splitlines()[-1].split())
+    is_killed = status < 0 and "snellen" not in " ".join(command[:4])  # a peer out of memory
+    if status and not is_killed:
         raise SystemExit(f"failed: {' '.join(command)}")
-    is_killed = bool(status)  # a peer that ran out of memory
     record.seconds.append(math.inf if is_killed else _number("seconds", output) or seconds)
-    record.megabytes = max(
-        record.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    )
+    record.megabytes = max(record.megabytes, megabytes)
     record.value = math.nan if is_killed else _number(f"{re.escape(check)}|value", output)
 
 

@@ -100,7 +100,8 @@ WORKLOADS = [
     timed(
         "detection.analyses", "analysis/tide", BOXES, 2, ["hotcoco"], "breakdown", tolerance=1e-3
     ),
-    replace(from_files("objects365", OBJECTS365, 2), name="large/objects365"),
+    # vernier needs over 20 GB here.
+    replace(from_files("objects365", OBJECTS365, 2, peers=PEERS[:2]), name="large/objects365"),
     *(
         in_process(f"mask/{call}-{count}", SMALL, 1, "mask_call", DROP_INS, call, count)
         for call in ("encode", "decode", "iou", "frPyObjects")
