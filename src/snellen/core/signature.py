@@ -54,7 +54,8 @@ def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
 
     Each sample's id is mixed in, unless the ids merely number the samples from 0.
     """
-    if ids != range(len(ids)) and (0 not in ids or set(ids) != set(range(len(ids)))):
+    numbers = range(len(ids))
+    if ids != numbers and (str in map(type, ids[:1]) or 0 not in ids or set(ids) != set(numbers)):
         scramble(digests := digests.copy(), id_digests(ids))
     return f"{int(digests.sum(dtype=np.uint64)):016x}"[:8]
 

@@ -7,9 +7,9 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.formats.folders import stem_id
-from snellen.formats.lines import Lines, table_of
+from snellen.formats.lines import Lines
 from snellen.formats.listing import Keys, Listing, Shape, Side
-from snellen.formats.text import is_number, numbers_of
+from snellen.formats.text import is_number, numbers_of, table_of
 
 HEADERS = ("imagesource:", "gsd:", "acquisition dates:")
 PREFIX = re.compile(r"task[12]_|comp\d_(.*_)?det_[a-z]+\d*_", re.IGNORECASE)

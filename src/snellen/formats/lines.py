@@ -3,16 +3,15 @@
 import bisect
 import itertools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, Floats, Rows
+from snellen.core.arrays import Floats, Rows
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id
 from snellen.core.workers import Workers
 from snellen.formats.listing import Keys
-from snellen.formats.text import numbers_of, read_text
+from snellen.formats.text import numbers_of, read_text, table_of
 
 FILES_AT_ONCE = 256
 
@@ -88,11 +87,3 @@ class Lines:
         names = fields[:: count + 1]
         del fields[:: count + 1]
         return names, numbers_of(fields, lambda at: self.place(at // count)).reshape(-1, count)
-
-
-def table_of(lines: list[str], columns: list[Any]) -> Array | None:
-    """The quick route, for lines that all have just these columns. Otherwise None."""
-    try:
-        return np.loadtxt(lines, columns, ndmin=1, comments=None) if lines and all(lines) else None
-    except ValueError:
-        return None

@@ -15,7 +15,7 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, listed, shown
 from snellen.formats.source import FilePath
-from snellen.formats.text import is_number, numbers_of, opened_text
+from snellen.formats.text import is_number, numbers_of, opened_text, table_of
 
 SEPARATORS = ",;\t"
 MOST_TITLE_LINES = 10
@@ -131,16 +131,39 @@ class Table:
     ) -> None:
         opening = list(itertools.islice(text, MOST_TITLE_LINES + 2))
         skipped = self._find_header(opening, landmarks, numeric is not None)
-        chosen = numeric(self.keys) if numeric else []
+        chosen = sorted(numeric(self.keys)) if numeric else []
         self._columns = {at: [] for at in sorted({*range(len(self.keys))} - {*chosen})}
         parts = [np.empty((0, len(chosen)))]
-        width = len(self.keys)
-        for cells in self._blocks(itertools.chain(opening[skipped:], text), skipped):
+        width, lines = len(self.keys), itertools.chain(opening[skipped:], text)
+        while block := list(itertools.islice(lines, BLOCK // width + 1)):
+            if (values := self._plain_block(block, skipped)) is None:
+                lines = itertools.chain(block, lines)
+                break
+            parts.append(values)
+            skipped += len(block)
+        for cells in self._blocks(lines, skipped):
             for at, column in self._columns.items():
                 column += map(str.strip, cells[at::width])
             if chosen:
                 parts.append(self._block_of_numbers(cells, chosen))
         self.values, self.value_titles = np.concatenate(parts), [self.titles[at] for at in chosen]
+
+    def _plain_block(self, lines: list[str], skipped: int) -> Floats | None:
+        """Take lines that have no quotes, gaps or odd numbers, and give their values. Or None."""
+        if '"' in "".join(lines) or max(map(len, lines)) > csv.field_size_limit():
+            return None
+        groups = itertools.groupby(range(len(self.keys)), self._columns.__contains__)
+        kinds = [("", object if is_text else float, (len([*run]),)) for is_text, run in groups]
+        if (table := table_of(lines, kinds, self._separator)) is None:
+            return None
+        parts = [table[name] for name in table.dtype.names or ()]
+        texts = [cells for part in parts if part.dtype == object for cells in part.T.tolist()]
+        if 0 in self._columns and not all(map(str.strip, texts[0])):
+            return None
+        for column, cells in zip(self._columns.values(), texts, strict=True):
+            column += map(str.strip, cells)
+        self._lines.frombytes((np.arange(len(lines), dtype="q") + skipped + 1).tobytes())
+        return np.hstack([np.empty((len(lines), 0)), *(p for p in parts if p.dtype != object)])
 
     def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[str]]:
         """The cells of some rows at a time, end to end."""
@@ -206,7 +229,10 @@ class Table:
 
 
 def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # by the wrong separator, a wide row is one cell beyond the limit
+        return []
 
 
 def _free_header(

@@ -4,11 +4,11 @@ import contextlib
 import io
 import os
 from collections.abc import Callable, Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError, shown
 from snellen.formats.source import FilePath, unreadable
 
@@ -43,6 +43,17 @@ def read_text(path: FilePath) -> str:
 def read_lines(path: FilePath) -> list[str]:
     """The lines that are not blank, trimmed."""
     return [line for line in map(str.strip, read_text(path).split("\n")) if line]
+
+
+def table_of(lines: list[str], columns: list[Any], separator: str | None = None) -> Array | None:
+    """The quick route, for lines that all have just these columns. Otherwise None."""
+    if not lines or not lines[0].strip():
+        return None
+    try:
+        table = np.loadtxt(lines, columns, delimiter=separator, ndmin=1, comments=None)
+    except ValueError:
+        return None
+    return table if len(table) == len(lines) else None  # it passes over empty lines
 
 
 def is_number(text: str) -> bool:

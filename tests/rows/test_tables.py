@@ -1,0 +1,74 @@
+"""The table reader's two routes, and its limits."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from snellen import InputError, classification, regression
+from snellen.formats import tables
+
+NUMBERS = st.floats().map(repr) | st.integers(-99, 99).map(str)
+ODD = [
+    "",
+    " ",
+    " 1 ",
+    "1_0",
+    "1,5",
+    "1.500",
+    "0x1",
+    "1e",
+    "True",
+    "٣",
+    "#1",
+    '"a\nb"',
+    "가 나",
+    "1\0",
+]
+CELLS = st.one_of(*[NUMBERS.map(str)] * 12, st.sampled_from(ODD))
+ROWS = st.one_of(*(st.lists(CELLS, min_size=n, max_size=n) for n in [4] * 12 + [0, 3, 5]))
+
+
+def outcome(path, numeric):
+    try:
+        table = tables.Table(path, ["id"], lambda _: numeric)
+    except InputError as error:
+        return str(error)
+    texts = [table.cells(at) for at in range(4) if at not in numeric]
+    return texts, repr(table.values.ravel().tolist()), list(map(table.place, range(len(table))))
+
+
+@given(st.lists(ROWS, max_size=12), st.sampled_from(",;\t"), st.sets(st.integers(1, 3)))
+def test_plain_lines_read_as_they_would_with_care(tmp_path_factory, rows, mark, numeric):
+    path = tmp_path_factory.mktemp("table") / "a.csv"
+    lines = map(mark.join, [["A title"], ["id", "a", "b", "c"], *rows])
+    path.write_text("\n".join(lines), encoding="utf-8")
+    with mock.patch.object(tables, "BLOCK", 1):
+        found = outcome(path, numeric)
+        with mock.patch.object(tables.Table, "_plain_block", return_value=None):
+            assert found == outcome(path, numeric)
+
+
+def test_a_fault_after_many_plain_lines_has_its_own_line(tmp_path):
+    rows = [f"s{at},{at}" for at in range(40_000)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["id,value", *rows, "", "last,much"]))
+    with pytest.raises(InputError, match=r'line 40,003 \(id "last"\), column "value"'):
+        regression.evaluate(path, path)
+
+
+def test_a_row_may_be_longer_than_a_cell(tmp_path):
+    scores = np.full((2, 21_000), 0.5 / 20_999)
+    scores[[0, 1], [20_999, 3]] = 0.5
+    header = ",".join(f"class{at}" for at in range(21_000))
+    np.savetxt(path := tmp_path / "a.csv", scores, "%.9f", ",", header=header, comments="")
+    assert classification.evaluate(["class20999", "class4"], path, metrics="top1")["top1"] == 0.5
+
+
+@pytest.mark.parametrize("before", [0, 50])
+def test_a_cell_beyond_the_limit_is_refused(tmp_path, before):
+    rows = [f"s{at},1" for at in range(before)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["id,value", *rows, "x" * 131_073 + ",1"]))
+    with pytest.raises(InputError, match="131072"):
+        regression.evaluate(path, path)
