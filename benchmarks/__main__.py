@@ -25,7 +25,7 @@ WORKLOADS = (
 
 
 def prepare(workload: Workload, home: Path, seed: int) -> Path:
-    """Generate the files in another process, whose memory the contestants do not inherit."""
+    """Generate the files in another process, which gives its memory back."""
     folder = home / hashlib.sha1(f"{workload.data!r} {seed}".encode()).hexdigest()[:10]
     if not (folder / "done").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -74,7 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="workloads, by the start of their name")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--data", type=Path, default=HOME)
     arguments = parser.parse_args()
     for tree in ("src", "benchmarks"):  # pip compiled the peers' bytecode when it installed them

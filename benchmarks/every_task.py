@@ -1,6 +1,6 @@
 """Every task through the command, ``evaluate`` and ``Evaluator``, on a small and a large input.
 
-The shapes are not those of the other workloads, which the code was tuned on.
+The shapes are not those of the other workloads.
 """
 
 from typing import NamedTuple

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 
 from snellen.formats.images import write_png
 
@@ -79,8 +80,6 @@ class Volumes:
     shape: tuple[int, int, int] = (256, 256, 160)
 
     def write(self, folder: Path, seed: int) -> None:
-        from scipy import ndimage  # the contestants would inherit its memory
-
         rng, shape = np.random.default_rng(seed), np.array(self.shape)
         axes = np.ogrid[tuple(map(slice, shape))]
         lumps = ndimage.zoom(rng.normal(size=shape // 32).astype(np.float32), 32, order=1)
