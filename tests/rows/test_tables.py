@@ -72,3 +72,11 @@ def test_a_cell_beyond_the_limit_is_refused(tmp_path, before):
     (path := tmp_path / "a.csv").write_text("\n".join(["id,value", *rows, "x" * 131_073 + ",1"]))
     with pytest.raises(InputError, match="131072"):
         regression.evaluate(path, path)
+
+
+@pytest.mark.parametrize("cells", [("1.200", "0,5"), ("0,5", "1.200")])
+def test_thousands_are_noticed_however_far_from_a_decimal_comma(tmp_path, cells):
+    rows = [f"s{at};{cell}" for at, cell in enumerate([cells[0], *["7"] * 40_000, cells[1]])]
+    (path := tmp_path / "a.csv").write_text("\n".join(["id;value", *rows]))
+    with pytest.raises(InputError, match=r'column "value": "1\.200" may mean thousands'):
+        regression.evaluate(path, path)

@@ -57,6 +57,7 @@ class Table:
         self.name = os.fspath(path)
         self._lines = array("q")  # on which each row ends
         self._columns: dict[int, list[str]] = {}
+        self._has_comma, self._grouped = False, ""  # the first number like 1.200, with its place
         try:
             with opened_text(path, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
                 self._read(text, landmarks, numeric)
@@ -114,14 +115,19 @@ class Table:
     ) -> Floats:
         if words:
             cells = [words.get(cell.strip().lower(), cell) for cell in cells]
-        if self.has_decimal_commas and any("," in cell for cell in cells):
-            for at in (at for at, cell in enumerate(cells) if THOUSANDS.fullmatch(cell)):
-                cause = (
-                    f"{shown(cells[at])} may mean thousands, as other cells have decimal commas."
-                )
-                raise InputError(f"{place(at)}: {cause}", "Save numbers without grouping.")
+        if self.has_decimal_commas:
+            self._refuse_thousands(cells, place)
             cells = [cell.replace(",", ".") for cell in cells]
         return numbers_of(cells, place)
+
+    def _refuse_thousands(self, cells: list[str], place: Callable[[int], str]) -> None:
+        """1.200 is ambiguous if any number read so far, or later, has a decimal comma."""
+        self._has_comma |= "," in "".join(cells)
+        if not self._grouped and (cell := next(filter(THOUSANDS.fullmatch, cells), "")):
+            self._grouped = f"{place(cells.index(cell))}: {shown(cell)}"
+        if self._has_comma and self._grouped:
+            cause = f"{self._grouped} may mean thousands, as other cells have decimal commas."
+            raise InputError(cause, "Save numbers without grouping.")
 
     def _read(
         self,
@@ -150,7 +156,8 @@ class Table:
 
     def _plain_block(self, lines: list[str], skipped: int) -> Floats | None:
         """Take lines that have no quotes, gaps or odd numbers, and give their values. Or None."""
-        if '"' in "".join(lines) or max(map(len, lines)) > csv.field_size_limit():
+        is_long = max(map(len, lines)) > csv.field_size_limit()
+        if is_long or self.has_decimal_commas or '"' in "".join(lines):
             return None
         groups = itertools.groupby(range(len(self.keys)), self._columns.__contains__)
         kinds = [("", object if is_text else float, (len([*run]),)) for is_text, run in groups]
