@@ -80,3 +80,10 @@ def test_thousands_are_noticed_however_far_from_a_decimal_comma(tmp_path, cells)
     (path := tmp_path / "a.csv").write_text("\n".join(["id;value", *rows]))
     with pytest.raises(InputError, match=r'column "value": "1\.200" may mean thousands'):
         regression.evaluate(path, path)
+
+
+def test_thousands_are_noticed_in_slices(tmp_path):
+    result = regression.evaluate({"a": 1, "b": 2}, {"a": 1, "b": 4})
+    (path := tmp_path / "a.csv").write_text("id;distance\na;0,5\nb;1.200")
+    with pytest.raises(InputError, match=r'line 3 .*"distance": "1\.200" may mean thousands'):
+        result.sliced(path)

@@ -91,13 +91,8 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
         return "the slices", as_ids(given), {"slice": list(map(_cell, given.values()))}
     if is_path(given):
         table = Table(given, ["id", *OTHER_IDS])
-        name, columns = (
-            os.fspath(given),
-            {title: table.cells(at) for at, title in enumerate(table.titles)},
-        )
-        for title, cells in columns.items() if table.has_decimal_commas else ():
-            if all(is_number(cell.replace(",", ".")) for cell in cells if cell):
-                columns[title] = [cell.replace(",", ".") for cell in cells]
+        name = os.fspath(given)
+        columns = {title: table.plain_cells(at) for at, title in enumerate(table.titles)}
     elif hasattr(given, "columns"):
         name = "the slices"
         columns = {str(title): list(map(_cell, given[title])) for title in given.columns}

@@ -71,7 +71,7 @@ class Table:
         return name in self.keys
 
     @property
-    def has_decimal_commas(self) -> bool:
+    def _has_decimal_commas(self) -> bool:
         """Whether numbers may be written as 0,5."""
         return self._separator == ";"
 
@@ -94,6 +94,13 @@ class Table:
         """One column, by position."""
         return self._columns[column]
 
+    def plain_cells(self, column: int) -> list[str]:
+        """The same, with decimal points if the column has only numbers and gaps."""
+        cells = self.cells(column)
+        if self._has_decimal_commas and all(is_number(c.replace(",", ".")) for c in cells if c):
+            return self._with_points(cells, self._places_in(self.titles[column]))
+        return cells
+
     def text(self, name: str) -> list[str]:
         """One column."""
         if self.keys.count(name) > 1:
@@ -102,32 +109,33 @@ class Table:
 
     def numbers(self, name: str, words: dict[str, str] | None = None) -> Floats:
         """One column of numbers. ``words`` says what some other cells, in lower case, stand for."""
-        return self._numbers(
-            self.text(name), words, lambda row: f'{self.place(row)}, column "{name}"'
-        )
+        return self._numbers(self.text(name), words, self._places_in(name))
 
     def columns(self, names: Collection[str], words: dict[str, str] | None = None) -> Floats:
         """Several columns of numbers, side by side."""
         return np.stack([self.numbers(name, words) for name in names], axis=1)
+
+    def _places_in(self, name: str) -> Callable[[int], str]:
+        return lambda row: f'{self.place(row)}, column "{name}"'
 
     def _numbers(
         self, cells: list[str], words: dict[str, str] | None, place: Callable[[int], str]
     ) -> Floats:
         if words:
             cells = [words.get(cell.strip().lower(), cell) for cell in cells]
-        if self.has_decimal_commas:
-            self._refuse_thousands(cells, place)
-            cells = [cell.replace(",", ".") for cell in cells]
-        return numbers_of(cells, place)
+        return numbers_of(self._with_points(cells, place), place)
 
-    def _refuse_thousands(self, cells: list[str], place: Callable[[int], str]) -> None:
-        """1.200 is ambiguous if any number read so far, or later, has a decimal comma."""
+    def _with_points(self, cells: list[str], place: Callable[[int], str]) -> list[str]:
+        """Decimal commas as points. 1.200 is ambiguous if a number read before or after has one."""
+        if not self._has_decimal_commas:
+            return cells
         self._has_comma |= "," in "".join(cells)
         if not self._grouped and (cell := next(filter(THOUSANDS.fullmatch, cells), "")):
             self._grouped = f"{place(cells.index(cell))}: {shown(cell)}"
         if self._has_comma and self._grouped:
             cause = f"{self._grouped} may mean thousands, as other cells have decimal commas."
             raise InputError(cause, "Save numbers without grouping.")
+        return [cell.replace(",", ".") for cell in cells] if self._has_comma else cells
 
     def _read(
         self,
@@ -157,7 +165,7 @@ class Table:
     def _plain_block(self, lines: list[str], skipped: int) -> Floats | None:
         """Take lines that have no quotes, gaps or odd numbers, and give their values. Or None."""
         is_long = max(map(len, lines)) > csv.field_size_limit()
-        if is_long or self.has_decimal_commas or '"' in "".join(lines):
+        if is_long or self._has_decimal_commas or '"' in "".join(lines):
             return None
         groups = itertools.groupby(range(len(self.keys)), self._columns.__contains__)
         kinds = [("", object if is_text else float, (len([*run]),)) for is_text, run in groups]
