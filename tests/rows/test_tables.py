@@ -27,8 +27,8 @@ ODD = [
     "가 나",
     "1\0",
 ]
-CELLS = st.one_of(*[NUMBERS.map(str)] * 12, st.sampled_from(ODD))
-ROWS = st.one_of(*(st.lists(CELLS, min_size=n, max_size=n) for n in [4] * 12 + [0, 3, 5]))
+PLAIN = st.lists(st.lists(NUMBERS, min_size=4, max_size=4), min_size=1, max_size=4)
+ANY = st.lists(st.lists(NUMBERS | st.sampled_from(ODD), max_size=5), max_size=4)
 
 
 def outcome(path, numeric):
@@ -40,8 +40,12 @@ def outcome(path, numeric):
     return texts, repr(table.values.ravel().tolist()), list(map(table.place, range(len(table))))
 
 
-@given(st.lists(ROWS, max_size=12), st.sampled_from(",;\t"), st.sets(st.integers(1, 3)))
-def test_plain_lines_read_as_they_would_with_care(tmp_path_factory, rows, mark, numeric):
+@pytest.mark.parametrize("mark", ",;\t")
+@given(PLAIN, st.sampled_from(ODD), st.integers(0, 3), ANY, st.sets(st.integers(1, 3)))
+def test_plain_lines_read_as_they_would_with_care(
+    tmp_path_factory, mark, plain, odd, column, rest, numeric
+):
+    rows = [*plain, [odd if at == column else cell for at, cell in enumerate(plain[0])], *rest]
     path = tmp_path_factory.mktemp("table") / "a.csv"
     lines = map(mark.join, [["A title"], ["id", "a", "b", "c"], *rows])
     path.write_text("\n".join(lines), encoding="utf-8")
