@@ -68,7 +68,7 @@ def test_damage_anywhere_is_refused_or_harmless(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda manifest: manifest.update(format=2), "newer snellen"),
+        (lambda manifest: manifest.update(format=99), "newer snellen"),
         (lambda manifest: manifest.pop("metrics"), "damaged"),
         (lambda manifest: manifest["tally"]["classes"].clear(), "damaged"),
         (lambda manifest: manifest["protocol"].update(geometry="blob"), "damaged"),

@@ -8,6 +8,7 @@ from snellen.core.errors import InputError, counted, listed, shown
 from snellen.core.ids import moves
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
+from snellen.core.tally import truths_differ
 
 
 def require_comparable(runs: Mapping[str, Result]) -> None:
@@ -88,7 +89,8 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
     for run, title, theirs in ((one, name, other), (other, other_name, one)):
         if lone := [key for key in run.tally.ids if key not in theirs.tally.positions]:
             yield f"{noun}s: only {title} has {listed(lone, 4)}"
-    changed = np.flatnonzero((places >= 0) & (one.tally.digests != other.tally.digests[places]))
+    differ = truths_differ(one.tally, np.arange(len(ids)), other.tally, places.astype(np.int64))
+    changed = np.flatnonzero((places >= 0) & differ)
     if len(changed):
         yield (
             f"truth: it differs in {counted(len(changed), noun)}:"

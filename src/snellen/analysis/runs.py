@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from snellen.analysis.migrations import FORMAT, migrated
 from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError, shown
 from snellen.core.files import drafted
@@ -21,7 +22,6 @@ from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath, is_path
 from snellen.tasks import TASKS
 
-FORMAT = 1
 MANIFEST = "run.json"
 SAVED = (
     "task",
@@ -31,6 +31,8 @@ SAVED = (
     "counts",
     "notes",
     "readings",
+    "inferred",
+    "why_undefined",
     "sheets",
     "intervals",
     "interval_method",
@@ -62,6 +64,7 @@ def save(result: Result, path: FilePath) -> None:
                 "classes": list(tally.classes.items()),
                 "class_groups": list(tally.class_groups.items()),
                 "notes": tally.notes,
+                "inferred": tally.inferred,
                 "facts": tally.facts,
                 "has_ids": tally.has_ids,
                 "tables": {
@@ -86,6 +89,7 @@ def load(path: FilePath) -> Result:
                     f" {manifest['format']}."
                 )
                 raise InputError(cause, f"This one reads format {FORMAT}. Upgrade it.")
+            manifest = migrated(manifest)
             return _result(manifest, _tally(manifest["tally"], archive))
         except InputError as error:
             raise error if archive.name in str(error) else _damaged(archive.name, error) from None
@@ -148,6 +152,7 @@ def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
         tuple(stored["notes"]),
         stored["facts"],
         stored["has_ids"],
+        tuple(stored["inferred"]),
     )
     if not len(tally.digests) == len(tally) > 0 or not all(
         _is_sound(table, tally) for table in tables.values()
@@ -189,6 +194,8 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
         },
         tuple(manifest["readings"]),
         manifest["scopes"],
+        tuple(manifest["inferred"]),
+        manifest["why_undefined"],
     )
     result = recipe.task().signed(tally, summary, _tuples(manifest["fields"]))
     as_saved = {

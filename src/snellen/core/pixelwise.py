@@ -38,6 +38,7 @@ class Samples(NamedTuple):
     predictions: Any
     notes: tuple[str, ...] = ()
     context: Any = None  # whatever else the task needs to read them
+    inferred: tuple[str, ...] = ()  # how they were paired, and what was skipped
 
     def part(self, rows: slice) -> "Samples":
         """Some of the samples."""
@@ -49,6 +50,7 @@ class Samples(NamedTuple):
         """The batch that has these tables. ``others`` are further fields of its tally."""
         tables = tables | {SOURCES: sources_of(truth=self.truth, prediction=self.predictions)}
         others["notes"] = self.notes + others.get("notes", ())
+        others["inferred"] = self.inferred + others.get("inferred", ())
         return Measured(
             self.ids, self.has_ids, Tally(self.ids, digests, tables, has_ids=self.has_ids, **others)
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id
-from snellen.core.tally import SOURCES, Tally
+from snellen.core.tally import POSITIONS, SOURCES, Tally, truths_differ
 
 
 def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = None) -> Tally:
@@ -22,7 +22,8 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
     originals = np.empty(len(tally), np.int64)
     for sample in order:
         originals[sample] = first.setdefault(tally.ids[sample], sample)
-    if len(differing := np.flatnonzero(tally.digests != tally.digests[originals])):
+    differing = np.flatnonzero(truths_differ(tally, np.arange(len(tally)), tally, originals))
+    if len(differing):
         raise InputError(
             f"{noun.capitalize()} {shown(tally.ids[differing[0]])} came twice,"
             " with different truth.",
@@ -36,7 +37,7 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
 
 def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
     for name, table in tally.tables.items():
-        if name.startswith(SOURCES):
+        if name.startswith(SOURCES) or name == POSITIONS:
             continue
         rows, offsets = tally.by_sample[name]
         columns = [column for key, column in table.items() if key != "sample"]

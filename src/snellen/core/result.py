@@ -48,6 +48,10 @@ class Result:
         What looked odd about the input.
     readings : tuple of str
         What the numbers suggest, in plain words.
+    inferred : tuple of str
+        How the input was read where no option said so, and what was skipped.
+    why_undefined : dict
+        The reason for each metric that is None.
     intervals : dict
         Each metric's 95% interval, after ``with_intervals``.
     """
@@ -62,6 +66,8 @@ class Result:
     descriptions: dict[str, Metric]
     tally: Tally
     readings: tuple[str, ...]
+    inferred: tuple[str, ...]
+    why_undefined: dict[str, str]
     sheets: dict[str, Sheet]
     fields: dict[str, Any]  # of the signature
     recipe: Recipe
@@ -113,6 +119,8 @@ class Result:
             "counts": self.counts,
             "notes": self.notes,
             "readings": self.readings,
+            "inferred": self.inferred,
+            "why_undefined": self.why_undefined,
             **(
                 {"intervals": self.intervals, "interval_method": self.interval_method}
                 if self.intervals

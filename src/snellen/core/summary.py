@@ -23,6 +23,7 @@ class Metric(NamedTuple):
     in_class_table: bool = False
     better: str = "higher"  # or "lower", or "zero" for a signed error
     limits: tuple[float, float] = (0.0, 1.0)
+    why_undefined: str = ""  # a clause, such as "the truth has no small objects"
 
     def as_error(self, least: float = 0.0, most: float = math.inf) -> "Metric":
         """The same metric, with less being better."""
@@ -54,6 +55,8 @@ class Summary(NamedTuple):
     sheets: Mapping[str, Sheet] = MappingProxyType({})
     readings: tuple[str, ...] = ()  # what the numbers suggest, in plain words
     scopes: Mapping[str, str] = MappingProxyType({})  # of metrics, where the input decides them
+    inferred: tuple[str, ...] = ()  # how the input was read, where the user did not say
+    why_undefined: Mapping[str, str] = MappingProxyType({})  # in place of a metric's own reason
 
 
 class Scores(NamedTuple):

@@ -9,13 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from snellen.core.arrays import Array, Codes, Rows, joined, spread
+from snellen.core.arrays import Array, Codes, Flags, Rows, joined, spread
 from snellen.core.errors import InputError
 from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, id_order, moves, positions_of, united
 
 Table = dict[str, Array]  # columns of equal length; text is an array of objects
 SOURCES = "sources"  # what only explanations read is in tables whose names start so
+# A table with a ``digest`` of where each sample's true pixels lie. Format 1 runs lack it.
+POSITIONS = "truth positions"
 
 
 @dataclass(eq=False, repr=False)
@@ -34,6 +36,7 @@ class Tally:
     notes: tuple[str, ...] = ()  # what the user should know about the input
     facts: dict[str, Any] = field(default_factory=dict)  # that measuring found, for the signature
     has_ids: bool = True  # otherwise ``ids`` are only positions
+    inferred: tuple[str, ...] = ()  # how the input was read, where the user did not say
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -55,6 +58,18 @@ class Tally:
     def by_sample(self) -> dict[str, tuple[Rows, Rows]]:
         """Each table's rows, grouped by sample, and each sample's offset among them."""
         return {name: group(table["sample"], len(self)) for name, table in self.tables.items()}
+
+    def whole_digests(self) -> NDArray[np.uint64]:
+        """The digest of each sample's truth, with that of its positions where it has one."""
+        if POSITIONS not in self.tables:
+            return self.digests
+        digests = self.digests.copy()
+        digests[self.tables[POSITIONS]["sample"]] += self.tables[POSITIONS]["digest"]
+        return digests
+
+    def position_digests(self) -> NDArray[np.uint64]:
+        """The digest of where each sample's true pixels lie; 0 where there is none."""
+        return self.whole_digests() - self.digests
 
     def select(self, samples: Rows) -> Self:
         """The tally of the samples at these positions."""
@@ -106,7 +121,15 @@ class Tally:
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
             facts,
             all(tally.has_ids for tally in tallies),
+            tuple(dict.fromkeys(line for tally in tallies for line in tally.inferred)),
         )
+
+
+def truths_differ(one: Tally, rows: Rows, other: Tally, other_rows: Rows) -> Flags:
+    """For pairs of samples. Positions are compared only where both samples have them."""
+    first, second = one.position_digests()[rows], other.position_digests()[other_rows]
+    has_moved: Flags = (first != second) & (first != 0) & (second != 0)
+    return has_moved | (one.digests[rows] != other.digests[other_rows])
 
 
 def one_each(columns: Table) -> Table:

@@ -152,7 +152,8 @@ class Task(ABC, Generic[P, R, B]):
 
     def sized(self, tally: Tally) -> dict[str, Any]:
         """The signature's account of the data: how much there is, and the truth's fingerprint."""
-        return {f"{self.sample_noun}s": len(tally), "truth": fingerprint(tally.digests, tally.ids)}
+        truth = fingerprint(tally.whole_digests(), tally.ids)
+        return {f"{self.sample_noun}s": len(tally), "truth": truth}
 
     @classmethod
     @abstractmethod
@@ -190,7 +191,10 @@ class Task(ABC, Generic[P, R, B]):
             **self.sized(tally),
             "snellen": VERSION,
         }
-        return self.signed(tally, summary._replace(notes=notes + summary.notes), fields)
+        summary = summary._replace(
+            notes=notes + summary.notes, inferred=tally.inferred + summary.inferred
+        )
+        return self.signed(tally, summary, fields)
 
     def signed(self, tally: Tally, summary: Summary, fields: dict[str, Any]) -> Result:
         """The result whose signature has these fields."""
@@ -198,6 +202,11 @@ class Task(ABC, Generic[P, R, B]):
         descriptions = dict(self.metrics)
         for name, scope in summary.scopes.items():
             descriptions[name] = descriptions[name]._replace(scope=scope)
+        why_undefined = {
+            name: summary.why_undefined.get(name) or descriptions[name].why_undefined
+            for name, value in summary.metrics.items()
+            if value is None
+        }
         return Result(
             task=self.name,
             protocol=self.protocol,
@@ -207,6 +216,8 @@ class Task(ABC, Generic[P, R, B]):
             counts={self.sample_noun: len(tally), **summary.counts},
             notes=summary.notes,
             readings=summary.readings,
+            inferred=summary.inferred,
+            why_undefined=why_undefined,
             descriptions=descriptions,
             sheets=dict(summary.sheets),
             tally=tally,

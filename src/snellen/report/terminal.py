@@ -31,8 +31,10 @@ def result_text(result: Result, *, styled: bool = False) -> str:
         row.insert(2, interval_text(result.intervals[row[0]]))
     headline, *others = table(cells, "<><<" + "<" * bool(result.intervals))
     sections.append([bold(headline), *others])
-    if None in result.metrics.values():
-        sections[-1].append(dim(f"{UNDEFINED}: undefined for this input."))
+    for line in undefined_lines(result):
+        sections[-1] += map(dim, textwrap.wrap(printable(line), WIDTH))
+    if result.inferred:
+        sections.append([printable(line) for line in result.inferred])
     sections += [
         textwrap.wrap(printable(reading), WIDTH)
         for reading in (*result.readings, result.interval_method)
@@ -40,6 +42,17 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     ]
     sections.append([result.signature])
     return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def undefined_lines(result: Result) -> list[str]:
+    """A sentence for each reason why some metrics are undefined."""
+    names_by_reason: dict[str, list[str]] = {}
+    for name, reason in result.why_undefined.items():
+        names_by_reason.setdefault(reason or "the input does not define it", []).append(name)
+    return [
+        f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} undefined: {reason}."
+        for reason, names in names_by_reason.items()
+    ]
 
 
 def counts_text(result: Result) -> str:
