@@ -80,11 +80,12 @@ def test_newer_and_altered_files(change, words, tmp_path, command):
 
 
 def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
-    (path := tmp_path / "a.run").write_text("old")
+    path = tmp_path / "a.run"
+    path.write_bytes(FORMAT_1.read_bytes())
     monkeypatch.setattr(json, "dumps", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         snellen.load(FORMAT_1).save(path)
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == FORMAT_1.read_bytes()
 
 
 def test_no_output_replaces_an_input(command, saved):

@@ -88,6 +88,7 @@ def test_sizes_show_the_bias_and_subsets_estimate_kid():
     assert "kid-subsets:20" in estimate.signature
 
 
+@pytest.mark.filterwarnings("ignore:KID from")
 def test_a_feature_function_gets_folders_in_batches(tmp_path):
     images = np.random.default_rng(0).integers(0, 256, (2, 9, 6, 7, 3), np.uint8)
     for side, folder in zip(images, ("real/inner", "made"), strict=True):
@@ -108,6 +109,7 @@ def test_a_feature_function_gets_folders_in_batches(tmp_path):
         evaluate(saved, images[1], features=lambda batch: batch[:, 0, 0])
 
 
+@pytest.mark.filterwarnings("ignore:KID from")
 def test_too_few_images_are_noticed():
     with pytest.warns(InputWarning, match="mostly bias"):
         evaluate(*sets(0, (8, 50)))
@@ -136,4 +138,7 @@ def test_a_feature_function_gets_both_sets_in_one_form():
         with pytest.raises(InputError, match="input is float tensors in one part"):
             evaluate(images, other, features=lambda batch: batch.reshape(len(batch), -1))
     halves, thirds = lambda x: x[:, 0, 0] / 2, lambda x: x[:, 0, 0] / 3
-    assert len({evaluate(images, images, features=f).signature for f in (halves, thirds)}) == 2
+    assert (
+        len({evaluate(images, images, features=f, **options).signature for f in (halves, thirds)})
+        == 2
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from snellen.analysis.likeness import lost_classes, require_comparable, unfound_classes
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
+from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, choices_hint, printable, shown
 from snellen.core.result import Result, plain
 
@@ -67,35 +68,41 @@ def check(
     if bool(drops) != (baseline is not None):
         raise InputError("max_drop (--max-drop) and baseline (--baseline) go together.")
     runs = opened([run] if baseline is None else [run, baseline])
-    require_comparable(runs)
-    result, *others = runs.values()
-    conditions = []
-    for kind, limits in (("min", floors), ("max", ceilings), ("max_drop", drops)):
-        for name, limit in limits:
-            value = _value(result, name)[1]
-            passed, reason = (
-                _drop(result, others[0], name, limit)
-                if kind == "max_drop"
-                else _bound(result, name, limit, kind)
-            )
-            conditions.append(
-                {
-                    "kind": kind,
-                    "metric": name,
-                    "limit": limit,
-                    "value": value,
-                    "passed": passed,
-                    "reason": reason,
-                }
-            )
+    with damage_reported(*(each.loaded_from for each in runs.values())):
+        require_comparable(runs)
+        result, *others = runs.values()
+        conditions = [
+            _condition(kind, name, limit, result, others)
+            for kind, limits in (("min", floors), ("max", ceilings), ("max_drop", drops))
+            for name, limit in limits
+        ]
     return Verdict(conditions, result.signature)
+
+
+def _condition(
+    kind: str, name: str, limit: float, result: Result, baselines: list[Result]
+) -> dict[str, Any]:
+    value = _value(result, name)[1]
+    if kind == "max_drop":
+        passed, reason = _drop(result, baselines[0], name, limit)
+    else:
+        passed, reason = _bound(result, name, limit, kind)
+    return {
+        "kind": kind,
+        "metric": name,
+        "limit": limit,
+        "value": value,
+        "passed": passed,
+        "reason": reason,
+    }
 
 
 def _bound(result: Result, name: str, limit: float, kind: str) -> tuple[bool, str]:
     """The ceiling of a signed error is on its size."""
     metric, value = _value(result, name)
     if value is None:
-        return False, f"{name} is undefined"
+        reason = result.why_undefined.get(name)
+        return False, f"{name} is undefined: {reason}" if reason else f"{name} is undefined"
     if fault := name == metric and unfound_classes(result, metric):
         return False, fault
     name, value = _without_flawless(result, name, value)

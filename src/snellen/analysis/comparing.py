@@ -11,6 +11,7 @@ from snellen.analysis.likeness import lost_classes, require_comparable, version_
 from snellen.analysis.resampling import Bootstrap, Draws, standard_error
 from snellen.analysis.runs import Run, opened
 from snellen.core.arrays import Floats
+from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import moves
 from snellen.core.result import Result, plain
@@ -98,8 +99,10 @@ def compare(
     named = opened([baseline, *runs] if runs else baseline)
     if len(named) < 2:
         raise InputError("Give a baseline, and at least one run to compare with it.")
-    require_comparable(named)
-    return comparison_of(named, Bootstrap.of(resamples, seed, threads, progress))
+    bootstrap = Bootstrap.of(resamples, seed, threads, progress)
+    with damage_reported(*(run.loaded_from for run in named.values())):
+        require_comparable(named)
+        return comparison_of(named, bootstrap)
 
 
 def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:

@@ -18,6 +18,7 @@ def require_comparable(runs: Mapping[str, Result]) -> None:
         faults = list(unlike_settings(first, other))
         # What the truth's digests cover depends on the settings.
         faults = faults or list(_unlike_truths(first, other, name, other_name))
+        faults = faults or list(first.recipe.task().unlike_tallies(first.tally, other.tally))
         if faults:
             raise InputError(
                 f"{name} and {other_name} cannot be compared.",
@@ -71,13 +72,8 @@ def version_notes(runs: Mapping[str, Result]) -> list[str]:
 
 
 def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> Iterator[str]:
-    if not one.explainer.pairs_samples:  # so the signature is all there is
-        for key in one.recipe.task().sized(one.tally):
-            first, second = (setting_text(run.fields.get(key)) for run in (one, other))
-            if key in other.fields and first != second:
-                yield f"{key}: {first} against {second}"
-            elif (key, first) == ("generated", "unknown"):
-                yield "generated: the counts are unknown. Save them with snellen statistics."
+    if not one.explainer.pairs_samples:
+        yield from _unlike_sets(one, other)
         return
     for label, title in one.tally.classes.items() if one.explainer.has_class_ids else ():
         own = other.tally.classes.get(label, title)
@@ -98,6 +94,24 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
         )
     elif len(ids) == len(other.tally) and places.min() >= 0:
         yield from _unlike_classes(one, other, name, other_name)
+
+
+def _unlike_sets(one: Result, other: Result) -> Iterator[str]:
+    """Samples do not pair, so the counts and the sums of the digests are all there is."""
+    for key in one.recipe.task().sized(one.tally):
+        first, second = (setting_text(run.fields.get(key)) for run in (one, other))
+        is_different = key in other.fields and first != second
+        if key == "truth" and _count_positions(one) != _count_positions(other):
+            is_different = one.tally.digests.sum() != other.tally.digests.sum()
+        if is_different:
+            yield f"{key}: {first} against {second}"
+        elif (key, first) == ("generated", "unknown"):
+            yield "generated: the counts are unknown. Save them with snellen statistics."
+
+
+def _count_positions(run: Result) -> int:
+    """Format 1 has no digests of positions."""
+    return int(np.count_nonzero(run.tally.position_digests()))
 
 
 def _unlike_classes(one: Result, other: Result, name: str, other_name: str) -> Iterator[str]:

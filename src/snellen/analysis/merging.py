@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from snellen.analysis.likeness import unlike_settings, version_notes
 from snellen.analysis.runs import Run, opened
+from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, counted
+from snellen.core.named_files import paths_among
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
@@ -19,14 +21,24 @@ def merge(*runs: Run) -> Result:
 
 def merged(runs: list[Run]) -> Result:
     """The same, without raising the notes as warnings."""
-    (name, first), *others = (named := opened(runs)).items()
+    named = opened(runs)
+    files = [run.loaded_from for run in named.values()]
+    with damage_reported(*files):
+        result = _merged(named)
+    inputs = paths_among(files) + tuple(path for run in named.values() for path in run.input_paths)
+    return replace(result, input_paths=inputs)
+
+
+def _merged(named: dict[str, Result]) -> Result:
+    (name, first), *others = named.items()
     for other_name, other in others:
         faults = list(unlike_settings(first, other))
         if first.metrics.keys() != other.metrics.keys():
             faults.append(f"metrics: {','.join(first.metrics)} against {','.join(other.metrics)}")
         for key in first.recipe.task_type.kept if not faults else ():
             ours, theirs = (setting_text(run.recipe.options[key]) for run in (first, other))
-            faults += [f"{key}: {ours} against {theirs}"] * (ours != theirs)
+            if ours != theirs:
+                faults.append(f"{key}: {ours} against {theirs}")
         if faults:
             raise InputError(
                 f"{name} and {other_name} cannot be merged.",

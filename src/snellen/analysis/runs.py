@@ -10,19 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from snellen.analysis.manifest import check_manifest
 from snellen.analysis.migrations import FORMAT, migrated
 from snellen.core.arrays import Array, Floats
+from snellen.core.damage import STRUCTURAL_FAULTS, DamageError, damaged
+from snellen.core.declarations import check_tally
 from snellen.core.errors import InputError, shown
-from snellen.core.files import drafted
+from snellen.core.files import drafted, require_other
+from snellen.core.output_kinds import RUN
+from snellen.core.output_kinds import RUN_MANIFEST as MANIFEST
 from snellen.core.registry import load_task
 from snellen.core.result import Recipe, Result
 from snellen.core.summary import Sheet, Summary
-from snellen.core.tally import Table, Tally, unshared
+from snellen.core.tally import Tally, unshared
 from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath, is_path
 from snellen.tasks import TASKS
 
-MANIFEST = "run.json"
 SAVED = (
     "task",
     "signature",
@@ -43,6 +47,7 @@ Run = Result | FilePath
 
 def save(result: Result, path: FilePath) -> None:
     """The file appears whole, or not at all."""
+    require_other(path, *result.input_paths, kind=RUN)
     tally, options = result.tally, dict(result.recipe.options)
     with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
 
@@ -90,11 +95,14 @@ def load(path: FilePath) -> Result:
                 )
                 raise InputError(cause, f"This one reads format {FORMAT}. Upgrade it.")
             manifest = migrated(manifest)
-            return _result(manifest, _tally(manifest["tally"], archive))
-        except InputError as error:
-            raise error if archive.name in str(error) else _damaged(archive.name, error) from None
-        except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
-            raise _damaged(archive.name, error) from None
+            check_manifest(manifest)
+            tally = _tally(manifest["tally"], archive)
+            check_tally(tally, load_task(manifest["task"]).tally_tables)
+            return dataclasses.replace(_result(manifest, tally), loaded_from=archive.name)
+        except STRUCTURAL_FAULTS as error:
+            if isinstance(error, InputError) and str(error).startswith(archive.name):
+                raise
+            raise damaged(archive.name, error) from None
 
 
 def opened(runs: Any) -> dict[str, Result]:
@@ -110,12 +118,6 @@ def opened(runs: Any) -> dict[str, Result]:
     if not runs or not all(isinstance(run, Result) or is_path(run) for run in runs.values()):
         raise InputError("Give results, or the paths of saved runs.")
     return {str(name): run if isinstance(run, Result) else load(run) for name, run in runs.items()}
-
-
-def _damaged(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"{name} is damaged: {type(error).__name__}: {str(error)[:200]}", "Score the model again."
-    )
 
 
 def _stored(column: Array, store: Callable[[Array], str]) -> Any:
@@ -142,10 +144,14 @@ def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
         name: {key: _column(column, archive) for key, column in table.items()}
         for name, table in stored["tables"].items()
     }
-    ids = range(stored["ids"]) if isinstance(stored["ids"], int) else stored["ids"]
-    tally = Tally(
-        ids,
-        archive.array(stored["digests"]),
+    digests = archive.array(stored["digests"])
+    is_numbered = isinstance(stored["ids"], int)
+    count = stored["ids"] if is_numbered else len(stored["ids"])
+    if digests.shape != (count,):
+        raise DamageError(f"it declares {count:,} samples, but holds {digests.size:,}")
+    return Tally(
+        range(count) if is_numbered else stored["ids"],
+        digests,
         tables,
         dict(stored["classes"]),
         dict(stored["class_groups"]),
@@ -153,24 +159,6 @@ def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
         stored["facts"],
         stored["has_ids"],
         tuple(stored["inferred"]),
-    )
-    if not len(tally.digests) == len(tally) > 0 or not all(
-        _is_sound(table, tally) for table in tables.values()
-    ):
-        raise ValueError("its tables do not fit its samples and classes")
-    return tally
-
-
-def _is_sound(table: Table, tally: Tally) -> bool:
-    """Kernels trust these positions."""
-    limits = {"sample": len(tally), "class": len(tally.classes)}
-    return all(
-        len(column) == len(table["sample"])
-        and (
-            key not in limits
-            or (column.dtype == np.int32 and bool(((column >= 0) & (column < limits[key])).all()))
-        )
-        for key, column in table.items()
     )
 
 
@@ -181,6 +169,10 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
     protocol = dataclasses.replace(
         known.get(settings["name"], next(iter(known.values()))), **settings
     )
+    # Any other option could name a file to read, or a module to import.
+    for name in manifest["options"]:
+        if name not in ("metrics", *task_type.kept):
+            raise DamageError(f"it has the option {shown(name)}, which no run keeps")
     recipe = Recipe(task_type, {"protocol": protocol, **manifest["options"]})
     summary = Summary(
         manifest["metrics"],
@@ -198,6 +190,8 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
         manifest["why_undefined"],
     )
     result = recipe.task().signed(tally, summary, _tuples(manifest["fields"]))
+    if not result.metrics.keys() <= result.descriptions.keys():
+        raise DamageError("its values are not those of its metrics")
     as_saved = {
         key: _tuples(manifest[key]) for key in ("signature", "intervals", "interval_method")
     }

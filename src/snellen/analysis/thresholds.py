@@ -9,6 +9,7 @@ import numpy as np
 from snellen.analysis.likeness import unlike_settings
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
+from snellen.core.damage import damage_reported
 from snellen.core.decisions import Decisions, rates_of
 from snellen.core.errors import InputError, listed
 from snellen.core.result import Result, plain
@@ -112,7 +113,8 @@ def threshold(
     results = list(runs.values())
     if faults := list(unlike_settings(results[0], results[-1], apart=("threshold", "top"))):
         raise InputError(f"{' and '.join(runs)} were scored differently.", *faults)
-    sides = [dict(result.explainer.decisions()) for result in results]
+    with damage_reported(*(result.loaded_from for result in results)):
+        sides = [dict(result.explainer.decisions()) for result in results]
     readings = []
     if odd := sides[0].keys() ^ sides[-1].keys():
         readings.append(

@@ -7,6 +7,8 @@ import signal
 import sys
 import time
 
+from snellen.core.cpu_count import cpu_quota
+
 GRACE = 0.3  # seconds after Ctrl-C for the main thread to stop by itself
 
 
@@ -15,6 +17,9 @@ def run() -> None:
     gc.disable()
     # Idle OpenBLAS threads would otherwise spin on the other cores while NumPy loads.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    quota = cpu_quota()
+    if quota and "OMP_NUM_THREADS" not in os.environ:  # OpenBLAS would count the machine's cores
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", str(quota))
     _watch_for_interrupts()
     try:
         from snellen.cli.main import main

@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-from snellen.core.errors import InputError, choices_hint, shown
+from snellen.core.errors import InputError, choices_hint, printable, shown
 from snellen.tasks import TASKS, module_name
 from snellen.version import VERSION
 
@@ -40,7 +40,8 @@ def main(arguments: list[str]) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return status
     except OSError as error:
-        print(f"error: {error.filename or 'the output'}: {error.strerror}.", file=sys.stderr)
+        place = error.filename or ("the output" if error.strerror else type(error).__name__)
+        print(printable(f"error: {place}: {error.strerror or error}."), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -69,8 +70,9 @@ def _dispatch(arguments: list[str]) -> int:
         else:
             hint = choices_hint(name, [*TASKS, *ON_RUNS, *COMMANDS])
             raise InputError(f"{shown(name)} is not a command.", hint, "See snellen --help.")
-    except SystemExit:  # argparse has printed its help
-        pass
+    except SystemExit as stop:
+        if stop.code:  # otherwise argparse has printed its help
+            raise
     return 0
 
 

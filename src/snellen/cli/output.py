@@ -9,10 +9,11 @@ from typing import Any
 from snellen.core import options
 from snellen.core.errors import InputError, printable
 from snellen.core.files import require_other
+from snellen.core.output_kinds import RUN, TABLE
 from snellen.core.result import Result
 from snellen.core.workers import Progress
 
-FILES = ("save", "class_csv", "sample_csv")
+FILES = {"save": RUN, "class_csv": TABLE, "sample_csv": TABLE}
 EXTRAS = (*FILES, "interval", "resamples", "seed", "explain", "slices", "format")
 STYLES = ("text", "markdown", "latex")
 
@@ -20,7 +21,7 @@ STYLES = ("text", "markdown", "latex")
 class Output:
     """Takes its options from among a command's, and checks them before any work is done."""
 
-    def __init__(self, given: dict[str, Any], *inputs: str) -> None:
+    def __init__(self, given: dict[str, Any], *inputs: str | None) -> None:
         self._is_json, self._threads = given.pop("json"), given.get("threads")
         self._given = {
             name: value for name in EXTRAS if (value := given.pop(name, None)) not in (None, False)
@@ -33,8 +34,9 @@ class Output:
         outputs = [self._given[name] for name in FILES if name in self._given]
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise InputError("Two outputs have the same path.")
-        for path in outputs:
-            require_other(path, *inputs, self._given.get("slices", ""))
+        for name, kind in FILES.items():
+            if name in self._given:
+                require_other(self._given[name], *inputs, self._given.get("slices"), kind=kind)
 
     def refuse_extras(self, case: str) -> None:
         """For output that is not one result."""

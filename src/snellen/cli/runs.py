@@ -1,6 +1,7 @@
 """The commands that read saved runs. Each imports only what it uses."""
 
 import contextlib
+import os
 import sys
 
 from snellen.cli.arguments import (
@@ -13,7 +14,7 @@ from snellen.cli.arguments import (
 )
 from snellen.cli.output import Output
 from snellen.cli.progress import progress_line
-from snellen.core.errors import printable
+from snellen.core.errors import InputError, printable
 
 
 def show(arguments: list[str]) -> None:
@@ -115,10 +116,18 @@ def merge(arguments: list[str]) -> None:
     """Shards to one run."""
     from snellen.analysis.merging import merged
 
-    parser = Parser("merge", "RUN... -o RUN", "Join shards that separate jobs scored.")
+    parser = Parser("merge", "RUN... -o RUN [--force]", "Join shards that separate jobs scored.")
     parser.add_argument("runs", metavar="RUN", nargs="+")
     parser.add_argument("-o", "--output", dest="save", metavar="RUN", required=True)
+    parser.add_argument("--force", action="store_true", help="replace a run that exists")
     add_json(parser)
     options = parser.parse(arguments)
+    path = options["save"]
     output = Output(options, *options["runs"])
+    if os.path.exists(path) and os.path.getsize(path) and not options["force"]:
+        raise InputError(
+            f"{path} is a saved run, and would be lost.",
+            "If it is a shard, give -o a new name, as in: snellen merge *.run -o all.run",
+            "To replace it, add --force.",
+        )
     output.print(output.finished(merged(options["runs"]), None))

@@ -4,17 +4,22 @@ import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snellen.cli.arguments import task_parser
 from snellen.cli.output import Output
 from snellen.cli.progress import progress_line
+from snellen.cli.user_code import exits_reported
 from snellen.core.errors import InputError
+from snellen.core.named_files import paths_in_options
 from snellen.core.registry import load_task
 from snellen.core.result import Result
 from snellen.core.rulers import Rulers
 
-PATIENCE = 15  # seconds for a cluster to answer
+if TYPE_CHECKING:
+    from snellen.core.dask_cluster import DaskCluster
+
+PATIENCE = 15  # seconds for a cluster to answer, or to replace its last worker
 
 
 def score(name: str, arguments: list[str]) -> None:
@@ -22,11 +27,12 @@ def score(name: str, arguments: list[str]) -> None:
     task = load_task(name)
     options = task_parser(task).parse(arguments)
     truth, predictions, address = (options.pop(key) for key in ("truth", "predictions", "dask"))
-    output = Output(options, truth, predictions)
-    if is_all := str(options["protocol"]).lower() == "all":
+    output = Output(options, truth, predictions, *paths_in_options(task.options(), options))
+    is_all = str(options["protocol"]).lower() == "all"
+    if is_all:
         output.refuse_extras("--protocol all")
     result: Result | Rulers
-    with _cluster(address) as executor, progress_line(sys.stderr) as progress:
+    with exits_reported(), _cluster(address) as executor, progress_line(sys.stderr) as progress:
         options |= {"progress": progress, "executor": executor}
         if is_all:
             result = Rulers.of(task, truth, predictions, **options | {"protocol": None})
@@ -36,26 +42,37 @@ def score(name: str, arguments: list[str]) -> None:
 
 
 @contextlib.contextmanager
-def _cluster(address: str | None) -> Iterator[Any]:
+def _cluster(address: str | None) -> Iterator["DaskCluster | None"]:
     """The executor of a Dask cluster, if one is named."""
     if address is None:
         yield None
         return
+    import logging
+
+    from snellen.core.dask_cluster import DaskCluster
     from snellen.core.extras import require
 
     require("dask", "--dask", "distributed")
     distributed = importlib.import_module("distributed")
 
-    try:
-        client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
-        client.wait_for_workers(1, timeout=PATIENCE)
-    except (OSError, ValueError) as error:
-        cause = f"No Dask cluster with workers answers at {address}: {str(error).splitlines()[0]}"
-        raise InputError(cause, "Start one with dask scheduler, and dask worker ADDRESS.") from None
-    with client:
+    with contextlib.ExitStack() as cleanup:
+        # Dask logs a traceback for each failure that is also reported here.
+        cleanup.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
         try:
-            yield client.get_executor(pure=False)
-        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+            cleanup.callback(_close, client)
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except (OSError, RuntimeError, ValueError) as error:
+            reason = str(error).partition("\n")[0]
             raise InputError(
-                f"The cluster at {address} did not finish: {str(error)[:300]}"
+                f"No Dask cluster with workers answers at {address}: {reason}",
+                "Start one with dask scheduler, and dask worker ADDRESS.",
             ) from None
+        yield DaskCluster(client, PATIENCE)
+
+
+def _close(client: Any) -> None:
+    """A scheduler that has died cannot say goodbye."""
+    with contextlib.suppress(OSError):
+        client.close(timeout=2)

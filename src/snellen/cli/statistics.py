@@ -4,8 +4,11 @@ import sys
 
 from snellen.cli.arguments import Parser, add_options
 from snellen.cli.progress import progress_line
+from snellen.cli.user_code import exits_reported
 from snellen.core.errors import InputError, printable
-from snellen.core.files import require_writable
+from snellen.core.files import require_other
+from snellen.core.named_files import paths_in_options
+from snellen.core.output_kinds import STATISTICS
 from snellen.formats.folders import ending_of
 from snellen.generation.task import Generation
 
@@ -20,8 +23,8 @@ def statistics(arguments: list[str]) -> None:
     images, output = options.pop("images"), options.pop("output")
     if ending_of(output) != ".npz":
         raise InputError(f"{output} must end in .npz, by which statistics are recognised.")
-    require_writable(output)
-    with progress_line(sys.stderr) as progress:
+    require_other(output, images, *paths_in_options(Generation.options(), options), kind=STATISTICS)
+    with exits_reported(), progress_line(sys.stderr) as progress:
         found = Generation(progress=progress, **options).statistics(images)
     found.save(output)
     print(f"Wrote the statistics of {found.images or 0:,} images to {printable(output)}.")

@@ -61,7 +61,7 @@ def end_to_end(parts: list[Any]) -> Array | None:
 def offsets_of(lengths: Any) -> Rows:
     """Where each of some consecutive pieces starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
@@ -69,13 +69,15 @@ def spread(starts: Rows, stops: Rows) -> tuple[Rows, Rows]:
     """Every position in some ranges: which range it is in, and the position."""
     counts = stops - starts
     offsets = offsets_of(counts)
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(offsets[-1]) + (starts - offsets[:-1])[owners]
+    owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
+    return owners, np.arange(offsets[-1], dtype=np.int64) + (starts - offsets[:-1])[owners]
 
 
 def blocks(offsets: Rows, size: int) -> list[slice]:
     """Split consecutive groups into runs of whole groups, each with about ``size`` rows."""
-    cuts = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size)).tolist()
+    cuts = np.searchsorted(
+        offsets, np.arange(offsets[0] + size, offsets[-1], size, np.int64)
+    ).tolist()
     edges = sorted({0, *cuts, len(offsets) - 1})
     return [slice(*pair) for pair in itertools.pairwise(edges)]
 

@@ -1,10 +1,14 @@
 """Score a data set batch by batch."""
 
 import copy
+import os
+import threading
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids, united
+from snellen.core.named_files import paths_among
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
@@ -13,12 +17,14 @@ from snellen.core.tally import Tally, agreed
 from snellen.core.task import Batch, Task, with_warnings
 
 MOST_WAITING = 64 << 20  # bytes of batches held before they are measured together
+PATH_TYPES = (str, os.PathLike)
 
 
 class Evaluator:
     """Takes batches with ``update``, and gives what ``evaluate`` would give for them all.
 
-    A task's evaluator is a subclass that sets ``task_type``.
+    Several threads may use one evaluator, and their calls take turns. A task's evaluator is a
+    subclass that sets ``task_type``.
     """
 
     task_type: ClassVar[type[Task[Any, Any, Any]]]
@@ -29,6 +35,8 @@ class Evaluator:
                 "executor is for evaluate.", "Give each process an evaluator, and merge them."
             )
         self._task = self.task_type(**options)
+        self._input_paths = set(paths_among([options.get("truth")]))
+        self._lock = threading.RLock()
         self.reset()
 
     @property
@@ -37,30 +45,40 @@ class Evaluator:
         protocol: Protocol = self._task.protocol
         return protocol
 
-    def __copy__(self) -> Self:
-        twin = type(self).__new__(type(self))
-        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
-        return twin
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickling and copying: the state between two calls, which later calls leave alone."""
+        with self._lock:
+            return {name: copy.copy(value) for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._lock = threading.RLock()
 
     def reset(self) -> None:
         """Forget every sample, as between epochs."""
-        self._tallies: list[Tally] = []
-        self._waiting: list[Batch] = []
-        self._waiting_bytes = 0
-        self._arrivals: dict[Id, int] = {}  # each id's place in the stream
-        self._count = 0  # of the samples without ids
-        self._classes: dict[Id, str] = {}
-        self._facts: dict[str, Any] = {}
-        self._has_ids: bool | None = None
+        with self._lock:
+            self._tallies: list[Tally] = []
+            self._waiting: list[Batch] = []
+            self._waiting_bytes = 0
+            self._arrivals: dict[Id, int] = {}  # each id's place in the stream
+            self._count = 0  # of the samples without ids
+            self._classes: dict[Id, str] = {}
+            self._facts: dict[str, Any] = {}
+            self._has_ids: bool | None = None
 
     def update(self, truth: Any, predictions: Any, *, ids: Any = None) -> None:
         """Add a batch. It is copied, and one that is refused leaves the evaluator as it was.
 
         Samples without ids are numbered as they arrive. A sample that comes again counts once.
         """
-        batch = self._task.read(truth, predictions, None if ids is None else as_ids(ids))
-        if not batch.ids:
-            return
+        with self._lock:
+            batch = self._task.read(truth, predictions, None if ids is None else as_ids(ids))
+            if batch.ids:
+                self._add(batch)
+            if isinstance(predictions, PATH_TYPES) or isinstance(truth, PATH_TYPES):
+                self._input_paths.update(paths_among([truth, predictions]))
+
+    def _add(self, batch: Batch) -> None:
         self._require_ids_alike(batch.has_ids)
         is_news = batch.classes and batch.classes != self._classes
         classes = united(self._classes, batch.classes) if is_news else self._classes
@@ -89,13 +107,17 @@ class Evaluator:
         """
         if not all(isinstance(other, Evaluator) for other in others):
             raise InputError("merge takes evaluators.", "For a list of them, write merge(*others).")
-        shares = [self._share(), *(other._share() for other in others)]
-        require_alike(shares)
-        if kinds := [share.has_ids for share in shares if share.tally is not None]:
-            self._require_ids_alike(*kinds)
-            tally, self._arrivals = combined(shares, self._task.sample_noun)
-            self._tallies, self._has_ids, self._classes = [tally], kinds[0], tally.classes
-            self._facts, self._count = tally.facts, len(tally)
+        # Only one lock is held at a time, so that two evaluators can merge each other.
+        other_shares = [other._share() for other in others]
+        with self._lock:
+            shares = [self._share(), *other_shares]
+            require_alike(shares)
+            kinds = [share.has_ids for share in shares if share.tally is not None]
+            if kinds:
+                self._require_ids_alike(*kinds)
+                tally, self._arrivals = combined(shares, self._task.sample_noun)
+                self._tallies, self._has_ids, self._classes = [tally], kinds[0], tally.classes
+                self._facts, self._count = tally.facts, len(tally)
         return self
 
     def compute(self, *, gather: bool = True, group: Any = None) -> Result:
@@ -109,7 +131,10 @@ class Evaluator:
         shares = gathered(self._share, noun, group) if gather else [self._share()]
         if all(share.tally is None for share in shares):
             raise InputError("There is nothing to score.", "Call update() before compute().")
-        return with_warnings(self._task.result(combined(shares, noun)[0]))
+        with self._lock:
+            result = self._task.result(combined(shares, noun)[0])
+            result = replace(result, input_paths=(*result.input_paths, *self._input_paths))
+        return with_warnings(result)
 
     def _require_ids_alike(self, *has_ids: bool) -> None:
         if len({self._has_ids, *has_ids} - {None}) > 1:
@@ -121,17 +146,15 @@ class Evaluator:
             self._waiting, self._waiting_bytes = [], 0
 
     def _share(self) -> Share:
-        self._measure_waiting()
-        settings = {"task": self._task.name, **self._task.settings()}
-        if not self._tallies:
-            return Share(settings, None, [], True)
-        self._tallies = [tally := Tally.join(self._tallies)]
-        return Share(
-            settings,
-            tally,
-            [self._arrivals[key] for key in tally.ids] if self._has_ids else [],
-            bool(self._has_ids),
-        )
+        with self._lock:
+            self._measure_waiting()
+            settings = {"task": self._task.name, **self._task.settings()}
+            if not self._tallies:
+                return Share(settings, None, [], True)
+            tally = Tally.join(self._tallies)
+            self._tallies = [tally]
+            arrivals = [self._arrivals[key] for key in tally.ids] if self._has_ids else []
+            return Share(settings, tally, arrivals, bool(self._has_ids))
 
     def _add_with_repeats(self, batch: Batch) -> None:
         """Compare with the earlier copies at once, so that the error comes from this call."""

@@ -22,7 +22,9 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
     originals = np.empty(len(tally), np.int64)
     for sample in order:
         originals[sample] = first.setdefault(tally.ids[sample], sample)
-    differing = np.flatnonzero(truths_differ(tally, np.arange(len(tally)), tally, originals))
+    differing = np.flatnonzero(
+        truths_differ(tally, np.arange(len(tally), dtype=np.int64), tally, originals)
+    )
     if len(differing):
         raise InputError(
             f"{noun.capitalize()} {shown(tally.ids[differing[0]])} came twice,"

@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from snellen.core.arrays import Floats
+from snellen.core.damage import damage_reported
 from snellen.core.errors import choices_hint, shown
+from snellen.core.named_files import paths_among
 from snellen.core.protocol import Protocol
 from snellen.core.summary import Metric, Sheet, Values
 from snellen.core.tally import Tally
@@ -74,6 +76,8 @@ class Result:
     _curves: Callable[[], dict[str, Floats]]
     intervals: dict[str, tuple[float, float] | None] = field(default_factory=dict)
     interval_method: str = ""
+    input_paths: tuple[str, ...] = ()  # which no output may replace; they are not saved
+    loaded_from: str = ""  # the saved run, if this was read from one
 
     @cached_property
     def explainer(self) -> "Explainer[Any]":
@@ -91,7 +95,8 @@ class Result:
 
     @cached_property
     def curves(self) -> dict[str, Floats]:
-        return self._curves()
+        with damage_reported(self.loaded_from):
+            return self._curves()
 
     def __getitem__(self, metric: str) -> float | None:
         if metric not in self.metrics:
@@ -147,25 +152,29 @@ class Result:
         save(self, path)
 
     def with_intervals(self, resamples: int = 1000, seed: int = 0, **options: Any) -> "Result":
-        """This result with 95% ``intervals``: 1.96 bootstrap standard errors either way."""
+        """This result with 95% ``intervals``, from the bootstrap's standard errors."""
         from snellen.analysis.resampling import Bootstrap, intervals_of
 
         bootstrap = Bootstrap.of(resamples, seed, **options)
-        intervals = intervals_of(self, bootstrap.draws(self))
+        with damage_reported(self.loaded_from):
+            intervals = intervals_of(self, bootstrap.draws(self))
         return replace(self, intervals=intervals, interval_method=bootstrap.method(self))
 
     def explained(self, worst: int = 5) -> "Result":
         """This result with the task's tables of why it fails, and the table ``worst``."""
         from snellen.analysis.samples import worst_sheet
 
-        sheets = self.explainer.sheets() | {"worst": worst_sheet(self, worst)}
+        with damage_reported(self.loaded_from):
+            sheets = self.explainer.sheets() | {"worst": worst_sheet(self, worst)}
         return replace(self, sheets=self.sheets | sheets)
 
     def sliced(self, attributes: Any) -> "Result":
         """This result with the table ``slices``, from a table of attributes by ``id``."""
         from snellen.analysis.samples import sliced
 
-        return sliced(self, attributes)
+        with damage_reported(self.loaded_from):
+            result = sliced(self, attributes)
+        return replace(result, input_paths=self.input_paths + paths_among([attributes]))
 
     def to_frame(self, table: str = "classes") -> Any:
         """A pandas data frame of ``"classes"``, ``"samples"``, or one of ``tables``."""
@@ -195,7 +204,8 @@ class Result:
         """A Matplotlib figure with the task's charts."""
         from snellen.report.plots import figure_of
 
-        return figure_of(self)
+        with damage_reported(self.loaded_from):
+            return figure_of(self)
 
     def _repr_html_(self) -> str:
         from snellen.report.page import notebook_html

@@ -3,13 +3,15 @@
 import typing
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
+from snellen.core.declarations import DeclaredTable
 from snellen.core.errors import InputError, InputWarning, choices_hint, shown
 from snellen.core.ids import Id
+from snellen.core.named_files import paths_among, paths_in_options
 from snellen.core.protocol import Protocol
 from snellen.core.repeats import without_repeats
 from snellen.core.result import Recipe, Result
@@ -72,6 +74,8 @@ class Task(ABC, Generic[P, R, B]):
     explainer: ClassVar[str] = "snellen.core.explaining:Explainer"  # loaded when it is needed
     kept: ClassVar[tuple[str, ...]] = ()  # reading options that reviewing or summarising uses
     on_request: ClassVar[tuple[str, ...]] = ()  # metrics that only ``metrics=`` brings
+    # The tables of its tallies, which a saved run must fit. None if they are not declared.
+    tally_tables: ClassVar[Mapping[str, DeclaredTable] | None] = None
     protocols: dict[str, P]  # the first is the default
     reading_type: type[R]
 
@@ -155,6 +159,10 @@ class Task(ABC, Generic[P, R, B]):
         truth = fingerprint(tally.whole_digests(), tally.ids)
         return {f"{self.sample_noun}s": len(tally), "truth": truth}
 
+    def unlike_tallies(self, one: Tally, other: Tally) -> Iterable[str]:
+        """A line for each further reason why two runs of one truth cannot be compared."""
+        return ()
+
     @classmethod
     @abstractmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -177,7 +185,8 @@ class Task(ABC, Generic[P, R, B]):
             from snellen.core.spreading import spread
 
             tally = spread(self, self._executor, truth, predictions)
-        return self.result(without_repeats(tally, self.sample_noun))
+        result = self.result(without_repeats(tally, self.sample_noun))
+        return replace(result, input_paths=result.input_paths + paths_among([truth, predictions]))
 
     def result(self, tally: Tally) -> Result:
         """Summarise a tally and sign the outcome."""
@@ -226,6 +235,7 @@ class Task(ABC, Generic[P, R, B]):
                 type(self), {"protocol": self.protocol, "metrics": tuple(self.metrics), **kept}
             ),
             _curves=summary.curves,
+            input_paths=paths_in_options(self.options(), self.given),
         )
 
 

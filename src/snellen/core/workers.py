@@ -1,21 +1,16 @@
 """Spread work over threads, keep its order, and report how far it has come."""
 
-import os
 import threading
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from snellen.core.cpu_count import usable_cores
+from snellen.core.cuda_context import in_callers_cuda_context
+
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, float], None]  # what is being done, and the fraction finished
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @dataclass(eq=False, repr=False)
@@ -37,7 +32,8 @@ class Workers:
             yield from map(work, items)
             return
         queue = _Queue(work, items, ahead=2 * threads)
-        helpers = [threading.Thread(target=queue.help, daemon=True) for _ in range(threads - 1)]
+        help_queue = in_callers_cuda_context(queue.help)
+        helpers = [threading.Thread(target=help_queue, daemon=True) for _ in range(threads - 1)]
         try:
             for helper in helpers:
                 helper.start()

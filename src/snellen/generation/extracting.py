@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from snellen.networks.features import Extractor
 
 OWN_BATCH = 32
+UNKNOWN = "unknown"
 SLACK = 0.25  # how far past black or white a generator's output may stray, as a share of the range
 
 
@@ -35,7 +36,10 @@ class Extraction:
             pixels = photo(first := images.items[0], f"{images.name}[0]")[1]
             kind = "float" if pixels.dtype.kind == "f" else pixels.dtype.name
             form = "tensors" if is_tensor(first) else "arrays"
-            return {"network": self._own_name, "input": f"{kind} {form}"}
+            facts = {"network": self._own_name, "input": f"{kind} {form}"}
+            if not hasattr(self._reading.features, "state_dict"):  # it may call any network
+                facts["weights"] = UNKNOWN
+            return facts
         return {
             "network": self._protocol.network,
             "resize": self._protocol.resize,
@@ -50,15 +54,22 @@ class Extraction:
             f"These are not {self._protocol.name}'s weights, so no paper's figure is comparable.",
         )
 
-    def features(self, images: Set) -> tuple[Array, Digests]:
-        """Each image's features, and a digest of its pixels. Other threads decode meanwhile."""
+    def features(self, images: Set) -> tuple[Array, Digests, Digests]:
+        """Each image's features, a digest of its pixels, and a digest of its shape.
+
+        Other threads decode meanwhile. The network is loaded first, on the caller's own thread.
+        """
         own = self._reading.features
-        size = self._reading.batch_size or (OWN_BATCH if own is not None else self._extractor.batch)
+        usual_size = OWN_BATCH if own is not None else self._extractor.batch
+        size = self._reading.batch_size or usual_size
+        shapes: list[tuple[int, ...]] = [()] * len(images.items)
 
         def prepare(start: int) -> tuple[list[Any], Digests]:
             places = range(start, min(start + size, len(images.items)))
             batch, digests = [], []
-            for name, stack in (photo(images.items[at], f"{images.name}[{at}]") for at in places):
+            for at in places:
+                name, stack = photo(images.items[at], f"{images.name}[{at}]")
+                shapes[at] = stack.shape[1:]
                 pixels = np.ascontiguousarray(stack[0].transpose(1, 2, 0))
                 digests.append(text_digests([pixels]))
                 batch.append(
@@ -77,7 +88,7 @@ class Extraction:
             keys.append(digests)
         if len(sizes := {part.shape[1] for part in parts}) > 1:
             raise InputError(f"features gave rows of {min(sizes)} and of {max(sizes)} values.")
-        return joined(parts), joined(keys)
+        return joined(parts), joined(keys), tuple_digests(shapes)
 
     @cached_property
     def _own_name(self) -> str:

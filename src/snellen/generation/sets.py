@@ -7,13 +7,14 @@ from snellen.core.arrays import as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id
 from snellen.core.pixelwise import shares
-from snellen.formats.folders import ending_of, files_in
+from snellen.formats.folders import IMAGE_ENDINGS, ending_of, list_folder
 from snellen.formats.npy import read_npy
-from snellen.formats.photos import PHOTO_ENDINGS
+from snellen.formats.photos import PHOTO_ENDINGS, refuse_ambiguous
 from snellen.formats.source import is_path
 from snellen.generation.statistics_files import Statistics, read_statistics
 
 IMAGE_FILES = PHOTO_ENDINGS - {".npy"}
+UNREAD_IMAGES = (IMAGE_ENDINGS | {".exr", ".heif", ".jfif", ".jxl", ".pgm", ".ppm"}) - IMAGE_FILES
 
 
 class Set(NamedTuple):
@@ -24,7 +25,7 @@ class Set(NamedTuple):
     items: Any  # a list or batch of images, a matrix of features, or a list of one Statistics
     keys: list[Id] | None = None
     has_ids: bool = False  # a user's own; other keys may well recur in another shard
-    notes: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -44,23 +45,13 @@ class Set(NamedTuple):
         ]
 
 
-def set_of(given: Any, side: str, ids: list[Id] | None) -> Set:
+def set_of(given: Any, side: str, ids: list[Id] | None, other_set: Any = None) -> Set:
     """Two axes are features, three are one image, and four a batch."""
     name, keys = os.fspath(given) if is_path(given) else f"the {side} set", None
-    notes: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = ()
     if is_path(given) and os.path.isdir(name):
-        paths = _images_in(name)
-        if not paths:
-            raise InputError(f"{name} has no images.", "Check the path.")
+        paths, inferred = _images_in(name, other_set)
         given, keys = list(paths.values()), list(paths)
-        inner = [
-            each.name for each in os.scandir(name) if each.is_dir() and each.name[0] not in "._"
-        ]
-        if inner and "/" not in str(keys[0]):
-            notes = (
-                f"{name} has images of its own, so its folder {listed(sorted(inner), 3)}"
-                " was not read.",
-            )
     elif is_path(given):
         ending = ending_of(name)
         given = (
@@ -81,23 +72,47 @@ def set_of(given: Any, side: str, ids: list[Id] | None) -> Set:
         if given.ndim not in (2, 3, 4) or 0 in given.shape[1:]:
             cause = f"{name} has the shape {list(given.shape)}."
             raise InputError(cause, "Give features as images x features, or a batch of images.")
-        given = (
-            given[:, :, 0, 0] if given.shape[2:] == (1, 1) else given
-        )  # pooled, but not flattened
-        given = given[None] if given.ndim == 3 else given
+        if given.shape[2:] == (1, 1):  # pooled, but not flattened
+            given = given[:, :, 0, 0]
+        if given.ndim == 3:
+            refuse_ambiguous(given, name)
+            given = given[None]
     if ids is not None and len(ids) != len(given):
         raise InputError(
             f"There are {len(ids):,} ids for {counted(len(given), 'image')} in {name}."
         )
-    return Set(side, name, given, keys if ids is None else ids, ids is not None, notes)
+    return Set(side, name, given, keys if ids is None else ids, ids is not None, inferred)
 
 
-def _images_in(folder: str) -> dict[Id, str]:
-    """A folder's own images or, if it has none, those of the folders within it."""
-    if found := files_in(folder, IMAGE_FILES):
-        return found
-    for root, inner, _ in os.walk(folder):
-        inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
-        place = os.path.relpath(root, folder).replace(os.sep, "/")
-        found |= {f"{place}/{key}": path for key, path in files_in(root, IMAGE_FILES).items()}
-    return found
+def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, ...]]:
+    """A folder's images at any depth, and lines on what was read and what was skipped."""
+    listing = list_folder(folder, IMAGE_FILES)
+    for path in listing.others:
+        if ending_of(path) in UNREAD_IMAGES:
+            raise InputError(
+                f"{path} is an image in a format that is not read, so the set would lack it.",
+                f"Convert it to one of {', '.join(sorted(IMAGE_FILES))}, or move it elsewhere.",
+            )
+    paths, lines = listing.paths, [listing.skipped_line()]
+    if _lies_within(other_set, folder):
+        prefix = os.path.join(os.path.abspath(other_set), "")
+        paths = {
+            key: path for key, path in paths.items() if not os.path.abspath(path).startswith(prefix)
+        }
+        lines.append(f"{os.fspath(other_set)} is the other set, and was left out of {folder}.")
+    if not paths:
+        raise InputError(f"{folder} has no images.", listing.skipped_line(), "Check the path.")
+    nested = [str(key) for key in paths if "/" in str(key)]
+    if 0 < len(nested) < len(paths):
+        subfolders = listed(dict.fromkeys(key.partition("/")[0] for key in nested), 3)
+        lines.append(
+            f"Read {counted(len(paths), 'image')} from {folder},"
+            f" with the {len(nested):,} in its folders {subfolders}."
+        )
+    return paths, tuple(filter(None, lines))
+
+
+def _lies_within(inner: Any, folder: str) -> bool:
+    if not is_path(inner) or not os.path.isdir(inner):
+        return False
+    return os.path.abspath(inner).startswith(os.path.join(os.path.abspath(folder), ""))

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.errors import InputError, listed
-from snellen.core.files import drafted
+from snellen.core.files import drafted, require_other
+from snellen.core.output_kinds import STATISTICS
 from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath
 from snellen.generation.distances import Moments
@@ -23,6 +24,7 @@ class Statistics(NamedTuple):
 
     def save(self, path: FilePath) -> None:
         """Write a file that pytorch-fid and clean-fid can read too."""
+        require_other(path, kind=STATISTICS)
         about = json.dumps({"images": self.images, "facts": self.facts})
         with drafted(path) as draft, open(draft, "wb") as file:
             np.savez(file, mu=self.mu, sigma=self.sigma, snellen=np.array(about))

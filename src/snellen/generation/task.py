@@ -1,12 +1,6 @@
-"""Generation as a task. Nothing is paired: a sample is one image of either set, or its statistics.
+"""Generation as a task. Nothing is paired; ``tables.py`` describes the tally."""
 
-The tally's ``real`` and ``generated`` have each image's ``features``, and a digest of it as
-``key``. Either may give way to ``real statistics`` or ``generated statistics``, with ``mean``,
-``covariance`` and ``images`` (0 if unknown). ``sides`` says of each sample whether it
-``is_traced`` to a known network.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,19 +13,27 @@ from snellen.core.pixelwise import sources_of
 from snellen.core.result import Result
 from snellen.core.signature import fingerprint, text_digests
 from snellen.core.summary import Metric, Sheet, Summary, rows_of
-from snellen.core.tally import SOURCES, Tally, one_each
+from snellen.core.tally import POSITIONS, SOURCES, Tally, one_each
 from snellen.core.task import Demo
 from snellen.generation.distances import Features, Moments, frechet_distance, kernel_distance
-from snellen.generation.extracting import Extraction
+from snellen.generation.extracting import UNKNOWN, Extraction
 from snellen.generation.protocols import PROTOCOLS, GenerationProtocol, Reading
 from snellen.generation.sets import Set, set_of
 from snellen.generation.statistics_files import Statistics
+from snellen.generation.tables import TABLES
 
 SIDES = ("real", "generated")
 CUSTOMARY = 50_000
+FEWEST_FOR_KID = 30
+ROUNDING = 0.02  # by which one network's features may differ, as between bfloat16 and float32
 METRICS = [
     Metric("FID", "Fréchet distance", "lower is better").as_error(),
-    Metric("KID", "kernel distance", "unbiased; may be negative").as_error(-np.inf),
+    Metric(
+        "KID",
+        "kernel distance",
+        "unbiased; may be negative",
+        why_undefined="it needs each image's features, which statistics do not hold",
+    ).as_error(-np.inf),
 ]
 
 
@@ -46,6 +48,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
     reading_type = Reading
     explainer = "snellen.generation.explaining:GenerationExplainer"
     kept = ("sizes",)
+    tally_tables = TABLES
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:
         super().__init__(**options)
@@ -89,7 +92,13 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         if fewest <= sizes[0] and "FID" in self.metrics:
             yield (
                 f"A set of {fewest:,} images cannot fill {sizes[0]:,} dimensions, so FID is mostly"
-                " bias. KID has none."
+                " bias. KID has no bias."
+            )
+        has_kid = "KID" in self.metrics and all(side in tally.tables for side in SIDES)
+        if has_kid and fewest < FEWEST_FOR_KID:
+            yield (
+                f"KID from a set of only {fewest:,} images is very noisy: other images of the same"
+                " model may give a very different value. Papers use 1,000 or more."
             )
 
     def sized(self, tally: Tally) -> dict[str, Any]:
@@ -97,7 +106,21 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         if not tally.tables["sides"]["is_traced"].all():
             fields["features"] = "given"
         fields |= {side: _count(tally, side) or "unknown" for side in SIDES}
-        return fields | {"truth": fingerprint(tally.digests, range(len(tally)))}
+        return fields | {"truth": fingerprint(tally.whole_digests(), range(len(tally)))}
+
+    def unlike_tallies(self, one: Tally, other: Tally) -> Iterator[str]:
+        """The same real images must have the same features. That shows any other network."""
+        if "real" not in one.tables or "real" not in other.tables:
+            return
+        first, second = (_features(tally, "real").block(0) for tally in (one, other))
+        is_alike = first.shape == second.shape and (
+            np.linalg.norm(first - second) <= ROUNDING * np.linalg.norm(first)
+        )
+        if not is_alike:
+            yield (
+                "features: the same real images have other features in each run, so the network"
+                " differs, or is random as in training mode"
+            )
 
     def summarise(self, tally: Tally) -> Summary:
         sets = [_features(tally, side) for side in SIDES if side in tally.tables]
@@ -116,8 +139,11 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
                 " falls as the"
                 " sets grow, so compare only at equal counts. --sizes shows by how much."
             )
-        if "KID" in values and len(sets) < 2:
-            readings.append("KID needs each image's features, which statistics do not hold.")
+        inferred = []
+        if tally.facts.get("weights") == UNKNOWN:
+            inferred.append(
+                "The features come from a function, so the signature cannot identify its network."
+            )
         sheets = {"by_size": self._by_size(tally, self.reading.sizes)} if self.reading.sizes else {}
         return Summary(
             values,
@@ -125,6 +151,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
             {"image": sum(counts.values())} | counts,
             sheets=sheets,
             readings=tuple(readings),
+            inferred=tuple(inferred),
         )
 
     @classmethod
@@ -134,24 +161,28 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         return write_demo(folder)
 
     def _sets(self, truth: Any, predictions: Any, ids: list[Id] | None) -> list[Set]:
-        given = zip((truth, predictions), SIDES, strict=True)
-        sets = [set_of(each, side, ids) for each, side in given if each is not None]
+        sides = (("real", truth, predictions), ("generated", predictions, truth))
+        sets = [
+            set_of(given, side, ids, other) for side, given, other in sides if given is not None
+        ]
         return [each for each in sets if len(each.items)]
 
     def tally_of(self, part: Set) -> Tally:
-        notes = part.notes
+        notes: tuple[str, ...] = ()
+        positions = None  # what else makes the real set another one
         if part.kind == "statistics":
             mean, covariance = (saved := part.items[0]).checked(part.name)
             keys, facts, name = text_digests([mean]), dict(saved.facts), f"{part.side} statistics"
             rows = {
                 "mean": mean[None],
                 "covariance": covariance[None],
-                "images": np.array([saved.images or 0]),
+                "images": np.array([saved.images or 0], np.int64),
             }
+            positions = text_digests([np.ascontiguousarray(covariance)])
         else:
             if part.kind == "images":
-                features, keys = self._extraction.features(part)
-                facts, notes = self._extraction.facts(part), notes + self._extraction.notes()
+                features, keys, positions = self._extraction.features(part)
+                facts, notes = self._extraction.facts(part), self._extraction.notes()
             else:
                 features, facts = np.array(as_array(part.items, part.name), order="C"), {}
                 keys = text_digests(features)
@@ -162,12 +193,15 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
             "sides": one_each({"is_traced": np.full(len(keys), bool(facts))}),
             SOURCES: sources_of(image=part.items),
         }
+        if positions is not None and part.side == "real":
+            tables[POSITIONS] = one_each({"digest": positions | np.uint64(1)})
         ids: list[Id] = [f"{part.side}/{key}" for key in part.keys or range(len(keys))]
         if not part.has_ids:
             ids = [
                 f"{key}#{digest >> 32:08x}" for key, digest in zip(ids, keys.tolist(), strict=True)
             ]
-        return Tally(ids, keys * np.uint64(part.side == "real"), tables, notes=notes, facts=facts)
+        digests = keys if part.side == "real" else np.zeros_like(keys)
+        return Tally(ids, digests, tables, notes=notes, facts=facts, inferred=part.inferred)
 
     def _by_size(self, tally: Tally, sizes: tuple[int, ...]) -> Sheet:
         """Statistics cannot be thinned, so a side that has them stays whole."""

@@ -85,7 +85,8 @@ def _area_tables() -> Any:
 def distances(points: Points, targets: Points, spacing: tuple[float, ...]) -> Floats:
     """From each point to the nearest target in the same grid."""
     is_flat = len(spacing) == 2
-    shape, steps = np.array((1,) * is_flat + points.shape), np.array((1.0,) * is_flat + spacing)
+    shape = np.array((1,) * is_flat + points.shape, np.int64)
+    steps = np.array((1.0,) * is_flat + spacing, np.float64)
     squares = nearest_squares(
         points.positions, targets.positions, shape, steps, REACH * (1 + 3 * is_flat)
     )

@@ -1,6 +1,7 @@
 """Run a network the same way, whatever the program around it has set."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,15 +9,18 @@ import numpy as np
 import torch
 
 from snellen.core.arrays import Array
+from snellen.core.cpu_count import usable_cores
 from snellen.core.errors import InputError, shown
+
+_SWITCHES = threading.RLock()  # they are the process's, so two threads must not set them at once
 
 
 def device_called(name: str | None) -> torch.device:
-    """By default the GPU, if there is one."""
+    """By default this thread's current GPU, if there is one. The result names it by number."""
+    if not name:
+        name = f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu"
     try:
-        return torch.empty(
-            0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")
-        ).device
+        return torch.empty(0, device=name).device
     except (AssertionError, ImportError, RuntimeError) as error:
         cause = f"The device {shown(name)} cannot be used: {str(error).splitlines()[0]}"
         raise InputError(cause, "Try cpu, or cuda:0.") from None
@@ -35,9 +39,9 @@ def in_single_precision(device: torch.device, threads: int | None) -> Iterator[N
             backends.mkldnn.conv,
         )
         switches = [(holder, "fp32_precision", "ieee") for holder in holders]  # type: ignore[misc]
-    with contextlib.ExitStack() as restore:
+    with _SWITCHES, contextlib.ExitStack() as restore:
         restore.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(threads or torch.get_num_threads())
+        torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
         for holder, name, value in switches:
             restore.callback(setattr, holder, name, getattr(holder, name))
             setattr(holder, name, value)

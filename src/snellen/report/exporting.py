@@ -7,12 +7,14 @@ from typing import Any
 
 from snellen.analysis.samples import sample_rows
 from snellen.core import options
-from snellen.core.errors import InputError
+from snellen.core.damage import damage_reported
+from snellen.core.errors import InputError, printable
 from snellen.core.extras import require
-from snellen.core.files import drafted
+from snellen.core.files import drafted, require_other
+from snellen.core.output_kinds import TABLE
 from snellen.core.result import Result
 from snellen.formats.source import FilePath
-from snellen.report.terminal import alignments_of, interval_text, number_text
+from snellen.report.terminal import alignments_of, interval_text, number_text, undefined_lines
 
 LATEX_WORDS = {
     "\\": "textbackslash",
@@ -36,7 +38,8 @@ def rows_called(result: Result, table: str) -> list[dict[str, Any]]:
             {result.recipe.task_type.class_noun: title} | row
             for title, row in result.per_class.items()
         ]
-    return sample_rows(result) if table == "samples" else result.tables[table]
+    with damage_reported(result.loaded_from):
+        return sample_rows(result) if table == "samples" else result.tables[table]
 
 
 def frame_of(result: Result, table: str) -> Any:
@@ -49,6 +52,7 @@ def frame_of(result: Result, table: str) -> Any:
 
 def write_csv(result: Result, table: str, path: FilePath) -> None:
     """With the mark that tells a spreadsheet that it is UTF-8. Undefined values are empty."""
+    require_other(path, *result.input_paths, kind=TABLE)
     rows = rows_called(result, table)
     with (
         drafted(path) as draft,
@@ -71,7 +75,8 @@ def typeset_result(result: Result, style: str) -> str:
         for name, value in result.metrics.items()
     ]
     header, alignments = ["metric", "value", "95% interval"][: len(rows[0])], "<>>"[: len(rows[0])]
-    remarks = list(filter(None, [result.interval_method, result.signature]))
+    lines = [*undefined_lines(result), *result.inferred, result.interval_method, result.signature]
+    remarks = [printable(line) for line in lines if line]
     tables = [typeset([header, *rows], alignments, remarks, style)]
     for sheet in result.sheets.values():
         if shown := sheet.rows[: sheet.printed]:

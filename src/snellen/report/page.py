@@ -12,18 +12,25 @@ from snellen.analysis.comparing import comparison_of
 from snellen.analysis.likeness import require_comparable
 from snellen.analysis.resampling import Bootstrap, intervals_of
 from snellen.analysis.runs import Run, opened
+from snellen.core.damage import damage_reported
 from snellen.core.decisions import Decisions
 from snellen.core.errors import InputError, clipped, printable
 from snellen.core.exhibits import COLOURS
 from snellen.core.files import drafted, require_other
+from snellen.core.output_kinds import REPORT
 from snellen.core.result import Result
 from snellen.core.summary import Sheet
 from snellen.core.workers import Progress
-from snellen.formats.folders import ending_of
-from snellen.formats.source import FilePath, is_path
+from snellen.formats.source import FilePath
 from snellen.report.comparisons import difference_text, p_text
 from snellen.report.exporting import rows_called
-from snellen.report.terminal import counts_text, interval_text, is_used, number_text
+from snellen.report.terminal import (
+    counts_text,
+    interval_text,
+    is_used,
+    number_text,
+    undefined_lines,
+)
 
 HEADLINES = 4
 MOST_ROWS = 40  # of a further table
@@ -54,57 +61,25 @@ def write_report(
     slices
         A table of the samples' attributes, as for ``Result.sliced``.
     """
-    from snellen.report.gallery import data_uri, gallery_of, photographs_in
-    from snellen.report.plots import plots_of, svg_of
+    from snellen.report.gallery import photographs_in
 
-    listed = (
-        runs.values()
-        if isinstance(runs, Mapping)
-        else runs
-        if isinstance(runs, list | tuple)
-        else [runs]
-    )
-    require_other(path, *filter(is_path, [slices, *listed]))
-    if ending_of(path) not in (".html", ".htm") and os.path.isfile(path) and os.path.getsize(path):
-        raise InputError(f"{path} is not a page, and would be lost.", "Give a name with .html.")
-    require_comparable(named := opened(runs))
+    named = opened(runs)
+    inputs = [images, slices]
+    for result in named.values():
+        inputs += [result.loaded_from, *result.input_paths]
+    require_other(path, *inputs, kind=REPORT)
     if not isinstance(runs, Mapping) and len(set(map(os.path.basename, named))) == len(named):
         named = {os.path.basename(name): result for name, result in named.items()}
-    photographs = None if images is None else photographs_in(images)
     bootstrap = Bootstrap.of(resamples, seed, threads, progress)
-    sections = []
-    for name, result in named.items():
-        shown = result if slices is None else result.sliced(slices)
-        sheets = shown.sheets | result.explainer.sheets()
-        sections.append(
-            {
-                "name": name,
-                "result": shown,
-                "intervals": intervals_of(result, bootstrap.draws(result)),
-                "plots": [
-                    (plot.title, data_uri("svg+xml", svg_of(plot))) for plot in plots_of(result)
-                ],
-                "classes": [
-                    row
-                    for row in rows_called(result, "classes")
-                    if is_used(dict(list(row.items())[1:]))
-                ]
-                if len(result.per_class) > 1
-                else [],
-                "sheets": [
-                    _shortened(sheet)
-                    for key, sheet in sheets.items()
-                    if sheet.rows and (sheet.printed or key == "slices")
-                ],
-                "explorer": _explorer(result),
-                "gallery": gallery_of(result, photographs),
-            }
-        )
     first = next(iter(named.values()))
-    page = (
-        _templates()
-        .get_template("report.html")
-        .render(
+    with damage_reported(*(result.loaded_from for result in named.values())):
+        require_comparable(named)
+        photographs = None if images is None else photographs_in(images)
+        sections = [
+            _section(name, result, slices, bootstrap, photographs) for name, result in named.items()
+        ]
+        template = _templates().get_template("report.html")
+        page = template.render(
             first=first,
             sections=sections,
             comparison=comparison_of(named, bootstrap) if len(named) > 1 else None,
@@ -112,13 +87,45 @@ def write_report(
             headlines=HEADLINES,
             colours=COLOURS,
         )
-    )
     with drafted(path) as draft, open(draft, "w", encoding="utf-8", errors="replace") as file:
         file.write(page)
 
 
+def _section(
+    name: str, result: Result, slices: Any, bootstrap: Bootstrap, photographs: Any
+) -> dict[str, Any]:
+    """All that the page shows of one run."""
+    from snellen.report.gallery import data_uri, gallery_of
+    from snellen.report.plots import plots_of, svg_of
+
+    shown = result if slices is None else result.sliced(slices)
+    sheets = shown.sheets | result.explainer.sheets()
+    return {
+        "name": name,
+        "result": shown,
+        "intervals": intervals_of(result, bootstrap.draws(result)),
+        "plots": [(plot.title, data_uri("svg+xml", svg_of(plot))) for plot in plots_of(result)],
+        "classes": _class_rows(result),
+        "sheets": [
+            _shortened(sheet)
+            for key, sheet in sheets.items()
+            if sheet.rows and (sheet.printed or key == "slices")
+        ],
+        "explorer": _explorer(result),
+        "gallery": gallery_of(result, photographs),
+    }
+
+
+def _class_rows(result: Result) -> list[dict[str, Any]]:
+    """The classes that occur. A single class would only repeat the metrics."""
+    if len(result.per_class) < 2:
+        return []
+    rows = zip(rows_called(result, "classes"), result.per_class.values(), strict=True)
+    return [row for row, values in rows if is_used(values)]
+
+
 def notebook_html(result: Result) -> str:
-    """The metrics, the readings and the signature."""
+    """The metrics, what the terminal says below them, and the signature."""
     return _templates().get_template("notebook.html").render(result=result)
 
 
@@ -137,6 +144,7 @@ def _templates() -> jinja2.Environment:
         "difference": difference_text,
         "p": p_text,
         "counts": counts_text,
+        "undefined_lines": undefined_lines,
         "plain": printable,
         "clipped": clipped,
     }
