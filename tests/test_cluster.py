@@ -3,6 +3,9 @@
 import json
 import os
 import signal
+import subprocess
+import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -70,3 +73,57 @@ def test_a_pool_of_processes_passes_on_an_error_with_its_file(tmp_path):
         pytest.raises(snellen.InputError, match=r"scene-9\.png"),
     ):
         snellen.semantic.evaluate(demo.truth, demo.predictions, executor=pool)
+
+
+STALLING = """
+import pathlib, time
+
+def features(images):
+    pathlib.Path("started").touch()
+    time.sleep(600)
+"""
+
+
+@pytest.mark.parametrize(
+    ("victim", "words"),
+    [("scheduler", "scheduler has stopped"), ("worker", "lost its last worker")],
+)
+def test_the_command_says_that_the_cluster_has_died(victim, words, tmp_path):
+    (tmp_path / "stalling.py").write_text(STALLING)
+    np.save(tmp_path / "a.npy", np.zeros((8, 2, 2, 3), np.uint8))
+    paths = [str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])]
+    settings = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": os.pathsep.join(paths)}}
+    processes = {}
+
+    def start(name, *arguments, **streams):
+        streams = streams or {"stderr": subprocess.DEVNULL}
+        processes[name] = subprocess.Popen([sys.executable, *arguments], **settings, **streams)
+
+    def wait_for(name):
+        deadline = time.monotonic() + 120
+        while not (tmp_path / name).exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    local += ["--scheduler-file", "scheduler.json"]
+    try:
+        start("scheduler", "-m", "distributed.cli.dask_scheduler", "--port", "0", *local)
+        start("worker", "-m", "distributed.cli.dask_worker", "--no-nanny", "--nthreads=1", *local)
+        wait_for("scheduler.json")
+        with distributed.Client(scheduler_file=tmp_path / "scheduler.json") as client:
+            client.wait_for_workers(1, timeout=120)
+            address = client.scheduler.address
+        program = "import snellen.cli.scoring as s, snellen.cli as c; s.PATIENCE = 4; c.run()"
+        arguments = ["a.npy", "a.npy", "--features", "stalling:features", "--dask", address]
+        start("command", "-c", program, "generation", *arguments, stderr=subprocess.PIPE)
+        wait_for("started")
+        processes[victim].kill()
+        message = processes["command"].communicate(timeout=120)[1].decode()
+    finally:
+        for process in processes.values():
+            process.kill()
+            process.wait()
+    assert processes["command"].returncode == 2
+    assert words in message
+    assert "Traceback" not in message

@@ -107,7 +107,6 @@ def compare(
 
 def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
     """Of comparable runs."""
-    bootstrap = bootstrap._replace(repeats=False)
     draws = list(map(bootstrap.draws, runs.values()))
     (baseline, old), *others = runs.items()
     differences, worse, changed = list[Row](), list[Row](), list[Row]()
@@ -130,7 +129,7 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
             if found and old.descriptions[key].gain(old[key] or 0, new[key] or 0) > 0:
                 titles = listed((each["class"] for each in found), 4)
                 readings.append(f"In {name}, {key} improved overall, but got worse for {titles}.")
-    method = bootstrap.method(old)
+    method = bootstrap.method(old, paired=True)
     return Comparison(
         baseline, old.signature, method, differences, worse, changed, tuple(readings), tuple(notes)
     )

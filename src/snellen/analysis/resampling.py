@@ -1,6 +1,6 @@
 """The bootstrap: score a run again and again, on resamples of its samples.
 
-Comparisons use the m-out-of-n bootstrap: each resample leaves out a third, and repeats none. For a
+This is the m-out-of-n bootstrap: each resample leaves out a third, and repeats none. For a
 mean that has the same variance. But with replacement, a class that few samples have barely varies,
 and on long-tailed detection a 95% interval then covered 88% of the time.
 """
@@ -13,10 +13,12 @@ import numpy as np
 from snellen.core import options
 from snellen.core.arrays import Floats
 from snellen.core.result import Result
+from snellen.core.summary import Metric
 from snellen.core.workers import Progress, Workers
 
-Z95 = 1.96
+Z95 = 1.959964
 FEW = 30  # samples
+BIAS_MARGIN = 1.5  # an estimate of bias is lowest where chance has inflated the error most
 Interval = tuple[float, float] | None
 
 
@@ -26,7 +28,6 @@ class Bootstrap(NamedTuple):
     resamples: int
     seed: int
     workers: Workers
-    repeats: bool = True  # whether samples are drawn with replacement
 
     @classmethod
     def of(
@@ -51,11 +52,7 @@ class Bootstrap(NamedTuple):
 
         def draw(number: int) -> tuple[list[float], Any]:
             rng = np.random.default_rng([self.seed, number])
-            drawn = (
-                rng.integers(count, size=count)
-                if self.repeats
-                else rng.permutation(count)[omitted:]
-            )
+            drawn = rng.permutation(count)[omitted:]
             scores = score(np.bincount(drawn, minlength=count)[ranks])
             return [scores.metrics[name] for name in result.metrics], scores.per_class.get(
                 key or "", ()
@@ -67,15 +64,15 @@ class Bootstrap(NamedTuple):
         return Draws(
             dict(zip(result.metrics, np.array(metrics, float).T, strict=True)),
             dict(zip(result.per_class, np.array(classes, float).T, strict=False)),
-            1.0 if self.repeats else math.sqrt((count - omitted) / omitted),
+            math.sqrt((count - omitted) / omitted),
             count,
-            (1 - 1 / count) ** count if self.repeats else omitted / count,
+            omitted / count,
         )
 
-    def method(self, result: Result) -> str:
+    def method(self, result: Result, *, paired: bool = False) -> str:
         """How the intervals were made, or why there are none."""
         noun = result.recipe.task_type.sample_noun
-        kind = "resamples" if self.repeats else "paired resamples"
+        kind = "paired resamples" if paired else "resamples"
         draws = f"{self.resamples:,} {kind} of whole {noun}s with seed {self.seed}"
         rough = f" With so few {noun}s they are rough, and may be too narrow." * (
             len(result.tally) < FEW
@@ -116,11 +113,46 @@ def standard_error(values: Floats) -> float:
 
 def intervals_of(result: Result, draws: Draws | None) -> dict[str, Interval]:
     """Around the estimate. Percentiles would not be: resamples lose rare classes, and drift."""
-    intervals: dict[str, Interval] = dict.fromkeys(result.metrics)
-    for name, value in result.metrics.items():
-        if not draws or value is None or math.isinf(value) or draws.support(name) < 2:
-            continue
-        if math.isfinite(reach := Z95 * standard_error(draws.metrics[name])):
-            low, high = result.descriptions[name].limits
-            intervals[name] = max(value - reach, low), min(value + reach, high)
-    return intervals
+    return {
+        name: _interval(value, result.descriptions[name], draws) if draws else None
+        for name, value in result.metrics.items()
+    }
+
+
+def _interval(value: float | None, metric: Metric, draws: Draws) -> Interval:
+    """For a plain mean, this is Student's t interval."""
+    samples = draws.support(metric.name)
+    if value is None or math.isinf(value) or samples < 2:
+        return None
+    values = draws.metrics[metric.name]
+    error = draws.scale * standard_error(values)
+    # Samples that all score alike do not show how far others might differ.
+    if not math.isfinite(error) or error <= 1e-12 * abs(value):
+        return None
+    reach = _t_quantile(samples - 1) * error
+    bias = _upward_bias(value, values, draws.scale) if metric.better == "lower" else 0.0
+    least, most = metric.limits
+    return max(value - bias - reach, least), min(value + reach, most)
+
+
+def _upward_bias(value: float, values: Floats, scale: float) -> float:
+    """How far noise alone may have raised an error such as ECE, which adds up absolute gaps.
+
+    Such a bias grows with the noise, so it shows in how much larger the resamples' values are.
+    """
+    known = values[~np.isnan(values)]
+    rise = float(known.mean()) - value
+    if rise <= 3 * standard_error(known) / math.sqrt(len(known)):  # within the draws' own chance
+        return 0.0
+    noise_ratio = math.sqrt(1 + 1 / scale**2)  # of a resample to the whole set
+    return BIAS_MARGIN * rise / (noise_ratio - 1)
+
+
+def _t_quantile(freedom: int) -> float:
+    """At 97.5%. For many samples, Fisher's series is within 1e-4 and saves importing SciPy."""
+    if freedom < FEW:
+        from scipy import special
+
+        return float(special.stdtrit(freedom, 0.975))
+    z = Z95
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

@@ -49,6 +49,8 @@ def check_tally(tally: Tally, declared: Mapping[str, DeclaredTable] | None) -> N
         raise DamageError("it does not have one digest for each sample")
     for name, table in tally.tables.items():
         _check_positions(name, table, tally)
+    for name in tally.tables.get(SOURCES, ()):
+        _check_spans(name, tally)
     for name, declaration in {POSITIONS: POSITIONS_TABLE, **(declared or {})}.items():
         if name in tally.tables:
             _check_table(name, declaration, tally)
@@ -72,6 +74,18 @@ def _check_positions(name: str, table: Table, tally: Tally) -> None:
             is_positions = column.dtype == np.int32 and column.ndim == 1
             if not is_positions or not _is_within(column, 0, count - 1):
                 raise DamageError(f"the table {shown(name)} refers to an unknown {key}")
+
+
+def _check_spans(name: str, tally: Tally) -> None:
+    """In ``sources of X``, each row's start and stop lie in its sample's buffer, ``sources[X]``."""
+    table = tally.tables.get(f"{SOURCES} of {name}", {})
+    if "start" not in table or "stop" not in table:
+        return
+    buffers = tally.tables[SOURCES][name]
+    ends = np.fromiter(map(len, buffers), np.int64, len(buffers))[table["sample"]]
+    starts, stops = table["start"], table["stop"]
+    if not ((starts >= 0) & (starts <= stops) & (stops <= ends)).all():
+        raise DamageError(f"the shapes of its {name} lie outside their data")
 
 
 def _check_table(name: str, declaration: DeclaredTable, tally: Tally) -> None:
