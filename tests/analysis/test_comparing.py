@@ -113,8 +113,11 @@ def test_weights_repeat_samples_under_every_protocol_of_the_public_cases(
             kind = case["args"][0], *(each for each in case["args"][3:] if not each[0].isdigit())
             if kind in seen or case.keys() & {"refuse", "needs"} or kind[0] == "generation":
                 continue
+            status, _, message = command(*case["args"], "--save", tmp_path / "run")
+            assert "would be lost" not in message
+            if status:  # the test of the reference cases answers for those
+                continue
             seen.add(kind)
-            assert command(*case["args"], "--save", tmp_path / "run")[0] == 0
             result = snellen.load(tmp_path / "run")
             assert_weights_repeat(result, np.ones(len(result.tally), np.int64))
             if kind[0] != "detection":  # whose equal scores a repeated image would interleave

@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import snellen
 from snellen import InputError
 from snellen.core.files import require_other
 from snellen.core.named_files import takes_a_path
+from snellen.core.output_kinds import SSIM_MAP
 from snellen.core.registry import load_task
+from snellen.report.ssim_maps import write_ssim_map
 from snellen.tasks import TASKS
 
 posix = pytest.mark.skipif(os.name == "nt", reason="it needs links and modes")
@@ -90,6 +93,30 @@ def test_the_tables_of_other_writers_are_kept(options):
     pd.DataFrame({"id": ["a,1"], "score": [0.5]}).to_csv("theirs.csv", index=False, **options)
     with pytest.raises(InputError, match="not a table that snellen exported"):
         CALLS["csv"]("theirs.csv")
+
+
+@pytest.mark.filterwarnings("ignore::snellen.InputWarning")
+def test_a_table_of_undefined_values_is_still_ours():
+    void = np.full((2, 4, 4), 255, np.uint8)
+    for _ in range(2):
+        snellen.semantic.evaluate(void, void, classes=2).to_csv("samples.csv", "samples")
+    assert pd.read_csv("samples.csv").iloc[:, 1:].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("name", ["map.png", "map.npy"])
+def test_an_ssim_map_replaces_only_another(name):
+    def read():
+        return np.load(name) if name == "map.npy" else np.asarray(Image.open(name)) / 255
+
+    write_ssim_map(name, np.full((3, 3, 1), 0.2, np.float32))
+    values = read()
+    np.testing.assert_allclose(values, 0.2)
+    require_other(name, kind=SSIM_MAP)
+
+    np.save("map.npy", values)
+    Image.new("L", (3, 3)).save("map.png")
+    with pytest.raises(InputError, match="not an SSIM map"):
+        require_other(name, kind=SSIM_MAP)
 
 
 def test_statistics_of_another_tool_are_kept():

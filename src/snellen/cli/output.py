@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from snellen.core import options
+from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, printable
 from snellen.core.files import require_other
 from snellen.core.output_kinds import RUN, TABLE
@@ -64,19 +65,22 @@ class Output:
 
     def print(self, outcome: Any) -> None:
         """Anything that has ``to_dict`` and prints itself; then its notes, if it has any."""
+        with damage_reported(getattr(outcome, "loaded_from", "")):
+            text = self._text_of(outcome)
+        print(text, flush=True)
+        print_notes(getattr(outcome, "notes", ()))
+
+    def _text_of(self, outcome: Any) -> str:
         if self._is_json:
-            text = json.dumps(outcome.to_dict(), allow_nan=False)
-        elif self._style != "text":
-            text = getattr(outcome, f"to_{self._style}")()
-        elif isinstance(outcome, Result):
+            return json.dumps(outcome.to_dict(), allow_nan=False)
+        if self._style != "text":
+            return str(getattr(outcome, f"to_{self._style}")())
+        if isinstance(outcome, Result):
             from snellen.report.terminal import result_text
 
             styled = sys.stdout.isatty() and os.name != "nt" and not os.environ.get("NO_COLOR")
-            text = result_text(outcome, styled=styled)
-        else:
-            text = str(outcome)
-        print(text, flush=True)
-        print_notes(getattr(outcome, "notes", ()))
+            return result_text(outcome, styled=styled)
+        return str(outcome)
 
 
 def print_notes(notes: Iterable[str]) -> None:

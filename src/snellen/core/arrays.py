@@ -75,9 +75,8 @@ def spread(starts: Rows, stops: Rows) -> tuple[Rows, Rows]:
 
 def blocks(offsets: Rows, size: int) -> list[slice]:
     """Split consecutive groups into runs of whole groups, each with about ``size`` rows."""
-    cuts = np.searchsorted(
-        offsets, np.arange(offsets[0] + size, offsets[-1], size, np.int64)
-    ).tolist()
+    starts = np.arange(offsets[0] + size, offsets[-1], size, dtype=np.int64)
+    cuts = np.searchsorted(offsets, starts).tolist()
     edges = sorted({0, *cuts, len(offsets) - 1})
     return [slice(*pair) for pair in itertools.pairwise(edges)]
 

@@ -16,7 +16,7 @@ def takes_a_path(option: Field[Any]) -> bool:
 
 def is_pattern(path: str) -> bool:
     """Whether a path stands for several files, as ``out/*_fake.png`` does."""
-    return any(sign in path for sign in "*?[") and not os.path.exists(path)
+    return "*" in path and not os.path.exists(path)
 
 
 def matches_of(path: str) -> list[str]:
@@ -25,7 +25,7 @@ def matches_of(path: str) -> list[str]:
         return [path] if os.path.exists(path) else []
     import glob
 
-    return glob.glob(path, recursive=True)
+    return glob.glob("*".join(map(glob.escape, path.split("*"))), recursive=True)
 
 
 def paths_among(values: Iterable[object]) -> tuple[str, ...]:

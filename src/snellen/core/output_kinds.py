@@ -44,8 +44,12 @@ def _is_exported_table(file: BinaryIO) -> bool:
         return True
     # An escaped quote splits a text in two, so that is allowed for.
     outline = re.sub(rb'(?:"[^"]*")+', b"T", head.removeprefix(mark))
-    has_our_layout = re.match(rb"T(?:,T)*\r\n", outline) is not None
-    return has_our_layout and re.search(rb",-?(?:\d|inf)", outline) is not None
+    if not re.match(rb"T(?:,T)*\r\n", outline):
+        return False
+    has_numbers = re.search(rb",-?(?:\d|inf)", outline) is not None
+    whole_rows = head.split(b"\r\n")[1:-1]
+    is_all_undefined = all(re.fullmatch(rb'(?:"[^"]*")+(?:,"")+', row) for row in whole_rows)
+    return has_numbers or is_all_undefined
 
 
 RUN = OutputKind("a saved run", lambda file: _has_member(file, RUN_MANIFEST))

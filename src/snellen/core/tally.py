@@ -129,7 +129,8 @@ def truths_differ(one: Tally, rows: Rows, other: Tally, other_rows: Rows) -> Fla
     """For pairs of samples. Positions are compared only where both samples have them."""
     first, second = one.position_digests()[rows], other.position_digests()[other_rows]
     has_moved: Flags = (first != second) & (first != 0) & (second != 0)
-    return has_moved | (one.digests[rows] != other.digests[other_rows])
+    has_changed: Flags = one.digests[rows] != other.digests[other_rows]
+    return has_moved | has_changed
 
 
 def one_each(columns: Table) -> Table:

@@ -115,4 +115,5 @@ def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, .
 def _lies_within(inner: Any, folder: str) -> bool:
     if not is_path(inner) or not os.path.isdir(inner):
         return False
-    return os.path.abspath(inner).startswith(os.path.join(os.path.abspath(folder), ""))
+    path: str = os.path.abspath(inner)
+    return path.startswith(os.path.join(os.path.abspath(folder), ""))

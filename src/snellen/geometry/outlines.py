@@ -55,7 +55,7 @@ class Outlines:
             rows = np.flatnonzero(kind & (self.number_lengths > 0))
             jobs += [rows[block] for block in blocks(offsets_of(self.number_lengths[rows]), BLOCK)]
         everything = Masks.join([given, *workers.map(draw, jobs, "drawing masks")])
-        latest = np.arange(len(given))
+        latest = np.arange(len(given), dtype=np.int64)
         latest[joined(jobs)] = np.arange(len(given), len(everything))
         return everything.take(latest)
 

@@ -90,6 +90,6 @@ def overlapping_boxes(
     Given the ``areas`` of predicted and true shapes inside the boxes, the overlap is instead the
     highest IoU that those shapes could have.
     """
-    return Pairs(
-        *overlapping(*candidates, boxes, true_boxes, crowd.view(np.uint8), floor, extra, *areas)
-    )
+    # NumPy's default integer may have 32 bits.
+    rows = Candidates(*(np.asarray(each, np.int64) for each in candidates))
+    return Pairs(*overlapping(*rows, boxes, true_boxes, crowd.view(np.uint8), floor, extra, *areas))

@@ -42,7 +42,9 @@ STYLE: Any = {
 def plots_of(result: Result) -> list[Plot]:
     """The task's own, then its weakest classes or else the spread of its samples."""
     explainer = result.explainer
-    plots, key = explainer.plots(), explainer.class_metric
+    has_a_value = any(value is not None for value in result.metrics.values())
+    plots = explainer.plots() if has_a_value or result.per_class else []
+    key = explainer.class_metric
     values = {
         title: row[key] for title, row in result.per_class.items() if key and row[key] is not None
     }
@@ -70,7 +72,8 @@ def plots_of(result: Result) -> list[Plot]:
 def figure_of(result: Result) -> Figure:
     """Two charts to a row. No window opens."""
     plots = plots_of(result)
-    rows, columns = -(-len(plots) // 2), min(len(plots), 2)
+    rows = max(-(-len(plots) // 2), 1)
+    columns = 2 if len(plots) > 1 else 1
     with _styled():
         figure = Figure((SIZE[0] * columns, SIZE[1] * rows), layout="constrained")
         for place, plot in enumerate(plots, 1):
