@@ -127,3 +127,15 @@ def test_the_command_says_that_the_cluster_has_died(victim, words, tmp_path):
     assert processes["command"].returncode == 2
     assert words in message
     assert "Traceback" not in message
+
+
+@pytest.mark.filterwarnings("error::snellen.InputWarning")
+def test_python_is_told_that_it_waits_for_a_worker(monkeypatch):
+    monkeypatch.setattr("snellen.core.dask_cluster.NOTICE", 0)
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=0, **settings) as empty,
+        distributed.Client(empty) as client,
+        pytest.raises(snellen.InputWarning, match="has no workers"),
+    ):
+        snellen.regression.evaluate([1], [2], executor=client)

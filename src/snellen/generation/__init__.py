@@ -30,7 +30,7 @@ def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
 
     Examples
     --------
-    >>> round(evaluate([[0.0], [2.0]], [[3.0], [5.0]])["FID"], 9)
+    >>> round(evaluate([[0.0], [2.0]], [[3.0], [5.0]], metrics="FID")["FID"], 9)
     9.0
     """
     return with_warnings(Generation(**options).evaluate(truth, predictions))
