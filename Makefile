@@ -9,7 +9,7 @@ demo: $(VENV)/installed
 	$(BIN)/snellen demo
 
 # The second run is on a build that checks every index.
-test: $(VENV)/installed $(VENV)/group-test $(VENV)/fast-png $(VENV)/references
+test: $(VENV)/installed $(VENV)/group-test $(VENV)/references
 	$(BIN)/pytest
 	rm -rf build/checked/lib
 	SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/checked/lib
@@ -21,7 +21,7 @@ lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/installed $(VENV)/group-benchmark $(VENV)/fast-png $(VENV)/references
+benchmark: $(VENV)/installed $(VENV)/group-benchmark $(VENV)/references
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Needs clang. The kernels are built with bounds checks, coverage and AddressSanitizer.
@@ -48,11 +48,6 @@ $(BIN)/python:
 
 $(VENV)/installed: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
-	touch $@
-
-# Without a C++ compiler this may fail, and Pillow then decodes every PNG.
-$(VENV)/fast-png: | $(BIN)/python
-	-$(BIN)/python -m pip install --quiet 'pywuffs>=2.0.1'
 	touch $@
 
 # These would replace the tests' torch or NumPy, so they come without their dependencies.

@@ -11,7 +11,6 @@ from skimage import metrics
 
 from snellen import InputError, InputWarning
 from snellen.core.vectors import usable_builds
-from snellen.formats import images
 from snellen.restoration import Evaluator, distortion, evaluate, ssim_map
 
 pytestmark = pytest.mark.kernels
@@ -82,9 +81,7 @@ def test_tensors_arrays_lists_and_batches_agree():
         assert other.signature == whole.signature
 
 
-@pytest.mark.parametrize("has_wuffs", {False, images.HAS_WUFFS})
-def test_every_format_gives_the_arrays_result(has_wuffs, tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "HAS_WUFFS", has_wuffs)
+def test_every_format_gives_the_arrays_result(tmp_path):
     truth, predicted = pair(0, (20, 24, 3))
     for name in ("a.PNG", "a.bmp", "a.tiff", "a.webp"):
         Image.fromarray(truth).save(tmp_path / name, lossless=True)

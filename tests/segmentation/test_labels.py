@@ -5,10 +5,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from scipy import ndimage
 
-from snellen.formats import images, pixels
 from snellen.geometry import labels
 from tests.segmentation.maps import blocks
 
@@ -49,13 +47,3 @@ def test_bands_are_what_erosion_removes(seed, ratio):
     for segment in (1, 2, 3):
         expected[ndimage.binary_erosion(expected == segment, np.ones((3, 3)), depth)] = -1
     assert (labels.banded(picture, values, segments, ratio) == expected.ravel()).all()
-
-
-@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGB", "RGBA"])
-def test_both_decoders_read_the_same_ids(mode, tmp_path, monkeypatch):
-    pytest.importorskip("pywuffs")
-    colours = np.random.default_rng(0).integers(0, 256, (5, 7, 4), np.uint8)
-    Image.fromarray(colours).convert(mode).save(path := str(tmp_path / "ids.png"))
-    fast = pixels.picture_of(path, "", images.ids_of).values.astype(int) & 0xFFFFFF
-    monkeypatch.setattr(images, "HAS_WUFFS", False)
-    assert fast.any() and (pixels.picture_of(path, "", images.ids_of).values == fast).all()

@@ -1,86 +1,108 @@
-"""Decode an image file as labels, as ids or as colours. Faults are ValueErrors or OSErrors."""
+"""Take a decoded image as labels, as ids or as colours, and write PNGs."""
 
-import importlib.util
-import io
-import struct
-import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
+from snellen.formats.decoded import MOST_PIXELS as MOST_PIXELS
+from snellen.formats.decoded import Decoded
 
-Decoder = Callable[[bytes, str], Array]  # of a file's content and its name
-
-MOST_PIXELS = 170_000_000  # in one image
-PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-GREY, RGB = 0, 2  # PNG's colour types
-HAS_WUFFS = importlib.util.find_spec("pywuffs") is not None
-_decoders = threading.local()
+Decoder = Callable[[Decoded, str], Array]  # of an image and its name
+ID_BITS = 0xFFFFFF
 
 
-class Header(NamedTuple):
-    """What a PNG says of itself. Other files have 0 bits."""
+def stored_values(image: Decoded, name: str) -> tuple[Array, bool]:
+    """Grey values, a palette's indexes or RGB, without alpha; and whether they are RGB."""
+    values = image.values
+    if image.may_be_volume:
+        return np.moveaxis(values, -1, 0), False
+    if image.bits == 1:
+        return values.astype(bool, copy=False), False
+    if values.ndim == 2 or (image.is_volume and not image.has_bands):
+        return values, False
+    bands = values[..., :-1] if image.has_alpha else values
+    grey = bands[..., 0]
+    if all(np.array_equal(grey, bands[..., band]) for band in range(1, bands.shape[-1])):
+        if image.has_alpha and not np.ptp(grey) and np.ptp(values[..., -1]):
+            cause = f"{name} has its mask in the alpha channel."
+            raise InputError(cause, "Save that as a grey PNG.")
+        return np.ascontiguousarray(grey), False
+    if bands.shape[-1] != 3 or image.is_volume:
+        cause = f"{name} has {values.shape[-1]} bands that differ, not one label a pixel."
+        raise InputError(cause, "Save the labels in one band, or the array as .npy.")
+    return bands, True
 
-    width: int = 0
-    height: int = 0
-    bits: int = 0
-    kind: int = -1
 
-
-def labels_of(content: bytes, name: str) -> Array:
+def labels_of(image: Decoded, name: str) -> Array:
     """Grey values, or a palette's indexes."""
-    pixels = _map(content, name, by_colour=False)
-    if pixels.ndim == 2:
-        return pixels
-    colours = pixels[:, :, : 1 if pixels.shape[2] == 2 else 3]
-    if (colours != colours[:, :, :1]).any():
+    require_lossless(image.lossy, name)
+    values, is_colour = stored_values(image, name)
+    if is_colour:
         cause = f"{name} is an RGB picture, not a map of labels."
-        advice = "Save the labels as a grey or palette PNG. For COCO panoptic, give the JSON files."
+        advice = "Save each pixel's label as a grey PNG. For COCO panoptic, give the JSON files."
         raise InputError(cause, advice)
-    if pixels.shape[2] in (2, 4) and not np.ptp(colours) and np.ptp(pixels[:, :, -1]):
-        raise InputError(f"{name} has its mask in the alpha channel.", "Save that as a grey PNG.")
-    return pixels[:, :, 0]
+    return values
 
 
-def ids_of(content: bytes, name: str) -> Array:
-    """R + 256 G + 65536 B, below any alpha."""
-    png = _header(content, name)
-    if HAS_WUFFS and 0 < png.bits <= 8 and png.kind != GREY:
-        return _wuffs(content, "RGBA_NONPREMUL").reshape(png.height, -1).view("<i4")
-    pixels = _map(content, name, by_colour=True)
-    return pixels if pixels.ndim == 2 else pixels[:, :, :3] @ np.array([1, 256, 65536], np.int32)
+def ids_of(image: Decoded, name: str) -> Array:
+    """R + 256 G + 65536 B, or grey values as they are."""
+    require_lossless(image.lossy, name)
+    if image.padded is not None:
+        ids = image.padded.view("<i4")[:, :, 0]
+        ids &= ID_BITS  # which clears only the padding
+        return ids
+    if image.palette is not None:
+        return _whole_palette(image)[:, :3].dot(np.array([1, 256, 65536], np.int32))[image.values]
+    values = image.values
+    if values.ndim != 3 or image.is_volume or values.shape[2] < 3:
+        return stored_values(image, name)[0]
+    if values.dtype != np.uint8:
+        raise InputError(f"{name} is RGB of more than 8 bits.", "Save it with 8 bits a channel.")
+    if values.shape[2] == 4:
+        return np.ascontiguousarray(values).view("<i4")[:, :, 0] & ID_BITS
+    return np.asarray(values[:, :, :3] @ np.array([1, 256, 65536], np.int32))
 
 
-def colours_of(content: bytes, name: str) -> Array:
-    """Height x width, or x 3, at the file's own depth. Alpha must be opaque, and is dropped."""
-    png = _header(content, name)
-    is_plain = png.bits == 8 and content.find(b"tRNS", 0, content.find(b"IDAT")) < 0
-    if HAS_WUFFS and is_plain and png.kind in (GREY, RGB):
-        pixels = _wuffs(content, "RGB" if png.kind else "Y").reshape(png.height, png.width, -1)
-    elif png.bits == 16 and png.kind != GREY:  # Pillow would narrow these to 8 bits
-        pixels = _deep_png(content)[:, :, : 3 if png.kind == RGB else 4]
-    elif content.startswith(TIFF_STARTS) and (deep := _deep_tiff(content, name)) is not None:
-        pixels = deep
-    else:
-        pixels = _pillow_colours(_opened(content, name))
-    return _opaque(pixels, name)
+def require_lossless(lossy: str, name: str) -> None:
+    """Refuse labels whose compression has changed them."""
+    if lossy:
+        cause = f"{name} is {lossy}, whose compression changes labels."
+        raise InputError(cause, "Save the original labels as PNG.")
 
 
-def colours_in(image: Any, name: str) -> Array:
-    """The same, of an image that Pillow has opened."""
-    return _opaque(_pillow_colours(image), name)
+def colours_of(image: Decoded, name: str) -> Array:
+    """Height x width, or x bands, at the file's own depth. Alpha must be opaque, and is dropped."""
+    values, has_alpha = bands_of(image, name)
+    if has_alpha:
+        values = without_alpha(values, white_of(values), name)
+    return values[:, :, 0] if values.shape[2] == 1 else values
 
 
-def _opaque(pixels: Array, name: str) -> Array:
-    if pixels.shape[2] in (2, 4):
-        pixels = without_alpha(
-            pixels, 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max, name
-        )
-    return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
+def bands_of(image: Decoded, name: str) -> tuple[Array, bool]:
+    """Height x width x bands, with black at 0; and whether the last band is alpha."""
+    if image.is_volume:
+        raise InputError(f"{name} has several pages.", "Save each as a file of its own.")
+    if image.palette is not None:
+        return _palette_colours(image)
+    values = np.atleast_3d(image.values if image.padded is None else _packed(image.padded))
+    is_clear = None
+    if image.transparent is not None and not image.has_alpha:
+        is_clear = (values == image.transparent).all(axis=2, keepdims=True)
+    if image.bits:
+        values = values.astype(np.uint8) * np.uint8(255 // (2**image.bits - 1))
+    if image.white_is_zero and values.dtype.kind == "u" and not image.has_alpha:
+        values = ~values
+    if is_clear is not None and is_clear.any():
+        alpha = np.where(is_clear, 0, white_of(values)).astype(values.dtype)
+        return np.concatenate([values, alpha], axis=2), True
+    return values, image.has_alpha
+
+
+def white_of(values: Array) -> float:
+    """The value of opaque alpha in a file."""
+    return np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1
 
 
 def without_alpha(pixels: Array, white: float, name: str) -> Array:
@@ -100,95 +122,34 @@ def write_png(path: str, pixels: Array) -> None:
     Image.fromarray(pixels).save(path, "PNG")
 
 
-def _header(content: bytes, name: str) -> Header:
-    if not content.startswith(PNG_START):
-        return Header()
-    png = Header(*struct.unpack_from(">IIBB", content, len(PNG_START)))
-    _limit(png.width * png.height, name)
-    return png
+def _packed(padded: Array) -> Array:
+    """RGB without its padding. Pillow drops that several times faster than NumPy."""
+    from PIL import Image
+
+    height, width, _ = padded.shape
+    image = Image.frombuffer("RGBX", (width, height), padded, "raw", "RGBX", 0, 1)
+    return np.frombuffer(image.tobytes("raw", "RGB"), np.uint8).reshape(height, width, 3)
 
 
-def _limit(pixels: int, name: str) -> None:
-    if pixels > MOST_PIXELS:
-        raise InputError(f"{name} has more pixels than the limit of {MOST_PIXELS:,}.")
+def _whole_palette(image: Decoded) -> Array:
+    """RGBA for every possible index. Those past the palette's end are black."""
+    assert image.palette is not None
+    colours = np.zeros((max(len(image.palette), 256**image.values.itemsize), 4), np.uint8)
+    colours[: len(image.palette), :3] = image.palette
+    colours[:, 3] = 255
+    if image.palette_alpha is not None:
+        alpha = image.palette_alpha[: len(colours)]
+        colours[: len(alpha), 3] = alpha
+    return colours
 
 
-def _map(content: bytes, name: str, by_colour: bool) -> Array:
-    if content.startswith(b"\xff\xd8"):
-        raise InputError(f"{name} is a JPEG, whose compression changes labels.", "Save it as PNG.")
-    png = _header(content, name)
-    if HAS_WUFFS and png.bits == 8 and png.kind == GREY:
-        return _wuffs(content, "Y").reshape(png.height, png.width)
-    if png.bits == 16 and png.kind != GREY:
-        raise InputError(f"{name} is 16-bit RGB or has 16-bit alpha.", "Save it with one channel.")
-    image = _opened(content, name)
-    pixels = np.asarray(image.convert("RGBA") if by_colour and image.mode in ("P", "LA") else image)
-    if png.bits in (2, 4) and png.kind == GREY:  # Pillow stretches these to 255
-        return np.asarray(pixels >> (8 - png.bits))
-    return pixels.view(np.uint8).astype(bool) if image.mode == "1" else pixels
-
-
-def _wuffs(content: bytes, layout: str) -> Array:
-    """Wuffs gives colours or grey, never a palette's indexes."""
-    if not hasattr(_decoders, layout):
-        from pywuffs import PixelBlend, PixelFormat, aux
-
-        # Once glibc has freed a block this large, it reuses smaller ones and does not map fresh
-        # pages for each picture, which takes twice as long as the decoding.
-        np.empty(30 << 20, np.uint8)
-        config = aux.ImageDecoderConfig()
-        config.pixel_format, config.pixel_blend = getattr(PixelFormat, layout), PixelBlend.SRC
-        setattr(_decoders, layout, aux.ImageDecoder(config))
-    result = getattr(_decoders, layout).decode(content)
-    if result.error_message:
-        delattr(_decoders, layout)
-        raise ValueError(result.error_message)
-    return np.asarray(result.pixbuf)
-
-
-def _opened(content: bytes, name: str) -> Any:
-    from PIL import Image, UnidentifiedImageError
-
-    try:
-        image = Image.open(io.BytesIO(content))
-    except UnidentifiedImageError:
-        raise ValueError("it is not an image.") from None
-    except Image.DecompressionBombError:
-        raise ValueError(f"it has more pixels than the limit of {MOST_PIXELS:,}.") from None
-    _limit(image.width * image.height, name)
-    if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":  # a JPEG with its preview
-        raise InputError(f"{name} has several pages.", "Save a volume as NIfTI, NRRD or .npy.")
-    return image
-
-
-def _pillow_colours(image: Any) -> Array:
-    if image.mode.startswith(("I", "F")):
-        pixels = np.asarray(image)
-        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)[:, :, None]
-    mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
-    pixels = np.atleast_3d(image if image.mode == mode else image.convert(mode))
-    is_grey = image.mode in ("P", "PA") and (pixels[:, :, 1:3] == pixels[:, :, :1]).all()
-    return pixels[:, :, 2:] if is_grey else pixels
-
-
-def _deep_png(content: bytes) -> Array:
-    import pyspng
-
-    try:
-        return np.asarray(pyspng.load(content))
-    except RuntimeError as error:
-        raise ValueError(error) from None
-
-
-def _deep_tiff(content: bytes, name: str) -> Array | None:
-    """Colour of more than 8 bits, which Pillow would narrow or refuse."""
-    import tifffile
-
-    with tifffile.TiffFile(io.BytesIO(content)) as file:
-        if len(file.pages) != 1:
-            return None
-        page = file.pages.first
-        if page.bitspersample <= 8 or page.samplesperpixel == 1:
-            return None
-        _limit(page.imagewidth * page.imagelength * -(-page.samplesperpixel // 4), name)
-        return np.moveaxis(page.asarray(), page.axes.index("S"), -1)
+def _palette_colours(image: Decoded) -> tuple[Array, bool]:
+    """One band if every colour in use is grey."""
+    colours = _whole_palette(image)
+    indexes = image.values[:, :, 0] if image.values.ndim == 3 else image.values
+    used = colours[np.bincount(indexes.ravel(), minlength=len(colours)) > 0]
+    bands = [0] if (used[:, 1:3] == used[:, :1]).all() else [0, 1, 2]
+    has_alpha = bool((used[:, 3] != 255).any())
+    if has_alpha:
+        bands.append(3)
+    return colours[:, bands].take(indexes, axis=0), has_alpha

@@ -3,7 +3,7 @@
 import math
 import os
 import tokenize
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -35,8 +35,7 @@ def array_in(file: IO[bytes], size: int, name: str, kinds: str = "biuf") -> Arra
             raise InputError(cause, "Save one regular array of numbers with numpy.save.")
         length = math.prod(shape) * dtype.itemsize
         content = np.empty(min(length, size), np.uint8)
-        pieces = (content[at : at + PIECE].data for at in range(0, len(content), PIECE))
-        if sum(map(file.readinto, pieces)) != length:  # type: ignore[attr-defined]
+        if fill(content, file) != length:
             raise ValueError(f"it is too short for its shape, {shape}.")
         values: Array = np.ndarray(shape, dtype, content, order="F" if is_fortran else "C")
     except InputError:
@@ -44,3 +43,9 @@ def array_in(file: IO[bytes], size: int, name: str, kinds: str = "biuf") -> Arra
     except (ValueError, EOFError, SyntaxError, tokenize.TokenError) as error:
         raise InputError(f"{name} cannot be read: {error}", "Is it damaged or cut off?") from None
     return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+def fill(content: Array, file: Any) -> int:
+    """Read a binary file into an array of bytes, and return how many there were."""
+    pieces = (content[at : at + PIECE].data for at in range(0, len(content), PIECE))
+    return sum(map(file.readinto, pieces))
