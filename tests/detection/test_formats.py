@@ -245,9 +245,11 @@ def test_folders_that_cannot_be_read(write, tmp_path):
     truth = write("text", False)
     (empty := tmp_path / "nothing").mkdir()
     assert evaluate(truth, empty)["AP"] == 0
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "predictions.json").write_text("[]")
     for sides, words in [
         ((empty, truth), "no .txt or .xml"),
-        ((truth, tmp_path), "Did you mean"),
+        ((truth, tmp_path / "run"), "Did you mean"),
         ((truth / "img_a.txt", empty), "read by the folder"),
     ]:
         with pytest.raises(snellen.InputError, match=words):

@@ -156,7 +156,8 @@ def test_folders_that_would_be_misread(files, truth, predictions, options, words
 @pytest.mark.parametrize(
     ("table", "words"),
     [
-        (f"{CORNERS}\nv1/1.jpg,a,0,0,9,9\nv2/1.jpg,a,0,0,9,9", "line 3: .* has the stem of"),
+        (f"{CORNERS}\nv1/1.jpg,a,0,0,9,9\nv2/1.jpg,a,0,0,9,9", "several images with the stem 1"),
+        (f"{CORNERS}\n1.jpg,a,0,0,9,9\n1.png,a,0,0,9,9", "line 3: .* has the stem of"),
         ("image,class,cx,cy,w,h,angle\n1,a,50,50,100,10,90", "angle"),
         (f"{CORNERS},width,height\n1,a,0,0,9,9,64,48\n1,a,0,0,9,9,48,64", "one size"),
     ],
@@ -200,10 +201,10 @@ def test_doubtful_truth_is_noted(files, truth, words):
         evaluate("t", "p")
 
 
-def test_classes_that_are_one_off_are_noted():
+def test_classes_that_are_one_off_are_refused():
     boxes = [[20 * k, 0, 20 * k + 10, 10] for k in range(5)]
     truth = [{"boxes": boxes, "labels": [0, 1, 2, 3, 4]}] * 10
-    with pytest.warns(Warning, match="each class one lower"):
+    with pytest.raises(snellen.InputError, match=r"--prediction-ids id\+1"):
         evaluate(truth, [{"boxes": boxes, "labels": [1, 2, 3, 4, 5], "scores": [1] * 5}] * 10)
 
 

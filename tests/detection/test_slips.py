@@ -72,9 +72,9 @@ def test_sides_declared_as_corners_are_refused():
         evaluate(*coco(boxes, boxes), box_format="xyxy")
 
 
-def test_centres_get_a_warning():
+def test_centres_are_refused():
     boxes = scattered(np.random.default_rng(0), 9)
-    with pytest.warns(snellen.InputWarning, match="--box-format cxcywh"):
+    with pytest.raises(snellen.InputError, match="--box-format cxcywh"):
         snellen.detection.evaluate(*coco(boxes, convert_boxes(boxes, "xywh", "cxcywh")))
 
 
@@ -86,7 +86,7 @@ MODELS = {
     "whole image": lambda rng, boxes: np.tile([0, 0, *SIZE], (len(boxes), 1)),
     "all zero": lambda rng, boxes: np.zeros_like(boxes),
     "one pixel": lambda rng, boxes: np.tile([0, 0, 1, 1], (50, 1)),
-    "shifted": lambda rng, boxes: boxes + boxes[:, [2, 3, 2, 3]] * [0.5, 0.5, 0, 0],
+    "shifted": lambda rng, boxes: boxes + boxes[:, [2, 3, 2, 3]] * [0.5, -0.5, 0, 0],
     "a third too large": lambda rng, boxes: boxes * [1, 1, 1.3, 1.3],
     "doubled": lambda rng, boxes: boxes * [1, 1, 2, 2],
     "off the image": lambda rng, boxes: boxes + np.array([900, 900, 900, 900]),
@@ -149,9 +149,9 @@ def test_a_stray_box_hides_no_slip():
     ("change", "words"),
     [({"target": "xyxy"}, "like corners"), ({"target": "xywh", "target_size": SIZE}, "fractions")],
 )
-def test_slips_in_the_truth_get_a_warning(change, words):
+def test_slips_in_the_truth_are_refused(change, words):
     boxes = scattered(np.random.default_rng(0), 50)
-    with pytest.warns(snellen.InputWarning, match=f"true boxes look.*{words}"):
+    with pytest.raises(snellen.InputError, match=f"true boxes .*{words}"):
         snellen.detection.evaluate(*coco(convert_boxes(boxes, "xywh", **change), boxes))
 
 
@@ -166,12 +166,12 @@ def test_keypoints_in_fractions_are_refused_unless_declared():
     assert declared.metrics == pytest.approx(expected.metrics)
 
 
-def test_polygons_in_fractions_get_a_warning_unless_declared():
+def test_polygons_in_fractions_are_refused_unless_declared():
     truth, results = coco([[64, 48, 64, 96]] * 3, [[0, 0, 1, 1]] * 3)
     for annotation, result in zip(truth["annotations"], results, strict=True):
         annotation["segmentation"] = [[64, 48, 128, 48, 128, 144]]
         result["segmentation"] = [[0.1, 0.1, 0.2, 0.1, 0.2, 0.3]]
-    with pytest.warns(snellen.InputWarning, match="--normalized"):
+    with pytest.raises(snellen.InputError, match="--normalized"):
         snellen.detection.evaluate(truth, results, geometry="mask")
     assert evaluate(truth, results, geometry="mask", normalized=True)["AR100"] == 1
 

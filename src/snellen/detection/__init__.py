@@ -52,7 +52,10 @@ class Options(TypedDict, total=False):
     truth_format: str | None
     prediction_format: str | None
     images: FilePath | None
+    sizes_from: str | None
+    pair_by: str | None
     prediction_ids: str | None
+    truth_ids: str | None
     classes: Sequence[str] | Mapping[int, str] | FilePath | None
     only_images: Sequence[int | str] | FilePath | None
 

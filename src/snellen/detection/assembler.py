@@ -10,9 +10,10 @@ from snellen.core.ids import moves, positions_of
 from snellen.core.options import spelt
 from snellen.core.workers import Workers
 from snellen.detection import pairing
-from snellen.detection.checking import check_values
-from snellen.detection.classes import true_classes
+from snellen.detection.checking import check_values, refuse_polygons_in_fractions
+from snellen.detection.classes import LAST_PLAIN_COCO_ID, true_classes
 from snellen.detection.details import with_details
+from snellen.detection.guesses import Guesses
 from snellen.detection.instances import SIZES_ADVICE, Instances, instances_of
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
@@ -29,21 +30,34 @@ class Assembler:
     reading: Reading
     workers: Workers
 
+    def stated_box_format(self, is_truth: bool) -> str | None:
+        """What the options say of a side whose format leaves it open."""
+        if is_truth and self.reading.truth_box_format:
+            return self.reading.truth_box_format
+        return self.reading.box_format
+
     def box_format(self, listing: Listing) -> str:
         """The user's word holds wherever the format leaves it open."""
-        stated = (
-            listing.scores is None and self.reading.truth_box_format
-        ) or self.reading.box_format
-        return (not listing.format_is_fixed and stated) or listing.box_format
+        if listing.is_coco_truth:
+            return self.reading.truth_box_format or listing.box_format
+        if listing.format_is_fixed:
+            return listing.box_format
+        return self.stated_box_format(listing.scores is None) or listing.box_format
 
-    def check(self, listing: Listing) -> None:
+    def check(self, listing: Listing, truth_shares_format: bool = False) -> None:
         """Refuse values that are wrong whatever they are paired with."""
-        check_values(listing, self.box_format(listing), self.protocol.keypoint_sigmas)
+        truth_is_corners = truth_shares_format and self.reading.truth_box_format is None
+        sigmas = self.protocol.keypoint_sigmas
+        check_values(listing, self.box_format(listing), sigmas, truth_is_corners)
+        if self.reading.normalized is None and not listing.fractions:
+            refuse_polygons_in_fractions(listing)
 
     def truth(self, catalog: Catalog, listing: Listing) -> Truth:
         """Objects on images or of classes that are not listed are left out, as COCO leaves them."""
         catalog = with_details(catalog, self.protocol)
         self.check(listing)
+        if self._normalized(listing):
+            catalog.check_sizes()
         image = pairing.located(listing.images, positions_of(catalog.image_ids))
         label = pairing.located(listing.classes, positions_of(catalog.classes))
         notes = [
@@ -54,7 +68,12 @@ class Assembler:
             catalog = _with_mask_sizes(catalog, image, listing.masks.sizes)
         objects = self._instances(listing, image, label, catalog.sizes)
         crowds = self._apply_rules(objects, listing)
-        if any(notes):
+        inferred = catalog.inferred + listing.inferred
+        if listing.repeats is not None:
+            objects = objects.take(np.flatnonzero(~listing.repeats))
+            lines = counted(int(listing.repeats.sum()), "repeated line")
+            inferred += (f"Dropped {lines} of {listing.source}, as Ultralytics does.",)
+        elif any(notes):
             objects = objects.take(np.flatnonzero((image >= 0) & (label >= 0)))
         in_pixels = ~(np.isnan(catalog.sizes[:, 0]) & self._normalized(listing))
         self.check_pixels(in_pixels)
@@ -63,19 +82,35 @@ class Assembler:
             objects,
             in_pixels,
             tuple(filter(None, [*notes, crowds, self._custom(catalog, listing)])),
+            inferred,
+            self._assumed_box_format(listing),
+            shares_box_format=not listing.format_is_fixed and listing.box_format == "xyxy",
         )
 
     def scenes(self, truth: Truth, listing: Listing) -> Scenes:
         """Pair predictions with a truth. Every image of the truth is in the result."""
-        self.check(listing)
+        self.check(listing, truth.shares_box_format)
         pairing.check_images(listing, truth.catalog, truth.positions)
         image = pairing.located(listing.images, truth.positions)
         self.check_scale(listing, truth.catalog.sizes, truth.in_pixels, image)
-        keys = true_classes(listing, truth, self.reading)
+        if self._normalized(listing):
+            truth.catalog.check_sizes()
+        lacks_file = np.full(len(truth.catalog.image_ids), listing.files is not None)
+        lacks_file[
+            [truth.positions[key] for key in listing.files or () if key in truth.positions]
+        ] = False
+        keys, meaning, inferred = true_classes(listing, truth, self.reading)
+        if meaning == "index+1" and max(map(int, listing.classes.values)) <= LAST_PLAIN_COCO_ID:
+            meaning = "index+1 or coco"
+        guesses = Guesses(
+            listing.paired_by,
+            meaning if self.reading.prediction_ids is None else "",
+            self._assumed_box_format(listing),
+            truth.assumed_box_format,
+        )
         truth = truth.with_classes({key: str(key) for key in keys})
         catalog = truth.catalog
         label = moves(keys, catalog.classes).take(listing.classes.codes)
-        is_open = not listing.format_is_fixed and self.reading.box_format is None
         return Scenes(
             catalog.image_ids,
             catalog.sizes,
@@ -83,12 +118,23 @@ class Assembler:
             catalog.classes,
             truth.objects,
             self._instances(listing, image, label, catalog.sizes),
-            xywh_assumed=is_open and listing.box_format == "xywh",
+            xywh_assumed=guesses.box_format == "xywh",
             details=catalog.details,
             class_groups=catalog.class_groups,
             names=np.frombuffer(catalog.names, np.uint8),
+            guesses=guesses,
+            lacks_file=lacks_file,
+            inferred=tuple(dict.fromkeys(truth.inferred + listing.inferred + inferred)),
             notes=truth.notes,
         )
+
+    def _assumed_box_format(self, listing: Listing) -> str:
+        """Empty if the format or an option settles it."""
+        if listing.is_coco_truth:
+            return "" if self.reading.truth_box_format else listing.box_format
+        if listing.format_is_fixed or self.stated_box_format(listing.scores is None):
+            return ""
+        return listing.box_format
 
     def check_scale(self, listing: Listing, sizes: Floats, in_pixels: Flags, image: Codes) -> None:
         """Fractions can be compared with pixels only where the image's size is known."""

@@ -4,14 +4,20 @@ import math
 
 import numpy as np
 
-from snellen.core.errors import NotApplicable, listed
+from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.options import spelt
 from snellen.formats.listing import Listing
 from snellen.geometry.boxes_kernel import first_invalid
+from snellen.geometry.outlines import Outlines
 
 
-def check_values(listing: Listing, box_format: str, sigmas: tuple[float, ...] | None) -> None:
-    """Check scores, boxes, areas and keypoints."""
+def check_values(
+    listing: Listing, box_format: str, sigmas: tuple[float, ...] | None, truth_is_corners: bool
+) -> None:
+    """Check scores, boxes, areas and keypoints.
+
+    ``truth_is_corners`` if the truth was read so, and an option for these boxes would change it.
+    """
     scores, areas = listing.scores, listing.areas
     if scores is not None and not np.isfinite(scores).all():
         wrong = ~np.isfinite(scores)
@@ -21,7 +27,7 @@ def check_values(listing: Listing, box_format: str, sigmas: tuple[float, ...] | 
         listing.boxes is not None
         and (row := first_invalid(listing.boxes, box_format == "xyxy")) >= 0
     ):
-        _refuse_box(listing, row, box_format)
+        _refuse_box(listing, row, box_format, truth_is_corners)
     if listing.corners is not None and not abs(listing.corners).max(initial=0) < 1e100:
         wrong = ~(abs(listing.corners).max(axis=(1, 2)) < 1e100)
         raise listing.fault(
@@ -35,7 +41,23 @@ def check_values(listing: Listing, box_format: str, sigmas: tuple[float, ...] | 
         _check_poses(listing, len(sigmas))
 
 
-def _refuse_box(listing: Listing, row: int, box_format: str) -> None:
+def refuse_polygons_in_fractions(listing: Listing) -> None:
+    """Drawn as pixels, they would all be empty."""
+    if not isinstance(listing.masks, Outlines):
+        return
+    numbers = listing.masks.numbers[:10_000]
+    if len(numbers) and np.mean((numbers > 0) & (numbers < 1)) > 0.5:
+        advice = f"Use {spelt('normalized')}."
+        if listing.scores is None:
+            advice = "Multiply them by each image's width and height."
+        raise InputError(
+            f"The polygons of {listing.source} are in fractions of the image, not in pixels.",
+            advice,
+            f"If they truly are pixels, say so with {spelt('normalized', False)}.",
+        )
+
+
+def _refuse_box(listing: Listing, row: int, box_format: str, truth_is_corners: bool) -> None:
     boxes = listing.boxes
     assert boxes is not None
     with np.errstate(all="ignore"):
@@ -52,8 +74,22 @@ def _refuse_box(listing: Listing, row: int, box_format: str) -> None:
         and negative.mean() > 0.1
         and (boxes[:, 2:] >= 0).all()
     ):
-        advice = f"If the last two numbers are sides, use {spelt('box_format', 'xywh')} or cxcywh."
+        option = spelt("truth_box_format" if listing.scores is None else "box_format", "xywh")
+        if truth_is_corners:
+            option = predicted_box_options("xywh", "xyxy")
+        advice = (
+            f"If the numbers are a corner and two sides, use {option}."
+            " For a centre and two sides, write cxcywh in place of xywh."
+        )
     raise listing.fault(negative, f"{box}, read as {box_format}, has a negative side.", advice)
+
+
+def predicted_box_options(box_format: str, true_format: str) -> str:
+    """The options that change the predictions' format, and keep the truth's."""
+    return (
+        f"--box-format {box_format} --truth-box-format {true_format}"
+        f' (box_format="{box_format}", truth_box_format="{true_format}" in Python)'
+    )
 
 
 def _check_poses(listing: Listing, points: int) -> None:

@@ -68,7 +68,7 @@ class Inputs:
         """Read a whole truth."""
         if is_per_image(given):
             ids = _once(_stated_ids(ids, given, None), "truth")
-            return self._per_image_truth(PerImage.of(given, "truth", self._shape, self._marks), ids)
+            return self._per_image_truth(self._arrays(given, "truth"), ids)
         if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
             raise _unknown_form(given, "truth", "a COCO dictionary")
         return self._assembler.truth(*self._sources.truth(given))
@@ -99,12 +99,17 @@ class Inputs:
             pairing.check_images(listing, truth.catalog, truth.positions)
             if ids is not None and (extra := set(listing.images.values) - set(ids)):
                 raise InputError(f"There are predictions for images not in ids: {listed(extra)}.")
-            ids = listing.images.values if ids is None else list(dict.fromkeys(ids))
-            return self._assembler.scenes(truth.of_images(ids), listing)
+            if ids is not None:
+                return self._assembler.scenes(truth.of_images(list(dict.fromkeys(ids))), listing)
+            scenes = self._assembler.scenes(
+                truth.of_images(listing.files or listing.images.values), listing
+            )
+            scenes.guesses = scenes.guesses._replace(ids="id")
+            return scenes
         ids = _stated_ids(ids, None, predictions)
-        arrays = PerImage.of(predictions, "predictions", self._shape)
+        arrays = self._arrays(predictions, "predictions")
         listing = arrays.listing(ids)
-        self._assembler.check(listing)
+        self._assembler.check(listing, truth.shares_box_format)
         pairing.check_images(listing, truth.catalog, truth.positions)
         true_classes(listing, truth, self._assembler.reading)
         chosen = [truth.positions[key] for key in ids]
@@ -125,6 +130,11 @@ class Inputs:
         scenes.ids = batch.ids
         return scenes
 
+    def _arrays(self, images: Any, side: str) -> PerImage:
+        is_truth = side == "truth"
+        box_format = self._assembler.stated_box_format(is_truth)
+        return PerImage.of(images, side, self._shape, self._marks if is_truth else (), box_format)
+
     def _waiting(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Waiting:
         if len(truth) != len(predictions):
             cause = f"truth has {len(truth):,} images, but predictions has {len(predictions):,}."
@@ -136,11 +146,11 @@ class Inputs:
                 "The truth has scores, and the predictions none.", "The truth comes first."
             )
         ids, has_ids = _agreed_ids(ids, truth, predictions)
-        objects = PerImage.of(truth, "truth", self._shape, self._marks)
-        arrays = PerImage.of(predictions, "predictions", self._shape)
+        objects = self._arrays(truth, "truth")
+        arrays = self._arrays(predictions, "predictions")
         true_listing, listing = objects.listing(ids), arrays.listing(ids)
         self._assembler.check(true_listing)
-        self._assembler.check(listing)
+        self._assembler.check(listing, truth_shares_format=True)
         reading = self._assembler.reading
         if reading.classes is not None or reading.prediction_ids or self._needs_details:
             catalog = catalog_for(true_listing, ids, objects.sizes, reading.classes)
@@ -168,13 +178,15 @@ class Inputs:
         """Read predictions, with the truth's ids for their images."""
         if is_per_image(given):
             ids = _once(_stated_ids(None, None, given), "predictions")
-            return PerImage.of(given, "predictions", self._shape).listing(ids)
+            return self._arrays(given, "predictions").listing(ids)
         if hasattr(given, "shape"):
             return results_table(as_array(given, "predictions"), self._shape)
         if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
             raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
         listing = self._sources.predictions(given)
-        pairing.pair_by_stem(listing, truth.catalog, truth.positions)
+        pairing.pair_images(
+            listing, truth.catalog, truth.positions, self._assembler.reading.pair_by
+        )
         return listing
 
 

@@ -9,6 +9,7 @@ The tally has these tables:
 - ``predictions``: ``class``, ``box``, ``area``, ``score``, ``rank`` within its image and class,
   and the lanes in which each is ``true`` and ``false``;
 - ``sources``: for each image, the buffers of the files' ``names`` and of each side's masks;
+- ``sources of guesses``: for each image, what was assumed of its input (see ``guesses.py``);
 - ``sources of objects`` and ``sources of predictions``: whatever else each shape needs.
 
 The box of a mask spans its columns at the image's full height. That of a predicted pose is around
@@ -26,6 +27,7 @@ from snellen.core.ids import Id
 from snellen.core.signature import Digests, id_digests, sample_digests, text_digests
 from snellen.core.tally import SOURCES, Table, Tally, one_each, shared, unshared
 from snellen.core.workers import Workers
+from snellen.detection import guesses
 from snellen.detection.instances import Instances
 from snellen.detection.lanes import Lanes
 from snellen.detection.matching import Cells, Geometry, Rules, match_all
@@ -81,11 +83,18 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
         if protocol.shape == "mask":
             buffers[name] = np.empty(0, np.uint8) if side.masks is None else side.masks.text
     tables[SOURCES] = one_each({name: shared(buffer, images) for name, buffer in buffers.items()})
+    tables[guesses.TABLE] = guesses.table_of(scenes.guesses, scenes.lacks_file)
     if protocol.crowding:
         tables["images"]["crowding"] = np.array(scenes.details, np.float64)
     groups = scenes.class_groups if protocol.federated else {}
     return Tally(
-        scenes.ids, _truth_digests(scenes, groups), tables, scenes.classes, groups, scenes.notes
+        scenes.ids,
+        _truth_digests(scenes, groups),
+        tables,
+        scenes.classes,
+        groups,
+        scenes.notes,
+        inferred=scenes.inferred,
     )
 
 

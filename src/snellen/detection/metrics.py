@@ -55,7 +55,9 @@ def averages(protocol: DetectionProtocol) -> list[Average]:
             within = "image" if protocol.class_agnostic else protocol.cap_within
             scope = f"top {caps[cap]:,} per {within}"
         in_table = band == 0 and cap == -1 and (at is None or (kind == ap and len(singled) < 4))
-        metric = Metric(kind + suffix, f"{brand} {kind}@{span}", scope, in_table)
+        within_band = f' in the size band "{protocol.bands[band].name}"' if band else ""
+        title, reason = f"{brand} {kind}@{span}", f"no true object counts{within_band}"
+        metric = Metric(kind + suffix, title, scope, in_table, why_undefined=reason)
         return Average(metric, kind == "AR", band, at, cap)
 
     def by_threshold(kind: str) -> list[Average]:
@@ -82,13 +84,19 @@ def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:
     parts = []
     if protocol.federated:
         for letter, word in FREQUENCIES.items():
-            metric = Metric(whole.name + letter, whole.title, f"{word} classes")
+            reason = f"no true object of a {word} class counts"
+            metric = Metric(
+                whole.name + letter, whole.title, f"{word} classes", why_undefined=reason
+            )
             parts.append(Average(metric, frequency=letter))
     if protocol.crowding:
         low, high = protocol.crowding
         scopes = f"below {low:g}", f"from {low:g}, below {high:g}", f"from {high:g}"
         for level, (name, scope) in enumerate(zip(CROWDING_LEVELS, scopes, strict=True)):
-            metric = Metric(f"{whole.name}_{name}", whole.title, f"crowd index {scope}")
+            reason = f"no true object counts in an image with a crowd index {scope}"
+            metric = Metric(
+                f"{whole.name}_{name}", whole.title, f"crowd index {scope}", why_undefined=reason
+            )
             parts.append(Average(metric, crowding=level))
     return parts
 

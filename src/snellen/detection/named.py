@@ -28,6 +28,7 @@ ULTRALYTICS = DetectionProtocol(
     equal_overlaps="earlier",
     exempt="none",
     curve="trapezoid",
+    repeated_lines="dropped",
 )
 _ALL = (
     COCO,

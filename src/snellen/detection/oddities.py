@@ -4,11 +4,10 @@ import numpy as np
 
 from snellen.core.errors import counted, shown
 from snellen.core.grouping_kernel import counts_of
-from snellen.core.options import spelt
 from snellen.core.tally import Tally
-from snellen.detection.classes import folded
+from snellen.detection.classes import joined_up
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.slips import FEWEST_BOXES, are_fractions, could_be_corners, overhang
+from snellen.detection.slips import FEWEST_BOXES
 from snellen.geometry.boxes import box_areas
 
 
@@ -16,40 +15,19 @@ def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
     """One note for each oddity; some may be empty."""
     if not len(tally.tables["objects"]["sample"]):
         return []
-    shapes = _tiny_masks(tally) if protocol.shape == "mask" else _true_boxes(tally)
+    empty_masks = _tiny_masks(tally) if protocol.shape == "mask" else ""
     return [
-        shapes or (_areas(tally) if protocol.size_bands or protocol.keypoint_sigmas else ""),
+        empty_masks or (_areas(tally) if protocol.size_bands or protocol.keypoint_sigmas else ""),
         _coverage(tally),
         "" if protocol.class_agnostic else _labels(tally) or _spellings(tally),
     ]
-
-
-def _true_boxes(tally: Tally) -> str:
-    objects, images = tally.tables["objects"], tally.tables["images"]
-    boxes = objects["box"]
-    if images["in_pixels"].all() and are_fractions(boxes) and (boxes % 1).any():
-        return (
-            "The true boxes look like fractions of the image, but were read as pixels. COCO truth"
-            " must be in pixels; for dictionaries of arrays, use normalized=True."
-        )
-    if len(boxes) > 2 and could_be_corners(boxes):
-        share = overhang(boxes, images["size"][objects["sample"]])
-        if share > 0.2 or (len(boxes) > 10 * FEWEST_BOXES and np.isnan(images["size"]).all()):
-            return (
-                "The true boxes look like corners, but were read as x, y, width, height. COCO truth"
-                " must be xywh; for other truth, give --truth-box-format (truth_box_format)."
-            )
-    return ""
 
 
 def _tiny_masks(tally: Tally) -> str:
     for side in ("objects", "predictions"):
         spans = tally.tables[side]["box"][:, 2]
         if len(spans) > 2 and spans.max() <= 1:
-            advice = f" If they are polygons in fractions, use {spelt('normalized')}."
-            return f"The masks of all the {side} are empty or one pixel wide." + advice * (
-                side != "objects"
-            )
+            return f"The masks of all the {side} are empty or one pixel wide."
     return ""
 
 
@@ -90,7 +68,7 @@ def _spellings(tally: Tally) -> str:
     """Single letters are passed over: characters that differ in case are classes in earnest."""
     seen: dict[str, str] = {}
     for name in tally.classes.values():
-        other = seen.setdefault(folded(name).rstrip(".").replace("_", " "), name)
+        other = seen.setdefault(joined_up(name).rstrip("."), name)
         if other != name and len(name) > 2:
             names = f"{shown(other)} and {shown(name)}"
             return f"{names} are scored as two classes. If they are one, spell them alike."

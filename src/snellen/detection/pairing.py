@@ -5,10 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from snellen.core.arrays import Codes
-from snellen.core.errors import InputError, listed, shown
-from snellen.core.ids import Id
-from snellen.formats.folders import image_stem
+from snellen.core.errors import InputError, counted, listed, shown
+from snellen.core.ids import Id, as_id
+from snellen.core.options import spelt
+from snellen.formats.image_names import image_path, stem_of
 from snellen.formats.listing import Catalog, Keys, Listing
+
+BOTH_WAYS = (
+    f"To pair by the images' file names, use {spelt('pair_by', 'name')}.",
+    f"To pair by the truth's ids, use {spelt('pair_by', 'id')}.",
+)
 
 
 def located(keys: Keys, positions: Mapping[Id, int]) -> Codes:
@@ -16,45 +22,104 @@ def located(keys: Keys, positions: Mapping[Id, int]) -> Codes:
     return np.array([positions.get(key, -1) for key in keys.values], np.int32).take(keys.codes)
 
 
-def pair_by_stem(listing: Listing, catalog: Catalog, known: Mapping[Id, int]) -> None:
-    """Turn file stems into the truth's ids. Ids are tried as stems only if they fail as ids."""
+def pair_images(
+    listing: Listing, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
+) -> None:
+    """Give the listing the truth's ids. Ids are tried as stems only if they fail as ids."""
     keys = listing.images.values
-    advice = 'For stems, use prediction_format="ultralytics".'
-    may_be_ids = not listing.by_stem and all(key in known for key in keys)
-    if may_be_ids and catalog.guesses.get("images") != "stems":
-        if keys:
-            catalog.settle("images", "ids", advice)
+    if pair_by == "id" and listing.may_be_ultralytics:
+        listing.by_stem = False
+    elif listing.file_names is not None and _pair_by_file_name(listing, catalog, known, pair_by):
         return
-    stems = ids_by_stem(catalog)
-    if not listing.by_stem:
-        if not may_be_ids and not all(key in stems for key in keys):
-            return
-        catalog.settle("images", "stems", advice)
-    for key in keys:
-        if len(stems.get(key, ())) > 1:
-            cause = f"{catalog.source} has several images with the stem {shown(key)}."
-            raise InputError(cause, "Give the predictions as COCO results, which use ids.")
-    check_images(listing, catalog, stems, list(stems))
-    listing.images = Keys([stems[key][0] for key in keys], listing.images.codes)
+    elif listing.by_stem or pair_by == "name":
+        _pair_by_path(listing, catalog, known)
+    elif keys:
+        may_be_ids = all(key in known for key in keys)
+        if may_be_ids and catalog.guesses.get("images") != "name":
+            listing.paired_by = "id"
+        elif may_be_ids or all(catalog.image_names.candidates(_paths(keys), written=True)):
+            listing.paired_by = "name"
+            _pair_by_path(listing, catalog, known)
+        if listing.paired_by and catalog.names:  # otherwise a name is an id
+            catalog.settle("images", listing.paired_by, " ".join(BOTH_WAYS))
+        else:
+            listing.paired_by = ""
+
+
+def _ids_are_stems(catalog: Catalog) -> bool:
+    """Whether each image's id is its file's stem, as in COCO itself."""
+    pairs = zip(catalog.image_ids, catalog.image_names.paths, strict=True)
+    return all(_is_stem(key, path) for key, path in pairs)
+
+
+def _is_stem(key: Id, path: Id) -> bool:
+    stem = stem_of(path)
+    return key == stem or key == as_id(str(stem).lstrip("0") or "0")
+
+
+def _paths(keys: list[Id]) -> list[Id]:
+    return [image_path(key) if isinstance(key, str) else key for key in keys]
+
+
+def _pair_by_path(listing: Listing, catalog: Catalog, known: Mapping[Id, int]) -> None:
+    keys, files = listing.images.values, listing.files
     listing.by_stem = True
+    if catalog.is_folder and all(key in known for key in files or keys):
+        return
+    names = catalog.image_names
+    paths = keys if files is None else files
+    if files is None and not all(names.candidates(paths, written=True)):
+        paths = _paths(keys)
+    positions = names.pair(listing.source, paths, written=files is None)
+    ids = {
+        key: catalog.image_ids[position]
+        for key, position in zip(files or keys, positions, strict=True)
+        if position >= 0
+    }
+    check_images(listing, catalog, ids, list(names.paths))
+    listing.images = Keys([ids[key] for key in keys], listing.images.codes)
+    if files is not None:
+        listing.files = list(ids.values())
+        if spare := [key for key in files if key not in ids]:
+            listing.inferred += (
+                f"Skipped {counted(len(spare), 'empty file')} in {listing.source} for no image of"
+                f" the truth: {listed(spare, 3)}.",
+            )
 
 
-def ids_by_stem(catalog: Catalog) -> dict[Id, list[Id]]:
-    """The images with each stem. Ultralytics writes a stem such as 000139 as the number 139."""
-    stems: dict[Id, list[Id]] = {}
-    for key, stem in zip(catalog.image_ids, stems_of(catalog), strict=True):
-        stems.setdefault(stem, []).append(key)
-    for stem in list(stems):
-        if isinstance(stem, str) and stem.isascii() and stem.isdigit() and len(stem) < 40:
-            stems.setdefault(int(stem), stems[stem])
-    return stems
-
-
-def stems_of(catalog: Catalog) -> list[Id]:
-    """Each image's file stem, or its id if it names no file."""
-    names = [entry.get("file_name") or entry.get("coco_url") for entry in catalog.entries()]
-    pairs = zip(names or [None] * len(catalog.image_ids), catalog.image_ids, strict=True)
-    return [image_stem(name) if isinstance(name, str) else key for name, key in pairs]
+def _pair_by_file_name(
+    listing: Listing, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
+) -> bool:
+    """Pair results that name their files, unless the truth does not know those names."""
+    assert listing.file_names is not None
+    written, codes = listing.file_names
+    paths = _paths(written)
+    found = catalog.image_names.candidates(paths, written=True)
+    some_row = np.empty(len(paths), np.int64)
+    some_row[codes] = np.arange(len(codes))
+    stated_ids = [listing.images.at(row) for row in some_row.tolist()]
+    made_from_stems = all(map(_is_stem, stated_ids, paths))
+    names_files = not _ids_are_stems(catalog)
+    if pair_by is None and not made_from_stems:
+        positions = located(listing.images, known)
+        named = np.array([each[0] if len(each) == 1 else -1 for each in found])[codes]
+        differs = (positions >= 0) & (named >= 0) & (positions != named)
+        if differs.any() and positions.min() >= 0:
+            name = shown(listing.file_names.at(int(np.argmax(differs))))
+            cause = f'its "file_name", {name}, is another image in {catalog.source}.'
+            raise listing.fault(differs, cause, *BOTH_WAYS)
+        if positions.min() >= 0 or named.min() < 0:
+            return False
+    if pair_by is None and not names_files and not all(found):
+        return False
+    is_said_to_be_ultralytics = listing.by_stem
+    listing.images = Keys(paths, codes)
+    _pair_by_path(listing, catalog, known)
+    # Where ids are stems anyway, or the results have ids of their own, classes are ids as usual.
+    listing.by_stem = is_said_to_be_ultralytics or (made_from_stems and names_files)
+    if names_files:
+        listing.inferred += ('Paired the predictions with the truth\'s images by "file_name".',)
+    return True
 
 
 def check_images(

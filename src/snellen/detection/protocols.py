@@ -179,6 +179,11 @@ class DetectionProtocol(Protocol):
         "whether a class is scored only in the images checked for it, false predictions are excused"
         " where it is marked as not exhaustive, and shapes without area are dropped",
     )
+    repeated_lines: str = rule(
+        "kept",
+        "what becomes of a line that a true YOLO file repeats: it is another object, or none",
+        *("kept", "dropped"),
+    )
     pose_area: float | None = rule(None, "a person's area is this share of the true box's")
     crowding: tuple[float, ...] | None = rule(
         None,

@@ -13,7 +13,8 @@ from snellen.formats.source import is_path
 from snellen.formats.text import read_lines
 from snellen.geometry.boxes import box_format_name
 
-FORMATS = ("coco", "voc", "yolo", "text", "dota", "csv")
+FORMATS = ("coco", "voc", "yolo", "yolo-polygons", "text", "dota", "csv")
+PREDICTION_IDS = ("id", "id+1", "id-1", "index", "index+1", "index-1", "coco", "name")
 
 
 def _image_ids(value: Any) -> tuple[Id, ...]:
@@ -41,6 +42,18 @@ class Reading:
     images: str | None = option(
         None, os.fspath, "the images, for their sizes and for those that have no labels", "DIR"
     )
+    sizes_from: str | None = option(
+        None,
+        options.one_of("truth", "images"),
+        "which sizes hold, where the truth states others than its image files have",
+        "truth|images",
+    )
+    pair_by: str | None = option(
+        None,
+        options.one_of("id", "name"),
+        "whether COCO results find their images by the truth's ids, or by file name",
+        "id|name",
+    )
     box_format: str | None = option(
         None,
         box_format_name,
@@ -56,10 +69,16 @@ class Reading:
     )
     prediction_ids: str | None = option(
         None,
-        options.one_of("id", "index", "index+1", "coco"),
-        "what a predicted class's number is: the truth's id, an index into --classes or else into"
-        " the truth's sorted ids, that index plus 1, or one of COCO's 80 ids for such an index",
-        "id|index|index+1|coco",
+        options.one_of(*PREDICTION_IDS),
+        "what a predicted class's number is: the truth's id, or an index into --classes or else"
+        " into the truth's sorted ids; either, plus or minus 1; COCO's id for an index; or a name",
+        "|".join(PREDICTION_IDS),
+    )
+    truth_ids: str | None = option(
+        None,
+        options.one_of("index", "name"),
+        "what a true class's number is in text files and tables, if numerals are names too",
+        "index|name",
     )
     classes: dict[Id, str] | None = option(
         None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"

@@ -10,6 +10,7 @@ from snellen.core.arrays import Array, Flags, Floats, Rows, spread
 from snellen.core.errors import InputError, listed
 from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, in_id_order, moves, positions_of
+from snellen.detection.guesses import Guesses
 from snellen.detection.instances import Instances
 from snellen.formats.listing import Catalog
 
@@ -22,6 +23,9 @@ class Truth:
     objects: Instances
     in_pixels: Flags  # for each image; fractions of an unknown size have no area
     notes: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = ()
+    assumed_box_format: str = ""  # where no option stated one
+    shares_box_format: bool = False  # the option for the predictions' format describes it too
 
     @cached_property
     def positions(self) -> dict[Id, int]:
@@ -41,7 +45,7 @@ class Truth:
         image, chosen = spread(offsets[positions], offsets[positions + 1])
         objects = replace(self.objects.take(rows[chosen]), image=image.astype(np.int32))
         catalog = self.catalog.of_images(positions)
-        return type(self)(catalog, objects, self.in_pixels[positions], self.notes)
+        return replace(self, catalog=catalog, objects=objects, in_pixels=self.in_pixels[positions])
 
     def with_classes(self, classes: dict[Id, str]) -> Self:
         """The same truth, with more classes listed."""
@@ -67,6 +71,9 @@ class Scenes:
     details: list[Any]  # as in Catalog
     class_groups: dict[Id, str]
     names: Array  # as in Catalog
+    guesses: Guesses
+    lacks_file: Flags  # for each image: a folder of predictions has no file for it
+    inferred: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     has_ids: bool = True
 

@@ -2,26 +2,31 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id, in_id_order
 from snellen.core.options import spelt
 from snellen.core.workers import Workers
-from snellen.detection.pairing import stems_of
+from snellen.detection.classes import numerals_are_names
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
 from snellen.formats.coco import reader as coco
-from snellen.formats.folders import IMAGE_ENDINGS, ending_of, files_in
-from snellen.formats.image_sizes import sizes_of
+from snellen.formats.folders import ending_of
 from snellen.formats.listing import Catalog, Keys, Listing, Side, known_sizes
+from snellen.formats.other_annotations import naming_other_formats
 from snellen.formats.source import is_path
 
 TABLE_ENDINGS = (".csv", ".tsv")
 ONE_OF_MANY = {".txt": "label files", ".xml": "VOC files"}
+SUPPORTED = (
+    "COCO's .json, a .csv or .tsv table of boxes, and folders of VOC .xml or of YOLO, DOTA or"
+    " plain .txt files"
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -34,33 +39,49 @@ class Sources:
 
     def truth(self, given: Any) -> tuple[Catalog, Listing]:
         """With ``images``, sizes that the truth lacks come from the files' headers."""
-        side = self._side(given, self.reading.truth_format, predicted=False)
-        if side is None:
-            more = ("ignore",) if self.protocol.exempt == "ignore" else ()
-            catalog, listing = coco.read_truth(given, self.protocol.shape, self.workers, more)
-        else:
+        reading = self.reading
+        with naming_other_formats(given, SUPPORTED):
+            side = self._side(given, reading.truth_format, predicted=False)
+            if side is None:
+                shape, exempt = self.protocol.shape, self.protocol.exempt
+                catalog, listing = coco.read_truth(given, shape, self.workers, exempt)
+        if side is not None:
             listing = side.listing
             self._describe_truth(listing)
+            listing.numerals = reading.truth_ids or listing.numerals  # type: ignore[assignment]
             sizes = np.full((len(side.image_ids), 2), np.nan) if side.sizes is None else side.sizes
-            catalog = catalog_for(listing, side.image_ids, sizes, self.reading.classes)
+            catalog = catalog_for(listing, side.image_ids, sizes, reading.classes)
+            catalog.numerals_are_names = listing.numerals == "name"
+            catalog.is_folder = os.path.isdir(given)
             # YOLO has no file, and a table may have no row, for an image without objects.
-            catalog.omits_empty_images = listing.class_kind == "index" or not os.path.isdir(given)
-        return catalog if self.reading.images is None else self._with_images(catalog), listing
+            catalog.omits_empty_images = listing.class_kind == "index" or not catalog.is_folder
+        elif reading.normalized and listing.boxes is not None and _are_fractions(listing.boxes):
+            listing.fractions, listing.areas = True, None
+        if reading.images is not None:
+            from snellen.detection.image_files import with_images
+
+            catalog = with_images(catalog, reading.images, reading.sizes_from)
+        elif reading.sizes_from == "images":
+            raise InputError("--sizes-from images needs the images.", "Add --images DIR.")
+        return catalog, listing
 
     def predictions(self, given: Any) -> Listing:
-        """A whole COCO dictionary has ids of its own, so its stems and names stand for them."""
-        side = self._side(given, self.reading.prediction_format, predicted=True)
-        if side is not None:
-            return side.listing
-        catalog, listing = coco.read_predictions(given, self.protocol.shape, self.workers)
+        """A whole COCO dictionary has ids of its own, so its files and names stand for them."""
+        with naming_other_formats(given, SUPPORTED):
+            side = self._side(given, self.reading.prediction_format, predicted=True)
+            if side is not None:
+                return side.listing
+            catalog, listing = coco.read_predictions(given, self.protocol.shape, self.workers)
         if catalog is not None:
-            stems = dict(zip(catalog.image_ids, stems_of(catalog), strict=True))
-            if unlisted := [key for key in listing.images.values if key not in stems]:
+            paths = dict(zip(catalog.image_ids, catalog.image_names.paths, strict=True))
+            if unlisted := [key for key in listing.images.values if key not in paths]:
                 raise InputError(f'{listing.source}: "images" does not list {listed(unlisted, 4)}.')
-            keys = [stems[key] for key in listing.images.values]
-            named = any(entry.get("file_name") for entry in catalog.entries())
-            listing.by_stem = named or keys != listing.images.values
-            listing.images, listing.class_names = Keys(keys, listing.images.codes), catalog.classes
+            listing.class_names = catalog.classes
+            if self.reading.pair_by != "id":
+                keys = [paths[key] for key in listing.images.values]
+                named = any(entry.get("file_name") for entry in catalog.entries())
+                listing.by_stem = named or keys != listing.images.values
+                listing.images = Keys(keys, listing.images.codes)
         listing.may_be_ultralytics = catalog is None
         listing.by_stem |= self.reading.prediction_format == "ultralytics"
         return listing
@@ -82,7 +103,9 @@ class Sources:
         if not predicted:
             shared = self.reading.box_format if self.reading.normalized else None
             described = (self.reading.truth_box_format or shared or "cxcywh") != "cxcywh"
-        return read_side(given, name, predicted, self.protocol.shape, described, self.workers)
+        find_repeats = not predicted and self.protocol.repeated_lines == "dropped"
+        shape = self.protocol.shape
+        return read_side(given, name, predicted, shape, described, self.workers, find_repeats)
 
     def _describe_truth(self, listing: Listing) -> None:
         """Options that were given for the predictions' sake must not spoil a true file."""
@@ -100,22 +123,9 @@ class Sources:
                 f"Say which, as in {spelt('truth_box_format', usual)}.",
             )
 
-    def _with_images(self, catalog: Catalog) -> Catalog:
-        assert self.reading.images is not None
-        paths = files_in(self.reading.images, IMAGE_ENDINGS)
-        stems = stems_of(catalog)
-        if catalog.omits_empty_images:
-            labelled = set(stems)
-            stems += (empty := [stem for stem in paths if stem not in labelled])
-            sizes = np.concatenate([catalog.sizes, np.full((len(empty), 2), np.nan)])
-            ids = catalog.image_ids + empty
-            catalog = replace(catalog, image_ids=ids, sizes=sizes, omits_empty_images=False)
-        unsized = np.flatnonzero(np.isnan(catalog.sizes[:, 0])).tolist()
-        if absent := [stems[row] for row in unsized if stems[row] not in paths]:
-            cause = f"{self.reading.images} has no image for {listed(absent, 4)}."
-            raise InputError(cause, "--images takes the folder that holds the images themselves.")
-        catalog.sizes[unsized] = sizes_of([paths[stems[row]] for row in unsized])
-        return catalog
+
+def _are_fractions(boxes: Floats) -> bool:
+    return bool(len(boxes) and abs(boxes).max() <= 2)
 
 
 def catalog_for(
@@ -124,9 +134,11 @@ def catalog_for(
     """The catalog of a truth that lists no categories. Numbered classes take the given names."""
     used = listing.classes.values
     kind = listing.class_kind
+    names = names or listing.class_names
     if kind == "name" and used and all(type(key) is int for key in used):
-        kind = "index"
-    names = (names or listing.class_names) if kind != "name" else None
+        kind = "name" if numerals_are_names(listing, names or {}, "truth_ids") else "index"
+    if kind == "name":
+        names = None
     if names is not None and (unnamed := [key for key in used if key not in names]):
         rows = listing.classes.codes == used.index(unnamed[0])
         raise listing.fault(rows, f"label {unnamed[0]} is not one of the {len(names)} classes.")

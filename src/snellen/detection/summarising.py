@@ -13,6 +13,7 @@ from snellen.core.summary import Scores, Summary, class_titles, mean_of, rows_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
 from snellen.detection.curves import Outcomes, Traces, count_objects
+from snellen.detection.guesses import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
@@ -45,12 +46,18 @@ def summary_of(
         "object": len(tally.tables["objects"]["sample"]),
         "prediction": int(tally.tables["images"]["predictions"].sum()),
     }
+    why_undefined = {}
+    if not tally.tables["images"]["in_pixels"].all():
+        reason = "the boxes are fractions of images whose sizes are not known"
+        why_undefined = {average.metric.name: reason for average in averages if average.band}
     return Summary(
         scores.values(),
         dict(zip(compress(titles, shown), rows, strict=True)),
         counts,
         curves=partial(curves_of, tally, protocol, shown, Workers(workers.threads)),
         readings=tuple(readings_of(tally, protocol, scores.values())),
+        inferred=tuple(lines_about(tally)),
+        why_undefined=why_undefined,
     )
 
 

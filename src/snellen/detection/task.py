@@ -2,15 +2,19 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from snellen.core.errors import InputError, choices_hint, counted, listed, shown
+import numpy as np
+
+from snellen.core.errors import InputError, NotApplicable, choices_hint, counted, listed, shown
 from snellen.core.ids import Id
+from snellen.core.options import spelt
 from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
-from snellen.detection import oddities, slips
+from snellen.detection import guesses, id_checks, oddities, slips
 from snellen.detection.assembler import Assembler
 from snellen.detection.classes import classes_called
 from snellen.detection.inputs import Inputs, Waiting
@@ -19,7 +23,7 @@ from snellen.detection.metrics import Average, averages
 from snellen.detection.named import PROTOCOLS
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
-from snellen.detection.scenes import Scenes
+from snellen.detection.scenes import Scenes, Truth
 from snellen.detection.summarising import summary_of
 
 
@@ -55,13 +59,17 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         return Tally.join([tally_of(each, self.protocol, self.workers) for each in scenes])
 
     def review(self, tally: Tally) -> list[str]:
+        guesses.refuse_mixed_guesses(tally)
+        id_checks.refuse_training_images(tally)
+        id_checks.refuse_misread_images(tally)
         notes = slips.reading_notes(tally, self.reading, self.protocol.shape)
+        if not self.protocol.class_agnostic:
+            id_checks.refuse_misread_classes(tally, self.reading.classes)
         notes += oddities.notes_on(tally, self.protocol)
-        if not self.protocol.class_agnostic and self.protocol.shape != "mask":
-            notes.append(slips.shift_note(tally))
         if self.truth is not None and len(tally) < len(self.truth.positions):
             whole = counted(len(self.truth.positions), "image")
             if self.reading.only_images is None:
+                self._refuse_unnamed_images(tally, self.truth)
                 notes.append(
                     f"Only {len(tally):,} of the truth's {whole} were given and scored."
                     " Pass ids= to include images that have no predictions."
@@ -71,6 +79,18 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
                 cause = f"only_classes (--only-classes): there is no class {shown(key)}."
                 raise InputError(cause, choices_hint(key, tally.classes.values()))
         return notes
+
+    def _refuse_unnamed_images(self, tally: Tally, truth: Truth) -> None:
+        """A list of results cannot name an image in which the model found nothing."""
+        if not guesses.assumed(tally, "ids"):
+            return
+        with_objects = (truth.catalog.image_ids[at] for at in np.unique(truth.objects.image))
+        if unnamed := [key for key in with_objects if key not in tally.positions]:
+            raise InputError(
+                f"No result names {counted(len(unnamed), 'image')} with objects:"
+                f" {listed(unnamed, 4)}. They may have been missed, or not yet seen.",
+                "Pass ids= to each update(), with every image that the model saw in that batch.",
+            )
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(
@@ -88,7 +108,30 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
                 cause = f"only_images (--only-images): the truth has no image {listed(unknown)}."
                 raise InputError(cause, f"Its ids are {listed(tally.ids, 4)}.")
             tally = tally.of_ids(only)
-        return super().result(tally)
+        return super().result(self._with_fractions_marked(tally))
+
+    def _with_fractions_marked(self, tally: Tally) -> Tally:
+        """Boxes in fractions have the same IoU as in pixels, but no area in pixels."""
+        images = tally.tables["images"]
+        is_unstated = self.reading.normalized is None and self.protocol.shape != "mask"
+        if not is_unstated or not slips.hold_fractions(tally.tables["objects"]["box"]):
+            return tally
+        if not images["in_pixels"].all():
+            return tally
+        in_pixels = np.zeros(len(images["in_pixels"]), bool)
+        if self.protocol.box_iou == "inclusive" or self.protocol.shape == "keypoints":
+            raise NotApplicable(
+                f"The true boxes are in fractions of the image, but {self.protocol.name} needs"
+                " pixels here.",
+                f"Use {spelt('normalized')}, and give each image's width and height.",
+                f"If they truly are pixels, say so with {spelt('normalized', False)}.",
+            )
+        line = "Read the boxes as fractions of the image. For size bands, use --normalized."
+        return replace(
+            tally,
+            tables=tally.tables | {"images": images | {"in_pixels": in_pixels}},
+            inferred=(*tally.inferred, line),
+        )
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

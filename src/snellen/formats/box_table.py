@@ -5,8 +5,10 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id
-from snellen.formats.folders import image_stem, stem_id
-from snellen.formats.listing import Keys, Listing, Shape, Side
+from snellen.formats.field_names import respellings
+from snellen.formats.folders import stem_id
+from snellen.formats.image_names import image_path, shortest_ids
+from snellen.formats.listing import ClassKind, Keys, Listing, Shape, Side
 from snellen.formats.source import FilePath
 from snellen.formats.tables import Table
 
@@ -35,13 +37,23 @@ LAYOUTS: dict[tuple[str, ...], str] = {
 }
 SIZES = [("image_width", "image_height"), ("width", "height")]
 ANGLES = ("angle", "rotation", "theta")
+OPTIONAL = ("area", "iscrowd", "difficult", "ignore", *SIZES[0], *ANGLES)
+COLUMNS = {*IMAGES, *CLASSES, *SCORES, *CORNERS, *OPTIONAL}.union(*LAYOUTS)
+NUMERALS: dict[str, ClassKind] = {
+    "class_name": "name",
+    "category_name": "name",
+    "name": "name",
+    "class_id": "index",
+}
 BLANK = {"": "nan"}
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 
 
 def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
     """A row with only an image stands for an image without objects."""
-    table = Table(path, IMAGES)
+    table = Table(path, {*IMAGES, *(name.replace("_", "") for name in IMAGES)})
+    new_names = respellings(table.keys, sorted(COLUMNS))
+    table.keys = [key if new_names.get(key, key) in table else new_names[key] for key in table.keys]
     if shape not in ("box", "rotated"):
         raise InputError(f"{table.name} is a table of boxes, so it has no {shape} to score.")
     layout = CORNERS if all(map(table.__contains__, CORNERS)) else _layout(table)
@@ -50,7 +62,7 @@ def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
         class_column = "name"  # YOLOv5's tables have both
     if layout is not CORNERS:
         _refuse_angles(table)
-    images = _images(table, image_column)
+    images = _images(table, image_column, predicted)
     sizes = _sizes(table, images, layout)
     cells = zip(table.text(class_column), table.text(layout[0]), strict=True)
     table.keep(rows := [row for row, pair in enumerate(cells) if any(pair)])
@@ -64,6 +76,7 @@ def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
         Keys.of_texts(labels, stem_id),
         by_stem=image_column != "image_id",
         class_kind="id" if class_column == "category_id" else "name",
+        numerals=NUMERALS.get(class_column),
         box_format=LAYOUTS.get(layout, "xyxy"),
         format_is_fixed=layout[0] != "x",
         locate=table.place,
@@ -79,8 +92,8 @@ def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
     return Side(listing, images.values, sizes)
 
 
-def _images(table: Table, column: str) -> Keys:
-    """Files are known by their stems. An id keeps any folder that it has."""
+def _images(table: Table, column: str, predicted: bool) -> Keys:
+    """True files are known by their stems, where those differ. An id keeps any folder."""
     names = table.text(column)
     if "" in names:
         raise InputError(f"{table.place(names.index(''))}: it names no image.")
@@ -88,15 +101,18 @@ def _images(table: Table, column: str) -> Keys:
 
     def key_of(name: str) -> Id:
         has_folder = "/" in name or "\\" in name
-        key = stem_id(name) if column == "image_id" and has_folder else image_stem(name)
+        key = stem_id(name) if column == "image_id" and has_folder else image_path(name)
         if (other := spellings.setdefault(key, name)) != name:
             raise InputError(
                 f"{table.place(names.index(name))}: {shown(name)} has the stem of {shown(other)}.",
-                'To tell images apart by their folders, call the column "image_id" on both sides.',
+                "Write one image in one way, and give different images different stems.",
             )
         return key
 
-    return Keys.of_texts(names, key_of)
+    images = Keys.of_texts(names, key_of)
+    if predicted or column == "image_id":
+        return images
+    return Keys(shortest_ids(images.values), images.codes)
 
 
 def _sizes(table: Table, images: Keys, layout: tuple[str, ...]) -> Floats:

@@ -8,7 +8,10 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids
 from snellen.formats.folders import ending_of
 from snellen.formats.source import FilePath, is_path
-from snellen.formats.text import read_lines, read_text
+from snellen.formats.text import read_text
+from snellen.formats.unsupported import unsupported
+
+SUPPORTED = "a text file with one class name on each line, or a data.yaml"
 
 
 def class_names(value: Any) -> dict[Id, str]:
@@ -22,9 +25,24 @@ def class_names(value: Any) -> dict[Id, str]:
 
 def read_class_names(path: FilePath) -> list[Any] | dict[Any, Any]:
     """Names from index 0, or by index."""
-    names = _yaml_names(path) if ending_of(path) in (".yaml", ".yml") else read_lines(path)
+    if ending_of(path) in (".json", ".xml", ".xlsx", ".pkl", ".pt", ".npy"):
+        raise unsupported(path, SUPPORTED)
+    names = _yaml_names(path) if ending_of(path) in (".yaml", ".yml") else _listed_names(path)
     if not names:
         raise InputError(f"{os.fspath(path)} names no classes.")
+    return names
+
+
+def _listed_names(path: FilePath) -> list[str]:
+    """Tools differ on whether a blank line takes up an index, so only the last may be blank."""
+    text = read_text(path).rstrip()
+    names = [line.strip() for line in text.split("\n")] if text else []
+    if "" in names:
+        raise InputError(
+            f"{os.fspath(path)}, line {names.index('') + 1:,}: it is blank, so the indexes of the"
+            " names after it cannot be told.",
+            "Remove the line or, if it stands for an unused index, write a name on it.",
+        )
     return names
 
 

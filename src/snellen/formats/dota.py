@@ -6,6 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
+from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
 from snellen.formats.lines import Lines
 from snellen.formats.listing import Keys, Listing, Shape, Side
@@ -20,6 +21,11 @@ def is_content(line: str) -> bool:
     return bool(line) and not line.lower().startswith(HEADERS)
 
 
+def file_stem(path: Id) -> str:
+    """A file's name, without its folders."""
+    return str(path).rpartition("/")[2]
+
+
 def read_dota(lines: Lines, predicted: bool, shape: Shape) -> Side:
     """As boxes, each quadrilateral is the box around it."""
     if shape not in ("box", "rotated"):
@@ -27,6 +33,7 @@ def read_dota(lines: Lines, predicted: bool, shape: Shape) -> Side:
     listing = _predictions(lines) if predicted else _truth(lines)
     listing.by_stem, listing.class_kind, listing.locate = True, "name", lines.place
     listing.format_is_fixed, listing.fractions = True, False
+    listing.numerals = "name"
     return Side(listing, lines.stems)
 
 
@@ -61,16 +68,16 @@ def _uneven(lines: Lines) -> tuple[Floats, list[str], Floats]:
 
 def _predictions(lines: Lines) -> Listing:
     for stem in lines.stems:
-        if not PREFIX.match(str(stem)):
+        if not PREFIX.match(file_stem(stem)):
             cause = f"{lines.source} has {stem}.txt, which is not named Task1_CLASS.txt."
             raise InputError(cause, "DOTA's predictions have one such file for each class.")
-    if len({str(stem)[:5].lower() for stem in lines.stems}) > 1:
+    if len({file_stem(stem)[:5].lower() for stem in lines.stems}) > 1:
         raise InputError(f"{lines.source} has the files of several tasks.", "Give each a folder.")
-    is_rotated = all(str(stem).lower().startswith("task1") for stem in lines.stems)
+    is_rotated = all(file_stem(stem).lower().startswith("task1") for stem in lines.stems)
     count, box = (9, "x1 y1 ... x4 y4") if is_rotated else (5, "x1 y1 x2 y2")
     stems, numbers = lines.named_numbers(lines.text, count, f'"image score {box}"')
     files = lines.files()
-    names = Keys.of_texts([PREFIX.sub("", str(stem), 1) for stem in files.values], stem_id)
+    names = Keys.of_texts([PREFIX.sub("", file_stem(stem), 1) for stem in files.values], stem_id)
     if len(names.values) < len(files.values):
         raise InputError(f"{lines.source} has two files for one class.", "Give each run a folder.")
     classes = Keys(names.values, files.codes)

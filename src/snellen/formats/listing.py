@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from snellen.core.arrays import Codes, Flags, Floats, Rows
 from snellen.core.errors import InputError, counted, shown
 from snellen.core.grouping_kernel import distinct
 from snellen.core.ids import Id
+from snellen.formats.field_names import respellings, respelt
+from snellen.formats.image_names import ImageNames, image_path
 from snellen.geometry.masks import Masks
 from snellen.geometry.outlines import Outlines
 
@@ -64,6 +67,25 @@ class Catalog:
     guesses: dict[str, str] = field(default_factory=dict)  # shared by the catalog's parts
     entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
     names: bytes = b""  # JSON: a list with each image's "id" and "file_name"
+    numerals_are_names: bool = False  # by the format, though they may serve as indexes
+    is_folder: bool = False  # the ids are paths within the folder that the user gave
+    check_sizes: Callable[[], object] = tuple  # to be called before fractions are scaled
+    inferred: tuple[str, ...] = ()
+
+    @cached_property
+    def image_names(self) -> ImageNames:
+        """Each image's file, or its id if it names none."""
+        paths = list(self.image_ids)
+        entries = self.entries()
+        new_names = respellings(set().union(*entries), ["file_name"])
+        for position, entry in enumerate(entries):
+            fields = respelt(entry, new_names) if new_names else entry
+            name = fields.get("file_name") or fields.get("coco_url")
+            if isinstance(name, str):
+                paths[position] = image_path(name)
+        if not self.is_folder and not entries:
+            paths = [image_path(path) if isinstance(path, str) else path for path in paths]
+        return ImageNames(self.source, paths, written=not self.is_folder)
 
     def of_images(self, positions: Rows) -> Self:
         """Some of the images, with all of the classes."""
@@ -92,12 +114,17 @@ class Listing:
     noun: str  # what a row is called in messages
     images: Keys
     classes: Keys
-    by_stem: bool = False  # the images' keys are file stems, not ids
+    by_stem: bool = False  # the images' keys are paths or stems of files, not ids
+    paired_by: str = ""  # "id" or "name", where the keys could have been either
+    file_names: Keys | None = None  # that COCO results give beside their ids
+    files: list[Id] | None = None  # of a folder with a file for each image, the empty ones too
+    numerals: ClassKind | None = None  # what a class such as 10 is, if the format says
     class_kind: ClassKind = "id"
     may_be_ultralytics: bool = False  # COCO results, whose form Ultralytics borrows
     class_names: dict[Id, str] | None = None  # where the source has its own
     box_format: str = "xywh"  # the source's custom
     format_is_fixed: bool = False  # otherwise the user may state another
+    is_coco_truth: bool = False  # only an option for the truth alone changes its box format
     fractions: bool | None = None  # whether coordinates are; None leaves it to the user
     boxes: Floats | None = None
     boxless: Flags | None = None  # rows whose box is to come from their mask or pose
@@ -106,11 +133,13 @@ class Listing:
     crowd: Flags | None = None
     ignore: Flags | None = None
     difficult: Flags | None = None
+    repeats: Flags | None = None  # rows that say again what an earlier one of their file says
     corners: Floats | None = None  # of quadrilaterals
     masks: Masks | Outlines | None = None
     poses: Floats | None = None
     labelled_points: Floats | None = None  # as true poses declare; NaN where they do not
     locate: Callable[[int], str] | None = None  # a row's place, if it is not just numbered
+    inferred: tuple[str, ...] = ()  # what the reader skipped or inferred
 
     def __len__(self) -> int:
         return len(self.images.codes)

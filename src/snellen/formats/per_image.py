@@ -11,12 +11,20 @@ from snellen.core import options
 from snellen.core.arrays import Array, Floats, Rows, as_array, end_to_end, joined, offsets_of
 from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, as_id
+from snellen.core.workers import Workers
+from snellen.formats.field_names import respellings, respelt
 from snellen.formats.listing import Keys, Listing, Shape
+from snellen.geometry.boxes import BOX_FORMATS, to_xywh
 from snellen.geometry.comparing import binary_masks
 from snellen.geometry.masks import Masks
 from snellen.geometry.runs import Runs
 
 Images = Sequence[Mapping[str, Any]]
+FIELDS = frozenset(
+    {"labels", "scores", "boxes", "masks", "keypoints", "corners", "area", "iscrowd", "difficult"}
+    | {"image_id", "width", "height"}
+)
+PADDING_LINE = "Skipped rows with a negative label and an empty shape, as padding."
 
 
 def is_per_image(given: Any) -> bool:
@@ -41,6 +49,7 @@ def is_per_image(given: Any) -> bool:
 
 def ids_in(images: Images, side: str) -> list[Id] | None:
     """Each dictionary's ``image_id``, or None if none has one."""
+    images = _with_usual_keys(images)
     if not any("image_id" in image for image in images):
         return None
     ids = []
@@ -61,6 +70,7 @@ class PerImage:
     sizes: Floats  # width and height; NaN where unknown
     columns: dict[str, Array]
     masks: Masks | None = None
+    had_padding: bool = False
 
     @property
     def nbytes(self) -> int:
@@ -69,11 +79,20 @@ class PerImage:
         return text + sum(column.nbytes for column in self.columns.values())
 
     @classmethod
-    def of(cls, images: Images, side: str, shape: Shape, marks: Sequence[str] = ()) -> Self:
+    def of(
+        cls,
+        images: Images,
+        side: str,
+        shape: Shape,
+        marks: Sequence[str] = (),
+        box_format: str | None = None,
+    ) -> Self:
         """Copy what scoring needs. ``side`` is ``truth`` or ``predictions``.
 
-        ``marks`` are the flags wanted of true objects.
+        ``marks`` are the flags wanted of true objects. Boxes that state their own format are put
+        in ``box_format``, which is how the user says that the others are.
         """
+        images = _with_usual_keys(images)
         labels: list[Any] = [image.get("labels") for image in images]
         counts = _lengths(labels)
         if counts is None or (whole := end_to_end(labels)) is None or whole.ndim != 1:
@@ -96,6 +115,8 @@ class PerImage:
             columns["boxes"] = column("boxes", (4,), 0)
             columns["boxless"] = np.repeat(["boxes" not in image for image in images], counts)
             columns["keypoints"] = _poses(_each(images, side, "keypoints", counts), side, counts)
+        if "boxes" in columns:
+            _convert_tagged_boxes(images, counts, columns["boxes"], box_format or "xyxy")
         sizes = np.full((len(images), 2), np.nan)
         for position, image in enumerate(images):
             if "width" in image and "height" in image:
@@ -103,7 +124,27 @@ class PerImage:
                     _dimension(image, side, position, key) for key in ("width", "height")
                 ]
         masks = _masks(images, side, counts, sizes) if shape == "mask" else None
-        return cls(side, np.array(counts, np.int64), sizes, columns, masks)
+        arrays = cls(side, np.array(counts, np.int64), sizes, columns, masks)
+        if columns["labels"].min(initial=0) < 0:
+            arrays._drop_padding(box_format or "xyxy")
+        return arrays
+
+    def _drop_padding(self, box_format: str) -> None:
+        """Batches of a fixed size are filled with rows of a negative label and no shape."""
+        labels = self.columns["labels"]
+        if self.masks is not None:
+            is_empty = self.masks.survey(Workers(1))[0] == 0
+        elif points := [key for key in ("keypoints", "corners") if key in self.columns]:
+            is_empty = ~(np.ptp(self.columns[points[0]][:, :, :2], axis=1) > 0).any(axis=1)
+        else:
+            is_empty = ~(to_xywh(self.columns["boxes"].copy(), box_format)[:, 2:] > 0).any(axis=1)
+        kept = np.flatnonzero((labels >= 0) | ~is_empty)
+        self.had_padding = len(kept) < len(labels)
+        owners = np.arange(len(self.counts)).repeat(self.counts)
+        self.counts = np.bincount(owners[kept], minlength=len(self.counts))
+        self.columns = {key: column[kept] for key, column in self.columns.items()}
+        if self.masks is not None:
+            self.masks = self.masks.take(kept)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -119,6 +160,7 @@ class PerImage:
                 for key in parts[0].columns
             },
             Masks.join(masks) if masks else None,
+            any(part.had_padding for part in parts),
         )
 
     def listing(self, ids: list[Id]) -> Listing:
@@ -139,6 +181,7 @@ class PerImage:
             masks=self.masks,
             poses=columns.get("keypoints"),
             locate=self._locate,
+            inferred=(PADDING_LINE,) if self.had_padding else (),
         )
         for key, mark in (("iscrowd", "crowd"), ("difficult", "difficult")):
             if key in columns:
@@ -151,6 +194,31 @@ class PerImage:
         offsets = offsets_of(self.counts)
         position = np.searchsorted(offsets, row, side="right") - 1
         return f"{self.side}[{position}], row {row - offsets[position]}"
+
+
+def _with_usual_keys(images: Images) -> Images:
+    other_keys = set().union(*images) - FIELDS
+    if other_keys and (new_names := respellings(other_keys, FIELDS)):
+        return [respelt(image, new_names) for image in images]
+    return images
+
+
+def _convert_tagged_boxes(images: Images, counts: list[int], boxes: Floats, target: str) -> None:
+    """torchvision's ``BoundingBoxes`` have a ``format``. ``boxes`` are changed in place."""
+    stop = 0
+    for image, count in zip(images, counts, strict=True):
+        stop += count
+        tag = getattr(image.get("boxes"), "format", None)
+        if tag is None:
+            continue
+        source = str(getattr(tag, "name", tag)).lower()
+        if source == target or source not in BOX_FORMATS:
+            continue
+        part = to_xywh(boxes[stop - count : stop], source)
+        if target == "xyxy":
+            part[:, 2:] += part[:, :2]
+        elif target == "cxcywh":
+            part[:, :2] += part[:, 2:] / 2
 
 
 def _lengths(parts: list[Any]) -> list[int] | None:

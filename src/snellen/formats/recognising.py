@@ -1,16 +1,18 @@
 """Tell which format a detection file or folder has, where that is certain, and read it."""
 
 import os
+from itertools import islice
 
 import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
+from snellen.core.ids import Id
 from snellen.core.workers import Workers
 from snellen.formats import dota
 from snellen.formats.box_table import read_box_table
 from snellen.formats.class_names import read_class_names
-from snellen.formats.folders import ending_of, files_in
+from snellen.formats.folders import Folder, ending_of, list_folder
 from snellen.formats.lines import Lines
 from snellen.formats.listing import Shape, Side
 from snellen.formats.source import FilePath
@@ -19,7 +21,7 @@ from snellen.formats.text_boxes import read_text_boxes
 from snellen.formats.voc import read_voc
 from snellen.formats.yolo import MOST_FRACTION, read_yolo
 
-READERS = {"yolo": read_yolo, "text": read_text_boxes, "dota": dota.read_dota}
+READERS = {"text": read_text_boxes, "dota": dota.read_dota}
 GLANCE = 2000  # lines, spread over the folder, by which its format is told
 
 
@@ -30,42 +32,74 @@ def read_side(
     shape: Shape,
     described: bool,
     workers: Workers,
+    find_repeats: bool = False,
 ) -> Side:
     """Read anything but COCO JSON. ``described``: the user has said what the numbers mean."""
     source = os.fspath(path)
     option = "--prediction-format" if predicted else "--truth-format"
     if name == "csv" or (name is None and not os.path.isdir(path)):
         return read_box_table(path, predicted, shape)
-    xml, text = files_in(path, {".xml"}), files_in(path, {".txt"})
-    names_file = text.pop("classes", None)  # labelling tools leave it beside the labels
-    if name is None and xml and text:
-        raise InputError(f"{source} has both .xml and .txt files.", f"Choose with {option}.")
-    paths = xml if name == "voc" or (name is None and xml) else text
-    if not paths:
-        _refuse_unless_empty(source, predicted)
-    if paths is xml:
-        return read_voc(source, paths, predicted, shape, workers)
-    lines = Lines(source, paths, bool if predicted else dota.is_content, workers)
-    name = name or _format_of(lines, predicted, described, option)
-    side = READERS[name](lines, predicted, shape)
-    if names_file and all(type(key) is int for key in side.listing.classes.values):
-        side.listing.class_names = dict(enumerate(read_class_names(names_file)))
+    folder, names_files = _label_files(source, name, option)
+    if not folder.paths:
+        _refuse_unless_empty(folder, predicted)
+    has_file_per_image = True
+    if name == "voc" or any(ending_of(file) == ".xml" for file in islice(folder.paths.values(), 1)):
+        side = read_voc(source, folder.paths, predicted, shape, workers)
+    else:
+        lines = Lines(source, folder.paths, bool if predicted else dota.is_content, workers)
+        name = name or _format_of(lines, predicted, described, option)
+        if name in READERS:
+            side = READERS[name](lines, predicted, shape)
+        else:
+            side = read_yolo(lines, predicted, shape, name == "yolo-polygons", find_repeats)
+        has_file_per_image = not (predicted and name == "dota")
+        if names_files and all(type(key) is int for key in side.listing.classes.values):
+            side.listing.class_names = _agreed_names(names_files)
+    if has_file_per_image:
+        side.listing.files = side.image_ids
+    if folder.others:
+        side.listing.inferred += (folder.skipped_line(),)
     return side
 
 
-def _refuse_unless_empty(source: str, predicted: bool) -> None:
+def _label_files(source: str, name: str | None, option: str) -> tuple[Folder, list[str]]:
+    """The files of one format, and each ``classes.txt`` that a labelling tool left among them."""
+    folder = list_folder(source, {".xml" if name == "voc" else ".txt"})
+    names_files = []
+    if name != "voc":
+        keys = [key for key in folder.paths if str(key).rpartition("/")[2].lower() == "classes"]
+        names_files = [folder.paths.pop(key) for key in keys]
+    if name is None and any(ending_of(file) == ".xml" for file in folder.others):
+        if folder.paths:
+            raise InputError(
+                f"{source} has both .xml and .txt files.",
+                f"Choose with {option} voc for the first, or yolo, text or dota for the second.",
+            )
+        return list_folder(source, {".xml"}), []
+    return folder, names_files
+
+
+def _agreed_names(paths: list[str]) -> dict[Id, str]:
+    names = read_class_names(paths[0])
+    for path in paths[1:]:
+        if read_class_names(path) != names:
+            raise InputError(
+                f"{paths[0]} and {path} list different classes.",
+                "Give every subfolder the same indexes, or score each on its own.",
+            )
+    return dict(enumerate(names))
+
+
+def _refuse_unless_empty(folder: Folder, predicted: bool) -> None:
     """A model that finds nothing leaves an empty folder. Other files there mean a wrong path."""
-    others = sorted(name for name in os.listdir(source) if not name.startswith("."))
-    if others or not predicted:
-        folders = [name for name in others if os.path.isdir(os.path.join(source, name))]
-        files = [name for name in others if ending_of(name) in (".json", ".csv")]
-        inner = min(folders + files, key=lambda name: name != "labels", default=None)
-        advice = f"Did you mean {os.path.join(source, inner)}?" if inner else ""
-        raise InputError(f"{source} has no .txt or .xml label files.", advice)
+    if folder.others or not predicted:
+        whole_sets = [file for file in folder.others if ending_of(file) in (".json", ".csv")]
+        advice = f"Did you mean {whole_sets[0]}?" if whole_sets else ""
+        raise InputError(f"{folder.name} has no .txt or .xml label files.", advice)
 
 
 def _format_of(lines: Lines, predicted: bool, described: bool, option: str) -> str:
-    if predicted and any(dota.PREFIX.match(str(stem)) for stem in lines.stems):
+    if predicted and any(dota.PREFIX.match(dota.file_stem(stem)) for stem in lines.stems):
         return "dota"
     rows = [line.split() for line in lines.text[:: len(lines.text) // GLANCE + 1]]
     if not predicted and rows and 2 * sum(map(_is_dota_line, rows)) > len(rows):

@@ -4,15 +4,18 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, as_array, offsets_of
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, as_ids
-from snellen.formats.folders import ending_of, files_in, image_stem, stem_id
+from snellen.formats.field_names import respellings, respelt
+from snellen.formats.folders import LITTER, Folder, ending_of, list_folder, stem_id
+from snellen.formats.image_names import image_path, shortest_ids
+from snellen.formats.other_annotations import naming_other_formats
 from snellen.formats.source import is_path
 from snellen.formats.text import is_number, not_utf8, numbers_of, read_text
 from snellen.geometry.polygons import Polygons
@@ -21,6 +24,8 @@ IGNORED = "###"
 MOST_POINTS = 5000  # of one region
 FARTHEST = 1e9
 PREFIX = re.compile(r"^(gt|poly_gt|res)_", re.IGNORECASE)
+SUPPORTED = "a folder or .zip with a .txt of points for each image, and PaddleOCR's label files"
+FIELDS = ("points", "transcription", "text")
 MORE_NUMBERS = re.compile(r"(\s*-?\d+(\.\d*)?\s*(,|$)){4}")
 
 
@@ -33,6 +38,8 @@ class Regions(NamedTuple):
     polygons: Polygons
     texts: list[str]
     place: Callable[[int], str]
+    origin: str = "objects"  # or "folder"; or "file", for a zip or a list of paths
+    inferred: tuple[str, ...] = ()
 
 
 class Rules(NamedTuple):
@@ -45,21 +52,13 @@ class Rules(NamedTuple):
 
 def read_regions(given: Any, name: str, rules: Rules) -> Regions:
     """Text is in NFC, and every point is checked."""
-    if not is_path(given):
-        is_keyed = isinstance(given, Mapping)
-        regions = _of_objects(
-            name, as_ids(given) if is_keyed else None, given.values() if is_keyed else given, rules
-        )
-    elif os.path.isdir(name := os.fspath(given)):
-        regions = _of_files(
-            name, [(path, read_text(path)) for path in files_in(name, [".txt"]).values()], rules
-        )
-    elif ending_of(name) == ".zip":
-        regions = _of_files(name, list(_zipped(name)), rules)
-    elif re.search(r"\t\s*\[|\A\s*\Z", text := read_text(name)):
-        regions = _of_paddle(name, text, rules)
+    if is_path(given):
+        with naming_other_formats(given, SUPPORTED):
+            regions = _of_path(os.fspath(given), rules)
+    elif isinstance(given, Mapping):
+        regions = _of_objects(name, as_ids(given), given.values(), rules)
     else:
-        regions = _of_files(name, [(name, text)], rules)
+        regions = _of_objects(name, None, given, rules)
     points, offsets = regions.polygons
     sizes = np.diff(offsets)
     if (wrong := (sizes < 3) | (sizes > MOST_POINTS)).any():
@@ -71,37 +70,66 @@ def read_regions(given: Any, name: str, rules: Rules) -> Regions:
     return regions
 
 
-def _zipped(name: str) -> Iterator[tuple[str, str]]:
+def _of_path(name: str, rules: Rules) -> Regions:
+    others: list[str] = []
+    if os.path.isdir(name):
+        folder = list_folder(name, [".txt"])
+        files = [(path, read_text(path)) for path in folder.paths.values()]
+        paths, others = list(folder.paths), folder.others
+        regions = _of_files(name, files, paths, rules)._replace(origin="folder")
+    elif ending_of(name) == ".zip":
+        files, paths, others = _zipped(name)
+        regions = _of_files(name, files, paths, rules)
+    elif re.search(r"\t\s*\[|\A\s*\Z", text := read_text(name)):
+        regions = _of_paddle(name, text, rules)
+    else:
+        stem = os.path.splitext(os.path.basename(name))[0]
+        regions = _of_files(name, [(name, text)], [stem], rules)
+    if others and not regions.images:
+        raise InputError(f"{name} has no .txt files, only {listed(others, 3)}.", "Check the path.")
+    if others:
+        regions = regions._replace(inferred=(Folder(name, {}, others).skipped_line(),))
+    if rules.is_truth and regions.origin == "file" and regions.images:
+        regions = regions._replace(images=shortest_ids(regions.images))
+    return regions
+
+
+def _zipped(name: str) -> tuple[list[tuple[str, str]], list[Id], list[str]]:
+    """Each text file's place and content, their paths without extensions, and the other files."""
     from snellen.formats.archives import Archive
 
+    files, paths, others = [], list[Id](), []
     with Archive(name) as archive:
         for member in archive.names:
-            path = member.replace("\\", "/")
-            if (
-                path.lower().endswith(".txt")
-                and "__MACOSX/" not in path
-                and path.rpartition("/")[2][0] != "."
-            ):
-                try:
-                    text = archive.read(member).decode().removeprefix("\ufeff")
-                except UnicodeError:
-                    raise not_utf8(f"{name}/{path}") from None
-                yield f"{name}/{path}", text.replace("\r\n", "\n").replace("\r", "\n")
+            path = member.replace("\\", "/").removeprefix("./")
+            parts = path.lower().split("/")
+            if not parts[-1] or parts[-1].startswith(".") or not LITTER.isdisjoint(parts):
+                continue
+            if ending_of(path) != ".txt":
+                others.append(f"{name}/{path}")
+                continue
+            try:
+                text = archive.read(member).decode().removeprefix("\ufeff")
+            except UnicodeError:
+                raise not_utf8(f"{name}/{path}") from None
+            files.append((f"{name}/{path}", text.replace("\r\n", "\n").replace("\r", "\n")))
+            paths.append(os.path.splitext(path)[0])
+    return files, paths, others
 
 
-def _images(stems: list[Id], places: list[str]) -> list[Id]:
+def _images(paths: list[Id], places: list[str]) -> list[Id]:
     images: dict[Id, str] = {}
-    for stem, place in zip(stems, places, strict=True):
-        if (
-            other := images.setdefault(key := stem_id(PREFIX.sub("", str(stem))), place)
-        ) is not place:
-            raise InputError(
-                f"The image {shown(key)} is in {other} and again in {place}.", "Keep one."
-            )
+    for path, place in zip(paths, places, strict=True):
+        folder, slash, stem = str(path).rpartition("/")
+        key = stem_id(folder + slash + PREFIX.sub("", stem))
+        if key in images:
+            cause = f"The image {shown(key)} is in {images[key]} and again in {place}."
+            raise InputError(cause, "Keep one.")
+        images[key] = place
     return list(images)
 
 
-def _of_files(name: str, files: list[tuple[str, str]], rules: Rules) -> Regions:
+def _of_files(name: str, files: list[tuple[str, str]], paths: list[Id], rules: Rules) -> Regions:
     each = [unicodedata.normalize("NFC", text).split("\n") for _, text in files]
     filled = [[line for line in lines if line and not line.isspace()] for lines in each]
     lines, counts = [line for part in filled for line in part], list(map(len, filled))
@@ -132,10 +160,11 @@ def _of_files(name: str, files: list[tuple[str, str]], rules: Rules) -> Regions:
         raise InputError(cause, "If they are polygons, give --polygons (polygons=True in Python).")
     ends = offsets_of(sizes)
     points = numbers_of(fields, lambda at: place(int(ends.searchsorted(at, "right")) - 1))
-    paths = [path for path, _ in files]
-    images = _images([os.path.splitext(os.path.basename(path))[0] for path in paths], paths)
-    texts = [_unquoted(text) if text[:1] == '"' else text for text in texts]
-    return Regions(name, images, counts, Polygons(points.reshape(-1, 2), ends // 2), texts, place)
+    images = _images(paths, [place for place, _ in files])
+    texts = [unquoted(text) for text in texts]
+    return Regions(
+        name, images, counts, Polygons(points.reshape(-1, 2), ends // 2), texts, place, "file"
+    )
 
 
 def _is_bare(line: str) -> bool:
@@ -149,8 +178,11 @@ def _numbers_in(line: str, rules: Rules) -> int:
     return count - count % 2
 
 
-def _unquoted(text: str) -> str:
-    return re.sub(r'\\(["\\])', r"\1", text[1:-1]) if len(text) > 1 and text[-1] == '"' else text
+def unquoted(text: str) -> str:
+    """A text without the double quotes around it, if it has them."""
+    if text[:1] != '"' or len(text) < 2 or text[-1] != '"':
+        return text
+    return re.sub(r'\\(["\\])', r"\1", text[1:-1])
 
 
 def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
@@ -159,7 +191,7 @@ def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
         if line.strip():
             path, _, listing = line.partition("\t")
             places.append(f"{name}, line {number:,}")
-            stems.append(image_stem(path.strip()))
+            stems.append(image_path(path.strip()))
             try:
                 images.append(json.loads(listing))
             except (RecursionError, ValueError) as error:
@@ -167,7 +199,8 @@ def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
                 raise InputError(cause) from None
     regions = _of_objects(name, _images(stems, places), images, rules)
     return regions._replace(
-        texts=[IGNORED if rules.is_truth and text == "*" else text for text in regions.texts]
+        origin="file",
+        texts=[IGNORED if rules.is_truth and text == "*" else text for text in regions.texts],
     )
 
 
@@ -199,6 +232,8 @@ def _of_objects(name: str, ids: list[Id] | None, images: Any, rules: Rules) -> R
 def _region(region: Any, place: str, rules: Rules) -> tuple[Array, str]:
     text = None
     if isinstance(region, Mapping):
+        if "points" not in region or not ("transcription" in region or "text" in region):
+            region = respelt(region, respellings(region, FIELDS))
         region, text = region.get("points"), region.get("transcription", region.get("text"))
     points = as_array(region, f"{place}: the points")
     if points.shape[1:] not in ((), (2,), (1, 2)) or points.size % 2:

@@ -56,6 +56,6 @@ def _refuse_spare_numbers(lines: Lines, classes: Keys, predicted: bool) -> None:
         if words and is_number(last):
             advice = "A class's name cannot end in a number after a space: write class_1."
             by_class = "Files for each class must be named Task1_CLASS.txt."
-            swapped = by_class if predicted else "If the number is a score: the truth comes first."
+            swapped = by_class if predicted else "If these are predictions, swap the two paths."
             row = int(np.argmax(classes.codes == code))
             raise lines.fault(row, "it has more numbers than expected.", advice, swapped)

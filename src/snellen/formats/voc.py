@@ -1,6 +1,7 @@
 """PASCAL VOC folders: an XML file for each image."""
 
 import contextlib
+import re
 from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -10,6 +11,7 @@ import numpy as np
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.workers import Workers
+from snellen.formats.field_names import plain_name, respellings
 from snellen.formats.folders import stem_id
 from snellen.formats.listing import Keys, Listing, Shape, Side
 from snellen.formats.source import unreadable
@@ -17,7 +19,16 @@ from snellen.formats.text import is_number, numbers_of
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 ROTATION = "attributes/attribute[name='rotation']/value"  # as CVAT writes it
-FLAG_WORDS = {"": "0", "false": "0", "true": "1", "unspecified": "0"}
+FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1", "unspecified": "0"}
+TAGS = frozenset(
+    {"annotation", "size", "width", "height", "object", "name", "bndbox", *CORNERS}
+    | {"difficult", "score", "confidence"}
+)
+# The standard's other tags, which need no second look.
+PLAIN_TAGS = TAGS | {"folder", "filename", "path", "source", "database", "image", "depth"}
+PLAIN_TAGS |= {"segmented", "pose", "truncated", "occluded", "part"}
+DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})["']""")
+EXPAT_ENCODINGS = ("utf-8", "utf-16", "iso-8859-1", "us-ascii")
 
 
 def read_voc(
@@ -66,6 +77,7 @@ def read_voc(
         Keys.of_texts(names, stem_id),
         by_stem=True,
         class_kind="name",
+        numerals="name",
         box_format="xyxy",
         format_is_fixed=True,
         fractions=False,
@@ -84,11 +96,23 @@ def _score(element: ElementTree.Element) -> str | None:
 
 
 def _content(path: str) -> bytes:
+    """The parser reads few encodings, so a file that declares another is put in UTF-8."""
     try:
         with open(path, "rb") as file:
-            return file.read().lstrip(b" \t\r\n")
+            content = file.read().lstrip(b" \t\r\n")
     except OSError as error:
         raise unreadable(path, error) from None
+    declared = DECLARED_ENCODING.match(content)
+    if declared is None or declared[1].decode().lower() in EXPAT_ENCODINGS:
+        return content
+    encoding = declared[1].decode()
+    try:
+        return content.decode(encoding).replace(encoding, "utf-8", 1).encode()
+    except (LookupError, ValueError):
+        raise InputError(
+            f'{path} declares the encoding "{encoding}", but cannot be read in it.',
+            "Declare the encoding that it was saved in.",
+        ) from None
 
 
 def _parse(path: str) -> ElementTree.Element:
@@ -101,8 +125,17 @@ def _parse(path: str) -> ElementTree.Element:
         root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"{path} is not valid XML: {error}.") from None
+    other_tags = {element.tag for element in root.iter()} - PLAIN_TAGS
+    if other_tags and (new_names := respellings(other_tags, TAGS)):
+        for element in root.iter():
+            element.tag = new_names.get(element.tag, element.tag)
     if root.tag != "annotation":
         raise InputError(f"{path} is not VOC XML: its root is <{root.tag}>, not <annotation>.")
+    if root.find("object") is None and root.find("*//bndbox") is not None:
+        raise InputError(
+            f"{path} has boxes, but no <object> directly within <annotation>.",
+            "Write each as <annotation><object><name> and <bndbox>.",
+        )
     return root
 
 
@@ -112,7 +145,7 @@ def _place(path: str, position: int) -> str:
 
     def start(tag: str, _: object) -> None:
         open_tags.append(tag)
-        if tag == "object" and len(open_tags) == 2:
+        if plain_name(tag) == "object" and len(open_tags) == 2:
             lines.append(parser.CurrentLineNumber)
 
     parser.StartElementHandler, parser.EndElementHandler = start, lambda _: open_tags.pop()

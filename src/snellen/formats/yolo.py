@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from snellen.core.arrays import Flags, Floats, Rows, offsets_of, spread
+from snellen.core.arrays import Codes, Flags, Floats, Rows, offsets_of, spread
+from snellen.core.options import spelt
 from snellen.formats.lines import Lines
 from snellen.formats.listing import Keys, Listing, Shape, Side
 from snellen.geometry.outlines import Outlines
@@ -10,13 +11,15 @@ from snellen.geometry.outlines import Outlines
 MOST_FRACTION = 2  # labels of unclipped objects reach past their image
 
 
-def read_yolo(lines: Lines, predicted: bool, shape: Shape) -> Side:
+def read_yolo(
+    lines: Lines, predicted: bool, shape: Shape, never_poses: bool, find_repeats: bool
+) -> Side:
     """A line of four coordinates is a box; one of six or more is a polygon."""
     numbers, counts = lines.all_numbers()
     starts = offsets_of(counts)[:-1]
     coordinates = counts - 1 - predicted
     if len(counts) and (counts == counts[0]).all():
-        _refuse_other_tasks(lines, numbers.reshape(len(counts), -1), predicted)
+        _refuse_other_tasks(lines, numbers.reshape(len(counts), -1), predicted, never_poses)
     _check_counts(lines, coordinates, predicted)
     indexes = numbers[starts]
     _require(
@@ -46,6 +49,8 @@ def read_yolo(lines: Lines, predicted: bool, shape: Shape) -> Side:
         scores=numbers[starts + counts - 1] if predicted else None,
         locate=lines.place,
     )
+    if find_repeats and len(counts):
+        listing.repeats = _repeats(numbers, counts, listing.images.codes)
     if shape == "box":
         listing.boxes = _boxes(numbers, starts + 1, coordinates)
     elif shape == "rotated":
@@ -65,12 +70,35 @@ def _require(lines: Lines, valid: Flags, cause: str, *advice: str) -> None:
         raise lines.fault(int(np.argmin(valid)), cause, *advice)
 
 
-def _refuse_other_tasks(lines: Lines, table: Floats, predicted: bool) -> None:
+def _repeats(numbers: Floats, counts: Rows, files: Codes) -> Flags | None:
+    """The lines that equal an earlier one of their file in single precision, if there are any."""
+    offsets = offsets_of(counts)
+    values = numbers.astype(np.float32) + np.float32(0)  # -0 becomes 0
+    # Equal lines have equal sums, so only those few need to be compared.
+    sums = np.add.reduceat(values.view(np.uint32), offsets[:-1], dtype=np.int64)
+    keys = sums + (files.astype(np.int64) << 32)
+    _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    repeats = np.zeros(len(counts), bool)
+    seen = set()
+    for row in np.flatnonzero(sizes[groups] > 1).tolist():
+        line = (int(files[row]), values[offsets[row] : offsets[row + 1]].tobytes())
+        repeats[row] = line in seen
+        seen.add(line)
+    return repeats if repeats.any() else None
+
+
+def _refuse_other_tasks(lines: Lines, table: Floats, predicted: bool, never_poses: bool) -> None:
     """Poses would pass for polygons, and a tracker's ids for scores."""
     coordinates = table[:, 1 : table.shape[1] - predicted]
-    if any(_are_poses(coordinates, width) for width in (2, 3)):
-        advice = "Keep each line's index, box and any score, or give the poses as COCO JSON."
-        raise lines.fault(0, "it is a pose, which is not read from YOLO files.", advice)
+    may_be_poses = not never_poses and any(_are_poses(coordinates, width) for width in (2, 3))
+    if may_be_poses and not _are_convex(coordinates):
+        option = spelt("prediction_format" if predicted else "truth_format", "yolo-polygons")
+        raise lines.fault(
+            0,
+            "it is a pose, by the look of it, and poses are not read from YOLO files.",
+            "Keep each line's index, box and any score, or give the poses as COCO JSON.",
+            f"If the lines are polygons, use {option}." if coordinates.shape[1] % 2 == 0 else "",
+        )
     last = table[:, -1]
     if predicted and (last == last.round()).all() and last.max() > 1:
         advice = "End each line with the score, from 0 to 1."
@@ -91,6 +119,19 @@ def _are_poses(coordinates: Floats, width: int) -> bool:
     return bool(is_pose.mean() > 0.8)
 
 
+def _are_convex(coordinates: Floats) -> bool:
+    """Whether every row, as a polygon, turns one way and goes round once. Poses hardly ever do."""
+    if coordinates.shape[1] % 2:
+        return False
+    points = coordinates[:, ::2] + 1j * coordinates[:, 1::2]
+    sides = np.roll(points, -1, axis=1) - points
+    turns = np.angle(np.roll(sides, -1, axis=1) * sides.conj())
+    turns_one_way = (turns > -1e-9).all(axis=1) | (turns < 1e-9).all(axis=1)
+    goes_round_once = np.isclose(abs(turns).sum(axis=1), 2 * np.pi)
+    never_turns_back = (abs(turns) < np.pi - 1e-6).all(axis=1)
+    return bool((turns_one_way & goes_round_once & never_turns_back).all())
+
+
 def _check_counts(lines: Lines, coordinates: Rows, predicted: bool) -> None:
     layout = "index cx cy w h score" if predicted else "index cx cy w h"
     advice = f'Expected "{layout}", or a polygon\'s x y pairs in place of the box.'
@@ -104,7 +145,8 @@ def _check_counts(lines: Lines, coordinates: Rows, predicted: bool) -> None:
             lines,
             coordinates != 5,
             "it ends in a score, as a prediction does.",
-            "The truth comes first.",
+            "If these are predictions, the truth comes first.",
+            "If the last number is something else, such as a track's id, remove it.",
         )
     _require(
         lines,

@@ -5,7 +5,6 @@ it ``counts``, and the credit that it has for being ``found`` and for being ``ri
 themselves are in ``truth points`` and ``predictions points``.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -15,19 +14,22 @@ import numpy as np
 from snellen.core import options
 from snellen.core.arrays import Array, Floats
 from snellen.core.eager import NOTHING, EagerTask, Measured
-from snellen.core.errors import InputError, counted, listed
-from snellen.core.ids import Id, moves
-from snellen.core.options import NoOptions, option, rule
+from snellen.core.errors import counted
+from snellen.core.ids import Id
+from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import id_digests, row_digests, sample_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios, rows_of
 from snellen.core.sums_kernel import steady_sum
-from snellen.core.tally import Table, Tally
+from snellen.core.tally import SOURCES, Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.regions import IGNORED, Regions, Rules, read_regions
-from snellen.text import matching
+from snellen.text import matching, region_input
+from snellen.text.region_input import RegionReading, SpottingReading
 
 SIDES = ("truth", "predictions")
+MISSING = f"{SOURCES} that are missing"  # a row for each image that the predictions leave out
+NO_REGIONS = "no true word counts, and no prediction does"
 END_MARKS = "!?.:,*\"()·[]/'"
 
 
@@ -42,15 +44,20 @@ class RegionProtocol(Protocol):
         " of each area, with 0.8 for split and merged words",
         *("iou", "deteval"),
     )
+    lone_hash: str = rule("word", "what a true text of one # is", "word", "ignored")
 
 
 ICDAR = RegionProtocol(name="icdar15", about="ICDAR 2015's script")
 TOTAL_TEXT = RegionProtocol(
-    name="totaltext", about="Total-Text's DetEval", polygons=True, matching="deteval"
+    name="totaltext",
+    about="Total-Text's DetEval",
+    polygons=True,
+    matching="deteval",
+    lone_hash="ignored",
 )
 
 
-class TextDetection(EagerTask[RegionProtocol, NoOptions]):
+class TextDetection(EagerTask[RegionProtocol, RegionReading]):
     """Regions are matched, and their text only marks those to ignore."""
 
     name = "text-detection"
@@ -58,42 +65,55 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
     truth_help = "a folder or zip with a .txt for each image, or a PaddleOCR label file"
     predictions_help = "the same; an image without a file has no predictions"
     protocols = {"icdar15": ICDAR, "totaltext": TOTAL_TEXT}  # noqa: RUF012
-    reading_type = NoOptions
+    reading_type = RegionReading
+    kept: ClassVar[tuple[str, ...]] = ("point_order",)
     explainer = "snellen.text.explaining:RegionExplainer"
     reads_text: ClassVar[bool] = False
 
     def available_metrics(self) -> list[Metric]:
         return [
-            Metric("Hmean", "harmonic mean", "of precision and recall"),
-            Metric("precision", "precision", "of the predictions that count"),
-            Metric("recall", "recall", "of the words that count"),
+            Metric("Hmean", "harmonic mean", "of precision and recall", why_undefined=NO_REGIONS),
+            Metric(
+                "precision",
+                "precision",
+                "of the predictions that count",
+                why_undefined="no prediction counts",
+            ),
+            Metric(
+                "recall", "recall", "of the words that count", why_undefined="no true word counts"
+            ),
         ]
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        sides = [
-            read_regions(
-                given, name, Rules(name == "truth", self.reads_text, self.protocol.polygons)
-            )
-            for given, name in zip((truth, predictions), SIDES, strict=True)
-        ]
-        true, own = sides
-        keys, own_places = _paired(true, own, ids)
+        polygons = self.protocol.polygons
+        true = read_regions(truth, "truth", Rules(True, self.reads_text, polygons))
+        true = region_input.true_regions(true, self.protocol.lone_hash == "ignored")
+        predicted = read_regions(
+            predictions, "predictions", Rules(False, self.reads_text, polygons)
+        )
+        predicted = region_input.predicted_regions(predicted, self.reading)
+        sides = true, predicted
+        keys, predicted_places = region_input.paired(true, predicted, ids)
         if not keys:
             return NOTHING
-        places = np.arange(len(keys), dtype=np.int32), own_places
+        places = np.arange(len(keys), dtype=np.int32), predicted_places
         images = [each.repeat(side.counts) for each, side in zip(places, sides, strict=True)]
-        (true_shapes, crossed), (own_shapes, own_crossed) = (
+        (true_shapes, crossed), (predicted_shapes, predicted_crossed) = (
             side.polygons.even_odd(side.place) for side in sides
         )
-        overlaps = matching.Overlaps.of(true_shapes, images[0], own_shapes, images[1], len(keys))
+        overlaps = matching.Overlaps.of(
+            true_shapes, images[0], predicted_shapes, images[1], len(keys)
+        )
         texts = [np.array(side.texts, object) for side in sides]
         is_ignored = texts[0] == IGNORED
         match = matching.by_iou if self.protocol.matching == "iou" else matching.by_deteval
-        credits = match(overlaps, is_ignored, len(own.texts))
+        credits = match(overlaps, is_ignored, len(predicted.texts))
         found = credits.truth, credits.own
         right = [each.copy() for each in found]
-        for row, own_row in credits.pairs if self.reads_text else ():
-            right[0][row] = right[1][own_row] = _reads_as(true.texts[row], own.texts[own_row])
+        for row, predicted_row in credits.pairs if self.reads_text else ():
+            right[0][row] = right[1][predicted_row] = _reads_as(
+                true.texts[row], predicted.texts[predicted_row]
+            )
         tables: dict[str, Table] = {}
         for at, (name, counts) in enumerate(
             zip(SIDES, (~is_ignored, credits.is_counted), strict=True)
@@ -110,31 +130,39 @@ class TextDetection(EagerTask[RegionProtocol, NoOptions]):
                 "sample": images[at].repeat(columns["points"]),
                 "point": points,
             }
-        notes = [_crossing_note(true, crossed), _crossing_note(own, own_crossed)]
-        if any(text.endswith(f",{IGNORED}") for text in true.texts):
+        notes = [_crossing_note(true, crossed), _crossing_note(predicted, predicted_crossed)]
+        if IGNORED in predicted.texts and not is_ignored.any():
             notes.append(
-                f"True texts that only end in {IGNORED} count as words. Is there a column for the"
-                " script, as in MLT? Remove it."
+                f"{predicted.name} has {IGNORED}, and {true.name} has none. The truth comes first."
             )
-        if IGNORED in own.texts and not is_ignored.any():
-            notes.append(
-                f"{own.name} has {IGNORED}, and {true.name} has none. The truth comes first."
-            )
-        if not own.counts:
-            notes.append(f"{own.name} has no images, so there are no predictions.")
+        has_entry = np.zeros(len(keys), bool)
+        has_entry[predicted_places] = True
+        tables[MISSING] = {"sample": np.flatnonzero(~has_entry).astype(np.int32)}
         tally = Tally(
             keys,
             self._digests(true, images[0], is_ignored),
             tables,
             notes=tuple(filter(None, notes)),
+            inferred=true.inferred + predicted.inferred,
         )
         return Measured(keys, true.images is not None or ids is not None, tally)
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        if self.reading.point_order is None:
+            region_input.refuse_swapped_points(tally)
+        return ()
 
     def summarise(self, tally: Tally) -> Summary:
         totals = steady_sum(sums_of(tally))
         values = scores_of(totals)
         counts = {"word": int(totals[0]), "prediction": int(totals[3])}
-        return Summary({name: defined(float(values[name])) for name in self.metrics}, {}, counts)
+        metrics = {name: defined(float(values[name])) for name in self.metrics}
+        missing = len(tally.tables[MISSING]["sample"]) if MISSING in tally.tables else 0
+        line = (
+            f"No prediction file or entry for {missing:,} of {counted(len(tally), 'image')}:"
+            " scored as having no predictions."
+        )
+        return Summary(metrics, {}, counts, inferred=(line,) if missing else ())
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -155,24 +183,32 @@ class TextSpotting(TextDetection):
     name = "text-spotting"
     predictions_help = "the same, with the text of each region"
     protocols = {"icdar15": ICDAR}  # noqa: RUF012
+    reading_type = SpottingReading
+    kept = ("point_order", "confidence")
     reads_text = True
 
     def available_metrics(self) -> list[Metric]:
         return [
             *super().available_metrics(),
-            Metric("detection_Hmean", "harmonic mean", "if every found word were read right"),
-            Metric("reading_accuracy", "word accuracy", "of the words that were found"),
+            Metric(
+                "detection_Hmean",
+                "harmonic mean",
+                "if every found word were read right",
+                why_undefined=NO_REGIONS,
+            ),
+            Metric(
+                "reading_accuracy",
+                "word accuracy",
+                "of the words that were found",
+                why_undefined="no word was found",
+            ),
         ]
 
     def review(self, tally: Tally) -> Iterable[str]:
-        texts = tally.tables["predictions"]["text"][:200]
-        if 2 * sum(bool(re.search(r"^[01]\.\d+,.|.,[01]\.\d+$", text)) for text in texts) > len(
-            texts
-        ):
-            yield (
-                "Most predicted texts seem to hold a confidence, which is scored as"
-                " text. Remove it."
-            )
+        assert isinstance(self.reading, SpottingReading)
+        if self.reading.confidence is None:
+            region_input.refuse_confidences(tally.tables["predictions"]["text"])
+        return super().review(tally)
 
     def summarise(self, tally: Tally) -> Summary:
         totals = sums_of(tally).sum(axis=1)
@@ -206,44 +242,19 @@ def sums_of(tally: Tally) -> Floats:
 
 def scores_of(totals: Floats) -> dict[str, Floats]:
     """Every metric, of one column of ``sums_of`` or of several."""
-    words, found, right, predictions, own_found, own_right = totals
+    words, found, right, predictions, predicted_found, predicted_right = totals
 
     def harmonic(recalled: Floats, precise: Floats) -> Floats:
         mean = 2 * recalled * precise / np.maximum(recalled * predictions + precise * words, 1e-300)
         return np.where(words + predictions > 0, mean, np.nan)
 
     return {
-        "Hmean": harmonic(right, own_right),
-        "precision": ratios(own_right, predictions),
+        "Hmean": harmonic(right, predicted_right),
+        "precision": ratios(predicted_right, predictions),
         "recall": ratios(right, words),
-        "detection_Hmean": harmonic(found, own_found),
+        "detection_Hmean": harmonic(found, predicted_found),
         "reading_accuracy": ratios(right, found),
     }
-
-
-def _paired(truth: Regions, own: Regions, ids: list[Id] | None) -> tuple[Any, Array]:
-    """The images' ids, and the position of each predicted image among them."""
-    if truth.images is not None and ids is not None:
-        raise InputError("ids= has no use here: the input names its own images.")
-    if truth.images == []:
-        raise InputError(f"{truth.name} has no .txt files or images.", "Check the path.")
-    keys = truth.images or (range(len(truth.counts)) if ids is None else ids)
-    if (truth.images is None) != (own.images is None):
-        raise InputError(
-            "Only one side names its images.", "Give the other as a dictionary by image."
-        )
-    if own.images is None:
-        if not len(keys) == len(truth.counts) == len(own.counts):
-            sizes = f"{counted(len(truth.counts), 'true image')} and {len(own.counts):,} predicted"
-            raise InputError(
-                f"There are {sizes}{'' if ids is None else f', with {len(ids):,} ids'}."
-            )
-        return keys, np.arange(len(keys), dtype=np.int32)
-    if (places := moves(own.images, keys)).min(initial=0) < 0:
-        unknown = [key for key, at in zip(own.images, places, strict=True) if at < 0]
-        cause = f"{own.name} has the image {listed(unknown, 4)}, which {truth.name} lacks."
-        raise InputError(cause, f"The truth has {listed(keys, 4)}.")
-    return keys, places
 
 
 def _reads_as(truth: str, read: str) -> bool:

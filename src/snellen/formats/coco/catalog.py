@@ -12,6 +12,7 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, shown
 from snellen.core.ids import Id, as_id, in_id_order
 from snellen.formats.coco.records import IMAGE_KEYS, ImageList, Records
+from snellen.formats.field_names import respellings, respelt
 from snellen.formats.listing import Catalog, known_sizes
 
 
@@ -76,6 +77,9 @@ def _by_id(
             f'{source} has no list of "{member}".',
             'COCO truth is an object with the lists "images", "annotations" and "categories".',
         )
+    if all(isinstance(entry, Mapping) for entry in entries):
+        new_names = respellings(set().union(*entries), ("id", *identity))
+        entries = [respelt(entry, new_names) for entry in entries] if new_names else entries
     found: dict[Id, dict[str, Any]] = {}
     for position, entry in enumerate(entries, 1):
         try:

@@ -17,17 +17,24 @@ SCORE = cython.declare(longlong, FIELDS.index("score"))
 _WRONG_TYPE = (TypeError, ValueError, OverflowError, KeyError, RuntimeError)
 
 
-def records_of(objects: list[Any], wanted: longlong, noted: tuple[str, ...] = ()) -> Records:
+def records_of(
+    objects: list[Any],
+    wanted: longlong,
+    noted: tuple[str, ...] = (),
+    spellings: tuple[str, ...] = FIELDS,
+    keys_seen: set[Any] | None = None,
+) -> Records:
     """The records of a list of dictionaries. An item of another type has no fields.
 
-    Of the ``noted`` fields, only their presence is recorded.
+    Of the ``noted`` fields, only their presence is recorded. ``spellings`` are the keys that
+    stand for the fields. Every key of every record is added to ``keys_seen``.
     """
     rows: longlong = len(objects)
     copier: Copier = Copier(rows)
     present: cython.ushort[::1] = np.zeros(rows, np.uint16)
     malformed: cython.ushort[::1] = np.zeros(rows, np.uint16)
     looked_for: longlong = wanted | field_bits(*noted)
-    fields = {key: field for field, key in enumerate(FIELDS) if looked_for >> field & 1}
+    fields = {key: field for field, key in enumerate(spellings) if looked_for >> field & 1}
     # Records nearly always repeat the same key objects in the same order, which saves look-ups.
     usual_keys: list[Any] = [fields] * 32
     usual_fields: longlong[::1] = np.empty(32, np.int64)
@@ -41,6 +48,8 @@ def records_of(objects: list[Any], wanted: longlong, noted: tuple[str, ...] = ()
             place = (place + 1) & 31
             if usual_keys[place] is not key:
                 usual_keys[place], usual_fields[place] = key, fields.get(key, -1)
+                if keys_seen is not None:
+                    keys_seen.add(key)
             field: longlong = usual_fields[place]
             if field < 0 or value is None or (type(value) is list and len(value) == 0):
                 continue

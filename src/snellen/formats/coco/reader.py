@@ -1,7 +1,8 @@
 """COCO truth and results, from a path or from Python objects, as listings."""
 
+import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,16 @@ from snellen.core.ids import as_id
 from snellen.core.workers import Workers
 from snellen.formats.coco.catalog import catalog_of
 from snellen.formats.coco.document import Document
-from snellen.formats.coco.records import FIELDS, ID_FIELDS, NAMED, Records, field_bits
+from snellen.formats.coco.records import (
+    FIELDS,
+    HAS_FILE_NAME,
+    ID_FIELDS,
+    MISSPELT,
+    NAMED,
+    Records,
+    field_bits,
+)
+from snellen.formats.field_names import respellings, respelt
 from snellen.formats.listing import Catalog, Keys, Listing, Shape, extent_of
 from snellen.formats.source import Source, is_path
 from snellen.geometry.outlines import Outlines
@@ -41,11 +51,19 @@ SHAPES = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
 
 
 def read_truth(
-    given: Any, shape: Shape, workers: Workers, more: tuple[str, ...] = ()
+    given: Any, shape: Shape, workers: Workers, exempt: str = "crowd"
 ) -> tuple[Catalog, Listing]:
-    """Read a COCO dictionary, or the file of one, with ``more`` fields than usual."""
-    name, content = _load(given, "the truth", TRUE_FIELDS[shape] + more, workers)
+    """Read a COCO dictionary, or the file of one. ``exempt`` is the flag that scoring honours."""
+    fields, spellings = TRUE_FIELDS[shape], _spellings()
+    if exempt in ("ignore", "difficult"):  # either is read into the column "ignore"
+        fields, spellings = (*fields, "ignore"), _spellings(ignore=exempt)
+    name, content, _ = _load(given, "the truth", fields, workers, spellings)
     if isinstance(content, Records):
+        if len(content) and not content.has("image_id").any():
+            cause = f"{name} is a JSON list, but not of COCO's records."
+            raise InputError(
+                cause, "COCO truth is an object of images, annotations and categories."
+            )
         raise InputError(
             f"{name} is a list, as predictions are, but it was given as the truth.",
             "The truth comes first: an object with images, annotations and categories.",
@@ -54,14 +72,23 @@ def read_truth(
     if not isinstance(records := content.get("annotations"), Records):
         cause = f'{name} has no list of "annotations", so it cannot be the truth.'
         raise InputError(cause, "The files of test splits leave them out.")
-    return catalog, listing_of(records, name, "annotation", shape)
+    listing = listing_of(records, name, "annotation", shape, exempt)
+    listing.is_coco_truth = True
+    return catalog, listing
 
 
 def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalog | None, Listing]:
     """Read a list of COCO results, or a whole dictionary whose annotations have scores."""
-    name, content = _load(given, "the predictions", PREDICTED_FIELDS[shape], workers)
+    name, content, files = _load(given, "the predictions", PREDICTED_FIELDS[shape], workers)
     if isinstance(content, Records):
-        return None, listing_of(content, name, "prediction", shape)
+        listing = listing_of(content, name, "prediction", shape)
+        if (
+            files is not None
+            and files.has("image_id").all()
+            and not files.columns["malformed"].any()
+        ):
+            listing.file_names = _keys(files, "image_id", name, "prediction")
+        return None, listing
     if not isinstance(records := content.get("annotations"), Records):
         raise InputError(
             f'{name} is an object without "annotations", but predictions are a list.',
@@ -72,44 +99,109 @@ def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalo
 
 def read_masks(given: Any, title: str, workers: Workers, *, scored: bool) -> Listing:
     """Read a list of COCO results that have masks."""
-    name, content = _load(given, title, ("segmentation", *["score"] * scored), workers)
+    name, content, _ = _load(given, title, ("segmentation", *["score"] * scored), workers)
     if not isinstance(content, Records):
         raise InputError(f"{name} is an object, not a list of COCO results.")
     return listing_of(content, name, "prediction", "mask")
 
 
+class Loaded(NamedTuple):
+    """What a path or an object holds."""
+
+    name: str
+    content: Records | dict[str, Any]
+    file_names: Records | None  # of a list of results that has them, in the column "image_id"
+
+
 def _load(
-    given: Any, title: str, fields: tuple[str, ...], workers: Workers
-) -> tuple[str, Records | dict[str, Any]]:
-    """Masks are read for boxes only if some record has a mask but no box."""
+    given: Any,
+    title: str,
+    fields: tuple[str, ...],
+    workers: Workers,
+    spellings: tuple[str, ...] = FIELDS,
+) -> Loaded:
+    """One pass reads an ordinary file. What is seldom there takes another."""
     if is_path(given):
         with Source.open(given) as source:
-            return _load(source, source.name, fields, workers)
+            return _load(source, source.name, fields, workers, spellings)
     wanted = field_bits(*ID_FIELDS, *fields)
-    content = content_of(given, wanted, workers)
+    keys: set[Any] = set()  # of Python objects; the scanner marks a file's rows instead
+    content = content_of(given, wanted, workers, spellings, keys)
     records = content if isinstance(content, Records) else content.get("annotations")
-    if isinstance(records, Records) and "bbox" in fields and "keypoints" not in fields:
-        shapes = records.columns["present"] & field_bits("bbox", "segmentation")
+    if not isinstance(records, Records):
+        return Loaded(title, content, None)
+    present = records.columns["present"]
+    marks = int(np.bitwise_or.reduce(present))
+
+    file_names = None
+    if records is content and (marks & HAS_FILE_NAME or "file_name" in keys):
+        found = content_of(given, field_bits("image_id"), workers, _spellings(image_id="file_name"))
+        file_names = found if isinstance(found, Records) else None
+    names = [spellings[FIELDS.index(field)] for field in (*ID_FIELDS, *fields)]
+    lacks_field = marks & MISSPELT and (present & wanted != wanted).any()
+    lacks_file_name = file_names is not None and not file_names.has("image_id").any()
+    if records is content:
+        names.append("file_name")
+    may_be_misspelt = lacks_field or lacks_file_name or respellings(keys, names)
+    mended = _with_usual_keys(given, names) if may_be_misspelt else None
+    if mended is not None:
+        return _load(mended, title, fields, workers, spellings)
+
+    # Masks are read for boxes only if some record has a mask but no box.
+    if "bbox" in fields and "keypoints" not in fields:
+        shapes = present & field_bits("bbox", "segmentation")
         if (shapes == field_bits("segmentation")).any():
-            content = content_of(given, wanted | field_bits("segmentation"), workers)
-    return title, content
+            content = content_of(given, wanted | field_bits("segmentation"), workers, spellings)
+    return Loaded(title, content, file_names)
 
 
-def content_of(source: Any, wanted: int, workers: Workers) -> Records | dict[str, Any]:
+def _spellings(**keys: str) -> tuple[str, ...]:
+    """The key that is read into each column, where some are not the usual ones."""
+    return tuple(keys.get(field, field) for field in FIELDS)
+
+
+def _with_usual_keys(given: Any, names: list[str]) -> Any:
+    """The same data with ``iscrowd`` for ``isCrowd``, and so on. None if nothing would change."""
+    if isinstance(given, Source):
+        given = json.loads(given.read(0, given.size).decode("utf-8-sig", errors="replace"))
+    records = given["annotations"] if isinstance(given, Mapping) else given
+    if not all(isinstance(record, Mapping) for record in records):
+        return None
+    new_names = respellings(set().union(*records), names)
+    if not any(
+        key in record and new_names[key] not in record for record in records for key in new_names
+    ):
+        return None
+    records = [respelt(record, new_names) for record in records]
+    return {**given, "annotations": records} if isinstance(given, Mapping) else records
+
+
+def content_of(
+    source: Any,
+    wanted: int,
+    workers: Workers,
+    spellings: tuple[str, ...] = FIELDS,
+    keys_seen: set[Any] | None = None,
+) -> Records | dict[str, Any]:
     """The records of a list, or a dictionary's members with its annotations as records."""
     if isinstance(source, Source):
-        return Document(source, wanted, workers).read(["categories"])
+        return Document(source, wanted, workers, spellings=spellings).read(["categories"])
     from snellen.formats.coco.objects_kernel import records_of
 
+    def copied(objects: Any) -> Records:
+        return records_of(list(objects), wanted, tuple(SHAPES), spellings, keys_seen)
+
     if not isinstance(source, Mapping):
-        return records_of(list(source), wanted, tuple(SHAPES))
+        return copied(source)
     content = dict(source)
     if isinstance(content.get("annotations"), list | tuple):
-        content["annotations"] = records_of(list(content["annotations"]), wanted, tuple(SHAPES))
+        content["annotations"] = copied(content["annotations"])
     return content
 
 
-def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listing:
+def listing_of(
+    records: Records, source: str, noun: str, shape: Shape, exempt: str = "ignore"
+) -> Listing:
     """Check that every record has the fields that it needs, of the right types."""
     columns = records.columns
     images, classes = (_keys(records, field, source, noun) for field in ID_FIELDS)
@@ -139,11 +231,10 @@ def listing_of(records: Records, source: str, noun: str, shape: Shape) -> Listin
         listing.poses = _poses(records, listing)
     if "area" in columns:
         listing.areas = _optional(records, "area")
-    for field, mark in (("iscrowd", "crowd"), ("ignore", "ignore")):
+    for field, name, mark in (("iscrowd", "iscrowd", "crowd"), ("ignore", exempt, exempt)):
         if field in columns:
-            setattr(
-                listing, mark, listing.flags(np.where(records.has(field), columns[field], 0), field)
-            )
+            values = np.where(records.has(field), columns[field], 0)
+            setattr(listing, mark, listing.flags(values, name))
     if "num_keypoints" in columns:
         listing.labelled_points = _optional(records, "num_keypoints")
     return listing

@@ -13,6 +13,8 @@ SCALARS = ("score", "area", "num_keypoints", "id", "iscrowd", "ignore")
 FIELDS = ("image_id", "category_id", "bbox", "segmentation", "keypoints", *SCALARS)
 ID_FIELDS = FIELDS[:2]
 INEXACT = 1 << len(FIELDS)  # in ``present``: the columns cannot give the record back as it was
+MISSPELT = INEXACT << 1  # also there: a key is a field's, but for letter case or separators
+HAS_FILE_NAME = INEXACT << 2  # also there: a key is "file_name", however it is spelt
 NAMED = -(2**62)  # an id stored as NAMED + i stands for names[i]
 # An image's id, width and height are scanned as if they were these fields of a record.
 IMAGE_KEYS = {"image_id": "id", "score": "width", "area": "height"}

@@ -12,7 +12,7 @@ import numpy as np
 from cython import bint, double, longlong, uchar, ulonglong
 
 from snellen.core.arrays import words_at_every_byte
-from snellen.formats.coco.records import FIELDS, NAMED, SCALARS, Records
+from snellen.formats.coco.records import FIELDS, HAS_FILE_NAME, MISSPELT, NAMED, SCALARS, Records
 
 PADDING = 48
 MAX_NESTING = 200
@@ -34,6 +34,14 @@ EACH_BYTE = cython.declare(cython.const[ulonglong], 0x0101010101010101)
 
 def _as_words(texts: list[bytes]) -> list[int]:
     return [int.from_bytes(text[at : at + 8], "little") for text in texts for at in (0, 8)]
+
+
+def _packed_letters(key: str) -> int:
+    """A key of up to twelve letters, at five bits each, so without its case and separators."""
+    letters = 0
+    for character in key.replace("_", ""):
+        letters = letters << 5 | ord(character) & 31
+    return letters
 
 
 def _split_tenth(places: int) -> tuple[float, float]:
@@ -159,6 +167,8 @@ class Scanner:
     text: uchar[::1]
     words: ulonglong[:]
     keys: ulonglong[:, ::1]  # with its closing quote: two words, their two masks, the length
+    near_keys: longlong[:, ::1]  # packed letters, and the bit that a key with those sets
+    near_bits: longlong  # set by the unknown keys of the current record
     wanted: longlong
     max_nesting: longlong
     named: longlong
@@ -192,6 +202,10 @@ class Scanner:
         keys = [f'{key}"'.encode() for key in (*spellings, "size", "counts")]
         table = [[*_as_words([key, b"\xff" * len(key)]), len(key)] for key in keys]
         self.keys = np.array(table, np.uint64)
+        near_keys = [(_packed_letters(key), MISSPELT) for key in spellings]
+        near_keys.append((_packed_letters("file_name"), HAS_FILE_NAME))
+        self.near_keys = np.array(near_keys, np.int64)
+        self.near_bits = 0
         rows = size // 48 + 1
         self.window = np.empty(size + PADDING, np.uint8).data
         self.text = self.window
@@ -326,6 +340,7 @@ class Scanner:
             return self._fail(at)
         self.lengths[0, row] = self.lengths[1, row] = self.lengths[2, row] = 0
         self.inexact = False
+        self.near_bits = 0
         at = self._space(at + 1)
         while self.text[at] != ord("}"):
             at = self._key(at)
@@ -350,7 +365,7 @@ class Scanner:
             at = self._next_member(end)
             if at < 0:
                 return -1
-        self.present[row] = present & (1 << SIZE) - 1 | self.inexact << SIZE
+        self.present[row] = present & (1 << SIZE) - 1 | self.inexact << SIZE | self.near_bits
         self.malformed[row] = malformed
         return at + 1
 
@@ -559,9 +574,28 @@ class Scanner:
             if self.count != end - at - 2:  # it has escapes, so it may yet be one of ours
                 self.strings[spare + self.count] = ord('"')
                 key = self._key_at(self.string_words, spare)
+            else:
+                self._note_near_key(at + 1, end - 1)
         self.key = key
         at = self._space(end)
         return self._space(at + 1) if self.text[at] == ord(":") else self._fail(at)
+
+    @cython.cfunc
+    @cython.nogil
+    def _note_near_key(self, start: longlong, stop: longlong) -> cython.void:
+        letters: longlong = 0
+        character: longlong
+        at: longlong
+        key: longlong
+        for at in range(start, stop):
+            character = self.text[at]
+            if character != ord("_") and character != ord("-") and character != ord(" "):
+                if letters >> 55:
+                    return
+                letters = letters << 5 | character & 31
+        for key in range(self.near_keys.shape[0]):
+            if letters == self.near_keys[key, 0]:
+                self.near_bits |= self.near_keys[key, 1]
 
     @cython.cfunc
     @cython.inline

@@ -1,0 +1,174 @@
+"""What the points and texts of regions mean, and the refusals where that is in doubt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from snellen.core import options
+from snellen.core.arrays import Array, Codes, offsets_of
+from snellen.core.errors import InputError, counted, listed, shown
+from snellen.core.ids import Id, moves
+from snellen.core.options import option, spelt
+from snellen.core.tally import Tally
+from snellen.formats.image_names import ImageNames
+from snellen.formats.regions import IGNORED, Regions, unquoted
+from snellen.formats.text import is_number
+from snellen.geometry.pairs import Candidates, overlapping_boxes
+from snellen.geometry.polygons import Polygons
+from snellen.geometry.polygons_kernel import extents
+
+# The MLT data sets have a column for the script before each text.
+SCRIPT = re.compile(
+    r"(Arabic|Bangla|Chinese|Hindi|Japanese|Korean|Latin|Mixed|Symbols|None|null),", re.IGNORECASE
+)
+CONFIDENCE = {"first": re.compile(r"^[01]\.\d+,."), "last": re.compile(r".,[01]\.\d+$")}
+TRIAL_IMAGES = 100
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RegionReading:
+    """Where an option is None, the user has said nothing, and a likely slip is looked for."""
+
+    point_order: str | None = option(
+        None,
+        options.one_of("xy", "yx"),
+        "the order within each predicted point (default: xy); Total-Text's own script takes yx",
+        "xy|yx",
+    )
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SpottingReading(RegionReading):
+    """The same where texts are scored."""
+
+    confidence: str | None = option(
+        None,
+        options.one_of("first", "last", "none"),
+        "where a predicted line has a confidence beside its text; it is not scored",
+        "first|last|none",
+    )
+
+
+def true_regions(truth: Regions, hash_is_ignored: bool) -> Regions:
+    """The truth without MLT's scripts, and with one mark for the regions to ignore."""
+    texts, inferred = truth.texts, truth.inferred
+    if truth.origin != "objects" and texts and all(map(SCRIPT.match, texts)):
+        texts = [text.partition(",")[2].strip() for text in texts]
+        inferred += ("Skipped the script before each true text, as MLT writes it.",)
+    for row, text in enumerate(texts):
+        if text.endswith(f",{IGNORED}"):
+            raise InputError(
+                f"{truth.place(row)}: the text is {shown(text)}, but only {IGNORED} alone marks a"
+                " region to ignore.",
+                "Remove the column between the points and the text.",
+            )
+    if hash_is_ignored:
+        texts = [IGNORED if text == "#" else text for text in texts]
+    return truth._replace(texts=texts, inferred=inferred)
+
+
+def predicted_regions(predicted: Regions, reading: RegionReading) -> Regions:
+    """The predictions as x, y, and with bare texts."""
+    if reading.point_order == "yx":
+        points, offsets = predicted.polygons
+        predicted = predicted._replace(polygons=Polygons(points[:, ::-1].copy(), offsets))
+    if isinstance(reading, SpottingReading) and reading.confidence in ("first", "last"):
+        texts = []
+        for row, text in enumerate(predicted.texts):
+            if reading.confidence == "first":
+                number, _, word = text.partition(",")
+            else:
+                word, _, number = text.rpartition(",")
+            if not is_number(number):
+                cause = f"{shown(text)} has no confidence as its {reading.confidence} field."
+                raise InputError(f"{predicted.place(row)}: {cause}")
+            texts.append(unquoted(word.strip()))
+        predicted = predicted._replace(texts=texts)
+    return predicted
+
+
+def paired(truth: Regions, predicted: Regions, ids: list[Id] | None) -> tuple[Sequence[Id], Codes]:
+    """The images' ids, and the position of each predicted image among them."""
+    if truth.images is not None and ids is not None:
+        raise InputError("ids= has no use here: the input names its own images.")
+    if truth.images == []:
+        raise InputError(f"{truth.name} has no .txt files or images.", "Check the path.")
+    keys = truth.images or (range(len(truth.counts)) if ids is None else ids)
+    if (truth.images is None) != (predicted.images is None):
+        raise InputError(
+            "Only one side names its images.", "Give the other as a dictionary by image."
+        )
+    if predicted.images is None:
+        if not len(keys) == len(truth.counts) == len(predicted.counts):
+            true_count = counted(len(truth.counts), "true image")
+            id_count = "" if ids is None else f", with {len(ids):,} ids"
+            raise InputError(
+                f"There are {true_count} and {len(predicted.counts):,} predicted{id_count}."
+            )
+        return keys, np.arange(len(keys), dtype=np.int32)
+    places = moves(predicted.images, keys)
+    if places.min(initial=0) < 0 and (truth.origin, predicted.origin) != ("objects", "objects"):
+        names = ImageNames(truth.name, keys, written=truth.origin != "folder")
+        found = names.pair(predicted.name, predicted.images, predicted.origin != "folder")
+        places = np.array(found, np.int32)
+    if places.min(initial=0) < 0:
+        unknown = [key for key, place in zip(predicted.images, places, strict=True) if place < 0]
+        cause = f"{predicted.name} has the image {listed(unknown, 4)}, which {truth.name} lacks."
+        raise InputError(cause, f"The truth has {listed(keys, 4)}.")
+    return keys, places
+
+
+def refuse_confidences(texts: Array) -> None:
+    """A confidence would be scored as part of its word."""
+    some = texts[:: len(texts) // 200 + 1]
+    for place, pattern in CONFIDENCE.items():
+        if 2 * sum(bool(pattern.search(text)) for text in some) > len(some):
+            raise InputError(
+                "Most predicted texts seem to hold a confidence, which would be scored as text.",
+                f"To leave it out, use {spelt('confidence', place)}.",
+                f"If it is part of the text, say so with {spelt('confidence', 'none')}.",
+            )
+
+
+def refuse_swapped_points(tally: Tally) -> None:
+    """Predictions that find little are tried with x and y swapped, by the boxes around them."""
+    found = tally.tables["predictions"]["found"]
+    if 2 * np.count_nonzero(found) >= len(found):
+        return
+    has_predictions = np.bincount(tally.tables["predictions"]["sample"], minlength=len(tally)) > 0
+    ranks = np.where(has_predictions, tally.ranks(), len(tally))
+    sample = tally.select(np.argsort(ranks)[:TRIAL_IMAGES])
+    true_boxes, boxes = _boxes(sample, "truth"), _boxes(sample, "predictions")
+    true_images, images = (sample.tables[side]["sample"] for side in ("truth", "predictions"))
+    offsets = offsets_of(np.bincount(images, minlength=len(sample)))
+    candidates = Candidates(
+        np.arange(len(true_boxes)),
+        offsets[true_images],
+        offsets[true_images + 1],
+        np.arange(len(boxes)),
+    )
+
+    def words_found(predicted: Array, least_iou: float) -> int:
+        crowds = np.zeros(len(predicted), bool)
+        pairs = overlapping_boxes(candidates, true_boxes, predicted, crowds, floor=least_iou)
+        return len(set(pairs[0].tolist()))
+
+    swapped = np.ascontiguousarray(boxes[:, [1, 0, 3, 2]])
+    usual = words_found(boxes, 0.5)
+    finds_far_more = words_found(swapped, 0.5) >= max(3 * usual + 4, len(true_boxes) / 5)
+    all_fit_closely = usual == 0 and words_found(swapped, 0.9) >= len(boxes)
+    if finds_far_more or all_fit_closely:
+        raise InputError(
+            "The predicted points were read as x,y, but fit the truth far better as y,x.",
+            f"To read them so, as Total-Text's script does, use {spelt('point_order', 'yx')}.",
+            f"If they truly are x,y, say so with {spelt('point_order', 'xy')}.",
+        )
+
+
+def _boxes(tally: Tally, side: str) -> Array:
+    """Of a tally whose rows are in order of image."""
+    points = tally.tables[f"{side} points"]["point"]
+    boxes: Array = extents(points, offsets_of(tally.tables[side]["points"]))[1]
+    return boxes
