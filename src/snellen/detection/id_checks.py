@@ -19,6 +19,7 @@ from snellen.detection.trial import SIDES, Trial, finds_few, first_images
 from snellen.formats.folders import image_stem
 
 TRAINING_FOLDER = re.compile(r"(^|/)train(ing|\d*)/", re.IGNORECASE)
+HELD_OUT_FOLDER = re.compile(r"(^|/)(val|valid|validation|test|testing)\d*/", re.IGNORECASE)
 MARGIN = 10  # objects that another meaning must find, beyond three times the usual one's count
 # For each meaning, the number that is written for a class's own number.
 WRITTEN: dict[str, Callable[[int], int | None]] = {
@@ -116,19 +117,15 @@ def refuse_training_images(tally: Tally) -> None:
     """A data set's root was given where its validation folder was meant."""
     if not any("/" in str(key) for key in tally.ids[:1]):
         return
-    in_training = np.array([bool(TRAINING_FOLDER.search(str(key))) for key in tally.ids])
+    training = [key for key in tally.ids if TRAINING_FOLDER.search(str(key))]
     images = tally.tables["images"]
-    is_predicted = images["predictions"] > 0
-    if (
-        in_training.any()
-        and is_predicted.any()
-        and not in_training[images["sample"][is_predicted]].any()
-    ):
-        example = tally.ids[images["sample"][np.argmax(is_predicted)]]
+    predicted = [tally.ids[sample] for sample in images["sample"][images["predictions"] > 0]]
+    are_held_out = all(HELD_OUT_FOLDER.search(str(key)) for key in predicted)
+    if training and predicted and are_held_out and set(training).isdisjoint(predicted):
         raise InputError(
-            f"The truth has {counted(int(in_training.sum()), 'training image')}, such as"
-            f" {shown(tally.ids[int(np.argmax(in_training))])}, and none of them has a prediction.",
-            f"Give the subfolder of the split that was predicted, which holds {shown(example)}.",
+            f"The truth has {counted(len(training), 'training image')}, such as"
+            f" {shown(training[0])}, and none of them has a prediction.",
+            f"Give the subfolder of the split that was predicted, with {shown(predicted[0])}.",
         )
 
 
