@@ -1,4 +1,4 @@
-"""Word accuracy and error rates of read text. See ``docs/text.md``."""
+"""Word accuracy and error rates of read text. See ``docs/text-recognition.md``."""
 
 from typing import Any
 
@@ -12,13 +12,14 @@ __all__ = ["PROTOCOLS", "Evaluator", "evaluate"]
 
 
 @documented(TextRecognition)
-def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
+def evaluate(truth: Any, predictions: Any = None, **options: Any) -> Result:
     """Score read text.
 
     Parameters
     ----------
     truth, predictions
         Paths, lists of strings, dictionaries by id, or data frames or their columns.
+        Leave out ``predictions`` if ``truth_column`` and ``prediction_column`` are in one table.
 
     Examples
     --------

@@ -11,12 +11,11 @@ import snellen
 from snellen import InputError, InputWarning, classification
 
 
-def test_a_stray_label_that_ends_the_binary_reading_is_pointed_out():
+def test_a_stray_label_does_not_end_the_binary_reading():
     truth = [0] * 95 + [1] * 5
-    with pytest.warns(InputWarning, match="--positive 1"):
-        stray = classification.evaluate(truth, [2] + [0] * 98 + [1])
-    with pytest.raises(InputError, match="is binary"):
-        snellen.compare(classification.evaluate(truth, [0] * 99 + [1]), stray)
+    stray = classification.evaluate(truth, [2] + [0] * 98 + [1])
+    rows = snellen.compare(classification.evaluate(truth, [0] * 99 + [1]), stray).differences
+    assert [row["difference"] for row in rows if row["metric"] == "recall"] == [0]
 
 
 @pytest.mark.parametrize("truth", [[0, 1, 2], np.eye(3, dtype=int)])

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from snellen import InputError, InputWarning
+from snellen import InputError
 from snellen.classification import Evaluator, evaluate
 from snellen.core.vectors import usable_builds
 
@@ -80,7 +80,8 @@ def test_multi_label_equals_scikit_learn(seed, count, classes):
     rng = np.random.default_rng(seed)
     truth, scores = rng.random((count, classes)) < 0.3, tied_scores(rng, count, classes)
     expected = rates(truth, scores.astype(float) >= 0.002) | areas(truth, scores)
-    assert_agrees(evaluate(truth, scores, threshold=0.002), expected | {"top1": None, "ECE": None})
+    result = evaluate(truth, scores, threshold=0.002, multi_label=True)
+    assert_agrees(result, expected | {"top1": None, "ECE": None})
 
 
 @given(SEEDS, st.integers(4, 60))
@@ -121,7 +122,7 @@ def test_accuracy_stands_beside_its_baseline_and_undefined_has_a_reason():
         0,
         None,
     ]
-    assert "99.0%" in result.readings[0] and "no predictions" in result.readings[1]
+    assert "99.0%" in result.readings[0] and "no predictions" in result.why_undefined["precision"]
 
 
 def test_scores_are_kept_only_when_needed():
@@ -193,8 +194,8 @@ def test_refusals(truth, own, options, words):
 
 
 def test_a_column_that_may_name_the_rows_is_mentioned():
-    with pytest.warns(InputWarning, match='"patient"'):
-        evaluate(pd.DataFrame({"patient": [4, 5], "label": [0, 1]}), [0.1, 0.9])
+    result = evaluate(pd.DataFrame({"patient": [4, 5], "label": [0, 1]}), [0.1, 0.9])
+    assert '"patient"' in result.inferred[0] and "by position" in result.inferred[1]
 
 
 def test_class_names_join_names_to_indexes_everywhere():

@@ -36,7 +36,7 @@ def test_a_copy_of_the_truth_beside_the_predictions_is_not_scored(task, title, f
     truth = f"id,{title} / a,0 / b,1"
     with pytest.raises(InputError, match='equals the truth in every row, and "y_pred"'):
         task.evaluate(*files("csv", truth, f"id,{title},y_pred / b,1,0 / a,0,1"))
-    with pytest.warns(InputWarning, match='"mine" is not read'):
+    with pytest.raises(InputError, match="--prediction-column mine"):
         task.evaluate(*files("csv", truth, f"id,{title},mine / b,1,0 / a,0,1"))
     assert task.evaluate(*files("csv", truth, f"id,{title},prob / b,1,1 / a,1,1")).notes == ()
 
@@ -53,7 +53,7 @@ def test_an_index_in_another_order_is_noticed_beside_ids():
     for own in (frame.value[::-1], frame.set_index("id").rename_axis(None).value[::-1]):
         with pytest.raises(InputError, match="same index in different orders"):
             regression.evaluate(frame, own)
-    with pytest.warns(InputWarning, match="indexes differ"):
+    with pytest.raises(InputError, match="name their rows differently"):
         regression.evaluate(pd.Series([1, 2], list("ab")), pd.Series([1, 2], list("bc")))
     assert regression.evaluate(pd.Series([1, 2], [7, 0]), pd.Series([1, 2]))["MAE"] == 0
 
@@ -65,10 +65,11 @@ def test_thousands_are_not_read_as_decimals(files):
     assert regression.evaluate(*files("csv", truth, "id;value / a;1200.0 / b;950.500"))["MAE"] == 0
 
 
-def test_labels_that_may_be_no_class_are_pointed_out():
-    with pytest.warns(InputWarning, match="differ only in letter case"):
-        classification.evaluate(["cat", "dog"], ["Cat", "dog"])
-    with pytest.warns(InputWarning, match="-100 is scored"):
+def test_labels_that_may_be_no_class_are_not_scored_as_one():
+    assert classification.evaluate(["cat", "sea lion"], ["Cat", "sea_lion"])["F1"] == 1
+    with pytest.warns(InputWarning, match="spelt nearly alike"):
+        classification.evaluate(["cat", "Cat"], ["cat", "Cat"])
+    with pytest.raises(InputError, match="--ignore -100"):
         classification.evaluate([1, 0, -100], [0.9, 0.1, 0.9], positive=1)
     with pytest.raises(InputError, match='"#N/A" is not a label'):
         classification.evaluate(["1", "#N/A"], [1, 0])

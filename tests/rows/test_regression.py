@@ -58,7 +58,7 @@ def test_tables_without_the_usual_names(text, tmp_path):
 
 
 def test_a_table_without_a_header_is_refused(tmp_path):
-    (tmp_path / "t.csv").write_text("1.5\n4\n")
+    (tmp_path / "t.csv").write_text("1.5,2\n4,3\n")
     with pytest.raises(InputError, match="no header"):
         evaluate(tmp_path / "t.csv", tmp_path / "t.csv")
 

@@ -20,7 +20,8 @@ TEXTS = st.text("ab가나 \u00a0", max_size=9)
 def test_recognition_equals_jiwer(rows):
     truth, read = map(list, zip(*rows, strict=True))
     result, expected = text_recognition.evaluate(truth, read), jiwer.process_characters(truth, read)
-    assert (result["CER"], result["WER"]) == pytest.approx((expected.cer, jiwer.wer(truth, read)))
+    spaced = ([text.replace("\u00a0", " ") for text in side] for side in (truth, read))
+    assert (result["CER"], result["WER"]) == pytest.approx((expected.cer, jiwer.wer(*spaced)))
     assert result.tables["edits"] == [
         {key: getattr(expected, key) for key in ("substitutions", "insertions", "deletions")}
     ]

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,11 +15,13 @@ from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, as_ids
 from snellen.core.result import Result
 from snellen.core.summary import Sheet, rows_of
-from snellen.formats.folders import image_stem, text_ids
-from snellen.formats.rows import OTHER_IDS, id_column
+from snellen.formats.column_choice import OTHER_IDS, id_column, is_row_name
+from snellen.formats.folders import ending_of, image_stem, text_ids
+from snellen.formats.rows import require_table_format
 from snellen.formats.source import is_path
 from snellen.formats.tables import Table, column_key, column_keys
 from snellen.formats.text import is_number
+from snellen.formats.workbooks import read_parquet
 
 MOST_VALUES = 100  # of one attribute
 MOST_NUMBERS = 12  # beyond which a numeric attribute is cut at its quartiles
@@ -89,20 +92,33 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
     """From a table, a data frame, or a dictionary of one attribute by id."""
     if isinstance(given, Mapping):
         return "the slices", as_ids(given), {"slice": list(map(_cell, given.values()))}
+    name = os.fspath(given) if is_path(given) else "the slices"
+    if is_path(given) and ending_of(name) == ".parquet":
+        given = read_parquet(name)
     if is_path(given):
-        table = Table(given, ["id", *OTHER_IDS])
-        name = os.fspath(given)
+        require_table_format(name, "CSV and other delimited text, .xlsx and .parquet", ())
+        table = Table(given, ["id", *OTHER_IDS, "file", "path", "imageid"])
+        _refuse_repeated_titles(name, table.titles)
         columns = {title: table.plain_cells(at) for at, title in enumerate(table.titles)}
     elif hasattr(given, "columns"):
-        name = "the slices"
+        _refuse_repeated_titles(name, list(map(str, given.columns)))
         columns = {str(title): list(map(_cell, given[title])) for title in given.columns}
     else:
         raise InputError("Give slices as a table, a data frame, or a dictionary by id.")
     titles = [title for title in columns if column_key(title)]
-    if (at := id_column(column_keys(titles))) is None or len(titles) < 2:
+    at = id_column(column_keys(titles))
+    if at is None and titles and is_row_name(titles[0]):
+        at = 0
+    if at is None or len(titles) < 2:
         raise InputError(f'{name} needs a column "id", and a column for each attribute.')
     ids = text_ids(columns[titles.pop(at)])
     return name, ids, {title: columns[title] for title in titles}
+
+
+def _refuse_repeated_titles(name: str, titles: list[str]) -> None:
+    for title, count in Counter(filter(column_key, titles)).items():
+        if count > 1:
+            raise InputError(f"{name} has two columns called {shown(title)}.", "Rename one.")
 
 
 def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:

@@ -13,7 +13,7 @@ __all__ = ["PROTOCOLS", "Evaluator", "evaluate"]
 
 
 @documented(Classification)
-def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
+def evaluate(truth: Any, predictions: Any = None, **options: Any) -> Result:
     """Score binary, multi-class or multi-label predictions.
 
     Parameters
@@ -23,6 +23,7 @@ def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
         data frame or one of its columns.
     predictions
         N labels, N scores of the positive class, or N x C scores, in the same forms.
+        Leave out ``predictions`` if ``truth_column`` and ``prediction_column`` are in one table.
 
     Examples
     --------

@@ -1,10 +1,11 @@
 """Classification's resampling, thresholds and plots."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from snellen.classification.outcomes import Outcomes
+from snellen.classification.outcomes import IS_BINARY, Outcomes
 from snellen.classification.ranking import weighted_steps
 from snellen.classification.task import Classification
 from snellen.core.arrays import Array, Rows
@@ -13,6 +14,7 @@ from snellen.core.errors import InputError
 from snellen.core.exhibits import Drawing, Plot, Series, confusion_plot
 from snellen.core.explaining import Explainer, SampleScores, Scorer, reliability_plot
 from snellen.core.summary import Metric
+from snellen.core.tally import Tally
 
 MOST_CURVES = 5
 
@@ -32,7 +34,12 @@ class ClassificationExplainer(Explainer[Classification]):
 
     @property
     def averages_classes(self) -> bool:
-        return not self._outcomes.is_binary
+        # A format 1 run averaged over the classes if a stray label was predicted.
+        return not self._outcomes.is_binary or len(self.result.per_class) > 2
+
+    def part(self, samples: Rows) -> Tally:
+        part = self.tally.select(samples)
+        return replace(part, facts=part.facts | {IS_BINARY: self._outcomes.is_binary})
 
     def class_digests(self) -> dict[str, int]:
         outcomes, digests = self._outcomes, self.tally.digests
@@ -69,10 +76,7 @@ class ClassificationExplainer(Explainer[Classification]):
             return SampleScores(
                 Metric("rank", "the truth's rank").as_error(1), columns | {"rank": rows["rank"] + 1}
             )
-        columns["predicted"], is_wrong = (
-            titles[outcomes.predicted],
-            outcomes.true != outcomes.predicted,
-        )
+        columns["predicted"], is_wrong = titles[outcomes.predicted], ~outcomes.is_right
         if outcomes.kind == "labels":
             return SampleScores(
                 Metric("wrong", "being wrong").as_error(0, 1),

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,11 @@ from snellen.core.arrays import Codes
 from snellen.core.errors import InputError, listed, shown
 from snellen.core.grouping_kernel import distinct
 from snellen.core.ids import Id, as_id, positions_of
+from snellen.core.options import spelt
 from snellen.formats.folders import stem_id
-from snellen.formats.rows import Side
+from snellen.formats.row_values import Side
 from snellen.formats.tables import TRUTH_WORDS
+from snellen.formats.text import is_number
 
 # Scores, and what pandas and spreadsheets write for no value.
 NOT_A_NAME = re.compile(
@@ -29,24 +31,34 @@ def label_of(value: Any) -> Id | None:
     if not isinstance(value, str):
         return as_id(value)
     text = TRUTH_WORDS.get(value.strip().lower(), value.strip())
+    if re.fullmatch(r"-?\d\.\d+e\+\d\d", text) and float(text).is_integer():  # numpy.savetxt
+        return int(float(text))
     whole = re.fullmatch(r"(-?\d+)\.0+", text)
     return stem_id(whole[1] if whole else text) if text else None
 
 
-def indexes_of(names: Mapping[Id, str]) -> dict[Id, Id]:
-    """Each name's index. A name that is itself a number, or that two classes have, gets none."""
+def spelling_key(name: str) -> str:
+    """``Traffic-light`` is spelt like ``traffic light``. One letter keeps its case."""
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", name.casefold()) if len(name) > 1 else name
+
+
+def indexes_of(names: Mapping[Id, str], has_numeral_names: bool) -> dict[Id, Id]:
+    """Each name's index. A name that two classes have gets none, nor by default does a number."""
     uses = Counter(names.values())
     labels = {label_of(name): key for key, name in names.items() if uses[name] == 1}
-    return {label: key for label, key in labels.items() if isinstance(label, str)}
+    kinds = (str, int) if has_numeral_names else (str,)
+    return {label: key for label, key in labels.items() if isinstance(label, kinds)}
 
 
-def odd_labels(classes: Mapping[Id, str]) -> Iterator[str]:
-    """Notes on labels that are scored as classes of their own, but may not be."""
-    if marks := [key for key in classes if key in UNLABELLED or (key == -1 and 0 in classes)]:
-        yield f"The label {listed(marks)} is scored. If it stands for no label, drop those rows."
-    uses = Counter(name.casefold() for name in classes.values() if len(name) > 1)
-    if twins := [name for name in classes.values() if uses[name.casefold()] > 1]:
-        yield f"{listed(twins, 4)} differ only in letter case, but are scored as different classes."
+def has_names(side: Side, indexes: Mapping[Id, Id]) -> bool:
+    """Whether any of a side's labels or titles is a name that has one of these indexes."""
+    if not indexes:
+        return False
+    if side.values.ndim == 2:
+        return any(label_of(title) in indexes for title in side.titles or ())
+    if side.values.dtype != object and not any(isinstance(label, int) for label in indexes):
+        return False
+    return any(label_of(value) in indexes for value in set(side.values.tolist()))
 
 
 class Labels(NamedTuple):
@@ -61,7 +73,7 @@ class Labels(NamedTuple):
         """A name that has one of the ``indexes`` is known by that."""
         if side.values.dtype.kind in "biu":
             numbers, codes = distinct(np.ascontiguousarray(side.values, np.int64))
-            return cls(side, numbers.tolist(), codes)
+            return cls(side, [indexes.get(label, label) for label in numbers.tolist()], codes)
         try:
             places = positions_of(dict.fromkeys(items := side.values.tolist()))
         except TypeError:
@@ -71,17 +83,18 @@ class Labels(NamedTuple):
             label = label_of(item)
             if label is None or (label not in indexes and NOT_A_NAME.fullmatch(str(label))):
                 cause = f"{side.place(items.index(item))}: {shown(item)} is not a label."
-                raise InputError(
-                    cause, "A label is a whole number or a name. The truth comes first."
-                )
+                advice = "A label is a whole number or a name."
+                if is_number(str(item)) and 0 < float(item) < 1:
+                    advice += " Is this a score? The truth comes first."
+                raise InputError(cause, advice)
             found.append(indexes.get(label, label))
         return cls(side, found, np.fromiter(map(places.__getitem__, items), np.int32, len(items)))
 
     def among(self, positions: Mapping[Id, int], columns: str) -> Codes:
         """Each row's position among some classes. ``columns`` says whose those are."""
         if not positions.keys() >= {*self.found}:  # a header may be in another letter case
-            folded = {str(key).casefold(): at for key, at in positions.items()}
-            places = [folded.get(str(label).casefold(), -1) for label in self.found]
+            folded = {spelling_key(str(key)).casefold(): at for key, at in positions.items()}
+            places = [folded.get(spelling_key(str(key)).casefold(), -1) for key in self.found]
             if len(folded) == len(positions) and len({*places} - {-1}) == len(places):
                 return np.array(places, np.int32).take(self.codes)
         moved = np.array([positions.get(label, -1) for label in self.found], np.int32)
@@ -89,12 +102,15 @@ class Labels(NamedTuple):
             unknown = [label for label in self.found if label not in positions]
             row = int(np.argmax(moved[self.codes] < 0))
             is_from_one = unknown == [len(positions)] and 0 in positions and 0 not in self.found
+            advice = "--classes maps names to indexes, and --prediction-column chooses columns."
+            if is_from_one:
+                advice = "Labels count from 0: subtract 1."
+            elif unknown[0] in (*UNLABELLED, -1):
+                advice = f"To leave out those rows, give {spelt('ignore', unknown[0])}."
             raise InputError(
                 f"{self.side.place(row)}: {columns} has no column for the label"
                 f" {listed(unknown, 4)}.",
                 f"Its columns are {listed(positions)}.",
-                "Labels count from 0: subtract 1."
-                if is_from_one
-                else "--classes maps names to indexes.",
+                advice,
             )
         return moved.take(self.codes)

@@ -1,10 +1,11 @@
 """Each kind of input to a tally, whose ``kind`` is among its facts.
 
 - binary: ``rows`` has ``class`` and ``scores``.
-- labels: ``rows`` and ``predicted`` each have ``class``.
-- multi-class: the same, with ``rank``, ``confidence``, ``is_probability`` and ``scores``.
+- labels: ``rows`` and ``predicted`` each have ``class``. There may be a table ``confidence``.
+- multi-class: the same two, with ``rank``, ``confidence``, ``is_probability`` and ``scores``.
 - multi-label: ``rows`` has ``true``, ``marked`` and ``scores``, each with a column a class.
 
+A batch whose true rows are all one-hot is measured both ways, until the whole set is known.
 What the chosen metrics do not need is left out.
 """
 
@@ -13,20 +14,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from snellen.classification import column_checks
 from snellen.classification.labels import Labels, label_of
 from snellen.classification.protocols import ClassificationProtocol
-from snellen.core.arrays import Array
+from snellen.core.arrays import Array, Codes, Flags
 from snellen.core.calibration import SLACK
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id, in_id_order, positions_of
 from snellen.core.options import spelt
 from snellen.core.signature import id_digests, row_digests
-from snellen.core.tally import Table, Tally, one_each
+from snellen.core.tally import SOURCES, Table, Tally, one_each
 from snellen.core.vectors import fastest
 from snellen.core.workers import Workers
+from snellen.formats.column_choice import is_confidence
 from snellen.formats.rows import Joined, Side
 from snellen.formats.tables import column_key
 
+Measures = tuple[str, dict[Id, str], dict[str, Table]]  # the kind, the classes and the tables
+
+# Under SOURCES, because whether a repeated sample has a row here depends on its batch.
+ONE_HOT = f"{SOURCES} of one-hot rows"
+NEED_NO_THRESHOLD = frozenset({"AUROC", "AP", "ECE", "majority"})
+BFLOAT16_SLACK = 2**-7  # twice the rounding error of a sum of its numbers
 BLOCK = 1 << 18  # scores that stay in cache from one step to the next
 JOB = 1 << 22
 
@@ -40,29 +49,60 @@ class Measuring:
     names: dict[Id, str]
     indexes: dict[Id, Id]  # of those names
     is_threshold_stated: bool
+    is_multi_label: bool  # by the user's word
     workers: Workers
 
     def tally(self, rows: Joined) -> Tally:
         """The kind follows from the two sides' shapes and types."""
-        truth, own = rows.truth, rows.predictions
-        if truth.values.ndim == 2:
-            return self._multi_label(rows)
-        labels = Labels.of(truth, self.indexes)
-        if own.titles and {*map(label_of, own.unread)} & {*labels.found}:
-            cause = f"{own.name} has {listed(own.titles)} and also {listed(own.unread, 4)}"
-            raise InputError(f"{cause}, and either could be meant.", "Remove one or the other.")
-        digests = id_digests(labels.found).take(labels.codes)
-        is_label = not isinstance(own.values.flat[0], float | np.floating)
-        if own.titles:
-            is_label = column_key(own.titles[0]) == "label"
-        if own.values.ndim == 2:
-            kind, classes, tables = self._of_columns(labels, own.as_numbers())
-        elif is_label:
-            kind, classes, tables = self._of_labels(labels, Labels.of(own, self.indexes))
+        if rows.truth.values.ndim == 2:
+            rows = rows._replace(truth=_flags_of(rows.truth))
+            needs_one_label = (
+                rows.predictions.values.ndim == 1 or self.protocol.positive is not None
+            )
+            if self.is_multi_label or not needs_one_label:
+                return self._multi_label(rows)
+            rows = self._with_one_label(rows)
+        elif self.is_multi_label:
+            cause = (
+                f"multi_label (--multi-label) has no use: {rows.truth.name} has one label a row."
+            )
+            raise InputError(cause, "Give the truth as a 0/1 column for each class.")
+        labels, predictions = Labels.of(rows.truth, self.indexes), rows.predictions
+        if predictions.values.ndim == 2:
+            kind, classes, tables = self._of_columns(labels, predictions.as_numbers())
+        elif self._are_labels(predictions, labels):
+            column_checks.check_label_column(rows, labels, self.indexes)
+            kind, classes, tables = self._of_labels(labels, Labels.of(predictions, self.indexes))
         else:
-            kind, classes, tables = self._binary(labels, own.as_numbers())
+            rows = rows._replace(predictions=predictions.as_numbers())
+            positive = 1 if self.protocol.positive is None else self.protocol.positive
+            column_checks.check_score_column(
+                rows, labels, self.indexes, positive, self.protocol.threshold
+            )
+            kind, classes, tables = self._binary(labels, rows.predictions)
         tables = {name: one_each(table) for name, table in tables.items()}
-        return Tally(rows.ids, digests, tables, classes, notes=rows.notes, facts={"kind": kind})
+        digests = id_digests(labels.found).take(labels.codes)
+        return Tally(
+            rows.ids, digests, tables, classes, facts={"kind": kind}, inferred=rows.inferred
+        )
+
+    def _are_labels(self, predictions: Side, truth: Labels) -> bool:
+        """Whether one column holds labels, and not the positive class's scores."""
+        values = predictions.values
+        is_float = isinstance(values[0], float | np.floating)
+        if not predictions.titles:
+            return not is_float
+        if column_key(predictions.titles[0]) == "label" or predictions.confidence is not None:
+            return True
+        if is_confidence(predictions.titles[0]):
+            return False
+        if isinstance(values[0], str):
+            return True
+        if self.protocol.positive is None and not {*truth.found} <= {0, 1}:
+            return not is_float or not (predictions.as_numbers().values % 1).any()
+        if is_float or self.is_threshold_stated:
+            return False
+        return predictions.is_named or not np.isin(values, (0, 1)).all()
 
     def _seen(self, *sides: Labels) -> tuple[dict[Id, str], list[Array]]:
         classes = in_id_order(
@@ -70,30 +110,43 @@ class Measuring:
         )
         return classes, [side.among(positions_of(classes), "") for side in sides]
 
-    def _of_labels(self, truth: Labels, own: Labels) -> tuple[str, dict[Id, str], dict[str, Table]]:
-        classes, (true, predicted) = self._seen(truth, own)
-        return "labels", classes, {"rows": {"class": true}, "predicted": {"class": predicted}}
+    def _of_labels(self, truth: Labels, predictions: Labels) -> Measures:
+        classes, (true, predicted) = self._seen(truth, predictions)
+        tables = {"rows": {"class": true}, "predicted": {"class": predicted}}
+        side = predictions.side
+        if side.confidence is not None:
+            side._replace(values=side.confidence).require_finite()
+            tables["confidence"] = {"confidence": side.confidence.astype(np.float64)}
+        return "labels", classes, tables
 
-    def _binary(self, truth: Labels, own: Side) -> tuple[str, dict[Id, str], dict[str, Table]]:
+    def _binary(self, truth: Labels, predictions: Side) -> Measures:
         if self.protocol.positive is None and not {*truth.found} <= {0, 1}:
             raise InputError(
-                f"{own.name} has one score a row, but {truth.side.name} has the labels"
+                f"{predictions.name} has one score a row, but {truth.side.name} has the labels"
                 f" {listed(truth.found)}.",
                 "Name the positive one with --positive (positive= in Python).",
                 'If they are labels, call their column "label", or give an array of integers.',
             )
-        self._require_thresholdable(own)
+        predictions.require_finite(allows_masks=True)
+        self._require_threshold(predictions)
         classes, (true,) = self._seen(truth)
-        return "binary", classes, {"rows": {"class": true, "scores": own.values.astype(np.float64)}}
+        scores = _unmasked(predictions.values.astype(np.float64))
+        return "binary", classes, {"rows": {"class": true, "scores": scores}}
+
+    def _keys(self, titles: list[str] | None, count: int) -> list[Id]:
+        """The label that each column stands for."""
+        if titles is None:
+            return list(range(count))
+        labels = (label_of(title) or 0 for title in titles)
+        return [self.indexes.get(label, label) for label in labels]
 
     def _columns(self, *sides: Side) -> dict[Id, str]:
-        """The classes of a matrix are known by position, so that ties can go to the earlier."""
+        """The classes of a matrix are known by position."""
         count = sides[0].values.shape[1]
-        if titles := next((side.titles for side in sides if side.titles), None):
-            return {
-                at: self.names.get(label_of(title) or 0, title) if title.isdigit() else title
-                for at, title in enumerate(titles)
-            }
+        titles = next((side.titles for side in sides if side.titles), None)
+        if titles:
+            keys = self._keys(titles, count)
+            return {at: self.names.get(keys[at], title) for at, title in enumerate(titles)}
         if self.names and list(self.names) != list(range(count)):
             raise InputError(
                 f"{sides[0].name} has {count:,} columns, but classes (--classes) names"
@@ -101,101 +154,241 @@ class Measuring:
             )
         return dict(self.names) or dict(enumerate(map(str, range(count))))
 
-    def _of_columns(self, truth: Labels, own: Side) -> tuple[str, dict[Id, str], dict[str, Table]]:
-        classes = self._columns(own)
-        keys = [label_of(title) or 0 for title in own.titles] if own.titles else classes
-        positions = positions_of(self.indexes.get(key, key) for key in keys)
-        first = own.values[:100]
+    def _of_columns(self, truth: Labels, predictions: Side) -> Measures:
+        _refuse_confidence(predictions)
+        _refuse_argsort(predictions)
+        column_checks.check_class_columns(predictions, truth, self.indexes)
+        keys = self._keys(predictions.titles, predictions.values.shape[1])
+        if predictions.is_named and self.names and self.names.keys().isdisjoint(keys):
+            predictions = predictions._replace(titles=None)  # they pair with the classes in order
+            keys = list(range(len(keys)))
+        classes, positions = self._columns(predictions), positions_of(keys)
+        true = truth.among(positions, predictions.name)
+        if self.protocol.positive is not None:
+            return self._binary(truth, self._positive_column(predictions, positions))
+        rows = self._ranked(predictions, true, self._keeps_scores)
         if (
-            first.dtype.kind in "iu"
-            and len(classes) > 2
-            and (np.sort(first) == np.arange(len(classes))).all()
+            predictions.titles
+            and all(isinstance(key, int) for key in keys)
+            and keys != sorted(keys)
         ):
-            cause = f"{own.name} seems to list classes in order, as argsort does."
-            raise InputError(cause, "Give a score for each class, as floats.")
-        true = truth.among(positions, own.name)
-        if (positive := self.protocol.positive) is not None:
-            if positive not in positions:
-                raise InputError(f"{own.name} has no column for the positive label, {positive}.")
-            own.require_finite()
-            return self._binary(truth, own._replace(values=own.values[:, positions[positive]]))
-        rows = self._ranked(own, true)
-        best = {"predicted": {"class": rows.pop("best")}} if "best" in rows else {}
-        return "multi-class", classes, {"rows": rows, **best}
+            order = np.argsort(np.array(keys))  # so that every part of a set has one order
+            classes = {at: classes[old] for at, old in enumerate(order.tolist())}
+            rows = _in_column_order(rows, order)
+        return "multi-class", classes, multi_class_tables(rows)
 
-    def _ranked(self, own: Side, true: Array) -> Table:
-        count, width = own.values.shape
+    def _positive_column(self, predictions: Side, positions: dict[Id, int]) -> Side:
+        positive = self.protocol.positive
+        if positive not in positions:
+            cause = f"{predictions.name} has no column for the positive label, {positive}."
+            raise InputError(cause)
+        predictions.require_finite(allows_masks=True)
+        if self._lacks_threshold(predictions):
+            raise InputError(
+                f"{predictions.name} has scores outside 0 to 1. One class's logit alone does not"
+                " say whether that class wins.",
+                "Take the softmax first.",
+            )
+        return predictions._replace(values=predictions.values[:, positions[positive]])
+
+    def _ranked(self, predictions: Side, true: Array, keeps_scores: bool) -> Table:
+        values = predictions.values
+        count, width = values.shape
         kernel = fastest("snellen.classification.ranks_vector_kernel")
-        is_single = own.values.dtype in (np.float32, np.float16)
-        dtype = np.float32 if is_single else np.float64
+        dtype = np.float32 if values.dtype in (np.float32, np.float16) else np.float64
         rows: Table = {"class": true, "rank": np.empty(count, np.int32)}
         if any(not name.startswith(("top", "majority")) for name in self.metrics):
             rows |= {"best": np.empty(count, np.int32), "confidence": np.empty(count)}
         if "ECE" in self.metrics:
             rows["is_probability"] = np.empty(count, bool)
-        if self._keeps_scores:
+        if keeps_scores:
             rows["scores"] = np.empty((count, width), dtype)
-        is_one_step = len(rows) == 2 and own.values.dtype == dtype and own.values.flags.c_contiguous
+        is_one_step = len(rows) == 2 and values.dtype == dtype and values.flags.c_contiguous
         step = max((JOB if is_one_step else BLOCK) // width, 1)
         job = step * (1 if is_one_step else JOB // BLOCK)
 
         def measure(first: int) -> None:
             for start in range(first, min(first + job, count), step):
                 part = slice(start, start + step)
-                scores = np.ascontiguousarray(own.values[part], dtype)
+                scores = np.ascontiguousarray(values[part], dtype)
                 kernel.rank(scores, true[part], rows["rank"][part])
-                if rows["rank"][part].min() < 0:
-                    own.require_finite(part)
+                if rows["rank"][part].min() < 0:  # some are not finite
+                    predictions.require_finite(part, allows_masks=True)
+                    _refuse_masked_rows(predictions, scores, start)
+                    scores = _unmasked(scores)
+                    kernel.rank(scores, true[part], rows["rank"][part])
                 if "best" in rows:
                     rows["best"][part] = best = scores.argmax(axis=1)
                     rows["confidence"][part] = scores[np.arange(len(best)), best]
                 if "is_probability" in rows:
-                    with np.errstate(over="ignore", invalid="ignore"):
-                        is_whole = abs(scores.sum(axis=1, dtype=np.float64) - 1) <= SLACK
-                    rows["is_probability"][part] = is_whole & (scores.min(axis=1) >= -SLACK)
+                    rows["is_probability"][part] = _are_probabilities(scores)
                 if "scores" in rows:
                     rows["scores"][part] = scores
 
         self.workers.map(measure, range(0, count, job), "ranking")
         return rows
 
-    def _multi_label(self, rows: Joined) -> Tally:
-        truth, own = rows.truth.as_numbers(), rows.predictions.as_numbers()
-        if (odd := (truth.values != 0) & (truth.values != 1)).any():
-            cause = (
-                f"{truth.place(int(odd.any(axis=1).argmax()))}: {truth.values[odd][0]} is not a"
-                " label of 0 or 1."
-            )
+    def _with_one_label(self, rows: Joined) -> Joined:
+        """One-hot truth, against predictions that only make sense with one label a sample."""
+        truth, predictions = rows.truth, rows.predictions
+        is_odd = truth.values.sum(axis=1) != 1
+        if is_odd.any():
+            if predictions.values.ndim == 2:
+                raise InputError("positive (--positive) has no use with multi-label truth.")
             raise InputError(
-                cause, 'The truth comes first. One label a sample goes in a column "label".'
+                f"{truth.name} has a column for each class, but {predictions.name} has one value"
+                " a row.",
+                "Name the true column that it predicts with --truth-column.",
             )
-        if own.values.ndim < 2:
-            cause = f"{truth.name} has a column for each class, but {own.name} has one value a row."
-            raise InputError(cause, 'For one label a sample, give the truth as a column "label".')
+        if predictions.values.ndim == 2:
+            predictions = predictions.as_numbers().with_titles(truth)
+            predictions = predictions._replace(titles=truth.titles or predictions.titles)
+        titles = truth.titles or (predictions.titles if predictions.values.ndim == 2 else None)
+        labels = truth.values.argmax(axis=1)
+        if titles:
+            labels = np.array(titles, object)[labels]
+        line = f"{truth.name} was read as one-hot labels."
+        return rows._replace(
+            truth=truth._replace(values=labels),
+            predictions=predictions,
+            inferred=(*rows.inferred, line),
+        )
+
+    def _multi_label(self, rows: Joined) -> Tally:
+        truth, predictions = rows.truth, rows.predictions
+        _refuse_confidence(predictions)
+        if predictions.values.ndim < 2:
+            cause = f"{predictions.name} has one value a row, but multi-label needs one a class."
+            raise InputError(cause, "Leave out --multi-label.")
         if self.protocol.positive is not None:
             raise InputError("positive (--positive) has no use with multi-label truth.")
-        self._require_thresholdable(own := own.with_titles(truth))
-        classes, true = self._columns(truth, own), truth.values != 0
-        table = {"true": true, "marked": own.values >= np.float64(self.protocol.threshold)}
-        if self._keeps_scores:
-            table["scores"] = own.values.astype(
-                np.float32 if own.values.dtype == np.float32 else np.float64
-            )
-        digests = row_digests([true @ id_digests(truth.titles or range(len(classes)))], len(true))
-        facts = {"kind": "multi-label"}
-        return Tally(
-            rows.ids, digests, {"rows": one_each(table)}, classes, notes=rows.notes, facts=facts
+        predictions = predictions.as_numbers().with_titles(truth)
+        predictions.require_finite(allows_masks=True)
+        has_true_titles = truth.titles is not None
+        titles = truth.titles or predictions.titles
+        truth, predictions = (
+            side._replace(titles=titles).in_numeral_order() for side in (truth, predictions)
         )
+        classes, true = self._columns(truth), truth.values
+        table = {"true": true, "marked": predictions.values >= np.float64(self.protocol.threshold)}
+        if self._keeps_scores:
+            dtype = np.float32 if predictions.values.dtype == np.float32 else np.float64
+            table["scores"] = _unmasked(predictions.values.astype(dtype))
+        tables = {"rows": one_each(table)}
+        if not self.is_multi_label and (true.sum(axis=1) == 1).all():
+            tables[ONE_HOT] = one_each(self._as_one_hot(truth, predictions, has_true_titles))
+        else:
+            self._require_threshold(predictions)
+        names = truth.titles if has_true_titles and truth.titles else range(len(classes))
+        digests = row_digests([true @ id_digests(names)], len(true))
+        facts = {"kind": "multi-label"}
+        return Tally(rows.ids, digests, tables, classes, facts=facts, inferred=rows.inferred)
+
+    def _as_one_hot(self, truth: Side, predictions: Side, has_titles: bool) -> Table:
+        """The multi-class reading, and what decides whether it may stand."""
+        true: Codes = truth.values.argmax(axis=1).astype(np.int32)
+        keys = self._keys(truth.titles if has_titles else None, truth.values.shape[1])
+        return self._ranked(predictions, true, keeps_scores=False) | {
+            "digest": id_digests(keys)[true],
+            "needs_threshold": np.full(len(true), self._lacks_threshold(predictions)),
+            "has_threshold": np.full(len(true), self.is_threshold_stated),
+            "is_flags": ((predictions.values == 0) | (predictions.values == 1)).all(axis=1),
+        }
 
     @property
     def _keeps_scores(self) -> bool:
         return "AUROC" in self.metrics or "AP" in self.metrics
 
-    def _require_thresholdable(self, own: Side) -> None:
-        own.require_finite()
-        low, high = float(own.values.min()), float(own.values.max())
-        if not self.is_threshold_stated and (low < -SLACK or high > 1 + SLACK):
-            cause = f"{own.name} has scores from {low:g} to {high:g}, which may be logits."
-            raise InputError(
-                cause, f"State the threshold. For logits, give {spelt('threshold', 0)}."
-            )
+    def _lacks_threshold(self, predictions: Side) -> bool:
+        if self.is_threshold_stated or NEED_NO_THRESHOLD.issuperset(self.metrics):
+            return False
+        return not lie_within_0_and_1(predictions.values)
+
+    def _require_threshold(self, predictions: Side) -> None:
+        if not self._lacks_threshold(predictions):
+            return
+        low, high = float(predictions.values.min()), float(predictions.values.max())
+        advice = [f"State the threshold. For logits, give {spelt('threshold', 0)}."]
+        if low >= 0:
+            advice = ["State the threshold with --threshold: 50 for percentages, 0 for logits."]
+        elif high <= 0:
+            advice.append(f"For logarithms of probabilities, give {spelt('threshold', -0.693147)}.")
+        raise InputError(
+            f"{predictions.name} has scores from {low:g} to {high:g}, which may be logits.",
+            *advice,
+            "--metrics AUROC,AP needs no threshold.",
+        )
+
+
+def lie_within_0_and_1(scores: Array) -> bool:
+    """Whether 0.5 can serve as a threshold."""
+    return float(scores.min()) >= -SLACK and float(scores.max()) <= 1 + SLACK
+
+
+def multi_class_tables(ranked: Table) -> dict[str, Table]:
+    """The best class goes in a table of its own, since a table has one column of classes."""
+    rows = {key: column for key, column in ranked.items() if key != "best"}
+    if "best" not in ranked:
+        return {"rows": rows}
+    return {"rows": rows, "predicted": one_each({"class": ranked["best"]})}
+
+
+def _in_column_order(ranked: Table, order: Array) -> Table:
+    places = np.argsort(order).astype(np.int32)
+    moved: Table = {key: places[ranked[key]] for key in ("class", "best") if key in ranked}
+    if "scores" in ranked:
+        moved["scores"] = ranked["scores"].take(order, axis=1)
+    return ranked | moved
+
+
+def _flags_of(truth: Side) -> Side:
+    truth = truth.as_numbers()
+    is_odd = (truth.values != 0) & (truth.values != 1)
+    if is_odd.any():
+        place = truth.place(int(is_odd.any(axis=1).argmax()))
+        raise InputError(
+            f"{place}: {truth.values[is_odd][0]} is not a label of 0 or 1.",
+            f"Its columns are {listed(truth.titles, 16)}." if truth.titles else "",
+            "The truth comes first. Name a table's column of labels with --truth-column.",
+        )
+    return truth._replace(values=truth.values != 0)
+
+
+def _unmasked(scores: Array) -> Array:
+    """Minus infinity becomes the lowest finite number, which ranks the same."""
+    return np.asarray(np.maximum(scores, np.finfo(scores.dtype).min))
+
+
+def _are_probabilities(scores: Array) -> Flags:
+    """Rows that sum to 1, as nearly as their precision allows."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        gaps = abs(scores.sum(axis=1, dtype=np.float64) - 1)
+    is_whole = gaps <= SLACK
+    near = np.flatnonzero(~is_whole & (gaps <= BFLOAT16_SLACK))
+    if len(near):  # a bfloat16 is a float32 whose lower 16 bits are 0
+        lower_bits = scores[near].astype(np.float32).view(np.uint32) & 0xFFFF
+        is_whole[near] = ~lower_bits.any(axis=1)
+    return np.asarray(is_whole & (scores.min(axis=1) >= -SLACK))
+
+
+def _refuse_masked_rows(predictions: Side, scores: Array, first_row: int) -> None:
+    is_masked = np.isneginf(scores).all(axis=1)
+    if is_masked.any():
+        place = predictions.place(first_row + int(is_masked.argmax()))
+        raise InputError(f"{place}: every score is -inf.", "Leave at least one class unmasked.")
+
+
+def _refuse_argsort(predictions: Side) -> None:
+    first = predictions.values[:100]
+    width = first.shape[1]
+    if first.dtype.kind in "iu" and width > 2 and (np.sort(first) == np.arange(width)).all():
+        cause = f"{predictions.name} seems to list classes in order, as argsort does."
+        raise InputError(cause, "Give a score for each class, as floats.")
+
+
+def _refuse_confidence(predictions: Side) -> None:
+    if predictions.confidence is not None:
+        raise InputError(
+            "score_column (--score-column) goes with one column of predicted labels.",
+            "Name that with --prediction-column, or leave out --score-column.",
+        )

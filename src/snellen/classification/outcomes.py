@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from snellen.classification import agreement
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Columns, Steps
 from snellen.core.arrays import Array, Rows, weighed
@@ -16,6 +17,19 @@ from snellen.core.summary import Scores, class_titles, mean_of, ratios
 from snellen.core.tally import Tally
 
 RATES = ("precision", "recall", "F1")
+IS_BINARY = "is binary"  # a fact that a slice takes over from its whole set
+
+
+def _is_binary(tally: Tally, protocol: ClassificationProtocol) -> bool:
+    """The truth and the rules decide, never the predictions, so a signature has one meaning."""
+    if tally.facts["kind"] != "labels":
+        return bool(tally.facts["kind"] == "binary")
+    if IS_BINARY in tally.facts:
+        return bool(tally.facts[IS_BINARY])
+    if protocol.positive is not None:
+        return True
+    is_other = np.array([key not in (0, 1) for key in tally.classes])
+    return not is_other[tally.tables["rows"]["class"]].any()
 
 
 class Outcomes:
@@ -25,27 +39,40 @@ class Outcomes:
         self.kind, self.rows, self.count = tally.facts["kind"], tally.tables["rows"], len(tally)
         self.titles, self.true = class_titles(tally.classes), self.rows.get("class")
         self.predicted = tally.tables.get("predicted", {}).get("class")
-        is_stated = protocol.positive is not None
-        self.is_binary = self.kind == "binary" or (
-            self.kind == "labels" and (is_stated or tally.classes.keys() <= {0, 1})
-        )
+        self.is_binary = _is_binary(tally, protocol)
+        self._confidence = tally.tables.get("confidence", {}).get("confidence")
+        true_labels, predicted_labels = self.true, self.predicted
         if self.is_binary:
-            positive = 1 if protocol.positive is None else protocol.positive
-            is_positive = np.array([key == positive for key in tally.classes], np.int32)
-            name, others = (
-                tally.classes.get(positive, str(positive)),
-                [t for t, p in zip(self.titles, is_positive, strict=True) if not p],
-            )
-            self.titles = [
-                others[0] if len(others) == 1 else f"not {name}" if is_stated else "0",
-                name,
-            ]
-            self.true = is_positive[self.true]
-            if self.predicted is None:
-                self.predicted = (self.rows["scores"] >= protocol.threshold).astype(np.int32)
-            else:
-                self.predicted = is_positive[self.predicted]
+            self._split_in_two(tally, protocol)
+        if protocol.positive is not None or predicted_labels is None:
+            true_labels, predicted_labels = self.true, self.predicted
+        self._labels = true_labels, predicted_labels  # in which a stray label is never right
         self.size = len(self.titles)
+
+    def _split_in_two(self, tally: Tally, protocol: ClassificationProtocol) -> None:
+        positive = 1 if protocol.positive is None else protocol.positive
+        is_positive = np.array([key == positive for key in tally.classes], np.int32)
+        name = tally.classes.get(positive, str(positive))
+        others = [title for title, flag in zip(self.titles, is_positive, strict=True) if not flag]
+        if len(others) == 1:
+            self.titles = [others[0], name]
+        else:
+            self.titles = ["0" if protocol.positive is None and not others else f"not {name}", name]
+        self.true = is_positive[self.true]
+        if self.predicted is None:
+            self.predicted = (self.rows["scores"] >= protocol.threshold).astype(np.int32)
+        else:
+            self.predicted = is_positive[self.predicted]
+
+    @cached_property
+    def is_right(self) -> Array:
+        """Whether each sample's predicted class is its true one."""
+        return np.asarray(self._labels[0] == self._labels[1])
+
+    @property
+    def has_confidence(self) -> bool:
+        """Whether every predicted label came with one."""
+        return self._confidence is not None and len(self._confidence) == self.count
 
     @cached_property
     def columns(self) -> Columns | None:
@@ -72,7 +99,9 @@ class Outcomes:
         if self.kind == "binary" and self.true is not None:
             return Calibration.of(self.rows["scores"], self.true)
         if "is_probability" in self.rows and self.rows["is_probability"].all():
-            return Calibration.of(self.rows["confidence"], np.asarray(self.true == self.predicted))
+            return Calibration.of(self.rows["confidence"], self.is_right)
+        if self._confidence is not None and self.has_confidence:
+            return Calibration.of(self._confidence, self.is_right)
         return None
 
     def margins(self, weights: Rows | None) -> list[Array]:
@@ -121,6 +150,12 @@ class Outcomes:
                 values[f"{name}_weighted"] = float(
                     ratios(each[known] @ support[known], support[known].sum())
                 )
+            if any(name in wanted for name in agreement.FURTHER):
+                columns |= agreement.of_each_class(support, predicted, right, total)
+                if self.true is not None and not self.is_binary:
+                    of_all = agreement.of_all_classes(support, predicted, right, total)
+                    values |= of_all
+                    columns = {name: each for name, each in columns.items() if name not in of_all}
         for name, each in steps.areas().items() if steps else ():
             columns[name] = np.append(np.nan, each) if self.is_binary else each
         for name in columns.keys() & wanted:
@@ -130,7 +165,7 @@ class Outcomes:
         shown = {
             name: each
             for name, each in columns.items()
-            if name in wanted or name not in (*RATES, "AUROC", "AP")
+            if name in wanted or name not in (*RATES, "AUROC", "AP", *agreement.FURTHER)
         }
         return Scores({name: float(values[name]) for name in wanted}, shown)
 
@@ -141,4 +176,4 @@ class Outcomes:
     def _within(self, top: int) -> Array | None:
         if "rank" in self.rows:
             return self.rows["rank"] < top if top <= self.size else None
-        return self.true == self.predicted if top == 1 and self.true is not None else None
+        return self.is_right if top == 1 and self.true is not None else None

@@ -9,6 +9,9 @@ from snellen.core.ids import Id
 from snellen.core.options import option
 from snellen.core.protocol import Protocol
 from snellen.formats.class_names import class_names
+from snellen.formats.column_choice import TableOptions
+
+NO_LABEL = "none"  # as the value of ``ignore``, which then says that every label is a class
 
 
 def _label(value: Any) -> Id:
@@ -33,14 +36,29 @@ class ClassificationProtocol(Protocol):
     positive: Id | None = option(
         None, _label, "the positive label of a binary problem, if it is not 1", "LABEL"
     )
+    ignore: Id | None = option(
+        None, _label, "leave out the rows with this true label; none to score all", "LABEL"
+    )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
-    """What the columns of an array are called."""
+class Reading(TableOptions):
+    """What the columns and the labels mean."""
 
     classes: dict[Id, str] | None = option(
         None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
+    )
+    numerals: str | None = option(
+        None,
+        options.one_of("names", "indexes"),
+        "what a label such as 10 is, where classes are named by numbers",
+        "names|indexes",
+    )
+    score_column: str | None = option(
+        None, str, "the column with a predicted label's confidence, for ECE", "TITLE"
+    )
+    multi_label: bool = option(
+        False, options.switch, "score each column on its own, even if each true row has one 1"
     )
 
 

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from snellen.classification.measuring import NEED_NO_THRESHOLD, lie_within_0_and_1
 from snellen.classification.outcomes import RATES, Outcomes
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Steps
 from snellen.core.arrays import Array
-from snellen.core.errors import counted
+from snellen.core.errors import counted, listed
 from snellen.core.summary import Metric, Sheet, Summary, Values, confusions_sheet, rows_of
 from snellen.core.tally import Tally
 from snellen.core.workers import Workers
@@ -22,6 +23,9 @@ WHY_UNDEFINED = {
     "F1": "no true samples and no predictions",
     "AUROC": "no positives, or no negatives",
     "AP": "no true samples",
+    "specificity": "no negatives",
+    "MCC": "a truth or a prediction that never varies",
+    "kappa": "one and the same answer throughout, on both sides",
 }
 
 
@@ -47,6 +51,10 @@ def metrics_of(protocol: ClassificationProtocol) -> list[Metric]:
         Metric("AP", "average precision", "not interpolated", True),
         Metric("ECE", "calibration error", "in 15 bins; lower is better").as_error(0, 1),
         *rates[3:],
+        Metric("MCC", "Matthews correlation", limits=(-1, 1)),
+        Metric("kappa", "Cohen's kappa", "agreement beyond chance", limits=(-1, 1)),
+        Metric("specificity", "specificity", "class mean, or the positive's", True),
+        Metric("balanced_accuracy", "balanced accuracy", "mean recall of the true classes"),
     ]
 
 
@@ -58,7 +66,10 @@ def summary_of(
     ranked = outcomes.ranked_columns(wanted)
     scores = outcomes.scores(wanted, None, steps := Steps.of(ranked, workers) if ranked else None)
     metrics, columns, sheets = scores.values(), scores.per_class, {}
-    if outcomes.true is not None and outcomes.predicted is not None:
+    has_decisions = not _lacks_threshold(outcomes, protocol, wanted)
+    if not has_decisions:
+        columns = {name: each for name, each in columns.items() if name in ("support", *wanted)}
+    if has_decisions and outcomes.true is not None and outcomes.predicted is not None:
         wrong = outcomes.true != outcomes.predicted
         sheet = confusions_sheet(
             outcomes.titles, outcomes.true[wrong], outcomes.predicted[wrong], "samples"
@@ -72,18 +83,45 @@ def summary_of(
         metrics,
         dict(zip(outcomes.titles, rows_of(columns), strict=True)),
         {"class": outcomes.size},
-        curves=partial(_curves, outcomes, steps),
+        curves=partial(_curves, outcomes, steps, has_decisions),
         sheets=sheets,
-        readings=(*_readings(metrics), *_reasons(outcomes, metrics, columns)),
+        readings=(*_readings(metrics), *_classes_left_out(outcomes, metrics, columns)),
+        inferred=tuple(_binary_reading(outcomes, tally, protocol)),
+        why_undefined={
+            name: _why_undefined(name, outcomes) for name in metrics if metrics[name] is None
+        },
     )
 
 
-def _curves(outcomes: Outcomes, steps: Steps | None) -> dict[str, Array]:
+def _lacks_threshold(
+    outcomes: Outcomes, protocol: ClassificationProtocol, wanted: list[str]
+) -> bool:
+    """Logits were accepted for their ranking alone, so counts at 0.5 would mean nothing."""
+    if outcomes.kind not in ("binary", "multi-label") or protocol.threshold != 0.5:
+        return False
+    if not NEED_NO_THRESHOLD.issuperset(wanted):
+        return False
+    return "scores" not in outcomes.rows or not lie_within_0_and_1(outcomes.rows["scores"])
+
+
+def _binary_reading(
+    outcomes: Outcomes, tally: Tally, protocol: ClassificationProtocol
+) -> Iterator[str]:
+    strays = [key for key in tally.classes if key not in (0, 1)]
+    if outcomes.is_binary and protocol.positive is None and strays:
+        yield (
+            f"The truth has only 0 and 1, so this is binary. A predicted {listed(strays, 4)} is"
+            " never right, and is not positive."
+        )
+
+
+def _curves(outcomes: Outcomes, steps: Steps | None, has_decisions: bool) -> dict[str, Array]:
     curves = steps.curves() if steps else {}
     if steps:
         curves["class"] += outcomes.is_binary
     if (
-        outcomes.true is not None
+        has_decisions
+        and outcomes.true is not None
         and outcomes.predicted is not None
         and outcomes.size <= MOST_IN_MATRIX
     ):
@@ -106,18 +144,31 @@ def _readings(metrics: Values) -> Iterator[str]:
         )
 
 
-def _reasons(outcomes: Outcomes, metrics: Values, columns: dict[str, Array]) -> Iterator[str]:
-    """Why values are undefined."""
+def _classes_left_out(
+    outcomes: Outcomes, metrics: Values, columns: dict[str, Array]
+) -> Iterator[str]:
     for name, reason in WHY_UNDEFINED.items():
-        if name in columns and (count := int(np.isnan(columns[name][outcomes.is_binary :]).sum())):
-            if outcomes.is_binary:
-                yield f"{name} is undefined: the positive class has {reason}."
-            else:
+        if name in columns and metrics[name] is not None and not outcomes.is_binary:
+            count = int(np.isnan(columns[name]).sum())
+            if count:
                 yield f"The mean {name} leaves out {counted(count, 'class')} with {reason}."
-    if metrics.get("ECE", 0) is None and outcomes.kind in ("binary", "multi-class"):
-        yield (
-            "ECE is undefined: the scores are not probabilities to within 0.001, and no softmax is"
-            " guessed. Take any softmax in float32."
-        )
-    if outcomes.kind == "labels" and metrics.keys() & {"AUROC", "AP", "ECE"}:
-        yield "AUROC, AP, ECE and top-K beyond 1 need scores, and these predictions are labels."
+
+
+def _why_undefined(name: str, outcomes: Outcomes) -> str:
+    is_top = name.startswith("top")
+    if outcomes.kind == "multi-label" and (is_top or name in ("majority", "ECE")):
+        return "a sample may have several labels"
+    if name == "ECE":
+        if outcomes.kind == "labels" and not outcomes.has_confidence:
+            return "the predictions are labels, and no --score-column gives each one's confidence"
+        return "the scores are not probabilities to within 0.001, and no softmax is guessed"
+    if is_top and int(name[3:]) > outcomes.size:
+        return f"there are fewer than {name[3:]} classes"
+    if is_top or (outcomes.kind == "labels" and name in ("AUROC", "AP")):
+        return "it needs a score for each class"
+    if name.endswith("_weighted"):
+        return "no class for which it is defined has true samples"
+    if name in ("MCC", "kappa") and outcomes.kind != "multi-label":
+        return f"there is {WHY_UNDEFINED[name]}"
+    whose = "the positive class" if outcomes.is_binary else "every class"
+    return f"{whose} has {WHY_UNDEFINED[name.removesuffix('_micro')]}"

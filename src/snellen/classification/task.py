@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
-import numpy as np
-
-from snellen.classification.labels import indexes_of, odd_labels
+from snellen.classification import whole_set
+from snellen.classification.agreement import FURTHER
+from snellen.classification.inputs import read_rows, without_ignored
+from snellen.classification.labels import has_names, indexes_of
 from snellen.classification.measuring import Measuring
 from snellen.classification.protocols import PROTOCOLS, ClassificationProtocol, Reading
 from snellen.classification.summarising import metrics_of, summary_of
 from snellen.core.eager import NOTHING, EagerTask, Measured
-from snellen.core.errors import InputError, choices_hint, listed, shown
 from snellen.core.ids import Id
+from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
-from snellen.formats.rows import joined_rows, side_of
 
 
 class Classification(EagerTask[ClassificationProtocol, Reading]):
@@ -25,15 +24,16 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
 
     name = "classification"
     sample_noun = "sample"
-    truth_help = "a table with id and label, or with a 0/1 column for each class; or .npy"
+    truth_help = "a table with id and label, or a 0/1 column for each class; .npy; class folders"
     predictions_help = "a table with id and label, score, or a column for each class; or .npy"
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.classification.explaining:ClassificationExplainer"
+    on_request = FURTHER
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._indexes = indexes_of(self.reading.classes or {})
+        self._indexes = indexes_of(self.reading.classes or {}, self.reading.numerals == "names")
         if self.protocol.positive in self._indexes:
             self.protocol = replace(self.protocol, positive=self._indexes[self.protocol.positive])
         self._is_threshold_stated = (
@@ -44,54 +44,31 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
         return metrics_of(self.protocol)
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        true = side_of(truth, "truth", ["label"], [])
-        rows = joined_rows(true, side_of(predictions, "predictions", ["label"], ["score"]), ids)
+        rows = read_rows(truth, predictions, ids, self.reading)
+        rows = without_ignored(rows, self.protocol, self._indexes)
         if not rows.ids:
             return NOTHING
-        names = self.reading.classes or {}
         measuring = Measuring(
             self.protocol,
             self.metrics,
-            names,
+            self.reading.classes or {},
             self._indexes,
             self._is_threshold_stated,
+            self.reading.multi_label,
             self.workers,
         )
-        return Measured(rows.ids, rows.has_ids, measuring.tally(rows))
+        tally = measuring.tally(rows)
+        if any(has_names(side, self._indexes) for side in (rows.truth, rows.predictions)):
+            # The list's order then decides the numbers, so the signature must show it.
+            names = (f"{key}={name}" for key, name in sorted(measuring.names.items(), key=str))
+            tally.facts["class_list"] = ",".join(names)
+        return Measured(rows.ids, rows.has_ids, tally)
+
+    def result(self, tally: Tally) -> Result:
+        return super().result(whole_set.settled(tally))
 
     def review(self, tally: Tally) -> Iterable[str]:
-        kind, rows, positive = tally.facts["kind"], tally.tables["rows"], self.protocol.positive
-        if positive is not None and positive not in tally.classes and len(tally.classes) > 1:
-            cause = f"positive (--positive): there is no label {shown(positive)}."
-            raise InputError(cause, choices_hint(positive, map(str, tally.classes)))
-        if kind in ("labels", "multi-class") and self.protocol.threshold != 0.5:
-            yield "The threshold is not used: it applies to binary and multi-label scores." + (
-                " Integers are labels, so give scores as floats." * (kind == "labels")
-            )
-        if kind in ("labels", "binary"):
-            yield from odd_labels(tally.classes)
-        if kind == "multi-label" and len(tally) > 20 and (rows["true"].sum(axis=1) == 1).all():
-            yield (
-                "Every sample has one label, but is scored as multi-label. For top-1, give the"
-                " argmax of the truth."
-            )
-        if "predicted" in tally.tables:
-            true, own = (
-                np.bincount(tally.tables[side]["class"], None, len(tally.classes))
-                for side in ("rows", "predicted")
-            )
-            seen = set(compress(tally.classes, true))
-            if kind == "labels" and positive is None and seen == {0, 1} != tally.classes.keys():
-                yield (
-                    "The truth has only 0 and 1, but other labels are predicted, so precision,"
-                    " recall and F1 are means over the classes. For those of 1, give --positive 1."
-                )
-            if np.count_nonzero(true) > 1 and own[true == 0].sum() > 0.9 * len(tally):
-                strays = listed(compress(tally.classes.values(), (true == 0) & (own > 0)), 4)
-                yield (
-                    f"Nearly every prediction is {strays}, which the truth never has. Do both"
-                    " sides name the classes alike?"
-                )
+        return whole_set.review(tally, self.protocol)
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics), self.workers)

@@ -28,6 +28,9 @@ class Parser(argparse.ArgumentParser):
     def parse(self, arguments: list[str]) -> dict[str, Any]:
         """The arguments, by name."""
         known, unknown = self.parse_known_args(arguments)
+        lacks_predictions = vars(known).get("predictions", "") is None
+        if lacks_predictions and unknown and not unknown[0].startswith("-"):
+            known.predictions = unknown.pop(0)  # argparse gives up on it once an option has come
         if unknown:
             wrong = unknown[0].partition("=")[0]
             flags = [name for action in self._actions for name in action.option_strings]
@@ -47,9 +50,16 @@ class Parser(argparse.ArgumentParser):
 
 def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     """Every value stays text, for the option's own converter to read."""
-    parser = Parser(task.name, "TRUTH PREDICTIONS [options]", f"Score {TASKS[task.name]}.")
+    takes_one_table = "truth_column" in task.options()
+    usage = "TRUTH [PREDICTIONS] [options]" if takes_one_table else "TRUTH PREDICTIONS [options]"
+    parser = Parser(task.name, usage, f"Score {TASKS[task.name]}.")
     parser.add_argument("truth", metavar="TRUTH", help=task.truth_help)
-    parser.add_argument("predictions", metavar="PREDICTIONS", help=task.predictions_help)
+    parser.add_argument(
+        "predictions",
+        metavar="PREDICTIONS",
+        nargs="?" if takes_one_table else None,
+        help=task.predictions_help,
+    )
     add_options(parser, task, others=", or all")
     add_metrics(parser)
     parser.add_argument("--save", metavar="RUN", help="keep the run, to compare, check or report")

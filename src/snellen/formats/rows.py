@@ -1,299 +1,360 @@
-"""One side of a task whose samples are rows: a table, a ``.npy`` file, or what a program holds."""
+"""Read a task whose samples are rows, from tables, ``.npy`` files or what a program holds."""
 
-import itertools
 import os
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, as_array, is_tensor
+from snellen.core.arrays import Array
 from snellen.core.errors import InputError, counted, listed, shown
-from snellen.core.ids import Id, as_ids, positions_of
+from snellen.core.ids import Id, as_ids
+from snellen.core.options import flag
+from snellen.formats.column_choice import (
+    Choice,
+    TableOptions,
+    Wanted,
+    column_option,
+    find_title,
+    is_confidence,
+    is_prediction,
+    is_row_name,
+    missing_column,
+    unclear_table,
+)
 from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.npy import read_npy
+from snellen.formats.row_joining import Joined, joined_rows
+from snellen.formats.row_values import Side, values_of
 from snellen.formats.source import is_path
-from snellen.formats.tables import Table, column_key, column_keys
+from snellen.formats.tables import TRUTH_WORDS, Table, column_key, column_keys
+from snellen.formats.text import NotANumber, is_number
+from snellen.formats.unsupported import FORMAT_NAMES, unsupported
 
-OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
-PREDICTED = re.compile(r"pred|prob|logit|output|estimate|_hat$", re.IGNORECASE)  # in a title
+__all__ = [
+    "TABLE_ENDINGS",
+    "Joined",
+    "Side",
+    "joined_rows",
+    "read_side",
+    "read_sides",
+    "refuse_rival_columns",
+    "require_table_format",
+    "side_of",
+]
 
-
-class Side(NamedTuple):
-    """``values`` is N or N x K. Text is an array of objects."""
-
-    name: str
-    values: Array
-    ids: list[Id] | None = None
-    titles: list[str] | None = None  # of the columns, if they have any
-    row_labels: list[Any] | None = None  # pandas' index, which is not an id
-    unread: Sequence[str] = ()  # other columns
-
-    def place(self, row: int) -> str:
-        """For a message."""
-        return f"{self.name}, " + (
-            f"row {row:,}" if self.ids is None else f"id {shown(self.ids[row])}"
-        )
-
-    def as_numbers(self) -> "Side":
-        """A data frame of mixed types gives objects."""
-        if self.values.dtype != object:
-            return self
-        return self._replace(values=as_array(self.values.tolist(), self.name))
-
-    def require_finite(self, rows: Any = slice(None)) -> None:
-        """Refuse NaN and infinity among some rows of numbers."""
-        values = self.values[rows]
-        if values.dtype.kind == "f" and not (is_sound := np.isfinite(values)).all():
-            row, *column = np.argwhere(~is_sound)[0].tolist()
-            where = self.place(int(np.arange(len(self.values))[rows][row]))
-            if column:
-                where += f", column {shown(self.titles[column[0]] if self.titles else column[0])}"
-            raise InputError(
-                f"{where}: {values[row, *column]} is not a finite number.",
-                "Has the model diverged?",
-            )
-
-    def with_titles(self, other: "Side") -> "Side":
-        """With its columns in the order of another side's: by name if both have names."""
-        widths = [side.values.shape[1] for side in (self, other)]
-        if self.titles is None or other.titles is None or widths == [1, 1]:
-            if widths[0] != widths[1]:
-                raise InputError(
-                    f"{self.name} has {counted(widths[0], 'column')}, but {other.name} has"
-                    f" {widths[1]:,}."
-                )
-            return self
-        for fold in (str, str.casefold):
-            places = positions_of(map(fold, self.titles))
-            if (
-                places.keys() == set(map(fold, other.titles))
-                and len(places) == widths[0] == widths[1]
-            ):
-                order = [places[fold(title)] for title in other.titles]
-                return self._replace(values=self.values[:, order], titles=other.titles)
-        odd = sorted(set(self.titles) ^ set(other.titles))
-        cause = (
-            f"{self.name} and {other.name} differ in their columns: only one has {listed(odd, 6)}."
-        )
-        raise InputError(
-            cause, 'Name them alike. A column that names the rows must be called "id".'
-        )
-
-
-class Joined(NamedTuple):
-    """Two sides whose rows correspond."""
-
-    ids: Sequence[Id]
-    has_ids: bool
-    truth: Side
-    predictions: Side
-    notes: tuple[str, ...]
+TABLE_ENDINGS = (".csv", ".xlsx", ".parquet")
+Reader = Callable[[Any, str, Wanted], Side]
+_CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # which a number would not keep
+_FRACTION = re.compile(r"^-?(0?[.,]\d*[1-9]\d*|\d+[.,]\d{3,})(e[-+]?\d+)?$", re.MULTILINE)
 
 
 def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
     """Of a table, the column called one of ``words`` (text) or ``numbers``; or else all of them."""
+    wanted = Wanted("truth_column", [*words, *numbers], "labels" if words else "numbers")
+    return read_side(given, name, wanted)
+
+
+def read_side(given: Any, name: str, wanted: Wanted) -> Side:
+    """One side, in any form but a folder."""
     if is_path(given):
         name = os.fspath(given)
-        if ending_of(name) != ".npy":
-            return _of_table(name, words, numbers)
-        return Side(name, _values(read_npy(name, "biufU"), name))
+        require_table_format(name, "CSV and other delimited text, .xlsx, .parquet and .npy")
+        if ending_of(name) == ".npy":
+            return Side(name, values_of(read_npy(name, "biufU"), name))
+        if ending_of(name) != ".parquet":
+            return _of_file(name, wanted)
+        given = _parquet_frame(name)
     if hasattr(given, "columns"):
-        return _of_frame(given, name, words, numbers)
+        return _of_frame(given, name, wanted)
     if isinstance(given, Mapping):
-        return Side(name, _values(list(given.values()), name), as_ids(given))
-    ids, labels = _index_of(given)
-    return Side(name, _values(given, name), ids, row_labels=labels)
+        return Side(name, values_of(list(given.values()), name), as_ids(given))
+    ids, labels, id_title = _index_of(given, wanted)
+    return Side(name, values_of(given, name), ids, row_labels=labels, id_title=id_title)
 
 
-def joined_rows(truth: Side, predictions: Side, ids: list[Id] | None) -> Joined:
-    """By id where both sides have ids, and otherwise by position."""
-    are_alike = truth.ids == predictions.ids
-    for side in (truth, predictions)[: 2 - are_alike]:
-        if side.ids is not None and len(set(side.ids)) < len(side.ids):
-            twice = [key for key, count in Counter(side.ids).items() if count > 1]
-            raise InputError(
-                f"{side.name} has the id {listed(twice, 4)} more than once.", "Give each one row."
-            )
-    notes: tuple[str, ...] = ()
-    if truth.ids is None or predictions.ids is None:
-        notes = _by_position(truth, predictions)
-    elif not are_alike:
-        places = positions_of(predictions.ids)
-        order = [places.pop(key, -1) for key in truth.ids]
-        if places or -1 in order:
-            missing = [key for key, at in zip(truth.ids, order, strict=True) if at < 0]
-            faults = [f"no row for the id {listed(missing, 4)}"] * bool(missing)
-            faults += [f"the id {listed(places, 4)}, which {truth.name} lacks"] * bool(places)
-            raise InputError(
-                f"{predictions.name} has {'. It has '.join(faults)}.", "Ids are compared as text."
-            )
-        predictions = predictions._replace(values=predictions.values[order], ids=truth.ids)
-    if ids is not None and (truth.ids is not None or len(ids) != len(truth.values)):
-        cause = f"There are {len(ids):,} ids for {counted(len(truth.values), 'row')}."
-        raise InputError(
-            cause if truth.ids is None else "ids= has no use here: the truth has its own."
-        )
-    ids = truth.ids if ids is None else ids
-    notes += _copied_truth(truth, predictions)
-    return Joined(
-        range(len(truth.values)) if ids is None else ids, ids is not None, truth, predictions, notes
-    )
+def require_table_format(name: str, supported: str, others: Collection[str] = (".npy",)) -> None:
+    """Refuse a folder, and a file whose extension says that it is something else."""
+    ending = ending_of(name)
+    if os.path.isdir(name):
+        raise unsupported(name, supported, "a folder")
+    if ending in FORMAT_NAMES and ending not in (*TABLE_ENDINGS, *others) and os.path.exists(name):
+        raise unsupported(name, supported)
 
 
-def _by_position(truth: Side, predictions: Side) -> tuple[str, ...]:
-    if len(truth.values) != len(predictions.values):
-        cause = (
-            f"{truth.name} has {counted(len(truth.values), 'row')}, but {predictions.name} has"
-            f" {len(predictions.values):,}."
-        )
-        raise InputError(cause, "Without ids on both sides, rows are joined by position.")
-    notes: tuple[str, ...] = ()
-    for pair in itertools.product(*((side.row_labels, side.ids) for side in (truth, predictions))):
-        if not (pair[0] and pair[1]) or pair[0] == pair[1]:
-            continue
-        first, second = (list(map(str, labels or ())) for labels in pair)
-        if first != second and set(first) == set(second):
-            cause = f"{truth.name} and {predictions.name} have the same index in different orders."
-            raise InputError(
-                cause, 'To join by it, call it "id" on both sides. To join by position, drop it.'
-            )
-        is_counting = list(range(len(first))) in pair
-        if first != second and not is_counting and not set(first).isdisjoint(second):
-            notes = ("Rows were joined by position, though their indexes differ.",)
-    return notes + tuple(
-        f"Rows were joined by position. If {shown(side.unread[0])} in {side.name} names them,"
-        ' call it "id".'
-        for side in (truth, predictions)
-        if side.ids is None and side.unread
-    )
-
-
-def _copied_truth(truth: Side, predictions: Side) -> tuple[str, ...]:
-    """A table of results often has the truth under the usual title, and the predictions beside."""
-    named = list(filter(PREDICTED.search, predictions.unread))
-    spare = named or [title for title in predictions.unread if title not in truth.unread]
-    if not spare or not predictions.titles or truth.values.shape != predictions.values.shape:
-        return ()
-    pairs = zip(truth.values.flat, predictions.values.flat, strict=True)
-    if not len(truth.values) or not all(a == b or str(a) == str(b) for a, b in pairs):
-        return ()
-    cause = (
-        f"{listed(predictions.titles)} in {predictions.name} equals the truth in every row,"
-        f" and {shown(spare[0])} is not read."
-    )
-    if named:
-        raise InputError(cause, "Keep only the column that is to be scored, and any id.")
-    return (cause,)
-
-
-def _values(given: Any, name: str) -> Array:
-    """N x 1 becomes N."""
-    if isinstance(given, list | tuple) and given and isinstance(given[0], str | bytes):
-        values = np.fromiter(given, object, len(given))
-    elif (
-        is_tensor(given)
-        or isinstance(given, list | tuple)
-        or np.asarray(given).dtype.kind not in "OUT"
-    ):
-        values = as_array(given, name)
+def read_sides(
+    truth: Any,
+    predictions: Any,
+    options: TableOptions,
+    true_wanted: Wanted,
+    predicted_wanted: Wanted,
+    read: Reader = read_side,
+) -> tuple[Side, Side]:
+    """Both sides, with the columns that the options name. Without predictions, one table."""
+    shared: dict[str, Any] = {"id_title": options.id_column, "decimal": options.decimal}
+    true_wanted = true_wanted._replace(named=options.truth_column, **shared)
+    predicted_wanted = predicted_wanted._replace(named=options.prediction_column, **shared)
+    if predictions is None:
+        true, predicted = _of_one_table(truth, true_wanted, predicted_wanted)
     else:
-        values = np.asarray(given).astype(object)
-    if values.ndim not in (1, 2) or 0 in values.shape[1:]:
+        predicted_wanted = predicted_wanted._replace(other_titles=options.truth_column or ())
+        predicted = read(predictions, "predictions", predicted_wanted)
+        true = read(truth, "truth", true_wanted._replace(other_titles=predicted.titles or ()))
+    _require_options_used(true, predicted, true_wanted, predicted_wanted)
+    if predictions is None or _are_one_source(truth, predictions):
+        _refuse_column_against_itself(true, predicted)
+        true = _without_unread(true, predicted.titles or ())
+        true = _without_unread(true, [predicted_wanted.confidence_title or ""])
+        predicted = _without_unread(predicted, true.titles or ())
+        return _with_skipped_line(true), predicted
+    return _with_skipped_line(true), _with_skipped_line(predicted)
+
+
+def refuse_rival_columns(rows: Joined, could_be_predictions: Callable[[str], bool]) -> None:
+    """A table of results often has the truth under the usual title, and the predictions beside.
+
+    ``could_be_predictions`` judges an unread column of the predictions, given its title.
+    """
+    truth, predictions = rows.truth, rows.predictions
+    if predictions.is_named or not predictions.titles or not predictions.unread:
+        return
+    if truth.values.shape != predictions.values.shape:
+        return
+    is_copy = _are_equal(truth.values, predictions.values)
+    for title, cells in predictions.unread.items():
+        if is_prediction(title):
+            is_rival = is_copy or truth.values.ndim == 1
+        else:
+            is_own = title not in truth.unread and not is_row_name(title)
+            is_rival = is_copy and is_own and could_be_predictions(title)
+        if not is_rival or _are_equal(cells, predictions.values):
+            continue
+        state = "equals the truth in every row" if is_copy else "would be scored"
         raise InputError(
-            f"{name} has the shape {list(values.shape)}.",
-            "Give one value, or one row, for each sample.",
+            f"{listed(predictions.titles)} in {predictions.name} {state}, and {shown(title)}"
+            " may hold the predictions.",
+            f"If it does, give {column_option('prediction_column', title)}.",
+            f"If not, give {column_option('prediction_column', *predictions.titles)}.",
         )
-    return values[:, 0] if values.shape[1:] == (1,) else values
 
 
-def id_column(keys: list[str]) -> int | None:
-    """The column called id, or a first one whose name says that it is one."""
-    if "id" in keys:
-        return keys.index("id")
-    first = next((key for key in keys if key), "")
-    return keys.index(first) if first in OTHER_IDS or first.endswith("_id") else None
+def _are_equal(one: Array, other: Array) -> bool:
+    return one.shape == other.shape and all(map(_is_same_cell, one.flat, other.flat))
 
 
-def _value_columns(keys: list[str], named: Collection[str]) -> list[int]:
-    own = [at for at, key in enumerate(keys) if key in named]
-    names = id_column(keys)
-    return own or [at for at, key in enumerate(keys) if key and at != names]
+def _is_same_cell(one: object, other: object) -> bool:
+    first, second = (TRUTH_WORDS.get(str(cell).lower(), str(cell)) for cell in (one, other))
+    if is_number(first) and is_number(second):
+        return float(first) == float(second)
+    return first == second
 
 
-def _of_table(name: str, words: Collection[str], numbers: Collection[str]) -> Side:
-    named = [*words, *numbers]
-    table = Table(
-        name, ["id", *named], lambda keys: [] if {*words} & {*keys} else _value_columns(keys, named)
-    )
+def _are_one_source(truth: Any, predictions: Any) -> bool:
+    if is_path(truth) and is_path(predictions):
+        return os.path.samefile(truth, predictions)
+    return truth is predictions
+
+
+def _refuse_column_against_itself(truth: Side, predictions: Side) -> None:
+    """A table with only one column of values may be scored against itself, as a trial."""
+    twice = [title for title in truth.titles or () if title in (predictions.titles or ())]
+    others = [title for title in truth.unread if not is_row_name(title)]
+    are_named = truth.is_named and predictions.is_named
+    if twice and (are_named or others or len(twice) > 1):
+        raise unclear_table(
+            f"{listed(twice, 4)} in {truth.name} would be scored against itself.",
+            [truth.id_title, *(truth.titles or ()), *truth.unread],
+            "Name different ones with --truth-column and --prediction-column.",
+        )
+
+
+def _require_options_used(
+    truth: Side, predictions: Side, true_wanted: Wanted, predicted_wanted: Wanted
+) -> None:
+    for side, option, is_given in (
+        (truth, "truth_column", true_wanted.named),
+        (predictions, "prediction_column", predicted_wanted.named),
+        (predictions, "score_column", predicted_wanted.confidence_title),
+    ):
+        if is_given and not side.is_named and side.titles is None:
+            cause = f"{option} ({flag(option)}) has no use: {side.name} has no titled columns."
+            raise InputError(cause, "Leave the option out.")
+    title = true_wanted.id_title
+    if title and all(find_title([side.id_title], title) is None for side in (truth, predictions)):
+        side = truth if truth.titles else predictions
+        if not side.titles:
+            raise InputError("id_column (--id-column) has no use: neither side is a table.")
+        titles = [side.id_title, *side.unread, *side.titles]
+        raise missing_column(side.name, titles, "id_column", title)
+
+
+def _without_unread(side: Side, titles: Collection[str]) -> Side:
+    unread = {title: cells for title, cells in side.unread.items() if title not in titles}
+    return side._replace(unread=unread)
+
+
+def _with_skipped_line(side: Side) -> Side:
+    if not side.unread:
+        return side
+    count = counted(len(side.unread), "column")
+    line = f"Did not score {count} of {side.name}: {listed(side.unread, 4)}."
+    return side._replace(inferred=(*side.inferred, line))
+
+
+def _of_one_table(given: Any, true_wanted: Wanted, predicted_wanted: Wanted) -> tuple[Side, Side]:
+    name = os.fspath(given) if is_path(given) else "the table"
+    table = None
+    if is_path(given):
+        require_table_format(name, "CSV and other delimited text, .xlsx and .parquet")
+        if ending_of(name) == ".parquet":
+            given = _parquet_frame(name)
+        elif ending_of(name) != ".npy":
+            landmarks = true_wanted.landmarks + predicted_wanted.landmarks
+            table = Table(name, landmarks, lambda _: [], true_wanted.decimal)
+    advice = "Give PREDICTIONS, or name both --truth-column and --prediction-column of one table."
+    if not hasattr(given, "columns") and (table is None or table.is_bare):
+        raise InputError("There are no predictions.", advice)
+    if not (true_wanted.named and predicted_wanted.named):
+        titles = list(map(str, given.columns)) if table is None else table.titles
+        raise unclear_table(f"There are no predictions beside {name}.", titles, advice)
+    if table is None:
+        return _of_frame(given, name, true_wanted), _of_frame(given, name, predicted_wanted)
+    return _of_table(table, true_wanted), _of_table(table, predicted_wanted)
+
+
+def _parquet_frame(name: str) -> Any:
+    from snellen.formats.workbooks import read_parquet
+
+    return read_parquet(name)
+
+
+def _of_file(name: str, wanted: Wanted) -> Side:
+    header: list[str] = []
+
+    def numeric(titles: list[str]) -> list[int]:
+        header.extend(titles)
+        chosen = wanted.choose(name, titles).values
+        is_one_score = is_confidence(titles[chosen[0]]) and wanted.holds == "labels"
+        return chosen if wanted.holds == "numbers" or len(chosen) > 1 or is_one_score else []
+
+    try:
+        table = Table(name, wanted.landmarks, numeric, wanted.decimal)
+    except NotANumber as error:
+        if wanted.named or len(wanted.choose(name, header).values) == 1:
+            raise
+        if wanted.id_title and find_title(header, wanted.id_title) is None:
+            raise missing_column(name, header, "id_column", wanted.id_title) from None
+        raise unclear_table(str(error), header) from None
+    if not table.is_bare:
+        return _of_table(table, wanted)
+    if wanted.holds == "text":
+        raise InputError(f"{name} has no header.", 'Add one, and call the column "text".')
+    line = f"{name} was read as one number for each sample, with no header."
+    values = table.values[:, 0]
+    return Side(name, _whole_if_possible(values), inferred=(line,))
+
+
+def _whole_if_possible(values: Array) -> Array:
+    is_whole = (abs(values) < 2**53).all() and not (values % 1).any()
+    return values.astype(np.int64) if is_whole else values
+
+
+def _of_table(table: Table, wanted: Wanted) -> Side:
     if not len(table):
-        raise InputError(f"{name} has a header, but no rows.")
-    chosen = _chosen(name, table.titles, named)
-    values = (
-        table.values
-        if table.value_titles
-        else np.array([table.cells(at) for at in chosen], object).T
-    )
-    names = id_column(table.keys)
+        raise InputError(f"{table.name} has a header, but no rows.")
+    choice = wanted.choose(table.name, table.titles)
     ids = None
-    if names is not None:
-        if "" in (cells := table.text(table.keys[names])):
+    if choice.ids is not None:
+        cells = table.cells(choice.ids)
+        if "" in cells:
             raise InputError(f"{table.place(cells.index(''))}: it has no id.")
         ids = text_ids(cells)
     index = None if table.keys[0] else text_ids(table.cells(0))
-    return _titled(name, values, ids, table.titles, chosen, index)
+    values = _table_values(table, choice.values, wanted)
+    side = Side(table.name, values_of(values, table.name), ids, row_labels=index)
+    if choice.confidence is not None:
+        side = side._replace(confidence=table.numbers_at(choice.confidence))
+    untitled = [at for at, key in enumerate(table.keys) if at and not key and any(table.cells(at))]
+    if untitled:
+        line = f"Did not score {counted(len(untitled), 'untitled column')} of {table.name}."
+        side = side._replace(inferred=(line,))
+    return _titled(side, table.titles, choice, wanted, lambda at: np.array(table.cells(at), object))
 
 
-def _of_frame(frame: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
+def _table_values(table: Table, chosen: list[int], wanted: Wanted) -> Array:
+    if table.value_titles:
+        if chosen == sorted(chosen):
+            return table.values
+        return table.values[:, np.argsort(np.argsort(chosen))]
+    if wanted.holds == "text":
+        return np.array([table.cells(at) for at in chosen], object).T
+    if wanted.holds == "numbers" or len(chosen) > 1 or is_confidence(table.titles[chosen[0]]):
+        return np.stack([table.numbers_at(at) for at in chosen], axis=1)
+    return _labels_or_scores(table, chosen[0])
+
+
+def _labels_or_scores(table: Table, column: int) -> Array:
+    """Text, integers or floats, as the cells are written."""
+    cells = table.cells(column)
+    if table.keys[column] == "label":
+        return np.array(cells, object)
+    spellings = "\n".join(set(cells))
+    try:
+        numbers = table.numbers_at(column)
+    except NotANumber:
+        if _FRACTION.search(spellings):
+            raise
+        return np.array(cells, object)
+    if _CODE.search(spellings) and not _FRACTION.search(spellings):
+        return np.array(cells, object)
+    return numbers if "." in spellings or "," in spellings else _whole_if_possible(numbers)
+
+
+def _of_frame(frame: Any, name: str, wanted: Wanted) -> Side:
     labels = list(frame.columns)
     titles = list(map(str, labels))
-    chosen = _chosen(name, titles, [*words, *numbers])
-    ids, index = _index_of(frame)
-    if (names := id_column(column_keys(titles))) is not None:
-        ids = as_ids(np.asarray(frame[labels[names]]))
-    values = np.asarray(frame[[labels[at] for at in chosen]])
-    return _titled(name, values, ids, titles, chosen, index)
+    choice = wanted.choose(name, titles)
+    ids, index, id_title = _index_of(frame, wanted)
+    if choice.ids is not None:
+        ids = as_ids(np.asarray(frame[labels[choice.ids]]))
+    values = values_of(np.asarray(frame[[labels[at] for at in choice.values]]), name)
+    side = Side(name, values, ids, row_labels=index, id_title=id_title)
+    if choice.confidence is not None:
+        confidence = Side(name, values_of(frame[labels[choice.confidence]], name))
+        side = side._replace(confidence=confidence.as_numbers().values)
+    side = _titled(side, titles, choice, wanted, lambda at: np.asarray(frame[labels[at]]))
+    if values.ndim == 2 and len(choice.values) == 1:  # each cell holds a row
+        return side._replace(titles=None)
+    if values.dtype == object and values.size and values.ndim == 2 and not wanted.named:
+        worded = [
+            t for t, cell in zip(side.titles or (), values[0], strict=True) if type(cell) is str
+        ]
+        if worded:
+            raise unclear_table(f"{name} has text in {listed(worded, 4)}, not numbers.", titles)
+    return side
 
 
-def _index_of(given: Any) -> tuple[list[Id] | None, list[Any] | None]:
-    """A pandas index, as ids if it is called so, and otherwise as mere labels."""
+def _index_of(given: Any, wanted: Wanted) -> tuple[list[Id] | None, list[Any] | None, str]:
+    """A pandas index: as ids, with their title, if it is called so, and otherwise as labels."""
     index: Any = getattr(given, "index", None)
     if not hasattr(index, "tolist"):
-        return None, None
-    if column_key(index.name) == "id":
-        return as_ids(index.tolist()), None
-    return None, index.tolist()
-
-
-def _chosen(name: str, titles: list[str], named: Collection[str]) -> list[int]:
-    keys = column_keys(titles)
-    chosen = _value_columns(keys, named)
-    if not chosen:
-        raise InputError(f"{name} has no column of values.", f"Call one {listed(named)}.")
-    if len(chosen) > 1 and keys[chosen[0]] in named:
-        cause = (
-            f"{name} has the columns {listed(titles[at] for at in chosen)}, and either"
-            " could be meant."
-        )
-        raise InputError(cause, "Keep the one that is to be scored.")
-    if twice := [
-        title for title, count in Counter(titles[at] for at in chosen).items() if count > 1
-    ]:
-        raise InputError(f"{name} has two columns called {shown(twice[0])}.", "Rename one.")
-    return chosen
+        return None, None, ""
+    if index.name is not None and column_key(index.name) in ("id", column_key(wanted.id_title)):
+        return as_ids(index.tolist()), None, str(index.name)
+    return None, index.tolist(), ""
 
 
 def _titled(
-    name: str,
-    values: Array,
-    ids: list[Id] | None,
-    titles: list[str],
-    chosen: list[int],
-    index: list[Any] | None,
+    side: Side, titles: list[str], choice: Choice, wanted: Wanted, column: Callable[[int], Array]
 ) -> Side:
     keys = column_keys(titles)
-    read = {*chosen, id_column(keys)}
-    unread = [title for at, title in enumerate(titles) if keys[at] and at not in read]
-    return Side(name, _values(values, name), ids, [titles[at] for at in chosen], index, unread)
+    read = {*choice.values, choice.ids, choice.confidence}
+    return side._replace(
+        titles=[titles[at] for at in choice.values],
+        unread={
+            title: column(at) for at, title in enumerate(titles) if keys[at] and at not in read
+        },
+        id_title=side.id_title if choice.ids is None else titles[choice.ids],
+        is_named=bool(wanted.named),
+    )

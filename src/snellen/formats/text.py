@@ -10,7 +10,15 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError, shown
+from snellen.formats.folders import ending_of
 from snellen.formats.source import FilePath, unreadable
+from snellen.formats.unsupported import FORMAT_NAMES, unsupported
+
+TEXT_ENDINGS = (".csv", ".json", ".jsonl", ".xml", ".yaml", ".yml")
+
+
+class NotANumber(InputError):
+    """A field that should be a number is something else."""
 
 
 @contextlib.contextmanager
@@ -30,7 +38,9 @@ def opened_text(path: FilePath, wide_marks: tuple[bytes, ...] = ()) -> Iterator[
 
 
 def not_utf8(name: str) -> InputError:
-    """The error for text in another encoding."""
+    """The error for text in another encoding, or for a file that is not text at all."""
+    if ending_of(name) in FORMAT_NAMES and ending_of(name) not in TEXT_ENDINGS:
+        return unsupported(name, "text files in UTF-8")
     return InputError(f"{name} is not UTF-8 text.", "Save it as UTF-8.")
 
 
@@ -72,4 +82,4 @@ def numbers_of(fields: list[str], place: Callable[[int], str]) -> Floats:
     except ValueError:
         at = next(at for at, field in enumerate(fields) if not is_number(field))
     advice = "Write decimals with a point." if is_number(fields[at].replace(",", ".")) else ""
-    raise InputError(f"{place(at)}: {shown(fields[at])} is not a number.", advice)
+    raise NotANumber(f"{place(at)}: {shown(fields[at])} is not a number.", advice)

@@ -1,4 +1,4 @@
-"""Absolute, squared and signed errors. See ``docs/regression.md``."""
+"""Absolute, squared and signed errors. See ``docs/classification.md``."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ __all__ = ["PROTOCOLS", "Evaluator", "evaluate"]
 
 
 @documented(Regression)
-def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
+def evaluate(truth: Any, predictions: Any = None, **options: Any) -> Result:
     """Score predicted numbers.
 
     Parameters
@@ -20,6 +20,7 @@ def evaluate(truth: Any, predictions: Any, **options: Any) -> Result:
     truth, predictions
         N numbers, or N x K for K outputs: paths, arrays, tensors, lists, dictionaries by id, or
         data frames or their columns.
+        Leave out ``predictions`` if ``truth_column`` and ``prediction_column`` are in one table.
 
     Examples
     --------

@@ -19,8 +19,9 @@ class RegressionExplainer(Explainer[Regression]):
     def scorer(self) -> Scorer:
         errors = self.tally.tables["rows"]["error"].T
         terms = np.array([abs(errors), np.square(errors), errors])
+        fits = self.task.fits(self.tally)
         return lambda weights: self.task.scores(
-            self.tally, np.einsum("ijk,k->ij", terms, weights / weights.sum())
+            self.tally, np.einsum("ijk,k->ij", terms, weights / weights.sum()), fits, weights
         )
 
     def samples(self) -> SampleScores:

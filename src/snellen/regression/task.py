@@ -1,30 +1,45 @@
-"""Regression as a task. The tally's ``rows`` has each output's ``truth`` and ``error``."""
+"""Regression as a task. The tally's ``rows`` has each output's ``truth`` and ``error``.
 
-from collections.abc import Iterable, Mapping
+For a correlation it also has ``predicted``, since their sum would lose ties to rounding.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Floats, Rows
 from snellen.core.eager import NOTHING, EagerTask, Measured
-from snellen.core.errors import InputError, listed, shown
+from snellen.core.errors import InputError, counted, listed, shown
 from snellen.core.ids import Id
-from snellen.core.options import NoOptions, option
+from snellen.core.options import option
 from snellen.core.protocol import Protocol
 from snellen.core.signature import row_digests
-from snellen.core.summary import Metric, Scores, Summary, rows_of
+from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
 from snellen.core.sums_kernel import steady_sum
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
-from snellen.formats.rows import Side, joined_rows, side_of
+from snellen.formats.column_choice import TableOptions, Wanted, column_option
+from snellen.formats.rows import Joined, Side, joined_rows, read_sides, refuse_rival_columns
+from snellen.regression.correlation import FURTHER, Fit
 
 METRICS = [
     Metric("MAE", "mean absolute error", in_class_table=True).as_error(),
     Metric("MSE", "mean squared error", in_class_table=True).as_error(),
     Metric("RMSE", "root mean squared error", in_class_table=True).as_error(),
     Metric("bias", "mean of prediction less truth", "", True, "zero", (-np.inf, np.inf)),
+    Metric("R2", "coefficient of determination", "", True, limits=(-np.inf, 1)),
+    Metric("pearson", "Pearson's correlation", "", True, limits=(-1, 1)),
+    Metric("spearman", "Spearman's correlation", "", True, limits=(-1, 1)),
 ]
+WHY_UNDEFINED = {
+    "R2": "the truth is constant",
+    "pearson": "the truth or the prediction is constant",
+    "spearman": "the truth or the prediction is constant",
+}
+TRUTH = Wanted("truth_column", ["value"], "numbers")
+PREDICTIONS = Wanted("prediction_column", ["value"], "numbers")
 LARGEST = 1e150  # whose square is still a number
 
 
@@ -62,7 +77,7 @@ class RegressionProtocol(Protocol):
 PROTOCOLS = {"standard": RegressionProtocol(name="standard", about="scikit-learn's definitions")}
 
 
-class Regression(EagerTask[RegressionProtocol, NoOptions]):
+class Regression(EagerTask[RegressionProtocol, TableOptions]):
     """One number for each sample, or several."""
 
     name = "regression"
@@ -71,53 +86,58 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
     truth_help = "a table with id and value, or with a column for each output; or .npy"
     predictions_help = "the same"
     protocols = PROTOCOLS
-    reading_type = NoOptions
+    reading_type = TableOptions
     explainer = "snellen.regression.explaining:RegressionExplainer"
+    on_request = FURTHER
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        rows = joined_rows(_outputs(truth, "truth"), _outputs(predictions, "predictions"), ids)
+        sides = read_sides(truth, predictions, self.reading, TRUTH, PREDICTIONS)
+        true, predicted = map(_checked_numbers, sides)
+        rows = joined_rows(true, predicted, ids, self.reading.join_by)
         if not rows.ids:
             return NOTHING
-        true, own = rows.truth, rows.predictions.with_titles(rows.truth)
+        true, predicted = _paired_outputs(rows)
         values, width = true.values.astype(np.float64), true.values.shape[1]
-        names = (
-            true.titles or own.titles or (["value"] if width == 1 else list(map(str, range(width))))
-        )
+        names = predicted.titles or (["value"] if width == 1 else list(map(str, range(width))))
         self.protocol.units(names)
-        _refuse_ids(true, own)
-        notes = rows.notes
-        if unread := [title for title in true.unread if title in own.unread]:
-            notes += (f'Only "value" is scored, not {listed(unread)}. To score all, rename it.',)
-        table = one_each({"truth": values, "error": own.values - values})
+        table = {"truth": values, "error": predicted.values - values}
+        if "pearson" in self.metrics or "spearman" in self.metrics:
+            table["predicted"] = predicted.values.astype(np.float64)
         digests = row_digests(
             (values[:, at] for at in np.argsort(true.titles or range(width))), len(values)
         )
-        return Measured(
-            rows.ids,
-            rows.has_ids,
-            Tally(rows.ids, digests, {"rows": table}, dict(enumerate(names)), notes=notes),
-        )
+        tables = {"rows": one_each(table)}
+        tally = Tally(rows.ids, digests, tables, dict(enumerate(names)), inferred=rows.inferred)
+        return Measured(rows.ids, rows.has_ids, tally)
 
     def summarise(self, tally: Tally) -> Summary:
         names = list(tally.classes.values())
         units = self.protocol.units(names)
         errors = tally.tables["rows"]["error"].T
         means = np.array([steady_sum(errors, power) for power in (1, 2, 0)]) / len(tally)
-        scores = self.scores(tally, means)
-        readings: Iterable[str] = ()
-        if len(set(units)) > 1:
-            readings = ["The outputs' units differ, so their errors are not averaged."]
-        elif len(names) > 1 and not units[0]:
+        scores = self.scores(tally, means, self.fits(tally))
+        readings = []
+        if len(names) > 1 and not units[0]:
             readings = [
                 "The overall errors take all outputs to have one unit. If they do not, give"
                 " --unit NAME=U,..."
             ]
         scopes = {
-            name: f"in {squared(units[0]) if name == 'MSE' else units[0]}" for name in self.metrics
+            name: f"in {squared(units[0]) if name == 'MSE' else units[0]}"
+            for name in self.metrics
+            if name not in FURTHER
         }
+        why_undefined = {
+            name: WHY_UNDEFINED.get(name, "the outputs' units differ") for name in self.metrics
+        }
+        for name in filter(self.metrics.__contains__, FURTHER):
+            count = int(np.isnan(scores.per_class[name]).sum())
+            if 0 < count < len(names):
+                outputs = f"{counted(count, 'output')} where {WHY_UNDEFINED[name]}"
+                readings.append(f"The mean {name} leaves out {outputs}.")
         return Summary(
             scores.values(),
             dict(
@@ -130,17 +150,33 @@ class Regression(EagerTask[RegressionProtocol, NoOptions]):
             {"output": len(names)},
             readings=tuple(readings),
             scopes=scopes if units[0] and len(set(units)) == 1 else {},
+            why_undefined=why_undefined,
         )
 
-    def scores(self, tally: Tally, means: Floats) -> Scores:
+    def fits(self, tally: Tally) -> list[Fit]:
+        """One for each output. They do no work until a metric is asked of them."""
+        rows = tally.tables["rows"]
+        predicted = rows["predicted"].T if "predicted" in rows else [None] * len(tally.classes)
+        return list(map(Fit, rows["truth"].T, rows["error"].T, predicted))
+
+    def scores(
+        self, tally: Tally, means: Floats, fits: Sequence[Fit], weights: Rows | None = None
+    ) -> Scores:
         """The overall metrics and each output's, from mean absolute, squared and signed errors."""
         is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
         overall, each = (
             {"MAE": absolute, "MSE": square, "RMSE": np.sqrt(square), "bias": signed}
             for absolute, square, signed in (means.mean(axis=1), means)
         )
-        values = {name: np.nan if is_mixed else float(overall[name]) for name in self.metrics}
-        return Scores(values, {name: each[name] for name in self.metrics})
+        values = {name: np.nan if is_mixed else float(value) for name, value in overall.items()}
+        for name in filter(self.metrics.__contains__, FURTHER):  # which have no unit
+            counts = np.ones(len(tally), np.int64) if weights is None else weights
+            each[name] = np.array([fit.score(name, counts) for fit in fits])
+            values[name] = float(mean_of(each[name]))
+        return Scores(
+            {name: values[name] for name in self.metrics},
+            {name: each[name] for name in self.metrics},
+        )
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -164,24 +200,47 @@ def squared(unit: str) -> str:
     return f"{unit}²" if unit.isalpha() else f"({unit})²"
 
 
-def _refuse_ids(truth: Side, predictions: Side) -> None:
-    """A column that only numbers the rows would be an output with no error."""
-    if not truth.titles or len(truth.titles) < 2 or len(truth.values) < 3 or truth.ids:
+def _paired_outputs(rows: Joined) -> tuple[Side, Side]:
+    """Both sides as N x K, in one order. The predictions have the outputs' titles, if any."""
+    refuse_rival_columns(rows, lambda title: rows.predictions.unread_numbers(title) is not None)
+    truth, predictions = (
+        side._replace(values=side.values.reshape(len(side.values), -1))
+        for side in (rows.truth, rows.predictions)
+    )
+    predictions = predictions.with_titles(truth)
+    predictions = predictions._replace(titles=truth.titles or predictions.titles)
+    _refuse_copied_columns(truth, predictions)
+    if truth.titles and len(truth.titles) > 1:
+        return truth.in_numeral_order(), predictions.in_numeral_order()
+    return truth, predictions
+
+
+def _refuse_copied_columns(truth: Side, predictions: Side) -> None:
+    """A column that numbers the rows, or describes them, would be an output with no error."""
+    titles = truth.titles or []
+    if truth.is_named or predictions.is_named or len(titles) < 2 or len(truth.values) < 3:
         return
-    for title, true, own in zip(truth.titles, truth.values.T, predictions.values.T, strict=True):
-        if (true[:100] % 1).any() or not np.array_equal(np.unique(true), np.sort(own)):
-            continue
-        if not np.array_equal(truth.values, predictions.values):
+    if np.array_equal(truth.values, predictions.values):
+        return
+    for title, true, predicted in zip(titles, truth.values.T, predictions.values.T, strict=True):
+        is_whole = not truth.ids and not (true[:100] % 1).any()
+        if is_whole and np.array_equal(np.unique(true), np.sort(predicted)):
             cause = f"{shown(title)} in {truth.name} seems to number the rows, on both sides."
-            raise InputError(cause, 'Call it "id". If it is an output, add a column "id".')
+            advice = f"If it does, give {column_option('id_column', title)}."
+        elif np.array_equal(true, predicted) and (len(true) > 100 or true.min() < true.max()):
+            cause = f"{shown(title)} is the same on both sides, so it may not be an output."
+            others = [other for other in titles if other != title]
+            advice = f"To leave it out, give {column_option('truth_column', *others)}."
+        else:
+            continue
+        as_output = f"If it is an output, give {column_option('truth_column', *titles)}."
+        raise InputError(cause, advice, as_output)
 
 
-def _outputs(given: Any, name: str) -> Side:
-    side = side_of(given, name, [], ["value"]).as_numbers()
-    if (
-        side.values.size
-        and not -LARGEST < float(side.values.min()) <= float(side.values.max()) < LARGEST
-    ):
+def _checked_numbers(side: Side) -> Side:
+    side = side.as_numbers()
+    values = side.values
+    if values.size and not -LARGEST < float(values.min()) <= float(values.max()) < LARGEST:
         side.require_finite()
         raise InputError(f"{side.name} has a value beyond the limit of {LARGEST:g}.")
-    return side._replace(values=side.values[:, None] if side.values.ndim == 1 else side.values)
+    return side

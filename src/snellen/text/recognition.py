@@ -5,7 +5,6 @@ The tally's ``rows`` has the normalised ``truth`` and ``read``, the ``lengths`` 
 ``word_edits``.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,8 +26,8 @@ from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
 from snellen.core.sums_kernel import steady_sum
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
-from snellen.formats.rows import joined_rows
-from snellen.text.words import normalised, words_of
+from snellen.formats.column_choice import TableOptions
+from snellen.text.words import normalised, read_texts
 
 METRICS = [
     Metric("word_accuracy", "word accuracy", "of whole rows"),
@@ -37,7 +36,6 @@ METRICS = [
     Metric("1-NED", "normalised similarity", "of each row, then averaged"),
 ]
 LONGEST = 100_000  # characters in one text, since the work grows with their square
-SPACE = re.compile(r"\s\s+| ")  # as in jiwer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,11 +46,12 @@ class RecognitionProtocol(Protocol):
     ignores_symbols: bool = rule(
         False, "whether only letters, digits and marks, of any script, are kept"
     )
+    joins_spaces: bool = rule(False, "whether each run of white space becomes one space")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
-    """What to show."""
+class Reading(TableOptions):
+    """Which columns to read, and what to show."""
 
     confusions: int | None = option(
         None, options.count, "list this many of the commonest edits", "N"
@@ -68,6 +67,9 @@ _ALL = (
         ignores_case=True,
         ignores_symbols=True,
     ),
+    RecognitionProtocol(
+        name="page", about="each run of white space is one space", joins_spaces=True
+    ),
 )
 PROTOCOLS = {protocol.name: protocol for protocol in _ALL}
 
@@ -78,7 +80,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
     name = "text-recognition"
     sample_noun = "sample"
     class_noun = ""
-    truth_help = "lines of id, tab and text, or a .csv with the columns id and text"
+    truth_help = "lines of id, tab and text; a table with id and text; or a folder of .txt"
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = Reading
@@ -89,13 +91,11 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
         return METRICS
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        rows = joined_rows(words_of(truth, "truth"), words_of(predictions, "predictions"), ids)
+        rows = read_texts(truth, predictions, ids, self.reading)
         if not rows.ids:
             return NOTHING
-        sides, rules = (
-            (rows.truth, rows.predictions),
-            (self.protocol.ignores_case, self.protocol.ignores_symbols),
-        )
+        sides, protocol = (rows.truth, rows.predictions), self.protocol
+        rules = protocol.ignores_case, protocol.ignores_symbols, protocol.joins_spaces
         true, read = texts = [normalised(side, *rules) for side in sides]
         lengths = np.array([np.fromiter(map(len, side), np.int32, len(side)) for side in texts])
         if lengths.max() > LONGEST:
@@ -115,7 +115,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
         return Measured(
             rows.ids,
             rows.has_ids,
-            Tally(rows.ids, digests, {"rows": one_each(table)}, notes=rows.notes),
+            Tally(rows.ids, digests, {"rows": one_each(table)}, inferred=rows.inferred),
         )
 
     def summarise(self, tally: Tally) -> Summary:
@@ -135,10 +135,11 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
         if most := self.reading.confusions:
             sheets["confusions"] = confusions(rows, most)
         metrics = {name: defined(float(values[name])) for name in self.metrics}
-        readings = ("WER is undefined, as this protocol removes the spaces.",) * (
-            self.protocol.ignores_symbols and "WER" in metrics
-        )
-        return Summary(metrics, {}, {"character": length}, sheets=sheets, readings=readings)
+        why_undefined = dict.fromkeys(("CER", "WER"), "every true text is empty")
+        if self.protocol.ignores_symbols:
+            why_undefined["WER"] = "this protocol removes the spaces"
+        counts = {"character": length}
+        return Summary(metrics, {}, counts, sheets=sheets, why_undefined=why_undefined)
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -208,9 +209,6 @@ def _word_counts(truth: list[str], read: list[str], rows: Table) -> Table:
                 row for row, text in enumerate(side) if " " in text or not text.isprintable()
             )
     if chosen := sorted(spaced):
-        true, own = (
-            [SPACE.split(side[row]) if side[row] else [] for row in chosen]
-            for side in (truth, read)
-        )
-        words[chosen], edits[chosen] = list(map(len, true)), _distances(true, own)
+        true, predicted = ([side[row].split() for row in chosen] for side in (truth, read))
+        words[chosen], edits[chosen] = list(map(len, true)), _distances(true, predicted)
     return {"words": words, "word_edits": edits}

@@ -7,12 +7,26 @@ from typing import Any
 import numpy as np
 
 from snellen.core.errors import InputError, shown
-from snellen.formats.folders import ending_of, text_ids
-from snellen.formats.rows import Side, id_column, side_of
+from snellen.core.ids import Id
+from snellen.formats.column_choice import TableOptions, Wanted, id_column
+from snellen.formats.folders import ending_of, list_folder, text_ids
+from snellen.formats.rows import (
+    TABLE_ENDINGS,
+    Joined,
+    Side,
+    joined_rows,
+    read_side,
+    read_sides,
+    refuse_rival_columns,
+    require_table_format,
+)
 from snellen.formats.source import is_path
 from snellen.formats.tables import column_key
 from snellen.formats.text import is_number, read_text
 
+TRUTH = Wanted("truth_column", ["text"], "text")
+PREDICTIONS = Wanted("prediction_column", ["text"], "text")
+FORMATS = "lines of id, tab and text; .csv, .xlsx, .parquet and .npy; and folders of .txt"
 TITLES = ("text", "label", "transcription", "word", "prediction")
 
 
@@ -24,19 +38,49 @@ class _Alphanumeric(dict[int, int | None]):
         return self[code]
 
 
-def words_of(given: Any, name: str) -> Side:
-    """A table if it is a ``.csv``, and otherwise lines of id, tab and text."""
-    if is_path(given) and ending_of(given) not in (".csv", ".npy"):
-        return _of_lines(os.fspath(given), name == "truth")
+def read_texts(truth: Any, predictions: Any, ids: list[Id] | None, options: TableOptions) -> Joined:
+    """The true and the read text of each sample."""
+    true, read = read_sides(truth, predictions, options, TRUTH, PREDICTIONS, _read_side)
+    rows = joined_rows(true, read, ids, options.join_by)
+
+    def could_be_predictions(title: str) -> bool:
+        """Numbers are confidences or timings, unless they share values with the truth."""
+        if rows.predictions.unread_numbers(title) is None:
+            return True
+        cells = set(map(str, rows.predictions.unread[title].tolist()))
+        return not cells.isdisjoint(rows.truth.values.tolist())
+
+    refuse_rival_columns(rows, could_be_predictions)
+    return rows
+
+
+def _read_side(given: Any, name: str, wanted: Wanted) -> Side:
     if isinstance(given, list | tuple):
         return Side(name, np.fromiter(given, object, len(given)))
-    side = side_of(given, name, ["text"], [])
-    if side.values.ndim > 1 or (side.titles and column_key(side.titles[0]) != "text"):
-        raise InputError(f'{side.name} has no column "text".', "Give one string for each sample.")
+    if is_path(given):
+        if os.path.isdir(given):
+            return _of_folder(os.fspath(given))
+        require_table_format(os.fspath(given), FORMATS)
+        if ending_of(given) not in (*TABLE_ENDINGS, ".npy") and not wanted.named:
+            return _of_lines(os.fspath(given), name == "truth")
+    side = read_side(given, name, wanted)
+    if side.values.ndim > 1:
+        cause = f"{side.name} has several texts in a row."
+        raise InputError(cause, "Give one string for each sample.")
     return side
 
 
-def normalised(side: Side, lowers: bool, strips_symbols: bool) -> list[str]:
+def _of_folder(name: str) -> Side:
+    """One text a file."""
+    folder = list_folder(name, [".txt"])
+    if not folder.paths:
+        raise InputError(f"{name} has no .txt files.", f"These are read: {FORMATS}.")
+    texts = np.array([read_text(path) for path in folder.paths.values()], object)
+    inferred = (folder.skipped_line(),) if folder.others else ()
+    return Side(name, texts, list(folder.paths), inferred=inferred)
+
+
+def normalised(side: Side, lowers: bool, strips_symbols: bool, joins_spaces: bool) -> list[str]:
     """In NFC, without outer white space."""
     texts = side.values.tolist()
     try:
@@ -50,6 +94,8 @@ def normalised(side: Side, lowers: bool, strips_symbols: bool) -> list[str]:
     if not is_composed:
         texts = [unicodedata.normalize("NFC", text) for text in texts]
     texts = list(map(str.strip, texts))
+    if joins_spaces:
+        texts = [" ".join(text.split()) for text in texts]
     if lowers:
         texts = list(map(str.lower, texts))
     if strips_symbols:
@@ -67,7 +113,9 @@ def _of_lines(name: str, is_truth: bool) -> Side:
         if len(fields) != 1 and not (fields and _are_confidences(fields[1:], is_truth)):
             cause = f"{name}, line {number:,}: {shown(line)} is not an id, a tab and a text."
             raise InputError(
-                cause, "Only a confidence may follow. A table with a header must be a .csv."
+                cause,
+                "Only a confidence may follow. A table with a header must be a .csv.",
+                "For one text in each file, give the folders that hold the files.",
             )
         ids.append(key.strip())
         texts.append(fields[0])

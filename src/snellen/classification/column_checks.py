@@ -1,0 +1,145 @@
+"""Refuse a table of predictions whose columns could be read in two ways."""
+
+import numpy as np
+
+from snellen.classification.labels import Labels, label_of
+from snellen.core.errors import InputError, listed, shown
+from snellen.core.ids import Id
+from snellen.formats.column_choice import column_option, is_confidence, is_prediction, is_row_name
+from snellen.formats.rows import Joined, Side, refuse_rival_columns
+
+BOOKKEEPING = ("target", "true", "truth", "y_true", "true_label", "gt", "loss", "fold", "epoch")
+
+
+def _unread_labels(side: Side, title: str, indexes: dict[Id, Id]) -> list[Id | None]:
+    labels = map(label_of, side.unread[title].tolist())
+    return [None if label is None else indexes.get(label, label) for label in labels]
+
+
+def check_label_column(rows: Joined, truth: Labels, indexes: dict[Id, Id]) -> None:
+    """Predicted labels may be a copy of the truth, with the model's answers beside them."""
+    predictions = rows.predictions
+    classes, titles = set(truth.found), predictions.titles or []
+    scores = [title for title in predictions.unread if label_of(title) in classes]
+    if scores and not predictions.is_named:
+        raise InputError(
+            f"{predictions.name} has {listed(titles)} and also"
+            f" {listed(scores, 4)}, and either could be meant.",
+            f"For the scores, give {column_option('prediction_column', *scores)}.",
+            f"For the labels, give {column_option('prediction_column', *titles)}.",
+        )
+
+    def could_be_predictions(title: str) -> bool:
+        if set(_unread_labels(predictions, title, indexes)) <= classes:
+            return True
+        numbers = predictions.unread_numbers(title)
+        if numbers is None:
+            return not classes.isdisjoint(_unread_labels(predictions, title, indexes))
+        if not (numbers % 1).any():  # class indexes
+            return bool(numbers.max() <= len(classes))
+        is_probability = numbers.min() >= 0 and numbers.max() <= 1
+        if len(classes) > 2 or not (is_probability or is_confidence(title)):
+            return False
+        # Beside a perfect model's labels, a probability is their confidence, or gives them.
+        is_positive = numbers >= (0.5 if is_probability else 0)
+        is_first = truth.codes == 0
+        gives_labels = (is_positive == is_first).all() or (is_positive != is_first).all()
+        if classes <= {0, 1}:
+            gives_labels = (is_positive == np.array(truth.found, bool)[truth.codes]).all()
+        return not (gives_labels or (is_probability and is_positive.all()))
+
+    refuse_rival_columns(rows, could_be_predictions)
+
+
+def check_score_column(
+    rows: Joined, truth: Labels, indexes: dict[Id, Id], positive: Id, threshold: float
+) -> None:
+    """Beside predicted labels, one score may be their confidence, and not the positive's score."""
+    predictions = rows.predictions
+    if predictions.is_named or not predictions.titles or not predictions.unread:
+        return
+    if not is_confidence(predictions.titles[0]):
+        check_label_column(rows, truth, indexes)
+        return
+    true = [truth.found[code] for code in truth.codes.tolist()]
+    is_marked = (predictions.values >= threshold).tolist()
+    for title in predictions.unread:
+        labels = _unread_labels(predictions, title, indexes)
+        if not is_prediction(title):
+            is_own = title not in rows.truth.unread and not is_row_name(title) and labels != true
+            are_labels = set(labels) <= {*truth.found, 0, 1}
+            if not (is_own and are_labels and predictions.values.min() >= 0.5):
+                continue
+        if [label == positive for label in labels] == is_marked:
+            continue
+        score = predictions.titles[0]
+        raise InputError(
+            f"{predictions.name} has {shown(title)} and {shown(score)}, and either could be meant.",
+            f"If {shown(score)} is the predicted label's confidence, give"
+            f" {column_option('prediction_column', title)} {column_option('score_column', score)}.",
+            f"If it is the positive's score, give {column_option('prediction_column', score)}.",
+        )
+
+
+def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id]) -> None:
+    """A table of class scores may also have the predicted label, its confidence or a fold."""
+    titles, scores = predictions.titles, predictions.values
+    if predictions.is_named or not titles:
+        return
+    keys = [indexes.get(label_of(title) or 0, label_of(title)) for title in titles]
+    for title in filter(is_prediction, predictions.unread):
+        best = scores.argmax(axis=1).tolist()
+        if _unread_labels(predictions, title, indexes) not in (best, [keys[at] for at in best]):
+            raise InputError(
+                f"{shown(title)} in {predictions.name} is not always the class with the highest"
+                " score, and either could be meant.",
+                f"For the scores, give {column_option('prediction_column', *titles)}.",
+                f"For the labels, give {column_option('prediction_column', title)}.",
+            )
+    known = {str(key).casefold() for key in (*truth.found, *indexes.values())}
+    unseen = [at for at, key in enumerate(keys) if str(key).casefold() not in known]
+    strays = _columns_of_no_class(predictions, unseen)
+    if strays:
+        others = [title for title in titles if title not in strays]
+        raise InputError(
+            f"{listed(strays, 4)} in {predictions.name} is never a true label, and does not look"
+            " like a class's scores.",
+            f"To leave it out, give {column_option('prediction_column', *others)}."
+            if others
+            else "Name the column of predicted labels with --prediction-column.",
+            f"If it is a class, give {column_option('prediction_column', *titles)}.",
+        )
+
+
+def _columns_of_no_class(predictions: Side, unseen: list[int]) -> list[str]:
+    """Among columns that the truth never has, those that the title or the values give away."""
+    titles, scores = predictions.titles or [], predictions.values
+    unseen = [at for at in unseen if not titles[at].isdigit()]
+    if not unseen or len(unseen) == len(titles):
+        return []
+    with np.errstate(invalid="ignore"):
+        totals = scores.sum(axis=1)
+        if (abs(totals - 1) < 0.02).all():
+            return []
+        others = np.delete(scores, unseen, axis=1)
+        if (abs(others.sum(axis=1) - 1) < 0.02).all():
+            return [titles[at] for at in unseen]
+        has_fractions = (others % 1 > 0).any()
+        return [
+            titles[at]
+            for at in unseen
+            if is_confidence(titles[at])
+            or titles[at].lower() in BOOKKEEPING
+            or (abs(totals - scores[:, at] - 1) < 0.02).all()
+            or (
+                has_fractions
+                and len(scores) > 2
+                and scores[:, at].any()
+                and _is_whole(scores[:, at])
+            )
+        ]
+
+
+def _is_whole(column: np.ndarray) -> bool:
+    """Masked logits, such as -10000, do not count."""
+    return bool(column.min() >= 0 and not (column % 1).any())

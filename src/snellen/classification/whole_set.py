@@ -1,0 +1,180 @@
+"""What only the whole set can settle: one-hot truth, spellings, and labels that are no class."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from snellen.classification.labels import UNLABELLED, spelling_key
+from snellen.classification.measuring import ONE_HOT, multi_class_tables
+from snellen.classification.protocols import ClassificationProtocol
+from snellen.core.errors import InputError, choices_hint, listed, shown
+from snellen.core.ids import Id, moves
+from snellen.core.options import spelt
+from snellen.core.tally import Tally
+
+FEWEST_TO_SHIFT = 10  # samples, among which a shift of the labels is no accident
+
+
+def settled(tally: Tally) -> Tally:
+    """The tally as it is scored and saved."""
+    if ONE_HOT in tally.tables:
+        return _settle_one_hot(tally)
+    return _with_true_spellings(tally) if tally.facts["kind"] == "labels" else tally
+
+
+def _settle_one_hot(tally: Tally) -> Tally:
+    """Flags are multi-class only if every row of every batch has exactly one."""
+    one_hot, rows = dict(tally.tables[ONE_HOT]), tally.tables["rows"]
+    digests, needs_threshold, has_threshold, is_flags = (
+        one_hot.pop(key) for key in ("digest", "needs_threshold", "has_threshold", "is_flags")
+    )
+    if len(digests) < len(tally):
+        if needs_threshold.any():
+            cause = "The truth is multi-label, and some scores lie outside 0 to 1."
+            raise InputError(
+                cause, f"State the threshold. For logits, give {spelt('threshold', 0)}."
+            )
+        return replace(tally, tables={"rows": rows})
+    cause = "Every true row has one 1, which means multi-class"
+    advice = f"To score each column on its own, give {spelt('multi_label')}."
+    if has_threshold.any():
+        raise InputError(
+            f"{cause}, and that uses no threshold.", advice, "Or leave out --threshold."
+        )
+    if is_flags.all() and (rows["marked"].sum(axis=1) != 1).any():
+        raise InputError(f"{cause}, but some predicted rows have no 1, or several.", advice)
+    if "scores" in rows:
+        one_hot["scores"] = rows["scores"]
+    line = "Every true row has one 1, so this is multi-class. Otherwise, give --multi-label."
+    return replace(
+        tally,
+        digests=digests,
+        tables=multi_class_tables(one_hot),
+        facts=tally.facts | {"kind": "multi-class"},
+        inferred=(*tally.inferred, line),
+    )
+
+
+def _supports(tally: Tally, table: str) -> np.ndarray:
+    return np.bincount(tally.tables[table]["class"], None, len(tally.classes))
+
+
+def _with_true_spellings(tally: Tally) -> Tally:
+    """A predicted ``Cat``, which the truth never has, is the truth's ``cat``."""
+    if not any(isinstance(key, str) for key in tally.classes):
+        return tally
+    true = dict(compress(tally.classes.items(), _supports(tally, "rows")))
+    spellings: dict[str, list[Id]] = {}
+    for key, name in true.items():
+        spellings.setdefault(spelling_key(name), []).append(key)
+    twins: dict[Id, Id] = {
+        key: spellings[spelling_key(name)][0]
+        for key, name in tally.classes.items()
+        if isinstance(key, str)
+        and key not in true
+        and len(spellings.get(spelling_key(name), ())) == 1
+    }
+    if not twins:
+        return tally
+    classes = {key: name for key, name in tally.classes.items() if key not in twins}
+    places = moves([twins.get(key, key) for key in tally.classes], classes)
+    tables = {
+        name: table | {"class": places[table["class"]]} if "class" in table else table
+        for name, table in tally.tables.items()
+    }
+    meant = listed((classes[key] for key in twins.values()), 4)
+    line = f"The predicted {listed(twins, 4)} was read as the truth's {meant}."
+    return replace(tally, classes=classes, tables=tables, inferred=(*tally.inferred, line))
+
+
+def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
+    """Refuse what would give a wrong number, and note what is only odd."""
+    kind, positive = tally.facts["kind"], protocol.positive
+    if positive is not None and positive not in tally.classes and len(tally.classes) > 1:
+        cause = f"positive (--positive): there is no label {shown(positive)}."
+        raise InputError(cause, choices_hint(positive, map(str, tally.classes)))
+    if kind in ("labels", "multi-class") and protocol.threshold != 0.5:
+        raise InputError(
+            f"threshold (--threshold) has no use with {kind} predictions. Leave it out.",
+            "Integers are labels, so give scores as floats."
+            if kind == "labels"
+            else "To put it on one class's scores, name that class with --positive.",
+        )
+    if kind == "multi-class":
+        _require_one_label_a_column(tally)
+    if kind == "multi-label":
+        return
+    true = list(compress(tally.classes, _supports(tally, "rows")))
+    if kind != "multi-class" and protocol.ignore is None:
+        _refuse_unlabelled(true)
+    if kind == "labels":
+        _refuse_other_naming(tally, true)
+    if kind != "multi-class":
+        yield from _case_twins([tally.classes[key] for key in true])
+    if "predicted" in tally.tables and len(true) > 1:
+        strays = _supports(tally, "predicted") * (_supports(tally, "rows") == 0)
+        if strays.sum() > 0.9 * len(tally):
+            names = listed(compress(tally.classes.values(), strays), 4)
+            yield (
+                f"Nearly every prediction is {names}, which the truth never has. Do both sides"
+                " name the classes alike?"
+            )
+
+
+def _require_one_label_a_column(tally: Tally) -> None:
+    """A sample's digest is that of its label, so it shows parts whose columns differ."""
+    rows = tally.tables["rows"]
+    digests = tally.digests[rows["sample"]]
+    by_class = np.zeros(len(tally.classes), np.uint64)
+    by_class[rows["class"]] = digests
+    used = by_class[by_class != 0].tolist()
+    if (by_class[rows["class"]] != digests).any() or len(set(used)) < len(used):
+        raise InputError(
+            "A score column stands for one label in one part, and for another elsewhere.",
+            "Score every part with the same columns. --classes maps names to indexes.",
+        )
+
+
+def _refuse_unlabelled(true: list[Id]) -> None:
+    for key in true:
+        if key in UNLABELLED or (key == -1 and 0 in true):
+            raise InputError(
+                f"The true label {shown(key)} may stand for no label.",
+                f"To leave out those rows, give {spelt('ignore', key)}.",
+                f"If it is a class, give {spelt('ignore', 'none')}.",
+            )
+
+
+def _refuse_other_naming(tally: Tally, true: list[Id]) -> None:
+    """Names against indexes, or labels from 0 against labels from 1."""
+    predicted = list(compress(tally.classes, _supports(tally, "predicted")))
+    true_types, predicted_types = ({type(key) for key in keys} for keys in (true, predicted))
+    if true_types.isdisjoint(predicted_types):
+        raise InputError(
+            f"The true labels are {listed(true, 4)}, but the predicted ones are"
+            f" {listed(predicted, 4)}.",
+            "List the names, in the order of their indexes, with --classes.",
+        )
+    if true_types | predicted_types != {int} or len(tally) < FEWEST_TO_SHIFT or len(true) < 2:
+        return
+    shift = int(predicted[0]) - int(true[0])
+    if abs(shift) != 1 or int(predicted[-1]) - int(true[-1]) != shift:
+        return
+    labels = np.array(list(tally.classes))
+    gaps = labels[tally.tables["predicted"]["class"]] - labels[tally.tables["rows"]["class"]]
+    if (gaps == shift).mean() > 0.5:
+        raise InputError(
+            f"The true labels count from {true[0]}, but the predicted ones from {predicted[0]}.",
+            f"{'Subtract 1 from' if shift > 0 else 'Add 1 to'} each predicted label.",
+        )
+
+
+def _case_twins(names: list[str]) -> Iterator[str]:
+    by_spelling: dict[str, list[str]] = {}
+    for name in names:
+        by_spelling.setdefault(spelling_key(name), []).append(name)
+    twins = [name for group in by_spelling.values() if len(group) > 1 for name in group]
+    if twins:
+        yield f"The truth has {listed(twins, 4)}, spelt nearly alike, as separate classes."

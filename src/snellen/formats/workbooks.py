@@ -1,0 +1,80 @@
+"""Excel workbooks and Parquet files, which need the extra ``frames``."""
+
+import csv
+import io
+import os
+import warnings
+import zipfile
+from typing import Any
+
+from snellen.core.errors import InputError, listed
+from snellen.core.extras import require
+from snellen.formats.source import FilePath, unreadable
+
+LARGEST = 1 << 30  # bytes that a workbook may unpack to
+
+
+def workbook_as_csv(path: FilePath) -> io.StringIO:
+    """The one sheet that has any cells, with a line for each of its rows."""
+    name = os.fspath(path)
+    require("frames", f"Reading {name}", "openpyxl")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST:
+                cause = f"{name} unpacks to more than the limit of {LARGEST:,} bytes."
+                raise InputError(cause, "Save it as CSV.")
+        sheets = _filled_sheets(path)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl has no error type of its own for a bad file
+        if isinstance(error, OSError) and error.errno:
+            raise unreadable(path, error) from None
+        cause = f"{name} cannot be read as an Excel workbook: {error}."
+        raise InputError(cause, "Save it again as .xlsx, without a password.") from None
+    if len(sheets) > 1:
+        cause = f"{name} has the sheets {listed(sheets)}, and any could be meant."
+        raise InputError(cause, "Save the one to score as a file of its own.")
+    text = io.StringIO(newline=None)
+    for rows in sheets.values():
+        width = max(map(len, rows))
+        padded = (row + [""] * (width - len(row)) if row else [] for row in rows)
+        csv.writer(text, lineterminator="\n").writerows(padded)
+    text.seek(0)
+    return text
+
+
+def _filled_sheets(path: FilePath) -> dict[str, list[list[str]]]:
+    import openpyxl
+
+    sheets = {}
+    with open(path, "rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which hold no values
+        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # some writers state too few rows
+            rows = [_cells_of(row) for row in sheet.iter_rows(values_only=True)]
+            if any(rows):
+                sheets[sheet.title] = rows
+    return sheets
+
+
+def _cells_of(row: tuple[object, ...]) -> list[str]:
+    cells = ["" if value is None else str(value) for value in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def read_parquet(path: FilePath) -> Any:
+    """As a data frame."""
+    name = os.fspath(path)
+    require("frames", f"Reading {name}", "pandas", "pyarrow")
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with open(path, "rb") as file:
+            return pyarrow.parquet.ParquetFile(file).read().to_pandas()
+    except (OSError, ValueError, pyarrow.ArrowException) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise unreadable(path, error) from None
+        raise InputError(f"{name} cannot be read as a Parquet table: {error}") from None
