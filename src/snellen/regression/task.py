@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
+from snellen.core.declarations import Column, DeclaredTable
 from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError, counted, listed, shown
 from snellen.core.ids import Id
@@ -37,6 +38,16 @@ WHY_UNDEFINED = {
     "R2": "the truth is constant",
     "pearson": "the truth or the prediction is constant",
     "spearman": "the truth or the prediction is constant",
+}
+TABLES = {
+    "rows": DeclaredTable(
+        {
+            "truth": Column(np.float64, ("outputs",)),
+            "error": Column(np.float64, ("outputs",)),
+            "predicted": Column(np.float64, ("outputs",), optional=True),
+        },
+        row_per_sample=True,
+    )
 }
 TRUTH = Wanted("truth_column", ["value"], "numbers")
 PREDICTIONS = Wanted("prediction_column", ["value"], "numbers")
@@ -89,6 +100,7 @@ class Regression(EagerTask[RegressionProtocol, TableOptions]):
     reading_type = TableOptions
     explainer = "snellen.regression.explaining:RegressionExplainer"
     on_request = FURTHER
+    tally_tables = TABLES
 
     def available_metrics(self) -> list[Metric]:
         return METRICS

@@ -16,6 +16,7 @@ from rapidfuzz.process import cpdist
 
 from snellen.core import options
 from snellen.core.arrays import Array, Floats
+from snellen.core.declarations import TEXT, Column, DeclaredTable
 from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
@@ -35,6 +36,20 @@ METRICS = [
     Metric("WER", "word error rate", "edits over true words").as_error(),
     Metric("1-NED", "normalised similarity", "of each row, then averaged"),
 ]
+TABLES = {
+    "rows": DeclaredTable(
+        {
+            "truth": Column(TEXT),
+            "read": Column(TEXT),
+            "lengths": Column(np.int32, (2,)),
+            "edits": Column(np.int32),
+            "insertions": Column(np.int32),
+            "words": Column(np.int32, optional=True),
+            "word_edits": Column(np.int32, optional=True),
+        },
+        row_per_sample=True,
+    )
+}
 LONGEST = 100_000  # characters in one text, since the work grows with their square
 
 
@@ -86,6 +101,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
     reading_type = Reading
     explainer = "snellen.text.explaining:RecognitionExplainer"
     kept = ("confusions",)
+    tally_tables = TABLES
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
