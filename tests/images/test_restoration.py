@@ -108,10 +108,15 @@ def test_ambiguous_arrays_are_refused(truth, words):
         evaluate(truth, truth)
 
 
-@pytest.mark.parametrize(("scale", "offset", "stated"), [(255, 0, 1), (1, 0, 255), (1, -0.9, 1)])
-def test_a_range_that_does_not_fit_is_noticed(scale, offset, stated):
+@pytest.mark.parametrize(("scale", "stated"), [(255, 1), (1, 255)])
+def test_a_range_that_does_not_fit_is_refused(scale, stated):
+    with pytest.raises(InputError, match="does not fit"):
+        evaluate(*pair(0, (16, 16, 3), np.float32) * scale, data_range=stated)
+
+
+def test_values_far_below_black_are_noticed():
     with pytest.warns(InputWarning, match="truth"):
-        evaluate(*pair(0, (16, 16, 3), np.float32) * scale + offset, data_range=stated)
+        evaluate(*pair(0, (16, 16, 3), np.float32) - 0.9, data_range=1)
 
 
 def test_the_command_says_what_the_numbers_hide_and_saves_a_map(command, tmp_path):

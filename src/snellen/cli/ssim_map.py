@@ -19,7 +19,7 @@ def ssim_map(arguments: list[str]) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", required=True, help=".png, or .npy for the values"
     )
-    add_options(parser, Restoration, without=("lpips_net", "weights", "device"))
+    add_options(parser, Restoration, without=("lpips_net", "weights", "device", "any_values"))
     options = parser.parse(arguments)
     output = options.pop("output")
     if ending_of(output) not in (".png", ".npy"):

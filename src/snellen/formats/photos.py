@@ -10,8 +10,8 @@ from snellen.core.errors import InputError
 from snellen.core.options import spelt
 from snellen.formats.folders import ending_of
 from snellen.formats.image_sizes import sizes_of
-from snellen.formats.images import colours_of
-from snellen.formats.pixels import picture_of
+from snellen.formats.images import bands_of, colours_of
+from snellen.formats.pixels import VOLUME_ENDINGS, Picture, picture_of, read_source
 
 PHOTO_ENDINGS = frozenset(
     {".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff", ".webp"}
@@ -21,16 +21,46 @@ USUAL_CHANNELS = 4
 
 
 def photo(item: Any, name: str) -> tuple[str, Array]:
-    """What messages call one image, and a view of it as a stack."""
-    name, values = picture_of(item, name, colours_of)[:2]
-    values = as_array(values, name)
+    """What messages call one image, and a view of it as a stack. Alpha must be opaque."""
+    picture = picture_of(item, name, colours_of)
+    return picture.name, as_stack(_as_photo(picture, item))
+
+
+def photo_with_alpha(item: Any, name: str) -> Picture:
+    """One image as height x width x channels, with any alpha channel still in it."""
+    found = read_source(item, name)
+    if isinstance(found, Picture):
+        return _as_photo(found, item)
+    name = item if isinstance(item, str) else name
+    values, has_alpha = bands_of(found, name)
+    return Picture(name, values, orientation=found.orientation, has_alpha=has_alpha)
+
+
+def as_stack(picture: Picture) -> Array:
+    """A view of height x width x channels as a stack of one image."""
+    return np.asarray(picture.values.transpose(2, 0, 1)[None])
+
+
+def is_volume_file(item: Any) -> bool:
+    """Whether an item is the path of a NIfTI, NRRD or MetaImage file."""
+    return isinstance(item, str) and ending_of(item) in VOLUME_ENDINGS
+
+
+def _as_photo(picture: Picture, item: Any) -> Picture:
+    name, values = picture.name, as_array(picture.values, picture.name)
+    if is_volume_file(item):
+        values = values.squeeze()
+        if values.ndim > 2:
+            raise InputError(
+                f"{name} is a volume, of shape {list(values.shape)}. Only images are scored.",
+                "To score it slice by slice, save each slice as a .npy file.",
+            )
     if values.ndim not in (2, 3) or not values.size:
         raise InputError(f"{name} has the shape {list(values.shape)}, which is not an image's.")
-    return name, stack_of(
-        values[None, None] if values.ndim == 2 else values[None],
-        name,
-        values.ndim == 2 or is_tensor(item),
-    )
+    if values.ndim == 2:
+        return picture._replace(values=values[:, :, None])
+    stack = stack_of(values[None], name, is_tensor(item))
+    return picture._replace(values=stack[0].transpose(1, 2, 0))
 
 
 def stack_of(batch: Any, name: str, channels_first: bool | None = None) -> Array:

@@ -3,7 +3,7 @@
 import io
 import logging
 import math
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
@@ -44,6 +44,17 @@ def decode_tiff(content: bytes, name: str) -> Decoded:
         raise
     except Exception as error:  # a damaged tag can have any type and length
         raise ValueError(f"its tags or its data are invalid ({error}).") from None
+
+
+def tiff_size(file: BinaryIO) -> tuple[int, int, int]:
+    """The first page's width, height and orientation."""
+    file.seek(0)
+    try:
+        with tifffile.TiffFile(file) as tiff:
+            page = tiff.pages.first
+            return int(page.imagewidth), int(page.imagelength), _orientation(page)
+    except Exception as error:  # a damaged tag can have any type and length
+        raise ValueError(f"its tags are invalid ({error}).") from None
 
 
 def _decode(file: tifffile.TiffFile, content: bytes, name: str) -> Decoded:

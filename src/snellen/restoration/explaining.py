@@ -30,7 +30,7 @@ class RestorationExplainer(MeanExplainer[Restoration]):
 
     def drawing(self, sample: int) -> Drawing:
         pair = self.task.pair(self.source(sample, "truth"), self.source(sample, "prediction"), None)
-        stack = next(stacks_of(pair, slice(1), self.task.protocol))
+        stack = next(stacks_of(pair, slice(1), self.task.protocol, self.task.reading.orientation))
         channels = 3 if stack.truth.shape[1] >= 3 else 1
         true, own = (
             thinned(side[0, :channels].transpose(1, 2, 0)) / stack.data_range

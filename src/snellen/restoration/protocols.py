@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from snellen.core import options
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
+from snellen.formats.orientation import orientation_option
 
 
 def _crop(value: object) -> int:
@@ -26,10 +27,16 @@ class RestorationProtocol(Protocol):
     data_range: float | None = option(
         None,
         options.number(1e-30, 1e30),
-        "white less black; floats need it (default: 255 for 8 bits, 65535 for 16)",
+        "white minus black; floats need it (default: 255 for 8 bits, 65535 for 16)",
         "L",
     )
     downsample: bool = option(False, options.switch, "shrink to about 256 pixels before SSIM")
+    fourth_band: str | None = option(
+        None,
+        options.one_of("score", "drop"),
+        "score a fourth band or alpha as data, or leave it out (default: drop opaque alpha)",
+        "score|drop",
+    )
     lpips_net: str = option(
         "alex",
         options.one_of("alex", "vgg", "squeeze"),
@@ -45,8 +52,10 @@ class RestorationProtocol(Protocol):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Reading:
-    """Where the network comes from, and where it runs."""
+    """How the images are read, where the network comes from, and where it runs."""
 
+    orientation: str | None = orientation_option()
+    any_values: bool = option(False, options.switch, "score values that do not fit --data-range")
     weights: str | None = option(
         None, os.fspath, "the backbone's weights, if not the official", "PATH"
     )

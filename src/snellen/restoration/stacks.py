@@ -5,12 +5,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from snellen.core.arrays import Array, joined
 from snellen.core.errors import InputError
+from snellen.core.options import spelt
 from snellen.core.pixelwise import Samples
-from snellen.formats.images import without_alpha
-from snellen.formats.photos import RANGES, photo, range_of, stack_of
+from snellen.formats.images import white_of
+from snellen.formats.photos import (
+    RANGES,
+    as_stack,
+    is_volume_file,
+    photo_with_alpha,
+    range_of,
+    stack_of,
+)
+from snellen.formats.pixels import turned_alike
 from snellen.restoration.luma_kernel import mix
 from snellen.restoration.protocols import RestorationProtocol
 
@@ -72,6 +82,13 @@ class Stack(NamedTuple):
         ]
         return np.array(ends, np.float64).transpose(2, 0, 1) / self.data_range
 
+    def position_digests(self) -> Array:
+        """A digest of each truth's pixels in their places, whatever its layout in memory."""
+        digests = np.empty(len(self.truth), np.uint64)
+        for row, planes in enumerate(self.truth):
+            digests[row] = xxhash.xxh3_64_intdigest(_canonical(planes, self.data_range).data) | 1
+        return digests
+
     def require_rgb(self, purpose: str) -> None:
         """Grey counts as RGB."""
         if (count := self.truth.shape[1]) not in (1, 3):
@@ -80,59 +97,118 @@ class Stack(NamedTuple):
             )
 
 
-def stacks_of(samples: Samples, rows: slice, protocol: RestorationProtocol) -> Iterator[Stack]:
+def _canonical(planes: Array, data_range: float) -> Array:
+    """Height x width x channels, as the integers that a file would hold, or else as float32."""
+    if planes.dtype not in RANGES:
+        planes = planes.astype(np.float32, copy=False)
+        for dtype, white in RANGES.items():
+            if data_range == white and planes.min() >= 0 and planes.max() <= white:
+                whole = planes.astype(dtype)
+                planes = whole if np.array_equal(whole, planes) else planes
+    pixels = planes.transpose(1, 2, 0)
+    if pixels.flags.c_contiguous or planes.strides[0] == planes.itemsize:
+        return np.ascontiguousarray(pixels)
+    interleaved = np.empty(pixels.shape, planes.dtype)
+    for channel, plane in enumerate(planes):  # far quicker than one transposing copy
+        interleaved[:, :, channel] = plane
+    return interleaved
+
+
+class Side(NamedTuple):
+    """The truths or the predictions of a stack, as they came."""
+
+    values: Array
+    has_alpha: bool | None = None  # as the file says; None for arrays
+
+
+def stacks_of(
+    samples: Samples, rows: slice, protocol: RestorationProtocol, orientation: str | None
+) -> Iterator[Stack]:
     """Some of the samples, with neighbours of one shape together."""
     places = range(len(samples.ids))[rows]
     if not isinstance(samples.truth, list) and not isinstance(samples.predictions, list):
         names = [(f"truth[{at}]", f"predictions[{at}]") for at in places]
-        true, own = (
-            stack_of(samples.truth[rows], "truth"),
-            stack_of(samples.predictions[rows], "predictions"),
-        )
-        yield _checked(names, true, own, protocol.data_range)
+        true = Side(stack_of(samples.truth[rows], "truth"))
+        predicted = Side(stack_of(samples.predictions[rows], "predictions"))
+        yield _checked(names, true, predicted, protocol)
         return
 
     def read(at: int) -> Stack:
-        name, true = photo(samples.truth[at], f"truth[{at}]")
-        own_name, own = photo(samples.predictions[at], f"predictions[{at}]")
-        return _checked([(name, own_name)], true, own, protocol.data_range)
+        items = samples.truth[at], samples.predictions[at]
+        truth = photo_with_alpha(items[0], f"truth[{at}]")
+        prediction = photo_with_alpha(items[1], f"predictions[{at}]")
+        if is_volume_file(items[0]) != is_volume_file(items[1]):
+            raise InputError(
+                f"Only one of {truth.name} and {prediction.name} is in a format for volumes,"
+                " whose axes may be in either order.",
+                "Save both in one format.",
+            )
+        truth, prediction = turned_alike(truth, prediction, orientation)
+        return _checked(
+            [(truth.name, prediction.name)],
+            Side(as_stack(truth), truth.has_alpha),
+            Side(as_stack(prediction), prediction.has_alpha),
+            protocol,
+        )
 
     for _, run in itertools.groupby(
         map(read, places), lambda one: (one.truth.shape, one.truth.dtype, one.is_whole)
     ):
         alike = list(run)
-        true, own = joined([one.truth for one in alike]), joined([one.predicted for one in alike])
-        yield alike[0]._replace(names=[one.names[0] for one in alike], truth=true, predicted=own)
+        yield alike[0]._replace(
+            names=[one.names[0] for one in alike],
+            truth=joined([one.truth for one in alike]),
+            predicted=joined([one.predicted for one in alike]),
+        )
 
 
-def _checked(names: list[tuple[str, str]], true: Array, own: Array, stated: float | None) -> Stack:
-    name, own_name = names[0]
+def _scored_bands(side: Side, white: float, fourth_band: str | None, name: str) -> Array:
+    """Without alpha, which must be opaque unless the user has said what to do with it."""
+    values = side.values
+    has_four = values.shape[1] == 4
+    if fourth_band == "drop" and (has_four or side.has_alpha):
+        return values[:, :-1]
+    may_be_alpha = has_four if side.has_alpha is None else side.has_alpha
+    if fourth_band == "score" or not may_be_alpha:
+        return values
+    last = values[:, -1]
+    if (last == white).all() or (side.has_alpha and (last == white_of(values)).all()):
+        return values[:, :-1]
+    band = "an alpha channel that" if side.has_alpha else "a fourth band that, as alpha,"
+    raise InputError(
+        f"{name} has {band} is not opaque.",
+        f"If it is data, such as infrared, give {spelt('fourth_band', 'score')}.",
+        f"To leave it out, give {spelt('fourth_band', 'drop')}.",
+    )
+
+
+def _checked(
+    names: list[tuple[str, str]], truth: Side, prediction: Side, protocol: RestorationProtocol
+) -> Stack:
+    true, predicted = truth.values, prediction.values
+    name, predicted_name = names[0]
     depths = [
         "floats" if side.dtype.kind == "f" else f"{8 * side.itemsize}-bit integers"
-        for side in (true, own)
+        for side in (true, predicted)
     ]
     if depths[0] != depths[1]:
-        cause = f"{own_name} holds {depths[1]}, but {name} holds {depths[0]}."
+        cause = f"{predicted_name} holds {depths[1]}, but {name} holds {depths[0]}."
         raise InputError(cause, "Bring both to one bit depth.")
-    data_range = range_of(true, stated, name)
-    true, own = (
-        np.moveaxis(without_alpha(np.moveaxis(side, 1, 3), data_range, title), 3, 1)
-        if side.shape[1] == 4
-        else side
-        for side, title in ((true, name), (own, own_name))
-    )
+    data_range = range_of(true, protocol.data_range, name)
+    true = _scored_bands(truth, data_range, protocol.fourth_band, name)
+    predicted = _scored_bands(prediction, data_range, protocol.fourth_band, predicted_name)
     is_whole = true.dtype.kind != "f"
-    if true.shape[2:] != own.shape[2:]:
-        sizes = [f"{side.shape[3]} x {side.shape[2]}" for side in (true, own)]
-        cause = f"{own_name} has the size {sizes[1]}, but {name} has {sizes[0]}."
+    if true.shape[2:] != predicted.shape[2:]:
+        sizes = [f"{side.shape[3]} x {side.shape[2]}" for side in (true, predicted)]
+        cause = f"{predicted_name} has the size {sizes[1]}, but {name} has {sizes[0]}."
         raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
-    if true.shape[1] != own.shape[1]:
+    if true.shape[1] != predicted.shape[1]:
         cause = (
-            f"The number of channels is {own.shape[1]} in {own_name}, but"
+            f"The number of channels is {predicted.shape[1]} in {predicted_name}, but"
             f" {true.shape[1]} in {name}."
         )
         raise InputError(cause, "Save both as grey, or both as RGB.")
-    if true.dtype != own.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
-        common = np.float32 if max(true.itemsize, own.itemsize) <= 2 else np.float64
-        true, own = true.astype(common, copy=False), own.astype(common, copy=False)
-    return Stack(names, true, own, data_range, is_whole)
+    if true.dtype != predicted.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
+        common = np.float32 if max(true.itemsize, predicted.itemsize) <= 2 else np.float64
+        true, predicted = true.astype(common, copy=False), predicted.astype(common, copy=False)
+    return Stack(names, true, predicted, data_range, is_whole)

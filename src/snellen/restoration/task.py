@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, joined
+from snellen.core.arrays import Array, is_tensor, joined
 from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
@@ -19,7 +19,7 @@ from snellen.core.options import spelt
 from snellen.core.pixelwise import PixelTask, Samples
 from snellen.core.signature import tuple_digests
 from snellen.core.summary import Metric, Summary
-from snellen.core.tally import Table, Tally, one_each
+from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.workers import Workers
 from snellen.formats.photos import PHOTO_ENDINGS, portions, refuse_ambiguous
@@ -27,6 +27,7 @@ from snellen.formats.samples import paired
 from snellen.restoration import distortion
 from snellen.restoration.distortion import Planes
 from snellen.restoration.protocols import PROTOCOLS, Reading, RestorationProtocol
+from snellen.restoration.ranges import STRAY, VALUE_RANGES, require_fitting_range, stray_notes
 from snellen.restoration.stacks import Stack, stacks_of
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ METRICS = [
     Metric("LPIPS", "learned perceptual distance", "lower is better").as_error(),
 ]
 BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: --metrics {},LPIPS"
-STRAY = 0.4  # how far past black or white a value may lie, as a share of the range
+ONE_COLOUR_IMAGE = "Read a 3 x H x W tensor as one colour image. A grey batch is B x 1 x H x W."
 PORTION = 1 << 19  # bytes of small images that are measured together
 
 
@@ -53,6 +54,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.restoration.explaining:RestorationExplainer"
+    kept = ("orientation", "any_values")
     on_request = ("MS-SSIM", "LPIPS")
 
     def __init__(self, **options: Any) -> None:
@@ -66,7 +68,10 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
         refuse_ambiguous(truth, "truth")
-        return paired(truth, predictions, ids, PHOTO_ENDINGS, 3)
+        samples = paired(truth, predictions, ids, PHOTO_ENDINGS, 3)
+        if is_tensor(truth) and truth.ndim == 3 and len(truth) == 3:
+            return samples._replace(inferred=(*samples.inferred, ONE_COLOUR_IMAGE))
+        return samples
 
     def measure_samples(self, samples: Samples) -> Measured:
         lpips = self._lpips if "LPIPS" in self.metrics else None
@@ -75,9 +80,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         outer, inner = self.workers.nested(len(rows))
 
         def measure(part: slice) -> list[tuple[Table, Stack | None]]:
-            stacks = (
-                each.cropped(self.protocol.crop) for each in stacks_of(samples, part, self.protocol)
-            )
+            stacks = (each.cropped(self.protocol.crop) for each in self._stacks(samples, part))
             return [(self._distortion(stack, inner), stack if lpips else None) for stack in stacks]
 
         parts = []
@@ -96,10 +99,15 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
                 parts.append(columns)
         images = {name: joined([part[name] for part in parts]) for name in parts[0]}
         digests = images.pop("digest")
+        tables = {
+            POSITIONS: one_each({"digest": images.pop("positions")}),
+            VALUE_RANGES: one_each({"extremes": images.pop("value extremes")}),
+            "images": one_each(images),
+        }
         facts = {"lpips_net": self.protocol.lpips_net} if lpips else {}
         if lpips:
             facts["weights"] = "published" if lpips.is_official else lpips.weights.sha256[:8]
-        return samples.measured(digests, {"images": one_each(images)}, facts=facts)
+        return samples.measured(digests, tables, facts=facts)
 
     def review(self, tally: Tally) -> Iterable[str]:
         if self._lacks_crop and not self.protocol.crop:
@@ -109,23 +117,10 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
             )
         if tally.facts.get("weights", "published") != "published":
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
-        for at, side in enumerate(("truth's", "predictions'") if self.protocol.data_range else ()):
-            white, extremes = (
-                self.protocol.data_range or 1,
-                tally.tables["images"]["extremes"][:, at],
-            )
-            low, high = extremes[:, 0].min(), extremes[:, 1].max()
-            is_dim = white > 100 and 0 < high * white < 2
-            if (
-                is_dim
-                or high > 1 + STRAY
-                or (low < -STRAY and (at or list(self.metrics) != ["PSNR"]))
-            ):
-                yield (
-                    f"The {side} values run from {low * white:.3g} to {high * white:.3g}, but"
-                    f" black is 0 and white {white:g}."
-                )
-                break
+        stated = self.protocol.data_range
+        require_fitting_range(tally, stated, not self.reading.any_values)
+        if stated and not self.reading.any_values:
+            yield from stray_notes(tally, stated, list(self.metrics) == ["PSNR"])
 
     def summarise(self, tally: Tally) -> Summary:
         tally = tally.in_id_order()
@@ -144,12 +139,15 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     def ssim_maps(self, samples: Samples, rows: slice) -> list[Array]:
         """Height x width x channels for each of some images."""
         maps: list[Array] = []
-        for stack in stacks_of(samples, rows, self.protocol):
+        for stack in self._stacks(samples, rows):
             stack = stack.cropped(self.protocol.crop).in_channels(self.protocol.channels)
             distortion.errors(planes := Planes.of(stack), stack)
             planes = self._for_ssim(stack, planes)
             maps.extend(distortion.similarity_map(planes, self.protocol.window, self.workers))
         return maps
+
+    def _stacks(self, samples: Samples, rows: slice) -> Iterable[Stack]:
+        return stacks_of(samples, rows, self.protocol, self.reading.orientation)
 
     @cached_property
     def _lpips(self) -> "Lpips":
@@ -161,11 +159,18 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
 
     def _distortion(self, stack: Stack, workers: Workers) -> Table:
         protocol, shape = self.protocol, stack.truth.shape[1:]
-        extremes = {"extremes": stack.extremes()} if protocol.data_range else {}
+        original = stack
+        values = np.full((len(stack.truth), 2, 2), np.nan)
+        extremes = {"value extremes": values}
+        if protocol.data_range:
+            extremes["extremes"] = stack.extremes()
+            values[:] = extremes["extremes"] * protocol.data_range
+        elif stack.data_range == 65535:
+            values[:, 0, 1] = stack.truth.max(axis=(1, 2, 3))
         stack = stack.in_channels(protocol.channels)
         squares, means = distortion.errors(planes := Planes.of(stack), stack)
         digests = tuple_digests((*shape, mean) for mean in means.astype(np.float32).tolist())
-        columns = {"digest": digests} | extremes
+        columns = {"digest": digests, "positions": original.position_digests()} | extremes
         if "PSNR" in self.metrics:
             columns["PSNR"] = distortion.psnr(squares, stack.data_range)
         finest = None

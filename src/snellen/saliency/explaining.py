@@ -62,7 +62,7 @@ class SaliencyExplainer(MeanExplainer[Saliency]):
             picture_of(self.source(sample, side), side, colours_of)
             for side in ("truth", "prediction")
         )
-        mask, own, _ = truth_and_map(truth, predicted)
+        mask, own, _ = truth_and_map(truth, predicted, self.task.reading)
         true, values = thinned(mask) > 0, thinned(own.values) / own.full
         marked = values > (own.low + own.high) / 2 / own.full
         layer = layer_of(true.shape, ("false", marked), ("missed", true), ("right", true & marked))

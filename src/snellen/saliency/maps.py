@@ -6,9 +6,11 @@ import numpy as np
 
 from snellen.core.arrays import Array, as_array
 from snellen.core.errors import InputError
+from snellen.core.options import spelt
 from snellen.formats.images import without_alpha
 from snellen.formats.photos import RANGES
-from snellen.formats.pixels import Picture, require_alike
+from snellen.formats.pixels import Picture, require_alike, turned_alike
+from snellen.saliency.protocols import Reading
 
 
 class Map(NamedTuple):
@@ -20,24 +22,23 @@ class Map(NamedTuple):
     full: float
 
 
-def truth_and_map(truth: Picture, predicted: Picture) -> tuple[Array, Map, str]:
-    """The truth as bytes of 0 and 1, the map, and anything odd about them."""
+def truth_and_map(truth: Picture, predicted: Picture, reading: Reading) -> tuple[Array, Map, bool]:
+    """The truth as bytes of 0 and 1, the map, and whether the two seem to be swapped."""
     truth, predicted = _one_channel(truth), _one_channel(predicted)
+    truth, predicted = turned_alike(truth, predicted, reading.orientation)
     require_alike(truth, predicted, (2,))
-    true, own = _scaled(truth), _scaled(predicted)
-    if 0 < true.high <= true.full // 255:
-        cause = (
-            f"{truth.name} holds nothing above {true.high:g}, but foreground is above half of"
-            f" {true.full:g}."
+    true, saliency = _scaled(truth), _scaled(predicted)
+    threshold = 128 if reading.truth_threshold is None else reading.truth_threshold
+    cut = threshold / 255 if true.full == 1 else int(threshold * true.full // 255)
+    if 0 < true.high <= cut and reading.truth_threshold is None:
+        raise InputError(
+            f"{truth.name} holds nothing above {true.high:g}, so it would count as empty:"
+            " foreground is above 128 of 255.",
+            f"If all that is not 0 is foreground, give {spelt('truth_threshold', 0)}.",
+            f"If it is empty, give {spelt('truth_threshold', 128)}.",
         )
-        raise InputError(cause, "Save the foreground as 255 in 8 bits, or pass an array of bool.")
-    cut = 128 / 255 if true.full == 1 else 128 * int(true.full) // 255
-    note = ""
-    if 0 < true.high <= cut:
-        note = f"{truth.name} is not black, but counts as empty: foreground is above {cut:g}."
-    elif _is_binary(own) and len(np.unique(true.values[::4, ::4])) > 32:
-        note = f"{truth.name} is soft and {predicted.name} is a mask. The truth comes first."
-    return (true.values > cut).view(np.uint8), own, note
+    seems_swapped = _is_binary(saliency) and len(np.unique(true.values[::4, ::4])) > 32
+    return (true.values > cut).view(np.uint8), saliency, seems_swapped
 
 
 def _is_binary(own: Map) -> bool:

@@ -33,7 +33,8 @@ class Counted(NamedTuple):
 def counted(truth: Array, own: Map, protocol: SaliencyProtocol, wants_weighted: bool) -> Counted:
     """Everything that needs the pixels."""
     sums = margins(truth)
-    area, moments = int(sums[0].sum()), [int(side @ np.arange(len(side))) for side in sums]
+    area = int(sums[0].sum(dtype=np.int64))
+    moments = [int(side @ np.arange(len(side), dtype=np.int64)) for side in sums]
     centre = [moment / max(area, 1) for moment in moments]
     cuts = [1 + (math.floor(at + 0.5) if protocol.centroid == "up" else round(at)) for at in centre]
     counter = Counter(THRESHOLDS, protocol.thresholds == "bytes", own.low, own.high, own.full)

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from snellen.core.options import rule
+from snellen.core import options
+from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
+from snellen.formats.orientation import orientation_option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +20,19 @@ class SaliencyProtocol(Protocol):
     )
     e_positive: str = rule(">", "how E compares the map with a threshold; F uses >=", ">", ">=")
     centroid: str = rule("up", "how S rounds a centroid that is a half", "up", "even")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """What the files mean. Both options show in the truth's fingerprint where they change it."""
+
+    truth_threshold: float | None = option(
+        None,
+        options.number(0, 254),
+        "the truth's foreground is above this, out of 255 (default: 128)",
+        "T",
+    )
+    orientation: str | None = orientation_option()
 
 
 _ALL = (

@@ -4,27 +4,29 @@ The tally's ``images`` has each image's measures, its ``pixels`` off and on the 
 of each are marked at the 256 thresholds of F (``f_marked``) and of E (``e_marked``).
 """
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from snellen.core.arrays import Array, Floats
 from snellen.core.eager import Measured
 from snellen.core.ids import Id
 from snellen.core.means import mean_scores, score_sheet
-from snellen.core.options import NoOptions
-from snellen.core.pixelwise import PixelTask, Samples, first_of
+from snellen.core.pixelwise import PixelTask, Samples
 from snellen.core.signature import tuple_digests
 from snellen.core.summary import Metric, Summary
-from snellen.core.tally import Table, Tally, one_each
+from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.formats.images import colours_of
 from snellen.formats.photos import PHOTO_ENDINGS
 from snellen.formats.samples import paired, pictures
 from snellen.saliency import measuring
+from snellen.saliency.checks import KINDS, require_plain_sides
 from snellen.saliency.maps import truth_and_map
-from snellen.saliency.protocols import PROTOCOLS, SaliencyProtocol
+from snellen.saliency.protocols import PROTOCOLS, Reading, SaliencyProtocol
 
 OVER_ONE = (0.0, 2.0)  # E is divided by the pixels less one
 METRICS = [
@@ -41,7 +43,7 @@ METRICS = [
 PEAKS = {"maxF": "F", "maxE": "E"}  # of curves that are averaged first
 
 
-class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
+class Saliency(PixelTask[SaliencyProtocol, Reading]):
     """A map of values from 0 to 1, against a mask."""
 
     name = "saliency"
@@ -49,7 +51,8 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
     truth_help = "a mask whose foreground is above 128, or a folder of them"
     predictions_help = "grey maps, with the same stems and sizes"
     protocols = PROTOCOLS
-    reading_type = NoOptions
+    reading_type = Reading
+    kept = ("truth_threshold", "orientation")
     explainer = "snellen.saliency.explaining:SaliencyExplainer"
 
     def available_metrics(self) -> list[Metric]:
@@ -61,11 +64,15 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
 
     def measure_samples(self, samples: Samples) -> Measured:
         def count(at: int) -> tuple[Any, ...]:
-            truth, own, note = truth_and_map(*pictures(samples, at, colours_of))
-            return *measuring.counted(truth, own, self.protocol, "weightedF" in self.metrics), note
+            sides = pictures(samples, at, colours_of)
+            truth, saliency, seems_swapped = truth_and_map(*sides, self.reading)
+            counts = measuring.counted(truth, saliency, self.protocol, "weightedF" in self.metrics)
+            is_zero_one = saliency.full > 1 and saliency.high <= 1
+            kind = seems_swapped, is_zero_one, is_zero_one and saliency.low == 1
+            return *counts, xxhash.xxh3_64_intdigest(truth.data) | 1, kind
 
         found = self.each_of(samples, count, "measuring")
-        *columns, truths, notes = zip(*found, strict=True)
+        *columns, truths, positions, kinds = zip(*found, strict=True)
         moments, bins, adaptive, weighted = map(np.array, columns)
         passing = bins[..., ::-1].cumsum(axis=3, dtype=np.int32)[..., ::-1]
         pixels, for_e = passing[:, 0, :, 0].copy(), int(self.protocol.e_positive == ">")
@@ -81,9 +88,17 @@ class Saliency(PixelTask[SaliencyProtocol, NoOptions]):
         }
         for name, curves in curves_of(images).items():
             images[f"mean{name}"] = curves.mean(axis=1)
-        return samples.measured(
-            tuple_digests(truths), {"images": one_each(images)}, notes=first_of(notes)
-        )
+        titles = "seems_swapped", "is_zero_one", "is_all_one"
+        tables = {
+            "images": one_each(images),
+            POSITIONS: one_each({"digest": np.array(positions, np.uint64)}),
+            KINDS: one_each(dict(zip(titles, np.array(kinds).T.copy(), strict=True))),
+        }
+        return samples.measured(tuple_digests(truths), tables)
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        require_plain_sides(tally, self.reading.truth_threshold is not None)
+        return ()
 
     def summarise(self, tally: Tally) -> Summary:
         tally = tally.in_id_order()
