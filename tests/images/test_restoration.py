@@ -139,7 +139,7 @@ def test_alpha_in_arrays_is_dropped_or_refused_and_gray_rounds_any_integers():
         evaluate(*rgba)
     wide = evaluate(*sides.astype(int), channels="gray", data_range=255)
     assert wide["PSNR"] == evaluate(*sides, channels="gray")["PSNR"]
-    with pytest.warns(InputWarning, match="predictions' values"):
+    with pytest.raises(InputError, match="predictions' values"):
         evaluate(sides[0] / 255, sides[1] / 1, data_range=1)
 
 

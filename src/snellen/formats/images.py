@@ -11,6 +11,7 @@ from snellen.formats.decoded import Decoded
 
 Decoder = Callable[[Decoded, str], Array]  # of an image and its name
 ID_BITS = 0xFFFFFF
+ID_WEIGHTS = np.array([1, 256, 65536], np.int32)
 
 
 def stored_values(image: Decoded, name: str) -> tuple[Array, bool]:
@@ -50,11 +51,11 @@ def ids_of(image: Decoded, name: str) -> Array:
     """R + 256 G + 65536 B, or grey values as they are."""
     require_lossless(image.lossy, name)
     if image.padded is not None:
-        ids = image.padded.view("<i4")[:, :, 0]
+        ids: Array = image.padded.view("<i4")[:, :, 0]
         ids &= ID_BITS  # which clears only the padding
         return ids
     if image.palette is not None:
-        return _whole_palette(image)[:, :3].dot(np.array([1, 256, 65536], np.int32))[image.values]
+        return np.asarray(_whole_palette(image)[:, :3] @ ID_WEIGHTS).take(image.values)
     values = image.values
     if values.ndim != 3 or image.is_volume or values.shape[2] < 3:
         return stored_values(image, name)[0]
@@ -62,7 +63,7 @@ def ids_of(image: Decoded, name: str) -> Array:
         raise InputError(f"{name} is RGB of more than 8 bits.", "Save it with 8 bits a channel.")
     if values.shape[2] == 4:
         return np.ascontiguousarray(values).view("<i4")[:, :, 0] & ID_BITS
-    return np.asarray(values[:, :, :3] @ np.array([1, 256, 65536], np.int32))
+    return np.asarray(values[:, :, :3] @ ID_WEIGHTS)
 
 
 def require_lossless(lossy: str, name: str) -> None:

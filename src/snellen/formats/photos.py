@@ -16,7 +16,7 @@ from snellen.formats.pixels import VOLUME_ENDINGS, Picture, picture_of, read_sou
 PHOTO_ENDINGS = frozenset(
     {".bmp", ".gif", ".jpeg", ".jpg", ".npy", ".png", ".tif", ".tiff", ".webp"}
 )
-RANGES = {np.dtype(np.uint8): 255.0, np.dtype(np.uint16): 65535.0}
+RANGES: dict[np.dtype[Any], float] = {np.dtype(np.uint8): 255.0, np.dtype(np.uint16): 65535.0}
 USUAL_CHANNELS = 4
 
 

@@ -84,7 +84,7 @@ def _nifti(path: str) -> Volume:
     limit_voxels(image.shape, path)
     proxy = image.dataobj
     stored = _nifti_voxels(path, proxy.offset, proxy.shape, proxy.dtype)
-    values = apply_read_scaling(stored, np.asarray(proxy.slope), np.asarray(proxy.inter))
+    values = apply_read_scaling(stored, np.float64(proxy.slope), np.float64(proxy.inter))
     spacing = np.array(header.get_zooms(), np.float64) * unit
     directions = None
     if header["qform_code"] or header["sform_code"]:

@@ -1,14 +1,24 @@
 """Check, once for the whole set, that the masks and the maps are what they seem.
 
 The tally's ``kinds`` says of each image whether its truth is soft while its map is a mask, and
-whether its map holds bytes of only 0 and 1, or only 1.
+its map's least and greatest value, and the value that stands for white.
 """
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from snellen.core.errors import InputError
 from snellen.core.options import spelt
-from snellen.core.tally import Tally
+from snellen.core.tally import Table, Tally, one_each
 
 KINDS = "kinds"
+
+
+def kinds_table(rows: Sequence[tuple[bool, float, float, float]]) -> Table:
+    """The table, from a row for each image."""
+    titles = "seems_swapped", "low", "high", "full"
+    return one_each(dict(zip(titles, map(np.array, zip(*rows, strict=True)), strict=True)))
 
 
 def require_plain_sides(tally: Tally, has_threshold: bool) -> None:
@@ -22,7 +32,9 @@ def require_plain_sides(tally: Tally, has_threshold: bool) -> None:
             "The truth comes first.",
             f"If it does, and is soft, give {spelt('truth_threshold', 128)}.",
         )
-    if kinds["is_zero_one"].all() and kinds["is_all_one"].any():
+    low, high = kinds["low"], kinds["high"]
+    are_zero_one_masks = (kinds["full"] > 1).all() and high.max() == 1 and (low < high).any()
+    if are_zero_one_masks and low.max() == 1:
         raise InputError(
             "The maps hold only 0 and 1 out of 255, so one that is all 1 would count as black.",
             "Save the foreground as 255, or pass arrays of bool.",

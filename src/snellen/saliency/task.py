@@ -24,7 +24,7 @@ from snellen.formats.images import colours_of
 from snellen.formats.photos import PHOTO_ENDINGS
 from snellen.formats.samples import paired, pictures
 from snellen.saliency import measuring
-from snellen.saliency.checks import KINDS, require_plain_sides
+from snellen.saliency.checks import KINDS, kinds_table, require_plain_sides
 from snellen.saliency.maps import truth_and_map
 from snellen.saliency.protocols import PROTOCOLS, Reading, SaliencyProtocol
 
@@ -67,8 +67,7 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
             sides = pictures(samples, at, colours_of)
             truth, saliency, seems_swapped = truth_and_map(*sides, self.reading)
             counts = measuring.counted(truth, saliency, self.protocol, "weightedF" in self.metrics)
-            is_zero_one = saliency.full > 1 and saliency.high <= 1
-            kind = seems_swapped, is_zero_one, is_zero_one and saliency.low == 1
+            kind = seems_swapped, saliency.low, saliency.high, saliency.full
             return *counts, xxhash.xxh3_64_intdigest(truth.data) | 1, kind
 
         found = self.each_of(samples, count, "measuring")
@@ -88,11 +87,10 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
         }
         for name, curves in curves_of(images).items():
             images[f"mean{name}"] = curves.mean(axis=1)
-        titles = "seems_swapped", "is_zero_one", "is_all_one"
         tables = {
             "images": one_each(images),
             POSITIONS: one_each({"digest": np.array(positions, np.uint64)}),
-            KINDS: one_each(dict(zip(titles, np.array(kinds).T.copy(), strict=True))),
+            KINDS: kinds_table(kinds),
         }
         return samples.measured(tuple_digests(truths), tables)
 
