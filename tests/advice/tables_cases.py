@@ -54,6 +54,51 @@ PATIENTS = files("patients", t_csv="patient,label / 7,0 / 8,1", p_csv="patient,l
 
 CASES = [
     Case(
+        files("class_and_confidence", t_csv="label / 0 / 1", p_csv="class,score / 0,.9 / 1,.8"),
+        CLASSIFY,
+        "either",
+        "--prediction-column class --score-column score",
+        {"top1": 1},
+    ),
+    Case(
+        files("columns_of_indexes", t_csv="label / 0 / 1", p_csv="p0,p1 / .9,.1 / .2,.8"),
+        CLASSIFY,
+        "class indexes",
+        "--prediction-column p0,p1",
+        {"top1": 1},
+    ),
+    Case(
+        files(
+            "row_numbers",
+            t_csv="n,name,label / 1,a,0 / 2,b,1",
+            p_csv="n,name,label / 1,b,1 / 2,a,0",
+        ),
+        CLASSIFY,
+        "different orders",
+        "--id-column name",
+        {"top1": 1},
+    ),
+    Case(
+        files(
+            "repeated_names",
+            t_csv="name,value / a,1 / a,2 / b,3",
+            p_csv="name,value / b,3 / a,1 / a,2",
+        ),
+        REGRESS,
+        "different orders",
+        "sort them alike",
+        {"MAE": 0},
+        files("", p_csv="name,value / a,1 / a,2 / b,3"),
+    ),
+    Case(
+        files("minus_one", t_csv="label" + " / 0 / 1" * 5, p_csv="label" + " / -1 / 1" * 5),
+        CLASSIFY,
+        "negative label",
+        "Write it alike",
+        {"top1": 1},
+        files("", p_csv="label" + " / 0 / 1" * 5),
+    ),
+    Case(
         CONFIDENCE,
         CLASSIFY,
         "either",

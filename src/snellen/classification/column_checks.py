@@ -61,12 +61,11 @@ def check_score_column(
     if not is_confidence(predictions.titles[0]):
         check_label_column(rows, truth, indexes)
         return
-    true = [truth.found[code] for code in truth.codes.tolist()]
     is_marked = (predictions.values >= threshold).tolist()
     for title in predictions.unread:
         labels = _unread_labels(predictions, title, indexes)
         if not is_prediction(title):
-            is_own = title not in rows.truth.unread and not is_row_name(title) and labels != true
+            is_own = title not in rows.truth.unread and not is_row_name(title)
             are_labels = set(labels) <= {*truth.found, 0, 1}
             if not (is_own and are_labels and predictions.values.min() >= 0.5):
                 continue
@@ -96,6 +95,16 @@ def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id])
                 f"For the scores, give {column_option('prediction_column', *titles)}.",
                 f"For the labels, give {column_option('prediction_column', title)}.",
             )
+    has_only_names = all(isinstance(key, str) for key in keys)
+    if has_only_names and set(truth.found) <= set(range(len(keys))):
+        raise InputError(
+            f"{truth.side.name} has class indexes, but the columns of {predictions.name} are"
+            f" {listed(titles)}.",
+            "If those are the classes from 0 on, give"
+            f" {column_option('prediction_column', *titles)}.",
+            "Otherwise list the names in order with --classes, or name the column of predicted"
+            " labels with --prediction-column.",
+        )
     known = {str(key).casefold() for key in (*truth.found, *indexes.values())}
     unseen = [at for at, key in enumerate(keys) if str(key).casefold() not in known]
     strays = _columns_of_no_class(predictions, unseen)

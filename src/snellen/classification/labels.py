@@ -1,6 +1,7 @@
 """Labels, which are whole numbers or names, and the classes that they stand for."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -39,7 +40,10 @@ def label_of(value: Any) -> Id | None:
 
 def spelling_key(name: str) -> str:
     """``Traffic-light`` is spelt like ``traffic light``. One letter keeps its case."""
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", name.casefold()) if len(name) > 1 else name
+    if len(name) == 1:
+        return name
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", re.sub(r"(?<=\w\w)\.$", "", folded))
 
 
 def indexes_of(names: Mapping[Id, str], has_numeral_names: bool) -> dict[Id, Id]:

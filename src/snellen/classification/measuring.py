@@ -159,7 +159,8 @@ class Measuring:
         _refuse_argsort(predictions)
         column_checks.check_class_columns(predictions, truth, self.indexes)
         keys = self._keys(predictions.titles, predictions.values.shape[1])
-        if predictions.is_named and self.names and self.names.keys().isdisjoint(keys):
+        has_indexes = all(isinstance(label, int) for label in truth.found)
+        if predictions.is_named and has_indexes and all(isinstance(key, str) for key in keys):
             predictions = predictions._replace(titles=None)  # they pair with the classes in order
             keys = list(range(len(keys)))
         classes, positions = self._columns(predictions), positions_of(keys)

@@ -14,7 +14,7 @@ from snellen.core.ids import Id, moves
 from snellen.core.options import spelt
 from snellen.core.tally import Tally
 
-FEWEST_TO_SHIFT = 10  # samples, among which a shift of the labels is no accident
+FEWEST_TO_SHIFT = 10  # samples, among which another numbering of the labels is no accident
 
 
 def settled(tally: Tally) -> Tally:
@@ -112,7 +112,7 @@ def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
     if kind == "labels":
         _refuse_other_naming(tally, true)
     if kind != "multi-class":
-        yield from _case_twins([tally.classes[key] for key in true])
+        _refuse_near_spellings([key for key in true if isinstance(key, str)])
     if "predicted" in tally.tables and len(true) > 1:
         strays = _supports(tally, "predicted") * (_supports(tally, "rows") == 0)
         if strays.sum() > 0.9 * len(tally):
@@ -157,6 +157,11 @@ def _refuse_other_naming(tally: Tally, true: list[Id]) -> None:
             f" {listed(predicted, 4)}.",
             "List the names, in the order of their indexes, with --classes.",
         )
+    if {tuple(true), tuple(predicted)} == {(0, 1), (-1, 1)} and len(tally) >= FEWEST_TO_SHIFT:
+        raise InputError(
+            f"The negative label is {true[0]} in the truth, but {predicted[0]} in the predictions.",
+            "Write it alike on both sides.",
+        )
     if true_types | predicted_types != {int} or len(tally) < FEWEST_TO_SHIFT or len(true) < 2:
         return
     shift = int(predicted[0]) - int(true[0])
@@ -171,10 +176,14 @@ def _refuse_other_naming(tally: Tally, true: list[Id]) -> None:
         )
 
 
-def _case_twins(names: list[str]) -> Iterator[str]:
+def _refuse_near_spellings(names: list[str]) -> None:
+    """Names that a class list has are known by their indexes, and so are not among these."""
     by_spelling: dict[str, list[str]] = {}
     for name in names:
         by_spelling.setdefault(spelling_key(name), []).append(name)
     twins = [name for group in by_spelling.values() if len(group) > 1 for name in group]
     if twins:
-        yield f"The truth has {listed(twins, 4)}, spelt nearly alike, as separate classes."
+        raise InputError(
+            f"The truth has {listed(twins, 4)}, which are spelt nearly alike.",
+            "Spell each class in one way. If they are separate, list every class with --classes.",
+        )

@@ -137,7 +137,8 @@ class Wanted(NamedTuple):
     def landmarks(self) -> list[str]:
         """The titles by which a header is known."""
         named = [*(self.named or ()), self.id_title, self.confidence_title]
-        return ["id", *self.usual, *(column_key(title) for title in named if title)]
+        named_keys = [column_key(title) for title in named if title]
+        return ["id", *self.usual, *named_keys, *OTHER_IDS]
 
     def choose(self, name: str, titles: list[str]) -> Choice:
         """The columns that are named; or else the usual one, the other side's, or all."""
@@ -206,6 +207,10 @@ class Wanted(NamedTuple):
         if is_classifier and len(others) > 1 and not has_confidence:
             return others  # the scores that it was taken from
         cause = f"{name} has predictions beside other columns, so it is not clear which to score."
+        if is_classifier and has_confidence:
+            advice = "Name the labels with --prediction-column, their confidence with"
+            advice += " --score-column, and the truth with --truth-column."
+            raise unclear_table(cause, titles, advice)
         raise unclear_table(cause, titles)
 
 

@@ -63,7 +63,7 @@ def joined_rows(
             raise InputError("join_by (--join-by) has no use here: both sides have ids.")
         if not are_alike:
             predictions = _by_id(truth, predictions, truth.ids)
-    elif ids and predictions.ids and not join_by and sorted_alike(ids, predictions.ids):
+    elif ids and predictions.ids and not join_by and _have_same_ids(ids, predictions.ids):
         predictions = _by_id(truth, predictions, ids)
     else:
         _require_equal_counts(truth, predictions)
@@ -78,7 +78,7 @@ def joined_rows(
     return Joined(numbers if ids is None else ids, ids is not None, truth, predictions, inferred)
 
 
-def sorted_alike(one: Sequence[Id], other: Sequence[Id]) -> bool:
+def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
     """Whether two lists have the same ids, each once."""
     return len(one) == len(other) == len(set(one)) and set(one) == set(other)
 
@@ -148,6 +148,7 @@ def _by_names_or_position(truth: Side, predictions: Side) -> tuple[Side, tuple[s
         if order is not None:
             titles = listed(dict.fromkeys([true.title, predicted.title]))
             return predictions.take_rows(order), (f"Rows were joined by {titles}.",)
+    _refuse_reordered_text(truth, predictions)
     if are_in_step:
         return predictions, ()
     for side, other in ((truth, predictions), (predictions, truth)):
@@ -181,7 +182,8 @@ def _are_distinct_names(values: list[object]) -> bool:
 
 
 def _is_counting(cells: list[str]) -> bool:
-    return all(cell == str(number) for number, cell in enumerate(cells))
+    first = 1 if cells[:1] == ["1"] else 0
+    return all(cell == str(number) for number, cell in enumerate(cells, first))
 
 
 def _order_by(true: _Names, predicted: _Names, both: str) -> list[int] | None:
@@ -195,7 +197,7 @@ def _order_by(true: _Names, predicted: _Names, both: str) -> list[int] | None:
     is_one_title = column_key(true.title) == column_key(predicted.title)
     is_index = not (true.title and predicted.title)
     are_ids = true.is_id and predicted.is_id
-    if sorted_alike(first, second):
+    if _have_same_ids(first, second):
         if are_ids:
             places = positions_of(second)
             return [places[key] for key in first]
@@ -230,6 +232,20 @@ def _order_by(true: _Names, predicted: _Names, both: str) -> list[int] | None:
             BY_POSITION,
         )
     return None
+
+
+def _refuse_reordered_text(truth: Side, predictions: Side) -> None:
+    """A column such as ``patient`` may repeat its values, and still show two orders."""
+    for title in filter(predictions.unread.__contains__, truth.unread):
+        true, predicted = (list(map(str, side.unread[title])) for side in (truth, predictions))
+        if true == predicted or all(map(is_number, true)) or Counter(true) != Counter(predicted):
+            continue
+        raise InputError(
+            f"{truth.name} and {predictions.name} have the same values of {shown(title)} in"
+            " different orders.",
+            "Add a column of ids to both, or sort them alike.",
+            BY_POSITION,
+        )
 
 
 def _refuse_shuffled_positions(side: Side, other: Side) -> None:

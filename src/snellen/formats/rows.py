@@ -104,7 +104,7 @@ def read_sides(
     _require_options_used(true, predicted, true_wanted, predicted_wanted)
     if predictions is None or _are_one_source(truth, predictions):
         _refuse_column_against_itself(true, predicted)
-        true = _without_unread(true, predicted.titles or ())
+        true = _without_unread(true, predicted.titles or predicted_wanted.named or ())
         true = _without_unread(true, [predicted_wanted.confidence_title or ""])
         predicted = _without_unread(predicted, true.titles or ())
         return _with_skipped_line(true), predicted

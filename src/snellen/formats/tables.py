@@ -201,6 +201,8 @@ class Table:
         numeric: Callable[[list[str]], list[int]] | None,
     ) -> None:
         opening = list(itertools.islice(text, MOST_TITLE_LINES + 2))
+        if numeric and len(opening) <= MOST_TITLE_LINES and not "".join(opening).strip():
+            raise InputError(f"{self.name} is empty.")
         if numeric and _are_bare_numbers(opening, landmarks):
             self._read_bare(itertools.chain(opening, text))
             return
