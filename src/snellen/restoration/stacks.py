@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
 from snellen.core.arrays import Array, joined
 from snellen.core.errors import InputError
@@ -82,36 +81,12 @@ class Stack(NamedTuple):
         ]
         return np.array(ends, np.float64).transpose(2, 0, 1) / self.data_range
 
-    def position_digests(self) -> Array:
-        """A digest of each truth's pixels in their places, whatever its layout in memory."""
-        digests = np.empty(len(self.truth), np.uint64)
-        for row, planes in enumerate(self.truth):
-            digests[row] = xxhash.xxh3_64_intdigest(_canonical(planes, self.data_range).data) | 1
-        return digests
-
     def require_rgb(self, purpose: str) -> None:
         """Grey counts as RGB."""
         if (count := self.truth.shape[1]) not in (1, 3):
             raise InputError(
                 f"{self.names[0][0]} has {count} channels, but {purpose} needs 1 or 3."
             )
-
-
-def _canonical(planes: Array, data_range: float) -> Array:
-    """Height x width x channels, as the integers that a file would hold, or else as float32."""
-    if planes.dtype not in RANGES:
-        planes = planes.astype(np.float32, copy=False)
-        for dtype, white in RANGES.items():
-            if data_range == white and planes.min() >= 0 and planes.max() <= white:
-                whole = planes.astype(dtype)
-                planes = whole if np.array_equal(whole, planes) else planes
-    pixels = planes.transpose(1, 2, 0)
-    if pixels.flags.c_contiguous or planes.strides[0] == planes.itemsize:
-        return np.ascontiguousarray(pixels)
-    interleaved = np.empty(pixels.shape, planes.dtype)
-    for channel, plane in enumerate(planes):  # far quicker than one transposing copy
-        interleaved[:, :, channel] = plane
-    return interleaved
 
 
 class Side(NamedTuple):

@@ -26,9 +26,11 @@ from snellen.formats.photos import PHOTO_ENDINGS, portions, refuse_ambiguous
 from snellen.formats.samples import paired
 from snellen.restoration import distortion
 from snellen.restoration.distortion import Planes
+from snellen.restoration.positions import position_digests
 from snellen.restoration.protocols import PROTOCOLS, Reading, RestorationProtocol
 from snellen.restoration.ranges import STRAY, VALUE_RANGES, require_fitting_range, stray_notes
 from snellen.restoration.stacks import Stack, stacks_of
+from snellen.restoration.tables import TABLES
 
 if TYPE_CHECKING:
     from snellen.networks.lpips import Lpips
@@ -54,6 +56,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.restoration.explaining:RestorationExplainer"
+    tally_tables = TABLES
     kept = ("orientation", "any_values")
     on_request = ("MS-SSIM", "LPIPS")
 
@@ -170,7 +173,10 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         stack = stack.in_channels(protocol.channels)
         squares, means = distortion.errors(planes := Planes.of(stack), stack)
         digests = tuple_digests((*shape, mean) for mean in means.astype(np.float32).tolist())
-        columns = {"digest": digests, "positions": original.position_digests()} | extremes
+        columns = {
+            "digest": digests,
+            "positions": position_digests(original.truth, original.data_range),
+        } | extremes
         if "PSNR" in self.metrics:
             columns["PSNR"] = distortion.psnr(squares, stack.data_range)
         finest = None

@@ -27,6 +27,7 @@ from snellen.saliency import measuring
 from snellen.saliency.checks import KINDS, kinds_table, require_plain_sides
 from snellen.saliency.maps import truth_and_map
 from snellen.saliency.protocols import PROTOCOLS, Reading, SaliencyProtocol
+from snellen.saliency.tables import TABLES
 
 OVER_ONE = (0.0, 2.0)  # E is divided by the pixels less one
 METRICS = [
@@ -52,6 +53,7 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
     predictions_help = "grey maps, with the same stems and sizes"
     protocols = PROTOCOLS
     reading_type = Reading
+    tally_tables = TABLES
     kept = ("truth_threshold", "orientation")
     explainer = "snellen.saliency.explaining:SaliencyExplainer"
 
