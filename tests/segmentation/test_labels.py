@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from snellen.geometry import labels
+from snellen.geometry import labels, positions
 from tests.segmentation.maps import blocks
 
 pytestmark = pytest.mark.kernels
@@ -46,4 +46,17 @@ def test_bands_are_what_erosion_removes(seed, ratio):
     depth = max(1, round(ratio * np.hypot(*picture.shape)))
     for segment in (1, 2, 3):
         expected[ndimage.binary_erosion(expected == segment, np.ones((3, 3)), depth)] = -1
-    assert (labels.banded(picture, values, segments, ratio) == expected.ravel()).all()
+    assert (labels.banded(picture, values, segments, ratio) == expected).all()
+
+
+@pytest.mark.parametrize("shape", [(7, 130), (300, 200), (5, 6, 70)])
+@pytest.mark.parametrize("is_noisy", [False, True])
+def test_position_weights_are_summed_alike_on_every_route(shape, is_noisy):
+    rng = np.random.default_rng(0)
+    flat = rng.integers(0, 4, (2, np.prod(shape)), np.uint8)
+    truth, predicted = (flat if is_noisy else np.sort(flat)).reshape(2, *shape)
+    weights = positions.weights_on("cpu", shape).numpy().reshape(shape)
+    for form in (np.ascontiguousarray, np.asfortranarray, torch.tensor):
+        pairs, places = labels.count_placed_pairs(form(truth), form(predicted))
+        masks = [(truth == a) & (predicted == b) for a, b in zip(*pairs[:2], strict=True)]
+        assert places.tolist() == [weights[mask].sum() % 2**32 for mask in masks]

@@ -99,7 +99,7 @@ def test_nrrd_pairs_with_nifti(tmp_path):
     [
         (np.array([[-2.5, 3.1]]), "logits"),
         (np.array([[np.nan, 1]]), "NaN"),
-        (np.array([[70000, 1]]), "65,535"),
+        (np.array([[-7, 1]]), "outside 0 to"),
         (np.zeros((1, 8, 8, 2)), "channels last"),
         (np.zeros((1, 1, 2)), "batch of masks or one volume"),
         (torch.zeros(1, 1, 2), "batch of masks or one volume"),
@@ -134,9 +134,9 @@ def test_forms_of_one_mask(truth, predictions, options):
     )
 
 
-def test_another_origin_is_noted(tmp_path):
+def test_another_origin_is_refused(tmp_path):
     for name, shift in (("t.nii", 0), ("p.nii", 50)):
         affine = nibabel.affines.from_matvec(np.eye(3), [shift, 0, 0])
         nibabel.save(nibabel.Nifti1Image(np.stack([MASK] * 2), affine), tmp_path / name)
-    with pytest.warns(snellen.InputWarning, match="is 50 from the truth's"):
+    with pytest.raises(snellen.InputError, match="is 50 from that of"):
         evaluate(tmp_path / "t.nii", tmp_path / "p.nii")

@@ -185,6 +185,6 @@ def test_cityscapes_ids_in_arrays():
     )
 
 
-def test_things_without_instances_are_noted():
-    with pytest.warns(snellen.InputWarning, match="no instances"):
+def test_things_without_instances_are_refused():
+    with pytest.raises(snellen.InputError, match="classes alone"):
         evaluate(np.ones((2, 4, 4), int), np.ones((2, 4, 4), int), things=[1])

@@ -69,9 +69,9 @@ def test_the_per_image_mean_is_another_number():
     assert result["mIoU_per_image"] == pytest.approx(((2 / 3 + 1 / 2) / 2 + 3 / 4) / 2)
 
 
-def test_labels_that_are_one_off_are_noted():
+def test_labels_that_are_one_off_are_refused():
     truth = np.arange(1, 5).reshape(2, 2)
-    with pytest.warns(snellen.InputWarning, match="one label lower"):
+    with pytest.raises(snellen.InputError, match="label one lower"):
         evaluate(truth, truth - 1, ignore=0)
 
 

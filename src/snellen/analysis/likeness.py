@@ -6,6 +6,7 @@ import numpy as np
 
 from snellen.core.errors import InputError, counted, listed, shown
 from snellen.core.ids import moves
+from snellen.core.protocol import UNRECORDED
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
 from snellen.core.tally import truths_differ
@@ -37,7 +38,9 @@ def unlike_settings(one: Result, other: Result, apart: Collection[str] = ()) -> 
         return
     first, second = (run.protocol.settings() | run.tally.facts for run in (one, other))
     for name in first:
-        if name in second and name not in apart and first[name] != second[name]:
+        if name not in second or name in apart or UNRECORDED in (first[name], second[name]):
+            continue
+        if first[name] != second[name]:
             yield (
                 f"{name.replace('_', '-')}: {setting_text(first[name])} against"
                 f" {setting_text(second[name])}"

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from snellen.core.protocol import UNRECORDED
+
 FORMAT = 2
 Manifest = dict[str, Any]
 
@@ -17,7 +19,16 @@ def migrated(manifest: Manifest) -> Manifest:
 def _from_format_1(manifest: Manifest) -> Manifest:
     """Format 1 did not record what was inferred, or why a metric is undefined."""
     tally = manifest["tally"] | {"inferred": []}
+    if manifest["task"] == "panoptic":
+        manifest = _with_panoptic_rules(manifest)
     return manifest | {"inferred": [], "why_undefined": {}, "tally": tally}
+
+
+def _with_panoptic_rules(manifest: Manifest) -> Manifest:
+    """Format 1 kept ``things`` among the options, and did not keep ``ignore``."""
+    options = dict(manifest["options"])
+    rules = {"things": options.pop("things"), "ignore": UNRECORDED}
+    return manifest | {"options": options, "protocol": manifest["protocol"] | rules}
 
 
 _STEPS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_format_1}

@@ -4,9 +4,10 @@ import numpy as np
 
 from snellen.cli.arguments import Parser, add_options
 from snellen.core.errors import InputError, printable
-from snellen.core.files import drafted, require_other
+from snellen.core.files import require_other
+from snellen.core.output_kinds import SSIM_MAP
 from snellen.formats.folders import ending_of
-from snellen.formats.images import write_png
+from snellen.report.ssim_maps import write_ssim_map
 from snellen.restoration import ssim_map as map_of
 from snellen.restoration.task import Restoration
 
@@ -24,12 +25,7 @@ def ssim_map(arguments: list[str]) -> None:
     output = options.pop("output")
     if ending_of(output) not in (".png", ".npy"):
         raise InputError(f"{output} must end in .png or .npy.")
-    require_other(output, options["truth"], options["prediction"])
+    require_other(output, options["truth"], options["prediction"], kind=SSIM_MAP)
     values = map_of(**options)
-    with drafted(output) as draft:
-        if ending_of(output) == ".png":
-            write_png(draft, (values.mean(axis=2).clip(0, 1) * 255).round().astype(np.uint8))
-        else:
-            with open(draft, "wb") as file:
-                np.save(file, values)
+    write_ssim_map(output, values)
     print(f"Wrote {printable(output)}. Its mean is {values.mean(dtype=np.float64):.4f}.")

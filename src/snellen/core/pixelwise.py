@@ -13,7 +13,7 @@ from snellen.core.errors import InputError
 from snellen.core.files import stamp_of
 from snellen.core.ids import Id
 from snellen.core.signature import Digests, sample_digests
-from snellen.core.tally import SOURCES, Table, Tally, one_each
+from snellen.core.tally import POSITIONS, SOURCES, Table, Tally, one_each
 from snellen.core.task import P, R
 from snellen.core.workers import Workers
 
@@ -25,7 +25,8 @@ class Sample(NamedTuple):
     """What measuring found in one sample."""
 
     tables: dict[str, Table]
-    truth: Table  # all that the fingerprint digests
+    truth: Table  # how much of each label there is, for the fingerprint
+    positions: Table  # and where it lies
     note: str = ""
 
 
@@ -39,16 +40,36 @@ class Samples(NamedTuple):
     notes: tuple[str, ...] = ()
     context: Any = None  # whatever else the task needs to read them
     inferred: tuple[str, ...] = ()  # how they were paired, and what was skipped
+    further: Mapping[str, Any] = {}  # each sample's other inputs, such as a mask, by option
 
     def part(self, rows: slice) -> "Samples":
-        """Some of the samples."""
+        """A run of the samples."""
         return self._replace(
-            ids=list(self.ids[rows]), truth=self.truth[rows], predictions=self.predictions[rows]
+            ids=list(self.ids[rows]),
+            truth=self.truth[rows],
+            predictions=self.predictions[rows],
+            further={name: items[rows] for name, items in self.further.items()},
+        )
+
+    def taken(self, positions: list[int]) -> "Samples":
+        """The samples at these positions."""
+
+        def take(items: Any) -> Any:
+            if hasattr(items, "ndim"):
+                return items[positions]
+            return [items[position] for position in positions]
+
+        return self._replace(
+            ids=take(self.ids),
+            truth=take(self.truth),
+            predictions=take(self.predictions),
+            further={name: take(items) for name, items in self.further.items()},
         )
 
     def measured(self, digests: Digests, tables: dict[str, Table], **others: Any) -> Measured:
         """The batch that has these tables. ``others`` are further fields of its tally."""
-        tables = tables | {SOURCES: sources_of(truth=self.truth, prediction=self.predictions)}
+        sources = sources_of(truth=self.truth, prediction=self.predictions, **self.further)
+        tables = tables | {SOURCES: sources}
         others["notes"] = self.notes + others.get("notes", ())
         others["inferred"] = self.inferred + others.get("inferred", ())
         return Measured(
@@ -95,11 +116,17 @@ def shares(count: int, most: int) -> list[slice]:
 
 def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> Measured:
     """Samples measured one by one."""
-    truth = _stacked([{"truth": part.truth} for part in parts])["truth"]
-    owners = truth.pop("sample")
-    digests = sample_digests(truth.values(), owners, len(parts))
+    tables = stacked_tables([part.tables for part in parts])
+    tables[POSITIONS] = one_each({"digest": _digests([part.positions for part in parts])})
     others["notes"] = first_of(part.note for part in parts)
-    return samples.measured(digests, _stacked([part.tables for part in parts]), **others)
+    return samples.measured(_digests([part.truth for part in parts]), tables, **others)
+
+
+def _digests(tables: Sequence[Table]) -> Digests:
+    """One for each sample's table."""
+    columns = stacked_tables([{"": table} for table in tables])[""]
+    owners = columns.pop("sample")
+    return sample_digests(columns.values(), owners, len(tables))
 
 
 def first_of(notes: Iterable[str]) -> tuple[str, ...]:
@@ -126,7 +153,7 @@ def _path_of(item: Any) -> str:
     return os.path.abspath(path) if isinstance(path, str) else ""
 
 
-def _stacked(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:
+def stacked_tables(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:
     """Each sample's own tables, as those of a tally."""
     tables: dict[str, Table] = {}
     for name, first in parts[0].items():

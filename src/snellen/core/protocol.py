@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 from snellen.core import options
 from snellen.core.signature import setting_text
 
+UNRECORDED = "unrecorded"  # a setting that an older saved run does not state; it matches any
+
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
@@ -19,7 +21,8 @@ class Protocol:
     about: str = dataclasses.field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        for name, value in options.chosen(self, self.settings()).items():
+        recorded = {name: value for name, value in self.settings().items() if value != UNRECORDED}
+        for name, value in options.chosen(self, recorded).items():
             object.__setattr__(self, name, value)
         for field in dataclasses.fields(self):
             if choices := field.metadata.get("choices"):

@@ -38,6 +38,7 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
 
 
 def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
+    has_positions = tally.position_digests() != 0
     for name, table in tally.tables.items():
         if name.startswith(SOURCES) or name == POSITIONS:
             continue
@@ -45,6 +46,9 @@ def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.nd
         columns = [column for key, column in table.items() if key != "sample"]
         for copy in copies:
             one, other = (rows[offsets[i] : offsets[i + 1]] for i in (copy, originals[copy]))
+            spans_formats = has_positions[copy] != has_positions[originals[copy]]
+            if spans_formats and not (len(one) and len(other)):  # format 1 lacks some tables
+                continue
             if not all(_are_equal(column[one], column[other]) for column in columns):
                 raise InputError(
                     f"{noun.capitalize()} {shown(tally.ids[copy])} came twice,"

@@ -150,6 +150,13 @@ class Task(ABC, Generic[P, R, B]):
     def summarise(self, tally: Tally) -> Summary:
         """Compute ``self.metrics``. It must refuse nothing, as it also scores parts of a set."""
 
+    def settle(self, tally: Tally) -> Tally:
+        """Decide what only the whole set can show, such as whether 255 is foreground.
+
+        Saved runs are joined and settled again, so the tally must keep the evidence.
+        """
+        return tally
+
     def review(self, tally: Tally) -> Iterable[str]:
         """Make the checks that need the whole set. Empty notes are passed over."""
         return ()
@@ -190,6 +197,7 @@ class Task(ABC, Generic[P, R, B]):
 
     def result(self, tally: Tally) -> Result:
         """Summarise a tally and sign the outcome."""
+        tally = self.settle(tally)
         notes = tally.notes + tuple(filter(None, self.review(tally)))
         summary = self.summarise(tally)
         named = self.protocols.get(self.protocol.name, next(iter(self.protocols.values())))

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.ids import Id
 from snellen.core.pixelwise import Samples
-from snellen.formats.samples import by_key
-from snellen.formats.source import is_path
+from snellen.formats.folders import walk
+from snellen.formats.samples import Keyed, by_key
+from snellen.formats.source import FilePath, is_path
+from snellen.formats.subsets import Subset
 
 LAST_LABEL = 33
 FRAME = re.compile(r"[^_]+_\d+_\d+")  # city, sequence and frame
@@ -50,31 +52,35 @@ def are_folders(*sides: Any) -> bool:
     return all(is_path(side) and os.path.isdir(side) for side in sides)
 
 
-def paired_frames(truth: Any, predictions: Any, kind: str, ids: Any) -> Samples:
+def paired_frames(
+    truth: FilePath, predictions: FilePath, kind: str, ids: list[Id] | None, subset: Subset | None
+) -> Samples:
     """Pair the truth's ``*_KIND.png`` with the predictions for the same frames, at any depth."""
     ending = f"_{kind}.png".lower()
-    true = {
-        key: [p for p in ps if p.lower().endswith(ending)] for key, ps in _frames(truth).items()
-    }
-    if not any(true.values()):
+    true_side = _frames(truth, ending, needs_ending=True)
+    if not true_side.items:
         raise NotApplicable(f"{truth} has no *_{kind}.png.", "Give Cityscapes' gtFine/val.")
-    own = {
-        key: [path for path in paths if path.lower().endswith(ending)] or paths
-        for key, paths in _frames(predictions).items()
-    }
-    for paths in (*true.values(), *own.values()):
-        if len(paths) > 1:
-            raise InputError(f"{paths[0]} and {paths[1]} are for one frame.", "Keep one of them.")
-    first, second = (
-        {key: paths[0] for key, paths in side.items() if paths} for side in (true, own)
-    )
-    return by_key(first, second, [os.fspath(truth), os.fspath(predictions)], ids)
+    return by_key(true_side, _frames(predictions, ending, needs_ending=False), ids, subset=subset)
 
 
-def _frames(folder: Any) -> dict[Id, list[str]]:
-    frames: dict[Id, list[str]] = {}
-    for root, _, names in os.walk(folder, followlinks=True):
-        for name in sorted(names):
-            if name[0] != "." and name.lower().endswith(".png") and (frame := FRAME.match(name)):
-                frames.setdefault(frame[0], []).append(os.path.join(root, name))
-    return frames
+def _frames(folder: FilePath, ending: str, needs_ending: bool) -> Keyed:
+    """Each frame's PNG. Of several, it is the one with this ending."""
+    candidates: dict[Id, list[str]] = {}
+    for _, path in walk(folder):
+        name = os.path.basename(path)
+        frame = FRAME.match(name)
+        if frame and name.lower().endswith(".png"):
+            candidates.setdefault(frame[0], []).append(path)
+        elif needs_ending and name.lower().endswith(ending):
+            raise InputError(f"{path} names no frame.", "Start its name with city_sequence_frame.")
+    frames: dict[Id, str] = {}
+    for key, paths in candidates.items():
+        fitting = [path for path in paths if path.lower().endswith(ending)]
+        if not fitting and not needs_ending:
+            fitting = paths
+        if len(fitting) > 1:
+            cause = f"{fitting[0]} and {fitting[1]} are for one frame."
+            raise InputError(cause, "Keep one of them.")
+        if fitting:
+            frames[key] = fitting[0]
+    return Keyed(os.fspath(folder), frames)

@@ -40,6 +40,7 @@ class Picture(NamedTuple):
     is_rescaled: bool = False  # a NIfTI header's slope made floats of stored integers
     orientation: int = 1  # EXIF's, not yet applied: see ``turned_alike``
     has_alpha: bool | None = None  # whether a photograph's last band is alpha; None for arrays
+    is_rgb: bool = False  # the file has three channels, even if they are equal
 
 
 def stored_picture(source: Any, name: str) -> Picture:
@@ -55,6 +56,7 @@ def stored_picture(source: Any, name: str) -> Picture:
         palette=found.palette,
         lossy=found.lossy,
         is_colour=is_colour,
+        is_rgb=found.values.shape[2:] in ((3,), (4,)) and (is_colour or values.ndim == 2),
         orientation=found.orientation,
     )
 

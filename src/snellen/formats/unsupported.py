@@ -63,6 +63,13 @@ FORMAT_NAMES = {
     ".yml": "a YAML file",
     ".zip": "a zip archive",
 }
+# Of those, the ones that hold a picture or a volume.
+PICTURE_ENDINGS = frozenset(
+    ending
+    for ending, name in FORMAT_NAMES.items()
+    if name.endswith((" image", " volume"))
+    or ending in (".dcm", ".h5", ".mat", ".npy", ".npz", ".pt")
+)
 
 
 def unsupported(path: FilePath, supported: str, kind: str | None = None) -> InputError:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Rows, is_tensor
-from snellen.geometry import labels_kernel
+from snellen.geometry import labels_kernel, positions
 from snellen.geometry.runs import band_depths
 
 KERNEL_TYPES = {1: np.uint8, 2: np.uint16, 4: np.int32, 8: np.int64}
@@ -37,22 +37,30 @@ class Pairs(NamedTuple):
 
 def count_pairs(truth: Any, predicted: Any) -> Pairs:
     """For integer maps of one shape. Tensors are counted on their device."""
+    return count_placed_pairs(truth, predicted)[0]
+
+
+def count_placed_pairs(truth: Any, predicted: Any) -> tuple[Pairs, Rows]:
+    """The same, with the summed position weights of each pair's pixels."""
     if is_tensor(truth) or is_tensor(predicted):
         return _count_tensors(truth, predicted)
-    if truth.flags.f_contiguous and predicted.flags.f_contiguous:
+    is_transposed = truth.flags.f_contiguous and predicted.flags.f_contiguous
+    weights = positions.running_weights(truth.shape, is_transposed)
+    if is_transposed:
         truth, predicted = truth.T, predicted.T
     first, second = _flat(truth), _flat(predicted)
-    table = _dense(first, second) if _is_noisy(first) or _is_noisy(second) else None
+    table = _dense(first, second, weights) if _is_noisy(first) or _is_noisy(second) else None
     bits = 9
     while table is None:
-        table, bits = labels_kernel.hashed_pairs(first, second, bits), min(bits + 4, 32)
+        table = labels_kernel.hashed_pairs(first, second, *weights, bits)
+        bits = min(bits + 4, 32)
     table = table[table[:, 2] > 0]
-    true, own = (
-        table[:, side].astype(labels.dtype).astype(np.int64)  # this restores any sign
-        for side, labels in enumerate((truth, predicted))
-    )
-    order = np.lexsort((own, true))
-    return Pairs(true[order], own[order], table[order, 2])
+    # The casts restore any sign.
+    true_labels = table[:, 0].astype(truth.dtype).astype(np.int64)
+    labels = table[:, 1].astype(predicted.dtype).astype(np.int64)
+    order = np.lexsort((labels, true_labels))
+    pairs = Pairs(true_labels[order], labels[order], table[order, 2])
+    return pairs, table[order, 3] & positions.LOW_BITS
 
 
 def banded(labels: Array, values: Rows, segments: Rows, ratio: float) -> Codes:
@@ -61,7 +69,7 @@ def banded(labels: Array, values: Rows, segments: Rows, ratio: float) -> Codes:
     order = np.argsort(stored)
     depth = int(band_depths(np.array([labels.shape]), ratio)[0])
     lookup = stored[order], segments[order].astype(np.int32)
-    return labels_kernel.bands(_flat(labels), labels.shape[1], depth, *lookup)
+    return labels_kernel.bands(_flat(labels), labels.shape[1], depth, *lookup).reshape(labels.shape)
 
 
 def label_extents(labels: Array, count: int) -> Rows:
@@ -90,14 +98,18 @@ def _is_noisy(flat: Array) -> bool:
     return step > 100 and int(np.count_nonzero(flat[:-1:step] != flat[1::step])) > 12
 
 
-def _dense(first: Array, second: Array) -> Rows | None:
-    if (cells := labels_kernel.dense_pairs(first, second)) is None:
+def _dense(first: Array, second: Array, weights: tuple[Array, Array]) -> Rows | None:
+    if len(first) > positions.LOW_BITS:  # the counts would spill into the weights
+        return None
+    cells = labels_kernel.dense_pairs(first, second, *weights)
+    if cells is None:
         return None
     keys = np.flatnonzero(cells)
-    return np.stack([keys >> 8, keys & 255, cells[keys]], axis=1)
+    packed = cells[keys].view(np.int64)
+    return np.stack([keys >> 8, keys & 255, packed & positions.LOW_BITS, packed >> 32], axis=1)
 
 
-def _count_tensors(truth: Any, predicted: Any) -> Pairs:
+def _count_tensors(truth: Any, predicted: Any) -> tuple[Pairs, Rows]:
     """Only the pairs and their counts leave the device."""
     torch = sys.modules["torch"]
     device = (predicted if is_tensor(predicted) else truth).device
@@ -114,9 +126,13 @@ def _count_tensors(truth: Any, predicted: Any) -> Pairs:
         axes.append(values)
         keys = keys * len(values) + codes
     if len(axes[0]) * len(axes[1]) <= MOST_CELLS:
-        cells = torch.bincount(keys)
-        counted = (found := cells.nonzero()[:, 0]), cells[found]
+        cell_keys = torch.arange(len(axes[0]) * len(axes[1]), device=device)
     else:
-        counted = torch.unique(keys, return_counts=True)
-    found, pixels = torch.stack(counted).numpy(force=True)
-    return Pairs(axes[0][found // len(axes[1])], axes[1][found % len(axes[1])], pixels)
+        cell_keys, keys = torch.unique(keys, return_inverse=True)
+    pixels = torch.bincount(keys, minlength=len(cell_keys))
+    weights = positions.weights_on(device, tuple(truth.shape))
+    places = torch.zeros_like(pixels).index_add_(0, keys, weights)
+    counted = torch.stack([cell_keys, pixels, places])[:, pixels > 0]
+    found, pixels, places = counted.numpy(force=True)
+    pairs = Pairs(axes[0][found // len(axes[1])], axes[1][found % len(axes[1])], pixels)
+    return pairs, places & positions.LOW_BITS

@@ -10,6 +10,7 @@ First = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlo
 Second = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlong)
 STRIDE = cython.declare(longlong, 64)
 WORD = cython.declare(ulonglong, 0xFFFFFFFFFFFFFFFF)
+HALF_WORD = cython.declare(ulonglong, 0xFFFFFFFF)
 GOLDEN = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
 
@@ -51,17 +52,30 @@ def _run_end(labels: cython.const[First][::1], start: longlong, stop: longlong) 
 
 
 def hashed_pairs(
-    first: cython.const[First][::1], second: cython.const[Second][::1], bits: longlong
+    first: cython.const[First][::1],
+    second: cython.const[Second][::1],
+    rows: cython.const[ulonglong][::1],
+    columns: cython.const[ulonglong][::1],
+    bits: longlong,
 ) -> arrays.Rows | None:
-    """Rows of two labels and their pixels, among empty rows; None if 2 ** bits are too few."""
+    """Rows of two labels, their pixels and their summed weights, among empty rows.
+
+    A pixel's weight is its row's times its column's, and both are given as running sums from 0.
+    The result is None if 2 ** bits rows are too few.
+    """
     slots: longlong = 1
     slots <<= bits
-    table: longlong[:, ::1] = np.zeros((slots, 3), np.int64)
+    table: longlong[:, ::1] = np.zeros((slots, 4), np.int64)
     room: longlong = slots // 2
     size: longlong = first.shape[0]
+    width: longlong = columns.shape[0] - 1
     at: longlong = 0
     first_end: longlong = 0
     second_end: longlong = 0
+    row: longlong = 0
+    row_start: longlong = 0
+    before: ulonglong = 0  # the weights of all the pixels before ``at``
+    after: ulonglong
     end: longlong
     slot: longlong
     a: longlong
@@ -82,24 +96,42 @@ def hashed_pairs(
             if not table[slot, 2]:
                 table[slot, 0], table[slot, 1] = a, b
                 room -= 1
+            while end > row_start + width:
+                row += 1
+                row_start += width
+            after = rows[row] * columns[width] & HALF_WORD
+            after += (rows[row + 1] - rows[row] & HALF_WORD) * columns[end - row_start] & HALF_WORD
             table[slot, 2] += end - at
-            at = end
+            table[slot, 3] += cython.cast(longlong, (after - before) & HALF_WORD)
+            at, before = end, after & HALF_WORD
     return np.asarray(table) if room >= 0 else None
 
 
 def dense_pairs(
-    first: cython.const[First][::1], second: cython.const[Second][::1]
-) -> arrays.Rows | None:
-    """The pixels of each pair of labels from 0 to 255, for noisy maps; None if there are others."""
-    cells: longlong[::1] = np.zeros(65536, np.int64)
+    first: cython.const[First][::1],
+    second: cython.const[Second][::1],
+    rows: cython.const[ulonglong][::1],
+    columns: cython.const[ulonglong][::1],
+) -> arrays.Array | None:
+    """For noisy maps of labels from 0 to 255; None if there are others.
+
+    Each pair's cell has its pixels in the low 32 bits, and their summed weights in the high ones.
+    """
+    cells: ulonglong[::1] = np.zeros(65536, np.uint64)
+    steps: cython.const[ulonglong][::1] = np.diff(columns) << np.uint64(32)
+    width: longlong = steps.shape[0]
     seen: longlong = 0
-    i: longlong
+    weight: ulonglong
+    row: longlong
+    x: longlong
     with cython.nogil:
-        for i in range(first.shape[0]):
-            a: longlong = cython.cast(longlong, first[i])
-            b: longlong = cython.cast(longlong, second[i])
-            seen |= a | b
-            cells[(a & 255) * 256 + (b & 255)] += 1
+        for row in range(rows.shape[0] - 1):
+            weight = rows[row + 1] - rows[row] & HALF_WORD
+            for x in range(width):
+                a: longlong = cython.cast(longlong, first[row * width + x])
+                b: longlong = cython.cast(longlong, second[row * width + x])
+                seen |= a | b
+                cells[(a & 255) * 256 + (b & 255)] += (weight * steps[x] & WORD) + 1
     return np.asarray(cells) if 0 <= seen < 256 else None
 
 

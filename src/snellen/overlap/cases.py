@@ -1,134 +1,285 @@
-"""Turn what a user gives for a case into label maps and a spacing."""
+"""Turn what a user gives for a case into the maps that are measured."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import is_tensor
+from snellen.core.arrays import Flags, Rows, as_array
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
-from snellen.core.signature import setting_text
-from snellen.formats.pixels import Picture, has_floats, is_whole, require_alike
-from snellen.overlap.protocols import MOST_LABEL, OverlapProtocol
+from snellen.core.tally import Table
+from snellen.formats.label_maps.meanings import meanings_of
+from snellen.formats.label_maps.reader import LabelReader, with_void
+from snellen.formats.label_maps.stored import VOID, LabelMap, replaced, values_table
+from snellen.formats.label_maps.within import outside_of
+from snellen.formats.pixels import Picture, has_floats, stored_picture, turned_alike
+from snellen.geometry.labels import Pairs, count_pairs, count_placed_pairs
+from snellen.overlap import channels, grids
+from snellen.overlap.protocols import (
+    FIRST_REGION,
+    HIGHEST_LABEL,
+    MOST_LABEL,
+    OverlapOptions,
+    OverlapProtocol,
+)
 
 
-def layers(
-    truth: Picture, predicted: Picture, has_channels: bool, protocol: OverlapProtocol
-) -> Iterator[tuple[int | None, Any, Any]]:
-    """Pairs of label maps. Where each channel is one label's mask, with that label."""
-    if has_channels and predicted.values.ndim > 2:
-        channels = len(predicted.values)
-        if truth.values.ndim == predicted.values.ndim and len(truth.values) == 1:
-            truth = truth._replace(values=truth.values[0])
-        is_map = truth.values.ndim < predicted.values.ndim
-        if channels == 1:
-            predicted = predicted._replace(values=predicted.values[0])
-        elif is_map and protocol.threshold is None and _is_softmax(predicted.values):
-            predicted = predicted._replace(values=predicted.values.argmax(0))
-        else:
-            yield from _channels(truth, predicted, protocol)
-            return
-    require_alike(truth, predicted, (2, 3))
-    yield None, *_both_labels(truth, predicted, protocol)
+class Layer(NamedTuple):
+    """Two maps of labels up to ``MOST_LABEL``, with 0 wherever a pixel is not scored."""
+
+    truth: Any
+    predicted: Any
+    pairs: Pairs  # of those maps
+    measured: Rows  # the labels in them that are scored
+    labels: Rows  # what the tally calls each of those
 
 
-def _is_softmax(scores: Any) -> bool:
-    return has_floats(scores) and bool((abs(scores.sum(0) - 1) < 0.02).all())
+class Case(NamedTuple):
+    """One case, read."""
+
+    layers: list[Layer]
+    spacing: grids.Spacing
+    scored_pixels: int
+    values: Table | None  # as ``values_table`` gives them; None for channels
+    truth: Table  # the ``label``, ``pixels`` and ``place`` of what its fingerprint covers
 
 
-def _both_labels(truth: Picture, predicted: Picture, protocol: OverlapProtocol) -> tuple[Any, Any]:
-    keeps_255 = 255 in (protocol.labels or ())
-    return _labels(truth, None, keeps_255), _labels(predicted, protocol.threshold, keeps_255)
+class CaseReader:
+    """Reads cases under one set of options."""
 
+    def __init__(self, protocol: OverlapProtocol, reading: OverlapOptions) -> None:
+        self._protocol, self._reading = protocol, reading
+        self.labels = LabelReader(protocol, reading, protocol.ignore, takes_scores=True)
+        self._plain, self._regions = protocol.plain_labels(), protocol.regions()
+        self._may_be_binary = 255 not in self._plain and not self._regions
 
-def _channels(
-    truth: Picture, predicted: Picture, protocol: OverlapProtocol
-) -> Iterator[tuple[int, Any, Any]]:
-    is_stacked = truth.values.ndim == predicted.values.ndim
-    first = predicted if is_stacked else predicted._replace(values=predicted.values[0])
-    require_alike(truth, first, (3, 4) if is_stacked else (2, 3))
-    true, own = _both_labels(truth, predicted, protocol)
-    if int(own.max()) > 1 or int(true.max()) > (1 if is_stacked else len(own) - 1):
-        cause = f"{truth.name} or {predicted.name} has labels that do not fit {len(own)} channels."
-        raise InputError(
-            cause, "Give a mask in each channel, or true labels that count them from 0."
+    def read(
+        self, sides: tuple[Any, Any], within: Any = None, at: int = 0, in_batch: bool = False
+    ) -> Case:
+        """``sides`` are the truth and the prediction, as paths or arrays."""
+        truth, predicted = turned_alike(
+            stored_picture(sides[0], f"truth[{at}]"),
+            stored_picture(sides[1], f"predictions[{at}]"),
+            self._reading.orientation,
         )
-    for channel in range(len(own)):
-        if channel in protocol.labels if protocol.labels else is_stacked or channel:
-            yield channel, true[channel] if is_stacked else true == channel, own[channel]
+        spacing = self._protocol.spacing
+        axis = 0 if in_batch else channels.channel_axis(truth, predicted, sides[1], spacing)
+        if axis is not None:
+            is_stacked = truth.values.ndim == predicted.values.ndim and not truth.is_colour
+            predicted = _channels_first(predicted, axis)
+            truth = _channels_first(truth, axis) if is_stacked else truth
+            if is_stacked and len(truth.values) == 1:
+                truth, is_stacked = truth._replace(values=truth.values[0]), False
+            if len(predicted.values) == 1:
+                predicted = predicted._replace(values=predicted.values[0])
+            elif is_stacked or not self._takes_best(predicted):
+                return self._of_channels(truth, predicted, is_stacked, within)
+            else:
+                predicted = predicted._replace(values=_best_channel(predicted))
+        elif self._protocol.argmax:
+            raise InputError(f"argmax (--argmax) needs channels, but {predicted.name} has none.")
+        return self._of_maps(self.labels.truth(truth), self.labels.prediction(predicted), within)
 
+    def _takes_best(self, scores: Picture) -> bool:
+        """Whether each pixel has its best channel, against a map of true labels."""
+        protocol = self._protocol
+        return protocol.argmax or (
+            protocol.threshold is None and channels.is_softmax(scores.values)
+        )
 
-def _labels(picture: Picture, threshold: float | None, keeps_255: bool) -> Any:
-    """Whole numbers are labels, and other floats are scores."""
-    values, name = picture.values, picture.name
-    if str(values.dtype).endswith("bool"):
-        return values if is_tensor(values) else values.view(np.uint8) != 0  # Pillow's True is 255
-    low, high = float(values.min()), float(values.max())
-    if low != low:
-        raise InputError(f"{name} has NaN.", "Has the model diverged?")
-    if has_floats(values) and not (threshold is None and low >= 0 and is_whole(values)):
-        if threshold is None and not -1e-3 <= low <= high <= 1 + 1e-3:
-            cause = f"{name} has scores from {low:g} to {high:g}, which may be logits."
+    def _of_maps(self, truth: LabelMap, predicted: LabelMap, within: Any) -> Case:
+        truth, predicted, spacing = self._on_one_grid(truth, predicted)
+        truth = self._with_void(truth, within)
+        pairs, places = count_placed_pairs(truth.values, predicted.values)
+        values = values_table(truth, predicted, pairs, places, self._may_be_binary)
+        is_truth = values["is_truth"]
+
+        def name_of(row: int) -> str:
+            return (truth if is_truth[row] else predicted).picture.name
+
+        is_wrong = (values["value"] < 0) & (values["value"] != VOID)
+        for row in np.flatnonzero(is_wrong | (values["value"] > HIGHEST_LABEL)).tolist():
+            label = values["value"][row]
             raise InputError(
-                cause,
-                f"If they are, use {spelt('threshold', 0)}.",
-                "If they are labels, round them.",
+                f"{name_of(row)} has the label {label}, outside 0 to {HIGHEST_LABEL:,}.",
+                f"If it is void, use --ignore={label} (ignore= in Python)."
+                if is_truth[row]
+                else "",
             )
-        return values > (0.5 if threshold is None else threshold)
-    is_bytes = str(values.dtype).endswith("uint8")
-    if high == 255 and not keeps_255 and not ((values != 0) & (values != 255)).any():
-        return values > 0
-    if is_bytes and threshold is not None and ((values > 1) & (values < 255)).any():
-        return values > float(np.floor(threshold * 255 + 1e-9))
-    if low < 0 or high > MOST_LABEL:
-        wrong = low if low < 0 else high
-        raise InputError(f"{name} has the label {wrong:.0f}, outside 0 to {MOST_LABEL:,}.")
-    if is_tensor(values):
-        return values.int() if has_floats(values) else values
-    return values.astype(np.uint8 if high < 256 else np.uint16, copy=False)
+        values["label"] = meanings_of(values, None, name_of).labels
+        scored_pixels = int(pairs.pixels[pairs.truth != VOID].sum())
+        layers = list(self._layers(_compacted(truth, predicted, pairs, values)))
+        return Case(layers, spacing, scored_pixels, values, self._digested(values))
+
+    def _layers(self, whole: Layer) -> Iterator[Layer]:
+        """The labels that are scored, and then each region as a mask of its own."""
+        codes = dict(zip(whole.labels.tolist(), whole.measured.tolist(), strict=True)) | {0: 0}
+        if self._protocol.labels is None:
+            yield whole
+        elif self._plain:
+            absent = max(codes.values()) + 1
+            measured = np.array([codes.get(label, absent) for label in self._plain], np.int64)
+            yield whole._replace(measured=measured, labels=np.array(self._plain, np.int64))
+        for number, members in enumerate(self._regions.values()):
+            inside = [codes[label] for label in members if label in codes]
+            masks = [_any_of(as_array(side, ""), inside) for side in whole[:2]]
+            yield _mask_layer(masks[0], masks[1], count_pairs(*masks), FIRST_REGION + number)
+
+    def _digested(self, values: Table) -> Table:
+        """The true values as stored, so that nothing depends on the prediction."""
+        rows = np.flatnonzero(values["is_truth"])
+        labels = values["value"][rows]
+        if self._may_be_binary and np.isin(labels, (VOID, 0, 255)).all():
+            labels = np.where(labels == 255, 1, labels)
+        is_kept = labels != 0
+        if self._plain and not self._regions:
+            is_kept = np.isin(labels, (*self._plain, VOID))
+        rows = rows[is_kept]
+        return {
+            "label": labels[is_kept],
+            "pixels": values["pixels"][rows],
+            "place": values["place"][rows],
+        }
+
+    def _of_channels(self, truth: Picture, scores: Picture, is_stacked: bool, within: Any) -> Case:
+        """Each channel is one label's mask."""
+        protocol, count = self._protocol, len(scores.values)
+        if protocol.binary or self._regions:
+            raise InputError(
+                f"{scores.name} has a mask in each channel, so its labels cannot be joined.",
+                "Give maps of labels, or leave out --binary and the regions in --labels.",
+            )
+        if is_stacked and len(truth.values) != count:
+            cause = f"{scores.name} has {count} channels, but {truth.name} has {len(truth.values)}."
+            raise InputError(cause, "Give the background's channel on both sides, or on neither.")
+        best = _best_channel(scores) if protocol.argmax else None
+        if best is None and protocol.threshold is None:
+            channels.refuse_logits(scores)
+        true_side = self.labels.truth(truth, keeps_labels=True)
+        masks = self.labels.prediction(scores).values if best is None else None
+        _require_masks(masks, scores.name)
+        if is_stacked and self.labels.void is None:
+            _require_masks(true_side.values, truth.name)
+
+        layers, digested, scored_pixels = [], [], 0
+        for channel in self._scored_channels(count, is_stacked, scores.name):
+            mask = masks[channel] != 0 if best is None else best == channel  # type: ignore[index]
+            true_map = true_side.values[channel] if is_stacked else true_side.values
+            true_map, predicted, spacing = self._on_one_grid(
+                true_side.with_values(true_map, true_side.storage),
+                LabelMap(scores._replace(values=mask)),
+            )
+            true_values, mask = self._with_void(true_map, within).values, predicted.values
+            if not is_stacked and int(true_values.max()) >= count:
+                raise InputError(
+                    f"{truth.name} has the label {int(true_values.max())}, but {scores.name} has"
+                    f" {count} channels.",
+                    "Count the labels from 0, and name any void with --ignore (ignore= in Python).",
+                )
+            true_mask = true_values > 0 if is_stacked else true_values == channel
+            scored_pixels = int(np.prod(tuple(mask.shape)))
+            if self.labels.void is not None or within is not None:
+                is_scored = true_values != VOID
+                mask, scored_pixels = as_array(mask, "") & is_scored, int(is_scored.sum())
+            pairs, places = count_placed_pairs(true_mask, mask)
+            layers.append(_mask_layer(true_mask, mask, pairs, channel))
+            digested.append((channel, pairs.pixels @ pairs.truth, places @ pairs.truth))
+        labels, pixels, places = np.array(digested, np.int64).T
+        table = {"label": labels, "pixels": pixels, "place": places.astype(np.uint32)}
+        table = {name: column[pixels > 0] for name, column in table.items()}
+        return Case(layers, spacing, scored_pixels, None, table)
+
+    def _scored_channels(self, count: int, is_stacked: bool, name: str) -> list[int]:
+        """Against a map of labels, channel 0 is the background."""
+        if not self._plain:
+            return list(range(0 if is_stacked else 1, count))
+        if self._plain[-1] >= count:
+            cause = f"labels (--labels) has {self._plain[-1]}, but {name} has {count} channels."
+            raise InputError(cause, "Channels count from 0.")
+        return list(self._plain)
+
+    def _on_one_grid(
+        self, truth: LabelMap, predicted: LabelMap
+    ) -> tuple[LabelMap, LabelMap, grids.Spacing]:
+        given = grids.without_axis(self._protocol.spacing, grids.flat_axis(truth.picture))
+        true_picture = grids.as_plane(truth.picture)
+        picture = grids.aligned(true_picture, grids.as_plane(predicted.picture), self._reading)
+        spacing = grids.spacing_of(true_picture, picture, given)
+        return truth._replace(picture=true_picture), predicted._replace(picture=picture), spacing
+
+    def _with_void(self, truth: LabelMap, within: Any) -> LabelMap:
+        is_void: Flags | None = None
+        if self.labels.void is not None and not truth.is_binary:
+            is_void = as_array(truth.values, "") == self.labels.void
+        if within is not None:
+            mask = grids.as_plane(outside_of(within))
+            is_outside = grids.aligned(truth.picture, mask, self._reading).values
+            is_void = is_outside if is_void is None else is_void | is_outside
+        return truth if is_void is None else with_void(truth, is_void)
 
 
-def spacing_of(
-    truth: Picture, predicted: Picture, axes: int, given: tuple[float, ...] | None
-) -> tuple[float, ...]:
-    """The user's spacing, or the headers', which must agree."""
-    if truth.directions is not None and predicted.directions is not None:  # noqa: SIM102
-        if not np.allclose(truth.directions[:3], predicted.directions[:3], atol=1e-2):
-            cause = f"{predicted.name} has another orientation than {truth.name}."
-            raise InputError(cause, "Save it with the truth's affine, resampling it if need be.")
-    spacing = given or truth.spacing or predicted.spacing or (1.0,) * axes
-    if len(spacing) != axes or not all(0 < step < np.inf for step in spacing):
-        cause = f"The spacing {setting_text(spacing)} does not fit the {axes} axes of {truth.name}."
-        raise InputError(cause, "Give a size for each axis with --spacing (spacing= in Python).")
-    other = spacing if given else predicted.spacing or spacing
-    if len(other) != axes or not np.allclose(other, spacing, rtol=1e-4, atol=0):
+def _channels_first(picture: Picture, axis: int) -> Picture:
+    if axis == 0:
+        return picture
+    spacing = picture.spacing and picture.spacing[:3]
+    return picture._replace(values=np.moveaxis(picture.values, axis, 0), spacing=spacing)
+
+
+def _best_channel(scores: Picture) -> Any:
+    highest = float(scores.values.max())
+    if highest != highest:
+        raise InputError(f"{scores.name} has NaN.", "Has the model diverged?")
+    return scores.values.argmax(0)
+
+
+def _require_masks(masks: Any, name: str) -> None:
+    if masks is None or has_floats(masks) or str(masks.dtype).endswith("bool"):
+        return
+    highest = int(masks.max())
+    if int(masks.min()) < 0 or (highest > 1 and ((masks != 0) & (masks != 255)).any()):
         raise InputError(
-            f"{predicted.name} has the spacing {setting_text(other)},"
-            f" but {truth.name} has {setting_text(spacing)}.",
-            "If only its header is wrong, give the right one with --spacing (spacing= in Python).",
+            f"{name} has channels with values up to {highest}, which are not masks.",
+            "Give 0 and 1 in each channel, or give scores with --threshold.",
         )
-    return spacing
 
 
-def origin_note(truth: Picture, predicted: Picture) -> str:
-    """Voxels pair by index, wherever the headers put them."""
-    if truth.directions is None or predicted.directions is None:
-        return ""
-    gap = float(np.linalg.norm(truth.directions[3] - predicted.directions[3]))
-    if not gap > min(truth.spacing or (1,)) / 2:
-        return ""
-    return f"The origin of {predicted.name} is {gap:.3g} from the truth's. Voxels pair by index."
+def _any_of(labels: Any, members: list[int]) -> Flags:
+    mask = np.zeros_like(labels, bool)
+    for member in members:
+        mask |= labels == member
+    return mask
 
 
-def refuse_ambiguous(predictions: Any, spacing: tuple[float, ...] | None) -> None:
-    """Arrays whose axes could be read in two ways."""
-    shape = tuple(getattr(predictions, "shape", ()))
-    if len(shape) == 3 and len(spacing or ()) != 3:
-        raise InputError(
-            "An array of three axes may be a batch of masks or one volume.",
-            "For a batch, add the channel: x[:, None]. For a volume, give spacing=(a, b, c).",
-        )
-    if len(shape) > 3 and shape[-1] < min(*shape[1:-1], 33):
-        cause = f"The predictions' shape, {shape}, seems to have its channels last."
-        raise InputError(cause, "Put them second, as np.moveaxis(x, -1, 1) does.")
+def _mask_layer(truth: Any, predicted: Any, pairs: Pairs, label: int) -> Layer:
+    return Layer(truth, predicted, pairs, np.array([1], np.int64), np.array([label], np.int64))
+
+
+def _compacted(truth: LabelMap, predicted: LabelMap, pairs: Pairs, values: Table) -> Layer:
+    """The maps with one code for each label. Small labels are their own codes."""
+    labels = np.where(values["label"] == VOID, 0, values["label"])
+    present = np.union1d(labels, [0])
+    if len(present) > MOST_LABEL:
+        cause = f"{predicted.picture.name} and its truth have {len(present):,} labels."
+        raise InputError(cause, f"The limit is {MOST_LABEL:,}. For scores, give --threshold.")
+    measured = present if present[-1] < MOST_LABEL else np.arange(len(present))
+    codes = measured[present.searchsorted(labels)]
+
+    maps, columns = [], []
+    for side, column, is_truth in ((truth, pairs.truth, True), (predicted, pairs.predicted, False)):
+        rows = values["is_truth"] == is_truth
+        stored, side_codes = values["value"][rows], codes[rows]
+        maps.append(_coded(side.values, stored, side_codes))
+        columns.append(side_codes[stored.searchsorted(column)])
+    if pairs.truth[0] == VOID:
+        maps[1] = np.where(truth.values == VOID, 0, as_array(maps[1], "")).astype(np.uint16)
+        columns[1] = np.where(pairs.truth == VOID, 0, columns[1])
+    coded_pairs = Pairs(columns[0], columns[1], pairs.pixels)
+    return Layer(maps[0], maps[1], coded_pairs, measured[1:], present[1:])
+
+
+def _coded(labels: Any, stored: Rows, codes: Rows) -> Any:
+    if np.array_equal(stored, codes):
+        return labels
+    if np.array_equal(stored != 0, codes):
+        return labels != 0
+    return replaced(labels, stored, codes).astype(np.uint16, copy=False)

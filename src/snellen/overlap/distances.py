@@ -14,7 +14,7 @@ MISSING = np.array([np.inf, np.inf, np.inf, 0, np.inf, np.inf, np.inf, np.nan, n
 THREADED = 200_000  # voxels of a crop that make threads worth starting
 
 
-class Case:
+class Surfaces:
     """Two label maps. Each label is cropped to its box, so that many cost little more than one."""
 
     def __init__(
@@ -41,7 +41,7 @@ class Case:
         return np.array(rows).reshape(-1, WIDTH)
 
     def _label(self, label: int, low: Rows, high: Rows, workers: Workers) -> Floats:
-        workers = workers if np.prod(high - low) > THREADED else Workers(1)
+        workers = workers if np.prod(high - low, dtype=np.int64) > THREADED else Workers(1)
 
         def outline(side: Array) -> tuple[Flags, Points]:
             mask = np.zeros(high - low + 2, bool)

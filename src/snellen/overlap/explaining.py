@@ -7,8 +7,7 @@ import numpy as np
 from snellen.core.arrays import Rows
 from snellen.core.exhibits import Drawing, Plot, Series, layer_of, picture_panel, thinned
 from snellen.core.explaining import Explainer, SampleScores, Scorer
-from snellen.formats.pixels import picture_of
-from snellen.overlap.cases import layers
+from snellen.formats.label_maps.within import WITHIN
 from snellen.overlap.summarising import Cases
 from snellen.overlap.task import Overlap
 
@@ -40,21 +39,20 @@ class OverlapExplainer(Explainer[Overlap]):
 
     def drawing(self, sample: int) -> Drawing:
         """Of a volume, the plane with the most errors."""
-        truth, predicted = (
-            picture_of(self.source(sample, side), side) for side in ("truth", "prediction")
-        )
-        _, true, own = next(layers(truth, predicted, False, self.task.protocol))
+        sides = self.source(sample, "truth"), self.source(sample, "prediction")
+        within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
+        layer = self.task.cases.read(sides, within).layers[0]
+        truth, predicted = (side * np.isin(side, layer.measured) for side in layer[:2])
         title = "errors"
-        if labels := self.task.protocol.labels:
-            true, own = (side * np.isin(side, labels) for side in (true, own))
-        if true.ndim == 3:
-            plane = int((true != own).sum(axis=(0, 1)).argmax())
-            true, own, title = true[:, :, plane], own[:, :, plane], f"errors in plane {plane}"
-        true, own = thinned(true), thinned(own)
+        if truth.ndim == 3:
+            plane = int((truth != predicted).sum(axis=(0, 1)).argmax())
+            truth, predicted = truth[:, :, plane], predicted[:, :, plane]
+            title = f"errors in plane {plane}"
+        truth, predicted = thinned(truth), thinned(predicted)
         regions = (
-            ("false", own > 0),
-            ("missed", (true > 0) & (own == 0)),
-            ("right", (true > 0) & (true == own)),
+            ("false", predicted > 0),
+            ("missed", (truth > 0) & (predicted == 0)),
+            ("right", (truth > 0) & (truth == predicted)),
         )
         legend = {"right": "right", "missed": "missed", "false": "added, or another label"}
-        return Drawing([picture_panel(title, layer_of(true.shape, *regions))], legend)
+        return Drawing([picture_panel(title, layer_of(truth.shape, *regions))], legend)

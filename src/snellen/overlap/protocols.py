@@ -1,26 +1,54 @@
 """The rules of overlap scoring, and the named protocols that fix them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from snellen.core import options
+from snellen.core.errors import InputError, shown
 from snellen.core.options import option, rule
-from snellen.core.protocol import Protocol
+from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
 
-MOST_LABEL = 65535
+MOST_LABEL = 65535  # of a map that is measured, and so the most labels in one case
+FIRST_REGION = 1 << 40  # the tally's label for a region is this plus its position
+HIGHEST_LABEL = 2**31 - 1
 BOUNDARY_RATIO = 0.02
 
 
+def _labels(given: str | Iterable[int | str] | Mapping[str, Any]) -> tuple[int | str, ...]:
+    """Plain labels, rising, and then regions in the form ``WT=1+2+4``."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={'+'.join(options.several(str)(each))}" for name, each in given.items()]
+    plain, regions = set(), dict[str, str]()
+    for entry in options.several(lambda entry: entry)(given):
+        if not isinstance(entry, str) or not ("=" in entry or "+" in entry):
+            plain.add(_label(entry))
+            continue
+        name, _, members = entry.rpartition("=")
+        members = "+".join(map(str, sorted(set(map(_label, members.split("+"))))))
+        name = name.strip() or members
+        if name.isdecimal() or regions.setdefault(name, members) != members:
+            raise ValueError(f"Give the region {shown(name)} a name of its own, as in WT=1+2.")
+    return (*sorted(plain), *(f"{name}={regions[name]}" for name in sorted(regions)))
+
+
+def _label(value: object) -> int:
+    return options.whole(options.number(0, HIGHEST_LABEL)(value))
+
+
 @dataclass(frozen=True, kw_only=True)
-class OverlapProtocol(Protocol):
+class OverlapProtocol(LabelRules):
     """What a surface is, and how cases and labels are averaged."""
 
-    threshold: float | None = option(
-        None, options.number(-1e30, 1e30), "scores above this are foreground (default: 0.5)", "T"
+    argmax: bool = option(False, options.switch, "each pixel has the class of its best channel")
+    ignore: int | str | None = option(
+        None, ignored_label, "the true label that counts on neither side", "LABEL"
     )
-    labels: tuple[int, ...] | None = option(
+    labels: tuple[int | str, ...] | None = option(
         None,
-        options.ascending(lambda value: options.whole(options.number(0, MOST_LABEL)(value))),
-        "the labels or channels to score (default: every one on either side)",
+        _labels,
+        "the labels or channels to score, and regions such as WT=1+2+4 (default: every label on"
+        " either side)",
         "LABEL,...",
     )
     spacing: tuple[float, ...] | None = option(
@@ -49,6 +77,35 @@ class OverlapProtocol(Protocol):
         False,
         "whether labels are averaged within each case first, with those that its truth lacks left"
         " out of IoU and Dice; otherwise cases are averaged for each label first",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.argmax and self.threshold is not None:
+            raise InputError("Give --argmax or --threshold, not both.")
+
+    def plain_labels(self) -> tuple[int, ...]:
+        """The chosen labels that are no regions."""
+        return tuple(label for label in self.labels or () if isinstance(label, int))
+
+    def regions(self) -> dict[str, tuple[int, ...]]:
+        """The labels of each region, by its name."""
+        entries = (entry.rpartition("=") for entry in self.labels or () if isinstance(entry, str))
+        return {name: tuple(map(int, members.split("+"))) for name, _, members in entries}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OverlapOptions(LabelOptions):
+    """Where headers are not to be believed, or do not say enough."""
+
+    ignore_origin: bool = option(
+        False, options.switch, "pair voxels by index, though the headers' origins differ"
+    )
+    header_axes: str | None = option(
+        None,
+        options.one_of("xy", "yx"),
+        "against an image, whether a header's first axis is the width (xy) or the height (yx)",
+        "xy|yx",
     )
 
 

@@ -4,16 +4,30 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
-from snellen.core.summary import Metric, Scores, Sheet, Summary, mean_of, ratios, rows_of
+from snellen.core.summary import (
+    Metric,
+    Scores,
+    Sheet,
+    Summary,
+    class_titles,
+    mean_of,
+    ratios,
+    rows_of,
+)
 from snellen.core.tally import Tally
+from snellen.formats.label_maps.meanings import label_name
 from snellen.geometry.labels import totals
 from snellen.overlap.distances import COLUMNS
-from snellen.overlap.protocols import OverlapProtocol
+from snellen.overlap.protocols import FIRST_REGION, OverlapProtocol
 
-METRICS = [
+BOTH_EMPTY = "no case has a foreground on either side"
+COUNTED = frozenset({"IoU", "Dice", "precision", "recall", "specificity", "RVD"})  # need no outline
+_METRICS = [
     Metric("IoU", "intersection over union", in_class_table=True),
     Metric("Dice", "Dice coefficient", in_class_table=True),
-    Metric("BoundaryIoU", "Boundary IoU", "in 2D only"),
+    Metric(
+        "BoundaryIoU", "Boundary IoU", "in 2D only", why_undefined="no 2D case has a foreground"
+    ),
     Metric(
         "HD", "Hausdorff distance", "between surfaces, in units of the spacing", True
     ).as_error(),
@@ -23,7 +37,24 @@ METRICS = [
     Metric("HD_from_truth", "directed Hausdorff distance", "to what was missed").as_error(),
     Metric("HD_from_prediction", "directed Hausdorff distance", "to what was added").as_error(),
     Metric("HD_set", "Hausdorff distance", "between whole sets of pixels").as_error(),
+    Metric("precision", "precision", "of the pixels", why_undefined="nothing is predicted"),
+    Metric("recall", "recall", "of the pixels", why_undefined="the truth has no foreground"),
+    Metric(
+        "specificity",
+        "specificity",
+        "of the pixels",
+        why_undefined="no case has both a true background and a foreground",
+    ),
+    Metric(
+        "RVD",
+        "relative volume difference",
+        "predicted minus true, over true",
+        better="zero",
+        limits=(-1.0, np.inf),
+        why_undefined="the truth has no foreground",
+    ),
 ]
+METRICS = [each._replace(why_undefined=each.why_undefined or BOTH_EMPTY) for each in _METRICS]
 
 
 class Cases:
@@ -33,7 +64,15 @@ class Cases:
         self.rows, self._protocol, self._count = tally.tables["labels"], protocol, len(tally)
         rows, smooth = self.rows, protocol.smooth
         self._both = rows["true"] + rows["predicted"]
+        scored_pixels = np.full(len(tally), np.nan)
+        if "cases" in tally.tables:
+            scored_pixels[tally.tables["cases"]["sample"]] = tally.tables["cases"]["pixels"]
+        background = np.where(self._both > 0, scored_pixels[rows["sample"]] - rows["true"], 0)
         self.values = {
+            "precision": ratios(rows["shared"], rows["predicted"]),
+            "recall": ratios(rows["shared"], rows["true"]),
+            "specificity": ratios(background - rows["predicted"] + rows["shared"], background),
+            "RVD": ratios(rows["predicted"] - rows["true"], rows["true"]),
             "IoU": ratios(rows["shared"] + smooth, self._both - rows["shared"] + smooth),
             "Dice": ratios(2 * rows["shared"] + smooth, self._both + smooth),
             "BoundaryIoU": rows["BoundaryIoU"],
@@ -74,9 +113,11 @@ def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Su
     cases = Cases(tally := tally.in_id_order(), protocol)
     rows, scores, labels, means = cases.rows, cases.values, cases.labels, cases.scores(wanted)
     metrics, per_label = means.values(), means.per_class
+    titles = _titles(tally, protocol, labels.tolist())
+    is_numbered = titles == list(map(str, labels.tolist()))
     listing = {
         "case": np.array([str(key) for key in tally.ids], object)[rows["sample"]],
-        "label": rows["label"],
+        "label": rows["label"] if is_numbered else np.array(titles, object)[cases.column],
         **{name: scores[name] for name in wanted},
     }
     sheets = {}
@@ -92,13 +133,22 @@ def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Su
         sheets["farthest"] = Sheet("largest Hausdorff distances", rows_of(shown), 5)
     sheets["cases"] = Sheet("cases", rows_of(listing))
     lone = int(np.count_nonzero((rows["true"] == 0) != (rows["predicted"] == 0)))
+    why_undefined = {}
+    if protocol.cases_first and len(rows["label"]):
+        why_undefined = dict.fromkeys(("IoU", "Dice"), "the truth has no foreground")
     return Summary(
         metrics,
-        dict(zip(map(str, labels.tolist()), rows_of(per_label), strict=True)),
+        dict(zip(titles, rows_of(per_label), strict=True)),
         {"label": len(labels)},
-        _notes(lone if np.inf in metrics.values() else 0, rows["true"], rows["label"], protocol),
+        _infinity_notes(lone if np.inf in metrics.values() else 0, len(rows["true"])),
         sheets=sheets,
+        why_undefined=why_undefined,
     )
+
+
+def _titles(tally: Tally, protocol: OverlapProtocol, labels: list[int]) -> list[str]:
+    names = tally.classes | dict(enumerate(protocol.regions(), FIRST_REGION))
+    return class_titles({label: names.get(label) or label_name(label, False) for label in labels})
 
 
 def _means(values: Floats, groups: Rows, count: int, times: Rows) -> Floats:
@@ -109,18 +159,10 @@ def _means(values: Floats, groups: Rows, count: int, times: Rows) -> Floats:
     return ratios(next(sums), next(sums))
 
 
-def _notes(lone: int, true: Rows, labels: Rows, protocol: OverlapProtocol) -> tuple[str, ...]:
-    notes = []
-    if lone:
-        notes.append(
-            f"The mean distances are infinite: {counted(lone, 'mask')} of {len(true):,} had nothing"
-            ' on the other side. The table "cases" has each score.'
-        )
-    if 255 in labels[true > 0] and not protocol.labels:
-        notes.append("255 is scored as a label. If it marks void, choose the others with --labels.")
-    if set(labels[true > 0].tolist()) == {1} and len(np.unique(labels)) > 4 and not protocol.labels:
-        notes.append(
-            "The truth has one label and the predictions many. If they are scores out of 255,"
-            " give --threshold."
-        )
-    return tuple(notes)
+def _infinity_notes(lone: int, masks: int) -> tuple[str, ...]:
+    if not lone:
+        return ()
+    return (
+        f"The mean distances are infinite: {counted(lone, 'mask')} of {masks:,} had nothing"
+        ' on the other side. The table "cases" has each score.',
+    )

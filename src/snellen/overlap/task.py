@@ -1,58 +1,93 @@
-"""Overlap as a task.
+"""Overlap as a task."""
 
-The tally's ``labels`` has a row for each label of each case: ``label``, the ``true``, ``predicted``
-and ``shared`` pixels, ``BoundaryIoU``, and ``distances`` as ``distances.py`` gives them.
-"""
-
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Rows, as_array, is_tensor
+from snellen.core.declarations import Column, DeclaredTable
 from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.options import NoOptions
 from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
-from snellen.core.summary import Metric, Summary, ratios
-from snellen.core.tally import Table, Tally
+from snellen.core.summary import Metric, Summary
+from snellen.core.tally import Tally
 from snellen.core.task import Demo
 from snellen.core.workers import Workers
-from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS, Picture
-from snellen.formats.samples import paired, pictures
-from snellen.geometry.labels import Pairs, banded, count_pairs
-from snellen.overlap import distances
-from snellen.overlap.cases import layers, origin_note, refuse_ambiguous, spacing_of
-from snellen.overlap.protocols import BOUNDARY_RATIO, PROTOCOLS, OverlapProtocol
-from snellen.overlap.summarising import METRICS, summary_of
+from snellen.formats.label_maps.options import KEPT
+from snellen.formats.label_maps.stored import NO_VALUES, VALUES, VALUES_TABLE, VOID
+from snellen.formats.label_maps.within import WITHIN, with_masks
+from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS
+from snellen.formats.samples import paired
+from snellen.overlap import distances, settling
+from snellen.overlap.cases import CaseReader
+from snellen.overlap.channels import refuse_ambiguous_batch
+from snellen.overlap.measuring import measure_layer
+from snellen.overlap.protocols import PROTOCOLS, OverlapOptions, OverlapProtocol
+from snellen.overlap.summarising import COUNTED, METRICS, summary_of
+
+ENDINGS = MAP_ENDINGS | VOLUME_ENDINGS
+PIXELS = Column(np.int64, limits=(0, np.inf))
+TABLES = {
+    "labels": DeclaredTable(  # a row for each label of each case
+        {
+            "label": Column(np.int64),
+            "true": PIXELS,
+            "predicted": PIXELS,
+            "shared": PIXELS,
+            "BoundaryIoU": Column(np.float64),
+            "distances": Column(np.float64, (distances.WIDTH,)),
+        }
+    ),
+    "cases": DeclaredTable({"pixels": PIXELS}, optional=True),  # that are scored
+    VALUES: VALUES_TABLE,
+}
 
 
-class Overlap(PixelTask[OverlapProtocol, NoOptions]):
+class Overlap(PixelTask[OverlapProtocol, OverlapOptions]):
     """Each label of each case is scored alone."""
 
     name = "overlap"
     sample_noun = "case"
-    truth_help = "a mask image, .npy, NIfTI or NRRD file, or a folder of them"
+    truth_help = "a mask image or volume, a folder of them, or a quoted pattern"
     predictions_help = "the same, with labels or scores"
     protocols = PROTOCOLS
-    reading_type = NoOptions
+    reading_type = OverlapOptions
+    tally_tables = TABLES
     explainer = "snellen.overlap.explaining:OverlapExplainer"
+    kept = (*KEPT, "ignore_origin", "header_axes")
     on_request = ("HD_set",)  # it visits every pixel
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if self.reading.within is not None:
+            self.protocol = replace(self.protocol, within_mask=True)
+        self.cases = CaseReader(self.protocol, self.reading)
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
-        refuse_ambiguous(predictions, self.protocol.spacing)
+        """The samples' context is whether they came as a batch with channels."""
+        refuse_ambiguous_batch(predictions, self.protocol.spacing)
         is_batch = getattr(predictions, "ndim", 0) > 3
-        samples = paired(truth, predictions, ids, MAP_ENDINGS | VOLUME_ENDINGS, 3 - is_batch)
-        return samples._replace(context=is_batch)
+        axes = 2 if is_batch else 3
+        samples = paired(truth, predictions, ids, ENDINGS, axes, subset=self.reading.only_images)
+        return with_masks(samples, self.reading.within, ENDINGS)._replace(context=is_batch)
 
     def measure_samples(self, samples: Samples) -> Measured:
         places = range(len(samples.ids))
         outer, inner = self.workers.nested(len(places))
-        parts = outer.map(lambda at: self._case(samples, at, inner), places, "measuring")
-        return measured_batch(samples, parts)
+        parts = outer.map(lambda at: self._measure_case(samples, at, inner), places, "measuring")
+        return measured_batch(samples, parts, classes=self.cases.labels.names)
+
+    def settle(self, tally: Tally) -> Tally:
+        return settling.settled(tally, self.protocol)
+
+    def review(self, tally: Tally) -> Iterable[str]:
+        settling.refuse_misread_labels(tally, self.protocol)
+        return ()
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics))
@@ -63,74 +98,26 @@ class Overlap(PixelTask[OverlapProtocol, NoOptions]):
 
         return write_discs(folder)
 
-    def _case(self, samples: Samples, at: int, workers: Workers) -> Sample:
-        truth, predicted = pictures(samples, at)
-        given, is_batch = samples.predictions[at], samples.context
-        if isinstance(given, np.ndarray) and given.shape[2:] == (1,) and not is_batch:
-            truth, predicted = (
-                _without_channel(side, self.protocol) for side in (truth, predicted)
-            )
-        has_channels = is_batch or (
-            is_tensor(given) and given.ndim != len(self.protocol.spacing or "xy")
-        )
-        parts = []
-        for channel, true, own in layers(truth, predicted, has_channels, self.protocol):
-            spacing = spacing_of(truth, predicted, true.ndim, self.protocol.spacing)
-            parts.append(table := self._measured([true, own], channel, spacing, workers))
-            if channel is not None:
-                table["label"] = np.array([channel])
-        if not parts:
-            raise InputError(f"{predicted.name} has none of the channels in labels (--labels).")
-        rows = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-        digested = {key: rows[key][rows["true"] > 0] for key in ("label", "true")}
-        for axis, step in enumerate((*spacing, 0)[:3]):
-            digested[f"spacing {axis}"] = np.full(len(digested["label"]), step, np.float32)
-        return Sample({"labels": rows}, digested, origin_note(truth, predicted))
-
-    def _measured(
-        self, maps: list[Any], channel: int | None, spacing: tuple[float, ...], workers: Workers
-    ) -> Table:
-        """The maps stay on their device unless boundaries or distances are wanted."""
-        pairs = count_pairs(*maps)
-        present = np.union1d(np.append(pairs.truth, 0), pairs.predicted)
-        labels = np.array([1] if channel is not None else self.protocol.labels or present[1:])
-        true, own, shared = _margins(pairs, labels)
-        boundary = np.full(len(labels), np.nan)
-        table = np.where((true + own > 0)[:, None], distances.MISSING, np.nan)
-        if self.metrics.keys() - {"IoU", "Dice"}:
-            maps = [as_array(side, "") for side in maps]
-            maps = [side.view(np.uint8) if side.dtype == bool else side for side in maps]
-            if 0 in labels:
-                raise InputError(
-                    "The background, label 0, has only IoU and Dice.", "Use --metrics."
-                )
-        if "BoundaryIoU" in self.metrics and len(spacing) == 2:
-            bands = (banded(side, present, present, BOUNDARY_RATIO) for side in maps)
-            first, second, both = _margins(count_pairs(*bands), labels)
-            boundary = ratios(both, first + second - both)
-        if (
-            self.metrics.keys() & set(distances.COLUMNS)
-            and (on_both := (true > 0) & (own > 0)).any()
-        ):
-            case = distances.Case(maps, spacing, self.protocol, "HD_set" in self.metrics)
-            table[on_both] = case.measure(labels[on_both].tolist(), workers)
-        counts = {"true": true, "predicted": own, "shared": shared}
-        return {
-            "label": labels.astype(np.int64),
-            **counts,
-            "BoundaryIoU": boundary,
-            "distances": table,
+    def _measure_case(self, samples: Samples, at: int, workers: Workers) -> Sample:
+        sides = samples.truth[at], samples.predictions[at]
+        within = samples.further[WITHIN][at] if samples.further else None
+        case = self.cases.read(sides, within, at, samples.context)
+        has_background = case.values is not None and 0 in self.protocol.plain_labels()
+        if has_background and self.metrics.keys() - COUNTED:
+            cause = "The background, label 0, has no outline."
+            raise InputError(cause, "Use --metrics IoU,Dice (metrics= in Python).")
+        parts = [
+            measure_layer(layer, case.spacing, self.protocol, self.metrics, workers)
+            for layer in case.layers
+        ]
+        tables = {
+            "labels": {key: np.concatenate([part[key] for part in parts]) for key in parts[0]},
+            "cases": {"pixels": np.array([case.scored_pixels], np.int64)},
+            VALUES: case.values or NO_VALUES,
         }
-
-
-def _without_channel(picture: Picture, protocol: OverlapProtocol) -> Picture:
-    """H x W x 1 is an image, unless the spacing says that it is a volume."""
-    is_image = picture.values.shape[2:] == (1,) and len(protocol.spacing or ()) != 3
-    return picture._replace(values=picture.values[:, :, 0]) if is_image else picture
-
-
-def _margins(pairs: Pairs, labels: Rows) -> tuple[Rows, Rows, Rows]:
-    """Each label's true, predicted and shared pixels. Other labels, and -1, are passed over."""
-    size = int(max(pairs.truth.max(), pairs.predicted.max(), labels.max(initial=0))) + 2
-    true, own, shared = pairs.margins(size)
-    return true[labels], own[labels], shared[labels]
+        truth = case.truth
+        is_scored = truth["label"] != VOID
+        counts = {name: truth[name][is_scored] for name in ("label", "pixels")}
+        for axis, step in enumerate((*case.spacing, 0)[:3]):
+            counts[f"spacing {axis}"] = np.full(len(counts["label"]), step, np.float32)
+        return Sample(tables, counts, positions={"label": truth["label"], "place": truth["place"]})

@@ -1,30 +1,41 @@
-"""The overlaps of one image's segments, from which any threshold can be scored.
-
-- ``objects``: each true segment's ``label``, ``area`` and ``crowd``.
-- ``guesses``: each predicted segment's ``label`` and ``area``, and its pixels that are ``void``,
-  ``excused`` (void, or its class's crowd) and ``right`` (of its class in the truth).
-- ``pairs``: the ``iou`` of each ``object`` and ``guess`` that meet, by position in their image.
-- ``sources of values``: the ``segment`` that each ``value`` of either map stands for, for drawings.
-"""
+"""The overlaps of one image's segments, from which any threshold can be scored."""
 
 import numpy as np
 
-from snellen.core.arrays import Floats, Rows
+from snellen.core.arrays import Array, Floats, Rows
+from snellen.core.declarations import Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table
 from snellen.formats.pixels import require_alike
-from snellen.geometry.labels import Pairs, banded, count_pairs, totals
+from snellen.geometry.labels import Pairs, banded, count_pairs, count_placed_pairs, totals
 from snellen.panoptic.segments import Painted
 
-VALUES = f"{SOURCES} of values"
+VALUES = f"{SOURCES} of values"  # the segment that each value of a map stands for, for drawings
+LABEL, FLAG, PIXELS = Column(np.integer), Column(np.bool_), Column(np.int64, limits=(0, np.inf))
+POSITION = Column(np.integer, limits=(0, np.inf))  # among the segments of the row's image
+TABLES = {
+    # The true segments.
+    "objects": DeclaredTable({"label": LABEL, "area": PIXELS, "crowd": FLAG}),
+    # The predicted segments, with their pixels that lie on void, on void or their class's crowd
+    # (excused), and on their class in the truth (right).
+    "guesses": DeclaredTable(
+        {"label": LABEL, "area": PIXELS, "void": PIXELS, "excused": PIXELS, "right": PIXELS}
+    ),
+    # The segments that meet.
+    "pairs": DeclaredTable({"object": POSITION, "guess": POSITION, "iou": Column(np.float64)}),
+    "images": DeclaredTable({"is_plain": FLAG, "is_coloured": FLAG}, row_per_sample=True),
+}
 
 
 def measured(
     truth: Painted, predicted: Painted, ratio: float | None
-) -> tuple[dict[str, Table], str]:
-    """The tables, and any note. With a ``ratio``, IoU is the smaller of mask and boundary IoU."""
+) -> tuple[dict[str, Table], Array, str]:
+    """The tables, each true segment's summed position weights, and any note.
+
+    With a ``ratio``, IoU is the smaller of mask and boundary IoU.
+    """
     require_alike(truth.picture, predicted.picture, (2,))
     maps = truth.picture.values, predicted.picture.values
-    counted = count_pairs(*maps)
+    counted, places = count_placed_pairs(*maps)
     sides, numbers, bands, found = [], [], [], []
     for side, column in zip((truth, predicted), counted[:2], strict=True):
         values = np.array(sorted(set(column.tolist())))
@@ -68,7 +79,7 @@ def measured(
             "iou": iou[kept],
         },
     }
-    return tables, true.note
+    return tables, totals(numbers[0], places, sizes[0])[1:-1].astype(np.uint32), true.note
 
 
 def _overlaps(pairs: Pairs, sizes: tuple[int, int]) -> tuple[Floats, Rows, Rows, Rows]:

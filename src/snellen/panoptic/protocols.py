@@ -7,6 +7,7 @@ from snellen.core import options
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.panoptic import Categories, read_categories
+from snellen.formats.samples import PairingOptions
 
 
 def _threshold(value: Any) -> float:
@@ -34,11 +35,15 @@ class PanopticProtocol(Protocol):
         "the boundary's depth, as a fraction of the image's diagonal",
         "R",
     )
+    things: tuple[int, ...] | None = option(
+        None, options.ascending(options.whole), "in maps, the classes that have instances", "ID,..."
+    )
+    ignore: int = option(255, options.whole, "in maps, the class that is void", "LABEL")
     cityscapes_ids: bool = rule(False, "whether maps hold Cityscapes' instanceIds")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
+class PanopticOptions(PairingOptions):
     """Where the pixels are, what their labels mean, and what to show."""
 
     truth_images: str | None = option(None, str, "the truth's PNGs (default: X for X.json)", "DIR")
@@ -46,10 +51,13 @@ class Reading:
     categories: Categories | None = option(
         None, read_categories, "COCO categories with isthing, for a truth without them", "JSON"
     )
-    things: tuple[int, ...] | None = option(
-        None, options.ascending(options.whole), "in maps, the classes that have instances", "ID,..."
+    map_values: str | None = option(
+        None,
+        options.one_of("classes", "instances"),
+        "whether a map of one number for each pixel holds classes, or the ids of objects on a"
+        " background of 0 (default: classes)",
+        "classes|instances",
     )
-    ignore: int = option(255, options.whole, "in maps, the class that is void", "LABEL")
     studies: bool = option(False, options.switch, "add sweeps of the threshold and of alpha")
 
 

@@ -14,6 +14,7 @@ from snellen.formats.panoptic import Annotation, Categories
 from snellen.formats.pixels import Picture, picture_of, whole_labels
 
 ID_BITS = 0xFFFFFF  # of a colour, below its alpha
+OBJECT = 1  # the class of every object in a map of instances
 
 
 class Segments(NamedTuple):
@@ -129,6 +130,18 @@ def from_map(
     if has_instances:  # each pair is read as one number of twice the width
         values = values.view(f"i{2 * part.itemsize}")[:, :, 0]
     return Painted(picture._replace(values=values), segments, not has_instances)
+
+
+def from_instances(picture: Picture, is_truth: bool) -> Painted:
+    """Each value but 0 is an object. The true background is no void, so it excuses nothing."""
+
+    def segments(values: Rows, _: Rows) -> Segments:
+        is_object = values != 0
+        count = int(np.count_nonzero(is_object))
+        of_value = np.where(is_object, is_object.cumsum(), count + 1 if is_truth else 0)
+        return Segments(of_value, [OBJECT] * count, [False] * count)
+
+    return Painted(picture._replace(values=as_array(whole_labels(picture), picture.name)), segments)
 
 
 def _narrowed(pairs: Array, name: str) -> Array:

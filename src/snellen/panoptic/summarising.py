@@ -34,14 +34,32 @@ PARTS = {
 }
 
 
+NO_SEGMENTS = "there is no segment to count"
+WHY_UNDEFINED = {
+    "_things": "no class with a segment is known to be a thing",
+    "_stuff": "no class with a segment is known to be stuff",
+    "_small": "no segment has such an area",
+    "_medium": "no segment has such an area",
+    "_large": "no segment has such an area",
+}
+
+
 def metrics_of(protocol: PanopticProtocol) -> list[Metric]:
     """PQ, SQ and RQ of each part, then mIoU."""
-    prefix = "boundary " * (protocol.geometry == "boundary")
-    return [
-        Metric(name + part, prefix + title, scope, in_class_table=not part)
+    prefix = "boundary " if protocol.geometry == "boundary" else ""
+    qualities = [
+        Metric(
+            name + part,
+            prefix + title,
+            scope,
+            in_class_table=not part,
+            why_undefined=WHY_UNDEFINED.get(part, NO_SEGMENTS),
+        )
         for part, scope in PARTS.items()
         for name, title in TITLES.items()
-    ] + [Metric("mIoU", "mean IoU", "of the classes' pixels, whatever their segments", True)]
+    ]
+    scope = "of the classes' pixels, whatever their segments"
+    return [*qualities, Metric("mIoU", "mean IoU", scope, True, why_undefined=NO_SEGMENTS)]
 
 
 class Qualities:

@@ -9,6 +9,7 @@ import numpy as np
 from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.options import flag, spelt
 from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
@@ -23,11 +24,12 @@ from snellen.formats.panoptic import (
     read_json,
 )
 from snellen.formats.pixels import MAP_ENDINGS, picture_of
-from snellen.formats.samples import by_key, paired
+from snellen.formats.samples import Keyed, by_key, paired
 from snellen.formats.source import is_path
 from snellen.panoptic import segments
-from snellen.panoptic.measuring import measured
-from snellen.panoptic.protocols import PROTOCOLS, PanopticProtocol, Reading
+from snellen.panoptic.instance_ids import READ_AS_CLASSES, refuse_instance_ids
+from snellen.panoptic.measuring import TABLES, measured
+from snellen.panoptic.protocols import PROTOCOLS, PanopticOptions, PanopticProtocol
 from snellen.panoptic.summarising import Qualities, metrics_of, summary_of
 
 CITYSCAPES = Categories(
@@ -36,56 +38,63 @@ CITYSCAPES = Categories(
 )
 
 
-class Panoptic(PixelTask[PanopticProtocol, Reading]):
+class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     """Each pixel belongs to one segment, of one class."""
 
     name = "panoptic"
     truth_help = "COCO panoptic JSON beside its folder of PNGs, or a folder of label maps"
     predictions_help = "the same"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = PanopticOptions
     explainer = "snellen.panoptic.explaining:PanopticExplainer"
-    kept = ("things", "studies")
-
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"things": self.reading.things, "ignore": self.reading.ignore}
+    tally_tables = TABLES
+    kept = ("studies", "map_values")
 
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
         """The samples' context is the categories, if any are known."""
+        subset = self.reading.only_images
         if is_panoptic_json(truth) or is_panoptic_json(predictions):
+            self._refuse_options_for_maps("panoptic JSON")
             return self._files(truth, predictions, ids)
         known = self.reading.categories
-        if self.protocol.cityscapes_ids and not known and not self.reading.things:
+        if self.protocol.cityscapes_ids and not known and not self.protocol.things:
             known = CITYSCAPES
+        if self._has_ids and (known or self.protocol.things):
+            raise InputError(
+                "Maps of instances have one class, so they take no list of classes.",
+                "Leave out --things, --categories and the protocol cityscapes.",
+            )
         if known == CITYSCAPES and are_folders(truth, predictions):
-            samples = paired_frames(truth, predictions, "instanceIds", ids)
+            samples = paired_frames(truth, predictions, "instanceIds", ids, subset)
         else:
             has_pairs = getattr(truth, "ndim", 0) == 3 and truth.shape[2] == 2
-            samples = paired(truth, predictions, ids, MAP_ENDINGS, 2 + has_pairs)
+            samples = paired(
+                truth, predictions, ids, MAP_ENDINGS, 3 if has_pairs else 2, subset=subset
+            )
         return samples._replace(context=known)
 
     def measure_samples(self, samples: Samples) -> Measured:
         categories = samples.context or Categories({}, {})
         ratio = self.protocol.boundary_ratio if self.protocol.geometry == "boundary" else None
-        things = self.reading.things or ()
+        things = (segments.OBJECT,) if self._has_ids else self.protocol.things or ()
         groups = categories.groups or dict.fromkeys(things, "things")
 
         def measure(at: int) -> Sample:
-            true = self._painted(samples.truth[at], f"truth[{at}]", True, samples.context)
-            own = self._painted(
-                samples.predictions[at], f"predictions[{at}]", False, samples.context
-            )
-            tables, note = measured(true, own, ratio)
+            known = samples.context
+            truth = self._painted(samples.truth[at], f"truth[{at}]", True, known)
+            predicted = self._painted(samples.predictions[at], f"predictions[{at}]", False, known)
+            tables, places, note = measured(truth, predicted, ratio)
             tables["images"] = {
-                "is_plain": np.array([true.is_plain]),
+                "is_plain": np.array([truth.is_plain]),
                 "is_coloured": np.array([isinstance(samples.truth[at], Annotation)]),
             }
             objects = tables["objects"]
             is_thing = [groups.get(label) == "things" for label in objects["label"].tolist()]
-            return Sample(tables, objects | {"thing": np.array(is_thing, bool)}, note)
+            counts = objects | {"thing": np.array(is_thing, bool)}
+            return Sample(tables, counts, {"label": objects["label"], "place": places}, note)
 
         parts = self.each_of(samples, measure, "matching")
         return measured_batch(samples, parts, classes=categories.names, class_groups=groups)
@@ -96,27 +105,54 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
         """Read one side of one sample."""
         if isinstance(item, Annotation) and known:
             return segments.from_annotation(item, known, is_truth)
-        picture, things = picture_of(item, name), self.reading.things
+        picture, protocol = picture_of(item, name), self.protocol
+        if self._has_ids:
+            return segments.from_instances(picture, is_truth)
         if known == CITYSCAPES and picture.values.ndim == 2:
             return segments.from_cityscapes(picture, is_truth)
-        apart = things if known is None else [k for k, g in known.groups.items() if g == "things"]
-        return segments.from_map(picture, known, apart, self.reading.ignore, is_truth)
+        things = protocol.things
+        if known is not None:
+            things = tuple(key for key, group in known.groups.items() if group == "things")  # type: ignore[misc]
+        return segments.from_map(picture, known, things, protocol.ignore, is_truth)
+
+    @property
+    def _has_ids(self) -> bool:
+        return self.reading.map_values == "instances"
+
+    def _refuse_options_for_maps(self, form: str) -> None:
+        for name in ("things", "ignore", "map_values"):
+            if self.given.get(name) is not None:
+                cause = f"{name} ({flag(name)}) is for maps, and has no use with {form}."
+                raise InputError(cause, "Leave it out.")
 
     def review(self, tally: Tally) -> Iterable[str]:
-        things = self.reading.things
-        if tally.tables["images"]["is_plain"].any() and "things" in tally.class_groups.values():
-            yield "There are things, but the maps have no instances. Give H x W x 2 arrays."
-        elif things and not np.isin(tally.tables["objects"]["label"], things).any():
+        things, is_plain = self.protocol.things, tally.tables["images"]["is_plain"]
+        true_labels = tally.tables["objects"]["label"]
+        has_things = any(
+            tally.class_groups.get(key) == "things" for key in set(true_labels.tolist())
+        )
+        if is_plain.any() and self.reading.map_values is None:
+            if has_things:
+                raise InputError(
+                    "Some classes are things, but the maps have classes alone, so a class's"
+                    " objects would count as one.",
+                    "Give H x W x 2 arrays of class and instance.",
+                    f"If each class is one segment, use {spelt('map_values', 'classes')}.",
+                )
+            refuse_instance_ids(tally)
+        if things and not has_things:
             yield "No class in things (--things) is in the truth."
 
     def summarise(self, tally: Tally) -> Summary:
-        return summary_of(
-            self.qualities(tally.in_id_order()), list(self.metrics), self.reading.studies
-        )
+        qualities = self.qualities(tally.in_id_order())
+        summary = summary_of(qualities, list(self.metrics), self.reading.studies)
+        if self.reading.map_values is None and tally.tables["images"]["is_plain"].any():
+            return summary._replace(inferred=(READ_AS_CLASSES,))
+        return summary
 
     def qualities(self, tally: Tally) -> Qualities:
         """Classes in no group are stuff, if anything says which are things."""
-        is_told = self.reading.things or tally.tables["images"]["is_plain"].all()
+        is_told = self.protocol.things or tally.tables["images"]["is_plain"].all()
         return Qualities(tally, self.protocol, "stuff" if is_told else "")
 
     @classmethod
@@ -126,7 +162,7 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
         return write_discs(folder)
 
     def _files(self, truth: Any, predictions: Any, ids: Any) -> Samples:
-        reading, sides, names = self.reading, [], []
+        reading, sides = self.reading, []
         for given, folder, side in (
             (truth, reading.truth_images, "truth"),
             (predictions, reading.prediction_images, "prediction"),
@@ -136,11 +172,13 @@ class Panoptic(PixelTask[PanopticProtocol, Reading]):
             if folder is None and not is_path(given):
                 raise InputError(f"A dictionary needs the folder of its PNGs: give {side}_images=.")
             name, content = read_json(given, f"the {side}")
-            sides.append(annotations_of(name, content, folder or os.path.splitext(name)[0]))
-            names.append(name)
+            folder = folder or os.path.splitext(name)[0]
+            sides.append(Keyed(name, annotations_of(name, content, folder)))
             if side == "truth":
                 categories = reading.categories or read_categories(content, name)
-        return by_key(sides[0], sides[1], names, ids)._replace(context=categories)
+        return by_key(sides[0], sides[1], ids, subset=reading.only_images)._replace(
+            context=categories
+        )
 
 
 def is_panoptic_json(given: Any) -> bool:

@@ -16,9 +16,9 @@ from snellen.core.exhibits import (
 )
 from snellen.core.explaining import Explainer, SampleScores, Scorer, samples_with
 from snellen.core.summary import Metric, class_titles, ratios
-from snellen.formats.pixels import picture_of
+from snellen.formats.label_maps.within import WITHIN
 from snellen.semantic import cityscapes
-from snellen.semantic.maps import label_maps
+from snellen.semantic.settling import as_labelled
 from snellen.semantic.summarising import Counts
 from snellen.semantic.task import Semantic
 
@@ -28,7 +28,7 @@ class SemanticExplainer(Explainer[Semantic]):
 
     @cached_property
     def _counts(self) -> Counts:
-        return Counts(self.tally, self.task.protocol)
+        return Counts(self.tally, self.task.protocol, self.task.labels.void)
 
     def scorer(self) -> Scorer:
         return partial(self._counts.scores, list(self.result.metrics))
@@ -55,18 +55,20 @@ class SemanticExplainer(Explainer[Semantic]):
         ]
 
     def drawing(self, sample: int) -> Drawing:
-        pictures = [picture_of(self.source(sample, side), side) for side in ("truth", "prediction")]
-        true, own = (
-            thinned(each.values).astype(np.int64)
-            for each in label_maps(pictures[0], pictures[1], False, 0)
+        sides = self.source(sample, "truth"), self.source(sample, "prediction")
+        within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
+        true, predicted = (
+            as_labelled(self.tally, sample, is_truth, thinned(side.values).astype(np.int64))
+            for is_truth, side in zip((True, False), self.task.maps(sides, within), strict=True)
         )
-        own = cityscapes.from_train_ids(own) if self.task.reading.prediction_ids == "train" else own
+        if self.task.reading.prediction_ids == "train":
+            predicted = cityscapes.from_train_ids(predicted)
         is_scored = np.isin(true, self._counts.classes)
         layers = {
             "truth": label_layer(true) * is_scored[..., None],
-            "prediction": label_layer(own),
+            "prediction": label_layer(predicted),
             "errors": layer_of(
-                true.shape, ("false", is_scored & (true != own)), ("ignored", ~is_scored)
+                true.shape, ("false", is_scored & (true != predicted)), ("ignored", ~is_scored)
             ),
         }
         return Drawing(

@@ -1,4 +1,4 @@
-"""Bring a sample's truth and prediction to two label maps."""
+"""Bring a sample's truth and prediction to one value for each pixel."""
 
 from typing import Any
 
@@ -6,24 +6,32 @@ import numpy as np
 
 from snellen.core.arrays import is_tensor
 from snellen.core.errors import InputError
-from snellen.formats.pixels import Picture, has_floats, require_alike
+from snellen.formats.pixels import Picture, has_floats
 
 
-def label_maps(
-    truth: Picture, predicted: Picture, channels_first: bool, classes: int
+def single_maps(
+    truth: Picture, predicted: Picture, channels_first: bool, classes: int, is_cut: bool
 ) -> tuple[Picture, Picture]:
     """Drop a lone channel, and take the best class of scores. ``classes`` is 0 if unknown."""
-    shape = tuple(truth.values.shape)
-    if len(shape) == 3 and 1 in (shape[0], shape[2]):
-        truth = truth._replace(values=truth.values.squeeze(0 if shape[0] == 1 else 2))
+    truth = _without_lone_channel(truth)
     size, shape = tuple(truth.values.shape), tuple(predicted.values.shape)
+    size = size[:2] if truth.is_colour else size
     axes = [axis for axis, rest in ((0, shape[1:]), (2, shape[:2])) if rest == size]
-    if len(shape) == 3 and axes and 0 not in shape:
+    if len(shape) == 3 and axes and 0 not in shape and not predicted.is_colour:
         if len(axes) > 1 and shape[0] > 1 and not channels_first:
             raise InputError(f"Which axis of {predicted.name} has the classes?", "Pass its argmax.")
+        if is_cut and shape[axes[0]] > 1:
+            cause = f"{predicted.name} has scores for {shape[axes[0]]} classes."
+            raise InputError(cause, "Leave out the threshold: each pixel takes its best class.")
         predicted = predicted._replace(values=_best_class(predicted, axes[0], classes))
-    require_alike(truth, predicted, (2,))
     return truth, predicted
+
+
+def _without_lone_channel(picture: Picture) -> Picture:
+    shape = tuple(picture.values.shape)
+    if len(shape) != 3 or 1 not in (shape[0], shape[2]) or picture.is_colour:
+        return picture
+    return picture._replace(values=picture.values.squeeze(0 if shape[0] == 1 else 2))
 
 
 def _best_class(predicted: Picture, axis: int, classes: int) -> Any:

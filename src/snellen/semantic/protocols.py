@@ -6,8 +6,8 @@ from typing import Any
 
 from snellen.core import options
 from snellen.core.options import option, rule
-from snellen.core.protocol import Protocol
 from snellen.formats.class_names import read_class_names
+from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
 from snellen.formats.source import is_path
 
 MOST_CLASSES = 65536
@@ -29,15 +29,13 @@ def _classes(value: Any) -> dict[int, str]:
     return dict(sorted((options.whole(label), str(name)) for label, name in names.items()))
 
 
-def _ignored(value: Any) -> int | str:
-    return "none" if str(value).lower() == "none" else options.whole(value)
-
-
 @dataclass(frozen=True, kw_only=True)
-class SemanticProtocol(Protocol):
+class SemanticProtocol(LabelRules):
     """Which pixels and classes are scored."""
 
-    ignore: int | str = option(255, _ignored, "the true label that is not scored", "LABEL|none")
+    ignore: int | str = option(
+        255, ignored_label, "the true label or class that is not scored", "LABEL|NAME|none"
+    )
     average_over: str = option(
         "seen",
         options.one_of("seen", "truth", "all"),
@@ -55,7 +53,7 @@ class SemanticProtocol(Protocol):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
+class SemanticOptions(LabelOptions):
     """What the labels mean."""
 
     classes: dict[int, str] | None = option(

@@ -7,6 +7,7 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
 from snellen.core.ids import Id
+from snellen.core.options import spelt
 from snellen.core.summary import (
     Metric,
     Scores,
@@ -18,22 +19,47 @@ from snellen.core.summary import (
     rows_of,
 )
 from snellen.core.tally import Tally
+from snellen.formats.label_maps.meanings import FIRST_COLOUR, label_name
+from snellen.formats.label_maps.stored import VALUES, VOID
 from snellen.semantic import cityscapes
 from snellen.semantic.confusion import Confusion, ious_of_images, positions_among
 from snellen.semantic.protocols import SemanticProtocol
+from snellen.semantic.settling import scored_cells
 
-METRICS = [
-    Metric("mIoU", "mean IoU", "of the classes, each over all images", in_class_table=True),
-    Metric("mDice", "mean Dice", "of the classes, each over all images", in_class_table=True),
+NO_PIXELS = "every true pixel is ignored"
+NO_INSTANCES = "it needs things in the truth, and *_instanceIds.png beside each *_labelIds.png"
+OVER_IMAGES = "of the classes, each over all images"
+_METRICS = [
+    Metric("mIoU", "mean IoU", OVER_IMAGES, in_class_table=True),
+    Metric("mDice", "mean Dice", OVER_IMAGES, in_class_table=True),
     Metric("pixel_accuracy", "pixel accuracy", "of all scored pixels"),
     Metric("mean_accuracy", "mean recall", "of the true classes", in_class_table=True),
     Metric("FWIoU", "frequency-weighted IoU", "by each class's true pixels"),
     Metric("mIoU_per_image", "per-image mean IoU", "within each image first; not mIoU"),
+    Metric(
+        "mPrecision",
+        "mean precision",
+        "of the predicted classes",
+        why_undefined="no class is predicted on a scored pixel",
+    ),
+    Metric(
+        "kappa",
+        "Cohen's kappa",
+        "of all scored pixels",
+        limits=(-1.0, 1.0),
+        why_undefined="fewer than two classes occur",
+    ),
 ]
+METRICS = [each._replace(why_undefined=each.why_undefined or NO_PIXELS) for each in _METRICS]
 CITYSCAPES_METRICS = [
-    Metric("iIoU", "instance-weighted IoU", "of the 8 things", in_class_table=True),
-    Metric("mIoU_category", "mean IoU", "of the 7 categories"),
-    Metric("iIoU_category", "instance-weighted IoU", "of humans and vehicles"),
+    Metric("iIoU", "instance-weighted IoU", "of the 8 things", True, why_undefined=NO_INSTANCES),
+    Metric("mIoU_category", "mean IoU", "of the 7 categories", why_undefined=NO_PIXELS),
+    Metric(
+        "iIoU_category",
+        "instance-weighted IoU",
+        "of humans and vehicles",
+        why_undefined=NO_INSTANCES,
+    ),
 ]
 LOPSIDED = (
     "Pixel accuracy is far above mIoU: the large classes are right, and small or rare ones fail."
@@ -43,12 +69,18 @@ LOPSIDED = (
 class Counts:
     """A tally's cells among its classes, from which any weights on its images can be scored."""
 
-    def __init__(self, tally: Tally, protocol: SemanticProtocol) -> None:
-        self._tally, self._protocol, cells = tally, protocol, tally.tables["cells"]
+    def __init__(self, tally: Tally, protocol: SemanticProtocol, void: int | None) -> None:
+        self._tally, self._protocol = tally, protocol
+        cells = scored_cells(tally, void)
         self.names: dict[Id, str] = tally.classes
         if not self.names:
             found = np.union1d(cells["truth"], cells["predicted"]).tolist()
-            self.names = {label: str(label) for label in found if label != protocol.ignore}
+            has_colours = max(found, default=0) >= FIRST_COLOUR
+            self.names = {
+                label: label_name(label, has_colours)
+                for label in found
+                if label not in (void, VOID)
+            }
         self.classes, self.images = np.array(list(self.names), np.int64), cells["sample"]
         sides = [positions_among(cells[side], self.classes) for side in ("truth", "predicted")]
         self.confusion = Confusion(sides[0], sides[1], cells["pixels"], len(self.classes))
@@ -70,8 +102,13 @@ class Counts:
             "mIoU": ratios(right, true + predicted - right),
             "mDice": ratios(2 * right, true + predicted),
             "mean_accuracy": ratios(right, true),
+            "mPrecision": ratios(right, predicted),
         }
+        total = float(true.sum())
+        by_chance = float(true.astype(np.float64) @ predicted)  # times the total squared
         values = {
+            "mPrecision": mean_of(columns["mPrecision"]),
+            "kappa": ratios(float(right.sum()) * total - by_chance, total**2 - by_chance),
             "mean_accuracy": mean_of(columns["mean_accuracy"]),
             "pixel_accuracy": ratios(right.sum(), true.sum()),
             "FWIoU": ratios(np.nansum(columns["mIoU"] * true), true.sum()),
@@ -90,17 +127,19 @@ class Counts:
         return Scores({name: float(values[name]) for name in wanted}, {"pixels": true} | shown)
 
 
-def summary_of(tally: Tally, protocol: SemanticProtocol, wanted: list[str]) -> Summary:
+def summary_of(
+    tally: Tally, protocol: SemanticProtocol, void: int | None, wanted: list[str]
+) -> Summary:
     """Cityscapes' weights are not whole, so the order of their sum matters."""
-    counts = Counts(tally.in_id_order() if protocol.cityscapes else tally, protocol)
+    counts = Counts(tally.in_id_order() if protocol.cityscapes else tally, protocol, void)
     scores, titles, confusion = counts.scores(wanted), class_titles(counts.names), counts.confusion
-    _, true, predicted = confusion.margins()
+    true = confusion.margins()[1]
     is_lopsided = scores.metrics.get("pixel_accuracy", 0) - scores.metrics.get("mIoU", 1) >= 0.25
     return Summary(
         scores.values(),
         dict(zip(titles, rows_of(scores.per_class), strict=True)),
         {"class": len(titles), "pixel": int(true.sum())},
-        _notes(protocol, counts.classes, true, predicted, confusion),
+        _notes(protocol, counts, has_void=255 in tally.tables.get(VALUES, {}).get("label", ())),
         functools.partial(_curves, confusion, counts.classes),
         {
             "confusion": confusions_sheet(
@@ -115,24 +154,17 @@ def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
     return {"confusion": confusion.matrix(), "labels": classes}
 
 
-def _notes(
-    protocol: SemanticProtocol, classes: Rows, true: Rows, predicted: Rows, confusion: Confusion
-) -> tuple[str, ...]:
+def _notes(protocol: SemanticProtocol, counts: Counts, has_void: bool) -> tuple[str, ...]:
+    classes, (_, true, predicted) = counts.classes, counts.confusion.margins()
     notes = []
     if protocol.average_over == "all" and (absent := int(np.sum(true + predicted == 0))):
         notes.append(
             f"The means count {counted(absent, 'absent class')} as 0."
             " --average-over seen leaves them out."
         )
-    if protocol.ignore == 255 and classes[true > 0].tolist() == [0]:
+    if has_void and protocol.ignore == 255 and classes[true > 0].tolist() == [0]:
         notes.append(
             "The truth has only label 0, and 255 is ignored. If 255 is the foreground, use"
-            " --ignore none, or the task overlap."
+            f" {spelt('binary')}."
         )
-    labels = np.append(classes, protocol.ignore if isinstance(protocol.ignore, int) else -9)
-    steps = labels[confusion.predicted] - labels[confusion.truth]
-    share = {step: confusion.pixels[steps == step].sum() for step in (-1, 0, 1)}
-    for step, word in ((-1, "lower"), (1, "higher")):
-        if np.count_nonzero(true) > 2 and share[step] > max(true.sum() / 2, 4 * share[0]):
-            notes.append(f"Most pixels are predicted one label {word}. Do both sides count alike?")
     return tuple(notes)

@@ -1,7 +1,4 @@
-"""Semantic segmentation as a task.
-
-The tally's ``cells`` are each image's scored pairs of labels: ``truth``, ``predicted``, ``pixels``.
-"""
+"""Semantic segmentation as a task."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,89 +7,154 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, is_tensor
+from snellen.core.declarations import Column, DeclaredTable
 from snellen.core.eager import Measured
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
+from snellen.core.options import spelt
 from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
-from snellen.formats.pixels import MAP_ENDINGS, Picture, whole_labels
-from snellen.formats.samples import paired, pictures
-from snellen.geometry.labels import count_pairs
-from snellen.semantic import cityscapes
-from snellen.semantic.maps import label_maps
-from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, Reading, SemanticProtocol
+from snellen.formats.label_maps.meanings import FIRST_COLOUR, PALETTE_ADVICE, file_names, is_binary
+from snellen.formats.label_maps.options import KEPT
+from snellen.formats.label_maps.reader import LabelReader, with_void
+from snellen.formats.label_maps.stored import (
+    VALUES,
+    VALUES_TABLE,
+    VOID,
+    LabelMap,
+    Storage,
+    values_table,
+)
+from snellen.formats.label_maps.within import WITHIN, outside_of, with_masks
+from snellen.formats.pixels import MAP_ENDINGS, require_alike, stored_picture, turned_alike
+from snellen.formats.samples import paired
+from snellen.geometry.labels import Pairs, count_placed_pairs
+from snellen.semantic import cityscapes, settling
+from snellen.semantic.maps import single_maps
+from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, SemanticOptions, SemanticProtocol
 from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, summary_of
 
-NO_INSTANCES = {"truth": np.empty(0, int), "predicted": np.empty(0, int), "weight": np.empty(0)}
+LABEL, FLAG = Column(np.integer), Column(np.bool_)
+TABLES = {
+    # Each image's pairs of stored values.
+    "cells": DeclaredTable(
+        {"truth": LABEL, "predicted": LABEL, "pixels": Column(np.int64, limits=(0, np.inf))}
+    ),
+    VALUES: VALUES_TABLE,
+    # The rest are Cityscapes' alone.
+    "instances": DeclaredTable(
+        {"truth": LABEL, "predicted": LABEL, "weight": Column(np.float64)}, optional=True
+    ),
+    "images": DeclaredTable(
+        {
+            "highest_true": LABEL,
+            "highest_predicted": LABEL,
+            "has_ignored": FLAG,
+            "has_instances": FLAG,
+        },
+        optional=True,
+    ),
+}
+NO_INSTANCES = {
+    "truth": np.empty(0, np.int64),
+    "predicted": np.empty(0, np.int64),
+    "weight": np.empty(0),
+}
 
 
-class Semantic(PixelTask[SemanticProtocol, Reading]):
+class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     """One label for each pixel."""
 
     name = "semantic"
-    truth_help = "a label image or .npy file, or a folder of them"
-    predictions_help = "the same, with the same stems and sizes"
+    truth_help = "a label image or .npy file, a folder of them, or a quoted pattern"
+    predictions_help = "the same, with the same sizes"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = SemanticOptions
+    tally_tables = TABLES
     explainer = "snellen.semantic.explaining:SemanticExplainer"
-    kept = ("prediction_ids",)
+    kept = ("prediction_ids", *KEPT)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        protocol, names = self.protocol, self.reading.classes
-        if self.reading.prediction_ids and not protocol.cityscapes:
+        protocol, reading = self.protocol, self.reading
+        is_standard = protocol.labels is None and not protocol.cityscapes
+        is_default = options.get("protocol") in (None, PROTOCOLS["standard"])
+        is_default |= isinstance(options.get("protocol"), str) and is_standard
+        names_void = options.get("ignore") is not None or not is_default
+        # Under --classes, --ignore or a named protocol, 255 is void and no foreground.
+        self._may_be_binary = not (names_void or reading.classes or reading.palette)
+        if not names_void and (protocol.binary or (protocol.makes_binary and not reading.classes)):
+            protocol = replace(protocol, ignore="none")
+        if reading.within is not None:
+            protocol = replace(protocol, within_mask=True)
+        if protocol.makes_binary and (not is_standard or len(reading.classes or ()) > 2):
             raise NotApplicable(
-                "prediction_ids (--prediction-ids) goes with the protocol cityscapes."
+                "--binary and --threshold leave two classes, but more are listed.",
+                "Use the protocol standard, without --classes.",
             )
-        if protocol.cityscapes and protocol.ignore in LABELS:
-            raise NotApplicable(
-                f"cityscapes scores the label {protocol.ignore}, so cannot ignore it."
-            )
+
+        listed_names = self._listed_names(protocol)
+        self.labels = LabelReader(
+            protocol, reading, protocol.ignore, listed_names, takes_scores=False
+        )
+        void = self.labels.void
+        if protocol.cityscapes and void in LABELS:
+            raise NotApplicable(f"cityscapes scores the label {void}, so cannot ignore it.")
+        names: dict[Id, str] = {key: name for key, name in listed_names.items() if key != void}
+        self._names = names or ({} if protocol.makes_binary else self.labels.names)
+        if is_standard and self._names and protocol.average_over == "all":
+            # Only then does the list move a number.
+            protocol = replace(protocol, labels=tuple(listed_names or map(int, self._names)))
+        self.protocol = replace(protocol, ignore="none" if void is None else void)
+
+        self._legal_truth = self._legal_predictions = set(self._names)
         if protocol.cityscapes:
-            fixed = {key: label.name for key, label in LABELS.items()}
-        else:
-            known = dict(enumerate(VOC_NAMES)) if protocol.name == "voc" else {}
-            fixed = {key: known.get(key, str(key)) for key in protocol.labels or ()}
-        if fixed and names and len(names) != len(fixed):
-            raise NotApplicable(f"{protocol.name} has {len(fixed)} classes, not {len(names)}.")
-        if fixed and names:
-            fixed = dict(zip(fixed, names.values(), strict=True))
-        elif names and protocol.average_over == "all":  # only then does the list move a number
-            self.protocol = replace(protocol, labels=tuple(names))
-        self._names = {
-            k: name for k, name in (fixed or names or {}).items() if k != protocol.ignore
-        }
-        self._legal = [set(self._names)] * 2
-        if protocol.cityscapes:
-            is_train = self.reading.prediction_ids == "train"
-            every = set(range(LAST_LABEL + 1))
-            self._legal = [every, set(range(len(LABELS))) if is_train else every]
+            self._legal_truth = self._legal_predictions = set(range(LAST_LABEL + 1))
+            if reading.prediction_ids == "train":
+                self._legal_predictions = set(range(len(LABELS)))
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"classes": tuple(self._names)}
 
     def available_metrics(self) -> list[Metric]:
-        return METRICS + CITYSCAPES_METRICS * self.protocol.cityscapes
+        return METRICS + CITYSCAPES_METRICS if self.protocol.cityscapes else METRICS
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+        subset = self.reading.only_images
         if self.protocol.cityscapes and are_folders(truth, predictions):
-            return paired_frames(truth, predictions, "labelIds", ids)
-        return paired(truth, predictions, ids, MAP_ENDINGS, 2)
+            samples = paired_frames(truth, predictions, "labelIds", ids, subset)
+        else:
+            samples = paired(truth, predictions, ids, MAP_ENDINGS, 2, subset=subset)
+        return with_masks(samples, self.reading.within, MAP_ENDINGS)
 
     def measure_samples(self, samples: Samples) -> Measured:
         parts = self.each_of(samples, lambda at: self._count(samples, at), "counting")
         return measured_batch(samples, parts, classes=dict(self._names))
 
+    def settle(self, tally: Tally) -> Tally:
+        return settling.settled(tally, self.labels.void)
+
     def review(self, tally: Tally) -> Iterable[str]:
+        void = self.labels.void
+        if self._names and VALUES in tally.tables:
+            values, name_of = tally.tables[VALUES], file_names(tally)
+            for row in np.flatnonzero(values["label"] != values["value"]).tolist():
+                if self._illegal(values["label"][[row]], values["is_truth"][row]):
+                    self._require_legal(
+                        values["label"][[row]], values["is_truth"][row], name_of(row)
+                    )
         if self.protocol.cityscapes:
             cityscapes.refuse_train_ids(tally, self.reading.prediction_ids is None)
+        settling.refuse_misread_labels(tally, void, bool(tally.classes))
+        if self.reading.prediction_remap is None and not self.protocol.cityscapes:
+            settling.refuse_shifted_labels(tally, void)
         return ()
 
     def summarise(self, tally: Tally) -> Summary:
-        return summary_of(tally, self.protocol, list(self.metrics))
+        return summary_of(tally, self.protocol, self.labels.void, list(self.metrics))
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -100,41 +162,107 @@ class Semantic(PixelTask[SemanticProtocol, Reading]):
 
         return write_discs(folder)
 
-    def _count(self, samples: Samples, at: int) -> Sample:
-        classes = 0 if self.protocol.cityscapes else len(self._names)
-        truth, predicted = label_maps(
-            *pictures(samples, at), is_tensor(samples.predictions[at]), classes
+    def maps(self, sides: tuple[Any, Any], within: Any, at: int = 0) -> tuple[LabelMap, LabelMap]:
+        """Read one sample's truth and prediction, given as paths or arrays."""
+        pictures = turned_alike(
+            stored_picture(sides[0], f"truth[{at}]"),
+            stored_picture(sides[1], f"predictions[{at}]"),
+            self.reading.orientation,
         )
-        true, own, pixels = count_pairs(whole_labels(truth), whole_labels(predicted))
-        sides = zip((truth, predicted), (true, own), self._legal, strict=True)
-        highest = [self._checked(picture, labels, legal) for picture, labels, legal in sides]
-        starts = np.flatnonzero(np.diff(true, prepend=true[0] - 1))
-        tables: dict[str, Table] = {}
-        scored = true != self.protocol.ignore if self.protocol.ignore != "none" else pixels > 0
-        if self.protocol.cityscapes:
-            is_train = self.reading.prediction_ids == "train"
-            instances = cityscapes.instances_of(truth, predicted, is_train)
-            tables["instances"] = instances or NO_INSTANCES
-            facts = [*highest, not scored.all(), instances is not None]
-            keys = "highest_true", "highest_predicted", "has_ignored", "has_instances"
-            tables["images"] = {key: np.array([x]) for key, x in zip(keys, facts, strict=True)}
-            scored = scored & np.isin(true, cityscapes.SCORED)
-            own = cityscapes.from_train_ids(own) if is_train else own
-        tables["cells"] = {
-            "truth": true[scored],
-            "predicted": own[scored],
-            "pixels": pixels[scored],
-        }
-        return Sample(tables, {"label": true[starts], "pixels": np.add.reduceat(pixels, starts)})
+        classes = 0 if self.protocol.cityscapes else len(self._names)
+        is_cut = self.protocol.threshold is not None
+        true_picture, picture = single_maps(*pictures, is_tensor(sides[1]), classes, is_cut)
+        truth, predicted = self.labels.truth(true_picture), self.labels.prediction(picture)
+        require_alike(truth.picture, predicted.picture, (2,))
+        if within is not None:
+            outside = outside_of(within)
+            require_alike(truth.picture, outside, (2,))
+            truth = with_void(truth, outside.values)
+        return truth, predicted
 
-    def _checked(self, picture: Picture, labels: Rows, legal: set[int]) -> int:
-        """Refuse labels outside the classes, and return the highest."""
-        found = set(labels.tolist()) - {self.protocol.ignore}
-        if wrong := sorted(found - legal if legal else (key for key in found if key < 0)):
-            classes = f"the classes, {min(legal)} to {max(legal)}" if legal else "0 and above"
-            cause = f"{picture.name} has the label {listed(wrong, 4)}, outside {classes}."
-            advice = (
-                "Correct the classes (--classes), or name the label that is not scored (--ignore)."
-            )
-            raise (NotApplicable if self.protocol.name != "standard" else InputError)(cause, advice)
-        return int(max(found, default=-1))
+    def _listed_names(self, protocol: SemanticProtocol) -> dict[int, str]:
+        """The classes of the protocol or of ``--classes``; empty if neither lists any."""
+        names = self.reading.classes or {}
+        if self.reading.prediction_ids and not protocol.cityscapes:
+            cause = "prediction_ids (--prediction-ids) goes with the protocol cityscapes."
+            raise NotApplicable(cause)
+        if protocol.cityscapes:
+            fixed = {key: label.name for key, label in LABELS.items()}
+        else:
+            known = dict(enumerate(VOC_NAMES)) if protocol.name == "voc" else {}
+            fixed = {key: known.get(key, str(key)) for key in protocol.labels or ()}
+        if not (fixed and names):
+            return fixed or names
+        if len(names) != len(fixed):
+            raise NotApplicable(f"{protocol.name} has {len(fixed)} classes, not {len(names)}.")
+        return dict(zip(fixed, names.values(), strict=True))
+
+    def _count(self, samples: Samples, at: int) -> Sample:
+        within = samples.further[WITHIN][at] if samples.further else None
+        truth, predicted = self.maps((samples.truth[at], samples.predictions[at]), within, at)
+        pairs, places = count_placed_pairs(truth.values, predicted.values)
+        values = values_table(truth, predicted, pairs, places, self._may_be_binary)
+        is_truth = values["is_truth"]
+        for side, rows in ((truth, is_truth), (predicted, ~is_truth)):
+            labels = values["value"][rows]
+            if side.storage == Storage.COLOURS:
+                labels = labels + FIRST_COLOUR
+            self._require_legal(labels, side is truth, side.picture.name)
+
+        tables: dict[str, Table] = {VALUES: values}
+        is_scored = pairs.truth != VOID
+        may_be_foreground = self._may_be_binary and is_binary(values["value"][is_truth].tolist())
+        if not may_be_foreground and truth.storage not in (Storage.GREY_RGB, Storage.GREY_PALETTE):
+            is_scored &= pairs.truth != self.labels.void  # whatever the rest of the set holds
+        if self.protocol.cityscapes:
+            tables |= self._cityscapes_tables(truth, predicted, pairs)
+            is_scored = np.isin(pairs.truth, cityscapes.SCORED)
+            if self.reading.prediction_ids == "train":
+                pairs = pairs._replace(predicted=cityscapes.from_train_ids(pairs.predicted))
+        tables["cells"] = {name: column[is_scored] for name, column in pairs._asdict().items()}
+        labels = values["value"][is_truth]
+        counts = {"label": labels, "pixels": values["pixels"][is_truth]}
+        return Sample(
+            tables, counts, positions={"label": labels, "place": values["place"][is_truth]}
+        )
+
+    def _cityscapes_tables(
+        self, truth: LabelMap, predicted: LabelMap, pairs: Pairs
+    ) -> dict[str, Table]:
+        is_train, void = self.reading.prediction_ids == "train", self.labels.void
+        instances = cityscapes.instances_of(truth.picture, predicted.picture, is_train)
+        image = {
+            "highest_true": pairs.truth[pairs.truth != void].max(initial=-1),
+            "highest_predicted": pairs.predicted[pairs.predicted != void].max(initial=-1),
+            "has_ignored": (pairs.truth == void).any(),
+            "has_instances": instances is not None,
+        }
+        return {
+            "instances": instances or NO_INSTANCES,
+            "images": {name: np.array([value]) for name, value in image.items()},
+        }
+
+    def _illegal(self, labels: Rows, is_truth: bool) -> list[int]:
+        """The labels that are outside the classes."""
+        legal = self._legal_truth if is_truth else self._legal_predictions
+        found = set(labels.tolist()) - {self.labels.void, VOID}
+        return sorted(found - legal if legal else (label for label in found if label < 0))
+
+    def _require_legal(self, labels: Rows, is_truth: bool, name: str) -> None:
+        wrong = self._illegal(labels, is_truth)
+        if not wrong:
+            return
+        legal = self._legal_truth if is_truth else self._legal_predictions
+        refusal = InputError if self.protocol.name == "standard" else NotApplicable
+        if wrong[-1] >= FIRST_COLOUR:
+            cause = f"{name} is read as RGB, so which class each colour is cannot be told."
+            raise refusal(cause, PALETTE_ADVICE)
+        classes = f"the classes, {min(legal)} to {max(legal)}" if legal else "0 and above"
+        advice = ["Correct the classes (--classes), or name the label that is void (--ignore)."]
+        if (
+            self.protocol.name == "standard"
+            and set(labels.tolist()) <= {0, 255}
+            and len(legal) == 2
+        ):
+            advice = [f"If 255 is the foreground, use {spelt('binary')}."]
+        raise refusal(f"{name} has the label {listed(wrong, 4)}, outside {classes}.", *advice)

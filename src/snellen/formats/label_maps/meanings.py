@@ -1,0 +1,157 @@
+"""Decide what the stored values of a set mean, from the table ``VALUES``.
+
+Every decision is one that more samples can withdraw, but never bring about. So a task may measure
+one sample as if it were the whole set, and correct that later.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Flags, Rows
+from snellen.core.errors import InputError
+from snellen.core.options import spelt
+from snellen.core.tally import SOURCES, Table, Tally
+from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, colour_name
+from snellen.formats.label_maps.stored import NO_COLOUR, VALUES, VOID, Storage
+from snellen.formats.label_maps.thresholds import MOST_SMALL_LABEL
+
+FIRST_COLOUR = 1 << 52  # a colour's label is this plus 0xRRGGBB, but black's is 0
+PALETTE_ADVICE = "Name the colours with --palette FILE (palette= in Python)."
+
+BY_COLOUR = "Read each colour as a class. --palette FILE names them."
+BY_PALETTE_COLOUR = "Read palette images by colour, as their indexes disagree."
+BLACK_AND_WHITE = "Read black as 0 and white as 1, whatever their order in the palette."
+BINARY = "Read 255 as the foreground, label 1, as each side has only 0 and one other value."
+LINES = (BY_COLOUR, BY_PALETTE_COLOUR, BLACK_AND_WHITE, BINARY)
+
+FileName = Callable[[int], str]  # of a row of the table
+
+
+class Meanings(NamedTuple):
+    """Each row's label, and the lines that say what was inferred."""
+
+    labels: Rows
+    inferred: tuple[str, ...]
+
+
+def meanings_of(values: Table, void: int | None, name_of: FileName) -> Meanings:
+    """``void`` is the palette index that stays as it is when colours are read."""
+    labels, inferred = _by_colour(values, void, name_of)
+    is_truth, storage = values["is_truth"], values["storage"]
+    if (storage[~is_truth] == Storage.CUT).any():  # so a map of 0 and 1 has faint scores
+        labels = np.where(~is_truth & (storage == Storage.NUMBERS), 0, labels)
+    if values["may_be_binary"].all() and (labels == 255).any():
+        sides = (set(labels[rows].tolist()) - {VOID} for rows in (is_truth, ~is_truth))
+        if all(map(is_binary, sides)):
+            labels, inferred = np.where(labels == 255, 1, labels), (*inferred, BINARY)
+    return Meanings(labels, inferred)
+
+
+def settled(tally: Tally, void: int | None) -> Tally:
+    """The tally whose ``VALUES`` have the labels that the whole set gives them."""
+    values, name_of = tally.tables[VALUES], file_names(tally)
+    _require_one_cut(values, name_of)
+    labels, inferred = meanings_of(values, void, name_of)
+    earlier = tuple(line for line in tally.inferred if line not in LINES)
+    tables = tally.tables | {VALUES: values | {"label": labels}}
+    return replace(tally, tables=tables, inferred=earlier + inferred)
+
+
+def file_names(tally: Tally) -> FileName:
+    """Name the file of a row of ``VALUES``, or the sample of an array."""
+    values = tally.tables[VALUES]
+
+    def name_of(row: int) -> str:
+        side = "truth" if values["is_truth"][row] else "prediction"
+        sources, sample = tally.tables[SOURCES], values["sample"][row]
+        path = sources[side][sources["sample"] == sample][0]
+        return str(path or f"The {side} of sample {tally.ids[sample]}")
+
+    return name_of
+
+
+def is_binary(labels: Iterable[int]) -> bool:
+    """Whether a side has only 0 and 1, or only 0 and 255."""
+    return set(labels) - {0} in (set(), {1}, {255})
+
+
+def label_name(label: int, has_colours: bool) -> str:
+    """What a label without a name is called."""
+    if label >= FIRST_COLOUR or (has_colours and label == 0):
+        return colour_name(label % FIRST_COLOUR)
+    return str(label)
+
+
+def _by_colour(values: Table, void: int | None, name_of: FileName) -> Meanings:
+    stored, storage, colours = values["value"], values["storage"], values["colour"]
+    is_kept = stored == VOID
+    has_palette = (storage == Storage.PALETTE) | (storage == Storage.GREY_PALETTE)
+    is_rgb = storage == Storage.COLOURS
+    if not has_palette.any() and not is_rgb.any():
+        return Meanings(stored, ())
+    if not is_rgb.any() and not (storage == Storage.PALETTE).any():
+        return _by_grey(values, has_palette & ~is_kept)
+    is_kept |= has_palette & (stored == void)
+    if not is_rgb.any() and not _disagree(values, has_palette & ~is_kept):
+        return Meanings(stored, ())
+
+    is_numbers = (storage == Storage.NUMBERS) & (stored != 0)
+    lacks_colour = ~is_kept & (is_numbers | (colours == NO_COLOUR))
+    if lacks_colour.any():
+        coloured = int(np.argmax(is_rgb if is_rgb.any() else storage == Storage.PALETTE))
+        kind = "is RGB" if is_rgb.any() else "has a palette whose order differs from another's"
+        raise InputError(
+            f"{name_of(coloured)} {kind}, but {name_of(int(lacks_colour.argmax()))} holds numbers.",
+            PALETTE_ADVICE,
+            f"If all but black is the one foreground, use {spelt('binary')}."
+            if is_rgb.any()
+            else f"If the indexes are the labels, use {spelt('palette', 'indexes')}.",
+        )
+    labels = np.where(is_kept, stored, np.where(colours == 0, 0, FIRST_COLOUR + colours))
+    return Meanings(labels, (BY_COLOUR if is_rgb.any() else BY_PALETTE_COLOUR,))
+
+
+def _by_grey(values: Table, has_palette: Flags) -> Meanings:
+    """Where every palette is of greys, which an optimiser may have made of a grey image."""
+    stored, colours = values["value"], values["colour"]
+    others = stored[~has_palette & (stored != VOID)]
+    if np.isin(colours[has_palette], (0, WHITE)).all() and np.isin(others, (0, 1)).all():
+        labels = np.where(has_palette, colours == WHITE, stored)
+        return Meanings(labels, () if (labels == stored).all() else (BLACK_AND_WHITE,))
+    if _disagree(values, stored != VOID):
+        is_known = has_palette & (colours != NO_COLOUR)
+        return Meanings(np.where(is_known, colours // GREY_STEP, stored), (BY_PALETTE_COLOUR,))
+    return Meanings(stored, ())
+
+
+def _disagree(values: Table, rows: Flags) -> bool:
+    """Whether some colour has two indexes."""
+    rows = rows & (values["colour"] != NO_COLOUR)
+    pairs = set(zip(values["colour"][rows].tolist(), values["value"][rows].tolist(), strict=True))
+    return len(pairs) > len({colour for colour, _ in pairs})
+
+
+def _require_one_cut(values: Table, name_of: FileName) -> None:
+    """Refuse a threshold that reads the truth in two ways, or that empties a set of labels."""
+    is_truth, storage = values["is_truth"], values["storage"]
+    is_cut = storage == Storage.CUT
+    has_shades, has_labels = is_truth & is_cut, storage == Storage.NONZERO
+    if has_shades.any() and has_labels.any():
+        raise InputError(
+            f"{name_of(int(has_shades.argmax()))} seems to be a mask with shades, but"
+            f" {name_of(int(has_labels.argmax()))} to hold labels.",
+            f"If the truth has shades, use {spelt('truth_threshold', 0.5)}.",
+            f"If every value but 0 is foreground, use {spelt('binary')}.",
+        )
+    is_cut &= ~is_truth
+    if is_cut.any() and not values["value"][is_cut].any():
+        highest = int(values["highest"][is_cut].max())
+        if highest <= MOST_SMALL_LABEL:
+            raise InputError(
+                f"The threshold leaves no foreground: {name_of(int(is_cut.argmax()))} and the"
+                f" other predictions have no value above {highest}.",
+                f"If they are labels, use {spelt('binary')}.",
+            )

@@ -1,0 +1,104 @@
+"""The options that the tasks on label maps share."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from snellen.core import options
+from snellen.core.errors import InputError, shown
+from snellen.core.options import option, rule
+from snellen.core.protocol import Protocol
+from snellen.formats.label_maps.palettes import PaletteOption, palette_of
+from snellen.formats.orientation import orientation_option
+from snellen.formats.samples import PairingOptions
+from snellen.formats.source import is_path
+
+Remap = tuple[tuple[int, int], ...]  # pairs of a stored value and its label
+MOST_REMAPPED = 2**31 - 2
+
+
+def ignored_label(value: int | str) -> int | str:
+    """The converter of ``ignore``: a label, the name of a class, or ``none``."""
+    if isinstance(value, str) and not value.strip().lstrip("+-").isdecimal():
+        return "none" if value.lower() == "none" else value
+    return options.whole(value)
+
+
+def _remap(value: str | Mapping[int, int] | Remap) -> Remap:
+    if isinstance(value, str):
+        pairs: list[Any] = [part.split("=") for part in options.several(str)(value)]
+    else:
+        pairs = list(value.items() if isinstance(value, Mapping) else value)
+    if not pairs or any(len(pair) != 2 for pair in pairs):
+        raise ValueError("Write OLD=NEW, with commas between, as in 63=1,126=2.")
+    remap: dict[int, int] = {}
+    for pair in pairs:
+        old, new = (options.whole(str(part).strip()) for part in pair)
+        if abs(new) > MOST_REMAPPED:
+            raise ValueError(f"{new} is beyond the limit of {MOST_REMAPPED:,}.")
+        if remap.setdefault(old, new) != new:
+            raise ValueError(f"{shown(old)} is given two labels.")
+    return tuple(sorted(remap.items()))
+
+
+def _path_or_masks(value: Any) -> Any:
+    return os.fspath(value) if is_path(value) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelRules(Protocol):
+    """Which pixels are foreground, and which are scored."""
+
+    binary: bool = option(False, options.switch, "every label but 0 is the one foreground")
+    threshold: float | None = option(
+        None,
+        options.number(-1e30, 1e30),
+        "predictions above this are foreground; for integers, a value under 1 is a fraction of"
+        " the type's range",
+        "T",
+    )
+    truth_threshold: float | None = option(
+        None,
+        options.number(0, 1e30),
+        "the same for the truth, where it is not clear whether that has shades or labels",
+        "T",
+    )
+    within_mask: bool = rule(False, "whether only the pixels inside --within are scored")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.binary and self.truth_threshold is not None:
+            raise InputError("Give --binary or --truth-threshold, not both.")
+
+    @property
+    def makes_binary(self) -> bool:
+        """Whether the user has said that there is one foreground."""
+        return self.binary or self.threshold is not None or self.truth_threshold is not None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LabelOptions(PairingOptions):
+    """What the stored values stand for."""
+
+    palette: PaletteOption | None = option(
+        None,
+        palette_of,
+        "a file with each class's name and R, G, B; or indexes or colours, to say how palette"
+        " images are read",
+        "indexes|colours|FILE",
+    )
+    truth_remap: Remap | None = option(
+        None, _remap, "labels for the truth's stored values", "OLD=NEW,..."
+    )
+    prediction_remap: Remap | None = option(
+        None, _remap, "the same for the predictions", "OLD=NEW,..."
+    )
+    within: Any = option(
+        None, _path_or_masks, "a mask, or a folder of them; pixels outside are ignored", "PATH"
+    )
+    orientation: str | None = orientation_option()
+
+
+# What a saved run needs, to read its pictures again for drawings.
+KEPT = ("palette", "truth_remap", "prediction_remap", "orientation")

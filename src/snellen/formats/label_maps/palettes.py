@@ -1,0 +1,127 @@
+"""Colour-coded masks, and the files that give each colour a name."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Array
+from snellen.core.errors import InputError, shown
+from snellen.formats.source import FilePath, is_path
+from snellen.formats.text import read_text
+
+GREY_STEP = 0x010101  # a grey value times this is its colour
+WHITE = 0xFFFFFF
+VOID_NAMES = frozenset({"void", "unlabeled", "unlabelled", "ignore"})
+MOST_COLOURS = 4096  # in a palette, or in a picture without one
+WORDS: dict[str, Literal["indexes", "colours"]] = {
+    "indexes": "indexes",
+    "colours": "colours",
+    "colors": "colours",
+}
+_GAP = r"""[\s,;:"'()\[\]]+"""
+_RGB = rf"(?P<r>\d{{1,3}}){_GAP}(?P<g>\d{{1,3}}){_GAP}(?P<b>\d{{1,3}})"
+NAME_FIRST = re.compile(rf"(?P<name>.+?){_GAP}{_RGB}")
+NAME_LAST = re.compile(rf"{_RGB}{_GAP}(?P<name>.+)")
+EDGES = " \t,;:\"'()[]"
+MOST_LINE = 300  # characters
+
+
+class PaletteRow(NamedTuple):
+    """One class."""
+
+    name: str
+    colour: int  # 0xRRGGBB
+
+
+Palette = tuple[PaletteRow, ...]
+PaletteOption = Palette | Literal["indexes", "colours"]
+
+
+def palette_of(value: FilePath | Mapping[str, Sequence[int]] | Iterable[Any]) -> PaletteOption:
+    """The option's converter: from a file, or from names with their colours."""
+    if isinstance(value, str) and value.lower() in WORDS:
+        return WORDS[value.lower()]
+    if isinstance(value, str | os.PathLike):
+        rows = _read_palette(value)
+    else:
+        pairs: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
+        rows = [PaletteRow(str(name), _colour(colour)) for name, colour in pairs]
+    source = os.fspath(value) if is_path(value) else "The palette"  # type: ignore[arg-type]
+    if not 0 < len(rows) <= MOST_COLOURS:
+        raise InputError(
+            f"{source} has {len(rows):,} colours, but needs from 1 to {MOST_COLOURS:,}.",
+            "Write a row for each class, such as: road 128 64 128",
+        )
+    names: dict[int, str] = {}
+    for name, colour in rows:
+        first = names.setdefault(colour, name)
+        if first != name and not {first.lower(), name.lower()} <= VOID_NAMES:
+            cause = f"{source} gives {shown(first)} and {shown(name)} one colour."
+            raise InputError(cause, "Keep one row for each colour.")
+    return tuple(rows)
+
+
+def colour_name(colour: int) -> str:
+    """As in CSS."""
+    return f"#{colour:06x}"
+
+
+def packed_colours(rgb: Array) -> Array:
+    """0xRRGGBB, from bytes on the last axis."""
+    colours = rgb[..., 0].astype(np.int32) << 16
+    colours |= rgb[..., 1].astype(np.int32) << 8
+    colours |= rgb[..., 2]
+    return colours
+
+
+def refuse_blended(colours: Array, name: str) -> None:
+    """A class fills areas. A blend of two classes lies only along their edge."""
+    if min(colours.shape) < 8:  # too small to tell
+        return
+    starts_run = colours[:, 1:] != colours[:, :-1]
+    every = np.union1d(colours[:, 0], colours[:, 1:][starts_run])
+    is_flat = ~starts_run[1:] & ~starts_run[:-1] & (colours[1:, 1:] == colours[:-1, 1:])
+    opens_area = is_flat.copy()
+    opens_area[:, 1:] &= ~is_flat[:, :-1]
+    filling = np.unique(colours[1:, 1:][opens_area])
+    if len(every) > min(max(2 * len(filling), 8), MOST_COLOURS):
+        raise InputError(
+            f"{name} is RGB with {len(every):,} colours, of which most are blends of others.",
+            "Give the original labels. If they must be resized, use nearest neighbour.",
+        )
+
+
+def _read_palette(path: FilePath) -> list[PaletteRow]:
+    """Lines before the first row are a title or a header."""
+    rows: list[PaletteRow] = []
+    for number, whole_line in enumerate(read_text(path).split("\n"), 1):
+        line = whole_line.strip(EDGES)
+        if not line or line.startswith("#"):
+            continue
+        place = f"{os.fspath(path)}, line {number:,}"
+        matches = [form.fullmatch(line[:MOST_LINE]) for form in (NAME_FIRST, NAME_LAST)]
+        found = [match for match in matches if match]
+        if len(found) == 1:
+            try:
+                colour = _colour([int(found[0][band]) for band in "rgb"])
+            except ValueError as error:
+                raise InputError(f"{place}: {error}") from None
+            rows.append(PaletteRow(found[0]["name"], colour))
+        elif rows or len(re.findall(r"\d+", line)) > 2:
+            raise InputError(
+                f"{place}: {shown(line)} is not a name and a colour.",
+                "Write each class as a name and R, G, B, in either order: road 128 64 128",
+            )
+    return rows
+
+
+def _colour(value: int | Sequence[int]) -> int:
+    if isinstance(value, int) and 0 <= value <= WHITE:
+        return value
+    bands = np.asarray(value)
+    if bands.shape != (3,) or bands.dtype.kind not in "iu" or bands.min() < 0 or bands.max() > 255:
+        raise ValueError(f"{shown(value)} is not R, G, B from 0 to 255.")
+    return int(packed_colours(bands[None].astype(np.uint8))[0])

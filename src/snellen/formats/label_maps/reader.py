@@ -1,0 +1,265 @@
+"""Turn a picture into a map of whole numbers, as the user's options say."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, as_array, is_tensor
+from snellen.core.errors import InputError, choices_hint, counted, listed, shown
+from snellen.core.ids import Id
+from snellen.core.options import spelt
+from snellen.formats.label_maps import palettes, thresholds
+from snellen.formats.label_maps.options import LabelOptions, LabelRules, Remap
+from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, replaced
+from snellen.formats.pixels import Picture, has_floats
+
+WHOLE_SLACK = 0.01  # a float this near to a whole number is a label
+MOST_JPEG_TINT = 32  # by which the channels of a grey JPEG may differ
+
+
+class LabelReader:
+    """One task's options, applied to one side at a time.
+
+    ``void`` is the true label that is not scored, ``names`` are the classes of any palette, and
+    ``takes_scores`` says whether probabilities are cut at 0.5 unasked.
+    """
+
+    def __init__(
+        self,
+        rules: LabelRules,
+        reading: LabelOptions,
+        ignore: int | str | None,
+        classes: Mapping[int, str] | None = None,
+        *,
+        takes_scores: bool,
+    ) -> None:
+        self._rules, self._reading, self._takes_scores = rules, reading, takes_scores
+        self._palette = reading.palette if isinstance(reading.palette, tuple) else ()
+        rows = dict(enumerate(row.name for row in self._palette))
+        self.void = _label_called(ignore, classes or rows)
+        self._void_rows = [row for row, name in rows.items() if name.lower() in palettes.VOID_NAMES]
+        self.names: dict[Id, str] = {
+            row: name for row, name in rows.items() if row not in (*self._void_rows, self.void)
+        }
+
+    def truth(self, picture: Picture, *, keeps_labels: bool = False) -> LabelMap:
+        """``keeps_labels``: the threshold is for the predictions' channels alone."""
+        rules = self._rules
+        truth = self._decoded(picture, self._reading.truth_remap, is_truth=True)
+        if has_floats(truth.values):
+            return thresholds.cut_scores(truth, self._cut_of_fractions())
+        if not rules.makes_binary or (keeps_labels and not rules.binary):
+            return truth
+        is_void = self._void_pixels(truth)
+        if is_void is not None:
+            truth = truth.with_values(as_array(truth.values, "") * ~is_void, truth.storage)
+        if rules.truth_threshold is not None:
+            truth = thresholds.cut_truth(truth, rules.truth_threshold)
+        elif rules.threshold is None or rules.binary or self._palette:
+            truth = truth.with_values(truth.values != 0, Storage.BINARY)
+        else:
+            truth = thresholds.true_foreground(truth, rules.threshold)
+        return truth if is_void is None else with_void(truth, is_void)
+
+    def prediction(self, picture: Picture) -> LabelMap:
+        """A palette's void is ``VOID`` here too, which is no class."""
+        threshold = self._rules.threshold
+        predicted = self._decoded(picture, self._reading.prediction_remap, is_truth=False)
+        if has_floats(predicted.values):
+            return thresholds.cut_scores(predicted, threshold)
+        if threshold is not None and not self._rules.binary:
+            return thresholds.cut_prediction(predicted, threshold)
+        if threshold is not None and int(predicted.values.max()) > thresholds.MOST_SMALL_LABEL:
+            raise InputError(
+                f"{picture.name} holds integers, which --binary and --threshold read differently.",
+                "For labels, leave out the threshold. For scores, leave out --binary.",
+            )
+        if self._rules.makes_binary:
+            is_foreground = predicted.values != 0
+            if self._void_rows:
+                is_foreground &= predicted.values != VOID
+            return predicted.with_values(is_foreground, Storage.BINARY)
+        return predicted
+
+    def _cut_of_fractions(self) -> float | None:
+        """Where a truth of fractions is cut. A threshold on logits or bytes does not apply."""
+        rules = self._rules
+        if rules.truth_threshold is not None:
+            return rules.truth_threshold
+        is_fraction = rules.threshold is not None and 0 < rules.threshold < 1
+        return rules.threshold if is_fraction else None
+
+    def _void_pixels(self, truth: LabelMap) -> Array | None:
+        labels = [VOID] if self._void_rows else []
+        if self.void is not None:
+            labels.append(self.void)
+        return np.isin(as_array(truth.values, ""), labels) if labels else None
+
+    def _decoded(self, picture: Picture, remap: Remap | None, is_truth: bool) -> LabelMap:
+        """Integers after any palette and remap, or else floats that are scores."""
+        rules = self._rules
+        is_cut = rules.threshold is not None or (is_truth and rules.truth_threshold is not None)
+        if 0 in picture.values.shape:
+            raise InputError(
+                f"{picture.name} has the size {list(picture.values.shape)}: no pixels."
+            )
+        if picture.lossy:
+            picture = _lossy_mask(picture, is_cut and not self._palette)
+        if has_floats(picture.values):
+            is_scores = rules.threshold is not None and not is_truth and remap is None
+            labels = None if is_scores else _rounded(picture)
+            if labels is None:
+                self._require_scores(picture, remap)
+                return LabelMap(picture)
+            picture = picture._replace(values=labels)
+        side = self._by_palette(picture) if self._palette else self._as_stored(picture, is_cut)
+        if remap is None:
+            return side
+        if side.storage == Storage.COLOURS:
+            raise InputError(
+                f"{picture.name} is RGB, so it has no labels to remap.",
+                "Name its colours with --palette FILE (palette= in Python).",
+            )
+        old, new = np.array(remap, np.int64).T
+        return side.with_values(replaced(side.values, old, new), Storage.NUMBERS)
+
+    def _require_scores(self, picture: Picture, remap: Remap | None) -> None:
+        may_be_scores = self._takes_scores or self._rules.makes_binary
+        if remap is not None or self._palette or not may_be_scores:
+            raise InputError(
+                f"{picture.name} has values that are not integers.",
+                "Give labels, and resize them only by nearest neighbour.",
+                f"For one foreground's probabilities, use {spelt('threshold', 0.5)}.",
+            )
+
+    def _as_stored(self, picture: Picture, is_cut: bool) -> LabelMap:
+        """Without a palette file. A threshold or ``--binary`` needs each map's meaning at once."""
+        if picture.is_colour and is_cut:
+            cause = f"{picture.name} is RGB with channels that differ, so it cannot be cut."
+            raise InputError(cause, f"If all but black is foreground, use {spelt('binary')} alone.")
+        if picture.is_colour:
+            colours = _colours_of(picture)
+            palettes.refuse_blended(colours, picture.name)
+            return LabelMap(picture._replace(values=colours), Storage.COLOURS)
+        if picture.palette is None or self._reading.palette == "indexes":
+            return LabelMap(picture, Storage.GREY_RGB if picture.is_rgb else Storage.NUMBERS)
+        entries = picture.palette
+        is_grey = bool((entries == entries[:, :1]).all())
+        if is_grey and (not entries.any() or (entries[:, 0] == np.arange(len(entries))).all()):
+            return LabelMap(picture)  # the palette says nothing that the indexes do not
+        if is_grey and (self._rules.makes_binary or self._reading.palette == "colours"):
+            greys = entries[:, 0].take(picture.values, mode="clip")
+            return LabelMap(picture._replace(values=greys))
+        if self._reading.palette == "colours":
+            return LabelMap(picture._replace(values=_colours_of(picture)), Storage.COLOURS)
+        if self._rules.makes_binary:
+            _require_black_first(picture, self.void)
+        return LabelMap(picture, Storage.GREY_PALETTE if is_grey else Storage.PALETTE)
+
+    def _by_palette(self, picture: Picture) -> LabelMap:
+        """Row numbers, with ``VOID`` for the rows that are ignored."""
+        rows = picture.values
+        known = np.array([row.colour for row in self._palette], np.int64)
+        if picture.is_colour or picture.palette is not None or _is_grey_colours(picture, known):
+            colours, order = _colours_of(picture), known.argsort()
+            rows = order[known[order].searchsorted(colours).clip(max=len(known) - 1)]
+            _require_known(colours, known[rows] == colours, picture.name)
+        if self._void_rows:
+            old = np.array(self._void_rows, np.int64)
+            rows = replaced(rows, old, np.full_like(old, VOID))
+        return LabelMap(picture._replace(values=rows))
+
+
+def with_void(truth: LabelMap, is_void: Array) -> LabelMap:
+    """The same truth, of which these pixels are not scored."""
+    values = as_array(truth.values, "")
+    wide = values.astype(np.int64 if values.itemsize > 2 else np.int32)
+    wide[is_void] = VOID
+    return truth._replace(picture=truth.picture._replace(values=wide))
+
+
+def _label_called(ignore: int | str | None, names: Mapping[int, str]) -> int | None:
+    if not isinstance(ignore, str):
+        return ignore
+    if ignore == "none":
+        return None
+    for label, name in names.items():
+        if name.casefold() == ignore.casefold():
+            return label
+    advice = choices_hint(ignore, names.values()) if names else "Give a label, or none."
+    raise InputError(f"ignore (--ignore): there is no class called {shown(ignore)}.", advice)
+
+
+def _lossy_mask(picture: Picture, is_cut: bool) -> Picture:
+    """Compression leaves only a black and white mask readable, and only through a threshold."""
+    cause = f"{picture.name} is {picture.lossy}, whose compression changes labels."
+    advice = "Save the original labels as PNG."
+    if picture.is_colour:
+        if np.ptp(picture.values, axis=2).max() > MOST_JPEG_TINT:
+            raise InputError(cause, advice)
+        picture = picture._replace(values=picture.values[:, :, 1], is_colour=False)
+    if not is_cut:
+        mask_advice = f"If it is a black and white mask, use {spelt('threshold', 0.5)}."
+        raise InputError(cause, advice, mask_advice if picture.values.max() > 127 else "")
+    return picture
+
+
+def _rounded(picture: Picture) -> Any:
+    """The labels that floats stand for; None if they are not near whole numbers."""
+    values = picture.values
+    low, high = float(values.min()), float(values.max())
+    if not -(2**53) < low <= high < 2**53:
+        return None
+    slack = WHOLE_SLACK
+    if picture.is_rescaled and high > 1 + WHOLE_SLACK:  # eight bits round to 255 steps
+        slack = min(max(slack, (high - low) / 500), 0.25)
+    labels = values.round()
+    if float(abs(values - labels).max()) > slack:
+        return None
+    if is_tensor(labels):
+        return labels.long()
+    return labels.astype(np.uint8 if low > -0.5 and high < 255.5 else np.int64)
+
+
+def _colours_of(picture: Picture) -> Array:
+    values: Array = picture.values
+    if picture.palette is not None:
+        return palettes.packed_colours(picture.palette).take(values, mode="clip")
+    if values.dtype != np.uint8:
+        cause = f"{picture.name} is RGB of more than 8 bits."
+        raise InputError(cause, "Save it with 8 bits a channel.")
+    if picture.is_colour:
+        return palettes.packed_colours(values)
+    return np.asarray(values.astype(np.int32) * palettes.GREY_STEP)
+
+
+def _is_grey_colours(picture: Picture, known: Collection[int]) -> bool:
+    """RGB with equal channels holds colours if they are all in the palette, else row numbers."""
+    if not picture.is_rgb:
+        return False
+    return bool(np.isin(np.unique(_colours_of(picture)), list(known)).all())
+
+
+def _require_known(colours: Array, is_known: Array, name: str) -> None:
+    if not is_known.all():
+        strays = map(palettes.colour_name, np.unique(colours[~is_known]).tolist())
+        pixels = counted(int(np.count_nonzero(~is_known)), "pixel")
+        raise InputError(
+            f"{name} has {pixels} whose colour is not in the palette: {listed(strays, 4)}.",
+            "Add a row for each. A row called void is ignored.",
+        )
+
+
+def _require_black_first(picture: Picture, void: int | None) -> None:
+    """Index 0 is the background, unless the palette puts black elsewhere."""
+    assert picture.palette is not None
+    is_black = ~picture.palette.any(axis=1)
+    first_black = int(is_black.argmax())
+    if first_black not in (0, void) and (picture.values == first_black).any():
+        raise InputError(
+            f"{picture.name} has black at index {first_black}, so which is the background is"
+            " not clear.",
+            f"If black is, use {spelt('palette', 'colours')}.",
+            f"If index 0 is, use {spelt('palette', 'indexes')}.",
+        )

@@ -1,0 +1,114 @@
+"""Make a map binary: which values are foreground under ``--threshold``."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array, as_array
+from snellen.core.errors import InputError
+from snellen.core.options import spelt
+from snellen.formats.label_maps.stored import LabelMap, Storage
+
+TYPE_RANGES = {"uint8": 255, "uint16": 65535}
+SCORE_SLACK = 1e-3  # by which probabilities may leave 0 to 1
+MOST_SMALL_LABEL = 63
+FEWEST_SHADES = 8
+
+
+def cut_scores(scores: LabelMap, threshold: float | None) -> LabelMap:
+    """For floats with fractions. Without a threshold they must be probabilities."""
+    values, name = scores.values, scores.picture.name
+    low, high = float(values.min()), float(values.max())
+    if math.isnan(low):
+        raise InputError(f"{name} has NaN.", "Has the model diverged?")
+    if threshold is None and not -SCORE_SLACK <= low <= high <= 1 + SCORE_SLACK:
+        raise InputError(
+            f"{name} has values from {low:g} to {high:g}, which are not labels or probabilities.",
+            f"If they are a sigmoid's logits, use {spelt('threshold', 0)}.",
+            "If they are labels that were resized, resize them by nearest neighbour.",
+        )
+    return scores.with_values(values > (0.5 if threshold is None else threshold), Storage.BINARY)
+
+
+def cut_prediction(predicted: LabelMap, threshold: float) -> LabelMap:
+    """For integers. Only the set can show whether a map of 0 and 1 is a mask or faint scores."""
+    values = predicted.values
+    low, high = int(values.min()), int(values.max())
+    if str(values.dtype).endswith("bool") or (high == 255 and _has_only(values, 255)):
+        return predicted.with_values(values != 0, Storage.BINARY)
+    if low >= 0 and high <= 1:
+        return predicted.with_values(values, Storage.NUMBERS if threshold > 0 else Storage.BINARY)
+    cut = _integer_cut(predicted, threshold, "threshold")
+    if cut < high:
+        return predicted.with_values(values > cut, Storage.CUT)._replace(highest=high)
+    nothing = values != values  # torch would wrap a cut beyond the type's range
+    return predicted.with_values(nothing, Storage.CUT)._replace(highest=high)
+
+
+def cut_truth(truth: LabelMap, threshold: float) -> LabelMap:
+    """For integers, at a threshold that the user gave for the truth itself."""
+    values = as_array(truth.values, truth.picture.name)
+    if values.dtype == bool:
+        return truth.with_values(values, Storage.BINARY)
+    cut = _integer_cut(truth, threshold, "truth_threshold")
+    return truth.with_values(values > cut, Storage.BINARY)
+
+
+def true_foreground(truth: LabelMap, threshold: float) -> LabelMap:
+    """The predictions' threshold cuts a mask with shades. Labels are foreground unless 0."""
+    values, name = truth.values, truth.picture.name
+    if int(values.max()) <= 1 and not truth.picture.lossy:
+        return truth.with_values(values != 0, Storage.BINARY)
+    if not str(values.dtype).endswith("uint8"):
+        return truth.with_values(values != 0, Storage.NONZERO)
+    values = as_array(values, name)
+    if not 0 < threshold < 255:  # it is on the scale of logits, or of 16 bits
+        threshold = 0.5
+    is_above = values > _integer_cut(truth, threshold, "threshold")
+    is_faint = (values != 0) & ~is_above
+    if not is_faint.any():
+        return truth.with_values(is_above, Storage.BINARY)
+    if truth.picture.lossy and values.max() <= MOST_SMALL_LABEL:
+        cause = f"{name} is {truth.picture.lossy} of small labels, which compression changes."
+        raise InputError(cause, "Save the original labels as PNG.")
+    if truth.picture.lossy or _has_shades(values, is_above, is_faint, name):
+        return truth.with_values(is_above, Storage.CUT)
+    return truth.with_values(values != 0, Storage.NONZERO)
+
+
+def _has_shades(values: Array, is_above: Array, is_faint: Array, name: str) -> bool:
+    """Shades lie along edges, where labels fill areas."""
+    if values.max() < 128:
+        return False
+    has_few_values = len(np.unique(values[is_faint])) < FEWEST_SHADES
+    if has_few_values and (values[is_above] == 255).all() and values[is_faint].max() < 32:
+        raise InputError(
+            f"{name} has small values beside 255, which may be void or foreground.",
+            f"If 255 is void, use {spelt('ignore', 255)}.",
+            f"If the small values are noise, use {spelt('truth_threshold', 0.5)}.",
+        )
+    is_inside = is_faint.copy()
+    for axis in range(values.ndim):
+        for step in (-1, 1):
+            is_inside &= values == np.roll(values, step, axis)
+    return bool(2 * np.count_nonzero(is_inside) < np.count_nonzero(is_faint))
+
+
+def _has_only(values: Any, foreground: int) -> bool:
+    return not ((values != 0) & (values != foreground)).any()
+
+
+def _integer_cut(side: LabelMap, threshold: float, option: str) -> int:
+    """The highest value that is background."""
+    if not 0 < threshold < 1:
+        return math.floor(threshold)
+    kind = str(side.values.dtype).removeprefix("torch.")
+    if kind not in TYPE_RANGES:
+        raise InputError(
+            f"{side.picture.name} holds {kind}, so a threshold of {threshold:g} is no fraction of"
+            " a known range.",
+            f"If these are labels, use {spelt('binary')}.",
+            f"If they are scores, give a value, as in {spelt(option, 127)}.",
+        )
+    return math.floor(threshold * TYPE_RANGES[kind] + 1e-9)

@@ -1,0 +1,45 @@
+"""``--within``: a mask for each sample, outside which no pixel is scored."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import as_array
+from snellen.core.errors import InputError
+from snellen.core.options import spelt
+from snellen.core.pixelwise import Samples
+from snellen.formats.images import require_lossless
+from snellen.formats.label_maps.palettes import packed_colours
+from snellen.formats.pairing import Named, pair_ids
+from snellen.formats.pixels import Picture, stored_picture
+from snellen.formats.samples import keyed, names_many_files
+
+WITHIN = "within"
+
+
+def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Samples:
+    """The samples, each with its mask. A folder or a dictionary pairs as predictions do."""
+    if within is None or not samples.ids:
+        return samples
+    if not (names_many_files(within) or isinstance(within, Mapping)):
+        return samples._replace(further={WITHIN: [within] * len(samples.ids)})
+    if not samples.has_ids:
+        cause = f"{spelt(WITHIN, 'PATH')} names several masks, but the samples have no ids."
+        raise InputError(cause, "Give one mask, or give the truth as a folder or with ids=.")
+    masks = keyed(within, WITHIN, endings, is_truth=False)
+    partners = pair_ids(Named("the truth", samples.ids, True), masks.named(), noun="mask").partners
+    return samples._replace(further={WITHIN: [masks.items[partners[key]] for key in samples.ids]})
+
+
+def outside_of(source: Any) -> Picture:
+    """A picture that is True where the mask is 0 or black."""
+    mask = stored_picture(source, WITHIN)
+    require_lossless(mask.lossy, mask.name)
+    values = as_array(mask.values, mask.name)
+    if mask.palette is not None and mask.palette.any():
+        values = packed_colours(mask.palette).take(values, mode="clip")
+    if values.dtype.kind == "f" and np.isnan(values).any():
+        raise InputError(f"{mask.name} has NaN.", "Give a mask that is 0 outside, and 1 inside.")
+    is_outside = ~values.any(axis=2) if mask.is_colour else values == 0
+    return mask._replace(values=is_outside, palette=None, is_colour=False)

@@ -1,0 +1,121 @@
+"""Correct the cases that the whole set reads otherwise than they read alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from snellen.core.arrays import Rows
+from snellen.core.errors import InputError, listed
+from snellen.core.options import spelt
+from snellen.core.tally import Table, Tally
+from snellen.formats.label_maps import checks, meanings
+from snellen.formats.label_maps.stored import VALUES, VOID, Storage
+from snellen.overlap.distances import MISSING
+from snellen.overlap.protocols import OverlapProtocol
+
+
+def settled(tally: Tally, protocol: OverlapProtocol) -> Tally:
+    """Measuring may have paired two values that the set gives different labels. They part."""
+    if not len(tally.tables.get(VALUES, {}).get("label", ())):
+        return tally
+    measured = tally.tables[VALUES]["label"]
+    tally = meanings.settled(tally, None)
+    values = tally.tables[VALUES]
+    moved = np.flatnonzero(values["label"] != measured)
+    _require_measured(tally, measured, moved, protocol)
+    if not len(moved):
+        return tally
+    return replace(
+        tally, tables=tally.tables | {"labels": _parted(tally, measured, moved, protocol)}
+    )
+
+
+def refuse_misread_labels(tally: Tally, protocol: OverlapProtocol) -> None:
+    """The checks of the whole set, once it is settled."""
+    if not len(tally.tables.get(VALUES, {}).get("label", ())):
+        return
+    labels = checks.SetLabels.of(tally)
+    if protocol.labels is None or len(labels.predicted) >= checks.FEWEST_SCORES:
+        checks.refuse_scores(labels)
+    checks.refuse_unshared_labels(labels, tally)
+    if protocol.labels is None:
+        _refuse_stray_255(set(labels.truth), set(labels.predicted))
+
+
+def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
+    """255 beside small labels may be void, a label, or another spelling of 1."""
+    every = ",".join(map(str, sorted(truth | predicted)))
+    labels_advice = f"If each value is a label, use {spelt('labels', every)}."
+    binary_advice = f"If all but 0 is the one foreground, use {spelt('binary')}."
+    has_small_labels = 0 < min(truth, default=0) <= checks.MOST_SMALL
+    if 255 in truth and has_small_labels and (255 not in predicted or predicted == {255}):
+        raise InputError(
+            f"The truth has the labels {listed(sorted(truth), 6)}, where 255 may be void.",
+            f"If it is, use {spelt('ignore', 255)}.",
+            binary_advice,
+            labels_advice,
+        )
+    if meanings.is_binary(truth) and 255 in predicted and min(predicted) <= checks.MOST_SMALL:
+        cause = f"The truth is binary, but the predictions have {listed(sorted(predicted), 6)}."
+        raise InputError(cause, binary_advice, labels_advice)
+
+
+def _require_measured(tally: Tally, measured: Rows, moved: Rows, protocol: OverlapProtocol) -> None:
+    """Refuse where a palette's order decides what the background is."""
+    values = tally.tables[VALUES]
+    has_palette = np.isin(values["storage"], (Storage.PALETTE, Storage.GREY_PALETTE))
+    is_doubtful = has_palette & (values["colour"] == 0) & ~np.isin(values["label"], (0, VOID))
+    is_doubtful &= protocol.labels is None
+    was_skipped = measured[moved] == 0
+    if protocol.labels is not None:
+        was_skipped |= has_palette[moved] & (values["label"][moved] != 255)
+    is_doubtful[moved[was_skipped]] = True
+    if is_doubtful.any():
+        name = meanings.file_names(tally)(int(is_doubtful.argmax()))
+        raise InputError(
+            f"{name} has a palette whose indexes may not be the labels.",
+            f"If the colours are the labels, on black, use {spelt('palette', 'colours')}.",
+            f"If the indexes are the labels, use {spelt('palette', 'indexes')}.",
+        )
+
+
+def _parted(tally: Tally, measured: Rows, moved: Rows, protocol: OverlapProtocol) -> Table:
+    """The table ``labels``, with each side's pixels under their settled label."""
+    values, rows = tally.tables[VALUES], tally.tables["labels"]
+    keys = zip(values["sample"][moved].tolist(), measured[moved].tolist(), strict=True)
+    changes = dict(zip(zip(values["is_truth"][moved].tolist(), keys), values["label"][moved]))  # noqa: B905
+    row_keys = list(zip(rows["sample"].tolist(), rows["label"].tolist(), strict=True))
+    true_labels, labels = (
+        np.array([changes.get((is_truth, key), key[1]) for key in row_keys], np.int64)
+        for is_truth in (True, False)
+    )
+    true_labels = np.where(rows["true"] > 0, true_labels, labels)
+    labels = np.where(rows["predicted"] > 0, labels, true_labels)
+    stays_paired = true_labels == labels
+    parts = [
+        {name: column[stays_paired] for name, column in (rows | {"label": labels}).items()},
+        _one_sided(rows, ~stays_paired, "true", true_labels),
+        _one_sided(rows, ~stays_paired, "predicted", labels),
+    ]
+    table = {name: np.concatenate([part[name] for part in parts]) for name in rows}
+    if protocol.labels is None:
+        is_scored = table["label"] != 0
+    else:
+        is_scored = np.isin(table["label"], rows["label"])
+    order = np.lexsort((table["label"], table["sample"]))
+    return {name: column[order[is_scored[order]]] for name, column in table.items()}
+
+
+def _one_sided(rows: Table, chosen: np.ndarray, side: str, labels: Rows) -> Table:
+    """Some rows with nothing on the other side."""
+    none = np.zeros(np.count_nonzero(chosen), np.int64)
+    return {
+        "sample": rows["sample"][chosen],
+        "label": labels[chosen],
+        "true": none,
+        "predicted": none,
+        "shared": none,
+        side: rows[side][chosen],
+        "BoundaryIoU": 0 * rows["BoundaryIoU"][chosen],  # NaN where it is not measured
+        "distances": np.tile(MISSING, (len(none), 1)),
+    }

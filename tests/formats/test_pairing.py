@@ -1,0 +1,96 @@
+"""Which files pair: by path, by stem, by affix and by pattern."""
+
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from snellen import InputError, semantic
+from snellen.formats.pairing import Named, pair_ids
+from tests.segmentation.files import save, square
+
+
+def partners(truth, predictions, subset=None):
+    sides = Named("truth", truth, True), Named("out", predictions, True)
+    return pair_ids(*sides, subset).partners
+
+
+@pytest.mark.parametrize(
+    ("truth", "predictions"),
+    [
+        (["day/1", "night/1"], ["day/1", "night/1"]),
+        (["day/a", "night/b"], ["a", "b"]),
+        (["a", "night/b"], ["a", "b"]),
+        (["a", "b"], ["x/a", "y/b"]),
+        (["baby"], ["baby_SwinIR"]),
+        (["baby", "bird"], ["baby_SwinIR", "bird_SwinIR", "summary"]),
+        (["man_seg000", "man_seg010"], ["mask000", "mask010"]),
+        (["gt_1_mask", "gt_10_mask", "gt_2_mask"], ["output-1", "output-10", "output-2"]),
+        (["a/gt_1", "b/gt_1", "b/gt_2"], ["a/pred_1", "b/pred_1", "b/pred_2"]),
+        ([1, 2], ["1_x2", "2_x2"]),
+    ],
+)
+def test_names_pair(truth, predictions):
+    assert partners(truth, predictions[::-1]) == dict(zip(truth, predictions, strict=False))
+
+
+WORD = st.text("abc", min_size=1, max_size=4)
+
+
+@given(st.sets(st.integers(0, 300), min_size=2, max_size=40), WORD, WORD, WORD)
+def test_any_constant_affixes_leave_each_side(numbers, true_prefix, prefix, suffix):
+    expected = {f"{true_prefix}{number}": f"{prefix}_{number}{suffix}" for number in numbers}
+    assert partners(list(expected), sorted(expected.values())) == expected
+
+
+@pytest.mark.parametrize(
+    ("truth", "predictions", "words"),
+    [
+        (["a", "b"], ["a_raw", "a_crf", "b_raw", "b_crf"], r"\*_crf.*\*_raw"),
+        (["day/1", "night/1"], [1], "twice"),
+        (["a", "b", "c"], ["a_x", "b_x"], "--only-images predicted"),
+        (["img1", "img2"], ["img10", "img20"], "no prediction"),
+        (["day/a", "night/b"], ["night/a", "day/b"], "no prediction"),
+    ],
+)
+def test_names_that_do_not_pair(truth, predictions, words):
+    with pytest.raises(InputError, match=words):
+        partners(truth, predictions)
+
+
+def test_subsets_name_ids_or_files():
+    truth = ["day/a", "day/b", "night/b"]
+    assert list(partners(truth, truth, ("a.png", "images/night/b.jpg"))) == ["day/a", "night/b"]
+    assert list(partners(truth, truth[1:], "predicted")) == truth[1:]
+    for entry, words in (("b", "may be"), ("z", "has no")):
+        with pytest.raises(InputError, match=words):
+            partners(truth, truth, (entry,))
+
+
+def test_patterns_and_files_of_other_types(tmp_path):
+    for at in range(3):
+        save(tmp_path / "run" / str(at) / "real [B].png", square(at))
+        save(tmp_path / "out" / f"{at}_fake.png", square(at))
+        save(tmp_path / "out" / f"{at}_input.png", square(9))
+    (tmp_path / "out" / "0_fake.json").write_text("{}")
+    result = semantic.evaluate(f"{tmp_path}/run/**/real [B].png", f"{tmp_path}/out/*_fake.*")
+    assert (result["mIoU"], result.counts["image"]) == (1, 3)
+    assert "Skipped 1 file" in result.inferred[0]
+
+
+def test_no_true_sample_is_dropped_unseen(tmp_path):
+    truth, predictions = tmp_path / "truth", tmp_path / "out"
+    for folder in (truth, predictions):
+        save(folder / "a.png", square())
+    (truth / "b.dcm").write_bytes(b"")
+    with pytest.raises(InputError, match=r"b\.dcm is a DICOM file"):
+        semantic.evaluate(truth, predictions)
+    (truth / "b.dcm").unlink()
+    os.symlink(tmp_path / "gone.png", truth / "b.png")
+    with pytest.raises(InputError, match="does not exist"):
+        semantic.evaluate(truth, predictions)
+    (truth / "b.png").unlink()
+    os.symlink(truth, truth / "loop")
+    with pytest.raises(InputError, match="are one folder"):
+        semantic.evaluate(truth, predictions)
