@@ -1,4 +1,4 @@
-"""The refusals of restoration and saliency that offer a fix."""
+"""The refusals of decoding, restoration and saliency that offer a fix."""
 
 import os
 from math import log10
@@ -74,7 +74,34 @@ def turned_mask():
     save(MASK, np.rot90(MASK, 2), 3)
 
 
+def predictions_on_another_scale():
+    np.save("t.npy", SCENE[:, :, 0] / 255)
+    np.save("p.npy", SCENE[:, :, 0] + 1.0)
+
+
+def rescale():
+    np.save("p.npy", np.load("p.npy") / 255)
+
+
+def lossy_labels():
+    save(MASK, MASK)
+    Image.fromarray(MASK).convert("L").save("p.png", "WEBP")
+
+
+def save_losslessly():
+    save(MASK, MASK)
+
+
 CASES = [
+    Case(
+        predictions_on_another_scale,
+        "restoration t.npy p.npy --data-range 1",
+        "predictions' values",
+        "Bring both to one scale",
+        OFF_BY_ONE,
+        rescale,
+    ),
+    Case(lossy_labels, "overlap t.png p.png", "a lossy WebP", "PNG", {"Dice": 1}, save_losslessly),
     Case(twelve_bits, RESTORATION, "16-bit", "--data-range 4095", {"PSNR": 20 * log10(4095)}),
     Case(twelve_bits, RESTORATION, "16-bit", "--data-range 65535", {"PSNR": 20 * log10(65535)}),
     Case(varying_fourth_band, RESTORATION, "alpha", "--fourth-band drop", OFF_BY_ONE),

@@ -55,7 +55,8 @@ def ids_of(image: Decoded, name: str) -> Array:
         ids &= ID_BITS  # which clears only the padding
         return ids
     if image.palette is not None:
-        return np.asarray(_whole_palette(image)[:, :3] @ ID_WEIGHTS).take(image.values)
+        palette_ids: Array = _whole_palette(image)[:, :3] @ ID_WEIGHTS
+        return palette_ids[image.values]
     values = image.values
     if values.ndim != 3 or image.is_volume or values.shape[2] < 3:
         return stored_values(image, name)[0]
