@@ -56,7 +56,7 @@ def ids_of(image: Decoded, name: str) -> Array:
         return ids
     if image.palette is not None:
         palette_ids: Array = _whole_palette(image)[:, :3] @ ID_WEIGHTS
-        return palette_ids[image.values]
+        return palette_ids[image.values]  # type: ignore[no-any-return]
     values = image.values
     if values.ndim != 3 or image.is_volume or values.shape[2] < 3:
         return stored_values(image, name)[0]
