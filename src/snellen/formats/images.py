@@ -56,14 +56,15 @@ def ids_of(image: Decoded, name: str) -> Array:
         return ids
     if image.palette is not None:
         palette_ids: Array = _whole_palette(image)[:, :3] @ ID_WEIGHTS
-        return palette_ids[image.values]  # type: ignore[no-any-return]
+        return palette_ids[image.values]
     values = image.values
     if values.ndim != 3 or image.is_volume or values.shape[2] < 3:
         return stored_values(image, name)[0]
     if values.dtype != np.uint8:
         raise InputError(f"{name} is RGB of more than 8 bits.", "Save it with 8 bits a channel.")
     if values.shape[2] == 4:
-        return np.ascontiguousarray(values).view("<i4")[:, :, 0] & ID_BITS
+        with_alpha: Array = np.ascontiguousarray(values).view("<i4")[:, :, 0]
+        return np.asarray(with_alpha & ID_BITS)
     return np.asarray(values[:, :, :3] @ ID_WEIGHTS)
 
 
