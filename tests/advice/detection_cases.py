@@ -132,6 +132,11 @@ def numerals_in_the_truth():
     write({"i/a.png": SIZE})
 
 
+def one_class_spelt_in_two_ways():
+    write({"t/a.xml": voc("dog", 0), "t/b.xml": voc("Dog", 1)})
+    write({"p/a.txt": spaced("dog", 1, *corners(0)), "p/b.txt": spaced("dog", 1, *corners(1))})
+
+
 def blank_line_among_classes():
     write({"t/a.xml": voc("dog", 0), "p/a.txt": yolo_line(1, 0, 1), "c.txt": "cat\n\ndog\n"})
 
@@ -199,6 +204,15 @@ def polygons_as_quadrilaterals():
 
 
 CASES = [
+    Case(one_class_spelt_in_two_ways, FOLDERS, "others have", "--truth-ids name", {"AP": 0.5}),
+    Case(
+        one_class_spelt_in_two_ways,
+        FOLDERS,
+        "others have",
+        "spell them alike",
+        PERFECT,
+        lambda: write({"t/b.xml": voc("dog", 1)}),
+    ),
     Case(corners_as_results, JSON, "are corners", "--box-format xyxy", PERFECT),
     Case(centres_as_results, JSON, "are centres", "--box-format cxcywh", PERFECT),
     Case(fractions_as_results, JSON, "in fractions", "--normalized", PERFECT),

@@ -198,7 +198,7 @@ def test_true_pixels_in_arrays_are_not_scaled():
 def test_doubtful_truth_is_noted(files, truth, words):
     files({"t/a.txt": truth, "p/a.txt": "stop_sign .9 0 0 9 9"})
     with pytest.warns(Warning, match=words):
-        evaluate("t", "p")
+        evaluate("t", "p", truth_ids="name")
 
 
 def test_classes_that_are_one_off_are_refused():

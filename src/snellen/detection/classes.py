@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -138,9 +138,21 @@ def folded(name: str) -> str:
 
 
 def joined_up(name: str) -> str:
-    """The same without the separators between its words. ``1-1`` and ``11`` stay apart."""
+    """The same without separators or a full stop. ``1-1`` and ``11`` stay apart."""
     spaced = re.sub(r"(?<=[^\W_])[-_ ]+(?=[^\W_])", " ", folded(name))
+    if len(spaced) > 2:
+        spaced = spaced.removesuffix(".")
     return re.sub(r"(?<=\D) | (?=\D)", "", spaced)
+
+
+def two_spellings(names: Iterable[str]) -> tuple[str, str] | None:
+    """Two names that look like one. Characters that differ in case are classes in earnest."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(joined_up(name), name)
+        if other != name and len(name) > 2:
+            return other, name
+    return None
 
 
 def _meaning(listing: Listing, truth: Truth, reading: Reading) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from snellen.core.errors import counted, shown
 from snellen.core.grouping_kernel import counts_of
 from snellen.core.tally import Tally
-from snellen.detection.classes import joined_up
+from snellen.detection.classes import two_spellings
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.slips import FEWEST_BOXES
 from snellen.geometry.boxes import box_areas
@@ -65,11 +65,8 @@ def _labels(tally: Tally) -> str:
 
 
 def _spellings(tally: Tally) -> str:
-    """Single letters are passed over: characters that differ in case are classes in earnest."""
-    seen: dict[str, str] = {}
-    for name in tally.classes.values():
-        other = seen.setdefault(joined_up(name).rstrip("."), name)
-        if other != name and len(name) > 2:
-            names = f"{shown(other)} and {shown(name)}"
-            return f"{names} are scored as two classes. If they are one, spell them alike."
-    return ""
+    names = two_spellings(tally.classes.values())
+    if names is None:
+        return ""
+    both = " and ".join(map(shown, names))
+    return f"{both} are scored as two classes. If they are one, spell them alike."

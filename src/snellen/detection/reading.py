@@ -77,7 +77,7 @@ class Reading:
     truth_ids: str | None = option(
         None,
         options.one_of("index", "name"),
-        "what a true class's number is in text files and tables, if numerals are names too",
+        "what a true class is in text files, XML and tables: an index, or a name as spelt",
         "index|name",
     )
     classes: dict[Id, str] | None = option(

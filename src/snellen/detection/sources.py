@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Floats
-from snellen.core.errors import InputError, listed
+from snellen.core.errors import InputError, listed, shown
 from snellen.core.ids import Id, in_id_order
 from snellen.core.options import spelt
 from snellen.core.workers import Workers
-from snellen.detection.classes import numerals_are_names
+from snellen.detection.classes import numerals_are_names, two_spellings
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.reading import Reading
 from snellen.formats.coco import reader as coco
@@ -51,6 +51,8 @@ class Sources:
             listing.numerals = reading.truth_ids or listing.numerals  # type: ignore[assignment]
             sizes = np.full((len(side.image_ids), 2), np.nan) if side.sizes is None else side.sizes
             catalog = catalog_for(listing, side.image_ids, sizes, reading.classes)
+            if catalog.class_kind == "name" and reading.truth_ids is None:
+                _refuse_two_spellings(listing)
             catalog.numerals_are_names = listing.numerals == "name"
             catalog.is_folder = os.path.isdir(given)
             # YOLO has no file, and a table may have no row, for an image without objects.
@@ -122,6 +124,19 @@ class Sources:
                 f"{listing.source} may be {usual}, as such files usually are, or {shared}.",
                 f"Say which, as in {spelt('truth_box_format', usual)}.",
             )
+
+
+def _refuse_two_spellings(listing: Listing) -> None:
+    """Where names are typed for each object, a slip would make a class that nothing predicts."""
+    used = list(map(str, listing.classes.values))
+    names = two_spellings(used)
+    if names is not None:
+        raise listing.fault(
+            listing.classes.codes == used.index(names[1]),
+            f"its class is {shown(names[1])}, but others have {shown(names[0])}.",
+            "If they are one class, spell them alike.",
+            f"If each name is a class of its own, say so with {spelt('truth_ids', 'name')}.",
+        )
 
 
 def _are_fractions(boxes: Floats) -> bool:

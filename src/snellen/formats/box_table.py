@@ -51,7 +51,7 @@ FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 
 def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
     """A row with only an image stands for an image without objects."""
-    table = Table(path, {*IMAGES, *(name.replace("_", "") for name in IMAGES)})
+    table = Table(path, (*IMAGES, "imagename", "imagepath", "imageid"))
     new_names = respellings(table.keys, sorted(COLUMNS))
     table.keys = [key if new_names.get(key, key) in table else new_names[key] for key in table.keys]
     if shape not in ("box", "rotated"):
