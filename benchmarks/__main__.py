@@ -10,8 +10,8 @@ from benchmarks import every_task
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Record, Workload, race
 from benchmarks.images import workloads as images
-from benchmarks.rows import workloads as rows
 from benchmarks.segmentation import workloads as segmentation
+from benchmarks.tables import workloads as rows
 
 ROOT = Path(__file__).parent.parent
 HOME = ROOT.resolve() / "build" / "benchmark-data"

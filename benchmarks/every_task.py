@@ -8,8 +8,8 @@ from typing import NamedTuple
 from benchmarks.detection.scenes import Scenes
 from benchmarks.harness import SNELLEN, Data, Workload, script
 from benchmarks.images import pictures
-from benchmarks.rows.tables import Numbers, Regions, Scores, Words
 from benchmarks.segmentation.maps import Maps, Volumes
+from benchmarks.tables.tables import Numbers, Regions, Scores, Words
 
 
 class Entry(NamedTuple):

@@ -11,8 +11,8 @@ from benchmarks.detection.workloads import OBJECTS365
 from benchmarks.every_task import ENTRIES
 from benchmarks.harness import SNELLEN, Data, Workload, race
 from benchmarks.images import pictures
-from benchmarks.rows.tables import Numbers, Regions, Scores, Words
 from benchmarks.segmentation.maps import Maps, Volumes
+from benchmarks.tables.tables import Numbers, Regions, Scores, Words
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import snellen
-from snellen.formats.generated import write_pictures
+from snellen.formats.demo_files import write_pictures
 from snellen.tasks import TASKS
 from tests.every_task import module_of
 
@@ -131,7 +131,7 @@ def test_the_command_says_that_the_cluster_has_died(victim, words, tmp_path):
 
 @pytest.mark.filterwarnings("error::snellen.InputWarning")
 def test_python_is_told_that_it_waits_for_a_worker(monkeypatch):
-    monkeypatch.setattr("snellen.core.dask_cluster.NOTICE", 0)
+    monkeypatch.setattr("snellen.core.parallel.dask_cluster.NOTICE", 0)
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
         distributed.LocalCluster(n_workers=0, **settings) as empty,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import snellen
-from snellen.core.explaining import Explainer
+from snellen.core.explain.explainer import Explainer
 from snellen.tasks import TASKS
 from tests.every_task import ENTRIES, module_of, samples_of
 

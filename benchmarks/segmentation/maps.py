@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from snellen.formats.images import write_png
+from snellen.formats.images.pixel_values import write_png
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ def _arrays(key, dtype):
 
 
 def _decoding(folders):
-    from snellen.core.workers import Workers
-    from snellen.formats.images import ids_of
-    from snellen.formats.pixels import picture_of
+    from snellen.core.parallel.threads import Workers
+    from snellen.formats.images.maps import picture_of
+    from snellen.formats.images.pixel_values import ids_of
 
     paths = [str(path) for folder in folders for path in Path(folder).iterdir()]
     return lambda: len(Workers().map(lambda p: picture_of(p, "", ids_of).name, paths))

@@ -3,7 +3,7 @@
 import gzip
 from pathlib import Path
 
-from snellen.detection.classes import COCO_IDS
+from snellen.detection.inputs.classes import COCO_IDS
 from tests.advice.case import Case
 from tests.detection.small_sets import (
     SIZE,

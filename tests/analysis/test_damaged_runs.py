@@ -10,8 +10,8 @@ import pytest
 
 import snellen
 from snellen import InputError
-from snellen.core.damage import DamageError, damage_reported
-from snellen.core.declarations import BUFFERS, TEXT, Column, DeclaredTable, check_tally
+from snellen.core.tallies.damage import DamageError, damage_reported
+from snellen.core.tallies.declarations import BUFFERS, TEXT, Column, DeclaredTable, check_tally
 from snellen.core.tally import Tally, one_each, shared
 from tests.analysis.format_1_inputs import RUNS
 

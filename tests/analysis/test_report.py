@@ -108,17 +108,17 @@ def test_the_explorer_and_the_sorting(opened, tmp_path):
     )
     page.fill("input[name=FN]", "4")
 
-    def shown(threshold, *keys):
+    def quote_for_message(threshold, *keys):
         if threshold is not None:
             page.fill("input[name=threshold]", str(thresholds.index(threshold)))
         return [page.inner_text(f"[data-show={key}]") for key in keys]
 
-    assert [shown(t, "cost") for t in (0.8, 0.5, 0.3)] == [["4"], ["5"], ["1"]]
-    assert shown(1, "precision", "recall", "FN") == ["undefined", "0.0000", "2"]
+    assert [quote_for_message(t, "cost") for t in (0.8, 0.5, 0.3)] == [["4"], ["5"], ["1"]]
+    assert quote_for_message(1, "precision", "recall", "FN") == ["undefined", "0.0000", "2"]
     page.click("button[name=cost]")
-    assert shown(None, "threshold", "cost") == ["0.4", "1"]
+    assert quote_for_message(None, "threshold", "cost") == ["0.4", "1"]
     page.fill("input[name=FP]", "")
-    assert shown(None, "cost") == ["undefined"]
+    assert quote_for_message(None, "cost") == ["undefined"]
     for column, expected in (
         ("class", ["0", "1"]),
         ("class", ["1", "0"]),

@@ -12,9 +12,9 @@ from PIL import Image
 
 import snellen
 from snellen import InputError
-from snellen.core.files import require_other
-from snellen.core.named_files import takes_a_path
-from snellen.core.output_kinds import SSIM_MAP
+from snellen.core.paths.named_files import takes_a_path
+from snellen.core.paths.output_kinds import SSIM_MAP
+from snellen.core.paths.outputs import require_other
 from snellen.core.registry import load_task
 from snellen.report.ssim_maps import write_ssim_map
 from snellen.tasks import TASKS

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.core.grouping_kernel import distinct, group
 from snellen.core.ids import as_id, id_order
+from snellen.core.kernels.grouping_kernel import distinct, group
 
 pytestmark = pytest.mark.kernels
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.signature import row_digests
-from snellen.core.sums_kernel import steady_sum
 
 pytestmark = pytest.mark.kernels
 

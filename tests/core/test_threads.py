@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import snellen
-from snellen.core import cpu_count
-from snellen.core.workers import Workers
+from snellen.core.parallel import cpu_count
+from snellen.core.parallel.threads import Workers
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from snellen import InputError
-from snellen.formats import png
-from snellen.formats.images import colours_of, ids_of
-from snellen.formats.pixels import picture_of, stored_picture
+from snellen.formats.images import png
+from snellen.formats.images.maps import picture_of, stored_picture
+from snellen.formats.images.pixel_values import colours_of, ids_of
 
 KINDS = [(kind, bits) for kind in png.BANDS for bits in png.DEPTHS.get(kind, (8, 16))]
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from snellen import InputError
-from snellen.formats.pixels import picture_of, stored_picture
+from snellen.formats.images.maps import picture_of, stored_picture
 
 LABELS = np.random.default_rng(0).integers(0, 3, (16, 24), np.uint8)
 COLOURS = np.array([[255, 255, 255], [0, 0, 0], [200, 0, 0]], np.uint8)

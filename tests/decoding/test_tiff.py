@@ -6,8 +6,8 @@ import tifffile
 from PIL import Image
 
 from snellen import InputError
-from snellen.formats.images import colours_of
-from snellen.formats.pixels import picture_of, stored_picture
+from snellen.formats.images.maps import picture_of, stored_picture
+from snellen.formats.images.pixel_values import colours_of
 
 LABELS = np.random.default_rng(0).integers(0, 5, (6, 16, 24), np.uint8)
 

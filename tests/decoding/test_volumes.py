@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from snellen import InputError
-from snellen.formats.pixels import stored_picture
+from snellen.formats.images.maps import stored_picture
 
 itk = pytest.importorskip("SimpleITK")
 LABELS = np.random.default_rng(0).integers(0, 5, (4, 5, 6), np.uint8)

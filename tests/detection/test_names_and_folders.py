@@ -13,7 +13,7 @@ import pytest
 import snellen
 from snellen import text_detection, text_spotting
 from snellen.detection import Evaluator, evaluate
-from snellen.detection.classes import COCO_IDS
+from snellen.detection.inputs.classes import COCO_IDS
 from tests.detection.small_sets import (
     SIZE,
     box,

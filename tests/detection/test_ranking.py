@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.detection.ranking_kernel import sort_by_score
+from snellen.matching.ranking_kernel import sort_by_score
 
 pytestmark = pytest.mark.kernels
 

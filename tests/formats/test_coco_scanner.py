@@ -13,9 +13,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from snellen import InputError
-from snellen.core.workers import Workers
-from snellen.formats.coco.document import Document
-from snellen.formats.coco.records import FIELDS, NAMED, SCALARS, field_bits
+from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.coco.document import Document
+from snellen.formats.objects.coco.records import FIELDS, NAMED, SCALARS, field_bits
 from snellen.formats.source import Source
 
 pytestmark = pytest.mark.kernels

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snellen import InputError, semantic
-from snellen.formats.pairing import Named, pair_ids
+from snellen.formats.pairing.ids import Named, pair_ids
 from tests.segmentation.files import save, square
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from pycocotools import mask as reference
 
 from snellen import InputError
-from snellen.core.workers import Workers
-from snellen.formats.coco.records import Records
+from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.coco.records import Records
 from snellen.geometry.masks import MaskError
 from tests.detection.generated import random_coco
 from tests.formats.test_coco_scanner import assert_agrees, scan

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pycocotools import mask as reference
 
 from snellen import InputError
-from snellen.core.workers import Workers
+from snellen.core.parallel.threads import Workers
 from snellen.geometry import mask_iou
 from snellen.geometry.masks import MaskError, Masks
 from snellen.geometry.outlines import Outlines

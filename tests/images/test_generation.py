@@ -6,8 +6,8 @@ from PIL import Image
 from scipy import linalg
 
 from snellen import InputError, InputWarning
-from snellen.formats.generated import write_pictures
-from snellen.generation import Evaluator, distances, evaluate, statistics
+from snellen.formats.demo_files import write_pictures
+from snellen.generation import Evaluator, evaluate, fid_kid, statistics
 
 
 def sets(seed, counts=(60, 50), size=8):
@@ -27,8 +27,8 @@ def textbook_kid(x, y):
 def test_equals_the_definitions(seed, counts, size):
     x, y = sets(seed, counts, size)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(distances, "BLOCK", 16)
-        patch.setattr(distances, "MOST_FOR_SVD", 12)
+        patch.setattr(fid_kid, "BLOCK", 16)
+        patch.setattr(fid_kid, "MOST_FOR_SVD", 12)
         result = evaluate(x, y)
     a, b = ((side - side.mean(axis=0)) / np.sqrt(len(side) - 1) for side in (x, y))
     fid = np.square(x.mean(axis=0) - y.mean(axis=0)).sum() + (a**2).sum() + (b**2).sum()

@@ -10,8 +10,8 @@ from scipy import ndimage
 from skimage import metrics
 
 from snellen import InputError, InputWarning
-from snellen.core.vectors import usable_builds
-from snellen.restoration import Evaluator, distortion, evaluate, ssim_map
+from snellen.core.parallel.cpu_dispatch import usable_builds
+from snellen.restoration import Evaluator, evaluate, psnr_ssim, ssim_map
 
 pytestmark = pytest.mark.kernels
 GAUSSIAN = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
@@ -32,7 +32,7 @@ def pair(seed, shape, dtype=np.uint8, kind="smooth"):
     return (sides * RANGES[dtype]).astype(dtype)
 
 
-@pytest.mark.parametrize("build", usable_builds(distortion.KERNEL))
+@pytest.mark.parametrize("build", usable_builds(psnr_ssim.KERNEL))
 @given(
     seed=st.integers(0, 2**32),
     shape=st.tuples(st.integers(11, 70), st.integers(11, 200), st.sampled_from([1, 2, 3, 5])),
@@ -43,7 +43,7 @@ def pair(seed, shape, dtype=np.uint8, kind="smooth"):
 def test_every_build_equals_scikit_image(build, seed, shape, dtype, kind, protocol):
     sides = pair(seed, shape, dtype, kind)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(distortion, "fastest", lambda _: importlib.import_module(build))
+        patch.setattr(psnr_ssim, "fastest", lambda _: importlib.import_module(build))
         result = evaluate(*sides[:, None], protocol=protocol, data_range=RANGES[dtype])
     exact, settings = sides.astype(float), GAUSSIAN if protocol == "standard" else {}
     ssim = metrics.structural_similarity(

@@ -9,7 +9,7 @@ import tifffile
 from PIL import Image, ImageOps
 
 from snellen import InputError, restoration, saliency
-from snellen.formats.image_sizes import sizes_of
+from snellen.formats.images.sizes import sizes_of
 
 SCENE = np.random.default_rng(0).integers(0, 250, (16, 24, 4), np.uint8)
 RGB = SCENE[:, :, :3].copy()

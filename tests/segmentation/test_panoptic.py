@@ -10,8 +10,8 @@ from PIL import Image
 from scipy import ndimage
 
 import snellen
-from snellen.formats.images import ids_of, write_png
-from snellen.formats.pixels import picture_of
+from snellen.formats.images.maps import picture_of
+from snellen.formats.images.pixel_values import ids_of, write_png
 from snellen.panoptic import Evaluator, evaluate, merge
 from snellen.panoptic.matching import heaviest
 from tests.segmentation.maps import blocks, disturbed

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from snellen.analysis.likeness import lost_classes, require_comparable, unfound_classes
+from snellen.analysis.comparable_runs import lost_classes, require_comparable, unfound_classes
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
-from snellen.core.damage import damage_reported
-from snellen.core.errors import InputError, choices_hint, printable, shown
+from snellen.core.errors import InputError, choices_hint, printable, quote_for_message
 from snellen.core.result import Result, plain
+from snellen.core.tallies.damage import damage_reported
 
 Limits = Mapping[str, float] | str | list[str] | None
 ROUNDING = 1e-12  # so that a drop from 0.4 to 0.395 is not more than 0.005
@@ -148,12 +148,14 @@ def _value(result: Result, name: str) -> tuple[str, float | None]:
     metric, is_for_class, title = name.partition("/")
     if is_for_class and title not in result.per_class:
         hint = choices_hint(title, result.per_class) if result.per_class else ""
-        raise InputError(f"{shown(name)}: the run has no class {shown(title)}.", hint)
+        raise InputError(
+            f"{quote_for_message(name)}: the run has no class {quote_for_message(title)}.", hint
+        )
     row = result.per_class[title] if is_for_class else result.metrics
     if metric not in row or metric not in result.metrics:
         known = [each for each in result.metrics if each in row]
         raise InputError(
-            f"{shown(name)}: the run has no such metric.",
+            f"{quote_for_message(name)}: the run has no such metric.",
             choices_hint(metric, known),
             "For a class, write METRIC/CLASS.",
         )

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from snellen.analysis.likeness import lost_classes, require_comparable, version_notes
+from snellen.analysis.comparable_runs import lost_classes, require_comparable, version_notes
 from snellen.analysis.resampling import Bootstrap, Draws, standard_error
 from snellen.analysis.runs import Run, opened
 from snellen.core.arrays import Floats
-from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import moves
+from snellen.core.parallel.threads import Progress
 from snellen.core.result import Result, plain
 from snellen.core.summary import defined, rows_of
-from snellen.core.workers import Progress
+from snellen.core.tallies.damage import damage_reported
 
 LEVEL = 0.05
 ROUNDING = 1e-14  # a difference that is none

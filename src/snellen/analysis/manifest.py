@@ -3,7 +3,7 @@
 from typing import Any
 
 from snellen.analysis.migrations import Manifest
-from snellen.core.damage import DamageError
+from snellen.core.tallies.damage import DamageError
 
 # A type stands for itself, and a tuple is a choice. [X] is a list of X, and [X, Y] a pair.
 # {str: X} is a dictionary of X, and any other dictionary has those keys.

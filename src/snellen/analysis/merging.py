@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from snellen.analysis.likeness import unlike_settings, version_notes
+from snellen.analysis.comparable_runs import unlike_settings, version_notes
 from snellen.analysis.runs import Run, opened
-from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, counted
-from snellen.core.named_files import paths_among
-from snellen.core.repeats import without_repeats
+from snellen.core.paths.named_files import paths_among
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
+from snellen.core.tallies.damage import damage_reported
+from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally
 from snellen.core.task import with_warnings
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Floats
+from snellen.core.parallel.threads import Progress, Workers
 from snellen.core.result import Result
 from snellen.core.summary import Metric
-from snellen.core.workers import Progress, Workers
 
 Z95 = 1.959964
 FEW = 30  # samples

@@ -13,15 +13,15 @@ import numpy as np
 from snellen.analysis.manifest import check_manifest
 from snellen.analysis.migrations import FORMAT, migrated
 from snellen.core.arrays import Array, Floats
-from snellen.core.damage import STRUCTURAL_FAULTS, DamageError, damaged
-from snellen.core.declarations import check_tally
-from snellen.core.errors import InputError, shown
-from snellen.core.files import drafted, require_other
-from snellen.core.output_kinds import RUN
-from snellen.core.output_kinds import RUN_MANIFEST as MANIFEST
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.paths.output_kinds import RUN
+from snellen.core.paths.output_kinds import RUN_MANIFEST as MANIFEST
+from snellen.core.paths.outputs import drafted, require_other
 from snellen.core.registry import load_task
 from snellen.core.result import Recipe, Result
 from snellen.core.summary import Sheet, Summary
+from snellen.core.tallies.damage import STRUCTURAL_FAULTS, DamageError, damaged
+from snellen.core.tallies.declarations import check_tally
 from snellen.core.tally import Tally, unshared
 from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath, is_path
@@ -90,7 +90,8 @@ def load(path: FilePath) -> Result:
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] > FORMAT or manifest["task"] not in TASKS:
                 cause = (
-                    f"{archive.name} is from a newer snellen: {shown(manifest['task'])}, format"
+                    f"{archive.name} is from a newer snellen:"
+                    f" {quote_for_message(manifest['task'])}, format"
                     f" {manifest['format']}."
                 )
                 raise InputError(cause, f"This one reads format {FORMAT}. Upgrade it.")
@@ -172,7 +173,7 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
     # Any other option could name a file to read, or a module to import.
     for name in manifest["options"]:
         if name not in ("metrics", *task_type.kept):
-            raise DamageError(f"it has the option {shown(name)}, which no run keeps")
+            raise DamageError(f"it has the option {quote_for_message(name)}, which no run keeps")
     recipe = Recipe(task_type, {"protocol": protocol, **manifest["options"]})
     summary = Summary(
         manifest["metrics"],

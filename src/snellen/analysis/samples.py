@@ -11,17 +11,17 @@ import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Array, Rows
-from snellen.core.errors import InputError, listed, shown
+from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
 from snellen.core.result import Result
 from snellen.core.summary import Sheet, rows_of
-from snellen.formats.column_choice import OTHER_IDS, id_column, is_row_name
 from snellen.formats.folders import ending_of, image_stem, text_ids
-from snellen.formats.rows import require_table_format
 from snellen.formats.source import is_path
-from snellen.formats.tables import Table, column_key, column_keys
-from snellen.formats.text import is_number
-from snellen.formats.workbooks import read_parquet
+from snellen.formats.tables.column_choice import OTHER_IDS, id_column, is_row_name
+from snellen.formats.tables.csv_reader import Table, column_key, column_keys
+from snellen.formats.tables.reading import require_table_format
+from snellen.formats.tables.workbooks import read_parquet
+from snellen.formats.text_files import is_number
 
 MOST_VALUES = 100  # of one attribute
 MOST_NUMBERS = 12  # beyond which a numeric attribute is cut at its quartiles
@@ -67,7 +67,8 @@ def sliced(result: Result, attributes: Any) -> Result:
     rows, task, listing = _rows_by_sample(result, name, ids), result.explainer.task, []
     for title, cells in columns.items():
         for value, members in _groups(
-            np.array([*_spelt_alike(cells), ""], object)[rows], f"{name}, column {shown(title)}"
+            np.array([*_spelt_alike(cells), ""], object)[rows],
+            f"{name}, column {quote_for_message(title)}",
         ):
             part = result.explainer.part(members)
             metrics = (
@@ -118,7 +119,9 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
 def _refuse_repeated_titles(name: str, titles: list[str]) -> None:
     for title, count in Counter(filter(column_key, titles)).items():
         if count > 1:
-            raise InputError(f"{name} has two columns called {shown(title)}.", "Rename one.")
+            raise InputError(
+                f"{name} has two columns called {quote_for_message(title)}.", "Rename one."
+            )
 
 
 def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:
@@ -131,7 +134,8 @@ def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:
         for sample in set(known.get(key) or known.get(image_stem(str(key)), [])):
             if rows[sample] >= 0:
                 raise InputError(
-                    f"{name} has the id {shown(key)} more than once.", "Give each one row."
+                    f"{name} has the id {quote_for_message(key)} more than once.",
+                    "Give each one row.",
                 )
             rows[sample] = row
     if rows.max() < 0:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen.analysis.likeness import unlike_settings
+from snellen.analysis.comparable_runs import unlike_settings
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
-from snellen.core.damage import damage_reported
-from snellen.core.decisions import Decisions, rates_of
 from snellen.core.errors import InputError, listed
+from snellen.core.explain.threshold_curves import Decisions, rates_of
 from snellen.core.result import Result, plain
 from snellen.core.summary import defined
+from snellen.core.tallies.damage import damage_reported
 
 KEYS = ("precision", "recall", "F1", "cost", "TP", "FP", "FN")
 OWN_DATA = (

@@ -3,10 +3,15 @@
 import numpy as np
 
 from snellen.classification.labels import Labels, label_of
-from snellen.core.errors import InputError, listed, shown
+from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
-from snellen.formats.column_choice import column_option, is_confidence, is_prediction, is_row_name
-from snellen.formats.rows import Joined, Side, refuse_rival_columns
+from snellen.formats.tables.column_choice import (
+    column_option,
+    is_confidence,
+    is_prediction,
+    is_row_name,
+)
+from snellen.formats.tables.reading import Joined, Side, refuse_rival_columns
 
 BOOKKEEPING = ("target", "true", "truth", "y_true", "true_label", "gt", "loss", "fold", "epoch")
 
@@ -73,8 +78,9 @@ def check_score_column(
             continue
         score = predictions.titles[0]
         raise InputError(
-            f"{predictions.name} has {shown(title)} and {shown(score)}, and either could be meant.",
-            f"If {shown(score)} is the predicted label's confidence, give"
+            f"{predictions.name} has {quote_for_message(title)} and {quote_for_message(score)},"
+            " and either could be meant.",
+            f"If {quote_for_message(score)} is the predicted label's confidence, give"
             f" {column_option('prediction_column', title)} {column_option('score_column', score)}.",
             f"If it is the positive's score, give {column_option('prediction_column', score)}.",
         )
@@ -90,7 +96,8 @@ def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id])
         best = scores.argmax(axis=1).tolist()
         if _unread_labels(predictions, title, indexes) not in (best, [keys[at] for at in best]):
             raise InputError(
-                f"{shown(title)} in {predictions.name} is not always the class with the highest"
+                f"{quote_for_message(title)} in {predictions.name} is not always the class with"
+                " the highest"
                 " score, and either could be meant.",
                 f"For the scores, give {column_option('prediction_column', *titles)}.",
                 f"For the labels, give {column_option('prediction_column', title)}.",

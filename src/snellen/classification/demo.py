@@ -3,7 +3,7 @@
 import numpy as np
 
 from snellen.core.task import Demo
-from snellen.formats.generated import SIDES, write_table
+from snellen.formats.demo_files import SIDES, write_table
 
 CLASSES = ["cat", "dog", "fox", "owl", "crow", "horse", "deer", "frog"]
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from snellen.classification.labels import Labels, label_of
 from snellen.classification.protocols import NO_LABEL, ClassificationProtocol, Reading
-from snellen.core.errors import InputError, listed, shown
+from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.options import spelt
-from snellen.formats.class_folders import ClassFolders
-from snellen.formats.column_choice import Wanted
-from snellen.formats.rows import Joined, Side, joined_rows, read_side, read_sides
+from snellen.core.options import option_flag
 from snellen.formats.source import is_path
+from snellen.formats.tables.class_folders import ClassFolders
+from snellen.formats.tables.column_choice import Wanted
+from snellen.formats.tables.reading import Joined, Side, joined_rows, read_side, read_sides
 
 TRUTH = Wanted("truth_column", ["label"], "labels")
 PREDICTIONS = Wanted("prediction_column", ["label", "score"], "labels")
@@ -63,8 +63,8 @@ def _unclear_numerals(side: Side, names: list[str]) -> InputError:
     return InputError(
         f"The classes {listed(names, 4)} are named by numbers that are not their indexes, and the"
         f" numbers in {side.name} could be either.",
-        f"If they are names, give {spelt('numerals', 'names')}.",
-        f"If they count the classes from 0, give {spelt('numerals', 'indexes')}.",
+        f"If they are names, give {option_flag('numerals', 'names')}.",
+        f"If they count the classes from 0, give {option_flag('numerals', 'indexes')}.",
     )
 
 
@@ -108,7 +108,8 @@ def _with_folder_names(predictions: Side, folders: ClassFolders, numerals: str |
             raise _unclear_numerals(predictions, misplaced)
     if strays:
         raise InputError(
-            f"{predictions.name} has the class index {shown(strays[0])}, but {folders.truth.name}"
+            f"{predictions.name} has the class index {quote_for_message(strays[0])}, but"
+            f" {folders.truth.name}"
             f" has {len(names):,} class folders.",
             "List the model's classes, in its order, with --classes.",
         )

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Codes
-from snellen.core.errors import InputError, listed, shown
-from snellen.core.grouping_kernel import distinct
+from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_id, positions_of
-from snellen.core.options import spelt
+from snellen.core.kernels.grouping_kernel import distinct
+from snellen.core.options import option_flag
 from snellen.formats.folders import stem_id
-from snellen.formats.row_values import Side
-from snellen.formats.tables import TRUTH_WORDS
-from snellen.formats.text import is_number
+from snellen.formats.tables.csv_reader import TRUTH_WORDS
+from snellen.formats.tables.values import Side
+from snellen.formats.text_files import is_number
 
 # Scores, and what pandas and spreadsheets write for no value.
 NOT_A_NAME = re.compile(
@@ -86,7 +86,9 @@ class Labels(NamedTuple):
         for item in places:
             label = label_of(item)
             if label is None or (label not in indexes and NOT_A_NAME.fullmatch(str(label))):
-                cause = f"{side.place(items.index(item))}: {shown(item)} is not a label."
+                cause = (
+                    f"{side.place(items.index(item))}: {quote_for_message(item)} is not a label."
+                )
                 advice = "A label is a whole number or a name."
                 if is_number(str(item)) and 0 < float(item) < 1:
                     advice += " Is this a score? The truth comes first."
@@ -110,7 +112,7 @@ class Labels(NamedTuple):
             if is_from_one:
                 advice = "Labels count from 0: subtract 1."
             elif unknown[0] in (*UNLABELLED, -1):
-                advice = f"To leave out those rows, give {spelt('ignore', unknown[0])}."
+                advice = f"To leave out those rows, give {option_flag('ignore', unknown[0])}."
             raise InputError(
                 f"{self.side.place(row)}: {columns} has no column for the label"
                 f" {listed(unknown, 4)}.",

@@ -18,17 +18,17 @@ from snellen.classification import column_checks
 from snellen.classification.labels import Labels, label_of
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.core.arrays import Array, Codes, Flags
-from snellen.core.calibration import SLACK
 from snellen.core.errors import InputError, listed
+from snellen.core.explain.calibration import SLACK
 from snellen.core.ids import Id, in_id_order, positions_of
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
+from snellen.core.parallel.cpu_dispatch import fastest
+from snellen.core.parallel.threads import Workers
 from snellen.core.signature import id_digests, row_digests
 from snellen.core.tally import SOURCES, Table, Tally, one_each
-from snellen.core.vectors import fastest
-from snellen.core.workers import Workers
-from snellen.formats.column_choice import is_confidence
-from snellen.formats.rows import Joined, Side
-from snellen.formats.tables import column_key
+from snellen.formats.tables.column_choice import is_confidence
+from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.reading import Joined, Side
 
 Measures = tuple[str, dict[Id, str], dict[str, Table]]  # the kind, the classes and the tables
 
@@ -309,11 +309,13 @@ class Measuring:
         if not self._lacks_threshold(predictions):
             return
         low, high = float(predictions.values.min()), float(predictions.values.max())
-        advice = [f"State the threshold. For logits, give {spelt('threshold', 0)}."]
+        advice = [f"State the threshold. For logits, give {option_flag('threshold', 0)}."]
         if low >= 0:
             advice = ["State the threshold with --threshold: 50 for percentages, 0 for logits."]
         elif high <= 0:
-            advice.append(f"For logarithms of probabilities, give {spelt('threshold', -0.693147)}.")
+            advice.append(
+                f"For logarithms of probabilities, give {option_flag('threshold', -0.693147)}."
+            )
         raise InputError(
             f"{predictions.name} has scores from {low:g} to {high:g}, which may be logits.",
             *advice,

@@ -10,9 +10,9 @@ from snellen.classification import agreement
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Columns, Steps
 from snellen.core.arrays import Array, Rows, weighed
-from snellen.core.calibration import Calibration
-from snellen.core.decisions import rates_of
-from snellen.core.grouping_kernel import group
+from snellen.core.explain.calibration import Calibration
+from snellen.core.explain.threshold_curves import rates_of
+from snellen.core.kernels.grouping_kernel import group
 from snellen.core.summary import Scores, class_titles, mean_of, ratios
 from snellen.core.tally import Tally
 

@@ -9,7 +9,7 @@ from snellen.core.ids import Id
 from snellen.core.options import option
 from snellen.core.protocol import Protocol
 from snellen.formats.class_names import class_names
-from snellen.formats.column_choice import TableOptions
+from snellen.formats.tables.column_choice import TableOptions
 
 NO_LABEL = "none"  # as the value of ``ignore``, which then says that every label is a class
 

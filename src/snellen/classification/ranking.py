@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows, offsets_of
+from snellen.core.parallel.threads import Workers
 from snellen.core.summary import ratios
-from snellen.core.workers import Workers
 
 COLUMNS = 16  # that are transposed together: one cache line of single precision
 STRIP = 2048  # rows of them

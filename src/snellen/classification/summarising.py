@@ -11,9 +11,9 @@ from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.ranking import Steps
 from snellen.core.arrays import Array
 from snellen.core.errors import counted, listed
+from snellen.core.parallel.threads import Workers
 from snellen.core.summary import Metric, Sheet, Summary, Values, confusions_sheet, rows_of
 from snellen.core.tally import Tally
-from snellen.core.workers import Workers
 
 MOST_CONFUSIONS = 100
 MOST_IN_MATRIX = 10_000  # classes

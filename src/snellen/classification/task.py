@@ -11,12 +11,12 @@ from snellen.classification.labels import has_names, indexes_of
 from snellen.classification.measuring import Measuring
 from snellen.classification.protocols import PROTOCOLS, ClassificationProtocol, Reading
 from snellen.classification.summarising import metrics_of, summary_of
-from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
+from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
 
 
 class Classification(EagerTask[ClassificationProtocol, Reading]):
@@ -28,7 +28,7 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
     predictions_help = "a table with id and label, score, or a column for each class; or .npy"
     protocols = PROTOCOLS
     reading_type = Reading
-    explainer = "snellen.classification.explaining:ClassificationExplainer"
+    explainer = "snellen.classification.explainer:ClassificationExplainer"
     on_request = FURTHER
 
     def __init__(self, **options: Any) -> None:

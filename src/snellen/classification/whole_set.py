@@ -9,9 +9,9 @@ import numpy as np
 from snellen.classification.labels import UNLABELLED, spelling_key
 from snellen.classification.measuring import ONE_HOT, multi_class_tables
 from snellen.classification.protocols import ClassificationProtocol
-from snellen.core.errors import InputError, choices_hint, listed, shown
+from snellen.core.errors import InputError, choices_hint, listed, quote_for_message
 from snellen.core.ids import Id, moves
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 
 FEWEST_TO_SHIFT = 10  # samples, among which another numbering of the labels is no accident
@@ -34,11 +34,11 @@ def _settle_one_hot(tally: Tally) -> Tally:
         if needs_threshold.any():
             cause = "The truth is multi-label, and some scores lie outside 0 to 1."
             raise InputError(
-                cause, f"State the threshold. For logits, give {spelt('threshold', 0)}."
+                cause, f"State the threshold. For logits, give {option_flag('threshold', 0)}."
             )
         return replace(tally, tables={"rows": rows})
     cause = "Every true row has one 1, which means multi-class"
-    advice = f"To score each column on its own, give {spelt('multi_label')}."
+    advice = f"To score each column on its own, give {option_flag('multi_label')}."
     if has_threshold.any():
         raise InputError(
             f"{cause}, and that uses no threshold.", advice, "Or leave out --threshold."
@@ -93,7 +93,7 @@ def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
     """Refuse what would give a wrong number, and note what is only odd."""
     kind, positive = tally.facts["kind"], protocol.positive
     if positive is not None and positive not in tally.classes and len(tally.classes) > 1:
-        cause = f"positive (--positive): there is no label {shown(positive)}."
+        cause = f"positive (--positive): there is no label {quote_for_message(positive)}."
         raise InputError(cause, choices_hint(positive, map(str, tally.classes)))
     if kind in ("labels", "multi-class") and protocol.threshold != 0.5:
         raise InputError(
@@ -141,9 +141,9 @@ def _refuse_unlabelled(true: list[Id]) -> None:
     for key in true:
         if key in UNLABELLED or (key == -1 and 0 in true):
             raise InputError(
-                f"The true label {shown(key)} may stand for no label.",
-                f"To leave out those rows, give {spelt('ignore', key)}.",
-                f"If it is a class, give {spelt('ignore', 'none')}.",
+                f"The true label {quote_for_message(key)} may stand for no label.",
+                f"To leave out those rows, give {option_flag('ignore', key)}.",
+                f"If it is a class, give {option_flag('ignore', 'none')}.",
             )
 
 

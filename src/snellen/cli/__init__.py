@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 
-from snellen.core.cpu_count import cpu_quota
+from snellen.core.parallel.cpu_count import cpu_quota
 
 GRACE = 0.3  # seconds after Ctrl-C for the main thread to stop by itself
 
@@ -47,7 +47,7 @@ def _watch_for_interrupts() -> None:
         while os.read(reader, 1)[0] != signal.SIGINT:
             pass
         time.sleep(GRACE)
-        if files := sys.modules.get("snellen.core.files"):
+        if files := sys.modules.get("snellen.core.paths.outputs"):
             for draft in list(files.DRAFTS):
                 files.discard(draft)
         os._exit(130)

@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-from snellen.core.errors import InputError, choices_hint, printable, shown
+from snellen.core.errors import InputError, choices_hint, printable, quote_for_message
 from snellen.tasks import TASKS, module_name
 from snellen.version import VERSION
 
@@ -69,7 +69,9 @@ def _dispatch(arguments: list[str]) -> int:
             getattr(importlib.import_module(f"snellen.cli.{module}"), module)(rest)
         else:
             hint = choices_hint(name, [*TASKS, *ON_RUNS, *COMMANDS])
-            raise InputError(f"{shown(name)} is not a command.", hint, "See snellen --help.")
+            raise InputError(
+                f"{quote_for_message(name)} is not a command.", hint, "See snellen --help."
+            )
     except SystemExit as stop:
         if stop.code:  # otherwise argparse has printed its help
             raise

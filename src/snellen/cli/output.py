@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from snellen.core import options
-from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, printable
-from snellen.core.files import require_other
-from snellen.core.output_kinds import RUN, TABLE
+from snellen.core.parallel.threads import Progress
+from snellen.core.paths.output_kinds import RUN, TABLE
+from snellen.core.paths.outputs import require_other
 from snellen.core.result import Result
-from snellen.core.workers import Progress
+from snellen.core.tallies.damage import damage_reported
 
 FILES = {"save": RUN, "class_csv": TABLE, "sample_csv": TABLE}
 EXTRAS = (*FILES, "interval", "resamples", "seed", "explain", "slices", "format")

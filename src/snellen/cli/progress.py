@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from snellen.core.errors import printable
-from snellen.core.workers import Progress
+from snellen.core.parallel.threads import Progress
 
 DELAY = 0.7  # seconds before anything is drawn
 INTERVAL = 0.1

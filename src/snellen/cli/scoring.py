@@ -10,14 +10,14 @@ from snellen.cli.arguments import task_parser
 from snellen.cli.output import Output
 from snellen.cli.progress import progress_line
 from snellen.cli.user_code import exits_reported
+from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.errors import InputError
-from snellen.core.named_files import paths_in_options
+from snellen.core.paths.named_files import paths_in_options
 from snellen.core.registry import load_task
 from snellen.core.result import Result
-from snellen.core.rulers import Rulers
 
 if TYPE_CHECKING:
-    from snellen.core.dask_cluster import DaskCluster
+    from snellen.core.parallel.dask_cluster import DaskCluster
 
 PATIENCE = 15  # seconds for a cluster to answer, or to replace its last worker
 
@@ -31,11 +31,11 @@ def score(name: str, arguments: list[str]) -> None:
     is_all = str(options["protocol"]).lower() == "all"
     if is_all:
         output.refuse_extras("--protocol all")
-    result: Result | Rulers
+    result: Result | ResultsByProtocol
     with exits_reported(), _cluster(address) as executor, progress_line(sys.stderr) as progress:
         options |= {"progress": progress, "executor": executor}
         if is_all:
-            result = Rulers.of(task, truth, predictions, **options | {"protocol": None})
+            result = ResultsByProtocol.of(task, truth, predictions, **options | {"protocol": None})
         else:
             result = output.finished(task(**options).evaluate(truth, predictions), progress)
     output.print(result)
@@ -49,8 +49,8 @@ def _cluster(address: str | None) -> Iterator["DaskCluster | None"]:
         return
     import logging
 
-    from snellen.core.dask_cluster import DaskCluster
     from snellen.core.extras import require
+    from snellen.core.parallel.dask_cluster import DaskCluster
 
     require("dask", "--dask", "distributed")
     distributed = importlib.import_module("distributed")

@@ -4,8 +4,8 @@ import numpy as np
 
 from snellen.cli.arguments import Parser, add_options
 from snellen.core.errors import InputError, printable
-from snellen.core.files import require_other
-from snellen.core.output_kinds import SSIM_MAP
+from snellen.core.paths.output_kinds import SSIM_MAP
+from snellen.core.paths.outputs import require_other
 from snellen.formats.folders import ending_of
 from snellen.report.ssim_maps import write_ssim_map
 from snellen.restoration import ssim_map as map_of

@@ -6,9 +6,9 @@ from snellen.cli.arguments import Parser, add_options
 from snellen.cli.progress import progress_line
 from snellen.cli.user_code import exits_reported
 from snellen.core.errors import InputError, printable
-from snellen.core.files import require_other
-from snellen.core.named_files import paths_in_options
-from snellen.core.output_kinds import STATISTICS
+from snellen.core.paths.named_files import paths_in_options
+from snellen.core.paths.output_kinds import STATISTICS
+from snellen.core.paths.outputs import require_other
 from snellen.formats.folders import ending_of
 from snellen.generation.task import Generation
 

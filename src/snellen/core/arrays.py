@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -38,7 +38,9 @@ def as_array(value: Any, what: str) -> Array:
     except (TypeError, ValueError, RuntimeError):
         array = np.empty(0, object)
     if array.dtype.kind not in "biuf":
-        raise InputError(f"{what} must be a regular array of numbers, not {shown(value)}.")
+        raise InputError(
+            f"{what} must be a regular array of numbers, not {quote_for_message(value)}."
+        )
     return array
 
 

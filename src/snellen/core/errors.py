@@ -38,7 +38,7 @@ def clipped(text: str, most: int = 25) -> str:
     )
 
 
-def shown(value: object) -> str:
+def quote_for_message(value: object) -> str:
     """A user's value as it appears in a message."""
     text = f'"{value}"' if isinstance(value, str) else str(value)
     return text if len(text) <= 80 else f"{text[:77]}..."
@@ -48,7 +48,7 @@ def listed(values: Iterable[object], limit: int = 8) -> str:
     """The first few values, and how many more there are."""
     values = list(values)
     rest = f" and {len(values) - limit:,} more" if len(values) > limit else ""
-    return ", ".join(shown(value) for value in values[:limit]) + rest
+    return ", ".join(quote_for_message(value) for value in values[:limit]) + rest
 
 
 def counted(count: int, noun: str) -> str:
@@ -65,5 +65,5 @@ def choices_hint(wrong: object, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(str(wrong).lower(), by_case, n=1, cutoff=0.75)
     close = close or [name for name in by_case if name.startswith(str(wrong).lower()[:80] or " ")]
     if len(close) == 1:
-        return f"Did you mean {shown(by_case[close[0]])}?"
+        return f"Did you mean {quote_for_message(by_case[close[0]])}?"
     return f"Choose from {listed(by_case.values(), 24)}."

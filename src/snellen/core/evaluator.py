@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids, united
-from snellen.core.named_files import paths_among
+from snellen.core.parallel.distributed import Share, combined, gathered, require_alike
+from snellen.core.paths.named_files import paths_among
 from snellen.core.protocol import Protocol
-from snellen.core.repeats import without_repeats
 from snellen.core.result import Result
-from snellen.core.shares import Share, combined, gathered, require_alike
+from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally, agreed
 from snellen.core.task import Batch, Task, with_warnings
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Codes
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 
 Id = int | str
 
@@ -39,7 +39,9 @@ def as_ids(values: Any) -> list[Id]:
     ids = []
     for value in values:
         if (found := as_id(value)) is None:
-            raise InputError(f"{shown(value)} is not an id.", "Use whole numbers or text.")
+            raise InputError(
+                f"{quote_for_message(value)} is not an id.", "Use whole numbers or text."
+            )
         ids.append(found)
     return ids
 
@@ -73,7 +75,10 @@ def united(*lists: Mapping[Id, str]) -> dict[Id, str]:
         if classes.setdefault(key, name) == str(key):  # a bare id gives way to a name
             classes[key] = name
         elif name not in (classes[key], str(key)):
-            names = f"{shown(classes[key])} in one part and {shown(name)} in another"
-            cause = f"Class {shown(key)} is {names}."
+            names = (
+                f"{quote_for_message(classes[key])} in one part and {quote_for_message(name)} in"
+                " another"
+            )
+            cause = f"Class {quote_for_message(key)} is {names}."
             raise InputError(cause, "Use one list of classes throughout.")
     return in_id_order(classes)

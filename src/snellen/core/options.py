@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from snellen.core.errors import InputError, choices_hint, shown
+from snellen.core.errors import InputError, choices_hint, quote_for_message
 from snellen.core.ids import as_id
 
 T = TypeVar("T")
@@ -44,11 +44,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def spelt(name: str, value: object = True) -> str:
+def option_flag(name: str, value: object = True) -> str:
     """An option as advice gives it, for both the command and Python."""
     if isinstance(value, bool):
         return f"{flag(name if value else 'no-' + name)} ({name}={value} in Python)"
-    return f"{flag(name)} {value} ({name}={shown(value)} in Python)"
+    return f"{flag(name)} {value} ({name}={quote_for_message(value)} in Python)"
 
 
 def checked(name: str, value: Any, convert: Converter[T]) -> T:
@@ -58,7 +58,7 @@ def checked(name: str, value: Any, convert: Converter[T]) -> T:
     except InputError:
         raise
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} cannot be {shown(value)}.", str(error)) from None
+        raise InputError(f"{name} cannot be {quote_for_message(value)}.", str(error)) from None
 
 
 def converted(name: str, value: Any, convert: Converter[T]) -> T:
@@ -105,7 +105,7 @@ def number(low: float, high: float = math.inf, *, above: bool = False) -> Conver
         if not low <= result <= high or (above and result == low):
             least = f"above {low:g}" if above else f"of at least {low:g}"
             most = f" and at most {high:,.10g}" if high < math.inf else ""
-            raise ValueError(f"{shown(value)} is not a number {least}{most}.")
+            raise ValueError(f"{quote_for_message(value)} is not a number {least}{most}.")
         return result
 
     return convert
@@ -115,14 +115,14 @@ def count(value: Any) -> int:
     """A whole number of at least 1."""
     result = number(1, 2**31 - 1)(value)
     if result % 1:
-        raise ValueError(f"{shown(value)} is not a whole number.")
+        raise ValueError(f"{quote_for_message(value)} is not a whole number.")
     return int(result)
 
 
 def whole(value: Any) -> int:
     """A whole number of either sign."""
     if not isinstance(result := as_id(value), int) or abs(result) >= 2**53:
-        raise ValueError(f"{shown(value)} is not a whole number.")
+        raise ValueError(f"{quote_for_message(value)} is not a whole number.")
     return result
 
 

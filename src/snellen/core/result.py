@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from snellen.core.arrays import Floats
-from snellen.core.damage import damage_reported
-from snellen.core.errors import choices_hint, shown
-from snellen.core.named_files import paths_among
+from snellen.core.errors import choices_hint, quote_for_message
+from snellen.core.paths.named_files import paths_among
 from snellen.core.protocol import Protocol
 from snellen.core.summary import Metric, Sheet, Values
+from snellen.core.tallies.damage import damage_reported
 from snellen.core.tally import Tally
 
 if TYPE_CHECKING:
-    from snellen.core.explaining import Explainer
+    from snellen.core.explain.explainer import Explainer
     from snellen.core.task import Task
 
 
@@ -100,7 +100,9 @@ class Result:
 
     def __getitem__(self, metric: str) -> float | None:
         if metric not in self.metrics:
-            raise KeyError(f"No metric {shown(metric)}. {choices_hint(metric, self.metrics)}")
+            raise KeyError(
+                f"No metric {quote_for_message(metric)}. {choices_hint(metric, self.metrics)}"
+            )
         return self.metrics[metric]
 
     def __iter__(self) -> Iterator[str]:

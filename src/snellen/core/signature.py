@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from snellen.core.arrays import Array, Codes
-from snellen.core.digests_kernel import scramble
 from snellen.core.errors import printable
 from snellen.core.ids import Id
+from snellen.core.kernels.digests_kernel import scramble
 
 Digests = NDArray[np.uint64]
 

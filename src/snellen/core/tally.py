@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from snellen.core.arrays import Array, Codes, Flags, Rows, joined, spread
 from snellen.core.errors import InputError
-from snellen.core.grouping_kernel import group
 from snellen.core.ids import Id, id_order, moves, positions_of, united
+from snellen.core.kernels.grouping_kernel import group
 
 Table = dict[str, Array]  # columns of equal length; text is an array of objects
 SOURCES = "sources"  # what only explanations read is in tables whose names start so

@@ -8,17 +8,17 @@ from dataclasses import Field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
-from snellen.core.declarations import DeclaredTable
-from snellen.core.errors import InputError, InputWarning, choices_hint, shown
+from snellen.core.errors import InputError, InputWarning, choices_hint, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.named_files import paths_among, paths_in_options
+from snellen.core.parallel.threads import Progress, Workers
+from snellen.core.paths.named_files import paths_among, paths_in_options
 from snellen.core.protocol import Protocol
-from snellen.core.repeats import without_repeats
 from snellen.core.result import Recipe, Result
 from snellen.core.signature import fingerprint, signature
 from snellen.core.summary import Metric, Summary
+from snellen.core.tallies.declarations import DeclaredTable
+from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally
-from snellen.core.workers import Progress, Workers
 from snellen.version import VERSION
 
 
@@ -71,7 +71,9 @@ class Task(ABC, Generic[P, R, B]):
     class_noun: ClassVar[str] = "class"  # empty for a task that has none
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
-    explainer: ClassVar[str] = "snellen.core.explaining:Explainer"  # loaded when it is needed
+    explainer: ClassVar[str] = (
+        "snellen.core.explain.explainer:Explainer"  # loaded when it is needed
+    )
     kept: ClassVar[tuple[str, ...]] = ()  # reading options that reviewing or summarising uses
     on_request: ClassVar[tuple[str, ...]] = ()  # metrics that only ``metrics=`` brings
     # The tables of its tallies, which a saved run must fit. None if they are not declared.
@@ -92,7 +94,7 @@ class Task(ABC, Generic[P, R, B]):
         for name in given:
             if name not in (known := self.options()):
                 hint = choices_hint(name, ["protocol", "metrics", "threads", *known])
-                raise InputError(f"{self.name} has no option {shown(name)}.", hint)
+                raise InputError(f"{self.name} has no option {quote_for_message(name)}.", hint)
         self.given = given | {"protocol": protocol, "metrics": metrics}
         self._executor = executor
         if not isinstance(protocol, Protocol):
@@ -161,7 +163,7 @@ class Task(ABC, Generic[P, R, B]):
         """Make the checks that need the whole set. Empty notes are passed over."""
         return ()
 
-    def sized(self, tally: Tally) -> dict[str, Any]:
+    def signature_fields(self, tally: Tally) -> dict[str, Any]:
         """The signature's account of the data: how much there is, and the truth's fingerprint."""
         truth = fingerprint(tally.whole_digests(), tally.ids)
         return {f"{self.sample_noun}s": len(tally), "truth": truth}
@@ -189,7 +191,7 @@ class Task(ABC, Generic[P, R, B]):
         if self._executor is None:
             tally = Tally.join(list(map(self.tally_of, self.split(truth, predictions, 1))))
         else:
-            from snellen.core.spreading import spread
+            from snellen.core.parallel.executor import spread
 
             tally = spread(self, self._executor, truth, predictions)
         result = self.result(without_repeats(tally, self.sample_noun))
@@ -205,7 +207,7 @@ class Task(ABC, Generic[P, R, B]):
         fields = {
             self.name: self.protocol.name,
             **settings,
-            **self.sized(tally),
+            **self.signature_fields(tally),
             "snellen": VERSION,
         }
         summary = summary._replace(

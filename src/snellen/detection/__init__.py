@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from snellen.core import evaluator
+from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.describing import documented
 from snellen.core.errors import InputError
+from snellen.core.parallel.threads import Progress
 from snellen.core.result import Result
-from snellen.core.rulers import Rulers
 from snellen.core.task import with_warnings
-from snellen.core.workers import Progress
-from snellen.detection.named import PROTOCOLS
+from snellen.detection.named_protocols import PROTOCOLS
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.task import Detection
 from snellen.formats.source import FilePath
@@ -95,7 +95,7 @@ def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result
     return with_warnings(Detection(**options).evaluate(truth, predictions))
 
 
-def evaluate_all(truth: Any, predictions: Any, **options: Unpack[Options]) -> Rulers:
+def evaluate_all(truth: Any, predictions: Any, **options: Unpack[Options]) -> ResultsByProtocol:
     """Score the same input under every protocol that applies. The arguments are ``evaluate``'s.
 
     Examples
@@ -105,7 +105,7 @@ def evaluate_all(truth: Any, predictions: Any, **options: Unpack[Options]) -> Ru
     >>> round(rulers["voc07"]["mAP"], 3), round(rulers["ultralytics"]["mAP50"], 3)
     (1.0, 0.995)
     """
-    return with_warnings(Rulers.of(Detection, truth, predictions, **options))
+    return with_warnings(ResultsByProtocol.of(Detection, truth, predictions, **options))
 
 
 @documented(Detection)

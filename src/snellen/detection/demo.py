@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.task import Demo
-from snellen.formats.generated import SIDES
+from snellen.formats.demo_files import SIDES
 
 # Each class's typical side in pixels, how well the detector places it, and how often it is seen.
 CLASSES = {

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats, Rows
-from snellen.core.workers import Workers
-from snellen.formats.listing import Listing, Shape
+from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.listing import Listing, Shape
 from snellen.geometry.boxes import box_areas, to_xywh
 from snellen.geometry.keypoints_kernel import pose_boxes
 from snellen.geometry.masks import MaskError, Masks

@@ -22,20 +22,20 @@ import numpy as np
 
 from snellen.core.arrays import joined, offsets_of
 from snellen.core.errors import InputError
-from snellen.core.grouping_kernel import counts_of
 from snellen.core.ids import Id
+from snellen.core.kernels.grouping_kernel import counts_of
+from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, id_digests, sample_digests, text_digests
 from snellen.core.tally import SOURCES, Table, Tally, one_each, shared, unshared
-from snellen.core.workers import Workers
-from snellen.detection import guesses
+from snellen.detection.inputs import assumptions
+from snellen.detection.inputs.scenes import Scenes
 from snellen.detection.instances import Instances
-from snellen.detection.lanes import Lanes
-from snellen.detection.matching import Cells, Geometry, Rules, match_all
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.scenes import Scenes
 from snellen.detection.screening import screened
 from snellen.geometry.keypoints_kernel import pose_boxes
 from snellen.geometry.masks import Masks
+from snellen.matching.greedy import Cells, Geometry, Rules, match_all
+from snellen.matching.lanes import Lanes
 
 SHAPES = ("crowd", "corners", "shape_areas", "poses")
 
@@ -83,7 +83,7 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
         if protocol.shape == "mask":
             buffers[name] = np.empty(0, np.uint8) if side.masks is None else side.masks.text
     tables[SOURCES] = one_each({name: shared(buffer, images) for name, buffer in buffers.items()})
-    tables[guesses.TABLE] = guesses.table_of(scenes.guesses, scenes.lacks_file)
+    tables[assumptions.TABLE] = assumptions.table_of(scenes.guesses, scenes.lacks_file)
     if protocol.crowding:
         tables["images"]["crowding"] = np.array(scenes.details, np.float64)
     groups = scenes.class_groups if protocol.federated else {}

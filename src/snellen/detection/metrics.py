@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from snellen.core.summary import Metric
-from snellen.detection.details import FREQUENCIES
+from snellen.detection.inputs.image_details import FREQUENCIES
 from snellen.detection.protocols import (
     COCO_BANDS,
     COCO_THRESHOLDS,

@@ -12,7 +12,7 @@ from snellen.core.ids import Id, as_ids, id_order
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import setting_text
-from snellen.formats.listing import Shape
+from snellen.formats.objects.listing import Shape
 
 LARGEST_AREA = 1e10
 NO_CAP = 2**31 - 1
@@ -204,7 +204,7 @@ class DetectionProtocol(Protocol):
         for name, geometry in (("keypoint_sigmas", "keypoints"), ("boundary_ratio", "boundary")):
             if (getattr(self, name) is None) == (self.geometry == geometry):
                 cause = f"{name} ({options.flag(name)}) goes with the geometry {geometry}."
-                raise InputError(cause, f"Add {options.spelt('geometry', geometry)}.")
+                raise InputError(cause, f"Add {options.option_flag('geometry', geometry)}.")
         if len(self.bands) * len(self.iou_thresholds) > MOST_LANES:
             raise InputError(f"Size bands times IoU thresholds exceed the limit of {MOST_LANES:,}.")
 

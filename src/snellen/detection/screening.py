@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from snellen.core.arrays import Array, Rows, blocks, joined
-from snellen.core.grouping_kernel import group
 from snellen.core.ids import positions_of
-from snellen.core.workers import Workers
+from snellen.core.kernels.grouping_kernel import group
+from snellen.core.parallel.threads import Workers
+from snellen.detection.inputs.scenes import Scenes
 from snellen.detection.instances import Instances
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.ranking_kernel import sort_by_score
-from snellen.detection.scenes import Scenes
+from snellen.matching.ranking_kernel import sort_by_score
 
 BLOCK = 100_000  # predictions that a thread screens at a time
 CHECKED, PARTIAL = 1, 2

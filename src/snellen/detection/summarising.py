@@ -7,17 +7,17 @@ from itertools import compress
 import numpy as np
 
 from snellen.core.arrays import Flags, Floats
-from snellen.core.grouping_kernel import counts_of, group
 from snellen.core.ids import Id
+from snellen.core.kernels.grouping_kernel import counts_of, group
+from snellen.core.parallel.threads import Workers
 from snellen.core.summary import Scores, Summary, class_titles, mean_of, rows_of
 from snellen.core.tally import Tally
-from snellen.core.workers import Workers
-from snellen.detection.curves import Outcomes, Traces, count_objects
-from snellen.detection.guesses import lines_about
+from snellen.detection.diagnostics.hints import readings_of
+from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.readings import readings_of
+from snellen.matching.curves import Outcomes, Traces, count_objects
 
 ONE_CLASS = "any class"
 

@@ -7,23 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.errors import InputError, NotApplicable, choices_hint, counted, listed, shown
+from snellen.core.errors import (
+    InputError,
+    NotApplicable,
+    choices_hint,
+    counted,
+    listed,
+    quote_for_message,
+)
 from snellen.core.ids import Id
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
-from snellen.detection import guesses, id_checks, oddities, slips
-from snellen.detection.assembler import Assembler
-from snellen.detection.classes import classes_called
-from snellen.detection.inputs import Inputs, Waiting
+from snellen.detection.diagnostics import box_format_checks, dataset_warnings, id_checks
+from snellen.detection.inputs import assumptions
+from snellen.detection.inputs.assembler import Assembler
+from snellen.detection.inputs.classes import classes_called
+from snellen.detection.inputs.forms import Inputs, Waiting
+from snellen.detection.inputs.scenes import Scenes, Truth
 from snellen.detection.measuring import tally_of
 from snellen.detection.metrics import Average, averages
-from snellen.detection.named import PROTOCOLS
+from snellen.detection.named_protocols import PROTOCOLS
+from snellen.detection.options import Reading
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.reading import Reading
-from snellen.detection.scenes import Scenes, Truth
 from snellen.detection.summarising import summary_of
 
 
@@ -35,7 +43,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     predictions_help = "the same, with scores; it need not be in the truth's format"
     protocols = PROTOCOLS
     reading_type = Reading
-    explainer = "snellen.detection.explaining:DetectionExplainer"
+    explainer = "snellen.detection.diagnostics.explainer:DetectionExplainer"
     kept = ("normalized",)
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:
@@ -59,13 +67,13 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         return Tally.join([tally_of(each, self.protocol, self.workers) for each in scenes])
 
     def review(self, tally: Tally) -> list[str]:
-        guesses.refuse_mixed_guesses(tally)
+        assumptions.refuse_mixed_guesses(tally)
         id_checks.refuse_training_images(tally)
         id_checks.refuse_misread_images(tally)
-        notes = slips.reading_notes(tally, self.reading, self.protocol.shape)
+        notes = box_format_checks.reading_notes(tally, self.reading, self.protocol.shape)
         if not self.protocol.class_agnostic:
             id_checks.refuse_misread_classes(tally, self.reading.classes)
-        notes += oddities.notes_on(tally, self.protocol)
+        notes += dataset_warnings.notes_on(tally, self.protocol)
         if self.truth is not None and len(tally) < len(self.truth.positions):
             whole = counted(len(self.truth.positions), "image")
             if self.reading.only_images is None:
@@ -76,13 +84,15 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
                 )
         for key in self.protocol.only_classes or ():
             if not classes_called(key, tally.classes):
-                cause = f"only_classes (--only-classes): there is no class {shown(key)}."
+                cause = (
+                    f"only_classes (--only-classes): there is no class {quote_for_message(key)}."
+                )
                 raise InputError(cause, choices_hint(key, tally.classes.values()))
         return notes
 
     def _refuse_unnamed_images(self, tally: Tally, truth: Truth) -> None:
         """A list of results cannot name an image in which the model found nothing."""
-        if not guesses.assumed(tally, "ids"):
+        if not assumptions.assumed(tally, "ids"):
             return
         with_objects = (truth.catalog.image_ids[at] for at in np.unique(truth.objects.image))
         if unnamed := [key for key in with_objects if key not in tally.positions]:
@@ -114,7 +124,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         """Boxes in fractions have the same IoU as in pixels, but no area in pixels."""
         images = tally.tables["images"]
         is_unstated = self.reading.normalized is None and self.protocol.shape != "mask"
-        if not is_unstated or not slips.hold_fractions(tally.tables["objects"]["box"]):
+        if not is_unstated or not box_format_checks.hold_fractions(tally.tables["objects"]["box"]):
             return tally
         if not images["in_pixels"].all():
             return tally
@@ -123,8 +133,8 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
             raise NotApplicable(
                 f"The true boxes are in fractions of the image, but {self.protocol.name} needs"
                 " pixels here.",
-                f"Use {spelt('normalized')}, and give each image's width and height.",
-                f"If they truly are pixels, say so with {spelt('normalized', False)}.",
+                f"Use {option_flag('normalized')}, and give each image's width and height.",
+                f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
             )
         line = "Read the boxes as fractions of the image. For size bands, use --normalized."
         return replace(

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.ids import Id
-from snellen.core.pixelwise import Samples
+from snellen.core.task_bases.pictures import Samples
 from snellen.formats.folders import walk
-from snellen.formats.samples import Keyed, by_key
+from snellen.formats.pairing.pictures import Keyed, by_key
+from snellen.formats.pairing.subsets import Subset
 from snellen.formats.source import FilePath, is_path
-from snellen.formats.subsets import Subset
 
 LAST_LABEL = 33
 FRAME = re.compile(r"[^_]+_\d+_\d+")  # city, sequence and frame

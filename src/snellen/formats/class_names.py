@@ -8,7 +8,7 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids
 from snellen.formats.folders import ending_of
 from snellen.formats.source import FilePath, is_path
-from snellen.formats.text import read_text
+from snellen.formats.text_files import read_text
 from snellen.formats.unsupported import unsupported
 
 SUPPORTED = "a text file with one class name on each line, or a data.yaml"

@@ -5,10 +5,10 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.formats.source import is_path
-from snellen.formats.text import read_text
+from snellen.formats.text_files import read_text
 
 
 class Categories(NamedTuple):
@@ -48,7 +48,7 @@ def read_categories(given: Any, title: str = "categories") -> Categories:
     for entry in entries:
         key = as_id(entry.get("id")) if isinstance(entry, Mapping) else None
         if not isinstance(key, int) or abs(key) >= 2**62 or entry.get("isthing") not in (0, 1):
-            cause = f"{name}: the category {shown(entry)} is not a panoptic one."
+            cause = f"{name}: the category {quote_for_message(entry)} is not a panoptic one."
             raise InputError(cause, 'Each needs a whole number as "id", and "isthing" as 0 or 1.')
         if key in categories.names:
             raise InputError(f"{name} lists the category {key} twice.")
@@ -70,8 +70,12 @@ def annotations_of(name: str, content: Any, folder: str) -> dict[Id, Annotation]
                 "snellen panoptic-merge makes such a file of detection results.",
             )
         if (key := as_id(entry["image_id"])) is None or key in annotations:
-            cause = f"the image_id {shown(entry['image_id'])} is repeated, or is not an id."
+            cause = (
+                f"the image_id {quote_for_message(entry['image_id'])} is repeated, or is not an id."
+            )
             raise InputError(f"{name}, annotation {number:,}: {cause}")
         path = os.path.join(folder, str(entry["file_name"]))
-        annotations[key] = Annotation(f"{name}, image {shown(key)}", path, entry["segments_info"])
+        annotations[key] = Annotation(
+            f"{name}, image {quote_for_message(key)}", path, entry["segments_info"]
+        )
     return annotations

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from snellen.core.task import Demo
-from snellen.formats.generated import SIDES
+from snellen.formats.demo_files import SIDES
 
 
 def write_demo(folder: str) -> Demo:

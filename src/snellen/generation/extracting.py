@@ -10,9 +10,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, as_array, is_tensor, joined
 from snellen.core.errors import InputError
+from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, text_digests, tuple_digests
-from snellen.core.workers import Workers
-from snellen.formats.photos import photo, range_of
+from snellen.formats.images.batches import photo, range_of
 from snellen.generation.protocols import GenerationProtocol, Reading
 from snellen.generation.sets import Set
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from snellen.core.arrays import as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id
-from snellen.core.pixelwise import shares
+from snellen.core.task_bases.pictures import shares
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, list_folder
+from snellen.formats.images.batches import PHOTO_ENDINGS, refuse_ambiguous
 from snellen.formats.npy import read_npy
-from snellen.formats.photos import PHOTO_ENDINGS, refuse_ambiguous
 from snellen.formats.source import is_path
 from snellen.generation.statistics_files import Statistics, read_statistics
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.errors import InputError, listed
-from snellen.core.files import drafted, require_other
-from snellen.core.output_kinds import STATISTICS
+from snellen.core.paths.output_kinds import STATISTICS
+from snellen.core.paths.outputs import drafted, require_other
 from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath
-from snellen.generation.distances import Moments
+from snellen.generation.fid_kid import Moments
 
 
 class Statistics(NamedTuple):

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Array, as_array
-from snellen.core.eager import EagerTask, Measured
 from snellen.core.errors import InputError, counted
 from snellen.core.ids import Id
-from snellen.core.pixelwise import sources_of
 from snellen.core.result import Result
 from snellen.core.signature import fingerprint, text_digests
 from snellen.core.summary import Metric, Sheet, Summary, rows_of
 from snellen.core.tally import POSITIONS, SOURCES, Tally, one_each
 from snellen.core.task import Demo
-from snellen.generation.distances import Features, Moments, frechet_distance, kernel_distance
+from snellen.core.task_bases.eager import EagerTask, Measured
+from snellen.core.task_bases.pictures import sources_of
 from snellen.generation.extracting import UNKNOWN, Extraction
+from snellen.generation.fid_kid import Features, Moments, frechet_distance, kernel_distance
 from snellen.generation.protocols import PROTOCOLS, GenerationProtocol, Reading
 from snellen.generation.sets import Set, set_of
 from snellen.generation.statistics_files import Statistics
@@ -46,7 +46,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
     predictions_help = "the same for the generated images; names need not pair"
     protocols = PROTOCOLS
     reading_type = Reading
-    explainer = "snellen.generation.explaining:GenerationExplainer"
+    explainer = "snellen.generation.explainer:GenerationExplainer"
     kept = ("sizes",)
     tally_tables = TABLES
 
@@ -101,7 +101,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
                 " model may give a very different value. Papers use 1,000 or more."
             )
 
-    def sized(self, tally: Tally) -> dict[str, Any]:
+    def signature_fields(self, tally: Tally) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         if not tally.tables["sides"]["is_traced"].all():
             fields["features"] = "given"

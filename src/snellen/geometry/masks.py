@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Flags, Floats, Rows, blocks, joined, offsets_of
-from snellen.core.grouping_kernel import distinct
-from snellen.core.workers import Workers
+from snellen.core.kernels.grouping_kernel import distinct
+from snellen.core.parallel.threads import Workers
 from snellen.geometry import rle_kernel
 from snellen.geometry.runs import Runs
 

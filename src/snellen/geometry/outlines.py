@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Flags, Floats, Rows, blocks, joined, offsets_of
-from snellen.core.workers import Workers
+from snellen.core.parallel.threads import Workers
 from snellen.geometry import raster_kernel
 from snellen.geometry.masks import MaskError, Masks, invalid_counts
 from snellen.geometry.runs import Runs

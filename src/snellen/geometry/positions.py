@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snellen.core.digests_kernel import scramble
+from snellen.core.kernels.digests_kernel import scramble
 
 LOW_BITS = 0xFFFFFFFF
 Weights = NDArray[np.uint64]

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from snellen.core.arrays import Array
-from snellen.core.cpu_count import usable_cores
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.parallel.cpu_count import usable_cores
 
 _SWITCHES = threading.RLock()  # they are the process's, so two threads must not set them at once
 
@@ -22,7 +22,7 @@ def device_called(name: str | None) -> torch.device:
     try:
         return torch.empty(0, device=name).device
     except (AssertionError, ImportError, RuntimeError) as error:
-        cause = f"The device {shown(name)} cannot be used: {str(error).splitlines()[0]}"
+        cause = f"The device {quote_for_message(name)} cannot be used: {str(error).splitlines()[0]}"
         raise InputError(cause, "Try cpu, or cuda:0.") from None
 
 

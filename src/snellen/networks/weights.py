@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import torch
 
-from snellen.core.errors import InputError, shown
-from snellen.core.files import drafted
-from snellen.core.options import spelt
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.options import option_flag
+from snellen.core.paths.outputs import drafted
 
 HUB_FILE = "model.safetensors"
 TIMEOUT = 30  # seconds without an answer
@@ -50,7 +50,9 @@ class Weights(dict[str, torch.Tensor]):
             raise InputError(cause, "Is it damaged or cut off?") from None
 
     def __missing__(self, name: str) -> torch.Tensor:
-        raise InputError(f"{self.path} has no {shown(name)}.", "It is for another network.")
+        raise InputError(
+            f"{self.path} has no {quote_for_message(name)}.", "It is for another network."
+        )
 
     def is_one_of(self, *officials: Official) -> bool:
         """Whether the file is one of some published ones."""
@@ -94,7 +96,7 @@ def _from_hub(model: str) -> str:
         raise InputError(
             f"The model {model} could not be downloaded ({type(error).__name__}).",
             f"Save https://huggingface.co/{model}/resolve/main/{HUB_FILE} in any folder,"
-            f" and give {spelt('weights', 'FOLDER')}.",
+            f" and give {option_flag('weights', 'FOLDER')}.",
         ) from None
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from snellen.core.arrays import Flags, Rows, as_array
 from snellen.core.errors import InputError
 from snellen.core.tally import Table
+from snellen.formats.images.maps import Picture, has_floats, stored_picture, turned_alike
 from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
 from snellen.formats.label_maps.stored import VOID, LabelMap, replaced, values_table
 from snellen.formats.label_maps.within import outside_of
-from snellen.formats.pixels import Picture, has_floats, stored_picture, turned_alike
 from snellen.geometry.labels import Pairs, count_pairs, count_placed_pairs
 from snellen.overlap import channels, grids
 from snellen.overlap.protocols import (

@@ -6,9 +6,9 @@ import numpy as np
 
 from snellen.core.arrays import is_tensor
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
-from snellen.formats.pixels import Picture, has_floats
+from snellen.formats.images.maps import Picture, has_floats
 from snellen.overlap.grids import Spacing
 
 MOST_CHANNELS_LAST = 32
@@ -68,8 +68,8 @@ def refuse_logits(predicted: Picture) -> None:
     if has_floats(scores) and (float(scores.min()) < -1e-3 or float(scores.max()) > 1 + 1e-3):
         raise InputError(
             f"{predicted.name} has {len(scores)} channels of values outside 0 to 1, like logits.",
-            f"If each pixel has one class, as after a softmax, use {spelt('argmax')}.",
-            f"If each channel stands alone, as after a sigmoid, use {spelt('threshold', 0)}.",
+            f"If each pixel has one class, as after a softmax, use {option_flag('argmax')}.",
+            f"If each channel stands alone, as after a sigmoid, use {option_flag('threshold', 0)}.",
         )
 
 
@@ -88,6 +88,7 @@ def _refuse_doubtful(name: str, shape: tuple[int, ...], truth: Picture) -> None:
     if is_thin and truth.spacing is None and float(truth.values.max()) <= 1:
         raise InputError(
             f"{name}, of shape {list(shape)}, may be {short} channels or a volume.",
-            f"For channels, give the spacing of the two other axes: {spelt('spacing', '1,1')}.",
-            f"For a volume, give all three: {spelt('spacing', '1,1,1')}.",
+            "For channels, give the spacing of the two other axes:"
+            f" {option_flag('spacing', '1,1')}.",
+            f"For a volume, give all three: {option_flag('spacing', '1,1,1')}.",
         )

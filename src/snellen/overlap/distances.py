@@ -3,7 +3,7 @@
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows
-from snellen.core.workers import Workers
+from snellen.core.parallel.threads import Workers
 from snellen.geometry.labels import label_extents
 from snellen.geometry.surfaces import Points, cell_weights, corner_surface, distances, face_surface
 from snellen.overlap.protocols import OverlapProtocol

@@ -3,10 +3,10 @@
 import numpy as np
 
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.signature import setting_text
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
-from snellen.formats.pixels import Picture, require_alike
+from snellen.formats.images.maps import Picture, require_alike
 from snellen.overlap.protocols import OverlapOptions
 
 Spacing = tuple[float, ...]
@@ -62,7 +62,7 @@ def spacing_of(truth: Picture, predicted: Picture, given: Spacing | None) -> Spa
         raise InputError(
             f"{predicted.name} has the spacing {setting_text(other)},"
             f" but {truth.name} has {setting_text(spacing)}.",
-            f"If only its header is wrong, use {spelt('spacing', setting_text(spacing))}.",
+            f"If only its header is wrong, use {option_flag('spacing', setting_text(spacing))}.",
         )
     return spacing
 
@@ -81,7 +81,7 @@ def _require_one_place(truth: Picture, other: Picture, ignores_origin: bool) -> 
             f"The origin of {other.name} is {np.linalg.norm(shift):.3g} from that of {truth.name},"
             " so their voxels are not in the same places.",
             "Resample it onto the truth's grid.",
-            f"If only its header is wrong, use {spelt('ignore_origin')}.",
+            f"If only its header is wrong, use {option_flag('ignore_origin')}.",
         )
 
 
@@ -102,8 +102,8 @@ def _is_reversed(truth: Picture, other: Picture, header_axes: str | None) -> boo
         raise InputError(
             f"{volume.name} fits {image.name} both as it is and transposed.",
             f"If its first axis runs along the image's width, as SimpleITK writes it, use"
-            f" {spelt('header_axes', 'xy')}.",
-            f"If it is the image's array saved by nibabel, use {spelt('header_axes', 'yx')}.",
+            f" {option_flag('header_axes', 'xy')}.",
+            f"If it is the image's array saved by nibabel, use {option_flag('header_axes', 'yx')}.",
         )
     return bool(fits_reversed)
 

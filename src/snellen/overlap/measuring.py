@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
+from snellen.core.parallel.threads import Workers
 from snellen.core.summary import ratios
 from snellen.core.tally import Table
-from snellen.core.workers import Workers
 from snellen.geometry.labels import Pairs, banded, count_pairs
 from snellen.overlap import distances
 from snellen.overlap.cases import Layer

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 from snellen.core.options import option, rule
 from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
 
@@ -28,7 +28,9 @@ def _labels(given: str | Iterable[int | str] | Mapping[str, Any]) -> tuple[int |
         members = "+".join(map(str, sorted(set(map(_label, members.split("+"))))))
         name = name.strip() or members
         if name.isdecimal() or regions.setdefault(name, members) != members:
-            raise ValueError(f"Give the region {shown(name)} a name of its own, as in WT=1+2.")
+            raise ValueError(
+                f"Give the region {quote_for_message(name)} a name of its own, as in WT=1+2."
+            )
     return (*sorted(plain), *(f"{name}={regions[name]}" for name in sorted(regions)))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Rows
 from snellen.core.errors import InputError, listed
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import Table, Tally
 from snellen.formats.label_maps import checks, meanings
 from snellen.formats.label_maps.stored import VALUES, VOID, Storage
@@ -45,13 +45,13 @@ def refuse_misread_labels(tally: Tally, protocol: OverlapProtocol) -> None:
 def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
     """255 beside small labels may be void, a label, or another spelling of 1."""
     every = ",".join(map(str, sorted(truth | predicted)))
-    labels_advice = f"If each value is a label, use {spelt('labels', every)}."
-    binary_advice = f"If all but 0 is the one foreground, use {spelt('binary')}."
+    labels_advice = f"If each value is a label, use {option_flag('labels', every)}."
+    binary_advice = f"If all but 0 is the one foreground, use {option_flag('binary')}."
     has_small_labels = 0 < min(truth, default=0) <= checks.MOST_SMALL
     if 255 in truth and has_small_labels and (255 not in predicted or predicted == {255}):
         raise InputError(
             f"The truth has the labels {listed(sorted(truth), 6)}, where 255 may be void.",
-            f"If it is, use {spelt('ignore', 255)}.",
+            f"If it is, use {option_flag('ignore', 255)}.",
             binary_advice,
             labels_advice,
         )
@@ -74,8 +74,8 @@ def _require_measured(tally: Tally, measured: Rows, moved: Rows, protocol: Overl
         name = meanings.file_names(tally)(int(is_doubtful.argmax()))
         raise InputError(
             f"{name} has a palette whose indexes may not be the labels.",
-            f"If the colours are the labels, on black, use {spelt('palette', 'colours')}.",
-            f"If the indexes are the labels, use {spelt('palette', 'indexes')}.",
+            f"If the colours are the labels, on black, use {option_flag('palette', 'colours')}.",
+            f"If the indexes are the labels, use {option_flag('palette', 'indexes')}.",
         )
 
 

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.declarations import Column, DeclaredTable
-from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
+from snellen.core.parallel.threads import Workers
 from snellen.core.summary import Metric, Summary
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
-from snellen.core.workers import Workers
+from snellen.core.task_bases.eager import Measured
+from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
+from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
 from snellen.formats.label_maps.options import KEPT
 from snellen.formats.label_maps.stored import NO_VALUES, VALUES, VALUES_TABLE, VOID
 from snellen.formats.label_maps.within import WITHIN, with_masks
-from snellen.formats.pixels import MAP_ENDINGS, VOLUME_ENDINGS
-from snellen.formats.samples import paired
+from snellen.formats.pairing.pictures import paired
 from snellen.overlap import distances, settling
 from snellen.overlap.cases import CaseReader
 from snellen.overlap.channels import refuse_ambiguous_batch
@@ -55,7 +55,7 @@ class Overlap(PixelTask[OverlapProtocol, OverlapOptions]):
     protocols = PROTOCOLS
     reading_type = OverlapOptions
     tally_tables = TABLES
-    explainer = "snellen.overlap.explaining:OverlapExplainer"
+    explainer = "snellen.overlap.explainer:OverlapExplainer"
     kept = (*KEPT, "ignore_origin", "header_axes")
     on_request = ("HD_set",)  # it visits every pixel
 
@@ -94,7 +94,7 @@ class Overlap(PixelTask[OverlapProtocol, OverlapOptions]):
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
-        from snellen.formats.generated import write_discs
+        from snellen.formats.demo_files import write_discs
 
         return write_discs(folder)
 

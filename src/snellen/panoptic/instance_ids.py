@@ -3,7 +3,7 @@
 import numpy as np
 
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 from snellen.panoptic.matching import Segmentation
 
@@ -29,6 +29,6 @@ def refuse_instance_ids(tally: Tally) -> None:
         raise InputError(
             f"Of {matches:,} segments that overlap well, {mislabelled:,} have another value in"
             " the prediction, so the maps seem to hold the ids of objects, not classes.",
-            f"If they do, use {spelt('map_values', 'instances')}.",
-            f"If they hold classes, use {spelt('map_values', 'classes')}.",
+            f"If they do, use {option_flag('map_values', 'instances')}.",
+            f"If they hold classes, use {option_flag('map_values', 'classes')}.",
         )

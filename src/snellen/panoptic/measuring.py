@@ -3,9 +3,9 @@
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
-from snellen.core.declarations import Column, DeclaredTable
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table
-from snellen.formats.pixels import require_alike
+from snellen.formats.images.maps import require_alike
 from snellen.geometry.labels import Pairs, banded, count_pairs, count_placed_pairs, totals
 from snellen.panoptic.segments import Painted
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Rows, spread
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id, as_id
-from snellen.core.workers import Workers
+from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import ending_of
-from snellen.formats.images import MOST_PIXELS, write_png
+from snellen.formats.images.pixel_values import MOST_PIXELS, write_png
 from snellen.formats.panoptic import Categories, read_categories, read_json
 from snellen.formats.source import FilePath
 
@@ -140,7 +140,7 @@ def _pieces(
     given: Any, scored: bool, sizes: Mapping[Id, Any], categories: Categories, workers: Workers
 ) -> dict[Id, list[Piece]]:
     """Each image's masks, in the file's order. Only instances need scores."""
-    from snellen.formats.coco.reader import read_masks
+    from snellen.formats.objects.coco.reader import read_masks
     from snellen.geometry.masks import MaskError
 
     title = "the instances" if scored else "the semantic result"
@@ -152,7 +152,8 @@ def _pieces(
         if (unknown := np.array([key not in known for key in keys.values], bool)[keys.codes]).any():
             raise listing.fault(
                 unknown,
-                f"its {noun}, {shown(keys.at(int(unknown.argmax())))}, is not in --images.",
+                f"its {noun}, {quote_for_message(keys.at(int(unknown.argmax())))}, is not in"
+                " --images.",
             )
     outlines: Any = listing.masks
     scores = np.zeros(len(listing)) if listing.scores is None else listing.scores

@@ -6,8 +6,8 @@ from typing import Any
 from snellen.core import options
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
+from snellen.formats.pairing.pictures import PairingOptions
 from snellen.formats.panoptic import Categories, read_categories
-from snellen.formats.samples import PairingOptions
 
 
 def _threshold(value: Any) -> float:

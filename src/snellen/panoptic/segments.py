@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
-from snellen.core.errors import InputError, listed, shown
+from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import as_id
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
-from snellen.formats.images import ids_of
+from snellen.formats.images.maps import Picture, picture_of, whole_labels
+from snellen.formats.images.pixel_values import ids_of
 from snellen.formats.panoptic import Annotation, Categories
-from snellen.formats.pixels import Picture, picture_of, whole_labels
 
 ID_BITS = 0xFFFFFF  # of a colour, below its alpha
 OBJECT = 1  # the class of every object in a map of instances
@@ -44,14 +44,17 @@ def from_annotation(annotation: Annotation, categories: Categories, is_truth: bo
         except (KeyError, TypeError):
             key = label = None
         if not isinstance(key, int) or entry.get("iscrowd") not in (0, 1, None):
-            cause = f"{place}: {shown(entry)} is not a segment."
+            cause = f"{place}: {quote_for_message(entry)} is not a segment."
             raise InputError(cause, 'Each needs "id" and "category_id"; "iscrowd" is 0 or 1.')
         if key == 0:
             continue
         if key in numbers:
             raise InputError(f"{place}: the segment id {key} is listed twice.")
         if not isinstance(label, int) or label not in categories.names:
-            cause = f"{place}: segment {key} has the category {shown(entry['category_id'])}."
+            cause = (
+                f"{place}: segment {key} has the category"
+                f" {quote_for_message(entry['category_id'])}."
+            )
             raise InputError(cause, f"The truth's categories are {listed(categories.names)}.")
         numbers[key] = len(numbers)
         labels.append(label)

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.options import flag, spelt
-from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
+from snellen.core.options import flag, option_flag
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
+from snellen.core.task_bases.eager import Measured
+from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.cityscapes import LABELS, are_folders, paired_frames
 from snellen.formats.folders import ending_of
+from snellen.formats.images.maps import MAP_ENDINGS, picture_of
+from snellen.formats.pairing.pictures import Keyed, by_key, paired
 from snellen.formats.panoptic import (
     Annotation,
     Categories,
@@ -23,8 +25,6 @@ from snellen.formats.panoptic import (
     read_categories,
     read_json,
 )
-from snellen.formats.pixels import MAP_ENDINGS, picture_of
-from snellen.formats.samples import Keyed, by_key, paired
 from snellen.formats.source import is_path
 from snellen.panoptic import segments
 from snellen.panoptic.instance_ids import READ_AS_CLASSES, refuse_instance_ids
@@ -46,7 +46,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = PanopticOptions
-    explainer = "snellen.panoptic.explaining:PanopticExplainer"
+    explainer = "snellen.panoptic.explainer:PanopticExplainer"
     tally_tables = TABLES
     kept = ("studies", "map_values")
 
@@ -137,7 +137,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
                     "Some classes are things, but the maps have classes alone, so a class's"
                     " objects would count as one.",
                     "Give H x W x 2 arrays of class and instance.",
-                    f"If each class is one segment, use {spelt('map_values', 'classes')}.",
+                    f"If each class is one segment, use {option_flag('map_values', 'classes')}.",
                 )
             refuse_instance_ids(tally)
         if things and not has_things:
@@ -157,7 +157,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
-        from snellen.formats.generated import write_discs
+        from snellen.formats.demo_files import write_discs
 
         return write_discs(folder)
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows, offsets_of, spread
-from snellen.core.grouping_kernel import group
-from snellen.core.workers import Workers
-from snellen.detection.curves import Outcomes, Traces
-from snellen.detection.lanes import Lanes, Words
+from snellen.core.kernels.grouping_kernel import group
+from snellen.core.parallel.threads import Workers
+from snellen.matching.curves import Outcomes, Traces
+from snellen.matching.lanes import Lanes, Words
 from snellen.pycocotools.matched import Matched
 from snellen.pycocotools.params import Params
 from snellen.pycocotools.records_kernel import detections_in, sorted_out

@@ -9,8 +9,8 @@ import cython
 import numpy as np
 from cython import double, longlong, uchar, ulonglong
 
-from snellen.detection.lanes import Lanes
-from snellen.detection.matching_kernel import match
+from snellen.matching.greedy_kernel import match
+from snellen.matching.lanes import Lanes
 
 _zeros = cython.declare(object, np.zeros)
 

@@ -8,13 +8,13 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import as_ids, moves, positions_of
-from snellen.core.workers import Workers
+from snellen.core.parallel.threads import Workers
+from snellen.detection.inputs.pairing import located
 from snellen.detection.instances import Instances, instances_of
-from snellen.detection.pairing import located
-from snellen.formats.coco.objects_kernel import records_of
-from snellen.formats.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, listing_of
-from snellen.formats.coco.records import ID_FIELDS, Records, field_bits
-from snellen.formats.listing import Listing, Shape
+from snellen.formats.objects.coco.objects_kernel import records_of
+from snellen.formats.objects.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, listing_of
+from snellen.formats.objects.coco.records import ID_FIELDS, Records, field_bits
+from snellen.formats.objects.listing import Listing, Shape
 from snellen.geometry.boxes import box_areas
 from snellen.pycocotools import annotations_kernel
 from snellen.pycocotools.coco import COCO, stored_of

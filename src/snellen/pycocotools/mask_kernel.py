@@ -13,7 +13,7 @@ import numpy as np
 from cython import bint, double, longlong, uchar, ulonglong
 
 from snellen.core.arrays import words_at_every_byte
-from snellen.core.workers import Workers
+from snellen.core.parallel.threads import Workers
 from snellen.geometry import outlines, raster_kernel, runs_kernel
 
 if cython.compiled:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Codes, Floats, Rows, offsets_of
-from snellen.core.workers import Workers
-from snellen.detection.curves import Outcomes, count_objects
+from snellen.core.parallel.threads import Workers
 from snellen.detection.instances import Instances
-from snellen.detection.lanes import Lanes, Words
-from snellen.detection.matching import Cells, Geometry, Rules, match_all
 from snellen.geometry.pairs import Candidates
+from snellen.matching.curves import Outcomes, count_objects
+from snellen.matching.greedy import Cells, Geometry, Rules, match_all
+from snellen.matching.lanes import Lanes, Words
 from snellen.pycocotools.cell_kernel import headed, record_of
 from snellen.pycocotools.params import Params
 from snellen.pycocotools.records import Record

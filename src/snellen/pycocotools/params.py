@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from snellen.detection.named import COCO
+from snellen.detection.named_protocols import COCO
 from snellen.detection.protocols import COCO_SIGMAS
 
 

@@ -11,16 +11,23 @@ import numpy as np
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
 from snellen.core.ids import as_id
-from snellen.core.workers import Workers
-from snellen.detection.assembler import Assembler
+from snellen.core.parallel.threads import Workers
+from snellen.detection.inputs.assembler import Assembler
+from snellen.detection.inputs.scenes import Truth
+from snellen.detection.options import Reading
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.reading import Reading
-from snellen.detection.scenes import Truth
-from snellen.formats.coco.catalog import catalog_of
-from snellen.formats.coco.document import Document
-from snellen.formats.coco.reader import TRUE_FIELDS, content_of, listing_of
-from snellen.formats.coco.records import ID_FIELDS, INEXACT, NAMED, ImageList, Records, field_bits
-from snellen.formats.listing import Keys, Shape
+from snellen.formats.objects.coco.catalog import catalog_of
+from snellen.formats.objects.coco.document import Document
+from snellen.formats.objects.coco.reader import TRUE_FIELDS, content_of, listing_of
+from snellen.formats.objects.coco.records import (
+    ID_FIELDS,
+    INEXACT,
+    NAMED,
+    ImageList,
+    Records,
+    field_bits,
+)
+from snellen.formats.objects.listing import Keys, Shape
 from snellen.formats.source import FilePath, Source
 
 RESULT_FIELDS = (*ID_FIELDS, "bbox", "score", "segmentation", "keypoints")

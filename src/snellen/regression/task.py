@@ -10,19 +10,25 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
-from snellen.core.declarations import Column, DeclaredTable
-from snellen.core.eager import NOTHING, EagerTask, Measured
-from snellen.core.errors import InputError, counted, listed, shown
+from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id
+from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import option
 from snellen.core.protocol import Protocol
 from snellen.core.signature import row_digests
 from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
-from snellen.core.sums_kernel import steady_sum
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
-from snellen.formats.column_choice import TableOptions, Wanted, column_option
-from snellen.formats.rows import Joined, Side, joined_rows, read_sides, refuse_rival_columns
+from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+from snellen.formats.tables.column_choice import TableOptions, Wanted, column_option
+from snellen.formats.tables.reading import (
+    Joined,
+    Side,
+    joined_rows,
+    read_sides,
+    refuse_rival_columns,
+)
 from snellen.regression.correlation import FURTHER, Fit
 
 METRICS = [
@@ -98,7 +104,7 @@ class Regression(EagerTask[RegressionProtocol, TableOptions]):
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = TableOptions
-    explainer = "snellen.regression.explaining:RegressionExplainer"
+    explainer = "snellen.regression.explainer:RegressionExplainer"
     on_request = FURTHER
     tally_tables = TABLES
 
@@ -192,7 +198,7 @@ class Regression(EagerTask[RegressionProtocol, TableOptions]):
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
-        from snellen.formats.generated import SIDES, write_table
+        from snellen.formats.demo_files import SIDES, write_table
 
         rng = np.random.default_rng(0)
         depth = rng.uniform(1, 40, 500)
@@ -237,10 +243,15 @@ def _refuse_copied_columns(truth: Side, predictions: Side) -> None:
     for title, true, predicted in zip(titles, truth.values.T, predictions.values.T, strict=True):
         is_whole = not truth.ids and not (true[:100] % 1).any()
         if is_whole and np.array_equal(np.unique(true), np.sort(predicted)):
-            cause = f"{shown(title)} in {truth.name} seems to number the rows, on both sides."
+            cause = (
+                f"{quote_for_message(title)} in {truth.name} seems to number the rows, on both"
+                " sides."
+            )
             advice = f"If it does, give {column_option('id_column', title)}."
         elif np.array_equal(true, predicted) and (len(true) > 100 or true.min() < true.max()):
-            cause = f"{shown(title)} is the same on both sides, so it may not be an output."
+            cause = (
+                f"{quote_for_message(title)} is the same on both sides, so it may not be an output."
+            )
             others = [other for other in titles if other != title]
             advice = f"To leave it out, give {column_option('truth_column', *others)}."
         else:

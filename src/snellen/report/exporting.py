@@ -7,12 +7,12 @@ from typing import Any
 
 from snellen.analysis.samples import sample_rows
 from snellen.core import options
-from snellen.core.damage import damage_reported
 from snellen.core.errors import InputError, printable
 from snellen.core.extras import require
-from snellen.core.files import drafted, require_other
-from snellen.core.output_kinds import TABLE
+from snellen.core.paths.output_kinds import TABLE
+from snellen.core.paths.outputs import drafted, require_other
 from snellen.core.result import Result
+from snellen.core.tallies.damage import damage_reported
 from snellen.formats.source import FilePath
 from snellen.report.terminal import alignments_of, interval_text, number_text, undefined_lines
 

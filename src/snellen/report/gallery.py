@@ -11,7 +11,7 @@ from PIL import Image
 
 from snellen.analysis.samples import sample_rows, worst_samples
 from snellen.core.errors import InputError, counted
-from snellen.core.exhibits import Drawing, Panel
+from snellen.core.explain.plot_data import Drawing, Panel
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, image_stem

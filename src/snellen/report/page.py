@@ -8,19 +8,19 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from snellen.analysis.comparable_runs import require_comparable
 from snellen.analysis.comparing import comparison_of
-from snellen.analysis.likeness import require_comparable
 from snellen.analysis.resampling import Bootstrap, intervals_of
 from snellen.analysis.runs import Run, opened
-from snellen.core.damage import damage_reported
-from snellen.core.decisions import Decisions
 from snellen.core.errors import InputError, clipped, printable
-from snellen.core.exhibits import COLOURS
-from snellen.core.files import drafted, require_other
-from snellen.core.output_kinds import REPORT
+from snellen.core.explain.plot_data import COLOURS
+from snellen.core.explain.threshold_curves import Decisions
+from snellen.core.parallel.threads import Progress
+from snellen.core.paths.output_kinds import REPORT
+from snellen.core.paths.outputs import drafted, require_other
 from snellen.core.result import Result
 from snellen.core.summary import Sheet
-from snellen.core.workers import Progress
+from snellen.core.tallies.damage import damage_reported
 from snellen.formats.source import FilePath
 from snellen.report.comparisons import difference_text, p_text
 from snellen.report.exporting import rows_called

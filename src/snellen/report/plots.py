@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from snellen.core.errors import clipped
-from snellen.core.exhibits import Plot, Series, histogram
+from snellen.core.explain.plot_data import Plot, Series, histogram
 from snellen.core.result import Result
 
 SIZE = (4.6, 3.5)  # inches, which a phone shows at about their own size

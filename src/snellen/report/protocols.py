@@ -3,10 +3,10 @@
 import dataclasses
 import textwrap
 
+from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.errors import counted, printable
 from snellen.core.options import flag
 from snellen.core.protocol import Protocol
-from snellen.core.rulers import Rulers
 from snellen.report.terminal import WIDTH, counts_text, number_text, table
 
 
@@ -26,7 +26,7 @@ def protocol_text(task: str, protocol: Protocol) -> str:
     return "\n".join(lines)
 
 
-def rulers_text(rulers: Rulers) -> str:
+def all_protocols_text(rulers: ResultsByProtocol) -> str:
     """The headline numbers, then the settings that make them differ, then the signatures."""
     results = rulers.results
     first = next(iter(results.values()))

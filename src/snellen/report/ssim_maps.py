@@ -3,8 +3,8 @@
 import numpy as np
 
 from snellen.core.arrays import Array
-from snellen.core.files import drafted
-from snellen.core.output_kinds import MAP_MARK
+from snellen.core.paths.output_kinds import MAP_MARK
+from snellen.core.paths.outputs import drafted
 from snellen.formats.folders import ending_of
 
 

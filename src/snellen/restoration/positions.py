@@ -4,7 +4,7 @@ import numpy as np
 import xxhash
 
 from snellen.core.arrays import Array
-from snellen.formats.photos import RANGES
+from snellen.formats.images.batches import RANGES
 
 
 def position_digests(images: Array, data_range: float) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 
 VALUE_RANGES = "value ranges"
@@ -35,13 +35,13 @@ def _require_16_bits(peaks: np.ndarray) -> None:
         bits = next(bits for bits in (8, 10, 12, 14) if peak < 2**bits)
         raise InputError(
             f"The 16-bit truth holds nothing above {peak:,}, so its range may be less than 65,535.",
-            f"State the range. For {bits}-bit data, give {spelt('data_range', 2**bits - 1)}.",
-            f"For dark 16-bit images, give {spelt('data_range', 65535)}.",
+            f"State the range. For {bits}-bit data, give {option_flag('data_range', 2**bits - 1)}.",
+            f"For dark 16-bit images, give {option_flag('data_range', 65535)}.",
         )
 
 
 def _require_stated_range(lows: np.ndarray, highs: np.ndarray, white: float) -> None:
-    as_they_are = f"To score the values as they are, give {spelt('any_values')}."
+    as_they_are = f"To score the values as they are, give {option_flag('any_values')}."
     is_dim = (white > 100) & (highs > 0) & (highs < 2)
     if is_dim[0] or highs[0] - lows[0] > (1 + STRAY) * white:
         raise InputError(

@@ -8,10 +8,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, joined
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
-from snellen.core.pixelwise import Samples
-from snellen.formats.images import white_of
-from snellen.formats.photos import (
+from snellen.core.options import option_flag
+from snellen.core.task_bases.pictures import Samples
+from snellen.formats.images.batches import (
     RANGES,
     as_stack,
     is_volume_file,
@@ -19,7 +18,8 @@ from snellen.formats.photos import (
     range_of,
     stack_of,
 )
-from snellen.formats.pixels import turned_alike
+from snellen.formats.images.maps import turned_alike
+from snellen.formats.images.pixel_values import white_of
 from snellen.restoration.luma_kernel import mix
 from snellen.restoration.protocols import RestorationProtocol
 
@@ -152,8 +152,8 @@ def _scored_bands(side: Side, white: float, fourth_band: str | None, name: str) 
     band = "an alpha channel that" if side.has_alpha else "a fourth band that, as alpha,"
     raise InputError(
         f"{name} has {band} is not opaque.",
-        f"If it is data, such as infrared, give {spelt('fourth_band', 'score')}.",
-        f"To leave it out, give {spelt('fourth_band', 'drop')}.",
+        f"If it is data, such as infrared, give {option_flag('fourth_band', 'score')}.",
+        f"To leave it out, give {option_flag('fourth_band', 'drop')}.",
     )
 
 

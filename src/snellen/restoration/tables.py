@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snellen.core.declarations import Column, DeclaredTable
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.restoration.ranges import VALUE_RANGES
 
 _SCORES = dict.fromkeys(("PSNR", "SSIM", "MS-SSIM", "LPIPS"), Column(np.floating, optional=True))

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from snellen.core.arrays import Array, is_tensor, joined
-from snellen.core.eager import Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.means import mean_scores, score_sheet
-from snellen.core.options import spelt
-from snellen.core.pixelwise import PixelTask, Samples
+from snellen.core.options import option_flag
+from snellen.core.parallel.threads import Workers
 from snellen.core.signature import tuple_digests
 from snellen.core.summary import Metric, Summary
+from snellen.core.tallies.means import mean_scores, score_sheet
 from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
-from snellen.core.workers import Workers
-from snellen.formats.photos import PHOTO_ENDINGS, portions, refuse_ambiguous
-from snellen.formats.samples import paired
-from snellen.restoration import distortion
-from snellen.restoration.distortion import Planes
+from snellen.core.task_bases.eager import Measured
+from snellen.core.task_bases.pictures import PixelTask, Samples
+from snellen.formats.images.batches import PHOTO_ENDINGS, portions, refuse_ambiguous
+from snellen.formats.pairing.pictures import paired
+from snellen.restoration import psnr_ssim
 from snellen.restoration.positions import position_digests
 from snellen.restoration.protocols import PROTOCOLS, Reading, RestorationProtocol
+from snellen.restoration.psnr_ssim import Planes
 from snellen.restoration.ranges import STRAY, VALUE_RANGES, require_fitting_range, stray_notes
 from snellen.restoration.stacks import Stack, stacks_of
 from snellen.restoration.tables import TABLES
@@ -55,7 +55,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     predictions_help = "the same, with the same stems, sizes and bit depth"
     protocols = PROTOCOLS
     reading_type = Reading
-    explainer = "snellen.restoration.explaining:RestorationExplainer"
+    explainer = "snellen.restoration.explainer:RestorationExplainer"
     tally_tables = TABLES
     kept = ("orientation", "any_values")
     on_request = ("MS-SSIM", "LPIPS")
@@ -116,7 +116,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         if self._lacks_crop and not self.protocol.crop:
             yield (
                 "Nothing was cropped, but papers crop by the scale. For x4, give"
-                f" {spelt('crop', 4)}."
+                f" {option_flag('crop', 4)}."
             )
         if tally.facts.get("weights", "published") != "published":
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
@@ -144,9 +144,9 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         maps: list[Array] = []
         for stack in self._stacks(samples, rows):
             stack = stack.cropped(self.protocol.crop).in_channels(self.protocol.channels)
-            distortion.errors(planes := Planes.of(stack), stack)
+            psnr_ssim.errors(planes := Planes.of(stack), stack)
             planes = self._for_ssim(stack, planes)
-            maps.extend(distortion.similarity_map(planes, self.protocol.window, self.workers))
+            maps.extend(psnr_ssim.similarity_map(planes, self.protocol.window, self.workers))
         return maps
 
     def _stacks(self, samples: Samples, rows: slice) -> Iterable[Stack]:
@@ -171,25 +171,25 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         elif stack.data_range == 65535:
             values[:, 0, 1] = stack.truth.max(axis=(1, 2, 3))
         stack = stack.in_channels(protocol.channels)
-        squares, means = distortion.errors(planes := Planes.of(stack), stack)
+        squares, means = psnr_ssim.errors(planes := Planes.of(stack), stack)
         digests = tuple_digests((*shape, mean) for mean in means.astype(np.float32).tolist())
         columns = {
             "digest": digests,
             "positions": position_digests(original.truth, original.data_range),
         } | extremes
         if "PSNR" in self.metrics:
-            columns["PSNR"] = distortion.psnr(squares, stack.data_range)
+            columns["PSNR"] = psnr_ssim.psnr(squares, stack.data_range)
         finest = None
         if "SSIM" in self.metrics:
-            found = distortion.similarity(self._for_ssim(stack, planes), protocol.window, workers)
+            found = psnr_ssim.similarity(self._for_ssim(stack, planes), protocol.window, workers)
             columns["SSIM"] = found[:, :, 0].mean(axis=1)
             finest = found if protocol.window == "gaussian" and not protocol.downsample else None
         if "MS-SSIM" in self.metrics:
-            stack.require_side(distortion.LEAST_FOR_SCALES, "MS-SSIM")
-            columns["MS-SSIM"] = distortion.multiscale(planes, finest, workers)
+            stack.require_side(psnr_ssim.LEAST_FOR_SCALES, "MS-SSIM")
+            columns["MS-SSIM"] = psnr_ssim.multiscale(planes, finest, workers)
         return columns
 
     def _for_ssim(self, stack: Stack, planes: Planes) -> Planes:
-        side = 2 * distortion.WINDOWS[self.protocol.window][0] + 1
+        side = 2 * psnr_ssim.WINDOWS[self.protocol.window][0] + 1
         stack.require_side(side, "SSIM", "--metrics PSNR leaves it out.")
-        return Planes.of(distortion.shrunk(stack)) if self.protocol.downsample else planes
+        return Planes.of(psnr_ssim.shrunk(stack)) if self.protocol.downsample else planes

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import Table, Tally, one_each
 
 KINDS = "kinds"
@@ -30,7 +30,7 @@ def require_plain_sides(tally: Tally, has_threshold: bool) -> None:
         raise InputError(
             "The truths are soft maps and the predictions are masks, so they may be swapped.",
             "The truth comes first.",
-            f"If it does, and is soft, give {spelt('truth_threshold', 128)}.",
+            f"If it does, and is soft, give {option_flag('truth_threshold', 128)}.",
         )
     low, high = kinds["low"], kinds["high"]
     are_zero_one_masks = (kinds["full"] > 1).all() and high.max() == 1 and (low < high).any()

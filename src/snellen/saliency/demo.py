@@ -3,7 +3,7 @@
 import numpy as np
 
 from snellen.core.task import Demo
-from snellen.formats.generated import SIDES, depths, random_discs, write_pictures
+from snellen.formats.demo_files import SIDES, depths, random_discs, write_pictures
 
 
 def write_demo(folder: str) -> Demo:

@@ -6,10 +6,10 @@ import numpy as np
 
 from snellen.core.arrays import Array, as_array
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
-from snellen.formats.images import without_alpha
-from snellen.formats.photos import RANGES
-from snellen.formats.pixels import Picture, require_alike, turned_alike
+from snellen.core.options import option_flag
+from snellen.formats.images.batches import RANGES
+from snellen.formats.images.maps import Picture, require_alike, turned_alike
+from snellen.formats.images.pixel_values import without_alpha
 from snellen.saliency.protocols import Reading
 
 
@@ -34,8 +34,8 @@ def truth_and_map(truth: Picture, predicted: Picture, reading: Reading) -> tuple
         raise InputError(
             f"{truth.name} holds nothing above {true.high:g}, so it would count as empty:"
             " foreground is above 128 of 255.",
-            f"If all that is not 0 is foreground, give {spelt('truth_threshold', 0)}.",
-            f"If it is empty, give {spelt('truth_threshold', 128)}.",
+            f"If all that is not 0 is foreground, give {option_flag('truth_threshold', 0)}.",
+            f"If it is empty, give {option_flag('truth_threshold', 128)}.",
         )
     seems_swapped = _is_binary(saliency) and len(np.unique(true.values[::4, ::4])) > 32
     return (true.values > cut).view(np.uint8), saliency, seems_swapped

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from snellen.core import options
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
-from snellen.formats.orientation import orientation_option
+from snellen.formats.images.orientation import orientation_option
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snellen.core.declarations import Column, DeclaredTable
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.saliency.checks import KINDS
 
 _SCORES = ("S", "MAE", "weightedF", "adaptiveF", "adaptiveE", "meanF", "meanE")

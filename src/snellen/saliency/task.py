@@ -12,17 +12,17 @@ import numpy as np
 import xxhash
 
 from snellen.core.arrays import Array, Floats
-from snellen.core.eager import Measured
 from snellen.core.ids import Id
-from snellen.core.means import mean_scores, score_sheet
-from snellen.core.pixelwise import PixelTask, Samples
 from snellen.core.signature import tuple_digests
 from snellen.core.summary import Metric, Summary
+from snellen.core.tallies.means import mean_scores, score_sheet
 from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
-from snellen.formats.images import colours_of
-from snellen.formats.photos import PHOTO_ENDINGS
-from snellen.formats.samples import paired, pictures
+from snellen.core.task_bases.eager import Measured
+from snellen.core.task_bases.pictures import PixelTask, Samples
+from snellen.formats.images.batches import PHOTO_ENDINGS
+from snellen.formats.images.pixel_values import colours_of
+from snellen.formats.pairing.pictures import paired, pictures
 from snellen.saliency import measuring
 from snellen.saliency.checks import KINDS, kinds_table, require_plain_sides
 from snellen.saliency.maps import truth_and_map
@@ -55,7 +55,7 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
     reading_type = Reading
     tally_tables = TABLES
     kept = ("truth_threshold", "orientation")
-    explainer = "snellen.saliency.explaining:SaliencyExplainer"
+    explainer = "snellen.saliency.explainer:SaliencyExplainer"
 
     def available_metrics(self) -> list[Metric]:
         return METRICS

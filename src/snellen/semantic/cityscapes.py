@@ -6,11 +6,11 @@ import numpy as np
 
 from snellen.core.arrays import Floats, Rows
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.summary import mean_of, ratios
 from snellen.core.tally import Table, Tally
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
-from snellen.formats.pixels import Picture, picture_of, require_alike, whole_labels
+from snellen.formats.images.maps import Picture, picture_of, require_alike, whole_labels
 from snellen.geometry.labels import count_pairs
 from snellen.semantic.confusion import Confusion
 
@@ -51,7 +51,7 @@ def refuse_train_ids(tally: Tally, is_unstated: bool) -> None:
     if is_unstated and 0 <= images["highest_predicted"].max() < len(SCORED):
         raise InputError(
             "No predicted label is above 18, so these seem to be trainIds, not labelIds.",
-            f"Use {spelt('prediction_ids', 'train')}, or label if they are labelIds.",
+            f"Use {option_flag('prediction_ids', 'train')}, or label if they are labelIds.",
         )
     if 0 <= images["highest_true"].max() < len(SCORED) and images["has_ignored"].any():
         cause = "The truth has 255 and no other label above 18, so it seems to hold trainIds."

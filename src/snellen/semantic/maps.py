@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import is_tensor
 from snellen.core.errors import InputError
-from snellen.formats.pixels import Picture, has_floats
+from snellen.formats.images.maps import Picture, has_floats
 
 
 def single_maps(

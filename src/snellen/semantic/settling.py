@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError, listed
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.signature import sample_digests
 from snellen.core.tally import POSITIONS, Table, Tally
 from snellen.formats.label_maps import checks, meanings
@@ -87,7 +87,7 @@ def refuse_shifted_labels(tally: Tally, void: int | None) -> None:
                 f"Most pixels are predicted as the label one {word} than the truth's, so the sides"
                 " seem to count their classes differently.",
                 f"To shift the predictions, use --prediction-remap {remap}",
-                f"To score them as they are, use {spelt('prediction_remap', '0=0')}.",
+                f"To score them as they are, use {option_flag('prediction_remap', '0=0')}.",
             )
 
 
@@ -120,25 +120,25 @@ def _marks_foreground(tally: Tally) -> bool:
 
 def _refuse_doubtful_void(tally: Tally, truth: set[int], predicted: set[int]) -> None:
     """No option has said that 255 is void, and here it may well be a class."""
-    void_advice = f"If it is void, use {spelt('ignore', 255)}."
+    void_advice = f"If it is void, use {option_flag('ignore', 255)}."
     if checks.are_even_greys(truth | predicted) or checks.are_even_greys(truth):
         raise InputError(
             f"The labels {listed(sorted({0} | truth | predicted), 6)} are evenly spaced greys, so"
             " 255 may be a class or void.",
-            f"If it is a class, use {spelt('ignore', 'none')}.",
+            f"If it is a class, use {option_flag('ignore', 'none')}.",
             void_advice,
         )
     if truth == {255}:
         raise InputError(
             "The truth has only 0 and 255, so 255 may be its foreground or void. The predictions"
             f" have {listed(sorted(predicted), 4)}.",
-            f"If all but 0 is the one foreground, use {spelt('binary')}.",
+            f"If all but 0 is the one foreground, use {option_flag('binary')}.",
             void_advice,
         )
     if truth <= {1} and predicted == {1, 255} and _marks_foreground(tally):
         raise InputError(
             "The truth is binary, but the predictions mark its foreground with both 1 and 255.",
-            f"If both are foreground, use {spelt('binary')}.",
+            f"If both are foreground, use {option_flag('binary')}.",
             void_advice,
         )
 
@@ -148,9 +148,9 @@ def _refuse_binary_predictions(tally: Tally, truth: set[int], void: int | None) 
     if 255 in truth and (void != 255 or not _marks_foreground(tally)):
         return
     labels = sorted(truth - {255})
-    remap = spelt("prediction_remap", f"255={labels[0]}")
+    remap = option_flag("prediction_remap", f"255={labels[0]}")
     raise InputError(
         f"The predictions have only 0 and 255, but the truth's classes are {listed(labels, 4)}.",
         f"If 255 stands for class {labels[0]}, use {remap}.",
-        "" if 255 in truth else f"If all but 0 is the one foreground, use {spelt('binary')}.",
+        "" if 255 in truth else f"If all but 0 is the one foreground, use {option_flag('binary')}.",
     )

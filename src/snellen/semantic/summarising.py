@@ -7,7 +7,7 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
 from snellen.core.ids import Id
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.summary import (
     Metric,
     Scores,
@@ -165,6 +165,6 @@ def _notes(protocol: SemanticProtocol, counts: Counts, has_void: bool) -> tuple[
     if has_void and protocol.ignore == 255 and classes[true > 0].tolist() == [0]:
         notes.append(
             "The truth has only label 0, and 255 is ignored. If 255 is the foreground, use"
-            f" {spelt('binary')}."
+            f" {option_flag('binary')}."
         )
     return tuple(notes)

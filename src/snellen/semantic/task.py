@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Rows, is_tensor
-from snellen.core.declarations import Column, DeclaredTable
-from snellen.core.eager import Measured
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
-from snellen.core.options import spelt
-from snellen.core.pixelwise import PixelTask, Sample, Samples, measured_batch
+from snellen.core.options import option_flag
 from snellen.core.summary import Metric, Summary
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
+from snellen.core.task_bases.eager import Measured
+from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
+from snellen.formats.images.maps import MAP_ENDINGS, require_alike, stored_picture, turned_alike
 from snellen.formats.label_maps.meanings import FIRST_COLOUR, PALETTE_ADVICE, file_names, is_binary
 from snellen.formats.label_maps.options import KEPT
 from snellen.formats.label_maps.reader import LabelReader, with_void
@@ -29,8 +30,7 @@ from snellen.formats.label_maps.stored import (
     values_table,
 )
 from snellen.formats.label_maps.within import WITHIN, outside_of, with_masks
-from snellen.formats.pixels import MAP_ENDINGS, require_alike, stored_picture, turned_alike
-from snellen.formats.samples import paired
+from snellen.formats.pairing.pictures import paired
 from snellen.geometry.labels import Pairs, count_placed_pairs
 from snellen.semantic import cityscapes, settling
 from snellen.semantic.maps import single_maps
@@ -74,7 +74,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     protocols = PROTOCOLS
     reading_type = SemanticOptions
     tally_tables = TABLES
-    explainer = "snellen.semantic.explaining:SemanticExplainer"
+    explainer = "snellen.semantic.explainer:SemanticExplainer"
     kept = ("prediction_ids", *KEPT)
 
     def __init__(self, **options: Any) -> None:
@@ -158,7 +158,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
-        from snellen.formats.generated import write_discs
+        from snellen.formats.demo_files import write_discs
 
         return write_discs(folder)
 
@@ -264,5 +264,5 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             and set(labels.tolist()) <= {0, 255}
             and len(legal) == 2
         ):
-            advice = [f"If 255 is the foreground, use {spelt('binary')}."]
+            advice = [f"If 255 is the foreground, use {option_flag('binary')}."]
         raise refusal(f"{name} has the label {listed(wrong, 4)}, outside {classes}.", *advice)

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from snellen.core.task import Demo
-from snellen.formats.generated import SIDES, write_table
+from snellen.formats.demo_files import SIDES, write_table
 
 WORDS = (
     "OPEN",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats, Rows
-from snellen.core.grouping_kernel import group
+from snellen.core.kernels.grouping_kernel import group
 from snellen.geometry.pairs import Candidates, overlapping_boxes
 from snellen.geometry.polygons import Polygons
 from snellen.geometry.polygons_kernel import extents, shared_areas

@@ -16,18 +16,18 @@ from rapidfuzz.process import cpdist
 
 from snellen.core import options
 from snellen.core.arrays import Array, Floats
-from snellen.core.declarations import TEXT, Column, DeclaredTable
-from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import text_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
-from snellen.core.sums_kernel import steady_sum
+from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
-from snellen.formats.column_choice import TableOptions
+from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+from snellen.formats.tables.column_choice import TableOptions
 from snellen.text.words import normalised, read_texts
 
 METRICS = [
@@ -99,7 +99,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
     predictions_help = "the same"
     protocols = PROTOCOLS
     reading_type = Reading
-    explainer = "snellen.text.explaining:RecognitionExplainer"
+    explainer = "snellen.text.explainer:RecognitionExplainer"
     kept = ("confusions",)
     tally_tables = TABLES
 

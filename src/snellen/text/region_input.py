@@ -8,13 +8,13 @@ import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Array, Codes, offsets_of
-from snellen.core.errors import InputError, counted, listed, shown
+from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, moves
-from snellen.core.options import option, spelt
+from snellen.core.options import option, option_flag
 from snellen.core.tally import Tally
-from snellen.formats.image_names import ImageNames
-from snellen.formats.regions import IGNORED, Regions, unquoted
-from snellen.formats.text import is_number
+from snellen.formats.objects.icdar import IGNORED, Regions, unquoted
+from snellen.formats.pairing.image_names import ImageNames
+from snellen.formats.text_files import is_number
 from snellen.geometry.pairs import Candidates, overlapping_boxes
 from snellen.geometry.polygons import Polygons
 from snellen.geometry.polygons_kernel import extents
@@ -60,7 +60,8 @@ def true_regions(truth: Regions, hash_is_ignored: bool) -> Regions:
     for row, text in enumerate(texts):
         if text.endswith(f",{IGNORED}"):
             raise InputError(
-                f"{truth.place(row)}: the text is {shown(text)}, but only {IGNORED} alone marks a"
+                f"{truth.place(row)}: the text is {quote_for_message(text)}, but only {IGNORED}"
+                " alone marks a"
                 " region to ignore.",
                 "Remove the column between the points and the text.",
             )
@@ -82,7 +83,10 @@ def predicted_regions(predicted: Regions, reading: RegionReading) -> Regions:
             else:
                 word, _, number = text.rpartition(",")
             if not is_number(number):
-                cause = f"{shown(text)} has no confidence as its {reading.confidence} field."
+                cause = (
+                    f"{quote_for_message(text)} has no confidence as its {reading.confidence}"
+                    " field."
+                )
                 raise InputError(f"{predicted.place(row)}: {cause}")
             texts.append(unquoted(word.strip()))
         predicted = predicted._replace(texts=texts)
@@ -127,8 +131,8 @@ def refuse_confidences(texts: Array) -> None:
         if 2 * sum(bool(pattern.search(text)) for text in some) > len(some):
             raise InputError(
                 "Most predicted texts seem to hold a confidence, which would be scored as text.",
-                f"To leave it out, use {spelt('confidence', place)}.",
-                f"If it is part of the text, say so with {spelt('confidence', 'none')}.",
+                f"To leave it out, use {option_flag('confidence', place)}.",
+                f"If it is part of the text, say so with {option_flag('confidence', 'none')}.",
             )
 
 
@@ -162,8 +166,9 @@ def refuse_swapped_points(tally: Tally) -> None:
     if finds_far_more or all_fit_closely:
         raise InputError(
             "The predicted points were read as x,y, but fit the truth far better as y,x.",
-            f"To read them so, as Total-Text's script does, use {spelt('point_order', 'yx')}.",
-            f"If they truly are x,y, say so with {spelt('point_order', 'xy')}.",
+            "To read them so, as Total-Text's script does, use"
+            f" {option_flag('point_order', 'yx')}.",
+            f"If they truly are x,y, say so with {option_flag('point_order', 'xy')}.",
         )
 
 

@@ -13,17 +13,17 @@ import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Array, Floats
-from snellen.core.eager import NOTHING, EagerTask, Measured
 from snellen.core.errors import counted
 from snellen.core.ids import Id
+from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import id_digests, row_digests, sample_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios, rows_of
-from snellen.core.sums_kernel import steady_sum
 from snellen.core.tally import SOURCES, Table, Tally
 from snellen.core.task import Demo
-from snellen.formats.regions import IGNORED, Regions, Rules, read_regions
+from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+from snellen.formats.objects.icdar import IGNORED, Regions, Rules, read_regions
 from snellen.text import matching, region_input
 from snellen.text.region_input import RegionReading, SpottingReading
 
@@ -67,7 +67,7 @@ class TextDetection(EagerTask[RegionProtocol, RegionReading]):
     protocols = {"icdar15": ICDAR, "totaltext": TOTAL_TEXT}  # noqa: RUF012
     reading_type = RegionReading
     kept: ClassVar[tuple[str, ...]] = ("point_order",)
-    explainer = "snellen.text.explaining:RegionExplainer"
+    explainer = "snellen.text.explainer:RegionExplainer"
     reads_text: ClassVar[bool] = False
 
     def available_metrics(self) -> list[Metric]:

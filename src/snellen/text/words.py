@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
-from snellen.formats.column_choice import TableOptions, Wanted, id_column
 from snellen.formats.folders import ending_of, list_folder, text_ids
-from snellen.formats.rows import (
+from snellen.formats.source import is_path
+from snellen.formats.tables.column_choice import TableOptions, Wanted, id_column
+from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.reading import (
     TABLE_ENDINGS,
     Joined,
     Side,
@@ -20,9 +22,7 @@ from snellen.formats.rows import (
     refuse_rival_columns,
     require_table_format,
 )
-from snellen.formats.source import is_path
-from snellen.formats.tables import column_key
-from snellen.formats.text import is_number, read_text
+from snellen.formats.text_files import is_number, read_text
 
 TRUTH = Wanted("truth_column", ["text"], "text")
 PREDICTIONS = Wanted("prediction_column", ["text"], "text")
@@ -87,7 +87,7 @@ def normalised(side: Side, lowers: bool, strips_symbols: bool, joins_spaces: boo
         is_composed = unicodedata.is_normalized("NFC", "\n".join(texts))
     except TypeError:
         row = next(row for row, text in enumerate(texts) if not isinstance(text, str))
-        cause = f"{side.place(row)}: {shown(texts[row])} is not text."
+        cause = f"{side.place(row)}: {quote_for_message(texts[row])} is not text."
         raise InputError(
             cause, "With pandas, read with dtype=str and keep_default_na=False."
         ) from None
@@ -111,7 +111,10 @@ def _of_lines(name: str, is_truth: bool) -> Side:
             continue
         key, *fields = line.split("\t")
         if len(fields) != 1 and not (fields and _are_confidences(fields[1:], is_truth)):
-            cause = f"{name}, line {number:,}: {shown(line)} is not an id, a tab and a text."
+            cause = (
+                f"{name}, line {number:,}: {quote_for_message(line)} is not an id, a tab and a"
+                " text."
+            )
             raise InputError(
                 cause,
                 "Only a confidence may follow. A table with a header must be a .csv.",

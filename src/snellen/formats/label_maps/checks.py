@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.errors import InputError, listed
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 from snellen.formats.label_maps import meanings
 from snellen.formats.label_maps.meanings import FIRST_COLOUR, is_binary
@@ -55,7 +55,7 @@ def refuse_scores(labels: SetLabels) -> None:
         return
     raise InputError(
         f"{side} the values {listed(found, 4)}, which seem to be shades or scores, not labels.",
-        f"To cut them at half, use {spelt('threshold', 0.5)}.",
+        f"To cut them at half, use {option_flag('threshold', 0.5)}.",
     )
 
 
@@ -69,10 +69,10 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
     if meanings.BY_PALETTE_COLOUR in tally.inferred and 2 * shared < min(map(len, colours)):
         raise InputError(
             "The palettes give one colour two indexes, but the sides share few colours.",
-            f"If the indexes are the labels, use {spelt('palette', 'indexes')}.",
-            f"If the colours are, use {spelt('palette', 'colours')}.",
+            f"If the indexes are the labels, use {option_flag('palette', 'indexes')}.",
+            f"If the colours are, use {option_flag('palette', 'colours')}.",
         )
-    binary_advice = f"If all but 0 is the one foreground, use {spelt('binary')}."
+    binary_advice = f"If all but 0 is the one foreground, use {option_flag('binary')}."
     if all(colours) and not shared:
         cause = "The truth and the predictions are read as RGB, but have no colour in common."
         raise InputError(cause, "Draw both with one palette.", binary_advice)
@@ -86,7 +86,9 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
                 raise InputError(
                     f"The truth has the labels {listed(truth, 4)} and the predictions"
                     f" {listed(predicted, 4)}, so none could match.",
-                    f"Say which is which, as in {spelt(option, remap)}." if len(greys) > 1 else "",
+                    f"Say which is which, as in {option_flag(option, remap)}."
+                    if len(greys) > 1
+                    else "",
                     binary_advice,
                 )
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Rows
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.core.tally import SOURCES, Table, Tally
 from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, colour_name
 from snellen.formats.label_maps.stored import NO_COLOUR, VALUES, VOID, Storage
@@ -106,9 +106,9 @@ def _by_colour(values: Table, void: int | None, name_of: FileName) -> Meanings:
         raise InputError(
             f"{name_of(coloured)} {kind}, but {name_of(int(lacks_colour.argmax()))} holds numbers.",
             PALETTE_ADVICE,
-            f"If all but black is the one foreground, use {spelt('binary')}."
+            f"If all but black is the one foreground, use {option_flag('binary')}."
             if is_rgb.any()
-            else f"If the indexes are the labels, use {spelt('palette', 'indexes')}.",
+            else f"If the indexes are the labels, use {option_flag('palette', 'indexes')}.",
         )
     labels = np.where(is_kept, stored, np.where(colours == 0, 0, FIRST_COLOUR + colours))
     return Meanings(labels, (BY_COLOUR if is_rgb.any() else BY_PALETTE_COLOUR,))
@@ -143,8 +143,8 @@ def _require_one_cut(values: Table, name_of: FileName) -> None:
         raise InputError(
             f"{name_of(int(has_shades.argmax()))} seems to be a mask with shades, but"
             f" {name_of(int(has_labels.argmax()))} to hold labels.",
-            f"If the truth has shades, use {spelt('truth_threshold', 0.5)}.",
-            f"If every value but 0 is foreground, use {spelt('binary')}.",
+            f"If the truth has shades, use {option_flag('truth_threshold', 0.5)}.",
+            f"If every value but 0 is foreground, use {option_flag('binary')}.",
         )
     is_cut &= ~is_truth
     if is_cut.any() and not values["value"][is_cut].any():
@@ -153,5 +153,5 @@ def _require_one_cut(values: Table, name_of: FileName) -> None:
             raise InputError(
                 f"The threshold leaves no foreground: {name_of(int(is_cut.argmax()))} and the"
                 f" other predictions have no value above {highest}.",
-                f"If they are labels, use {spelt('binary')}.",
+                f"If they are labels, use {option_flag('binary')}.",
             )

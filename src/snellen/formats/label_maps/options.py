@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
+from snellen.formats.images.orientation import orientation_option
 from snellen.formats.label_maps.palettes import PaletteOption, palette_of
-from snellen.formats.orientation import orientation_option
-from snellen.formats.samples import PairingOptions
+from snellen.formats.pairing.pictures import PairingOptions
 from snellen.formats.source import is_path
 
 Remap = tuple[tuple[int, int], ...]  # pairs of a stored value and its label
@@ -38,7 +38,7 @@ def _remap(value: str | Mapping[int, int] | Remap) -> Remap:
         if abs(new) > MOST_REMAPPED:
             raise ValueError(f"{new} is beyond the limit of {MOST_REMAPPED:,}.")
         if remap.setdefault(old, new) != new:
-            raise ValueError(f"{shown(old)} is given two labels.")
+            raise ValueError(f"{quote_for_message(old)} is given two labels.")
     return tuple(sorted(remap.items()))
 
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array
-from snellen.core.errors import InputError, shown
+from snellen.core.errors import InputError, quote_for_message
 from snellen.formats.source import FilePath, is_path
-from snellen.formats.text import read_text
+from snellen.formats.text_files import read_text
 
 GREY_STEP = 0x010101  # a grey value times this is its colour
 WHITE = 0xFFFFFF
@@ -59,7 +59,10 @@ def palette_of(value: FilePath | Mapping[str, Sequence[int]] | Iterable[Any]) ->
     for name, colour in rows:
         first = names.setdefault(colour, name)
         if first != name and not {first.lower(), name.lower()} <= VOID_NAMES:
-            cause = f"{source} gives {shown(first)} and {shown(name)} one colour."
+            cause = (
+                f"{source} gives {quote_for_message(first)} and {quote_for_message(name)} one"
+                " colour."
+            )
             raise InputError(cause, "Keep one row for each colour.")
     return tuple(rows)
 
@@ -112,7 +115,7 @@ def _read_palette(path: FilePath) -> list[PaletteRow]:
             rows.append(PaletteRow(found[0]["name"], colour))
         elif rows or len(re.findall(r"\d+", line)) > 2:
             raise InputError(
-                f"{place}: {shown(line)} is not a name and a colour.",
+                f"{place}: {quote_for_message(line)} is not a name and a colour.",
                 "Write each class as a name and R, G, B, in either order: road 128 64 128",
             )
     return rows
@@ -123,5 +126,5 @@ def _colour(value: int | Sequence[int]) -> int:
         return value
     bands = np.asarray(value)
     if bands.shape != (3,) or bands.dtype.kind not in "iu" or bands.min() < 0 or bands.max() > 255:
-        raise ValueError(f"{shown(value)} is not R, G, B from 0 to 255.")
+        raise ValueError(f"{quote_for_message(value)} is not R, G, B from 0 to 255.")
     return int(packed_colours(bands[None].astype(np.uint8))[0])

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Array, as_array, is_tensor
-from snellen.core.errors import InputError, choices_hint, counted, listed, shown
+from snellen.core.errors import InputError, choices_hint, counted, listed, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
+from snellen.formats.images.maps import Picture, has_floats
 from snellen.formats.label_maps import palettes, thresholds
 from snellen.formats.label_maps.options import LabelOptions, LabelRules, Remap
 from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, replaced
-from snellen.formats.pixels import Picture, has_floats
 
 WHOLE_SLACK = 0.01  # a float this near to a whole number is a label
 MOST_JPEG_TINT = 32  # by which the channels of a grey JPEG may differ
@@ -130,14 +130,16 @@ class LabelReader:
             raise InputError(
                 f"{picture.name} has values that are not integers.",
                 "Give labels, and resize them only by nearest neighbour.",
-                f"For one foreground's probabilities, use {spelt('threshold', 0.5)}.",
+                f"For one foreground's probabilities, use {option_flag('threshold', 0.5)}.",
             )
 
     def _as_stored(self, picture: Picture, is_cut: bool) -> LabelMap:
         """Without a palette file. A threshold or ``--binary`` needs each map's meaning at once."""
         if picture.is_colour and is_cut:
             cause = f"{picture.name} is RGB with channels that differ, so it cannot be cut."
-            raise InputError(cause, f"If all but black is foreground, use {spelt('binary')} alone.")
+            raise InputError(
+                cause, f"If all but black is foreground, use {option_flag('binary')} alone."
+            )
         if picture.is_colour:
             colours = _colours_of(picture)
             palettes.refuse_blended(colours, picture.name)
@@ -188,7 +190,9 @@ def _label_called(ignore: int | str | None, names: Mapping[int, str]) -> int | N
         if name.casefold() == ignore.casefold():
             return label
     advice = choices_hint(ignore, names.values()) if names else "Give a label, or none."
-    raise InputError(f"ignore (--ignore): there is no class called {shown(ignore)}.", advice)
+    raise InputError(
+        f"ignore (--ignore): there is no class called {quote_for_message(ignore)}.", advice
+    )
 
 
 def _lossy_mask(picture: Picture, is_cut: bool) -> Picture:
@@ -200,7 +204,7 @@ def _lossy_mask(picture: Picture, is_cut: bool) -> Picture:
             raise InputError(cause, advice)
         picture = picture._replace(values=picture.values[:, :, 1], is_colour=False)
     if not is_cut:
-        mask_advice = f"If it is a black and white mask, use {spelt('threshold', 0.5)}."
+        mask_advice = f"If it is a black and white mask, use {option_flag('threshold', 0.5)}."
         raise InputError(cause, advice, mask_advice if picture.values.max() > 127 else "")
     return picture
 
@@ -260,6 +264,6 @@ def _require_black_first(picture: Picture, void: int | None) -> None:
         raise InputError(
             f"{picture.name} has black at index {first_black}, so which is the background is"
             " not clear.",
-            f"If black is, use {spelt('palette', 'colours')}.",
-            f"If index 0 is, use {spelt('palette', 'indexes')}.",
+            f"If black is, use {option_flag('palette', 'colours')}.",
+            f"If index 0 is, use {option_flag('palette', 'indexes')}.",
         )

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
-from snellen.core.declarations import Column, DeclaredTable
+from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
+from snellen.formats.images.maps import Picture
 from snellen.formats.label_maps.palettes import GREY_STEP, packed_colours
-from snellen.formats.pixels import Picture
 from snellen.geometry.labels import Pairs, totals
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had

@@ -7,7 +7,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, as_array
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
+from snellen.core.options import option_flag
 from snellen.formats.label_maps.stored import LabelMap, Storage
 
 TYPE_RANGES = {"uint8": 255, "uint16": 65535}
@@ -25,7 +25,7 @@ def cut_scores(scores: LabelMap, threshold: float | None) -> LabelMap:
     if threshold is None and not -SCORE_SLACK <= low <= high <= 1 + SCORE_SLACK:
         raise InputError(
             f"{name} has values from {low:g} to {high:g}, which are not labels or probabilities.",
-            f"If they are a sigmoid's logits, use {spelt('threshold', 0)}.",
+            f"If they are a sigmoid's logits, use {option_flag('threshold', 0)}.",
             "If they are labels that were resized, resize them by nearest neighbour.",
         )
     return scores.with_values(values > (0.5 if threshold is None else threshold), Storage.BINARY)
@@ -85,8 +85,8 @@ def _has_shades(values: Array, is_above: Array, is_faint: Array, name: str) -> b
     if has_few_values and (values[is_above] == 255).all() and values[is_faint].max() < 32:
         raise InputError(
             f"{name} has small values beside 255, which may be void or foreground.",
-            f"If 255 is void, use {spelt('ignore', 255)}.",
-            f"If the small values are noise, use {spelt('truth_threshold', 0.5)}.",
+            f"If 255 is void, use {option_flag('ignore', 255)}.",
+            f"If the small values are noise, use {option_flag('truth_threshold', 0.5)}.",
         )
     is_inside = is_faint.copy()
     for axis in range(values.ndim):
@@ -108,7 +108,7 @@ def _integer_cut(side: LabelMap, threshold: float, option: str) -> int:
         raise InputError(
             f"{side.picture.name} holds {kind}, so a threshold of {threshold:g} is no fraction of"
             " a known range.",
-            f"If these are labels, use {spelt('binary')}.",
-            f"If they are scores, give a value, as in {spelt(option, 127)}.",
+            f"If these are labels, use {option_flag('binary')}.",
+            f"If they are scores, give a value, as in {option_flag(option, 127)}.",
         )
     return math.floor(threshold * TYPE_RANGES[kind] + 1e-9)

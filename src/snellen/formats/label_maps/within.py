@@ -7,13 +7,13 @@ import numpy as np
 
 from snellen.core.arrays import as_array
 from snellen.core.errors import InputError
-from snellen.core.options import spelt
-from snellen.core.pixelwise import Samples
-from snellen.formats.images import require_lossless
+from snellen.core.options import option_flag
+from snellen.core.task_bases.pictures import Samples
+from snellen.formats.images.maps import Picture, stored_picture
+from snellen.formats.images.pixel_values import require_lossless
 from snellen.formats.label_maps.palettes import packed_colours
-from snellen.formats.pairing import Named, pair_ids
-from snellen.formats.pixels import Picture, stored_picture
-from snellen.formats.samples import keyed, names_many_files
+from snellen.formats.pairing.ids import Named, pair_ids
+from snellen.formats.pairing.pictures import keyed, names_many_files
 
 WITHIN = "within"
 
@@ -25,7 +25,7 @@ def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Sampl
     if not (names_many_files(within) or isinstance(within, Mapping)):
         return samples._replace(further={WITHIN: [within] * len(samples.ids)})
     if not samples.has_ids:
-        cause = f"{spelt(WITHIN, 'PATH')} names several masks, but the samples have no ids."
+        cause = f"{option_flag(WITHIN, 'PATH')} names several masks, but the samples have no ids."
         raise InputError(cause, "Give one mask, or give the truth as a folder or with ids=.")
     masks = keyed(within, WITHIN, endings, is_truth=False)
     partners = pair_ids(Named("the truth", samples.ids, True), masks.named(), noun="mask").partners

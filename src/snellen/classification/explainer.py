@@ -1,0 +1,161 @@
+"""Classification's resampling, thresholds and plots."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from snellen.classification.outcomes import IS_BINARY, Outcomes
+from snellen.classification.ranking import weighted_steps
+from snellen.classification.task import Classification
+from snellen.core.arrays import Array, Rows
+from snellen.core.errors import InputError
+from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, reliability_plot
+from snellen.core.explain.plot_data import Drawing, Plot, Series, confusion_plot
+from snellen.core.explain.threshold_curves import Decisions
+from snellen.core.summary import Metric
+from snellen.core.tally import Tally
+
+MOST_CURVES = 5
+
+
+class ClassificationExplainer(Explainer[Classification]):
+    """A sample is judged by how sure the model was of a wrong answer."""
+
+    has_class_ids = False
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.tally, self.task.protocol)
+
+    @property
+    def class_metric(self) -> str | None:
+        return "F1" if "F1" in self.result.metrics else super().class_metric
+
+    @property
+    def averages_classes(self) -> bool:
+        # A format 1 run averaged over the classes if a stray label was predicted.
+        return not self._outcomes.is_binary or len(self.result.per_class) > 2
+
+    def part(self, samples: Rows) -> Tally:
+        part = self.tally.select(samples)
+        return replace(part, facts=part.facts | {IS_BINARY: self._outcomes.is_binary})
+
+    def class_digests(self) -> dict[str, int]:
+        outcomes, digests = self._outcomes, self.tally.digests
+        sums = np.zeros(outcomes.size, np.uint64)
+        if outcomes.true is None:
+            sums += digests @ outcomes.rows["true"]
+        else:
+            np.add.at(sums, outcomes.true, digests)
+        return dict(zip(outcomes.titles, sums.tolist(), strict=True))
+
+    def scorer(self) -> Scorer:
+        outcomes, wanted = self._outcomes, list(self.result.metrics)
+        columns = outcomes.ranked_columns(wanted)
+        steps = weighted_steps(columns, self.task.workers) if columns else lambda _: None
+        return lambda weights: outcomes.scores(wanted, weights, steps(weights))
+
+    def support(self) -> Rows:
+        return self._outcomes.margins(None)[0]
+
+    def samples(self) -> SampleScores:
+        outcomes, rows = self._outcomes, self._outcomes.rows
+        if outcomes.true is None:
+            missed, false = (
+                (one & ~other).sum(axis=1)
+                for one, other in ((rows["true"], rows["marked"]), (rows["marked"], rows["true"]))
+            )
+            return SampleScores(
+                Metric("errors", "wrong labels").as_error(),
+                {"FP": false, "FN": missed, "errors": missed + false},
+            )
+        titles = np.array(outcomes.titles, object)
+        columns: dict[str, Array] = {"truth": titles[outcomes.true]}
+        if outcomes.predicted is None:
+            return SampleScores(
+                Metric("rank", "the truth's rank").as_error(1), columns | {"rank": rows["rank"] + 1}
+            )
+        columns["predicted"], is_wrong = titles[outcomes.predicted], ~outcomes.is_right
+        if outcomes.kind == "labels":
+            return SampleScores(
+                Metric("wrong", "being wrong").as_error(0, 1),
+                columns | {"wrong": is_wrong.astype(int)},
+            )
+        if outcomes.kind == "binary":
+            scores, margin = rows["scores"], abs(rows["scores"] - self.task.protocol.threshold)
+        else:
+            scores, margin = (
+                rows["confidence"],
+                rows["confidence"] - min(rows["confidence"].min(), 0),
+            )
+        columns |= {"score": scores, "error": is_wrong * np.maximum(margin, 1e-300)}
+        return SampleScores(Metric("error", "how sure a wrong answer was").as_error(), columns)
+
+    def decisions(self) -> dict[str, Decisions]:
+        if (columns := self._outcomes.columns) is None:
+            raise InputError(
+                "This run has no scores to put a threshold on.",
+                "Give scores, and keep AUROC or AP among the metrics.",
+            )
+        found = columns.map(
+            lambda scores, rows: (Decisions.of(scores[rows], np.delete(scores, rows), len(rows)),),
+            self.task.workers,
+        )
+        return dict(zip(self._outcomes.titles[self._outcomes.is_binary :], found[0], strict=True))
+
+    def plots(self) -> list[Plot]:
+        outcomes, curves, plots = self._outcomes, self.result.curves, []
+        if "class" in curves and len(curves["class"]):
+            areas = np.array(
+                [row.get("AP", row.get("AUROC")) for row in self.result.per_class.values()], float
+            )
+            shown = [
+                at for at in np.argsort(areas, kind="stable")[:MOST_CURVES] if at in curves["class"]
+            ]
+            rows = {outcomes.titles[at]: curves["class"] == at for at in shown}
+            which = ": the weakest classes" * (outcomes.size > MOST_CURVES)
+            precision = [
+                Series(name, curves["recall"][each], curves["precision"][each])
+                for name, each in rows.items()
+            ]
+            roc = [
+                Series(
+                    name,
+                    *(np.r_[0, curves[key][each], 1] for key in ("false_positive_rate", "recall")),
+                )
+                for name, each in rows.items()
+            ]
+            plots += [
+                Plot("lines", f"Precision against recall{which}", "recall", "precision", precision),
+                Plot(
+                    "lines", f"ROC{which}", "false positive rate", "recall", roc, has_diagonal=True
+                ),
+            ]
+        if outcomes.true is not None and outcomes.predicted is not None:
+            plots.append(
+                confusion_plot(
+                    outcomes.titles, outcomes.true, outcomes.predicted, np.ones(outcomes.count)
+                )
+            )
+        if "calibration" in self.result.sheets:
+            plots.append(
+                reliability_plot(
+                    self.result.sheets["calibration"],
+                    "share of positives" if outcomes.is_binary else "accuracy",
+                )
+            )
+        return plots
+
+    def drawing(self, sample: int) -> Drawing:
+        outcomes = self._outcomes
+        if outcomes.true is not None:
+            return Drawing()  # its row says it all
+        true, marked = (outcomes.rows[key][sample] for key in ("true", "marked"))
+        sides = {"truth": (true, marked), "predicted": (marked, true)}
+        return Drawing(
+            lines=[
+                (title, [(f"{outcomes.titles[at]} ", not other[at]) for at in np.flatnonzero(own)])
+                for title, (own, other) in sides.items()
+            ]
+        )

@@ -1,0 +1,1 @@
+"""What a task says beyond its numbers: plots, drawings, thresholds and calibration."""

@@ -1,0 +1,178 @@
+"""What a task says about a result beyond its numbers. Plain scoring never loads this."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats, Rows
+from snellen.core.errors import InputError
+from snellen.core.explain.plot_data import Drawing, Plot, Series
+from snellen.core.explain.threshold_curves import Decisions
+from snellen.core.ids import Id
+from snellen.core.paths.outputs import stamp_of
+from snellen.core.result import Result
+from snellen.core.summary import Metric, Scores, Sheet
+from snellen.core.tally import SOURCES, Tally
+from snellen.core.task import Task
+
+T = TypeVar("T", bound=Task[Any, Any, Any])
+Scorer = Callable[[Rows], Scores]  # of how many times each sample counts
+
+
+class SampleScores(NamedTuple):
+    """Columns with a row for each sample. ``key`` names the one that says how good it is."""
+
+    key: Metric
+    columns: dict[str, Array]
+
+
+class Explainer(Generic[T]):
+    """The defaults suit any task, slowly. A task's subclass makes them quick, and adds its own."""
+
+    why_no_intervals: ClassVar[str] = ""
+    pairs_samples: ClassVar[bool] = True  # whether two runs on one truth have the same samples
+    has_class_ids: ClassVar[bool] = True  # otherwise classes are known by name, in any order
+
+    def __init__(self, task: T, result: Result) -> None:
+        self.task, self.result, self.tally = task, result, result.tally
+
+    @property
+    def class_metric(self) -> str | None:
+        """The metric that classes are judged by."""
+        row = next(iter(self.result.per_class.values()), {})
+        return next((name for name in self.result.metrics if name in row), None)
+
+    @property
+    def averages_classes(self) -> bool:
+        """Whether the metrics that classes have are their mean, and not one class's."""
+        return True
+
+    def class_digests(self) -> Mapping[str, int]:
+        """Of each class's truth, by title. They show when two runs name an index differently."""
+        return {}
+
+    def scorer(self) -> Scorer:
+        """A function that many threads may call. Its classes are those of ``result.per_class``."""
+
+        def score(weights: Rows) -> Scores:
+            drawn = self.tally.select(np.arange(len(self.tally)).repeat(weights))
+            summary = self.task.summarise(drawn)
+            rows = [summary.per_class.get(title, {}) for title in self.result.per_class]
+            return Scores(
+                {
+                    name: np.nan if value is None else value
+                    for name, value in summary.metrics.items()
+                },
+                {
+                    name: np.array([row.get(name) for row in rows], float)
+                    for name in summary.metrics
+                },
+            )
+
+        return score
+
+    def support(self) -> Rows:
+        """How many samples have each class in their truth."""
+        return np.full(len(self.result.per_class), len(self.tally))
+
+    def samples(self) -> SampleScores:
+        """By default, the first metric of each sample alone."""
+        key = next(iter(self.result.descriptions.values()))
+        alone = (self.tally.select(np.array([at])) for at in range(len(self.tally)))
+        values = [self.task.summarise(each).metrics[key.name] for each in alone]
+        return SampleScores(key, {key.name: np.array(values, float)})
+
+    def aliases(self) -> Iterable[tuple[Id, int]]:
+        """The names that tables and photographs may know each sample by, with its position."""
+        return zip(self.tally.ids, range(len(self.tally)), strict=True)
+
+    def part(self, samples: Rows) -> Tally | None:
+        """The tally of a slice; None if it cannot be scored."""
+        return self.tally.select(samples)
+
+    def sheets(self) -> dict[str, Sheet]:
+        """Tables that take further work."""
+        return {}
+
+    def plots(self) -> list[Plot]:
+        """The task's own charts."""
+        return []
+
+    def decisions(self) -> Mapping[str, Decisions]:
+        """Each class's scores, for choosing a threshold."""
+        cause = f"{self.task.name} has no scores to put a threshold on."
+        raise InputError(cause, "Thresholds are for classification and detection.")
+
+    def drawing(self, sample: int) -> Drawing:
+        """One sample's truth and prediction. An InputError says why they cannot be drawn."""
+        return Drawing()
+
+    def knows_size(self, sample: int) -> bool:
+        """Whether a drawing's size is its image's, and not just what holds its outlines."""
+        return True
+
+    def source(self, sample: int, side: str) -> str:
+        """The path of a sample's ``truth`` or ``prediction``, if that is as it was when scored."""
+        table = self.tally.tables[SOURCES]
+        if not (path := str(table[side][sample])):
+            raise InputError("Arrays are not kept.")
+        if not os.path.isfile(path) or stamp_of(path) != table[f"{side} stamp"][sample]:
+            raise InputError("Their files have gone or changed since they were scored.")
+        return path
+
+    def rows_of(self, table: str, sample: int) -> Rows:
+        """One sample's rows in a table."""
+        return np.flatnonzero(self.tally.tables[table]["sample"] == sample)
+
+
+class MeanExplainer(Explainer[T]):
+    """For metrics that are means of the columns of the table ``images``."""
+
+    def scorer(self) -> Scorer:
+        columns = self.samples().columns
+
+        def score(weights: Rows) -> Scores:
+            drawn = np.flatnonzero(weights)  # an infinite value that is left out must not count
+            shares = weights[drawn] / weights.sum()
+            return Scores(
+                {name: float((each[drawn] * shares).sum()) for name, each in columns.items()}, {}
+            )
+
+        return score
+
+    def samples(self) -> SampleScores:
+        images = self.tally.tables["images"]
+        columns = {name: images[name] for name in self.result.metrics if name in images}
+        return (
+            SampleScores(self.result.descriptions[next(iter(columns))], columns)
+            if columns
+            else super().samples()
+        )
+
+
+def summed_scorer(
+    terms: Floats, scores_of: Callable[[Floats], Mapping[str, Any]], wanted: Iterable[str]
+) -> Scorer:
+    """For metrics that follow from the sums of some terms, given as terms x samples."""
+
+    def score(weights: Rows) -> Scores:
+        values = scores_of(np.einsum("ij,j->i", terms, weights.astype(float)))
+        return Scores({name: float(values[name]) for name in wanted}, {})
+
+    return score
+
+
+def samples_with(classes: Array, samples: Array, size: int) -> Rows:
+    """How many distinct samples each class has rows in."""
+    return np.bincount(
+        np.unique(samples.astype(np.int64) * size + classes) % max(size, 1), minlength=size
+    )
+
+
+def reliability_plot(calibration: Sheet, outcome: str) -> Plot:
+    """From ``Calibration.sheet``."""
+    rows = [row for row in calibration.rows if row["count"]]
+    series = Series("", *([row[key] for row in rows] for key in ("confidence", "right")))
+    return Plot("lines", "Reliability", "score", outcome, [series], has_diagonal=True)

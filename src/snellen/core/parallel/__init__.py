@@ -1,0 +1,1 @@
+"""Threads, executors, Dask, torch.distributed, and what the CPU offers."""

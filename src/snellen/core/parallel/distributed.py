@@ -1,0 +1,77 @@
+"""Join what several evaluators hold, within one process or across torch.distributed's ranks."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from snellen.core.errors import InputError
+from snellen.core.ids import Id
+from snellen.core.signature import setting_text
+from snellen.core.tallies.repeats import without_repeats
+from snellen.core.tally import Tally
+
+
+class Share(NamedTuple):
+    """One evaluator's samples."""
+
+    settings: dict[str, Any]
+    tally: Tally | None  # None if it has no samples
+    arrivals: list[int]  # each sample's place in its stream, if it has an id
+    has_ids: bool
+
+
+def require_alike(shares: list[Share]) -> None:
+    """Refuse shares that were measured under different settings."""
+    for share in shares:
+        for name, value in shares[0].settings.items():
+            if share.settings.get(name) != value:
+                values = (setting_text(one) for one in (value, share.settings.get(name)))
+                cause = f"The evaluators differ in {name}: {' against '.join(values)}."
+                raise InputError(cause, "Create them all with the same options.")
+
+
+def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
+    """One tally with each sample once, and each sample's place in its stream."""
+    tallies = [share.tally for share in shares if share.tally is not None]
+    arrivals = [place for share in shares for place in share.arrivals]
+    tally = Tally.join(tallies)
+    if not all(share.has_ids for share in shares):
+        return replace(tally, ids=range(len(tally)), has_ids=False), {}
+    places: dict[Id, int] = {}
+    for key, place in zip(tally.ids, arrivals, strict=True):
+        places[key] = min(place, places.get(key, place))
+    return without_repeats(tally, noun, arrivals), places
+
+
+def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
+    """Every rank's share. A fault on any rank is raised on all, so that none is left waiting."""
+    distributed: Any = sys.modules.get("torch.distributed")
+    running = distributed and distributed.is_available() and distributed.is_initialized()
+    if not running or distributed.get_world_size(group) == 1:
+        return [share()]
+    if distributed.get_rank(group) < 0:
+        raise InputError(
+            "This rank is not in the group.", "Call compute(group=...) only on those that are."
+        )
+    own: Share | str
+    failure = None
+    try:
+        own = share()
+    except Exception as error:
+        own, failure = f"{type(error).__name__}: {error}", error
+    shares: list[Any] = [None] * distributed.get_world_size(group)
+    distributed.all_gather_object(shares, own, group=group)
+    for rank, one in enumerate(shares):
+        if isinstance(one, str):
+            raise InputError(
+                f"Rank {rank} could not measure its {noun}s.", *one.split("\n")
+            ) from failure
+    require_alike(shares)
+    if not all(one.has_ids for one in shares):
+        raise InputError(
+            f"With several ranks, each {noun} needs an id: a sampler's padding repeats {noun}s.",
+            "Pass ids= to update(), such as each sample's index in the data set.",
+            "To score one rank's samples alone, call compute(gather=False).",
+        )
+    return shares

@@ -1,0 +1,1 @@
+"""Which files a run reads, and writing outputs without losing any."""

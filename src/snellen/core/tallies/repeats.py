@@ -1,0 +1,64 @@
+"""Samples that arrive more than once count once, or are refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.ids import Id
+from snellen.core.tally import POSITIONS, SOURCES, Tally, truths_differ
+
+
+def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = None) -> Tally:
+    """Keep one copy of each sample. Copies must have the same truth.
+
+    Given each copy's place in its own stream, the earliest is kept, whatever was predicted for the
+    others: samplers pad their streams at the end. Otherwise the predictions must agree too.
+    """
+    if isinstance(tally.ids, range) or len(set(tally.ids)) == len(tally):
+        return tally
+    first: dict[Id, int] = {}
+    order = range(len(tally)) if arrivals is None else np.argsort(arrivals, kind="stable").tolist()
+    originals = np.empty(len(tally), np.int64)
+    for sample in order:
+        originals[sample] = first.setdefault(tally.ids[sample], sample)
+    differing = np.flatnonzero(
+        truths_differ(tally, np.arange(len(tally), dtype=np.int64), tally, originals)
+    )
+    if len(differing):
+        raise InputError(
+            f"{noun.capitalize()} {quote_for_message(tally.ids[differing[0]])} came twice,"
+            " with different truth.",
+            f"Give each {noun} an id of its own in the whole data set, not only in its batch.",
+        )
+    is_original = originals == np.arange(len(tally))
+    if arrivals is None:
+        _require_equal(tally, noun, np.flatnonzero(~is_original), originals)
+    return tally.select(np.flatnonzero(is_original))
+
+
+def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
+    has_positions = tally.position_digests() != 0
+    for name, table in tally.tables.items():
+        if name.startswith(SOURCES) or name == POSITIONS:
+            continue
+        rows, offsets = tally.by_sample[name]
+        columns = [column for key, column in table.items() if key != "sample"]
+        for copy in copies:
+            one, other = (rows[offsets[i] : offsets[i + 1]] for i in (copy, originals[copy]))
+            spans_formats = has_positions[copy] != has_positions[originals[copy]]
+            if spans_formats and not (len(one) and len(other)):  # format 1 lacks some tables
+                continue
+            if not all(_are_equal(column[one], column[other]) for column in columns):
+                raise InputError(
+                    f"{noun.capitalize()} {quote_for_message(tally.ids[copy])} came twice,"
+                    " with different predictions.",
+                    f"Call reset() between epochs, and give each {noun}'s predictions all at once.",
+                )
+
+
+def _are_equal(one: np.ndarray, other: np.ndarray) -> bool:
+    """Single precision comes from networks, whose last digits depend on the batch."""
+    if one.dtype == np.float32 and one.shape == other.shape:
+        return bool(np.allclose(one, other, rtol=1e-4, atol=1e-4 * abs(one).max(initial=0)))
+    return np.array_equal(one, other, one.dtype.kind == "f")

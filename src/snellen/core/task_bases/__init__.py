@@ -1,0 +1,1 @@
+"""Base classes for tasks that measure their input as they read it."""

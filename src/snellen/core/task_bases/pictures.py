@@ -1,0 +1,163 @@
+"""Tasks whose samples are pictures, each a file or an array of its own."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from snellen.core.arrays import joined
+from snellen.core.errors import InputError
+from snellen.core.ids import Id
+from snellen.core.parallel.threads import Workers
+from snellen.core.paths.outputs import stamp_of
+from snellen.core.signature import Digests, sample_digests
+from snellen.core.tally import POSITIONS, SOURCES, Table, Tally, one_each
+from snellen.core.task import P, R
+from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+
+T = TypeVar("T")
+WORTH_THREADS = 1 << 19  # bytes
+
+
+class Sample(NamedTuple):
+    """What measuring found in one sample."""
+
+    tables: dict[str, Table]
+    truth: Table  # how much of each label there is, for the fingerprint
+    positions: Table  # and where it lies
+    note: str = ""
+
+
+class Samples(NamedTuple):
+    """Each sample's truth and prediction, as a path or as it was given."""
+
+    ids: Sequence[Id]
+    has_ids: bool
+    truth: Any  # a list, or an array whose first axis counts the samples
+    predictions: Any
+    notes: tuple[str, ...] = ()
+    context: Any = None  # whatever else the task needs to read them
+    inferred: tuple[str, ...] = ()  # how they were paired, and what was skipped
+    further: Mapping[str, Any] = {}  # each sample's other inputs, such as a mask, by option
+
+    def part(self, rows: slice) -> "Samples":
+        """A run of the samples."""
+        return self._replace(
+            ids=list(self.ids[rows]),
+            truth=self.truth[rows],
+            predictions=self.predictions[rows],
+            further={name: items[rows] for name, items in self.further.items()},
+        )
+
+    def taken(self, positions: list[int]) -> "Samples":
+        """The samples at these positions."""
+
+        def take(items: Any) -> Any:
+            if hasattr(items, "ndim"):
+                return items[positions]
+            return [items[position] for position in positions]
+
+        return self._replace(
+            ids=take(self.ids),
+            truth=take(self.truth),
+            predictions=take(self.predictions),
+            further={name: take(items) for name, items in self.further.items()},
+        )
+
+    def measured(self, digests: Digests, tables: dict[str, Table], **others: Any) -> Measured:
+        """The batch that has these tables. ``others`` are further fields of its tally."""
+        sources = sources_of(truth=self.truth, prediction=self.predictions, **self.further)
+        tables = tables | {SOURCES: sources}
+        others["notes"] = self.notes + others.get("notes", ())
+        others["inferred"] = self.inferred + others.get("inferred", ())
+        return Measured(
+            self.ids, self.has_ids, Tally(self.ids, digests, tables, has_ids=self.has_ids, **others)
+        )
+
+
+class PixelTask(EagerTask[P, R]):
+    """Samples are files or arrays of their own, so any part of them can be measured anywhere."""
+
+    @abstractmethod
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+        """List the samples, without reading any."""
+
+    @abstractmethod
+    def measure_samples(self, samples: Samples) -> Measured:
+        """Read and measure them, holding only a few at a time."""
+
+    def each_of(self, samples: Samples, work: Callable[[int], T], label: str) -> list[T]:
+        """``work`` on each position. Starting a thread costs more than a few small arrays."""
+        count = len(samples.ids)
+        is_small = count * getattr(samples.predictions[0], "nbytes", WORTH_THREADS) < WORTH_THREADS
+        return (Workers(1) if is_small else self.workers).map(work, range(count), label)
+
+    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+        if not (samples := self.pair(truth, predictions, ids)).ids:
+            return NOTHING
+        return self.measure_samples(samples)
+
+    def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
+        if not (samples := self.pair(truth, predictions, None)).ids:
+            raise InputError("There is nothing to score.")
+        return [samples] if most == 1 else list(map(samples.part, shares(len(samples.ids), most)))
+
+    def tally_of(self, part: Any) -> Tally:
+        return self.measure_samples(part).tally
+
+
+def shares(count: int, most: int) -> list[slice]:
+    """Up to ``most`` runs of samples, none too short to be worth sending."""
+    size = max(-(-count // most), 4)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> Measured:
+    """Samples measured one by one."""
+    tables = stacked_tables([part.tables for part in parts])
+    tables[POSITIONS] = one_each({"digest": _digests([part.positions for part in parts])})
+    others["notes"] = first_of(part.note for part in parts)
+    return samples.measured(_digests([part.truth for part in parts]), tables, **others)
+
+
+def _digests(tables: Sequence[Table]) -> Digests:
+    """One for each sample's table."""
+    columns = stacked_tables([{"": table} for table in tables])[""]
+    owners = columns.pop("sample")
+    return sample_digests(columns.values(), owners, len(tables))
+
+
+def first_of(notes: Iterable[str]) -> tuple[str, ...]:
+    """Of the samples' own notes, the first stands for all."""
+    own = list(filter(None, notes))
+    count = f" In all, {len(own):,} samples have such faults." * (len(own) > 1)
+    return tuple(note + count for note in own[:1])
+
+
+def sources_of(**sides: Any) -> Table:
+    """The table of each sample's paths, which are empty for arrays, and their files' stamps."""
+    table = {}
+    for side, items in sides.items():
+        paths = list(map(_path_of, items)) if isinstance(items, list) else [""] * len(items)
+        table[side] = np.array(paths, object)
+        table[f"{side} stamp"] = np.array(
+            [stamp_of(path) if path else 0 for path in paths], np.int64
+        )
+    return one_each(table)
+
+
+def _path_of(item: Any) -> str:
+    path = getattr(item, "path", item)
+    return os.path.abspath(path) if isinstance(path, str) else ""
+
+
+def stacked_tables(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:
+    """Each sample's own tables, as those of a tally."""
+    tables: dict[str, Table] = {}
+    for name, first in parts[0].items():
+        lengths = [len(next(iter(part[name].values()))) for part in parts]
+        tables[name] = {key: joined([part[name][key] for part in parts]) for key in first}
+        tables[name]["sample"] = np.arange(len(parts), dtype=np.int32).repeat(lengths)
+    return tables

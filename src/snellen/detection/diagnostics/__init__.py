@@ -1,0 +1,1 @@
+"""Checks of a whole data set, and explanations of a result."""

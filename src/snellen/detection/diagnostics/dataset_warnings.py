@@ -1,0 +1,72 @@
+"""Note what is legal but, over a whole data set, is unlikely to be meant."""
+
+import numpy as np
+
+from snellen.core.errors import counted, quote_for_message
+from snellen.core.kernels.grouping_kernel import counts_of
+from snellen.core.tally import Tally
+from snellen.detection.diagnostics.box_format_checks import FEWEST_BOXES
+from snellen.detection.inputs.classes import two_spellings
+from snellen.detection.protocols import DetectionProtocol
+from snellen.geometry.boxes import box_areas
+
+
+def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
+    """One note for each oddity; some may be empty."""
+    if not len(tally.tables["objects"]["sample"]):
+        return []
+    empty_masks = _tiny_masks(tally) if protocol.shape == "mask" else ""
+    return [
+        empty_masks or (_areas(tally) if protocol.size_bands or protocol.keypoint_sigmas else ""),
+        _coverage(tally),
+        "" if protocol.class_agnostic else _labels(tally) or _spellings(tally),
+    ]
+
+
+def _tiny_masks(tally: Tally) -> str:
+    for side in ("objects", "predictions"):
+        spans = tally.tables[side]["box"][:, 2]
+        if len(spans) > 2 and spans.max() <= 1:
+            return f"The masks of all the {side} are empty or one pixel wide."
+    return ""
+
+
+def _areas(tally: Tally) -> str:
+    objects = tally.tables["objects"]
+    areas, most = objects["area"], box_areas(objects["box"])
+    odd = np.count_nonzero((areas > 2 * most + 16) | ((areas < 1) & (most > 100)))
+    if 2 * odd <= len(areas) or not tally.tables["images"]["in_pixels"].all():
+        return ""
+    return (
+        f'The "area" of {odd:,} of {counted(len(areas), "true object")} does not fit its shape.'
+        " Size bands use it as given; leave it out to have it computed."
+    )
+
+
+def _coverage(tally: Tally) -> str:
+    images = tally.tables["images"]
+    has_objects = counts_of(tally.tables["objects"]["sample"], len(tally))[images["sample"]] > 0
+    bare = np.count_nonzero(has_objects & (images["predictions"] == 0))
+    total = np.count_nonzero(has_objects)
+    if not 2 * bare > total >= FEWEST_BOXES:
+        return ""
+    return (
+        f"{bare:,} of the {total:,} images with objects have no predictions, so those objects"
+        " count as missed. To score part of a set, use --only-images (only_images in Python)."
+    )
+
+
+def _labels(tally: Tally) -> str:
+    sides = tally.tables["objects"], tally.tables["predictions"]
+    true, predicted = (counts_of(side["class"], len(tally.classes)) > 0 for side in sides)
+    if (true & predicted).any() or not predicted.any():
+        return ""
+    return "No predicted class has a true object. Do both sides number their classes alike?"
+
+
+def _spellings(tally: Tally) -> str:
+    names = two_spellings(tally.classes.values())
+    if names is None:
+        return ""
+    both = " and ".join(map(quote_for_message, names))
+    return f"{both} are scored as two classes. If they are one, spell them alike."

@@ -1,0 +1,67 @@
+"""What LVIS and CrowdPose say about each image and class, beyond their objects."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from snellen.core.errors import InputError, NotApplicable, quote_for_message
+from snellen.core.ids import Id, as_id
+from snellen.detection.protocols import DetectionProtocol
+from snellen.formats.objects.listing import Catalog
+
+FREQUENCIES = {"r": "rare", "c": "common", "f": "frequent"}
+
+
+class Coverage(NamedTuple):
+    """How an image of a federated data set was labelled, by class id."""
+
+    absent: tuple[Id, ...]  # checked, and not there
+    partial: tuple[Id, ...]  # there, but not every object is marked
+
+
+def with_details(catalog: Catalog, protocol: DetectionProtocol) -> Catalog:
+    """Add each image's ``Coverage`` or crowd index, if the protocol needs it."""
+    if not (protocol.federated or protocol.crowding):
+        return catalog
+    column = partial(_of_images, catalog, catalog.entries(), protocol)  # loading parses JSON
+    if protocol.federated:
+        keys = "neg_category_ids", "not_exhaustive_category_ids"
+        lists = (column(key, _class_ids) for key in keys)
+        return replace(catalog, details=list(map(Coverage, *lists)))
+    return replace(catalog, details=column("crowdIndex", _index))
+
+
+def _of_images(
+    catalog: Catalog,
+    entries: list[dict[str, Any]],
+    protocol: DetectionProtocol,
+    key: str,
+    convert: Any,
+) -> list[Any]:
+    if catalog.image_ids and not any(key in entry for entry in entries):
+        cause = f'{protocol.name} needs "{key}" for each image, which {catalog.source} lacks.'
+        raise NotApplicable(cause, "Use the protocol coco for this truth.")
+    values = []
+    for image, entry in zip(catalog.image_ids, entries, strict=True):
+        try:
+            values.append(convert(entry.get(key)))
+        except (TypeError, ValueError):
+            cause = (
+                f'{catalog.source}, image {quote_for_message(image)}: "{key}" is'
+                f" {quote_for_message(entry.get(key))}."
+            )
+            raise InputError(cause, f"{protocol.name} needs it for every image.") from None
+    return values
+
+
+def _class_ids(values: Any) -> tuple[Id, ...]:
+    ids: Any = {key if type(key) is int else as_id(key) for key in values}
+    if None in ids or isinstance(values, str):
+        raise ValueError
+    return tuple(sorted(ids, key=str))
+
+
+def _index(value: Any) -> float:
+    if not float(value) >= 0:
+        raise ValueError
+    return float(value)

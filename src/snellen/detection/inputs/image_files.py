@@ -1,0 +1,81 @@
+"""What ``--images`` adds to a truth: sizes, and the images that have no labels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from snellen.core.arrays import Floats
+from snellen.core.errors import InputError, counted, listed
+from snellen.core.options import option_flag
+from snellen.formats.folders import IMAGE_ENDINGS, list_folder
+from snellen.formats.images.sizes import sizes_of
+from snellen.formats.objects.listing import Catalog
+from snellen.formats.pairing.image_names import ImageNames, stem_of
+
+
+@dataclass(eq=False, repr=False)
+class SizeCheck:
+    """Compares the sizes that a truth states with its files', the first time that it is called."""
+
+    source: str
+    files: list[str]
+    stated: Floats
+
+    def __call__(self) -> None:
+        if not self.files:
+            return
+        actual = sizes_of(self.files)
+        differing = np.flatnonzero((actual != self.stated).any(axis=1))
+        if len(differing):
+            first = differing[0]
+            raise InputError(
+                f"{self.files[first]} is {actual[first, 0]:g} x {actual[first, 1]:g}, but"
+                f" {self.source} says {self.stated[first, 0]:g} x {self.stated[first, 1]:g}.",
+                f"This holds for {len(differing):,} of {counted(len(self.files), 'image')}, and"
+                " fractions of an image depend on its size.",
+                "If the true boxes are in the files' pixels, use"
+                f" {option_flag('sizes_from', 'images')}.",
+                "If the files were resized after labelling, use"
+                f" {option_flag('sizes_from', 'truth')}.",
+            )
+        self.files = []
+
+
+def with_images(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalog:
+    """Sizes that the truth lacks come from the files' headers."""
+    images = list_folder(folder, IMAGE_ENDINGS)
+    keys, files = list(images.paths), list(images.paths.values())
+    names = catalog.image_names.paths
+    index = ImageNames(folder, keys, written=False)
+    positions = np.array(index.pair(catalog.source, names, not catalog.is_folder), np.int64)
+
+    is_read = np.isnan(catalog.sizes[:, 0]) | (sizes_from == "images")
+    if absent := [names[row] for row in np.flatnonzero(is_read & (positions < 0)).tolist()]:
+        cause = f"{folder} has no image for {listed(absent, 4)}."
+        raise InputError(cause, "--images takes the folder that holds the images themselves.")
+    sizes = catalog.sizes.copy()
+    sizes[is_read] = sizes_of([files[position] for position in positions[is_read]])
+    catalog = replace(catalog, sizes=sizes)
+    if sizes_from is None:
+        stated = ~is_read & (positions >= 0)
+        stated_files = [files[position] for position in positions[stated]]
+        catalog.check_sizes = SizeCheck(catalog.source, stated_files, sizes[stated])
+    if not catalog.omits_empty_images:
+        return catalog
+
+    unlabelled = sorted(set(range(len(keys))).difference(positions.tolist()))
+    ids = catalog.image_ids + [keys[position] for position in unlabelled]
+    is_flat = all(stem_of(key) == key for key in catalog.image_ids)
+    if is_flat and len(set(map(stem_of, ids))) == len(ids):
+        ids = list(map(stem_of, ids))
+    inferred = catalog.inferred
+    if unlabelled:
+        count = counted(len(unlabelled), "image")
+        inferred += (f"No labels for {count} in {folder}: scored as having no objects.",)
+    return replace(
+        catalog,
+        image_ids=ids,
+        sizes=np.concatenate([sizes, sizes_of([files[position] for position in unlabelled])]),
+        omits_empty_images=False,
+        inferred=inferred,
+    )

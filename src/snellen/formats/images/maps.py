@@ -1,0 +1,198 @@
+"""Read pictures from images, arrays and volumes."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats, as_array, is_tensor
+from snellen.core.errors import InputError
+from snellen.core.options import option_flag
+from snellen.formats.folders import IMAGE_ENDINGS, ending_of
+from snellen.formats.images.decoded import Decoded
+from snellen.formats.images.decoding import decode_image, decode_pillow
+from snellen.formats.images.orientation import SIDEWAYS, as_displayed
+from snellen.formats.images.pixel_values import Decoder, labels_of, stored_values
+from snellen.formats.npy import read_npy
+from snellen.formats.source import unreadable
+
+MAP_ENDINGS = IMAGE_ENDINGS | {".npy"}
+VOLUME_ENDINGS = frozenset({".mha", ".mhd", ".nii", ".nii.gz", ".nrrd", ".nhdr"})
+DATA_FILE_ENDINGS = frozenset({".raw", ".zraw"})  # of the files that .mhd and .nhdr headers name
+DAMAGE = (OSError, ValueError, EOFError, SyntaxError, OverflowError, struct.error, zlib.error)
+
+
+class Picture(NamedTuple):
+    """Values, with what messages call them and what their file says of them."""
+
+    name: str
+    values: Any  # an array, or a tensor that is not on the CPU
+    spacing: tuple[float, ...] | None = None
+    # 4 x 3, if the header places the volume: three axes' unit vectors, then the origin (NaN if not
+    # given), as right, anterior, superior. The third axis of a 2D image is its normal.
+    directions: Floats | None = None
+    palette: Array | None = None  # colours x 3 bytes; the values are then indexes
+    lossy: str = ""  # such as "a JPEG"
+    is_colour: bool = False  # the values are height x width x 3, from an image that is not grey
+    is_rescaled: bool = False  # a NIfTI header's slope made floats of stored integers
+    orientation: int = 1  # EXIF's, not yet applied: see ``turned_alike``
+    has_alpha: bool | None = None  # whether a photograph's last band is alpha; None for arrays
+    is_rgb: bool = False  # the file has three channels, even if they are equal
+
+
+def stored_picture(source: Any, name: str) -> Picture:
+    """The stored values of a path, an array, a tensor or a Pillow image, whatever they mean."""
+    found = read_source(source, name)
+    if isinstance(found, Picture):
+        return found
+    name = source if isinstance(source, str) else name
+    values, is_colour = stored_values(found, name)
+    return Picture(
+        name,
+        values,
+        palette=found.palette,
+        lossy=found.lossy,
+        is_colour=is_colour,
+        is_rgb=found.values.shape[2:] in ((3,), (4,)) and (is_colour or values.ndim == 2),
+        orientation=found.orientation,
+    )
+
+
+def picture_of(source: Any, name: str, decode: Decoder = labels_of) -> Picture:
+    """Read a path, or take an array. ``decode`` says what an image's pixels stand for."""
+    found = read_source(source, name)
+    if isinstance(found, Picture):
+        return found
+    name = source if isinstance(source, str) else name
+    return Picture(
+        name,
+        decode(found, name),
+        palette=found.palette if decode is labels_of else None,
+        lossy=found.lossy,
+        orientation=found.orientation,
+    )
+
+
+def read_source(source: Any, name: str) -> Picture | Decoded:
+    """An image is decoded. Arrays and volumes need no interpreting, and are pictures at once."""
+    if hasattr(source, "getbands"):
+        with faults_named(name):
+            return decode_pillow(source)
+    if not isinstance(source, str):
+        on_device = is_tensor(source) and source.device.type != "cpu"
+        return Picture(name, source.detach() if on_device else as_array(source, name))
+    ending = ending_of(source)
+    with faults_named(source):
+        if ending in VOLUME_ENDINGS:
+            from snellen.formats.images.volumes import read_volume
+
+            values, spacing, directions, is_rescaled = read_volume(source)
+            return Picture(source, values, spacing, directions, is_rescaled=is_rescaled)
+        if ending == ".npy":
+            return Picture(source, read_npy(source))
+        with open(source, "rb") as file:
+            return decode_image(file.read(), source)
+
+
+@contextmanager
+def faults_named(name: str) -> Iterator[None]:
+    """Turn the errors of the system and of decoders into messages that name the file."""
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise unreadable(name, error) from None
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(f"{name} cannot be read: {error}", "Is it damaged or cut off?") from None
+
+
+def turned_alike(
+    truth: Picture, predicted: Picture, orientation: str | None
+) -> tuple[Picture, Picture]:
+    """Settle EXIF orientations, given the user's ``orientation_option``.
+
+    Equal tags change nothing. Where they differ, one side may have been turned by the program
+    that wrote it, so the sizes must show whether it was, or the user must say.
+    """
+    if orientation is None and truth.orientation != predicted.orientation:
+        orientation = _only_fitting_orientation(truth, predicted)
+    if orientation == "displayed":
+        truth, predicted = _displayed(truth), _displayed(predicted)
+    if truth.orientation == predicted.orientation:
+        return truth, predicted
+    return truth._replace(orientation=1), predicted._replace(orientation=1)
+
+
+def _displayed(picture: Picture) -> Picture:
+    if picture.orientation == 1:
+        return picture
+    values = np.ascontiguousarray(as_displayed(picture.values, picture.orientation))
+    return picture._replace(values=values, orientation=1)
+
+
+def _only_fitting_orientation(truth: Picture, predicted: Picture) -> str:
+    true_size, predicted_size = truth.values.shape[:2], predicted.values.shape[:2]
+    swaps_sides = (truth.orientation in SIDEWAYS) != (predicted.orientation in SIDEWAYS)
+    fits_displayed = true_size == (predicted_size[::-1] if swaps_sides else predicted_size)
+    if not fits_displayed:
+        return "stored"
+    if true_size != predicted_size:
+        return "displayed"
+    raise InputError(
+        _orientations_differ(truth, predicted),
+        "If the images were read with OpenCV, which turns them, give"
+        f" {option_flag('orientation', 'displayed')}.",
+        f"If with Pillow or MATLAB, which do not, give {option_flag('orientation', 'stored')}.",
+    )
+
+
+def _orientations_differ(truth: Picture, predicted: Picture) -> str:
+    tagged, other = (predicted, truth) if truth.orientation == 1 else (truth, predicted)
+    return (
+        f"{tagged.name} has the EXIF orientation {tagged.orientation}, so it is displayed turned"
+        f" or mirrored, but {other.name} does not."
+    )
+
+
+def whole_labels(picture: Picture) -> Any:
+    """The values as integers, which they must equal."""
+    values = picture.values
+    if not has_floats(values):
+        return values
+    if not is_whole(values):
+        cause = f"{picture.name} has values that are not integers."
+        raise InputError(
+            cause, "Give labels: threshold scores, and resize only by nearest neighbour."
+        )
+    return values.long() if is_tensor(values) else values.astype(np.int64)
+
+
+def has_floats(values: Any) -> bool:
+    """For an array or a tensor."""
+    return bool(values.is_floating_point() if is_tensor(values) else values.dtype.kind == "f")
+
+
+def is_whole(values: Any) -> bool:
+    """Whether floats are all finite whole numbers."""
+    return bool((values == values.round()).all()) and float(abs(values).max()) < 2**53
+
+
+def require_alike(truth: Picture, predicted: Picture, axes: tuple[int, ...]) -> None:
+    """Maps must have one size, and one of the given numbers of axes."""
+    if truth.orientation != predicted.orientation:
+        raise InputError(
+            _orientations_differ(truth, predicted),
+            "Save both without an orientation, turned the same way.",
+        )
+    shapes = [" x ".join(map(str, side.values.shape)) for side in (truth, predicted)]
+    if shapes[0] != shapes[1]:
+        cause = f"{predicted.name} has the size {shapes[1]}, but {truth.name} has {shapes[0]}."
+        raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
+    if truth.values.ndim not in axes or 0 in truth.values.shape:
+        wanted = " or ".join(map(str, axes))
+        cause = f"{truth.name} has the shape [{shapes[0]}], not {wanted} axes of pixels."
+        raise InputError(cause, "Give a label for each pixel. For volumes, use the task overlap.")

@@ -1,0 +1,1 @@
+"""Readers of boxes, masks, poses and text regions."""

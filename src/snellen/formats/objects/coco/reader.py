@@ -1,0 +1,313 @@
+"""COCO truth and results, from a path or from Python objects, as listings."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Flags, Floats
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.ids import as_id
+from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.coco.catalog import catalog_of
+from snellen.formats.objects.coco.document import Document
+from snellen.formats.objects.coco.records import (
+    FIELDS,
+    HAS_FILE_NAME,
+    ID_FIELDS,
+    MISSPELT,
+    NAMED,
+    Records,
+    field_bits,
+)
+from snellen.formats.objects.field_names import respellings, respelt
+from snellen.formats.objects.listing import Catalog, Keys, Listing, Shape, extent_of
+from snellen.formats.source import Source, is_path
+from snellen.geometry.outlines import Outlines
+
+TRUE_FIELDS = {
+    "box": ("bbox", "area", "iscrowd"),
+    "mask": ("segmentation", "area", "iscrowd"),
+    "keypoints": ("keypoints", "bbox", "area", "iscrowd", "num_keypoints"),
+    "rotated": ("segmentation", "iscrowd"),
+}
+PREDICTED_FIELDS = {
+    "box": ("bbox", "score"),
+    "mask": ("segmentation", "score"),
+    "keypoints": ("keypoints", "bbox", "score"),
+    "rotated": ("segmentation", "score"),
+}
+EXPECTED = {
+    "image_id": "a whole number or a name",
+    "category_id": "a whole number or a name",
+    "bbox": "a list of four numbers",
+    "segmentation": 'a list of polygons, [[x, y, ...]], or an RLE, {"size": [h, w], "counts": ...}',
+    "keypoints": "a flat list of numbers, [x, y, visibility, ...]",
+    "iscrowd": "0 or 1",
+    "ignore": "0 or 1",
+}
+SHAPES = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
+
+
+def read_truth(
+    given: Any, shape: Shape, workers: Workers, exempt: str = "crowd"
+) -> tuple[Catalog, Listing]:
+    """Read a COCO dictionary, or the file of one. ``exempt`` is the flag that scoring honours."""
+    fields, spellings = TRUE_FIELDS[shape], _spellings()
+    if exempt in ("ignore", "difficult"):  # either is read into the column "ignore"
+        fields, spellings = (*fields, "ignore"), _spellings(ignore=exempt)
+    name, content, _ = _load(given, "the truth", fields, workers, spellings)
+    if isinstance(content, Records):
+        if len(content) and not content.has("image_id").any():
+            cause = f"{name} is a JSON list, but not of COCO's records."
+            raise InputError(
+                cause, "COCO truth is an object of images, annotations and categories."
+            )
+        raise InputError(
+            f"{name} is a list, as predictions are, but it was given as the truth.",
+            "The truth comes first: an object with images, annotations and categories.",
+        )
+    catalog = catalog_of(content, name)
+    if not isinstance(records := content.get("annotations"), Records):
+        cause = f'{name} has no list of "annotations", so it cannot be the truth.'
+        raise InputError(cause, "The files of test splits leave them out.")
+    listing = listing_of(records, name, "annotation", shape, exempt)
+    listing.is_coco_truth = True
+    return catalog, listing
+
+
+def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalog | None, Listing]:
+    """Read a list of COCO results, or a whole dictionary whose annotations have scores."""
+    name, content, files = _load(given, "the predictions", PREDICTED_FIELDS[shape], workers)
+    if isinstance(content, Records):
+        listing = listing_of(content, name, "prediction", shape)
+        if (
+            files is not None
+            and files.has("image_id").all()
+            and not files.columns["malformed"].any()
+        ):
+            listing.file_names = _keys(files, "image_id", name, "prediction")
+        return None, listing
+    if not isinstance(records := content.get("annotations"), Records):
+        raise InputError(
+            f'{name} is an object without "annotations", but predictions are a list.',
+            'Write [{"image_id": ..., "category_id": ..., "bbox": [...], "score": ...}, ...].',
+        )
+    return catalog_of(content, name), listing_of(records, name, "prediction", shape)
+
+
+def read_masks(given: Any, title: str, workers: Workers, *, scored: bool) -> Listing:
+    """Read a list of COCO results that have masks."""
+    name, content, _ = _load(given, title, ("segmentation", *["score"] * scored), workers)
+    if not isinstance(content, Records):
+        raise InputError(f"{name} is an object, not a list of COCO results.")
+    return listing_of(content, name, "prediction", "mask")
+
+
+class Loaded(NamedTuple):
+    """What a path or an object holds."""
+
+    name: str
+    content: Records | dict[str, Any]
+    file_names: Records | None  # of a list of results that has them, in the column "image_id"
+
+
+def _load(
+    given: Any,
+    title: str,
+    fields: tuple[str, ...],
+    workers: Workers,
+    spellings: tuple[str, ...] = FIELDS,
+) -> Loaded:
+    """One pass reads an ordinary file. What is seldom there takes another."""
+    if is_path(given):
+        with Source.open(given) as source:
+            return _load(source, source.name, fields, workers, spellings)
+    wanted = field_bits(*ID_FIELDS, *fields)
+    keys: set[Any] = set()  # of Python objects; the scanner marks a file's rows instead
+    content = content_of(given, wanted, workers, spellings, keys)
+    records = content if isinstance(content, Records) else content.get("annotations")
+    if not isinstance(records, Records):
+        return Loaded(title, content, None)
+    present = records.columns["present"]
+    marks = int(np.bitwise_or.reduce(present))
+
+    file_names = None
+    if records is content and (marks & HAS_FILE_NAME or "file_name" in keys):
+        found = content_of(given, field_bits("image_id"), workers, _spellings(image_id="file_name"))
+        file_names = found if isinstance(found, Records) else None
+    names = [spellings[FIELDS.index(field)] for field in (*ID_FIELDS, *fields)]
+    lacks_field = marks & MISSPELT and (present & wanted != wanted).any()
+    lacks_file_name = file_names is not None and not file_names.has("image_id").any()
+    if records is content:
+        names.append("file_name")
+    may_be_misspelt = lacks_field or lacks_file_name or respellings(keys, names)
+    mended = _with_usual_keys(given, names) if may_be_misspelt else None
+    if mended is not None:
+        return _load(mended, title, fields, workers, spellings)
+
+    # Masks are read for boxes only if some record has a mask but no box.
+    if "bbox" in fields and "keypoints" not in fields:
+        shapes = present & field_bits("bbox", "segmentation")
+        if (shapes == field_bits("segmentation")).any():
+            content = content_of(given, wanted | field_bits("segmentation"), workers, spellings)
+    return Loaded(title, content, file_names)
+
+
+def _spellings(**keys: str) -> tuple[str, ...]:
+    """The key that is read into each column, where some are not the usual ones."""
+    return tuple(keys.get(field, field) for field in FIELDS)
+
+
+def _with_usual_keys(given: Any, names: list[str]) -> Any:
+    """The same data with ``iscrowd`` for ``isCrowd``, and so on. None if nothing would change."""
+    if isinstance(given, Source):
+        given = json.loads(given.read(0, given.size).decode("utf-8-sig", errors="replace"))
+    records = given["annotations"] if isinstance(given, Mapping) else given
+    if not all(isinstance(record, Mapping) for record in records):
+        return None
+    new_names = respellings(set().union(*records), names)
+    if not any(
+        key in record and new_names[key] not in record for record in records for key in new_names
+    ):
+        return None
+    records = [respelt(record, new_names) for record in records]
+    return {**given, "annotations": records} if isinstance(given, Mapping) else records
+
+
+def content_of(
+    source: Any,
+    wanted: int,
+    workers: Workers,
+    spellings: tuple[str, ...] = FIELDS,
+    keys_seen: set[Any] | None = None,
+) -> Records | dict[str, Any]:
+    """The records of a list, or a dictionary's members with its annotations as records."""
+    if isinstance(source, Source):
+        return Document(source, wanted, workers, spellings=spellings).read(["categories"])
+    from snellen.formats.objects.coco.objects_kernel import records_of
+
+    def copied(objects: Any) -> Records:
+        return records_of(list(objects), wanted, tuple(SHAPES), spellings, keys_seen)
+
+    if not isinstance(source, Mapping):
+        return copied(source)
+    content = dict(source)
+    if isinstance(content.get("annotations"), list | tuple):
+        content["annotations"] = copied(content["annotations"])
+    return content
+
+
+def listing_of(
+    records: Records, source: str, noun: str, shape: Shape, exempt: str = "ignore"
+) -> Listing:
+    """Check that every record has the fields that it needs, of the right types."""
+    columns = records.columns
+    images, classes = (_keys(records, field, source, noun) for field in ID_FIELDS)
+    listing = Listing(source, noun, images, classes, format_is_fixed="score" not in columns)
+    listing.fractions = False if listing.format_is_fixed else None
+    if columns["malformed"].any():
+        bits = int(columns["malformed"][np.argmax(columns["malformed"] != 0)])
+        field = FIELDS[(bits & -bits).bit_length() - 1]
+        cause = f'"{field}" must be {EXPECTED.get(field, "a number")}.'
+        raise listing.fault(columns["malformed"] & field_bits(field) != 0, cause)
+    if "score" in columns:
+        if (missing := ~records.has("score")).any():
+            advice = "Predictions are ranked by their scores. Save each one's confidence."
+            raise listing.fault(missing, 'it has no "score".', advice)
+        listing.scores = columns["score"]
+    _require_shape(records, listing, shape)
+    if "bbox" in columns:
+        listing.boxes = columns["bbox"]
+        if (boxless := ~records.has("bbox")).any():
+            listing.boxless = boxless
+            listing.boxes[boxless] = 0
+    if shape == "rotated":
+        listing.set_corners(_corners(records, listing))
+    elif "strings" in columns:
+        listing.masks = _outlines(records)
+    if "points" in columns:
+        listing.poses = _poses(records, listing)
+    if "area" in columns:
+        listing.areas = _optional(records, "area")
+    for field, name, mark in (("iscrowd", "iscrowd", "crowd"), ("ignore", exempt, exempt)):
+        if field in columns:
+            values = np.where(records.has(field), columns[field], 0)
+            setattr(listing, mark, listing.flags(values, name))
+    if "num_keypoints" in columns:
+        listing.labelled_points = _optional(records, "num_keypoints")
+    return listing
+
+
+def _keys(records: Records, field: str, source: str, noun: str) -> Keys:
+    def refuse(rows: Flags, cause: str) -> InputError:
+        return InputError(
+            f"{source}, {noun} {np.argmax(rows) + 1:,}: {cause}", extent_of(rows, noun)
+        )
+
+    if (missing := ~records.has(field)).any():
+        raise refuse(missing, f'it has no "{field}".')
+    if (wrong := records.columns["malformed"] & field_bits(field) != 0).any():
+        raise refuse(wrong, f'"{field}" must be {EXPECTED[field]}.')
+    keys = Keys.of(records.columns[field])
+    if not records.names:
+        return keys
+    written = [records.names[v - NAMED] if v < NAMED // 2 else v for v in keys.values]  # type: ignore[operator]
+    positions: dict[Any, int] = {}
+    merged = np.array([positions.setdefault(as_id(v), len(positions)) for v in written], np.int32)
+    codes = merged[keys.codes]
+    if None in positions:
+        value = quote_for_message(written[np.argmax(merged == positions[None])])
+        raise refuse(codes == positions[None], f'"{field}" is {value}, not {EXPECTED[field]}.')
+    return Keys(list(positions), codes)
+
+
+def _require_shape(records: Records, listing: Listing, shape: Shape) -> None:
+    field = next((field for field, name in SHAPES.items() if name == shape), "segmentation")
+    usable = field_bits(field, "segmentation") if shape == "box" else field_bits(field)
+    missing = records.columns["present"] & usable == 0
+    if missing.any():
+        wanted = "rotated box" if shape == "rotated" else shape
+        others = [name for key, name in SHAPES.items() if records.has(key).all()]
+        advice = f"To score what they do have, use --geometry {others[0]}." if others else ""
+        if not others and shape == "rotated":
+            advice = 'Ultralytics\' "poly" is not read. Give its labels folder or its Task1 files.'
+        raise listing.fault(missing, f'it has no "{field}", so no {wanted} to score.', advice)
+
+
+def _outlines(records: Records) -> Outlines:
+    columns = records.columns
+    sizes = columns["mask_sizes"]
+    sizes[~records.has("segmentation")] = np.nan
+    return Outlines(
+        sizes,
+        columns["strings"],
+        columns["string_lengths"],
+        columns["outlines"],
+        columns["outline_lengths"],
+    )
+
+
+def _corners(records: Records, listing: Listing) -> Floats:
+    lengths, numbers = records.columns["outline_lengths"], records.columns["outlines"]
+    wrong = (lengths != 9) | ~np.isnan(records.columns["mask_sizes"][:, 0])
+    if wrong.any() or (wrong := numbers[::9] != 8).any():
+        raise listing.fault(wrong, '"segmentation" is not one polygon with four corners.')
+    return numbers.reshape(-1, 9)[:, 1:].reshape(-1, 4, 2)
+
+
+def _poses(records: Records, listing: Listing) -> Floats:
+    lengths = records.columns["point_lengths"]
+    usual = (
+        int(np.median(lengths)) if len(lengths) and np.ptp(lengths) else int(lengths.max(initial=3))
+    )
+    if (wrong := (lengths != usual) | (lengths % 3 != 0)).any():
+        cause = f'"keypoints" has {lengths[np.argmax(wrong)]} numbers.'
+        advice = "Every pose needs the same points, each as x, y and visibility or confidence."
+        raise listing.fault(wrong, cause, advice)
+    return records.columns["points"].reshape(len(lengths), usual // 3, 3)
+
+
+def _optional(records: Records, field: str) -> Floats:
+    return np.where(records.has(field), records.columns[field], np.nan)

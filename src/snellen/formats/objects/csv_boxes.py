@@ -1,0 +1,168 @@
+"""Detections as one table, with a row for each object."""
+
+import numpy as np
+
+from snellen.core.arrays import Floats
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.ids import Id
+from snellen.formats.folders import stem_id
+from snellen.formats.objects.field_names import respellings
+from snellen.formats.objects.listing import ClassKind, Keys, Listing, Shape, Side
+from snellen.formats.pairing.image_names import image_path, shortest_ids
+from snellen.formats.source import FilePath
+from snellen.formats.tables.csv_reader import Table
+
+IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
+CLASSES = (
+    "class",
+    "class_name",
+    "label",
+    "category",
+    "category_name",
+    "name",
+    "category_id",
+    "class_id",
+)
+SCORES = ("score", "confidence", "conf")
+CORNERS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+SIDES = (("w", "h"), ("width", "height"))
+CENTRES = (("cx", "cy"), ("x_center", "y_center"), ("center_x", "center_y"))
+LAYOUTS: dict[tuple[str, ...], str] = {
+    ("xmin", "ymin", "xmax", "ymax"): "xyxy",
+    ("x_min", "y_min", "x_max", "y_max"): "xyxy",
+    CORNERS[:4]: "xyxy",
+    ("left", "top", "right", "bottom"): "xyxy",
+    **{centre + sides: "cxcywh" for centre in CENTRES for sides in SIDES},
+    **{corner + sides: "xywh" for corner in (("left", "top"), ("x", "y")) for sides in SIDES},
+}
+SIZES = [("image_width", "image_height"), ("width", "height")]
+ANGLES = ("angle", "rotation", "theta")
+OPTIONAL = ("area", "iscrowd", "difficult", "ignore", *SIZES[0], *ANGLES)
+COLUMNS = {*IMAGES, *CLASSES, *SCORES, *CORNERS, *OPTIONAL}.union(*LAYOUTS)
+NUMERALS: dict[str, ClassKind] = {
+    "class_name": "name",
+    "category_name": "name",
+    "name": "name",
+    "class_id": "index",
+}
+BLANK = {"": "nan"}
+FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
+
+
+def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
+    """A row with only an image stands for an image without objects."""
+    table = Table(path, (*IMAGES, "imagename", "imagepath", "imageid"))
+    new_names = respellings(table.keys, sorted(COLUMNS))
+    table.keys = [key if new_names.get(key, key) in table else new_names[key] for key in table.keys]
+    if shape not in ("box", "rotated"):
+        raise InputError(f"{table.name} is a table of boxes, so it has no {shape} to score.")
+    layout = CORNERS if all(map(table.__contains__, CORNERS)) else _layout(table)
+    image_column, class_column = _column(table, IMAGES, "image"), _column(table, CLASSES, "class")
+    if class_column == "class" and "name" in table and "".join(table.text("class")).isdigit():
+        class_column = "name"  # YOLOv5's tables have both
+    if layout is not CORNERS:
+        _refuse_angles(table)
+    images = _images(table, image_column, predicted)
+    sizes = _sizes(table, images, layout)
+    cells = zip(table.text(class_column), table.text(layout[0]), strict=True)
+    table.keep(rows := [row for row, pair in enumerate(cells) if any(pair)])
+    if "" in (labels := table.text(class_column)):
+        raise InputError(f"{table.place(labels.index(''))}: it names no class.")
+
+    listing = Listing(
+        table.name,
+        "prediction" if predicted else "object",
+        Keys(images.values, images.codes[rows]),
+        Keys.of_texts(labels, stem_id),
+        by_stem=image_column != "image_id",
+        class_kind="id" if class_column == "category_id" else "name",
+        numerals=NUMERALS.get(class_column),
+        box_format=LAYOUTS.get(layout, "xyxy"),
+        format_is_fixed=layout[0] != "x",
+        locate=table.place,
+    )
+    if layout is CORNERS:
+        listing.set_corners(table.columns(layout).reshape(-1, 4, 2))
+    else:
+        listing.boxes = table.columns(layout)
+    if predicted:
+        listing.scores = table.numbers(_column(table, SCORES, "score"))
+    else:
+        _read_flags(table, listing)
+    return Side(listing, images.values, sizes)
+
+
+def _images(table: Table, column: str, predicted: bool) -> Keys:
+    """True files are known by their stems, where those differ. An id keeps any folder."""
+    names = table.text(column)
+    if "" in names:
+        raise InputError(f"{table.place(names.index(''))}: it names no image.")
+    spellings: dict[Id, str] = {}
+
+    def key_of(name: str) -> Id:
+        has_folder = "/" in name or "\\" in name
+        key = stem_id(name) if column == "image_id" and has_folder else image_path(name)
+        if (other := spellings.setdefault(key, name)) != name:
+            raise InputError(
+                f"{table.place(names.index(name))}: {quote_for_message(name)} has the stem of"
+                f" {quote_for_message(other)}.",
+                "Write one image in one way, and give different images different stems.",
+            )
+        return key
+
+    images = Keys.of_texts(names, key_of)
+    if predicted or column == "image_id":
+        return images
+    return Keys(shortest_ids(images.values), images.codes)
+
+
+def _sizes(table: Table, images: Keys, layout: tuple[str, ...]) -> Floats:
+    """Beside corners, "width" and "height" are the image's unless they are the box's."""
+    sizes = np.full((len(images.values), 2), np.nan)
+    for columns in SIZES:
+        if columns[0] in layout or not all(map(table.__contains__, columns)):
+            continue
+        values = table.columns(columns, BLANK)
+        if columns[0] == "width" and LAYOUTS.get(layout) == "xyxy":
+            corners = table.columns(layout, BLANK)
+            if not (abs(corners[:, 2:] - corners[:, :2] - values) > 1.5).any():
+                continue
+        given = ~np.isnan(values).any(axis=1)
+        sizes[images.codes[given]] = values[given]
+        if (differs := given & (sizes[images.codes] != values).any(axis=1)).any():
+            cause = f'{table.place(int(np.argmax(differs)))}: the image has another "{columns[0]}"'
+            raise InputError(f'{cause} or "{columns[1]}" in a later row.', "Give it one size.")
+        break
+    return sizes
+
+
+def _refuse_angles(table: Table) -> None:
+    """Tools differ on an angle's unit and direction."""
+    for name in ANGLES:
+        if name in table and table.numbers(name, {"": "0"}).any():
+            cause = f'{table.name} turns its boxes by "{name}", which is not read.'
+            raise InputError(cause, "Give each box's corners instead, in columns x1, y1 to x4, y4.")
+
+
+def _layout(table: Table) -> tuple[str, ...]:
+    for layout in LAYOUTS:
+        if all(map(table.__contains__, layout)):
+            return layout
+    raise table.lacks(
+        "columns for a box", "Name them xmin, ymin, xmax, ymax; x, y, w, h; or cx, cy, w, h."
+    )
+
+
+def _column(table: Table, names: tuple[str, ...], what: str) -> str:
+    for name in names:
+        if name in table:
+            return name
+    raise table.lacks(f"column for the {what}", f'Call it "{names[0]}".')
+
+
+def _read_flags(table: Table, listing: Listing) -> None:
+    if "area" in table:
+        listing.areas = table.numbers("area", BLANK)
+    for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):
+        if name in table:
+            setattr(listing, mark, listing.flags(table.numbers(name, FLAG_WORDS), name))

@@ -1,0 +1,185 @@
+"""What every detection reader returns: a source's objects, in its own terms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from snellen.core.arrays import Codes, Flags, Floats, Rows
+from snellen.core.errors import InputError, counted, quote_for_message
+from snellen.core.ids import Id
+from snellen.core.kernels.grouping_kernel import distinct
+from snellen.formats.objects.field_names import respellings, respelt
+from snellen.formats.pairing.image_names import ImageNames, image_path
+from snellen.geometry.masks import Masks
+from snellen.geometry.outlines import Outlines
+
+Shape = Literal["box", "mask", "keypoints", "rotated"]  # what a reader is asked to bring
+
+# What a class's key is: a category's id, an array's label, a position in a list, or a name.
+ClassKind = Literal["id", "label", "index", "name"]
+
+
+class Keys(NamedTuple):
+    """A column of ids: row ``i`` has the id ``values[codes[i]]``."""
+
+    values: list[Id]
+    codes: Codes
+
+    @classmethod
+    def of(cls, numbers: Rows) -> Self:
+        """From a column of whole numbers."""
+        values, codes = distinct(numbers)
+        return cls(values.tolist(), codes)
+
+    @classmethod
+    def of_texts(cls, texts: list[str], convert: Callable[[str], Id]) -> Self:
+        """From a column of text, converting each spelling once."""
+        positions: dict[Id, int] = {}
+        codes = {
+            text: positions.setdefault(convert(text), len(positions))
+            for text in dict.fromkeys(texts)
+        }
+        return cls(
+            list(positions), np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts))
+        )
+
+    def at(self, row: int) -> Id:
+        """One row's id."""
+        return self.values[int(self.codes[row])]
+
+
+@dataclass(eq=False, repr=False)
+class Catalog:
+    """The images and classes that a truth declares."""
+
+    source: str
+    image_ids: list[Id]
+    sizes: Floats  # width and height; NaN where unknown
+    classes: dict[Id, str]
+    lists_all_classes: bool = True  # otherwise predictions may bring more
+    class_kind: ClassKind = "id"
+    class_groups: dict[Id, str] = field(default_factory=dict)  # LVIS's frequencies
+    omits_empty_images: bool = False
+    details: list[Any] = field(default_factory=list)  # what a protocol needs of each image
+    guesses: dict[str, str] = field(default_factory=dict)  # shared by the catalog's parts
+    entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
+    names: bytes = b""  # JSON: a list with each image's "id" and "file_name"
+    numerals_are_names: bool = False  # by the format, though they may serve as indexes
+    is_folder: bool = False  # the ids are paths within the folder that the user gave
+    check_sizes: Callable[[], object] = tuple  # to be called before fractions are scaled
+    inferred: tuple[str, ...] = ()
+
+    @cached_property
+    def image_names(self) -> ImageNames:
+        """Each image's file, or its id if it names none."""
+        paths = list(self.image_ids)
+        entries = self.entries()
+        new_names = respellings(set().union(*entries), ["file_name"])
+        for position, entry in enumerate(entries):
+            fields = respelt(entry, new_names) if new_names else entry
+            name = fields.get("file_name") or fields.get("coco_url")
+            if isinstance(name, str):
+                paths[position] = image_path(name)
+        if not self.is_folder and not entries:
+            paths = [image_path(path) if isinstance(path, str) else path for path in paths]
+        return ImageNames(self.source, paths, written=not self.is_folder)
+
+    def of_images(self, positions: Rows) -> Self:
+        """Some of the images, with all of the classes."""
+        chosen = positions.tolist()
+        return replace(
+            self,
+            image_ids=[self.image_ids[position] for position in chosen],
+            sizes=self.sizes[positions],
+            details=[self.details[position] for position in chosen] if self.details else [],
+            entries=list,
+        )
+
+    def settle(self, subject: str, meaning: str, advice: str) -> str:
+        """Record how a batch's ``subject`` is read. All batches must be read alike."""
+        if (earlier := self.guesses.setdefault(subject, meaning)) != meaning:
+            cause = f'This batch\'s {subject} read as "{meaning}", but earlier ones as "{earlier}".'
+            raise InputError(cause, advice)
+        return meaning
+
+
+@dataclass(eq=False, repr=False)
+class Listing:
+    """One row for each object or prediction. Columns that a source lacks are None."""
+
+    source: str
+    noun: str  # what a row is called in messages
+    images: Keys
+    classes: Keys
+    by_stem: bool = False  # the images' keys are paths or stems of files, not ids
+    paired_by: str = ""  # "id" or "name", where the keys could have been either
+    file_names: Keys | None = None  # that COCO results give beside their ids
+    files: list[Id] | None = None  # of a folder with a file for each image, the empty ones too
+    numerals: ClassKind | None = None  # what a class such as 10 is, if the format says
+    class_kind: ClassKind = "id"
+    may_be_ultralytics: bool = False  # COCO results, whose form Ultralytics borrows
+    class_names: dict[Id, str] | None = None  # where the source has its own
+    box_format: str = "xywh"  # the source's custom
+    format_is_fixed: bool = False  # otherwise the user may state another
+    is_coco_truth: bool = False  # only an option for the truth alone changes its box format
+    fractions: bool | None = None  # whether coordinates are; None leaves it to the user
+    boxes: Floats | None = None
+    boxless: Flags | None = None  # rows whose box is to come from their mask or pose
+    scores: Floats | None = None
+    areas: Floats | None = None  # NaN where not given
+    crowd: Flags | None = None
+    ignore: Flags | None = None
+    difficult: Flags | None = None
+    repeats: Flags | None = None  # rows that say again what an earlier one of their file says
+    corners: Floats | None = None  # of quadrilaterals
+    masks: Masks | Outlines | None = None
+    poses: Floats | None = None
+    labelled_points: Floats | None = None  # as true poses declare; NaN where they do not
+    locate: Callable[[int], str] | None = None  # a row's place, if it is not just numbered
+    inferred: tuple[str, ...] = ()  # what the reader skipped or inferred
+
+    def __len__(self) -> int:
+        return len(self.images.codes)
+
+    def set_corners(self, corners: Floats) -> None:
+        """Hold quadrilaterals, whose format is then not open to choice."""
+        self.corners, self.format_is_fixed = np.array(corners, np.float64, order="C"), True
+
+    def flags(self, values: Floats, name: str) -> Flags:
+        """A column that must hold only 0 and 1."""
+        flags: Flags = values == 1
+        if np.count_nonzero(flags) != np.count_nonzero(values):
+            wrong = ~flags & (values != 0)
+            raise self.fault(wrong, f'"{name}" is {values[wrong][0]:g}, but must be 0 or 1.')
+        return flags
+
+    def fault(self, rows: int | np.bool_ | Flags, cause: str, *advice: str) -> InputError:
+        """An error at a row, or at the first of those marked, saying how many there are."""
+        row = int(np.argmax(rows) if isinstance(rows, np.ndarray) else rows)
+        extent = extent_of(rows, self.noun) if isinstance(rows, np.ndarray) else ""
+        place = self.locate(row) if self.locate else f"{self.source}, {self.noun} {row + 1:,}"
+        return InputError(
+            f"{place} (image {quote_for_message(self.images.at(row))}): {cause}", extent, *advice
+        )
+
+
+class Side(NamedTuple):
+    """What a format without a list of images and categories holds."""
+
+    listing: Listing
+    image_ids: list[Id]  # those without objects too
+    sizes: Floats | None = None
+
+
+def known_sizes(sizes: Floats) -> Floats:
+    """Widths and heights, with NaN for any that cannot be an image's."""
+    return np.where(((sizes > 0) & np.isfinite(sizes)).all(axis=1, keepdims=True), sizes, np.nan)
+
+
+def extent_of(marked: Flags, noun: str) -> str:
+    """How widespread a fault is."""
+    count = int(np.count_nonzero(marked))
+    return f"This holds for {count:,} of {counted(len(marked), noun)}." if len(marked) > 1 else ""

@@ -1,0 +1,35 @@
+"""Predicted boxes as one array, in the layout that COCO's own library accepts."""
+
+import numpy as np
+
+from snellen.core.arrays import Array
+from snellen.core.errors import InputError
+from snellen.formats.objects.listing import Keys, Listing, Shape
+
+LAYOUT = "Its columns are image id, the box's four numbers, score and category id."
+
+
+def results_table(table: Array, shape: Shape) -> Listing:
+    """Read N x 7 rows."""
+    if shape not in ("box", "rotated"):
+        raise InputError(f"An array of predictions holds boxes, so it has no {shape} to score.")
+    if not table.size:
+        table = np.empty((0, 7))
+    if table.ndim != 2 or table.shape[1] != 7:
+        raise InputError(f"The array of predictions has shape {table.shape}, not N x 7.", LAYOUT)
+    ids = table[:, ::6]
+    exact = 2 ** (np.finfo(ids.dtype).nmant + 1) if ids.dtype.kind == "f" else 2**62
+    if (wrong := ~(abs(ids) < exact) | (ids != ids.round())).any():
+        place = f"the predictions, row {np.argmax(wrong.any(axis=1))}"
+        cause = f"{place}: {ids[wrong][0]} is not an id that {ids.dtype} holds exactly."
+        raise InputError(cause, LAYOUT)
+    images, classes = (Keys.of(column.astype(np.int64)) for column in ids.T)
+    return Listing(
+        "the predictions",
+        "prediction",
+        images,
+        classes,
+        class_kind="label",
+        boxes=table[:, 1:5].astype(np.float64, order="C"),
+        scores=table[:, 5].astype(np.float64),
+    )

@@ -1,0 +1,1 @@
+"""Find each true sample's prediction."""

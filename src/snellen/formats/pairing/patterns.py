@@ -1,0 +1,42 @@
+"""A quoted pattern in place of a folder, such as ``'out/*_fake_B.png'``."""
+
+import os
+import re
+from collections.abc import Collection
+
+from snellen.core.errors import InputError, quote_for_message
+from snellen.core.paths.named_files import matches_of
+from snellen.formats.folders import Folder, ending_of, stem_id
+
+WILDCARD = re.compile(r"(\*\*/|\*\*|\*)")
+EXPRESSIONS = {"**/": "(?:(.+)/)?", "**": "(.+)", "*": "([^/]*)"}
+MOST_WILDCARDS = 4
+
+
+def list_pattern(pattern: str, endings: Collection[str]) -> Folder:
+    """The files that match. A file's id is what the wildcards match, with ``/`` between."""
+    pieces = WILDCARD.split(os.path.normpath(pattern).replace(os.sep, "/"))
+    if len(pieces) // 2 > MOST_WILDCARDS:
+        raise InputError(f"{pattern} has more wildcards than the limit of {MOST_WILDCARDS}.")
+    expression = re.compile("".join(EXPRESSIONS.get(piece, re.escape(piece)) for piece in pieces))
+    ends_open = pieces[-1] == ""
+
+    listing = Folder(pattern, {}, [])
+    for path in sorted(matches_of(os.path.normpath(pattern))):
+        match = expression.fullmatch(path.replace(os.sep, "/"))
+        if match is None or os.path.isdir(path) or "__MACOSX" in path:
+            continue
+        ending = ending_of(path)
+        if ending not in endings:
+            listing.others.append(path)
+            continue
+        name = "/".join(filter(None, match.groups()))
+        key = stem_id(name[: -len(ending)] if ends_open else name)
+        other = listing.paths.setdefault(key, path)
+        if other is not path:
+            cause = f"{other} and {path} both have the id {quote_for_message(key)} under {pattern}."
+            raise InputError(cause, "Narrow the pattern, so that it matches one of them.")
+    if not listing.paths and not listing.others:
+        advice = "* matches within one folder, and **/ matches any folders."
+        raise InputError(f"No file matches {pattern}.", advice)
+    return listing

@@ -1,0 +1,170 @@
+"""List the samples of tasks on pictures: files and dictionaries by id, and lists by position."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from snellen.core.errors import InputError, counted, listed
+from snellen.core.ids import Id, as_ids
+from snellen.core.options import option
+from snellen.core.paths.named_files import is_pattern
+from snellen.core.task_bases.pictures import Samples
+from snellen.formats.folders import Folder, ending_of, list_folder
+from snellen.formats.images.maps import Picture, picture_of
+from snellen.formats.images.pixel_values import Decoder, labels_of
+from snellen.formats.pairing import subsets
+from snellen.formats.pairing.ids import Named, pair_ids
+from snellen.formats.pairing.patterns import list_pattern
+from snellen.formats.pairing.subsets import PREDICTED, Subset
+from snellen.formats.source import is_path
+from snellen.formats.unsupported import PICTURE_ENDINGS, unsupported
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PairingOptions:
+    """Which of the samples are scored."""
+
+    only_images: Subset | None = option(None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR)
+
+
+class Keyed(NamedTuple):
+    """One side's paths or arrays, by id."""
+
+    name: str
+    items: Mapping[Id, Any]
+    are_files: bool = False
+    skipped: str = ""  # a line that counts the files of other types
+
+    def named(self) -> Named:
+        """What pairing needs."""
+        return Named(self.name, self.items, self.are_files)
+
+
+def pictures(samples: Samples, at: int, decode: Decoder = labels_of) -> tuple[Picture, Picture]:
+    """Read one sample."""
+    return (
+        picture_of(samples.truth[at], f"truth[{at}]", decode),
+        picture_of(samples.predictions[at], f"predictions[{at}]", decode),
+    )
+
+
+def paired(
+    truth: Any,
+    predictions: Any,
+    ids: list[Id] | None,
+    endings: Collection[str],
+    axes: int,
+    *,
+    exact: bool = False,
+    subset: Subset | None = None,
+) -> Samples:
+    """An array of up to ``axes`` axes is one sample. With more, its first counts samples."""
+    truth, predictions = _item(truth), _item(predictions)
+    are_mappings = isinstance(truth, Mapping) and isinstance(predictions, Mapping)
+    if are_mappings or names_many_files(truth) or names_many_files(predictions):
+        true_side = keyed(truth, "the truth", endings, is_truth=True)
+        predicted_side = keyed(predictions, "the predictions", endings, is_truth=False)
+        return by_key(true_side, predicted_side, ids, exact=exact, subset=subset)
+    samples = _by_position(truth, predictions, ids, axes)
+    return samples if subset in (None, PREDICTED) else _within(samples, subset or ())
+
+
+def names_many_files(side: object) -> bool:
+    """Whether an argument is a folder or a pattern."""
+    return isinstance(side, str) and (os.path.isdir(side) or is_pattern(side))
+
+
+def keyed(side: Any, title: str, endings: Collection[str], *, is_truth: bool) -> Keyed:
+    """The samples of a folder, a pattern or a dictionary."""
+    if isinstance(side, Mapping):
+        return Keyed(title, dict(zip(as_ids(side), map(_item, side.values()), strict=True)))
+    if isinstance(side, str) and not os.path.isfile(side):
+        folder = list_pattern(side, endings) if is_pattern(side) else list_folder(side, endings)
+        if is_truth or not folder.paths:
+            _refuse_unread_samples(folder, endings)
+        return Keyed(side, folder.paths, True, folder.skipped_line())
+    raise InputError(
+        f"One side is a folder or a pattern, but {side if is_path(side) else title} is not.",
+        "Give two files, or a folder, a quoted pattern or a dictionary by id on each side.",
+    )
+
+
+def by_key(
+    truth: Keyed,
+    predictions: Keyed,
+    ids: list[Id] | None = None,
+    *,
+    exact: bool = False,
+    subset: Subset | None = None,
+) -> Samples:
+    """Every true sample needs a prediction. Spare ones get a note or, if ``exact``, are refused."""
+    if ids is not None:
+        raise InputError("ids= has no use here: the input names its own samples.")
+    if not truth.items:
+        advice = truth.skipped or "Check the path."
+        raise InputError(f"{truth.name} has no images or arrays to score.", advice)
+    partners, spare, inferred = pair_ids(truth.named(), predictions.named(), subset)
+    notes: tuple[str, ...] = ()
+    if spare and exact:
+        cause = f"{predictions.name} has {listed(spare, 4)}, but {truth.name} does not."
+        raise InputError(cause, "Add the truth, or remove the prediction.")
+    if spare:
+        files = counted(len(spare), "prediction")
+        notes = (f"{predictions.name}: skipped {files} for lack of truth: {listed(spare, 4)}.",)
+    return Samples(
+        list(partners),
+        True,
+        [truth.items[key] for key in partners],
+        [predictions.items[key] for key in partners.values()],
+        notes,
+        inferred=(*inferred, *filter(None, [truth.skipped, predictions.skipped])),
+    )
+
+
+def _refuse_unread_samples(folder: Folder, endings: Collection[str]) -> None:
+    """A picture in a format that is not read is a sample, unless it accompanies one that is."""
+    stems = {path[: -len(ending_of(path))] for path in folder.paths.values()}
+    for path in folder.others:
+        ending = ending_of(path)
+        if ending in PICTURE_ENDINGS and path[: -len(ending)] not in stems:
+            raise unsupported(path, ", ".join(sorted(endings)))
+
+
+def _by_position(truth: Any, predictions: Any, ids: list[Id] | None, axes: int) -> Samples:
+    is_one_sample = isinstance(truth, str) or getattr(truth, "ndim", axes + 1) <= axes
+    is_one_sample |= hasattr(truth, "getbands")  # one of Pillow's images
+    truth, predictions = _items(truth, is_one_sample), _items(predictions, is_one_sample)
+    if len(truth) != len(predictions):
+        cause = f"truth has {len(truth):,} samples, but predictions has {len(predictions):,}."
+        raise InputError(cause)
+    if ids is not None and len(ids) != len(truth):
+        raise InputError(f"There are {len(ids):,} ids for {counted(len(truth), 'sample')}.")
+    return Samples(range(len(truth)) if ids is None else ids, ids is not None, truth, predictions)
+
+
+def _items(side: Any, is_one_sample: bool) -> Any:
+    """A list, or an array whose first axis counts the samples."""
+    if is_one_sample or isinstance(side, str):
+        return [side]
+    if getattr(side, "ndim", 0) > 1:
+        return side
+    if isinstance(side, Mapping):
+        raise InputError("One side is a dictionary by id, so the other must be too.")
+    try:
+        return list(map(_item, side))
+    except TypeError:
+        raise InputError("Give paths, arrays or tensors, or lists of them.") from None
+
+
+def _within(samples: Samples, wanted: Collection[Id]) -> Samples:
+    """A batch holds only some of the listed ids, so those that it lacks are no fault."""
+    if not samples.has_ids:
+        cause = "only_images (--only-images) needs samples that have ids."
+        raise InputError(cause, "Give folders or dictionaries, or pass ids= to update().")
+    wanted = set(wanted)
+    return samples.taken([at for at, key in enumerate(samples.ids) if key in wanted])
+
+
+def _item(item: Any) -> Any:
+    return os.fspath(item) if is_path(item) else item

@@ -1,0 +1,266 @@
+"""Pair the rows of two sides: by id, by a column that names them, or by position."""
+
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen.core.errors import InputError, counted, listed, quote_for_message
+from snellen.core.ids import Id, id_order, positions_of
+from snellen.core.options import option_flag
+from snellen.formats.folders import image_stem
+from snellen.formats.tables.column_choice import column_option, is_row_name
+from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.values import Side
+from snellen.formats.text_files import is_number
+
+BY_POSITION = f"If the rows pair as they are listed, give {option_flag('join_by', 'position')}."
+
+
+class Joined(NamedTuple):
+    """Two sides whose rows correspond."""
+
+    ids: Sequence[Id]
+    has_ids: bool
+    truth: Side
+    predictions: Side
+    inferred: tuple[str, ...]
+
+    def take_rows(self, rows: list[int]) -> "Joined":
+        """The pairs at these positions."""
+        return self._replace(
+            ids=[self.ids[row] for row in rows] if self.has_ids else range(len(rows)),
+            truth=self.truth.take_rows(rows),
+            predictions=self.predictions.take_rows(rows),
+        )
+
+
+class _Names(NamedTuple):
+    """Something that may name a side's rows."""
+
+    title: str  # empty for an index
+    cells: list[str]
+    is_id: bool  # whether it says so of itself
+
+
+def joined_rows(
+    truth: Side, predictions: Side, ids: list[Id] | None, join_by: str | None = None
+) -> Joined:
+    """By id where both sides have ids, and otherwise by position, unless that is in doubt."""
+    are_alike = truth.ids == predictions.ids
+    for side in [truth] if are_alike else [truth, predictions]:
+        _refuse_repeats(side)
+    if ids is not None and truth.ids is not None:
+        raise InputError("ids= has no use here: the truth has its own.")
+    if ids is not None and len(ids) != len(truth.values):
+        raise InputError(f"There are {len(ids):,} ids for {counted(len(truth.values), 'row')}.")
+
+    inferred: tuple[str, ...] = ()
+    if truth.ids is not None and predictions.ids is not None:
+        if join_by == "position":
+            raise InputError("join_by (--join-by) has no use here: both sides have ids.")
+        if not are_alike:
+            predictions = _by_id(truth, predictions, truth.ids)
+    elif ids and predictions.ids and not join_by and _have_same_ids(ids, predictions.ids):
+        predictions = _by_id(truth, predictions, ids)
+    else:
+        _require_equal_counts(truth, predictions)
+        if join_by == "id":
+            predictions = _by_sorted_id(truth, predictions)
+        elif join_by is None:
+            predictions, inferred = _by_names_or_position(truth, predictions)
+
+    inferred = (*truth.inferred, *predictions.inferred, *inferred)
+    ids = truth.ids if ids is None else ids
+    numbers = range(len(truth.values))
+    return Joined(numbers if ids is None else ids, ids is not None, truth, predictions, inferred)
+
+
+def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
+    """Whether two lists have the same ids, each once."""
+    return len(one) == len(other) == len(set(one)) and set(one) == set(other)
+
+
+def _refuse_repeats(side: Side) -> None:
+    if side.ids is not None and len(set(side.ids)) < len(side.ids):
+        twice = [key for key, count in Counter(side.ids).items() if count > 1]
+        advice = "Give each one row."
+        if side.unread:
+            advice += " If another column names the rows, give it to --id-column."
+        raise InputError(f"{side.name} has the id {listed(twice, 4)} more than once.", advice)
+
+
+def _require_equal_counts(truth: Side, predictions: Side) -> None:
+    if len(truth.values) != len(predictions.values):
+        raise InputError(
+            f"{truth.name} has {counted(len(truth.values), 'row')}, but {predictions.name} has"
+            f" {len(predictions.values):,}.",
+            "Without ids on both sides, rows are joined by position.",
+        )
+
+
+def _by_id(truth: Side, predictions: Side, true_ids: list[Id]) -> Side:
+    places = positions_of(predictions.ids or ())
+    order = [places.pop(key, -1) for key in true_ids]
+    faults = []
+    if -1 in order:
+        missing = [key for key, at in zip(true_ids, order, strict=True) if at < 0]
+        faults.append(f"no row for the id {listed(missing, 4)}")
+    if places:
+        faults.append(f"the id {listed(places, 4)}, which {truth.name} lacks")
+    if faults:
+        cause = f"{predictions.name} has {'. It has '.join(faults)}."
+        raise InputError(cause, "Ids are compared as text.")
+    return predictions._replace(ids=None).take_rows(np.array(order, int))._replace(ids=true_ids)
+
+
+def _by_sorted_id(truth: Side, predictions: Side) -> Side:
+    """The side without ids is in the order of the other's sorted ids."""
+    if predictions.ids is not None:
+        return predictions.take_rows(id_order(predictions.ids))
+    if truth.ids is None:
+        cause = "join_by (--join-by) is id, but neither side has ids."
+        raise InputError(cause, "Name their column with --id-column.")
+    return predictions.take_rows(np.argsort(id_order(truth.ids)))
+
+
+def _by_names_or_position(truth: Side, predictions: Side) -> tuple[Side, tuple[str, ...]]:
+    """Look for a sign that the two sides list their rows in different orders."""
+    has_names = [bool(side.ids or side.row_labels or side.unread) for side in (truth, predictions)]
+    if not any(has_names):
+        return predictions, ()
+    pairs = []
+    if all(has_names) and not _have_only_one_index(truth, predictions):
+        pairs = list(itertools.product(_row_names(truth), _row_names(predictions)))
+    # Names that say they are ids decide before any other column, or an index.
+    pairs.sort(key=lambda pair: not (pair[0].is_id and pair[1].is_id))
+    are_in_step = False
+    for true, predicted in pairs:
+        if true.cells == predicted.cells:
+            is_unique = len(set(true.cells)) == len(true.cells)
+            if is_unique and true.title and predicted.title and not _is_counting(true.cells):
+                return predictions, ()
+            are_in_step |= is_unique
+            continue
+        order = _order_by(true, predicted, f"{truth.name} and {predictions.name}")
+        if order is not None:
+            titles = listed(dict.fromkeys([true.title, predicted.title]))
+            return predictions.take_rows(order), (f"Rows were joined by {titles}.",)
+    _refuse_reordered_text(truth, predictions)
+    if are_in_step:
+        return predictions, ()
+    for side, other in ((truth, predictions), (predictions, truth)):
+        _refuse_shuffled_positions(side, other)
+    has_own_names = any(side.ids or side.unread for side in (truth, predictions))
+    return predictions, ("Rows were joined by position.",) if has_own_names else ()
+
+
+def _have_only_one_index(truth: Side, predictions: Side) -> bool:
+    """The usual case for two columns of one data frame, which needs no further look."""
+    has_more = any(side.ids or side.unread for side in (truth, predictions))
+    return not has_more and truth.row_labels == predictions.row_labels
+
+
+def _row_names(side: Side) -> list[_Names]:
+    found = []
+    if side.ids:
+        found.append(_Names(side.id_title or "id", list(map(str, side.ids)), True))
+    for title, column in side.unread.items():
+        if is_row_name(title) or _are_distinct_names(column[:100].tolist()):
+            found.append(_Names(title, list(map(str, column.tolist())), is_row_name(title)))
+    if side.row_labels:
+        found.append(_Names("", list(map(str, side.row_labels)), False))
+    return found
+
+
+def _are_distinct_names(values: list[object]) -> bool:
+    cells = list(map(str, values))
+    has_fractions = any("." in cell and is_number(cell) and float(cell) % 1 for cell in cells)
+    return len(set(cells)) == len(cells) and not has_fractions
+
+
+def _is_counting(cells: list[str]) -> bool:
+    first = 1 if cells[:1] == ["1"] else 0
+    return all(cell == str(number) for number, cell in enumerate(cells, first))
+
+
+def _order_by(true: _Names, predicted: _Names, both: str) -> list[int] | None:
+    """The predicted row for each true one, or None if these names say nothing of that."""
+    first: Sequence[Id] = true.cells
+    second: Sequence[Id] = predicted.cells
+    if set(first).isdisjoint(second):  # one side may have folders or extensions
+        first, second = (list(map(image_stem, names.cells)) for names in (true, predicted))
+        if first == second:
+            return None
+    is_one_title = column_key(true.title) == column_key(predicted.title)
+    is_index = not (true.title and predicted.title)
+    are_ids = true.is_id and predicted.is_id
+    if _have_same_ids(first, second):
+        if are_ids:
+            places = positions_of(second)
+            return [places[key] for key in first]
+        if is_index and (is_one_title or true.is_id or predicted.is_id):
+            raise InputError(
+                f"{both} have the same index in different orders.",
+                'To join by it, call it "id" on both sides.',
+                BY_POSITION,
+            )
+        if not is_index and (is_one_title or true.is_id or predicted.is_id):
+            title = predicted.title if true.is_id else true.title
+            raise InputError(
+                f"{both} have the same values of {quote_for_message(title)} in different orders.",
+                f"To join by them, give {column_option('id_column', title)}.",
+                BY_POSITION,
+            )
+        return None
+    overlaps = not set(first).isdisjoint(second)
+    if is_index:
+        is_fresh = _is_counting(true.cells) or _is_counting(predicted.cells)
+        is_odd = overlaps and not is_fresh and (is_one_title or true.is_id or predicted.is_id)
+    elif is_one_title:
+        is_odd = are_ids or (overlaps and not all(map(is_number, true.cells)))
+    else:
+        is_odd = are_ids and overlaps
+    if is_odd:
+        row = next(row for row in range(len(first)) if first[row] != second[row])
+        raise InputError(
+            f"{both} name their rows differently: row {row:,} is"
+            f" {quote_for_message(true.cells[row])} in one"
+            f" and {quote_for_message(predicted.cells[row])} in the other.",
+            "Give both sides the same samples, and name the column of ids with --id-column.",
+            BY_POSITION,
+        )
+    return None
+
+
+def _refuse_reordered_text(truth: Side, predictions: Side) -> None:
+    """A column such as ``patient`` may repeat its values, and still show two orders."""
+    for title in filter(predictions.unread.__contains__, truth.unread):
+        true, predicted = (list(map(str, side.unread[title])) for side in (truth, predictions))
+        if true == predicted or all(map(is_number, true)) or Counter(true) != Counter(predicted):
+            continue
+        raise InputError(
+            f"{truth.name} and {predictions.name} have the same values of"
+            f" {quote_for_message(title)} in"
+            " different orders.",
+            "Add a column of ids to both, or sort them alike.",
+            BY_POSITION,
+        )
+
+
+def _refuse_shuffled_positions(side: Side, other: Side) -> None:
+    """The ids 2, 0, 1 may be positions in the other side, or be listed in its order."""
+    ids = side.ids
+    if not ids or not isinstance(ids[0], int) or not 0 <= ids[0] <= len(ids):
+        return
+    for first in (0, 1):
+        numbers = list(range(first, first + len(ids)))
+        if ids != numbers and set(ids) == set(numbers):
+            raise InputError(
+                f"{side.name} has the ids {listed(ids, 4)}, which are out of order, and"
+                f" {other.name} has none.",
+                f"If its first row is id {first}, give {option_flag('join_by', 'id')}.",
+                BY_POSITION,
+            )

@@ -1,0 +1,225 @@
+"""Which of a table's columns hold the ids, the truth and the predictions."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from snellen.core import options
+from snellen.core.errors import InputError, listed, quote_for_message
+from snellen.core.options import flag, option
+from snellen.formats.tables.csv_reader import column_key, column_keys
+
+OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
+_ID_WORDS = r"id|uid|idx|file|filename|fname|path|filepath|image|img"
+_ROW_NAME = re.compile(rf"(.*_)?({_ID_WORDS})|(image|img|file|sample|patient)_?(id|name)")
+_PREDICTION = re.compile(r"(.*_)?(y?(preds?|hat)|predictions?|predicted|argmax|estimated?)(_.*)?")
+_CONFIDENCE = re.compile(
+    r"(.*_)?(scores?|prob(a|s|ability|abilities)?|conf(idence)?|logits?)(_.*)?"
+)
+MOST_IN_ADVICE = 16  # titles
+
+
+def _titles(value: Any) -> tuple[str, ...]:
+    titles = options.several(str)(value)
+    if len(set(titles)) < len(titles):
+        raise ValueError("Name each column once.")
+    return titles
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TableOptions:
+    """How to read tables. None of these is a scoring rule."""
+
+    id_column: str | None = option(None, str, "the column that names the rows", "TITLE")
+    truth_column: tuple[str, ...] | None = option(
+        None, _titles, "the column, or columns, of the truth", "TITLE,..."
+    )
+    prediction_column: tuple[str, ...] | None = option(
+        None, _titles, "those of the predictions, in the same order", "TITLE,..."
+    )
+    join_by: str | None = option(
+        None,
+        options.one_of("position", "id"),
+        "whether rows without ids follow the other side's rows, or its sorted ids",
+        "position|id",
+    )
+    decimal: str | None = option(
+        None,
+        options.one_of("point", "comma"),
+        "the decimal mark in tables with semicolons",
+        "point|comma",
+    )
+
+
+def id_column(keys: list[str]) -> int | None:
+    """The column called id, or a first one whose name says that it is one."""
+    if "id" in keys:
+        return keys.index("id")
+    first = next((key for key in keys if key), "")
+    return keys.index(first) if first in OTHER_IDS or first.endswith("_id") else None
+
+
+def _words_of(title: str) -> str:
+    """``ImageId`` gives ``image_id``."""
+    return column_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", title))
+
+
+def is_row_name(title: str) -> bool:
+    """Whether a title, such as ``ImageId`` or ``path``, says that its column names the rows."""
+    return bool(_ROW_NAME.fullmatch(_words_of(title)))
+
+
+def is_confidence(title: str) -> bool:
+    """Whether a title is like ``score`` or ``pred_prob``."""
+    return bool(_CONFIDENCE.fullmatch(_words_of(title)))
+
+
+def is_prediction(title: str) -> bool:
+    """Whether a title is like ``pred`` or ``y_hat``."""
+    return bool(_PREDICTION.fullmatch(_words_of(title))) and not is_confidence(title)
+
+
+def column_option(name: str, *titles: str) -> str:
+    """An option with its titles, as it is typed."""
+    if len(titles) > MOST_IN_ADVICE:
+        return f"{flag(name)} {shlex.quote(','.join(titles[:3]))},... (all {len(titles):,})"
+    return f"{flag(name)} {shlex.quote(','.join(titles))}"
+
+
+def find_title(titles: Sequence[str], wanted: str) -> int | None:
+    """The position of a title; failing that, of one that differs only in case or spacing."""
+    if wanted in titles:
+        return titles.index(wanted)
+    keys = list(map(column_key, titles))
+    key = column_key(wanted)
+    return keys.index(key) if key and keys.count(key) == 1 else None
+
+
+def unclear_table(cause: str, titles: Sequence[str], *advice: str) -> InputError:
+    """An error that lists a table's titles, and offers the options that choose among them."""
+    return InputError(
+        *cause.split("\n  "),
+        f"Its columns are {listed(filter(column_key, titles), MOST_IN_ADVICE)}.",
+        *advice or ["Choose among them with --truth-column, --prediction-column and --id-column."],
+    )
+
+
+def missing_column(name: str, titles: Sequence[str], option_name: str, title: str) -> InputError:
+    """The error for a title that an option names and a table lacks."""
+    cause = f"{name} has no column {quote_for_message(title)}."
+    return unclear_table(cause, titles, f"Give one of those to {flag(option_name)}.")
+
+
+class Choice(NamedTuple):
+    """Positions among a table's columns."""
+
+    values: list[int]
+    ids: int | None
+    confidence: int | None
+
+
+class Wanted(NamedTuple):
+    """What one side takes from a table."""
+
+    option: str  # that names its columns
+    usual: Collection[str]  # the titles that are taken without it
+    holds: Literal["labels", "numbers", "text"]
+    named: Sequence[str] | None = None
+    id_title: str | None = None
+    confidence_title: str | None = None
+    decimal: str | None = None
+    other_titles: Sequence[str] = ()  # that the other side has
+
+    @property
+    def landmarks(self) -> list[str]:
+        """The titles by which a header is known."""
+        named = [*(self.named or ()), self.id_title, self.confidence_title]
+        named_keys = [column_key(title) for title in named if title]
+        return ["id", *self.usual, *named_keys, *OTHER_IDS]
+
+    def choose(self, name: str, titles: list[str]) -> Choice:
+        """The columns that are named; or else the usual one, the other side's, or all."""
+        keys = column_keys(titles)
+        ids = find_title(titles, self.id_title) if self.id_title else None
+        if ids is None:
+            ids = id_column(keys)
+        confidence = None
+        if self.confidence_title:
+            confidence = _position(name, titles, "score_column", self.confidence_title)
+        if self.named:
+            values = self._named_columns(name, titles, self.named)
+            if ids in values and not self.id_title:  # such as class_id
+                ids = None
+        else:
+            free = [at for at, key in enumerate(keys) if key and at not in (ids, confidence)]
+            values = self._default_columns(name, titles, free, has_ids=ids is not None)
+        uses = Counter(titles)
+        for at in values if ids is None else [ids, *values]:
+            if uses[titles[at]] > 1:
+                cause = f"{name} has two columns called {quote_for_message(titles[at])}."
+                raise InputError(cause, "Rename one.")
+        return Choice(values, ids, confidence)
+
+    def _named_columns(self, name: str, titles: list[str], named: Sequence[str]) -> list[int]:
+        for separator in (",", ", "):  # one title may hold commas
+            if separator.join(named) in titles:
+                return [titles.index(separator.join(named))]
+        return [_position(name, titles, self.option, title) for title in named]
+
+    def _default_columns(
+        self, name: str, titles: list[str], free: list[int], has_ids: bool
+    ) -> list[int]:
+        usual = [at for at in free if column_key(titles[at]) in self.usual]
+        if len(usual) > 1:
+            first, second = (titles[at] for at in usual[:2])
+            advice = [
+                f"For {quote_for_message(t)}, give {column_option(self.option, t)}."
+                for t in (first, second)
+            ]
+            if {column_key(first), column_key(second)} == {"label", "score"}:
+                advice.append("--score-column names the confidence of a predicted label.")
+            cause = (
+                f"{name} has {quote_for_message(first)} and {quote_for_message(second)}, and"
+                " either could be meant."
+            )
+            raise InputError(cause, *advice)
+        if usual:
+            return usual
+        other_keys = set(map(column_key, self.other_titles))
+        shared = [at for at in free if column_key(titles[at]) in other_keys]
+        has_predictions = any(
+            is_prediction(titles[at]) or is_confidence(titles[at]) for at in shared
+        )
+        if shared and len(shared) == len(self.other_titles) and not has_predictions:
+            return shared
+        if len(free) > 1 and not has_ids and is_row_name(titles[free[0]]):
+            free = free[1:]
+        if not free or self.holds == "text":
+            raise unclear_table(f"{name} has no column {listed(self.usual)}.", titles)
+        return self._without_predictions(name, titles, free)
+
+    def _without_predictions(self, name: str, titles: list[str], columns: list[int]) -> list[int]:
+        """A column such as ``y_pred`` among others is not one more class or output."""
+        others = [at for at in columns if not is_prediction(titles[at])]
+        if len(others) in (0, len(columns)):
+            return columns
+        is_classifier = self.holds == "labels" and self.option == "prediction_column"
+        has_confidence = any(is_confidence(titles[at]) for at in others)
+        if is_classifier and len(others) > 1 and not has_confidence:
+            return others  # the scores that it was taken from
+        cause = f"{name} has predictions beside other columns, so it is not clear which to score."
+        if is_classifier and has_confidence:
+            advice = "Name the labels with --prediction-column, their confidence with"
+            advice += " --score-column, and the truth with --truth-column."
+            raise unclear_table(cause, titles, advice)
+        raise unclear_table(cause, titles)
+
+
+def _position(name: str, titles: list[str], option_name: str, title: str) -> int:
+    at = find_title(titles, title)
+    if at is None:
+        raise missing_column(name, titles, option_name, title)
+    return at

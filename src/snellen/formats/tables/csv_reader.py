@@ -1,0 +1,376 @@
+"""Tables with named columns, as spreadsheets and pandas save them."""
+
+import codecs
+import csv
+import itertools
+import os
+import re
+import unicodedata
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TextIO
+
+import numpy as np
+
+from snellen.core.arrays import Floats
+from snellen.core.errors import InputError, listed, quote_for_message
+from snellen.core.options import option_flag
+from snellen.formats.folders import ending_of
+from snellen.formats.source import FilePath
+from snellen.formats.text_files import is_number, numbers_of, opened_text, table_of
+
+SEPARATORS = ",;\t"
+MOST_TITLE_LINES = 10
+BLOCK = 1 << 15  # cells that are held as text at once
+TRUTH_WORDS = {"false": "0", "true": "1"}
+THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
+GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?\s*")
+WHOLE = re.compile(r"^ *-?\d+ *$", re.MULTILINE)
+DECIMAL_POINT = re.compile(  # a number whose point cannot mark thousands
+    r"^ *-?(?![1-9]\d{0,2}\.\d{3} *$)\d*\.\d+([eE][-+]?\d+)? *$", re.MULTILINE
+)
+
+
+def column_key(title: object) -> str:
+    """In lower case, with ``_`` for spaces and dashes. pandas' unnamed index has none."""
+    key = "_".join(str(title).lower().replace("-", " ").split())
+    return "" if key.startswith("unnamed:_") else key
+
+
+def column_keys(titles: Iterable[object]) -> list[str]:
+    """Of a whole header. ``reset_index`` makes a first column that is no more than the index."""
+    keys = list(map(column_key, titles))
+    first = next((at for at, key in enumerate(keys) if key), 0)
+    return [
+        "" if at == first and key == "index" and keys[at + 1 :] else key
+        for at, key in enumerate(keys)
+    ]
+
+
+class Table:
+    """Cells as trimmed text, in columns that are known by their ``column_key``."""
+
+    def __init__(
+        self,
+        path: FilePath,
+        landmarks: Collection[str],
+        numeric: Callable[[list[str]], list[int]] | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        """The header is the first of the opening lines with the most ``landmarks`` as names.
+
+        ``numeric`` picks, from the titles, the columns to turn into ``values`` as they are read.
+        With it, a header needs no landmark, and one row or column of numbers needs no header.
+        """
+        self.name = os.fspath(path)
+        self._lines = array("q")  # on which each row ends
+        self._columns: dict[int, list[str]] = {}
+        self._has_comma, self._grouped = False, ""  # the first number like 1.200, with its place
+        self._has_point = self._has_whole = False
+        self._decimal, self._takes_options = decimal, numeric is not None
+        self._separators = SEPARATORS
+        self.is_bare = False  # whether it is only numbers, which are then the ``values``
+        try:
+            if ending_of(path) == ".xlsx":
+                from snellen.formats.tables.workbooks import workbook_as_csv
+
+                self._separators = ","
+                self._read(workbook_as_csv(path), landmarks, numeric)
+            else:
+                with opened_text(path, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
+                    self._read(text, landmarks, numeric)
+        except csv.Error as error:
+            raise InputError(f"{self.name} is not a valid table: {error}.") from None
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.keys
+
+    @property
+    def _has_decimal_commas(self) -> bool:
+        """Whether numbers may be written as 0,5."""
+        return self._separator == ";" and self._decimal != "point"
+
+    def place(self, row: int) -> str:
+        """The file and line."""
+        key = (
+            f" (id {quote_for_message(self.cells(self.keys.index('id'))[row])})"
+            if "id" in self
+            else ""
+        )
+        return f"{self.name}, line {self._lines[row]:,}{key}"
+
+    def keep(self, rows: list[int]) -> None:
+        """Drop all other rows."""
+        self._lines = array("q", map(self._lines.__getitem__, rows))
+        self._columns = {at: [cells[row] for row in rows] for at, cells in self._columns.items()}
+
+    def lacks(self, what: str, *advice: str) -> InputError:
+        """The error for a missing column."""
+        cause = f"{self.name} has no {what}. Its columns are {listed(self.keys, 16)}."
+        return InputError(cause, *advice)
+
+    def cells(self, column: int) -> list[str]:
+        """One column, by position."""
+        return self._columns[column]
+
+    def plain_cells(self, column: int) -> list[str]:
+        """The same, with decimal points if the column has only numbers and gaps."""
+        cells = self.cells(column)
+        if self._has_decimal_commas and all(is_number(c.replace(",", ".")) for c in cells if c):
+            cells = self._with_points(cells, self._places_in(self.titles[column]))
+            self._require_clear_numbers()
+        return cells
+
+    def text(self, name: str) -> list[str]:
+        """One column."""
+        if self.keys.count(name) > 1:
+            raise InputError(f'{self.name} has two columns called "{name}".', "Remove one.")
+        return self.cells(self.keys.index(name))
+
+    def numbers(self, name: str, words: dict[str, str] | None = None) -> Floats:
+        """One column of numbers. ``words`` says what some other cells, in lower case, stand for."""
+        numbers = self._numbers(self.text(name), words, self._places_in(name))
+        self._require_clear_numbers()
+        return numbers
+
+    def numbers_at(self, column: int) -> Floats:
+        """One column of numbers, or of true and false, by position."""
+        numbers = self._numbers_or_flags(self.cells(column), self._places_in(self.titles[column]))
+        self._require_clear_numbers()
+        return numbers
+
+    def columns(self, names: Collection[str], words: dict[str, str] | None = None) -> Floats:
+        """Several columns of numbers, side by side."""
+        return np.stack([self.numbers(name, words) for name in names], axis=1)
+
+    def _places_in(self, name: str) -> Callable[[int], str]:
+        return lambda row: f'{self.place(row)}, column "{name}"'
+
+    def _numbers(
+        self, cells: list[str], words: dict[str, str] | None, place: Callable[[int], str]
+    ) -> Floats:
+        if words:
+            cells = [words.get(cell.strip().lower(), cell) for cell in cells]
+        return numbers_of(self._with_points(cells, place), place)
+
+    def _numbers_or_flags(self, cells: list[str], place: Callable[[int], str]) -> Floats:
+        try:
+            return self._numbers(cells, None, place)
+        except InputError:
+            return self._numbers(cells, TRUTH_WORDS, place)
+
+    def _with_points(self, cells: list[str], place: Callable[[int], str]) -> list[str]:
+        """Decimal commas as points. Notes what the cells show of the table's decimal mark."""
+        if not self._has_decimal_commas:
+            return cells
+        lines = "\n".join(cells)
+        self._has_comma |= "," in lines
+        self._has_point = self._has_point or bool(DECIMAL_POINT.search(lines))
+        self._has_whole = self._has_whole or bool(WHOLE.search(lines))
+        grouped = "" if self._grouped else next(filter(THOUSANDS.fullmatch, cells), "")
+        if grouped:
+            self._grouped = f"{place(cells.index(grouped))}: {quote_for_message(grouped)}"
+        if self._decimal == "comma":
+            cells = [cell.replace(".", "") if GROUPED.fullmatch(cell) else cell for cell in cells]
+        return [cell.replace(",", ".") for cell in cells] if self._has_comma else cells
+
+    def _require_clear_numbers(self) -> None:
+        """1.200 may be 1200, unless another number shows that the decimal mark is a point."""
+        if not self._grouped:
+            return
+        self._has_point = self._has_point or any(
+            DECIMAL_POINT.search("\n".join(cells)) for cells in self._columns.values()
+        )
+        advice = ["Save numbers without grouping, and with one decimal mark."]
+        if self._decimal == "comma":
+            is_clear = not self._has_point
+        else:
+            is_in_doubt = self._has_whole or self._takes_options
+            is_clear = not self._has_comma and (self._has_point or not is_in_doubt)
+            if self._takes_options and not self._has_point:
+                advice = [f"If it does, give {option_flag('decimal', 'comma')}."]
+                if not self._has_comma:
+                    advice.append(f"If it is a fraction, give {option_flag('decimal', 'point')}.")
+        if not is_clear:
+            cause = f"{self._grouped} may mean thousands, as it can in a table with semicolons."
+            raise InputError(cause, *advice)
+
+    def _read(
+        self,
+        text: TextIO,
+        landmarks: Collection[str],
+        numeric: Callable[[list[str]], list[int]] | None,
+    ) -> None:
+        opening = list(itertools.islice(text, MOST_TITLE_LINES + 2))
+        if numeric and len(opening) <= MOST_TITLE_LINES and not "".join(opening).strip():
+            raise InputError(f"{self.name} is empty.")
+        if numeric and _are_bare_numbers(opening, landmarks):
+            self._read_bare(itertools.chain(opening, text))
+            return
+        skipped = self._find_header(opening, landmarks, numeric is not None)
+        chosen = sorted(numeric(self.titles)) if numeric else []
+        self._columns = {at: [] for at in sorted({*range(len(self.keys))} - {*chosen})}
+        parts = [np.empty((0, len(chosen)))]
+        width, lines = len(self.keys), itertools.chain(opening[skipped:], text)
+        while block := list(itertools.islice(lines, BLOCK // width + 1)):
+            if (values := self._plain_block(block, skipped)) is None:
+                lines = itertools.chain(block, lines)
+                break
+            parts.append(values)
+            skipped += len(block)
+        for cells in self._blocks(lines, skipped):
+            for at, column in self._columns.items():
+                column += map(str.strip, cells[at::width])
+            if chosen:
+                parts.append(self._block_of_numbers(cells, chosen))
+        self.values, self.value_titles = np.concatenate(parts), [self.titles[at] for at in chosen]
+        self._require_clear_numbers()
+
+    def _read_bare(self, lines: Iterable[str]) -> None:
+        """One row or one column of numbers."""
+        filled = [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+        self._separator = ","
+        if len(filled) == 1:
+            number, line = filled[0]
+            self._separator = _row_separator(line) or " "
+            filled = [(number, cell) for cell in _row_cells(line)]
+        cells = [cell for _, cell in filled]
+        if cells[0] == "0" and len(cells) > 1 and all("." in cell for cell in cells[1:]):
+            cause = f"{self.name} starts with 0, which may be a value, or the title from pandas."
+            raise InputError(cause, "Write a value as 0.0, or remove the title.")
+        values = self._numbers(cells, None, lambda at: f"{self.name}, line {filled[at][0]:,}")
+        self._require_clear_numbers()
+        self.is_bare, self.values = True, values[:, None]
+
+    def _plain_block(self, lines: list[str], skipped: int) -> Floats | None:
+        """Take lines that have no quotes, gaps or odd numbers, and give their values. Or None."""
+        is_long = max(map(len, lines)) > csv.field_size_limit()
+        if is_long or self._has_decimal_commas or '"' in "".join(lines):
+            return None
+        groups = itertools.groupby(range(len(self.keys)), self._columns.__contains__)
+        kinds = [("", object if is_text else float, (len([*run]),)) for is_text, run in groups]
+        if (table := table_of(lines, kinds, self._separator)) is None:
+            return None
+        parts = [table[name] for name in table.dtype.names or ()]
+        texts = [cells for part in parts if part.dtype == object for cells in part.T.tolist()]
+        if 0 in self._columns and not all(map(str.strip, texts[0])):
+            return None
+        for column, cells in zip(self._columns.values(), texts, strict=True):
+            column += map(str.strip, cells)
+        self._lines.frombytes((np.arange(len(lines), dtype="q") + skipped + 1).tobytes())
+        return np.hstack([np.empty((len(lines), 0)), *(p for p in parts if p.dtype != object)])
+
+    def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[str]]:
+        """The cells of some rows at a time, end to end."""
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+        width, cells, numbers = len(self.keys), list[str](), self._lines
+        for row in reader:
+            if len(row) != width or not row[0].strip():
+                if not "".join(row).strip() and (width, row) != (1, [""]):  # pandas' empty cell
+                    continue
+                if "".join(row[width:]).strip():
+                    cause = f"it has {len(row)} cells, but the header has {width}."
+                    place = f"{self.name}, line {reader.line_num + skipped:,}"
+                    raise InputError(f"{place}: {cause}", "Quote cells that hold a separator.")
+                row = (row + [""] * width)[:width]
+            numbers.append(reader.line_num + skipped)
+            cells += row
+            if len(cells) >= BLOCK:
+                yield cells
+                cells = []
+        yield cells
+
+    def _block_of_numbers(self, cells: list[str], chosen: list[int]) -> Floats:
+        rows = len(cells) // len(self.keys)
+
+        def place(at: int) -> str:
+            row, column = divmod(at, len(chosen))
+            return (
+                f"{self.place(len(self) - rows + row)}, column"
+                f" {quote_for_message(self.titles[chosen[column]])}"
+            )
+
+        is_chosen = np.isin(np.arange(len(self.keys)), chosen).tolist()
+        cells = list(itertools.compress(cells, is_chosen * rows))
+        return self._numbers_or_flags(cells, place).reshape(rows, len(chosen))
+
+    def _find_header(self, lines: list[str], landmarks: Collection[str], is_free: bool) -> int:
+        """Settle the titles and the separator, and return how many lines that took."""
+        splits = [
+            [
+                (mark, _split(line, mark))
+                for mark in sorted(self._separators, key=line.count, reverse=True)
+            ]
+            for line in lines
+        ]
+        found = [
+            (sum(column_key(cell) in landmarks for cell in cells), -number, mark, cells)
+            for number, ways in enumerate(splits[: MOST_TITLE_LINES + 1], 1)
+            for mark, cells in ways
+            if len(cells) > 1 or is_free
+        ]
+        marks, before, mark, cells = max(found, key=lambda each: each[:2], default=(0, 0, "", []))
+        header = (-before, mark, cells) if marks else _free_header(splits) if is_free else None
+        if header is None:
+            cause = f"{self.name} has no header that names its columns."
+            advice = f"One of them must be called one of {listed(dict.fromkeys(landmarks))}."
+            if is_free:
+                advice += " Name others with --truth-column and --prediction-column."
+            raise InputError(cause, advice)
+        number, self._separator, cells = header
+        self.titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+        self.keys = column_keys(cells)
+        return number
+
+
+def _row_separator(line: str) -> str | None:
+    """None stands for white space."""
+    return next((mark for mark in ";," if mark in line), None)
+
+
+def _row_cells(line: str) -> list[str]:
+    separator = _row_separator(line)
+    return line.strip().rstrip(separator).split(separator)
+
+
+def _are_bare_numbers(opening: list[str], landmarks: Collection[str]) -> bool:
+    """Whether a file opens with one row of numbers and no more, or with a column of them."""
+    lines = [line.strip() for line in opening if line.strip()]
+    if len(lines) == 1:
+        return all(is_number(cell.replace(",", ".")) for cell in _row_cells(lines[0]))
+    return bool(lines) and lines[0] not in landmarks and all(map(is_number, lines[:2]))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # by the wrong separator, a wide row is one cell beyond the limit
+        return []
+
+
+def _free_header(
+    splits: Sequence[Sequence[tuple[str, list[str]]]],
+) -> tuple[int, str, list[str]] | None:
+    """The line before the first of numbers, unless pandas numbered the columns.
+
+    In a table of words alone, it is the first of the lines with the most cells.
+    """
+    header = None
+    for number, ((mark, cells), *_) in enumerate(splits, 1):
+        if not (filled := [cell.strip().lower() for cell in cells if cell.strip()]):
+            continue
+        counts = len(cells) > 2 and not header and filled == list(map(str, range(len(filled))))
+        counts |= not header and filled[:2] == ["0", "1"] and filled[-1].startswith("pred")
+        are_values = [
+            is_number(cell.rpartition(";")[2].replace(",", ".")) or cell in TRUTH_WORDS
+            for cell in filled
+        ]
+        if not counts and (are_values[-1] or 2 * sum(are_values) > len(filled)):
+            return header
+        header = number, mark, cells
+    lines = [(number, *ways[0]) for number, ways in enumerate(splits, 1)]
+    widest = max(lines, key=lambda line: sum(map(bool, line[2])), default=None)
+    return widest if widest and len(widest[2]) > 1 else None

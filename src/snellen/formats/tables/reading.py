@@ -1,0 +1,361 @@
+"""Read a task whose samples are rows, from tables, ``.npy`` files or what a program holds."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from snellen.core.arrays import Array
+from snellen.core.errors import InputError, counted, listed, quote_for_message
+from snellen.core.ids import Id, as_ids
+from snellen.core.options import flag
+from snellen.formats.folders import ending_of, text_ids
+from snellen.formats.npy import read_npy
+from snellen.formats.pairing.rows import Joined, joined_rows
+from snellen.formats.source import is_path
+from snellen.formats.tables.column_choice import (
+    Choice,
+    TableOptions,
+    Wanted,
+    column_option,
+    find_title,
+    is_confidence,
+    is_prediction,
+    is_row_name,
+    missing_column,
+    unclear_table,
+)
+from snellen.formats.tables.csv_reader import TRUTH_WORDS, Table, column_key, column_keys
+from snellen.formats.tables.values import Side, values_of
+from snellen.formats.text_files import NotANumber, is_number
+from snellen.formats.unsupported import FORMAT_NAMES, unsupported
+
+__all__ = [
+    "TABLE_ENDINGS",
+    "Joined",
+    "Side",
+    "joined_rows",
+    "read_side",
+    "read_sides",
+    "refuse_rival_columns",
+    "require_table_format",
+    "side_of",
+]
+
+TABLE_ENDINGS = (".csv", ".xlsx", ".parquet")
+Reader = Callable[[Any, str, Wanted], Side]
+_CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # which a number would not keep
+_FRACTION = re.compile(r"^-?(0?[.,]\d*[1-9]\d*|\d+[.,]\d{3,})(e[-+]?\d+)?$", re.MULTILINE)
+
+
+def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
+    """Of a table, the column called one of ``words`` (text) or ``numbers``; or else all of them."""
+    wanted = Wanted("truth_column", [*words, *numbers], "labels" if words else "numbers")
+    return read_side(given, name, wanted)
+
+
+def read_side(given: Any, name: str, wanted: Wanted) -> Side:
+    """One side, in any form but a folder."""
+    if is_path(given):
+        name = os.fspath(given)
+        require_table_format(name, "CSV and other delimited text, .xlsx, .parquet and .npy")
+        if ending_of(name) == ".npy":
+            return Side(name, values_of(read_npy(name, "biufU"), name))
+        if ending_of(name) != ".parquet":
+            return _of_file(name, wanted)
+        given = _parquet_frame(name)
+    if hasattr(given, "columns"):
+        return _of_frame(given, name, wanted)
+    if isinstance(given, Mapping):
+        return Side(name, values_of(list(given.values()), name), as_ids(given))
+    ids, labels, id_title = _index_of(given, wanted)
+    return Side(name, values_of(given, name), ids, row_labels=labels, id_title=id_title)
+
+
+def require_table_format(name: str, supported: str, others: Collection[str] = (".npy",)) -> None:
+    """Refuse a folder, and a file whose extension says that it is something else."""
+    ending = ending_of(name)
+    if os.path.isdir(name):
+        raise unsupported(name, supported, "a folder")
+    if ending in FORMAT_NAMES and ending not in (*TABLE_ENDINGS, *others) and os.path.exists(name):
+        raise unsupported(name, supported)
+
+
+def read_sides(
+    truth: Any,
+    predictions: Any,
+    options: TableOptions,
+    true_wanted: Wanted,
+    predicted_wanted: Wanted,
+    read: Reader = read_side,
+) -> tuple[Side, Side]:
+    """Both sides, with the columns that the options name. Without predictions, one table."""
+    shared: dict[str, Any] = {"id_title": options.id_column, "decimal": options.decimal}
+    true_wanted = true_wanted._replace(named=options.truth_column, **shared)
+    predicted_wanted = predicted_wanted._replace(named=options.prediction_column, **shared)
+    if predictions is None:
+        true, predicted = _of_one_table(truth, true_wanted, predicted_wanted)
+    else:
+        predicted_wanted = predicted_wanted._replace(other_titles=options.truth_column or ())
+        predicted = read(predictions, "predictions", predicted_wanted)
+        true = read(truth, "truth", true_wanted._replace(other_titles=predicted.titles or ()))
+    _require_options_used(true, predicted, true_wanted, predicted_wanted)
+    if predictions is None or _are_one_source(truth, predictions):
+        _refuse_column_against_itself(true, predicted)
+        true = _without_unread(true, predicted.titles or predicted_wanted.named or ())
+        true = _without_unread(true, [predicted_wanted.confidence_title or ""])
+        predicted = _without_unread(predicted, true.titles or ())
+        return _with_skipped_line(true), predicted
+    return _with_skipped_line(true), _with_skipped_line(predicted)
+
+
+def refuse_rival_columns(rows: Joined, could_be_predictions: Callable[[str], bool]) -> None:
+    """A table of results often has the truth under the usual title, and the predictions beside.
+
+    ``could_be_predictions`` judges an unread column of the predictions, given its title.
+    """
+    truth, predictions = rows.truth, rows.predictions
+    if predictions.is_named or not predictions.titles or not predictions.unread:
+        return
+    if truth.values.shape != predictions.values.shape:
+        return
+    is_copy = _are_equal(truth.values, predictions.values)
+    for title, cells in predictions.unread.items():
+        if is_prediction(title):
+            is_rival = is_copy or truth.values.ndim == 1
+        else:
+            is_own = title not in truth.unread and not is_row_name(title)
+            is_rival = is_copy and is_own and could_be_predictions(title)
+        if not is_rival or _are_equal(cells, predictions.values):
+            continue
+        state = "equals the truth in every row" if is_copy else "would be scored"
+        raise InputError(
+            f"{listed(predictions.titles)} in {predictions.name} {state}, and"
+            f" {quote_for_message(title)}"
+            " may hold the predictions.",
+            f"If it does, give {column_option('prediction_column', title)}.",
+            f"If not, give {column_option('prediction_column', *predictions.titles)}.",
+        )
+
+
+def _are_equal(one: Array, other: Array) -> bool:
+    return one.shape == other.shape and all(map(_is_same_cell, one.flat, other.flat))
+
+
+def _is_same_cell(one: object, other: object) -> bool:
+    first, second = (TRUTH_WORDS.get(str(cell).lower(), str(cell)) for cell in (one, other))
+    if is_number(first) and is_number(second):
+        return float(first) == float(second)
+    return first == second
+
+
+def _are_one_source(truth: Any, predictions: Any) -> bool:
+    if is_path(truth) and is_path(predictions):
+        return os.path.samefile(truth, predictions)
+    return truth is predictions
+
+
+def _refuse_column_against_itself(truth: Side, predictions: Side) -> None:
+    """A table with only one column of values may be scored against itself, as a trial."""
+    twice = [title for title in truth.titles or () if title in (predictions.titles or ())]
+    others = [title for title in truth.unread if not is_row_name(title)]
+    are_named = truth.is_named and predictions.is_named
+    if twice and (are_named or others or len(twice) > 1):
+        raise unclear_table(
+            f"{listed(twice, 4)} in {truth.name} would be scored against itself.",
+            [truth.id_title, *(truth.titles or ()), *truth.unread],
+            "Name different ones with --truth-column and --prediction-column.",
+        )
+
+
+def _require_options_used(
+    truth: Side, predictions: Side, true_wanted: Wanted, predicted_wanted: Wanted
+) -> None:
+    for side, option, is_given in (
+        (truth, "truth_column", true_wanted.named),
+        (predictions, "prediction_column", predicted_wanted.named),
+        (predictions, "score_column", predicted_wanted.confidence_title),
+    ):
+        if is_given and not side.is_named and side.titles is None:
+            cause = f"{option} ({flag(option)}) has no use: {side.name} has no titled columns."
+            raise InputError(cause, "Leave the option out.")
+    title = true_wanted.id_title
+    if title and all(find_title([side.id_title], title) is None for side in (truth, predictions)):
+        side = truth if truth.titles else predictions
+        if not side.titles:
+            raise InputError("id_column (--id-column) has no use: neither side is a table.")
+        titles = [side.id_title, *side.unread, *side.titles]
+        raise missing_column(side.name, titles, "id_column", title)
+
+
+def _without_unread(side: Side, titles: Collection[str]) -> Side:
+    unread = {title: cells for title, cells in side.unread.items() if title not in titles}
+    return side._replace(unread=unread)
+
+
+def _with_skipped_line(side: Side) -> Side:
+    if not side.unread:
+        return side
+    count = counted(len(side.unread), "column")
+    line = f"Did not score {count} of {side.name}: {listed(side.unread, 4)}."
+    return side._replace(inferred=(*side.inferred, line))
+
+
+def _of_one_table(given: Any, true_wanted: Wanted, predicted_wanted: Wanted) -> tuple[Side, Side]:
+    name = os.fspath(given) if is_path(given) else "the table"
+    table = None
+    if is_path(given):
+        require_table_format(name, "CSV and other delimited text, .xlsx and .parquet")
+        if ending_of(name) == ".parquet":
+            given = _parquet_frame(name)
+        elif ending_of(name) != ".npy":
+            landmarks = true_wanted.landmarks + predicted_wanted.landmarks
+            table = Table(name, landmarks, lambda _: [], true_wanted.decimal)
+    advice = "Give PREDICTIONS, or name both --truth-column and --prediction-column of one table."
+    if not hasattr(given, "columns") and (table is None or table.is_bare):
+        raise InputError("There are no predictions.", advice)
+    if not (true_wanted.named and predicted_wanted.named):
+        titles = list(map(str, given.columns)) if table is None else table.titles
+        raise unclear_table(f"There are no predictions beside {name}.", titles, advice)
+    if table is None:
+        return _of_frame(given, name, true_wanted), _of_frame(given, name, predicted_wanted)
+    return _of_table(table, true_wanted), _of_table(table, predicted_wanted)
+
+
+def _parquet_frame(name: str) -> Any:
+    from snellen.formats.tables.workbooks import read_parquet
+
+    return read_parquet(name)
+
+
+def _of_file(name: str, wanted: Wanted) -> Side:
+    header: list[str] = []
+
+    def numeric(titles: list[str]) -> list[int]:
+        header.extend(titles)
+        chosen = wanted.choose(name, titles).values
+        is_one_score = is_confidence(titles[chosen[0]]) and wanted.holds == "labels"
+        return chosen if wanted.holds == "numbers" or len(chosen) > 1 or is_one_score else []
+
+    try:
+        table = Table(name, wanted.landmarks, numeric, wanted.decimal)
+    except NotANumber as error:
+        if wanted.named or len(wanted.choose(name, header).values) == 1:
+            raise
+        if wanted.id_title and find_title(header, wanted.id_title) is None:
+            raise missing_column(name, header, "id_column", wanted.id_title) from None
+        raise unclear_table(str(error), header) from None
+    if not table.is_bare:
+        return _of_table(table, wanted)
+    if wanted.holds == "text":
+        raise InputError(f"{name} has no header.", 'Add one, and call the column "text".')
+    line = f"{name} was read as one number for each sample, with no header."
+    values = table.values[:, 0]
+    return Side(name, _whole_if_possible(values), inferred=(line,))
+
+
+def _whole_if_possible(values: Array) -> Array:
+    is_whole = (abs(values) < 2**53).all() and not (values % 1).any()
+    return values.astype(np.int64) if is_whole else values
+
+
+def _of_table(table: Table, wanted: Wanted) -> Side:
+    if not len(table):
+        raise InputError(f"{table.name} has a header, but no rows.")
+    choice = wanted.choose(table.name, table.titles)
+    ids = None
+    if choice.ids is not None:
+        cells = table.cells(choice.ids)
+        if "" in cells:
+            raise InputError(f"{table.place(cells.index(''))}: it has no id.")
+        ids = text_ids(cells)
+    index = None if table.keys[0] else text_ids(table.cells(0))
+    values = _table_values(table, choice.values, wanted)
+    side = Side(table.name, values_of(values, table.name), ids, row_labels=index)
+    if choice.confidence is not None:
+        side = side._replace(confidence=table.numbers_at(choice.confidence))
+    untitled = [at for at, key in enumerate(table.keys) if at and not key and any(table.cells(at))]
+    if untitled:
+        line = f"Did not score {counted(len(untitled), 'untitled column')} of {table.name}."
+        side = side._replace(inferred=(line,))
+    return _titled(side, table.titles, choice, wanted, lambda at: np.array(table.cells(at), object))
+
+
+def _table_values(table: Table, chosen: list[int], wanted: Wanted) -> Array:
+    if table.value_titles:
+        if chosen == sorted(chosen):
+            return table.values
+        return table.values[:, np.argsort(np.argsort(chosen))]
+    if wanted.holds == "text":
+        return np.array([table.cells(at) for at in chosen], object).T
+    if wanted.holds == "numbers" or len(chosen) > 1 or is_confidence(table.titles[chosen[0]]):
+        return np.stack([table.numbers_at(at) for at in chosen], axis=1)
+    return _labels_or_scores(table, chosen[0])
+
+
+def _labels_or_scores(table: Table, column: int) -> Array:
+    """Text, integers or floats, as the cells are written."""
+    cells = table.cells(column)
+    if table.keys[column] == "label":
+        return np.array(cells, object)
+    spellings = "\n".join(set(cells))
+    try:
+        numbers = table.numbers_at(column)
+    except NotANumber:
+        if _FRACTION.search(spellings):
+            raise
+        return np.array(cells, object)
+    if _CODE.search(spellings) and not _FRACTION.search(spellings):
+        return np.array(cells, object)
+    return numbers if "." in spellings or "," in spellings else _whole_if_possible(numbers)
+
+
+def _of_frame(frame: Any, name: str, wanted: Wanted) -> Side:
+    labels = list(frame.columns)
+    titles = list(map(str, labels))
+    choice = wanted.choose(name, titles)
+    ids, index, id_title = _index_of(frame, wanted)
+    if choice.ids is not None:
+        ids = as_ids(np.asarray(frame[labels[choice.ids]]))
+    values = values_of(np.asarray(frame[[labels[at] for at in choice.values]]), name)
+    side = Side(name, values, ids, row_labels=index, id_title=id_title)
+    if choice.confidence is not None:
+        confidence = Side(name, values_of(frame[labels[choice.confidence]], name))
+        side = side._replace(confidence=confidence.as_numbers().values)
+    side = _titled(side, titles, choice, wanted, lambda at: np.asarray(frame[labels[at]]))
+    if values.ndim == 2 and len(choice.values) == 1:  # each cell holds a row
+        return side._replace(titles=None)
+    if values.dtype == object and values.size and values.ndim == 2 and not wanted.named:
+        worded = [
+            t for t, cell in zip(side.titles or (), values[0], strict=True) if type(cell) is str
+        ]
+        if worded:
+            raise unclear_table(f"{name} has text in {listed(worded, 4)}, not numbers.", titles)
+    return side
+
+
+def _index_of(given: Any, wanted: Wanted) -> tuple[list[Id] | None, list[Any] | None, str]:
+    """A pandas index: as ids, with their title, if it is called so, and otherwise as labels."""
+    index: Any = getattr(given, "index", None)
+    if not hasattr(index, "tolist"):
+        return None, None, ""
+    if index.name is not None and column_key(index.name) in ("id", column_key(wanted.id_title)):
+        return as_ids(index.tolist()), None, str(index.name)
+    return None, index.tolist(), ""
+
+
+def _titled(
+    side: Side, titles: list[str], choice: Choice, wanted: Wanted, column: Callable[[int], Array]
+) -> Side:
+    keys = column_keys(titles)
+    read = {*choice.values, choice.ids, choice.confidence}
+    return side._replace(
+        titles=[titles[at] for at in choice.values],
+        unread={
+            title: column(at) for at, title in enumerate(titles) if keys[at] and at not in read
+        },
+        id_title=side.id_title if choice.ids is None else titles[choice.ids],
+        is_named=bool(wanted.named),
+    )

@@ -1,0 +1,101 @@
+"""Which generated images stand out, and slices of a set."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from snellen.core.arrays import Floats, Rows
+from snellen.core.explain.explainer import Explainer, SampleScores
+from snellen.core.explain.plot_data import Drawing, Plot, Series, grey_panel, thinned
+from snellen.core.ids import Id
+from snellen.core.summary import Metric
+from snellen.core.tally import Tally
+from snellen.formats.folders import stem_id
+from snellen.formats.images.batches import photo, range_of
+from snellen.generation.fid_kid import BLOCK
+from snellen.generation.task import SIDES, Generation, moments_in
+
+DISTANCE = Metric("distance", "distance from the real mean, in deviations").as_error()
+
+
+class GenerationExplainer(Explainer[Generation]):
+    """No image has a score of its own, but some lie far from every real one."""
+
+    pairs_samples = False
+    why_no_intervals = (
+        "There are no intervals: repeated images would add to FID's bias, so resampling"
+        " is not valid."
+    )
+
+    @cached_property
+    def _distances(self) -> Floats:
+        mean, covariance = moments_in(self.tally, "real")
+        spread = np.sqrt(covariance.diagonal())
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+        distances = np.full(len(self.tally), np.nan)
+        if table := self.tally.tables.get("generated"):
+            for rows in (
+                slice(start, start + BLOCK) for start in range(0, len(table["sample"]), BLOCK)
+            ):
+                distances[table["sample"][rows]] = np.sqrt(
+                    np.square((table["features"][rows] - mean) * scale).mean(axis=1)
+                )
+        return distances
+
+    def samples(self) -> SampleScores:
+        return SampleScores(DISTANCE, {"distance": self._distances})
+
+    def aliases(self) -> Iterator[tuple[Id, int]]:
+        """With or without the side in front, and the digest behind."""
+        for sample, key in enumerate(self.tally.ids):
+            plain = str(key).rsplit("#", 1)[0]
+            for alias in dict.fromkeys([stem_id(plain.split("/", 1)[-1]), plain, key]):
+                yield alias, sample
+
+    def part(self, samples: Rows) -> Tally | None:
+        """A slice without real images is set against all of them."""
+        real, generated = (
+            self.tally.tables.get(side) or self.tally.tables[f"{side} statistics"] for side in SIDES
+        )
+        own, theirs = (np.intersect1d(samples, side["sample"]) for side in (generated, real))
+        return (
+            self.tally.select(np.append(theirs if len(theirs) > 1 else real["sample"], own))
+            if len(own) > 1
+            else None
+        )
+
+    def plots(self) -> list[Plot]:
+        if not all(side in self.tally.tables for side in SIDES):
+            return []
+        mean, covariance = moments_in(self.tally, "real")
+        axes = np.linalg.eigh(covariance)[1][:, [-1, -min(2, len(mean))]]
+        series = [
+            Series(side, *((self.tally.tables[side]["features"][:1000] - mean) @ axes).T)
+            for side in SIDES
+        ]
+        plots = [
+            Plot(
+                "points",
+                "Features, on the real set's main axes",
+                "first axis",
+                "second axis",
+                series,
+            )
+        ]
+        if rows := [row for row in self.result.tables.get("by_size", ()) if row["FID"] is not None]:
+            plots.append(
+                Plot(
+                    "lines",
+                    "FID against the images a side",
+                    "images",
+                    "FID",
+                    [Series("", *([row[key] for row in rows] for key in ("images", "FID")))],
+                )
+            )
+        return plots
+
+    def drawing(self, sample: int) -> Drawing:
+        name, stack = photo(self.source(sample, "image"), "")
+        white = range_of(stack, None if stack.dtype.kind == "u" else 1, name)
+        return Drawing([grey_panel("generated", thinned(stack[0].transpose(1, 2, 0)) / white)])

@@ -1,0 +1,1 @@
+"""Match predictions to objects, and trace precision and recall. It knows no task."""

@@ -1,0 +1,44 @@
+"""Restoration's plots and error maps."""
+
+import numpy as np
+
+from snellen.core.explain.explainer import MeanExplainer
+from snellen.core.explain.plot_data import Drawing, Plot, Series, grey_panel, thinned
+from snellen.restoration.stacks import stacks_of
+from snellen.restoration.task import Restoration
+
+GAIN = 5  # of the error map
+
+
+class RestorationExplainer(MeanExplainer[Restoration]):
+    """An image is judged by its first metric."""
+
+    def plots(self) -> list[Plot]:
+        images = self.tally.tables["images"]
+        other = next((name for name in ("LPIPS", "SSIM", "MS-SSIM") if name in images), None)
+        if other is None or "PSNR" not in images:
+            return []
+        return [
+            Plot(
+                "points",
+                f"PSNR against {other}",
+                other,
+                "PSNR",
+                [Series("", images[other], images["PSNR"])],
+            )
+        ]
+
+    def drawing(self, sample: int) -> Drawing:
+        pair = self.task.pair(self.source(sample, "truth"), self.source(sample, "prediction"), None)
+        stack = next(stacks_of(pair, slice(1), self.task.protocol, self.task.reading.orientation))
+        channels = 3 if stack.truth.shape[1] >= 3 else 1
+        true, own = (
+            thinned(side[0, :channels].transpose(1, 2, 0)) / stack.data_range
+            for side in (stack.truth, stack.predicted)
+        )
+        pictures = {
+            "truth": true,
+            "prediction": own,
+            f"error, times {GAIN}": GAIN * np.abs(true - own).mean(axis=2),
+        }
+        return Drawing([grey_panel(*each) for each in pictures.items()])

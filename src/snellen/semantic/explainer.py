@@ -1,0 +1,77 @@
+"""Semantic segmentation's resampling, plots and drawings."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from snellen.core.arrays import Rows
+from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, samples_with
+from snellen.core.explain.plot_data import (
+    Drawing,
+    Plot,
+    confusion_plot,
+    label_layer,
+    layer_of,
+    picture_panel,
+    thinned,
+)
+from snellen.core.summary import Metric, class_titles, ratios
+from snellen.formats.label_maps.within import WITHIN
+from snellen.semantic import cityscapes
+from snellen.semantic.settling import as_labelled
+from snellen.semantic.summarising import Counts
+from snellen.semantic.task import Semantic
+
+
+class SemanticExplainer(Explainer[Semantic]):
+    """An image is judged by its own mean IoU."""
+
+    @cached_property
+    def _counts(self) -> Counts:
+        return Counts(self.tally, self.task.protocol, self.task.labels.void)
+
+    def scorer(self) -> Scorer:
+        return partial(self._counts.scores, list(self.result.metrics))
+
+    def support(self) -> Rows:
+        return samples_with(
+            self._counts.confusion.truth, self._counts.images, len(self._counts.classes)
+        )
+
+    def samples(self) -> SampleScores:
+        true, predicted, pixels, _ = self._counts.confusion
+        right, every = (
+            np.bincount(self._counts.images, each, len(self.tally))
+            for each in (pixels * (true == predicted), pixels)
+        )
+        columns = {"mIoU": self._counts.per_image, "pixel_accuracy": ratios(right, every)}
+        return SampleScores(Metric("mIoU", "their own mean IoU"), columns)
+
+    def plots(self) -> list[Plot]:
+        return [
+            confusion_plot(
+                [*class_titles(self._counts.names), "no class"], *self._counts.confusion[:3]
+            )
+        ]
+
+    def drawing(self, sample: int) -> Drawing:
+        sides = self.source(sample, "truth"), self.source(sample, "prediction")
+        within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
+        true, predicted = (
+            as_labelled(self.tally, sample, is_truth, thinned(side.values).astype(np.int64))
+            for is_truth, side in zip((True, False), self.task.maps(sides, within), strict=True)
+        )
+        if self.task.reading.prediction_ids == "train":
+            predicted = cityscapes.from_train_ids(predicted)
+        is_scored = np.isin(true, self._counts.classes)
+        layers = {
+            "truth": label_layer(true) * is_scored[..., None],
+            "prediction": label_layer(predicted),
+            "errors": layer_of(
+                true.shape, ("false", is_scored & (true != predicted)), ("ignored", ~is_scored)
+            ),
+        }
+        return Drawing(
+            [picture_panel(*each) for each in layers.items()],
+            {"false": "wrong class", "ignored": "not scored"},
+        )
