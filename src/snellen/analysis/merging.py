@@ -35,7 +35,7 @@ def _merged(named: dict[str, Result]) -> Result:
         faults = list(unlike_settings(first, other))
         if first.metrics.keys() != other.metrics.keys():
             faults.append(f"metrics: {','.join(first.metrics)} against {','.join(other.metrics)}")
-        for key in first.recipe.task_type.kept if not faults else ():
+        for key in first.recipe.task_type.saved_options() if not faults else ():
             ours, theirs = (setting_text(run.recipe.options[key]) for run in (first, other))
             if ours != theirs:
                 faults.append(f"{key}: {ours} against {theirs}")

@@ -172,7 +172,7 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
     )
     # Any other option could name a file to read, or a module to import.
     for name in manifest["options"]:
-        if name not in ("metrics", *task_type.kept):
+        if name not in ("metrics", *task_type.saved_options()):
             raise DamageError(f"it has the option {quote_for_message(name)}, which no run keeps")
     recipe = Recipe(task_type, {"protocol": protocol, **manifest["options"]})
     summary = Summary(

@@ -6,7 +6,7 @@ from typing import Any
 from snellen.classification.labels import label_of
 from snellen.core import options
 from snellen.core.ids import Id
-from snellen.core.options import option
+from snellen.core.options import input_option, option
 from snellen.core.protocol import Protocol
 from snellen.formats.class_names import class_names
 from snellen.formats.tables.column_choice import TableOptions
@@ -45,19 +45,19 @@ class ClassificationProtocol(Protocol):
 class Reading(TableOptions):
     """What the columns and the labels mean."""
 
-    classes: dict[Id, str] | None = option(
+    classes: dict[Id, str] | None = input_option(
         None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
     )
-    numerals: str | None = option(
+    numerals: str | None = input_option(
         None,
         options.one_of("names", "indexes"),
         "what a label such as 10 is, where classes are named by numbers",
         "names|indexes",
     )
-    score_column: str | None = option(
-        None, str, "the column with a predicted label's confidence, for ECE", "TITLE"
+    score_column: str | None = input_option(
+        None, options.text, "the column with a predicted label's confidence, for ECE", "TITLE"
     )
-    multi_label: bool = option(
+    multi_label: bool = input_option(
         False, options.switch, "score each column on its own, even if each true row has one 1"
     )
 

@@ -4,9 +4,8 @@ import argparse
 from collections.abc import Collection
 from typing import Any, NoReturn
 
-from snellen.core.describing import option_help
 from snellen.core.errors import InputError, choices_hint
-from snellen.core.options import flag
+from snellen.core.options import flag, option_help
 from snellen.core.task import Task
 from snellen.tasks import TASKS
 

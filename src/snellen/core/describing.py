@@ -2,20 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import Field
 from typing import Any, TypeVar
 
-from snellen.core.signature import setting_text
+from snellen.core.options import option_help
 from snellen.core.task import Task
 
 T = TypeVar("T")
-
-
-def option_help(field: Field[Any]) -> str:
-    """What an option does, with its default where that is short."""
-    default = setting_text(field.default)
-    is_plain = field.default in (None, False) or len(default) > 24
-    return str(field.metadata["about"]) + ("" if is_plain else f" (default: {default})")
 
 
 def documented(task: type[Task[Any, Any, Any]]) -> Callable[[T], T]:

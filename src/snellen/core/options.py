@@ -1,40 +1,97 @@
 """Options declared once, as dataclass fields, for both Python and the command line.
 
 A converter takes either a Python value or the command line's text, and raises ValueError with
-what it expected.
+what it expected. Its parameter's annotation becomes the option's type in the public signatures.
 """
 
 import dataclasses
+import enum
 import math
 import numbers
+import os
 import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 from snellen.core.errors import InputError, choices_hint, quote_for_message
 from snellen.core.ids import as_id
+from snellen.core.signature import setting_text
 
 T = TypeVar("T")
 Converter = Callable[[Any], T]
+Field = dataclasses.Field[Any]
+LONGEST_DEFAULT = 24  # characters, for a default to be shown in the help
+
+
+class Role(enum.Enum):
+    """What an option may change. See ``comparability.py`` for what follows from it."""
+
+    RULE = "rule"  # it changes the numbers, and is in the signature
+    INPUT = "input"  # it says what the data means
+    DISPLAY = "display"  # it adds to what is shown, and changes no number
+    EXECUTION = "execution"  # it says where or how the work is done, and changes no number
 
 
 @dataclasses.dataclass
 class NoOptions:
-    """The reading options of a task that has none."""
+    """The other options of a task that has only rules."""
 
 
-def option(default: T, convert: Converter[Any], about: str, metavar: str = "") -> T:
-    """A field that users may set. One without a ``metavar`` is a switch."""
-    metadata = {"about": about, "convert": convert, "metavar": metavar}
-    return dataclasses.field(default=default, metadata=metadata)
+def option(default: T, convert: Converter[object], about: str, metavar: str = "") -> T:
+    """A protocol's rule that users may set. An option without a ``metavar`` is a switch."""
+    return _field(Role.RULE, default, convert, about, metavar, saved=True)
 
 
 def rule(default: T, about: str, *choices: T) -> T:
-    """A field that a named protocol fixes, perhaps to one of some ``choices``."""
-    return dataclasses.field(default=default, metadata={"about": about, "choices": choices})
+    """A rule that a named protocol fixes, perhaps to one of some ``choices``."""
+    metadata = {"role": Role.RULE, "about": about, "choices": choices}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
-def options_of(owner: Any) -> dict[str, dataclasses.Field[Any]]:
+def input_option(
+    default: T, convert: Converter[object], about: str, metavar: str = "", *, saved: bool = False
+) -> T:
+    """An option that says what the data means.
+
+    It is ``saved`` if it is still needed after measuring. A run then stores its converted value,
+    which JSON must hold and the converter accept, and parts that are joined must agree on it.
+    """
+    return _field(Role.INPUT, default, convert, about, metavar, saved)
+
+
+def display_option(default: T, convert: Converter[object], about: str, metavar: str = "") -> T:
+    """An option that adds a table or a curve. A run stores it."""
+    return _field(Role.DISPLAY, default, convert, about, metavar, saved=True)
+
+
+def execution_option(default: T, convert: Converter[object], about: str, metavar: str = "") -> T:
+    """An option that says where or how the work is done."""
+    return _field(Role.EXECUTION, default, convert, about, metavar, saved=False)
+
+
+def _field(
+    role: Role, default: T, convert: Converter[object], about: str, metavar: str, saved: bool
+) -> T:
+    metadata = {
+        "role": role,
+        "about": about,
+        "convert": convert,
+        "metavar": metavar,
+        "saved": saved,
+    }
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def option_help(field: Field) -> str:
+    """What an option does, with its default where that is short."""
+    about, default = str(field.metadata["about"]), setting_text(field.default)
+    has_no_default = field.default is None or field.default is False
+    if has_no_default or len(default) > LONGEST_DEFAULT:
+        return about
+    return f"{about} (default: {default})"
+
+
+def options_of(owner: Any) -> dict[str, Field]:
     """The fields of a dataclass that users may set."""
     return {f.name: f for f in dataclasses.fields(owner) if "convert" in f.metadata}
 
@@ -78,16 +135,16 @@ def chosen(owner: Any, given: Mapping[str, Any]) -> dict[str, Any]:
 def one_of(*choices: str) -> Converter[str]:
     """One of a few words, in any letter case."""
 
-    def convert(value: Any) -> str:
+    def convert(value: str) -> str:
         for choice in choices:
             if choice.lower() == str(value).lower():
                 return choice
         raise ValueError(choices_hint(value, choices))
 
-    return convert
+    return _accepting(convert, Literal[choices])
 
 
-def switch(value: Any) -> bool:
+def switch(value: bool) -> bool:
     """True or False."""
     if value not in (True, False):
         raise ValueError("Give True or False.")
@@ -97,7 +154,7 @@ def switch(value: Any) -> bool:
 def number(low: float, high: float = math.inf, *, above: bool = False) -> Converter[float]:
     """A number from ``low`` (or ``above`` it) to ``high``."""
 
-    def convert(value: Any) -> float:
+    def convert(value: float) -> float:
         try:
             result = float(value)
         except (TypeError, ValueError):
@@ -111,7 +168,7 @@ def number(low: float, high: float = math.inf, *, above: bool = False) -> Conver
     return convert
 
 
-def count(value: Any) -> int:
+def count(value: int) -> int:
     """A whole number of at least 1."""
     result = number(1, 2**31 - 1)(value)
     if result % 1:
@@ -119,9 +176,20 @@ def count(value: Any) -> int:
     return int(result)
 
 
-def whole(value: Any) -> int:
+def text(value: str) -> str:
+    """A name or a title."""
+    return str(value)
+
+
+def path(value: str | os.PathLike[str]) -> str:
+    """A file or a folder."""
+    return os.fspath(value)
+
+
+def whole(value: int | str) -> int:
     """A whole number of either sign."""
-    if not isinstance(result := as_id(value), int) or abs(result) >= 2**53:
+    result = as_id(value)
+    if not isinstance(result, int) or abs(result) >= 2**53:
         raise ValueError(f"{quote_for_message(value)} is not a whole number.")
     return result
 
@@ -136,14 +204,16 @@ def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:
             values = values.reshape(-1).tolist()
         elif isinstance(values, numbers.Number) or not isinstance(values, Iterable):
             values = [values]
-        if not (result := tuple(convert(value) for value in values)):
+        result = tuple(convert(value) for value in values)
+        if not result:
             raise ValueError("Give at least one value.")
         return result
 
-    return convert_all
+    item = accepted_type(convert)
+    return _accepting(convert_all, Sequence[item] | item | str)  # type: ignore[valid-type]
 
 
-def named_numbers(given: Any) -> list[tuple[str, float]]:
+def named_numbers(given: str | Mapping[str, float]) -> list[tuple[str, float]]:
     """A dictionary, or text such as ``A=1,B=2``. A name may hold commas."""
     if isinstance(given, Mapping):
         pairs = list(given.items())
@@ -157,4 +227,23 @@ def named_numbers(given: Any) -> list[tuple[str, float]]:
 
 def ascending(convert: Converter[Any]) -> Converter[tuple[Any, ...]]:
     """Several values whose order and repetition mean nothing."""
-    return lambda values: tuple(sorted(set(several(convert)(values))))
+    convert_all = several(convert)
+
+    def convert_sorted(values: object) -> tuple[Any, ...]:
+        return tuple(sorted(set(convert_all(values))))
+
+    return _accepting(convert_sorted, accepted_type(convert_all))
+
+
+def accepted_type(convert: Converter[object]) -> Any:
+    """The annotation of a converter's parameter; ``object`` if it has none."""
+    if isinstance(convert, type):
+        return convert
+    annotations = getattr(convert, "__annotations__", {})
+    return next((kind for name, kind in annotations.items() if name != "return"), object)
+
+
+def _accepting(convert: Converter[T], kind: object) -> Converter[T]:
+    """Annotate a converter whose type depends on how it was made."""
+    convert.__annotations__ = {"value": kind}
+    return convert

@@ -71,10 +71,8 @@ class Task(ABC, Generic[P, R, B]):
     class_noun: ClassVar[str] = "class"  # empty for a task that has none
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
-    explainer: ClassVar[str] = (
-        "snellen.core.explain.explainer:Explainer"  # loaded when it is needed
-    )
-    kept: ClassVar[tuple[str, ...]] = ()  # reading options that reviewing or summarising uses
+    # By name, so that it is loaded only when it is needed.
+    explainer: ClassVar[str] = "snellen.core.explain.explainer:Explainer"
     on_request: ClassVar[tuple[str, ...]] = ()  # metrics that only ``metrics=`` brings
     # The tables of its tallies, which a saved run must fit. None if they are not declared.
     tally_tables: ClassVar[Mapping[str, DeclaredTable] | None] = None
@@ -124,6 +122,12 @@ class Task(ABC, Generic[P, R, B]):
         """The dataclass field of each option: the scoring rules, then the ways of reading."""
         default = next(iter(cls.named_protocols().values()))
         return options.options_of(default) | options.options_of(cls.reading_type)
+
+    @classmethod
+    def saved_options(cls) -> list[str]:
+        """The options that a run stores beside its protocol."""
+        fields = options.options_of(cls.reading_type)
+        return [name for name, field in fields.items() if field.metadata["saved"]]
 
     def settings(self) -> dict[str, Any]:
         """What two instances must agree on for their tallies to be joined."""
@@ -217,7 +221,7 @@ class Task(ABC, Generic[P, R, B]):
 
     def signed(self, tally: Tally, summary: Summary, fields: dict[str, Any]) -> Result:
         """The result whose signature has these fields."""
-        kept = {name: getattr(self.reading, name) for name in self.kept}
+        kept = {name: getattr(self.reading, name) for name in self.saved_options()}
         descriptions = dict(self.metrics)
         for name, scope in summary.scopes.items():
             descriptions[name] = descriptions[name]._replace(scope=scope)

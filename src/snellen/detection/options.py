@@ -1,12 +1,11 @@
 """The options that say what detection input means. None of them changes a scoring rule."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
 from snellen.core.ids import Id
-from snellen.core.options import option
+from snellen.core.options import input_option
 from snellen.detection.protocols import id_set
 from snellen.formats.class_names import class_names
 from snellen.formats.source import is_path
@@ -27,62 +26,65 @@ def _image_ids(value: Any) -> tuple[Id, ...]:
 class Reading:
     """Where an option is None, the user has said nothing, and a likely slip is looked for."""
 
-    truth_format: str | None = option(
+    truth_format: str | None = input_option(
         None,
         options.one_of(*FORMATS),
         "needed only where it cannot be recognised",
         "|".join(FORMATS),
     )
-    prediction_format: str | None = option(
+    prediction_format: str | None = input_option(
         None,
         options.one_of(*FORMATS, "ultralytics"),
         "the same; ultralytics is its predictions.json",
         "|".join((*FORMATS, "ultralytics")),
     )
-    images: str | None = option(
-        None, os.fspath, "the images, for their sizes and for those that have no labels", "DIR"
+    images: str | None = input_option(
+        None, options.path, "the images, for their sizes and for those that have no labels", "DIR"
     )
-    sizes_from: str | None = option(
+    sizes_from: str | None = input_option(
         None,
         options.one_of("truth", "images"),
         "which sizes hold, where the truth states others than its image files have",
         "truth|images",
     )
-    pair_by: str | None = option(
+    pair_by: str | None = input_option(
         None,
         options.one_of("id", "name"),
         "whether COCO results find their images by the truth's ids, or by file name",
         "id|name",
     )
-    box_format: str | None = option(
+    box_format: str | None = input_option(
         None,
         box_format_name,
         "what a box's numbers are in COCO results (default: xywh), and in text files and"
         " dictionaries of arrays on either side (default: xyxy)",
         "xywh|xyxy|cxcywh",
     )
-    truth_box_format: str | None = option(
+    truth_box_format: str | None = input_option(
         None, box_format_name, "the same for the truth alone, where it differs", "xywh|xyxy|cxcywh"
     )
-    normalized: bool | None = option(
-        None, options.switch, "coordinates are fractions, where the format leaves that open"
+    normalized: bool | None = input_option(
+        None,
+        options.switch,
+        "coordinates are fractions, where the format leaves that open",
+        saved=True,
     )
-    prediction_ids: str | None = option(
+    prediction_ids: str | None = input_option(
         None,
         options.one_of(*PREDICTION_IDS),
         "what a predicted class's number is: the truth's id, or an index into --classes or else"
         " into the truth's sorted ids; either, plus or minus 1; COCO's id for an index; or a name",
         "|".join(PREDICTION_IDS),
     )
-    truth_ids: str | None = option(
+    truth_ids: str | None = input_option(
         None,
         options.one_of("index", "name"),
         "what a true class is in text files, XML and tables: an index, or a name as spelt",
         "index|name",
     )
-    classes: dict[Id, str] | None = option(
+    classes: dict[Id, str] | None = input_option(
         None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
     )
-    only_images: tuple[Id, ...] | None = option(
+    only_images: tuple[Id, ...] | None = input_option(
         None, _image_ids, "score only these images; @FILE has one id on each line", "ID,...|@FILE"
     )

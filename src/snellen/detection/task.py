@@ -44,7 +44,6 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.detection.diagnostics.explainer:DetectionExplainer"
-    kept = ("normalized",)
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:
         super().__init__(**options)

@@ -1,13 +1,12 @@
 """How images become features, and the named protocols that fix it."""
 
-import os
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
-from snellen.core.options import option, rule
+from snellen.core.options import display_option, execution_option, input_option, option, rule
 from snellen.core.protocol import Protocol
 
 
@@ -47,22 +46,22 @@ class GenerationProtocol(Protocol):
 class Reading:
     """Where features come from, and what to show."""
 
-    weights: str | None = option(
-        None, os.fspath, "a file, a folder or a Hugging Face model, if not the official", "PATH"
+    weights: str | None = input_option(
+        None, options.path, "a file, a folder or a Hugging Face model, if not the official", "PATH"
     )
-    features: Callable[[Any], Any] | None = option(
+    features: Callable[[Any], Any] | None = input_option(
         None, _function, "your own function from a batch of images to features", "MODULE:NAME"
     )
-    data_range: float | None = option(
+    data_range: float | None = input_option(
         None, options.number(1e-30, 1e30), "white, for images of floats, whose black is 0", "L"
     )
-    device: str | None = option(
-        None, str, "where the network runs (default: the GPU, if any)", "NAME"
+    device: str | None = execution_option(
+        None, options.text, "where the network runs (default: the GPU, if any)", "NAME"
     )
-    batch_size: int | None = option(
+    batch_size: int | None = execution_option(
         None, options.count, "images in a batch (default: 8; 64 on a GPU)", "N"
     )
-    sizes: tuple[int, ...] | None = option(
+    sizes: tuple[int, ...] | None = display_option(
         None,
         options.ascending(options.count),
         "also give FID with this many images a side",

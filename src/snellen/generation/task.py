@@ -47,7 +47,6 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.generation.explainer:GenerationExplainer"
-    kept = ("sizes",)
     tally_tables = TABLES
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:

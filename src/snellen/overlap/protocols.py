@@ -6,7 +6,7 @@ from typing import Any
 
 from snellen.core import options
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.options import option, rule
+from snellen.core.options import input_option, option, rule
 from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
 
 MOST_LABEL = 65535  # of a map that is measured, and so the most labels in one case
@@ -100,14 +100,18 @@ class OverlapProtocol(LabelRules):
 class OverlapOptions(LabelOptions):
     """Where headers are not to be believed, or do not say enough."""
 
-    ignore_origin: bool = option(
-        False, options.switch, "pair voxels by index, though the headers' origins differ"
+    ignore_origin: bool = input_option(
+        False,
+        options.switch,
+        "pair voxels by index, though the headers' origins differ",
+        saved=True,
     )
-    header_axes: str | None = option(
+    header_axes: str | None = input_option(
         None,
         options.one_of("xy", "yx"),
         "against an image, whether a header's first axis is the width (xy) or the height (yx)",
         "xy|yx",
+        saved=True,
     )
 
 

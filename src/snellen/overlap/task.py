@@ -16,7 +16,6 @@ from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
-from snellen.formats.label_maps.options import KEPT
 from snellen.formats.label_maps.stored import NO_VALUES, VALUES, VALUES_TABLE, VOID
 from snellen.formats.label_maps.within import WITHIN, with_masks
 from snellen.formats.pairing.pictures import paired
@@ -56,7 +55,6 @@ class Overlap(PixelTask[OverlapProtocol, OverlapOptions]):
     reading_type = OverlapOptions
     tally_tables = TABLES
     explainer = "snellen.overlap.explainer:OverlapExplainer"
-    kept = (*KEPT, "ignore_origin", "header_axes")
     on_request = ("HD_set",)  # it visits every pixel
 
     def __init__(self, **options: Any) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
-from snellen.core.options import option, rule
+from snellen.core.options import display_option, input_option, option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.pairing.pictures import PairingOptions
 from snellen.formats.panoptic import Categories, read_categories
@@ -46,19 +46,26 @@ class PanopticProtocol(Protocol):
 class PanopticOptions(PairingOptions):
     """Where the pixels are, what their labels mean, and what to show."""
 
-    truth_images: str | None = option(None, str, "the truth's PNGs (default: X for X.json)", "DIR")
-    prediction_images: str | None = option(None, str, "the same for the predictions", "DIR")
-    categories: Categories | None = option(
+    truth_images: str | None = input_option(
+        None, options.path, "the truth's PNGs (default: X for X.json)", "DIR"
+    )
+    prediction_images: str | None = input_option(
+        None, options.path, "the same for the predictions", "DIR"
+    )
+    categories: Categories | None = input_option(
         None, read_categories, "COCO categories with isthing, for a truth without them", "JSON"
     )
-    map_values: str | None = option(
+    map_values: str | None = input_option(
         None,
         options.one_of("classes", "instances"),
         "whether a map of one number for each pixel holds classes, or the ids of objects on a"
         " background of 0 (default: classes)",
         "classes|instances",
+        saved=True,
     )
-    studies: bool = option(False, options.switch, "add sweeps of the threshold and of alpha")
+    studies: bool = display_option(
+        False, options.switch, "add sweeps of the threshold and of alpha"
+    )
 
 
 _ALL = (

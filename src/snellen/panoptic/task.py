@@ -48,7 +48,6 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     reading_type = PanopticOptions
     explainer = "snellen.panoptic.explainer:PanopticExplainer"
     tally_tables = TABLES
-    kept = ("studies", "map_values")
 
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)

@@ -1,10 +1,9 @@
 """The rules of comparing an image with its original, and the named protocols that fix them."""
 
-import os
 from dataclasses import dataclass
 
 from snellen.core import options
-from snellen.core.options import option, rule
+from snellen.core.options import execution_option, input_option, option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
 
@@ -55,11 +54,15 @@ class Reading:
     """How the images are read, where the network comes from, and where it runs."""
 
     orientation: str | None = orientation_option()
-    any_values: bool = option(False, options.switch, "score values that do not fit --data-range")
-    weights: str | None = option(
-        None, os.fspath, "the backbone's weights, if not the official", "PATH"
+    any_values: bool = input_option(
+        False, options.switch, "score values that do not fit --data-range", saved=True
     )
-    device: str | None = option(None, str, "where LPIPS runs (default: the GPU, if any)", "NAME")
+    weights: str | None = input_option(
+        None, options.path, "the backbone's weights, if not the official", "PATH"
+    )
+    device: str | None = execution_option(
+        None, options.text, "where LPIPS runs (default: the GPU, if any)", "NAME"
+    )
 
 
 _ALL = (

@@ -57,7 +57,6 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     reading_type = Reading
     explainer = "snellen.restoration.explainer:RestorationExplainer"
     tally_tables = TABLES
-    kept = ("orientation", "any_values")
     on_request = ("MS-SSIM", "LPIPS")
 
     def __init__(self, **options: Any) -> None:

@@ -26,7 +26,7 @@ def require_plain_sides(tally: Tally, has_threshold: bool) -> None:
     if KINDS not in tally.tables:
         return
     kinds = tally.tables[KINDS]
-    if kinds["seems_swapped"].mean() > 0.5 and not has_threshold:
+    if 2 * kinds["seems_swapped"].sum() > len(kinds["sample"]) and not has_threshold:
         raise InputError(
             "The truths are soft maps and the predictions are masks, so they may be swapped.",
             "The truth comes first.",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from snellen.core import options
-from snellen.core.options import option, rule
+from snellen.core.options import input_option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
 
@@ -26,11 +26,12 @@ class SaliencyProtocol(Protocol):
 class Reading:
     """What the files mean. Both options show in the truth's fingerprint where they change it."""
 
-    truth_threshold: float | None = option(
+    truth_threshold: float | None = input_option(
         None,
         options.number(0, 254),
         "the truth's foreground is above this, out of 255 (default: 128)",
         "T",
+        saved=True,
     )
     orientation: str | None = orientation_option()
 

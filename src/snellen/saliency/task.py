@@ -54,7 +54,6 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
     protocols = PROTOCOLS
     reading_type = Reading
     tally_tables = TABLES
-    kept = ("truth_threshold", "orientation")
     explainer = "snellen.saliency.explainer:SaliencyExplainer"
 
     def available_metrics(self) -> list[Metric]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from snellen.core import options
-from snellen.core.options import option, rule
+from snellen.core.options import input_option, option, rule
 from snellen.formats.class_names import read_class_names
 from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
 from snellen.formats.source import is_path
@@ -56,11 +56,15 @@ class SemanticProtocol(LabelRules):
 class SemanticOptions(LabelOptions):
     """What the labels mean."""
 
-    classes: dict[int, str] | None = option(
+    classes: dict[int, str] | None = input_option(
         None, _classes, "how many there are from label 0, or a name on each line", "N|FILE"
     )
-    prediction_ids: str | None = option(
-        None, options.one_of("label", "train"), "which Cityscapes ids are predicted", "label|train"
+    prediction_ids: str | None = input_option(
+        None,
+        options.one_of("label", "train"),
+        "which Cityscapes ids are predicted",
+        "label|train",
+        saved=True,
     )
 
 

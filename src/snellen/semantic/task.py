@@ -19,7 +19,6 @@ from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measure
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
 from snellen.formats.images.maps import MAP_ENDINGS, require_alike, stored_picture, turned_alike
 from snellen.formats.label_maps.meanings import FIRST_COLOUR, PALETTE_ADVICE, file_names, is_binary
-from snellen.formats.label_maps.options import KEPT
 from snellen.formats.label_maps.reader import LabelReader, with_void
 from snellen.formats.label_maps.stored import (
     VALUES,
@@ -75,7 +74,6 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     reading_type = SemanticOptions
     tally_tables = TABLES
     explainer = "snellen.semantic.explainer:SemanticExplainer"
-    kept = ("prediction_ids", *KEPT)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

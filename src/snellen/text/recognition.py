@@ -19,7 +19,7 @@ from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.kernels.sums_kernel import steady_sum
-from snellen.core.options import option, rule
+from snellen.core.options import display_option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import text_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
@@ -68,7 +68,7 @@ class RecognitionProtocol(Protocol):
 class Reading(TableOptions):
     """Which columns to read, and what to show."""
 
-    confusions: int | None = option(
+    confusions: int | None = display_option(
         None, options.count, "list this many of the commonest edits", "N"
     )
 
@@ -100,7 +100,6 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.text.explainer:RecognitionExplainer"
-    kept = ("confusions",)
     tally_tables = TABLES
 
     def available_metrics(self) -> list[Metric]:

@@ -10,7 +10,7 @@ from snellen.core import options
 from snellen.core.arrays import Array, Codes, offsets_of
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, moves
-from snellen.core.options import option, option_flag
+from snellen.core.options import input_option, option_flag
 from snellen.core.tally import Tally
 from snellen.formats.objects.icdar import IGNORED, Regions, unquoted
 from snellen.formats.pairing.image_names import ImageNames
@@ -31,11 +31,12 @@ TRIAL_IMAGES = 100
 class RegionReading:
     """Where an option is None, the user has said nothing, and a likely slip is looked for."""
 
-    point_order: str | None = option(
+    point_order: str | None = input_option(
         None,
         options.one_of("xy", "yx"),
         "the order within each predicted point (default: xy); Total-Text's own script takes yx",
         "xy|yx",
+        saved=True,
     )
 
 
@@ -43,11 +44,12 @@ class RegionReading:
 class SpottingReading(RegionReading):
     """The same where texts are scored."""
 
-    confidence: str | None = option(
+    confidence: str | None = input_option(
         None,
         options.one_of("first", "last", "none"),
         "where a predicted line has a confidence beside its text; it is not scored",
         "first|last|none",
+        saved=True,
     )
 
 

@@ -184,7 +184,6 @@ class TextSpotting(TextDetection):
     predictions_help = "the same, with the text of each region"
     protocols = {"icdar15": ICDAR}  # noqa: RUF012
     reading_type = SpottingReading
-    kept = ("point_order", "confidence")
     reads_text = True
 
     def available_metrics(self) -> list[Metric]:

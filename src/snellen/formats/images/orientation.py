@@ -12,11 +12,12 @@ SIDEWAYS = (5, 6, 7, 8)  # the orientations that swap width and height
 
 def orientation_option() -> Any:
     """The field ``orientation`` of a task's reading options."""
-    return options.option(
+    return options.input_option(
         None,
         options.one_of("stored", "displayed"),
         "whether images with an EXIF orientation are scored as stored, or turned as displayed",
         "stored|displayed",
+        saved=True,
     )
 
 

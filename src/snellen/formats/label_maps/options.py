@@ -7,7 +7,7 @@ from typing import Any
 
 from snellen.core import options
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.options import option, rule
+from snellen.core.options import input_option, option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
 from snellen.formats.label_maps.palettes import PaletteOption, palette_of
@@ -81,24 +81,21 @@ class LabelRules(Protocol):
 class LabelOptions(PairingOptions):
     """What the stored values stand for."""
 
-    palette: PaletteOption | None = option(
+    palette: PaletteOption | None = input_option(
         None,
         palette_of,
         "a file with each class's name and R, G, B; or indexes or colours, to say how palette"
         " images are read",
         "indexes|colours|FILE",
+        saved=True,
     )
-    truth_remap: Remap | None = option(
-        None, _remap, "labels for the truth's stored values", "OLD=NEW,..."
+    truth_remap: Remap | None = input_option(
+        None, _remap, "labels for the truth's stored values", "OLD=NEW,...", saved=True
     )
-    prediction_remap: Remap | None = option(
-        None, _remap, "the same for the predictions", "OLD=NEW,..."
+    prediction_remap: Remap | None = input_option(
+        None, _remap, "the same for the predictions", "OLD=NEW,...", saved=True
     )
-    within: Any = option(
+    within: Any = input_option(
         None, _path_or_masks, "a mask, or a folder of them; pixels outside are ignored", "PATH"
     )
     orientation: str | None = orientation_option()
-
-
-# What a saved run needs, to read its pictures again for drawings.
-KEPT = ("palette", "truth_remap", "prediction_remap", "orientation")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, as_ids
-from snellen.core.options import option
+from snellen.core.options import input_option
 from snellen.core.paths.named_files import is_pattern
 from snellen.core.task_bases.pictures import Samples
 from snellen.formats.folders import Folder, ending_of, list_folder
@@ -25,7 +25,9 @@ from snellen.formats.unsupported import PICTURE_ENDINGS, unsupported
 class PairingOptions:
     """Which of the samples are scored."""
 
-    only_images: Subset | None = option(None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR)
+    only_images: Subset | None = input_option(
+        None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR
+    )
 
 
 class Keyed(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from snellen.core import options
 from snellen.core.errors import InputError, listed, quote_for_message
-from snellen.core.options import flag, option
+from snellen.core.options import flag, input_option
 from snellen.formats.tables.csv_reader import column_key, column_keys
 
 OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
@@ -33,20 +33,22 @@ def _titles(value: Any) -> tuple[str, ...]:
 class TableOptions:
     """How to read tables. None of these is a scoring rule."""
 
-    id_column: str | None = option(None, str, "the column that names the rows", "TITLE")
-    truth_column: tuple[str, ...] | None = option(
+    id_column: str | None = input_option(
+        None, options.text, "the column that names the rows", "TITLE"
+    )
+    truth_column: tuple[str, ...] | None = input_option(
         None, _titles, "the column, or columns, of the truth", "TITLE,..."
     )
-    prediction_column: tuple[str, ...] | None = option(
+    prediction_column: tuple[str, ...] | None = input_option(
         None, _titles, "those of the predictions, in the same order", "TITLE,..."
     )
-    join_by: str | None = option(
+    join_by: str | None = input_option(
         None,
         options.one_of("position", "id"),
         "whether rows without ids follow the other side's rows, or its sorted ids",
         "position|id",
     )
-    decimal: str | None = option(
+    decimal: str | None = input_option(
         None,
         options.one_of("point", "comma"),
         "the decimal mark in tables with semicolons",
