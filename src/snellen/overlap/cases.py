@@ -9,17 +9,17 @@ from snellen.core.arrays import Flags, Rows, as_array
 from snellen.core.errors import InputError
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture, has_floats, stored_picture, turned_alike
+from snellen.formats.label_maps import grids
 from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
 from snellen.formats.label_maps.stored import VOID, LabelMap, replaced, values_table
 from snellen.formats.label_maps.within import outside_of
 from snellen.geometry.labels import Pairs, count_pairs, count_placed_pairs
-from snellen.overlap import channels, grids
+from snellen.overlap import channels
 from snellen.overlap.protocols import (
     FIRST_REGION,
     HIGHEST_LABEL,
     MOST_LABEL,
-    OverlapOptions,
     OverlapProtocol,
 )
 
@@ -47,7 +47,7 @@ class Case(NamedTuple):
 class CaseReader:
     """Reads cases under one set of options."""
 
-    def __init__(self, protocol: OverlapProtocol, reading: OverlapOptions) -> None:
+    def __init__(self, protocol: OverlapProtocol, reading: grids.GridOptions) -> None:
         self._protocol, self._reading = protocol, reading
         self.labels = LabelReader(protocol, reading, protocol.ignore, takes_scores=True)
         self._plain, self._regions = protocol.plain_labels(), protocol.regions()

@@ -9,7 +9,7 @@ from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
 from snellen.formats.images.maps import Picture, has_floats
-from snellen.overlap.grids import Spacing
+from snellen.formats.label_maps.grids import Spacing
 
 MOST_CHANNELS_LAST = 32
 MOST_DOUBTFUL = 3  # a first axis this short is as likely to be channels as slices

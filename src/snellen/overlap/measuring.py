@@ -8,10 +8,10 @@ from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import ratios
 from snellen.core.tally import Table
+from snellen.formats.label_maps.grids import Spacing
 from snellen.geometry.labels import Pairs, banded, count_pairs
 from snellen.overlap import distances
 from snellen.overlap.cases import Layer
-from snellen.overlap.grids import Spacing
 from snellen.overlap.protocols import BOUNDARY_RATIO, OverlapProtocol
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from snellen.core import options
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.options import input_option, option, rule
-from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
+from snellen.core.options import option, rule
+from snellen.formats.label_maps.options import LabelRules, ignored_label
 
 MOST_LABEL = 65535  # of a map that is measured, and so the most labels in one case
 FIRST_REGION = 1 << 40  # the tally's label for a region is this plus its position
@@ -94,25 +94,6 @@ class OverlapProtocol(LabelRules):
         """The labels of each region, by its name."""
         entries = (entry.rpartition("=") for entry in self.labels or () if isinstance(entry, str))
         return {name: tuple(map(int, members.split("+"))) for name, _, members in entries}
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class OverlapOptions(LabelOptions):
-    """Where headers are not to be believed, or do not say enough."""
-
-    ignore_origin: bool = input_option(
-        False,
-        options.switch,
-        "pair voxels by index, though the headers' origins differ",
-        saved=True,
-    )
-    header_axes: str | None = input_option(
-        None,
-        options.one_of("xy", "yx"),
-        "against an image, whether a header's first axis is the width (xy) or the height (yx)",
-        "xy|yx",
-        saved=True,
-    )
 
 
 _ALL = (

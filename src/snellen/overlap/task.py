@@ -16,6 +16,7 @@ from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
+from snellen.formats.label_maps.grids import GridOptions
 from snellen.formats.label_maps.stored import NO_VALUES, VALUES, VALUES_TABLE, VOID
 from snellen.formats.label_maps.within import WITHIN, with_masks
 from snellen.formats.pairing.pictures import paired
@@ -23,7 +24,7 @@ from snellen.overlap import distances, settling
 from snellen.overlap.cases import CaseReader
 from snellen.overlap.channels import refuse_ambiguous_batch
 from snellen.overlap.measuring import measure_layer
-from snellen.overlap.protocols import PROTOCOLS, OverlapOptions, OverlapProtocol
+from snellen.overlap.protocols import PROTOCOLS, OverlapProtocol
 from snellen.overlap.summarising import COUNTED, METRICS, summary_of
 
 ENDINGS = MAP_ENDINGS | VOLUME_ENDINGS
@@ -44,7 +45,7 @@ TABLES = {
 }
 
 
-class Overlap(PixelTask[OverlapProtocol, OverlapOptions]):
+class Overlap(PixelTask[OverlapProtocol, GridOptions]):
     """Each label of each case is scored alone."""
 
     name = "overlap"
@@ -52,7 +53,7 @@ class Overlap(PixelTask[OverlapProtocol, OverlapOptions]):
     truth_help = "a mask image or volume, a folder of them, or a quoted pattern"
     predictions_help = "the same, with labels or scores"
     protocols = PROTOCOLS
-    reading_type = OverlapOptions
+    reading_type = GridOptions
     tally_tables = TABLES
     explainer = "snellen.overlap.explainer:OverlapExplainer"
     on_request = ("HD_set",)  # it visits every pixel

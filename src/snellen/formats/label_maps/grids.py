@@ -1,18 +1,40 @@
 """Bring a case's truth and prediction onto one grid of pixels, and find its spacing."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from snellen.core import options
 from snellen.core.errors import InputError
-from snellen.core.options import option_flag
+from snellen.core.options import input_option, option_flag
 from snellen.core.signature import setting_text
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
 from snellen.formats.images.maps import Picture, require_alike
-from snellen.overlap.protocols import OverlapOptions
+from snellen.formats.label_maps.options import LabelOptions
 
 Spacing = tuple[float, ...]
 
 
-def aligned(truth: Picture, other: Picture, reading: OverlapOptions) -> Picture:
+@dataclass(eq=False, repr=False, kw_only=True)
+class GridOptions(LabelOptions):
+    """Where headers are not to be believed, or do not say enough."""
+
+    ignore_origin: bool = input_option(
+        False,
+        options.switch,
+        "pair voxels by index, though the headers' origins differ",
+        saved=True,
+    )
+    header_axes: str | None = input_option(
+        None,
+        options.one_of("xy", "yx"),
+        "against an image, whether a header's first axis is the width (xy) or the height (yx)",
+        "xy|yx",
+        saved=True,
+    )
+
+
+def aligned(truth: Picture, other: Picture, reading: GridOptions) -> Picture:
     """``other`` with its axes in the truth's order. Both have lost their axes of length 1."""
     _require_one_place(truth, other, reading.ignore_origin)
     if _is_reversed(truth, other, reading.header_axes):
