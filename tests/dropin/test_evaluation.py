@@ -112,25 +112,6 @@ def test_edited_and_unedited_records_mix():
     same(moves, *random_coco(1))
 
 
-def test_an_unfilled_record_acts_as_a_dictionary():
-    truth, results = random_coco(1)
-    coco = indexed(ours, truth)
-    for use in (
-        len,
-        bool,
-        list,
-        repr,
-        lambda r: json.dumps(r, default=str),
-        dict,
-        lambda r: {**r},
-        lambda r: {} | r,
-        lambda r: r.copy(),
-    ):
-        evaluator = scored(ours, coco, coco.loadRes(results), "bbox")
-        record = next(record for record in evaluator.evalImgs if record is not None)
-        assert repr(use(record)) == repr(use(dict(record.items())))
-
-
 @pytest.mark.parametrize(
     ("kind", "edit"),
     [

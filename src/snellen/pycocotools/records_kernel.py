@@ -13,6 +13,30 @@ from snellen.pycocotools.cell_kernel import blank_record, headed
 HEADINGS = cython.declare(cython.Py_ssize_t, 4)
 
 
+class UnreadRecord:
+    """What C code finds if it reads an unfilled record's storage, passing by its methods.
+
+    No serialiser knows this type, and it refuses to become text, so such a reader fails.
+    """
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        raise TypeError(
+            "This record of evalImgs is not filled in yet, and the reader passed by its methods."
+            " Give it plain dictionaries: [record and dict(record) for record in evalImgs]."
+        )
+
+
+# A key that is not text stops a reader that takes every item, whatever it does with unknown
+# values. The named keys stop one that looks items up. Five items fit the smallest dictionary.
+_UNREAD = UnreadRecord()
+_PLACEHOLDERS = cython.declare(
+    dict, dict.fromkeys(["image_id", "category_id", "dtMatches", "dtScores", _UNREAD], _UNREAD)
+)
+_update = cython.declare(object, dict.update)
+
+
 @cython.cclass
 class Unfilled(dict):  # type: ignore[type-arg]
     """A dictionary without its content, but with what is needed to fill it.
@@ -29,17 +53,21 @@ class Unfilled(dict):  # type: ignore[type-arg]
     def __init__(self, source: Any, key: Any) -> None:
         self.source = source
         self.key = key
-        dict.__setitem__(self, "image_id", None)  # json takes a truly empty one at its word
+        _update(self, _PLACEHOLDERS)
 
     def fill(self) -> None:
         """Become an ordinary dictionary."""
+        if self.key is None:
+            return
         if type(self.key) is tuple:
             image, category, cap, thresholds = self.key[:HEADINGS]
             ids, scores, outside = [self.key[HEADINGS + column :: 3] for column in range(3)]
             blank = blank_record(thresholds, ids, scores, outside, [], 0)
-            dict.update(self, headed(image, category, self.source, cap, blank))
-        elif self.key is not None:
-            dict.update(self, self.source.record(self.key))
+            content = headed(image, category, self.source, cap, blank)
+        else:
+            content = self.source.record(self.key)
+        dict.clear(self)
+        _update(self, content)
         self.source = self.key = None
 
 
