@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find src -name '*_kernel.py' -o -name '*.pxd')
 
-.PHONY: demo test lint benchmark fuzz wheels clean
+.PHONY: api demo test lint benchmark fuzz wheels clean
 
 demo: $(VENV)/installed
 	$(BIN)/snellen demo
@@ -37,6 +37,10 @@ fuzz: $(VENV)/installed $(VENV)/group-test $(VENV)/group-fuzz
 # Installs from a wheel, a source archive and a git URL, each into a new environment.
 wheels: $(VENV)/group-test
 	$(BIN)/python -m tests.installing $(or $(ONLY),wheel sdist git) --python $(PYTHON)
+
+# Writes each task's api.py from its options.
+api: $(VENV)/installed $(VENV)/group-lint
+	$(BIN)/python -m tools.write_api
 
 clean:
 	rm -rf $(VENV) build src/*.egg-info

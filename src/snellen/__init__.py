@@ -51,6 +51,8 @@ _HOMES = {
 }
 _MODULES = ["geometry", "pycocotools", *map(module_name, TASKS)]
 
+__all__ = ["__version__", *_HOMES, *_MODULES]
+
 
 def __getattr__(name: str) -> object:
     if name in _MODULES:
@@ -61,4 +63,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return ["__version__", *_HOMES, *_MODULES]
+    return __all__

@@ -20,6 +20,7 @@ from snellen.core.signature import setting_text
 T = TypeVar("T")
 Converter = Callable[[Any], T]
 Field = dataclasses.Field[Any]
+SIDES = ("truth", "predictions")
 LONGEST_DEFAULT = 24  # characters, for a default to be shown in the help
 
 
@@ -94,6 +95,16 @@ def option_help(field: Field) -> str:
 def options_of(owner: Any) -> dict[str, Field]:
     """The fields of a dataclass that users may set."""
     return {f.name: f for f in dataclasses.fields(owner) if "convert" in f.metadata}
+
+
+def given_options(arguments: Mapping[str, Any], *others: str) -> dict[str, Any]:
+    """Of a public function's arguments, the options that are not None. ``others`` are no options."""
+    skipped = ("self", "__class__", *SIDES, *others)
+    return {
+        name: value
+        for name, value in arguments.items()
+        if value is not None and name not in skipped
+    }
 
 
 def flag(name: str) -> str:

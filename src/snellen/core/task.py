@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from snellen.core import options
 from snellen.core.errors import InputError, InputWarning, choices_hint, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.parallel.threads import Progress, Workers
+from snellen.core.parallel.threads import Progress, SupportsSubmit, Workers
 from snellen.core.paths.named_files import paths_among, paths_in_options
 from snellen.core.protocol import Protocol
 from snellen.core.result import Recipe, Result
@@ -86,7 +86,7 @@ class Task(ABC, Generic[P, R, B]):
         metrics: str | Sequence[str] | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
-        executor: Any = None,
+        executor: SupportsSubmit | None = None,
         **given: Any,
     ) -> None:
         for name in given:

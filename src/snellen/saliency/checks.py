@@ -23,7 +23,7 @@ def kinds_table(rows: Sequence[tuple[bool, float, float, float]]) -> Table:
 
 def require_plain_sides(tally: Tally, has_threshold: bool) -> None:
     """Format 1 runs have no such table."""
-    if KINDS not in tally.tables:
+    if not len(tally.tables.get(KINDS, {}).get("sample", ())):
         return
     kinds = tally.tables[KINDS]
     if 2 * kinds["seems_swapped"].sum() > len(kinds["sample"]) and not has_threshold:

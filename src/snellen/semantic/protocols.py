@@ -1,6 +1,7 @@
 """The rules of semantic scoring, and the named protocols that fix them."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from snellen.core import options
 from snellen.core.options import input_option, option, rule
 from snellen.formats.class_names import read_class_names
 from snellen.formats.label_maps.options import LabelOptions, LabelRules, ignored_label
-from snellen.formats.source import is_path
+from snellen.formats.source import FilePath
 
 MOST_CLASSES = 65536
 VOC_NAMES = (
@@ -18,12 +19,12 @@ VOC_NAMES = (
 )
 
 
-def _classes(value: Any) -> dict[int, str]:
+def _classes(value: int | FilePath | Sequence[str] | Mapping[int, str]) -> dict[int, str]:
     if str(value).isdecimal():
         count = options.count(options.number(1, MOST_CLASSES)(value))
         return {label: str(label) for label in range(count)}
-    value = read_class_names(value) if is_path(value) else value
-    names = value if isinstance(value, Mapping) else dict(enumerate(value))
+    given: Any = read_class_names(value) if isinstance(value, str | os.PathLike) else value
+    names = given if isinstance(given, Mapping) else dict(enumerate(given))
     if not names:
         raise ValueError("Give at least one class.")
     return dict(sorted((options.whole(label), str(name)) for label, name in names.items()))

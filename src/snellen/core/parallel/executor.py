@@ -15,9 +15,7 @@ from snellen.core.task import Task
 MOST_JOBS = 128
 
 
-def spread(
-    task: Task[Any, Any, Any], executor: Executor | DaskCluster, truth: Any, predictions: Any
-) -> Tally:
+def spread(task: Task[Any, Any, Any], executor: Any, truth: Any, predictions: Any) -> Tally:
     """Workers get paths, not contents, so they must see the files under the same absolute paths."""
     if hasattr(executor, "get_executor"):
         executor = DaskCluster(executor)

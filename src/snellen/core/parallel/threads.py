@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from snellen.core.parallel.cpu_count import usable_cores
 from snellen.core.parallel.cuda_context import in_callers_cuda_context
@@ -11,6 +11,13 @@ from snellen.core.parallel.cuda_context import in_callers_cuda_context
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, float], None]  # what is being done, and the fraction finished
+
+
+class SupportsSubmit(Protocol):
+    """A ``concurrent.futures.Executor`` or a Dask client. Importing either would slow start-up."""
+
+    @property
+    def submit(self) -> Callable[..., object]: ...
 
 
 @dataclass(eq=False, repr=False)

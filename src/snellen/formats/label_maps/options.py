@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from snellen.core import options
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.options import input_option, option, rule
@@ -12,7 +14,7 @@ from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
 from snellen.formats.label_maps.palettes import PaletteOption, palette_of
 from snellen.formats.pairing.pictures import PairingOptions
-from snellen.formats.source import is_path
+from snellen.formats.source import FilePath
 
 Remap = tuple[tuple[int, int], ...]  # pairs of a stored value and its label
 MOST_REMAPPED = 2**31 - 2
@@ -42,8 +44,8 @@ def _remap(value: str | Mapping[int, int] | Remap) -> Remap:
     return tuple(sorted(remap.items()))
 
 
-def _path_or_masks(value: Any) -> Any:
-    return os.fspath(value) if is_path(value) else value
+def _path_or_masks(value: FilePath | ArrayLike | Mapping[Any, Any]) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 @dataclass(frozen=True, kw_only=True)
