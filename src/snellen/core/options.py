@@ -98,7 +98,7 @@ def options_of(owner: Any) -> dict[str, Field]:
 
 
 def given_options(arguments: Mapping[str, Any], *others: str) -> dict[str, Any]:
-    """Of a public function's arguments, the options that are not None. ``others`` are no options."""
+    """The options that are given, among a function's arguments. ``others`` are not options."""
     skipped = ("self", "__class__", *SIDES, *others)
     return {
         name: value

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
-from snellen.core.errors import InputError
+from snellen.core.errors import NotApplicable
 from snellen.core.options import option_flag
 from snellen.core.summary import mean_of, ratios
 from snellen.core.tally import Table, Tally
@@ -49,13 +49,13 @@ def refuse_train_ids(tally: Tally, is_unstated: bool) -> None:
     """TrainIds on either side would pass for labelIds."""
     images = tally.tables["images"]
     if is_unstated and 0 <= images["highest_predicted"].max() < len(SCORED):
-        raise InputError(
+        raise NotApplicable(
             "No predicted label is above 18, so these seem to be trainIds, not labelIds.",
             f"Use {option_flag('prediction_ids', 'train')}, or label if they are labelIds.",
         )
     if 0 <= images["highest_true"].max() < len(SCORED) and images["has_ignored"].any():
         cause = "The truth has 255 and no other label above 18, so it seems to hold trainIds."
-        raise InputError(cause, "Give the labelIds, or use the protocol standard with 19 classes.")
+        raise NotApplicable(cause, "Give the labelIds, or use the protocol standard with 19 classes.")
 
 
 def extra_metrics(
