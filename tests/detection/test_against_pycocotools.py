@@ -74,8 +74,10 @@ def test_own_sigmas(seed):
 
 @pytest.mark.parametrize("geometry", ["box", "mask"])
 def test_many_blocks_and_threads(geometry, monkeypatch, saved):
-    for module in ("detection.matching", "detection.curves", "geometry.masks", "geometry.outlines"):
+    for module in ("matching.curves", "geometry.masks", "geometry.outlines"):
         monkeypatch.setattr(f"snellen.{module}.BLOCK", 256)
+    for kind in ("BoxShapes", "MaskShapes"):
+        monkeypatch.setattr(f"snellen.matching.shapes.{kind}.BLOCK", 128)
     truth, results = random_coco(5, geometry, images=30, most=50)
     reference = pycocotools_run(truth, results, geometry)
     files = saved("truth.json", truth), saved("results.json", results)

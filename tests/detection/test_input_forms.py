@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import snellen
-from snellen.detection import DetectionProtocol, Options, convert_boxes
-from snellen.detection.task import Detection
+from snellen.detection import DetectionProtocol, convert_boxes
 from tests.detection.generated import per_image, random_coco
 from tests.detection.reference import evaluate
 
@@ -180,11 +179,6 @@ def test_dictionaries_need_ids_to_meet_coco_results():
     truth, _ = one_image([[1, 1, 9, 9]], [])
     with pytest.raises(snellen.InputError, match="name no images"):
         evaluate(truth, [{"image_id": 0, "category_id": 0, "bbox": [1, 1, 8, 8], "score": 1}])
-
-
-def test_the_typed_keywords_are_the_options():
-    common = {"protocol", "metrics", "threads", "progress", "executor"}
-    assert set(Options.__annotations__) == common | set(Detection.options())
 
 
 def test_a_result_pickles_and_prints():

@@ -72,7 +72,7 @@ def random_lvis(seed, geometry):
 def test_lvis(monkeypatch, saved, geometry, seed, cap, classes):
     lvis = pytest.importorskip("lvis")
     monkeypatch.setattr(np, "float", float, raising=False)  # which the reference still uses
-    monkeypatch.setattr("snellen.detection.screening.BLOCK", 16)
+    monkeypatch.setattr("snellen.matching.screening.BLOCK", 16)
     truth, results = random_lvis(seed, geometry)
     files = str(saved("t.json", truth)), str(saved("r.json", results))
     whole = lvis.LVIS(files[0])

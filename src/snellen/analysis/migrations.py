@@ -21,6 +21,8 @@ def _from_format_1(manifest: Manifest) -> Manifest:
     tally = manifest["tally"] | {"inferred": []}
     if manifest["task"] == "panoptic":
         manifest = _with_panoptic_rules(manifest)
+    if manifest["task"] == "detection":
+        manifest = _with_lvis_switches(manifest)
     return manifest | {"inferred": [], "why_undefined": {}, "tally": tally}
 
 
@@ -29,6 +31,14 @@ def _with_panoptic_rules(manifest: Manifest) -> Manifest:
     options = dict(manifest["options"])
     rules = {"things": options.pop("things"), "ignore": UNRECORDED}
     return manifest | {"options": options, "protocol": manifest["protocol"] | rules}
+
+
+def _with_lvis_switches(manifest: Manifest) -> Manifest:
+    """Format 1 had one switch, ``federated``, for four rules."""
+    rules = dict(manifest["protocol"])
+    names = "only_checked_classes", "excuse_partial_classes", "drop_empty_shapes", "by_frequency"
+    switches = dict.fromkeys(names, rules.pop("federated"))
+    return manifest | {"protocol": rules | switches}
 
 
 _STEPS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_format_1}

@@ -82,7 +82,7 @@ def averages(protocol: DetectionProtocol) -> list[Average]:
 def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:
     """The headline over some of the classes or images."""
     parts = []
-    if protocol.federated:
+    if protocol.by_frequency:
         for letter, word in FREQUENCIES.items():
             reason = f"no true object of a {word} class counts"
             metric = Metric(

@@ -41,7 +41,10 @@ _ALL = (
         max_detections=(300,),
         cap_within="image",
         exempt="ignore",
-        federated=True,
+        only_checked_classes=True,
+        excuse_partial_classes=True,
+        drop_empty_shapes=True,
+        by_frequency=True,
     ),
     ULTRALYTICS,
     replace(

@@ -12,11 +12,21 @@ from snellen.core.ids import Id, as_ids, id_order
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import setting_text
-from snellen.formats.objects.listing import Shape
+from snellen.formats.objects.annotations import ShapeKind
+from snellen.matching.conversion import ShapeRules
+from snellen.matching.greedy import MatchRules
+from snellen.matching.screening import ScreeningRules
 
 LARGEST_AREA = 1e10
 NO_CAP = 2**31 - 1
 MOST_LANES = 4096  # size bands times thresholds
+SHAPE_KINDS: dict[str, ShapeKind] = {
+    "box": "box",
+    "mask": "mask",
+    "boundary": "mask",
+    "keypoints": "keypoints",
+    "rotated": "rotated",
+}
 
 
 class Band(NamedTuple):
@@ -174,11 +184,18 @@ class DetectionProtocol(Protocol):
         " but sloping from the last precision down to 0 at recall 1",
         *("101-point", "11-point", "area", "trapezoid", "with-tail"),
     )
-    federated: bool = rule(
+    only_checked_classes: bool = rule(
         False,
-        "whether a class is scored only in the images checked for it, false predictions are excused"
-        " where it is marked as not exhaustive, and shapes without area are dropped",
+        "whether a class is scored only in the images that have an object of it, or list it as"
+        " absent",
     )
+    excuse_partial_classes: bool = rule(
+        False,
+        "whether false predictions are left out where an image lists their class as not"
+        " exhaustively labelled",
+    )
+    drop_empty_shapes: bool = rule(False, "whether shapes without area are dropped, on both sides")
+    by_frequency: bool = rule(False, "whether rare, common and frequent classes each have an AP")
     repeated_lines: str = rule(
         "kept",
         "what becomes of a line that a true YOLO file repeats: it is another object, or none",
@@ -193,9 +210,7 @@ class DetectionProtocol(Protocol):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.federated != (self.cap_within == "image"):
-            raise InputError("Caps are counted within the image just when a protocol is federated.")
-        if self.federated and self.class_agnostic:
+        if self.needs_coverage and self.class_agnostic:
             raise NotApplicable(f"{self.name} checks each image by class, so it needs the classes.")
         if self.geometry == "keypoints" and self.exempt != "crowd":
             raise NotApplicable(f"{self.name} does not score keypoints.", "Use coco or crowdpose.")
@@ -242,15 +257,39 @@ class DetectionProtocol(Protocol):
         return EVERY_SIZE, *self.size_bands
 
     @property
-    def shape(self) -> Shape:
+    def needs_coverage(self) -> bool:
+        """Whether each image must say which classes it was checked for, as LVIS's do."""
+        return self.only_checked_classes or self.excuse_partial_classes
+
+    @property
+    def shape(self) -> ShapeKind:
         """What must be read of each object."""
-        shapes: dict[str, Shape] = {
-            "mask": "mask",
-            "boundary": "mask",
-            "keypoints": "keypoints",
-            "rotated": "rotated",
-        }
-        return shapes.get(self.geometry, "box")
+        return SHAPE_KINDS[self.geometry]
+
+    @property
+    def shape_rules(self) -> ShapeRules:
+        """The rules that say how shapes overlap."""
+        sigmas = self.keypoint_sigmas or ()
+        return ShapeRules(self.shape, self.box_iou, self.boundary_ratio, sigmas, self.pose_area)
+
+    @property
+    def screening_rules(self) -> ScreeningRules:
+        """The rules that set objects and predictions aside before matching."""
+        return ScreeningRules(
+            image_cap=self.caps[-1] if self.cap_within == "image" else None,
+            drop_empty_shapes=self.drop_empty_shapes,
+            only_checked_classes=self.only_checked_classes,
+            excuse_partial_classes=self.excuse_partial_classes,
+        )
+
+    @property
+    def match_rules(self) -> MatchRules:
+        """The rules by which a prediction chooses its object."""
+        return MatchRules(
+            second_choice=self.second_choice,
+            later_wins=self.equal_overlaps == "later",
+            ignored_are_reusable=self.exempt == "difficult",
+        )
 
     @property
     def recalls(self) -> np.ndarray:

@@ -17,7 +17,7 @@ from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
-from snellen.matching.curves import Outcomes, Traces, count_objects
+from snellen.matching.curves import MatchOutcomes, Traces, count_objects
 
 ONE_CLASS = "any class"
 
@@ -32,7 +32,7 @@ def summary_of(
     """Average over the chosen classes, and give each a row."""
     outcomes, (titles, shown) = outcomes_of(tally, protocol), class_rows(tally, protocol, chosen)
 
-    def of_images(kept: Flags) -> Outcomes:
+    def of_images(kept: Flags) -> MatchOutcomes:
         return outcomes if kept.all() else outcomes_of(tally.select(np.flatnonzero(kept)), protocol)
 
     scores = scores_of(tally, protocol, averages, shown, of_images, workers)
@@ -75,7 +75,7 @@ def scores_of(
     protocol: DetectionProtocol,
     averages: list[Average],
     shown: list[bool],
-    of_images: Callable[[Flags], Outcomes],
+    of_images: Callable[[Flags], MatchOutcomes],
     workers: Workers,
 ) -> Scores:
     """``of_images`` gives the outcomes of some of the tally's images."""
@@ -105,7 +105,7 @@ def curves_of(
     return curves | axes
 
 
-def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> Outcomes:
+def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> MatchOutcomes:
     """The tally's matches, with equal scores in the order of their images' ids."""
     objects, predictions = tally.tables["objects"], tally.tables["predictions"]
     true_labels, labels, classes = objects["class"], predictions["class"], len(tally.classes)
@@ -117,12 +117,12 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> Outcomes:
     lanes = lanes_of(protocol)
     counts = count_objects(lanes, true_labels, objects["counted"], classes)
     scores, ranks, true, false = (predictions[key] for key in ("score", "rank", "true", "false"))
-    return Outcomes(lanes, labels, scores, ranks, true, false, order, counts, protocol.curve)
+    return MatchOutcomes(lanes, labels, scores, ranks, true, false, order, counts, protocol.curve)
 
 
 def _by_class(
     tally: Tally,
-    outcomes: Outcomes,
+    outcomes: MatchOutcomes,
     protocol: DetectionProtocol,
     averages: list[Average],
     workers: Workers,

@@ -157,7 +157,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
     def _of_chosen_classes(self, scenes: Scenes) -> Scenes:
         chosen = self.chosen(scenes.classes)
         # Where caps are for the whole image, the other classes' predictions still use them up.
-        needs_all = self.protocol.federated
+        needs_all = self.protocol.cap_within == "image"
         return (
             scenes if needs_all or len(chosen) == len(scenes.classes) else scenes.of_classes(chosen)
         )

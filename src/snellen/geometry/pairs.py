@@ -8,7 +8,7 @@ from snellen.core.arrays import Array, Flags, Floats, Rows, spread
 from snellen.geometry.boxes_kernel import overlapping
 
 
-class Pairs(NamedTuple):
+class OverlapPairs(NamedTuple):
     """Pairs of rows. Those of one prediction are consecutive."""
 
     prediction: Rows
@@ -52,7 +52,7 @@ def box_pairs(
     crowd: Flags,
     floor: float,
     arithmetic: str,
-) -> Pairs:
+) -> OverlapPairs:
     """The candidates whose IoU reaches ``floor``: exact, inclusive or float32."""
     if arithmetic != "float32":
         extra = float(arithmetic == "inclusive")
@@ -65,7 +65,7 @@ def box_pairs(
     shared = np.maximum(np.minimum(high, true_high) - np.maximum(low, true_low), 0).prod(axis=0)
     union = (true_high - true_low).prod(axis=0) + (high - low).prod(axis=0) - shared
     overlaps = (shared / (union + np.float32(1e-7))).astype(np.float64)
-    return Pairs(rows, true_rows, overlaps).reaching(floor)
+    return OverlapPairs(rows, true_rows, overlaps).reaching(floor)
 
 
 def _single_corners(boxes: Floats, rows: Rows) -> tuple[Array, Array]:
@@ -84,7 +84,7 @@ def overlapping_boxes(
     floor: float,
     extra: float = 0,
     areas: tuple[Floats, Floats] | tuple[None, None] = (None, None),
-) -> Pairs:
+) -> OverlapPairs:
     """The candidates whose IoU is at least ``floor``, with every side ``extra`` longer.
 
     Given the ``areas`` of predicted and true shapes inside the boxes, the overlap is instead the
@@ -92,4 +92,6 @@ def overlapping_boxes(
     """
     # NumPy's default integer may have 32 bits.
     rows = Candidates(*(np.asarray(each, np.int64) for each in candidates))
-    return Pairs(*overlapping(*rows, boxes, true_boxes, crowd.view(np.uint8), floor, extra, *areas))
+    return OverlapPairs(
+        *overlapping(*rows, boxes, true_boxes, crowd.view(np.uint8), floor, extra, *areas)
+    )

@@ -35,7 +35,7 @@ class Traces(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Outcomes:
+class MatchOutcomes:
     """Matched predictions, and the objects that they were to find."""
 
     lanes: Lanes

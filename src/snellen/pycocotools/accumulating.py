@@ -8,7 +8,7 @@ import numpy as np
 from snellen.core.arrays import Floats, Rows, offsets_of, spread
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.threads import Workers
-from snellen.matching.curves import Outcomes, Traces
+from snellen.matching.curves import MatchOutcomes, Traces
 from snellen.matching.lanes import Lanes, Words
 from snellen.pycocotools.matched import Matched
 from snellen.pycocotools.params import Params
@@ -79,7 +79,7 @@ def _axes(settings: Params) -> tuple[list[int], Floats]:
     return sorted({int(cap) for cap in settings.maxDets}), np.array(settings.recThrs, np.float64)
 
 
-def _trace(outcomes: Outcomes, settings: Params) -> tuple[Traces, list[int]]:
+def _trace(outcomes: MatchOutcomes, settings: Params) -> tuple[Traces, list[int]]:
     caps, recalls = _axes(settings)
     return outcomes.trace(caps, recalls, Workers(), curves_at=caps, undefined=-1.0), caps
 
@@ -93,7 +93,7 @@ def _in_order(traced: tuple[Traces, list[int]], caps: Sequence[int]) -> dict[str
     )
 
 
-def _outcomes(records: list[Any], places: Rows, lanes: Lanes) -> Outcomes:
+def _outcomes(records: list[Any], places: Rows, lanes: Lanes) -> MatchOutcomes:
     """Pool the records of one band, whose places are given by category and image."""
     owners, groups, sources = sorted_out(records, places.ravel())
     present = np.flatnonzero(owners >= 0)
@@ -111,7 +111,7 @@ def _outcomes(records: list[Any], places: Rows, lanes: Lanes) -> Outcomes:
     ranks = (rows - starts[owner]).astype(np.int32)
     pool.scores[np.isnan(pool.scores)] = -np.inf  # NumPy sorts NaN last
     true, false = pool.true.take(rows, axis=0), pool.false.take(rows, axis=0)
-    return Outcomes(
+    return MatchOutcomes(
         lanes, labels[owner], pool.scores[rows], ranks, true, false, None, objects[:, None]
     )
 

@@ -8,14 +8,14 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import as_ids, moves, positions_of
-from snellen.core.parallel.threads import Workers
-from snellen.detection.inputs.pairing import located
-from snellen.detection.instances import Instances, instances_of
+from snellen.formats.objects.annotations import RawAnnotations, ShapeKind
 from snellen.formats.objects.coco.objects_kernel import records_of
-from snellen.formats.objects.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, listing_of
+from snellen.formats.objects.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, raw_annotations_of
 from snellen.formats.objects.coco.records import ID_FIELDS, Records, field_bits
-from snellen.formats.objects.listing import Listing, Shape
 from snellen.geometry.boxes import box_areas
+from snellen.matching.conversion import Conversion, ShapeRules
+from snellen.matching.instances import Instances, Objects, Predictions
+from snellen.matching.shapes import PoseShapes
 from snellen.pycocotools import annotations_kernel
 from snellen.pycocotools.coco import COCO, stored_of
 from snellen.pycocotools.overrides import Originals
@@ -23,7 +23,7 @@ from snellen.pycocotools.params import Params
 from snellen.pycocotools.results import kind_of
 from snellen.pycocotools.stored import StoredResults, StoredTruth, exact_ids, require_plain_ids
 
-SHAPES: dict[str, Shape] = {"bbox": "box", "segm": "mask", "keypoints": "keypoints"}
+SHAPES: dict[str, ShapeKind] = {"bbox": "box", "segm": "mask", "keypoints": "keypoints"}
 LOOK_UPS = Originals(COCO, "getAnnIds", "loadAnns", "annToRLE")
 
 
@@ -45,6 +45,8 @@ class Columns:
     def __init__(self, settings: Params) -> None:
         self._settings = settings
         self._shape = SHAPES[settings.iouType]
+        sigmas = tuple(settings.kpt_oks_sigmas) if self._shape == "keypoints" else ()
+        self._rules = ShapeRules(self._shape, keypoint_sigmas=sigmas)
         require_plain_ids([*settings.imgIds, *settings.catIds])
         self._ids = as_ids(settings.imgIds)
         self._images = positions_of(self._ids)
@@ -52,7 +54,7 @@ class Columns:
         if (len(self._images), len(self._classes)) != (len(self._ids), len(settings.catIds)):
             raise InputError("An id is repeated.")
 
-    def of(self, truth: COCO, results: COCO) -> tuple[Instances, Instances]:
+    def of(self, truth: COCO, results: COCO) -> tuple[Objects, Predictions]:
         """The objects and the predictions."""
         sizes = self._sizes(truth)
         objects = self._stored_objects(truth, sizes)
@@ -68,8 +70,10 @@ class Columns:
         if self._shape == "keypoints":
             points = len(self._settings.kpt_oks_sigmas)
             for side in (objects, predictions):
-                if side.poses is None or (len(side) and side.poses.shape[1] != points):
+                assert isinstance(side.shapes, PoseShapes)
+                if len(side) and side.shapes.points.shape[1] != points:
                     raise InputError("The poses and the sigmas differ in length.")
+        assert isinstance(objects, Objects) and isinstance(predictions, Predictions)
         return objects, predictions
 
     def _sizes(self, truth: COCO) -> Floats:
@@ -90,11 +94,15 @@ class Columns:
     def _stored_objects(self, coco: COCO, sizes: Floats) -> Instances | None:
         if not isinstance(stored := stored_of(coco), StoredTruth):
             return None
-        truth = stored.truth(self._shape).of_images(self._ids)
-        if self._shape == "mask" and not np.array_equal(truth.catalog.sizes, sizes):
+        truth = stored.truth(self._shape)
+        if not truth.positions.keys() >= self._images.keys():
+            raise InputError("An image is unknown.")
+        images = np.array([truth.positions[key] for key in self._ids], np.int64)
+        if self._shape == "mask" and not np.array_equal(truth.catalog.sizes[images], sizes):
             return None
+        objects = truth.objects.of_images(images)
         moved = moves(truth.catalog.classes, self._classes)
-        return _listed(replace(truth.objects, label=moved[truth.objects.label]))
+        return _listed(replace(objects, label=moved[objects.label]))
 
     def _stored_predictions(self, coco: COCO, sizes: Floats) -> Instances | None:
         stored = stored_of(coco)
@@ -106,7 +114,7 @@ class Columns:
         wanted = field_bits(*ID_FIELDS, *PREDICTED_FIELDS[self._shape])
         records = Records.of(stored.records.columns, stored.records.names, wanted)
         require_plain_ids(records.names)
-        listing = listing_of(records, "", "", self._shape)
+        listing = raw_annotations_of(records, "", "", self._shape)
         if kind == "bbox":
             listing.areas = box_areas(stored.records.columns["bbox"])
         return self._instances(listing, np.arange(1.0, len(listing) + 1), sizes)
@@ -119,18 +127,19 @@ class Columns:
         needed = field_bits("id", *fields)
         if (records.columns["present"] & needed != needed).any():
             raise InputError("A field is missing.")
-        side = self._instances(listing_of(records, "", "", self._shape), exact_ids(records), sizes)
+        side = self._instances(
+            raw_annotations_of(records, "", "", self._shape), exact_ids(records), sizes
+        )
         if len(records.columns.get("outlines", ())):  # leave RLEs behind, as _prepare does
             annotations_kernel.compress_masks(annotations, coco.annToRLE)
         return side
 
-    def _instances(self, listing: Listing, ids: Floats, sizes: Floats) -> Instances:
-        image, label = (
-            located(listing.images, self._images),
-            located(listing.classes, self._classes),
-        )
-        side = instances_of(listing, image, label, sizes, self._shape, "xywh", False, Workers())
-        if side.scores is not None and np.isnan(side.scores).any():
+    def _instances(self, listing: RawAnnotations, ids: Floats, sizes: Floats) -> Instances:
+        image = listing.images.positions_in(self._images)
+        label = listing.classes.positions_in(self._classes)
+        conversion = Conversion(listing, image, label, sizes, self._rules)
+        side = conversion.objects() if listing.scores is None else conversion.predictions()
+        if listing.scores is not None and np.isnan(listing.scores).any():
             raise InputError("A score is NaN.")
         side.ids = ids
         return _listed(side)

@@ -7,10 +7,10 @@ import numpy as np
 
 from snellen.core.arrays import Codes, Floats, Rows, offsets_of
 from snellen.core.parallel.threads import Workers
-from snellen.detection.instances import Instances
 from snellen.geometry.pairs import Candidates
-from snellen.matching.curves import Outcomes, count_objects
-from snellen.matching.greedy import Cells, Geometry, Rules, match_all
+from snellen.matching.curves import MatchOutcomes, count_objects
+from snellen.matching.greedy import Cells, MatchRules, match_all
+from snellen.matching.instances import Instances, Objects, Predictions
 from snellen.matching.lanes import Lanes, Words
 from snellen.pycocotools.cell_kernel import headed, record_of
 from snellen.pycocotools.params import Params
@@ -31,19 +31,15 @@ class Layout(NamedTuple):
 class Matched:
     """The outcome of matching. ``image`` and ``label`` are positions in the settings' lists."""
 
-    def __init__(self, objects: Instances, predictions: Instances, settings: Params) -> None:
+    def __init__(self, objects: Objects, predictions: Predictions, settings: Params) -> None:
         self.settings = settings
         self.categories = settings.catIds if settings.useCats else [-1]
         self.lanes = Lanes(settings.iouThrs, settings.areaRng)
-        sigmas = tuple(settings.kpt_oks_sigmas) if settings.iouType == "keypoints" else None
-        self._geometry = Geometry(objects, predictions, sigmas)
         self._objects, self._predictions = objects, predictions
         counts = len(settings.imgIds), len(settings.catIds)
         self._cells = Cells(objects, predictions, *counts, not settings.useCats)
         self._cap = int(settings.maxDets[-1])
-        self.matches = match_all(
-            self._geometry, self._cells, self.lanes, self._cap, Rules(), Workers()
-        )
+        self.matches = match_all(self._cells, self.lanes, self._cap, MatchRules(), Workers())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Matched":
         return self
@@ -51,15 +47,14 @@ class Matched:
     @property
     def scores(self) -> Floats:
         """Each prediction's score."""
-        assert self._predictions.scores is not None
         return self._predictions.scores
 
-    def outcomes(self) -> Outcomes:
+    def outcomes(self) -> MatchOutcomes:
         """Everything, ready to trace."""
         ranks, true, false, counted, _ = self.matches
         true_labels, labels = self._labels(self._objects), self._labels(self._predictions)
         objects = count_objects(self.lanes, true_labels, counted, len(self.categories))
-        return Outcomes(
+        return MatchOutcomes(
             self.lanes, labels, self.scores, ranks, true, false, self._cells.rows, objects
         )
 
@@ -141,7 +136,9 @@ class Matched:
         _, rows, offsets, true_rows, true_offsets = self.layout
         counts = np.diff(offsets)
         starts, stops = true_offsets[:-1].repeat(counts), true_offsets[1:].repeat(counts)
-        pairs = self._geometry(Candidates(rows, starts, stops, true_rows), -np.inf)
+        pairs = self._predictions.overlaps(
+            self._objects, Candidates(rows, starts, stops, true_rows), -np.inf
+        )
         return pairs.overlap, offsets_of(counts * np.diff(true_offsets))
 
     def _matrix(self, cell: int) -> Floats:

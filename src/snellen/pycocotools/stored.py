@@ -4,21 +4,18 @@ import io
 import json
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
-from snellen.core.ids import as_id
+from snellen.core.ids import Id, as_id, positions_of
 from snellen.core.parallel.threads import Workers
-from snellen.detection.inputs.assembler import Assembler
-from snellen.detection.inputs.scenes import Truth
-from snellen.detection.options import Reading
-from snellen.detection.protocols import DetectionProtocol
+from snellen.formats.objects.annotations import Catalog, Keys, ShapeKind
 from snellen.formats.objects.coco.catalog import catalog_of
 from snellen.formats.objects.coco.document import Document
-from snellen.formats.objects.coco.reader import TRUE_FIELDS, content_of, listing_of
+from snellen.formats.objects.coco.reader import TRUE_FIELDS, content_of, raw_annotations_of
 from snellen.formats.objects.coco.records import (
     ID_FIELDS,
     INEXACT,
@@ -27,8 +24,9 @@ from snellen.formats.objects.coco.records import (
     Records,
     field_bits,
 )
-from snellen.formats.objects.listing import Keys, Shape
 from snellen.formats.source import FilePath, Source
+from snellen.matching.conversion import Conversion, ShapeRules, check_values
+from snellen.matching.instances import ObjectsByImage
 
 RESULT_FIELDS = (*ID_FIELDS, "bbox", "score", "segmentation", "keypoints")
 
@@ -46,6 +44,14 @@ def exact_ids(records: Records) -> Array:
     return records.columns["id"]
 
 
+class IndexedTruth(NamedTuple):
+    """A file's objects of one shape, and each image's position in its catalog."""
+
+    catalog: Catalog
+    positions: dict[Id, int]
+    objects: ObjectsByImage
+
+
 class StoredTruth:
     """An annotation file's bytes, and the columns scanned from them. It never changes."""
 
@@ -53,7 +59,7 @@ class StoredTruth:
         with open(path, "rb") as file:
             self.content = file.read()
         self._name = str(path)
-        self._truths: dict[Shape, Truth] = {}
+        self._truths: dict[ShapeKind, IndexedTruth] = {}
         self.members = self._scan("box")
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -71,28 +77,32 @@ class StoredTruth:
         ids = records.columns["image_id"].tolist() if is_plain and not records.names else ()
         return dict.fromkeys(ids)
 
-    def truth(self, shape: Shape) -> Truth:
+    def truth(self, shape: ShapeKind) -> IndexedTruth:
         """The annotations, ready to match. Raises InputError if they are out of the ordinary."""
         if shape not in self._truths:
             members = self.members if shape == "box" else self._scan(shape)
             records = members["annotations"]
             if not all(records.has(field).all() for field in (*TRUE_FIELDS[shape], "id")):
                 raise InputError("A field is missing.")
-            listing = listing_of(records, self._name, "annotation", shape)
-            sigmas = None if listing.poses is None else (1,) * listing.poses.shape[1]
-            protocol = DetectionProtocol(name="coco", geometry=shape, keypoint_sigmas=sigmas)
-            truth = Assembler(protocol, Reading(), Workers()).truth(
-                catalog_of(members, self._name), listing
-            )
-            if truth.notes:
-                raise InputError(*truth.notes)
+            listing = raw_annotations_of(records, self._name, "annotation", shape)
+            check_values(listing)
+            catalog = catalog_of(members, self._name)
+            positions = positions_of(catalog.image_ids)
+            image = listing.images.positions_in(positions)
+            label = listing.classes.positions_in(positions_of(catalog.classes))
+            if min(image.min(initial=0), label.min(initial=0)) < 0:
+                raise InputError("An image or a category is not listed.")
+            if shape == "mask" and np.isnan(catalog.sizes).any():
+                raise InputError("An image has no size.")
+            objects = Conversion(listing, image, label, catalog.sizes, ShapeRules(shape)).objects()
             categories = [category["id"] for category in members["categories"]]
             require_plain_ids([*records.names, *members["images"].records.names, *categories])
-            truth.objects.ids = exact_ids(records)
-            self._truths[shape] = truth
+            objects.ids = exact_ids(records)
+            by_image = ObjectsByImage(objects, len(catalog.image_ids))
+            self._truths[shape] = IndexedTruth(catalog, positions, by_image)
         return self._truths[shape]
 
-    def _scan(self, shape: Shape) -> dict[str, Any]:
+    def _scan(self, shape: ShapeKind) -> dict[str, Any]:
         source = Source(self._name, io.BytesIO(self.content))
         wanted = field_bits(*ID_FIELDS, "id", *TRUE_FIELDS[shape])
         members = Document(source, wanted, Workers()).read(["categories", "info"])

@@ -55,7 +55,9 @@ def refuse_train_ids(tally: Tally, is_unstated: bool) -> None:
         )
     if 0 <= images["highest_true"].max() < len(SCORED) and images["has_ignored"].any():
         cause = "The truth has 255 and no other label above 18, so it seems to hold trainIds."
-        raise NotApplicable(cause, "Give the labelIds, or use the protocol standard with 19 classes.")
+        raise NotApplicable(
+            cause, "Give the labelIds, or use the protocol standard with 19 classes."
+        )
 
 
 def extra_metrics(

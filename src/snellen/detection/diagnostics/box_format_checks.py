@@ -16,10 +16,10 @@ from snellen.core.tally import Tally
 from snellen.detection.diagnostics.trial_readings import SIDES, Trial, first_images
 from snellen.detection.inputs.assumptions import assumed
 from snellen.detection.inputs.validation import predicted_box_options
-from snellen.detection.instances import NOMINAL_SIDE
 from snellen.detection.options import Reading
-from snellen.formats.objects.listing import Shape
+from snellen.formats.objects.annotations import ShapeKind
 from snellen.geometry.boxes import BOX_FORMATS, to_xywh
+from snellen.matching.conversion import NOMINAL_SIDE
 
 MOST_FRACTION = 1.5  # an unclipped box may reach past the image
 NEARLY_ALL = 0.9  # a few stray boxes must not hide a slip
@@ -33,7 +33,7 @@ LAYOUTS = {
 }
 
 
-def reading_notes(tally: Tally, reading: Reading, shape: Shape) -> list[str]:
+def reading_notes(tally: Tally, reading: Reading, shape: ShapeKind) -> list[str]:
     """Refuse boxes that were clearly misread, and note those that may have been."""
     true_boxes, boxes = (tally.tables[side]["box"] for side in SIDES)
     if not len(boxes) or not len(true_boxes) or shape == "mask":
@@ -163,7 +163,7 @@ def _refuse_misread_truth(tally: Tally) -> None:
         )
 
 
-def _fractions_note(trial: Trial, shape: Shape) -> str:
+def _fractions_note(trial: Trial, shape: ShapeKind) -> str:
     scaled = trial.boxes * np.tile(trial.sizes, 2)
     formats = BOX_FORMATS if shape == "box" else ("xywh",)
     readings = {name: to_xywh(scaled.copy(), name) for name in formats}

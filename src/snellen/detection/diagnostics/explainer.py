@@ -32,12 +32,12 @@ from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
 from snellen.core.tally import SOURCES, unshared
 from snellen.detection.diagnostics.resampling import Resampler
 from snellen.detection.diagnostics.tide import KINDS, Errors
-from snellen.detection.instances import NOMINAL_SIDE
-from snellen.detection.measuring import instances_in
+from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import class_rows, outcomes_of
 from snellen.detection.task import Detection
 from snellen.formats.folders import image_stem
-from snellen.geometry.polygons import corners_of
+from snellen.matching.conversion import NOMINAL_SIDE
+from snellen.matching.shapes import MaskShapes, PoseShapes
 
 MISTAKES = Metric("errors", "false and missed at the best F1").as_error()
 MOST_DRAWN = 60  # shapes of each side
@@ -190,27 +190,26 @@ class DetectionExplainer(Explainer[Detection]):
         for title, side, rows, role in zip(
             ("truth", "prediction"), ("objects", "predictions"), (true, own), roles, strict=True
         ):
-            shapes = instances_in(self.tally, side).take(rows[:MOST_DRAWN])
-            labels = [titles[label] for label in shapes.label]
-            if shapes.scores is not None:
+            rows = rows[:MOST_DRAWN]
+            table = self.tally.tables[side]
+            shapes = shapes_in(self.tally, side, self.task.protocol.shape_rules).take(rows)
+            labels = [titles[label] for label in table["class"][rows]]
+            if "score" in table:
                 labels = [
                     f"{label} {score:.2f}"
-                    for label, score in zip(labels, shapes.scores, strict=True)
+                    for label, score in zip(labels, table["score"][rows], strict=True)
                 ]
-            layer, upright = None, shapes.boxes
-            if shapes.masks is not None and len(shapes):
+            layer = None
+            if isinstance(shapes, MaskShapes) and len(shapes):
                 runs = shapes.masks.runs()
-                layer, upright, size = (
-                    _mask_layer(runs.edges, runs.offsets, runs.sizes[0], role),
-                    runs.boxes(),
-                    runs.sizes[0, ::-1],
-                )
-            corners = corners_of(upright) if shapes.corners is None else shapes.corners
-            outlines = list(map(Outline, role, labels, corners))
-            for pose, own_role in zip(
-                () if shapes.poses is None else shapes.poses, role, strict=False
-            ):
-                outlines.append(Outline(own_role, "", pose[pose[:, 2] > 0, :2], is_closed=False))
+                layer = _mask_layer(runs.edges, runs.offsets, runs.sizes[0], role)
+                size = runs.sizes[0, ::-1]
+            outlines = list(map(Outline, role, labels, shapes.outlines()))
+            if isinstance(shapes, PoseShapes):
+                for pose, pose_role in zip(shapes.points, role, strict=False):
+                    outlines.append(
+                        Outline(pose_role, "", pose[pose[:, 2] > 0, :2], is_closed=False)
+                    )
             panels.append((title, layer, outlines))
         legend = {
             "right": "found",

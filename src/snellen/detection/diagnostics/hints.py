@@ -43,7 +43,7 @@ def _cut_off(tally: Tally, protocol: DetectionProtocol) -> int:
     if not len(crowded := np.flatnonzero(tally.tables["images"]["predictions"] > cap)):
         return 0
     missed = np.flatnonzero(objects["counted"][:, 0] & ~objects["found"][:, 0] & np.uint64(1))
-    if protocol.federated or protocol.class_agnostic:
+    if protocol.cap_within == "image" or protocol.class_agnostic:
         is_cut = np.isin(objects["sample"][missed], crowded)
     else:
         first_dropped, size = (

@@ -12,7 +12,7 @@ from snellen.core.tally import Tally
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.summarising import outcomes_of, scores_of
-from snellen.matching.curves import Outcomes
+from snellen.matching.curves import MatchOutcomes
 from snellen.matching.ranking_kernel import sort_by_score
 
 
@@ -43,7 +43,7 @@ class Resampler:
             tally, protocol, averages, shown, lambda kept: self._drawn(weights * kept), Workers(1)
         )
 
-    def _drawn(self, weights: Rows) -> Outcomes:
+    def _drawn(self, weights: Rows) -> MatchOutcomes:
         whole = self._outcomes
         objects = np.bincount(self._cells, weights.take(self._true_images), whole.objects.size)
         ranking = repeated(self._images, self._offsets, weights)

@@ -12,13 +12,13 @@ from snellen.core.arrays import Array, Flags, Floats, Rows, joined
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import mean_of
-from snellen.core.tally import Tally
-from snellen.detection.measuring import instances_in, lanes_of
+from snellen.core.tally import SOURCES, Tally
+from snellen.detection.measuring import lanes_of
 from snellen.detection.protocols import EVERY_SIZE, DetectionProtocol
+from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import outcomes_of
-from snellen.geometry.pairs import Candidates, Pairs
-from snellen.matching.curves import Outcomes
-from snellen.matching.greedy import Geometry
+from snellen.geometry.pairs import Candidates, OverlapPairs
+from snellen.matching.curves import MatchOutcomes
 from snellen.matching.greedy_kernel import match
 from snellen.matching.lanes import Lanes
 
@@ -61,31 +61,25 @@ class Errors:
         self.classes = 1 if protocol.class_agnostic else len(tally.classes)
 
     @cached_property
-    def pairs(self) -> Pairs:
+    def pairs(self) -> OverlapPairs:
         """Predictions with the counted objects that they overlap, of any class."""
         protocol, images = self._protocol, self.predictions["sample"]
-        sides = (instances_in(self._tally, side) for side in ("objects", "predictions"))
-        geometry = Geometry(
-            next(sides),
-            next(sides),
-            protocol.keypoint_sigmas,
-            protocol.boundary_ratio,
-            protocol.box_iou,
-        )
+        true_shapes = shapes_in(self._tally, "objects", protocol.shape_rules)
+        shapes = shapes_in(self._tally, "predictions", protocol.shape_rules)
+        crowd = self._tally.tables[f"{SOURCES} of objects"]["crowd"]
         truths, offsets = group(
             self.objects["sample"], len(self._tally), np.flatnonzero(self.counted)
         )
         rows = np.flatnonzero(self.within_cap)
 
-        def find(start: int) -> Pairs:
-            own = images.take(part := rows[start : start + BLOCK])
-            return geometry(
-                Candidates(part, offsets.take(own), offsets.take(own + 1), truths),
-                min(BACKGROUND, self.iou),
-            )
+        def find(start: int) -> OverlapPairs:
+            part = rows[start : start + BLOCK]
+            image = images.take(part)
+            candidates = Candidates(part, offsets.take(image), offsets.take(image + 1), truths)
+            return shapes.overlaps(true_shapes, candidates, crowd, min(BACKGROUND, self.iou))
 
         parts = self._workers.map(find, range(0, max(len(rows), 1), BLOCK), "comparing classes")
-        return Pairs(*map(joined, zip(*parts, strict=True)))
+        return OverlapPairs(*map(joined, zip(*parts, strict=True)))
 
     def breakdown(self, recalls: Floats, shown: list[bool]) -> Breakdown:
         """Each kind is put right in a lane of its own, so that one pass traces them all."""
@@ -111,7 +105,7 @@ class Errors:
             lanes.count, axis=1
         )
         objects[:, MISS] -= np.bincount(self.true_labels[missed], None, self.classes)
-        outcomes = Outcomes(
+        outcomes = MatchOutcomes(
             lanes,
             np.append(self.labels, self.true_labels[targets[moved]]),
             np.append(whole.scores, whole.scores[moved]),

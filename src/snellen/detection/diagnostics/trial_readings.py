@@ -3,10 +3,11 @@
 import numpy as np
 
 from snellen.core.arrays import Codes, Floats
-from snellen.core.tally import Table, Tally
-from snellen.detection.instances import Instances
+from snellen.core.tally import Tally
 from snellen.geometry.pairs import Candidates
-from snellen.matching.greedy import Cells, Geometry
+from snellen.matching.greedy import Cells
+from snellen.matching.instances import Objects, Predictions
+from snellen.matching.shapes import BoxShapes
 
 TRIAL_IMAGES = 100
 TRIAL_RANKS = 30  # the most confident predictions of an image and class that take part
@@ -38,7 +39,7 @@ class Trial:
         images: Codes | None = None,
         class_agnostic: bool = False,
     ) -> None:
-        self._objects, predictions = (_instances(tally.tables[side]) for side in SIDES)
+        self._objects, predictions = _as_boxes(tally)
         if classes is not None:
             predictions.label = classes[predictions.label]
         if images is not None:
@@ -46,23 +47,40 @@ class Trial:
         predictions = predictions.take(
             np.flatnonzero(np.minimum(predictions.label, predictions.image) >= 0)
         )
-        self._predictions = predictions
         cells = Cells(self._objects, predictions, len(tally), len(tally.classes), class_agnostic)
         rows, starts, stops, truths = cells.candidates(slice(0, len(tally)), TRIAL_RANKS)
         best = cells.ranks[rows] < stops - starts  # one guess for each object
         self._candidates = Candidates(rows[best], starts[best], stops[best], truths)
         self.guesses = np.count_nonzero(best)
         self.images = predictions.image
-        self.boxes = predictions.boxes
+        self.boxes = predictions.shapes.boxes
         self.sizes = tally.tables["images"]["size"][predictions.image]
 
     def found(self, boxes: Floats | None = None, threshold: float = 0.5) -> int:
         """How many objects the most confident of the boxes, or of these in their place, overlap."""
-        self._predictions.boxes = np.nan_to_num(self.boxes if boxes is None else boxes)
-        pairs = Geometry(self._objects, self._predictions)(self._candidates, threshold)
+        shapes = BoxShapes(np.nan_to_num(self.boxes if boxes is None else boxes))
+        truth = BoxShapes(self._objects.shapes.boxes)
+        pairs = shapes.overlaps(truth, self._candidates, self._objects.crowd, threshold)
         return len(set(pairs.truth.tolist()))
 
 
-def _instances(table: Table) -> Instances:
-    place = table["sample"], table["class"], table["box"], table["area"]
-    return Instances(*place, table.get("score"), crowd=np.zeros(len(table["box"]), bool))
+def _as_boxes(tally: Tally) -> tuple[Objects, Predictions]:
+    """Both sides as plain boxes, whatever their shapes."""
+    true, predicted = tally.tables["objects"], tally.tables["predictions"]
+    unmarked = np.zeros(len(true["box"]), bool)
+    objects = Objects(
+        image=true["sample"],
+        label=true["class"],
+        shapes=BoxShapes(true["box"]),
+        areas=true["area"],
+        crowd=unmarked,
+        ignored=unmarked,
+    )
+    predictions = Predictions(
+        image=predicted["sample"],
+        label=predicted["class"],
+        shapes=BoxShapes(predicted["box"]),
+        areas=predicted["area"],
+        scores=predicted["score"],
+    )
+    return objects, predictions

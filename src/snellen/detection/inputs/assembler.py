@@ -14,12 +14,12 @@ from snellen.detection.inputs.assumptions import Guesses
 from snellen.detection.inputs.classes import LAST_PLAIN_COCO_ID, true_classes
 from snellen.detection.inputs.image_details import with_details
 from snellen.detection.inputs.scenes import Scenes, Truth
-from snellen.detection.inputs.validation import check_values, refuse_polygons_in_fractions
-from snellen.detection.instances import SIZES_ADVICE, Instances, instances_of
+from snellen.detection.inputs.validation import check_annotations, refuse_polygons_in_fractions
 from snellen.detection.options import Reading
 from snellen.detection.protocols import DetectionProtocol
-from snellen.formats.objects.listing import Catalog, Listing
-from snellen.geometry.boxes import box_areas
+from snellen.formats.objects.annotations import Catalog, RawAnnotations
+from snellen.matching.conversion import SIZES_ADVICE, Conversion
+from snellen.matching.instances import Objects
 
 
 @dataclass(eq=False, repr=False)
@@ -36,7 +36,7 @@ class Assembler:
             return self.reading.truth_box_format
         return self.reading.box_format
 
-    def box_format(self, listing: Listing) -> str:
+    def box_format(self, listing: RawAnnotations) -> str:
         """The user's word holds wherever the format leaves it open."""
         if listing.is_coco_truth:
             return self.reading.truth_box_format or listing.box_format
@@ -44,29 +44,29 @@ class Assembler:
             return listing.box_format
         return self.stated_box_format(listing.scores is None) or listing.box_format
 
-    def check(self, listing: Listing, truth_shares_format: bool = False) -> None:
+    def check(self, listing: RawAnnotations, truth_shares_format: bool = False) -> None:
         """Refuse values that are wrong whatever they are paired with."""
         truth_is_corners = truth_shares_format and self.reading.truth_box_format is None
         sigmas = self.protocol.keypoint_sigmas
-        check_values(listing, self.box_format(listing), sigmas, truth_is_corners)
+        check_annotations(listing, self.box_format(listing), sigmas, truth_is_corners)
         if self.reading.normalized is None and not listing.fractions:
             refuse_polygons_in_fractions(listing)
 
-    def truth(self, catalog: Catalog, listing: Listing) -> Truth:
+    def truth(self, catalog: Catalog, listing: RawAnnotations) -> Truth:
         """Objects on images or of classes that are not listed are left out, as COCO leaves them."""
         catalog = with_details(catalog, self.protocol)
         self.check(listing)
         if self._normalized(listing):
             catalog.check_sizes()
-        image = pairing.located(listing.images, positions_of(catalog.image_ids))
-        label = pairing.located(listing.classes, positions_of(catalog.classes))
+        image = listing.images.positions_in(positions_of(catalog.image_ids))
+        label = listing.classes.positions_in(positions_of(catalog.classes))
         notes = [
             _unlisted(listing, image, "images"),
             _unlisted(listing, label, "categories"),
         ]
         if listing.masks is not None:
             catalog = _with_mask_sizes(catalog, image, listing.masks.sizes)
-        objects = self._instances(listing, image, label, catalog.sizes)
+        objects = self._conversion(listing, image, label, catalog.sizes).objects()
         crowds = self._apply_rules(objects, listing)
         inferred = catalog.inferred + listing.inferred
         if listing.repeats is not None:
@@ -87,11 +87,11 @@ class Assembler:
             shares_box_format=not listing.format_is_fixed and listing.box_format == "xyxy",
         )
 
-    def scenes(self, truth: Truth, listing: Listing) -> Scenes:
+    def scenes(self, truth: Truth, listing: RawAnnotations) -> Scenes:
         """Pair predictions with a truth. Every image of the truth is in the result."""
         self.check(listing, truth.shares_box_format)
         pairing.check_images(listing, truth.catalog, truth.positions)
-        image = pairing.located(listing.images, truth.positions)
+        image = listing.images.positions_in(truth.positions)
         self.check_scale(listing, truth.catalog.sizes, truth.in_pixels, image)
         if self._normalized(listing):
             truth.catalog.check_sizes()
@@ -117,7 +117,7 @@ class Assembler:
             truth.in_pixels,
             catalog.classes,
             truth.objects,
-            self._instances(listing, image, label, catalog.sizes),
+            self._conversion(listing, image, label, catalog.sizes).predictions(),
             xywh_assumed=guesses.box_format == "xywh",
             details=catalog.details,
             class_groups=catalog.class_groups,
@@ -128,7 +128,7 @@ class Assembler:
             notes=truth.notes,
         )
 
-    def _assumed_box_format(self, listing: Listing) -> str:
+    def _assumed_box_format(self, listing: RawAnnotations) -> str:
         """Empty if the format or an option settles it."""
         if listing.is_coco_truth:
             return "" if self.reading.truth_box_format else listing.box_format
@@ -136,7 +136,9 @@ class Assembler:
             return ""
         return listing.box_format
 
-    def check_scale(self, listing: Listing, sizes: Floats, in_pixels: Flags, image: Codes) -> None:
+    def check_scale(
+        self, listing: RawAnnotations, sizes: Floats, in_pixels: Flags, image: Codes
+    ) -> None:
         """Fractions can be compared with pixels only where the image's size is known."""
         if self._normalized(listing):
             clash, cause = (
@@ -159,7 +161,7 @@ class Assembler:
             )
             raise NotApplicable(cause, SIZES_ADVICE)
 
-    def _custom(self, catalog: Catalog, listing: Listing) -> str:
+    def _custom(self, catalog: Catalog, listing: RawAnnotations) -> str:
         """Note a truth that is usually scored in another way."""
         if listing.corners is not None and self.protocol.shape == "box":
             sides = np.diff(listing.corners, axis=1)
@@ -168,20 +170,17 @@ class Assembler:
                     "The truth has rotated boxes, but the upright boxes around them were scored."
                     f" To score them as they are, use {option_flag('geometry', 'rotated')}."
                 )
-        if catalog.class_groups and not self.protocol.federated:
+        if catalog.class_groups and not self.protocol.needs_coverage:
             return "The truth has LVIS's fields, which only the protocol lvis takes into account."
         return ""
 
-    def _normalized(self, listing: Listing) -> bool:
+    def _normalized(self, listing: RawAnnotations) -> bool:
         return bool(self.reading.normalized) if listing.fractions is None else listing.fractions
 
-    def _apply_rules(self, objects: Instances, listing: Listing) -> str:
-        """Set the objects' flags and areas as the protocol has them. Note crowds that it lacks."""
-        if self.protocol.pose_area is not None:
-            objects.areas = box_areas(objects.boxes) * self.protocol.pose_area
+    def _apply_rules(self, objects: Objects, listing: RawAnnotations) -> str:
+        """Set the objects' flags as the protocol has them. Note crowds that it lacks."""
         if self.protocol.exempt == "crowd":
             return ""
-        assert objects.crowd is not None
         crowds = int(objects.crowd.sum())
         marks = {"difficult": listing.difficult, "ignore": listing.ignore}.get(self.protocol.exempt)
         objects.crowd = np.zeros(len(objects), bool)
@@ -189,12 +188,16 @@ class Assembler:
         note = "count as ordinary objects under any protocol but coco and crowdpose."
         return f"The truth's crowd regions ({crowds:,}) {note}" if crowds else ""
 
-    def _instances(self, listing: Listing, image: Codes, label: Codes, sizes: Floats) -> Instances:
+    def _conversion(
+        self, listing: RawAnnotations, image: Codes, label: Codes, sizes: Floats
+    ) -> Conversion:
         boxes = self.box_format(listing), self._normalized(listing)
-        return instances_of(listing, image, label, sizes, self.protocol.shape, *boxes, self.workers)
+        return Conversion(
+            listing, image, label, sizes, self.protocol.shape_rules, *boxes, self.workers
+        )
 
 
-def _unlisted(listing: Listing, positions: Codes, member: str) -> str:
+def _unlisted(listing: RawAnnotations, positions: Codes, member: str) -> str:
     rows = np.flatnonzero(positions < 0)
     if not len(rows):
         return ""

@@ -12,7 +12,7 @@ from snellen.core.ids import Id, as_id
 from snellen.core.options import option_flag
 from snellen.detection.inputs.scenes import Truth
 from snellen.detection.options import Reading
-from snellen.formats.objects.listing import Listing
+from snellen.formats.objects.annotations import RawAnnotations
 
 T = TypeVar("T")
 # COCO numbered 91 classes, then labelled 80 of them.
@@ -30,7 +30,7 @@ class TrueClasses(NamedTuple):
     inferred: tuple[str, ...] = ()
 
 
-def true_classes(listing: Listing, truth: Truth, reading: Reading) -> TrueClasses:
+def true_classes(listing: RawAnnotations, truth: Truth, reading: Reading) -> TrueClasses:
     """Pair the classes of predictions with the truth's."""
     used, catalog = listing.classes.values, truth.catalog
     if not used:
@@ -78,7 +78,7 @@ def true_classes(listing: Listing, truth: Truth, reading: Reading) -> TrueClasse
     )
 
 
-def numerals_are_names(listing: Listing, names: Mapping[Id, str], option: str) -> bool:
+def numerals_are_names(listing: RawAnnotations, names: Mapping[Id, str], option: str) -> bool:
     """Whether classes such as 10 are some of these names, and not their indexes."""
     used = listing.classes.values
     are_listed = {str(key) for key in used} <= set(names.values())
@@ -97,7 +97,7 @@ def numerals_are_names(listing: Listing, names: Mapping[Id, str], option: str) -
     )
 
 
-def _are_names(listing: Listing, truth: Truth, reading: Reading) -> bool:
+def _are_names(listing: RawAnnotations, truth: Truth, reading: Reading) -> bool:
     """The same for predictions, whose names may be the truth's own."""
     if reading.prediction_ids is not None:
         return False
@@ -157,7 +157,7 @@ def two_spellings(names: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
-def _meaning(listing: Listing, truth: Truth, reading: Reading) -> str:
+def _meaning(listing: RawAnnotations, truth: Truth, reading: Reading) -> str:
     """What the predictions' numbers are, by the custom of the two formats."""
     kind, true_kind = listing.class_kind, truth.catalog.class_kind
     if kind == "label":
@@ -192,7 +192,7 @@ def _number(key: Id) -> int:
     return key if isinstance(key, int) else 0
 
 
-def _indexes(listing: Listing, meaning: str) -> list[Id]:
+def _indexes(listing: RawAnnotations, meaning: str) -> list[Id]:
     used = listing.classes.values
     if meaning == "coco":
         return _named(
@@ -206,14 +206,14 @@ def _indexes(listing: Listing, meaning: str) -> list[Id]:
     return [_number(key) - INDEX_OFFSETS[meaning] for key in used]
 
 
-def _named(listing: Listing, keys: list[Id], names: Mapping[Any, T], what: str) -> list[T]:
+def _named(listing: RawAnnotations, keys: list[Id], names: Mapping[Any, T], what: str) -> list[T]:
     if (rows := np.array([key not in names for key in keys])[listing.classes.codes]).any():
         wrong = quote_for_message(listing.classes.at(int(np.argmax(rows))))
         raise listing.fault(rows, f"class {wrong} is not among the {len(names):,} {what}.")
     return [names[key] for key in keys]
 
 
-def _by_name(listing: Listing, truth: Truth, names: list[str]) -> TrueClasses:
+def _by_name(listing: RawAnnotations, truth: Truth, names: list[str]) -> TrueClasses:
     """A name matches as written or, failing that, in any letter case, then with any separators."""
     classes = truth.catalog.classes
     only_numbers = all(name == str(key) and type(key) is int for key, name in classes.items())
@@ -245,7 +245,7 @@ def _by_name(listing: Listing, truth: Truth, names: list[str]) -> TrueClasses:
     return TrueClasses(found, "name", tuple(inferred))
 
 
-def _require_known(listing: Listing, truth: Truth, keys: list[Id]) -> None:
+def _require_known(listing: RawAnnotations, truth: Truth, keys: list[Id]) -> None:
     catalog = truth.catalog
     is_open = not catalog.lists_all_classes and catalog.class_kind != "name"
     if is_open or all(key in catalog.classes for key in keys):

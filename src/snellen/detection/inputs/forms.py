@@ -16,11 +16,11 @@ from snellen.detection.inputs.classes import true_classes
 from snellen.detection.inputs.image_details import with_details
 from snellen.detection.inputs.scenes import Scenes, Truth
 from snellen.detection.inputs.sources import Sources, catalog_for
-from snellen.detection.instances import check_mask_sizes
-from snellen.formats.objects.listing import Listing
+from snellen.formats.objects.annotations import RawAnnotations
 from snellen.formats.objects.results_array import results_table
 from snellen.formats.objects.torchvision_dicts import PerImage, ids_in, is_per_image
 from snellen.formats.source import is_path
+from snellen.matching.conversion import check_mask_sizes
 
 
 @dataclass(eq=False, repr=False)
@@ -61,7 +61,7 @@ class Inputs:
         self._assembler = assembler
         self._shape = assembler.protocol.shape
         self._sources = Sources(assembler.protocol, assembler.reading, assembler.workers)
-        self._needs_details = assembler.protocol.federated or bool(assembler.protocol.crowding)
+        self._needs_details = assembler.protocol.needs_coverage or bool(assembler.protocol.crowding)
         self._marks = ["iscrowd"] + ["difficult"] * (assembler.protocol.exempt == "difficult")
 
     def truth(self, given: Any, ids: list[Id] | None = None) -> Truth:
@@ -163,7 +163,9 @@ class Inputs:
                 self._check_sizes(side, columns, objects.sizes, None)
         return Waiting(ids, has_ids, objects, arrays)
 
-    def _check_sizes(self, listing: Listing, arrays: PerImage, sizes: Any, in_pixels: Any) -> None:
+    def _check_sizes(
+        self, listing: RawAnnotations, arrays: PerImage, sizes: Any, in_pixels: Any
+    ) -> None:
         if arrays.masks is not None:
             check_mask_sizes(listing, arrays.masks.sizes, sizes[listing.images.codes, ::-1])
         else:
@@ -174,7 +176,7 @@ class Inputs:
         catalog = catalog_for(listing, ids, objects.sizes, self._assembler.reading.classes)
         return self._assembler.truth(catalog, listing)
 
-    def _predictions(self, given: Any, truth: Truth) -> Listing:
+    def _predictions(self, given: Any, truth: Truth) -> RawAnnotations:
         """Read predictions, with the truth's ids for their images."""
         if is_per_image(given):
             ids = _once(_stated_ids(None, None, given), "predictions")

@@ -2,29 +2,23 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from snellen.core.errors import InputError, NotApplicable, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.detection.protocols import DetectionProtocol
-from snellen.formats.objects.listing import Catalog
+from snellen.formats.objects.annotations import Catalog
+from snellen.matching.screening import Coverage
 
 FREQUENCIES = {"r": "rare", "c": "common", "f": "frequent"}
 
 
-class Coverage(NamedTuple):
-    """How an image of a federated data set was labelled, by class id."""
-
-    absent: tuple[Id, ...]  # checked, and not there
-    partial: tuple[Id, ...]  # there, but not every object is marked
-
-
 def with_details(catalog: Catalog, protocol: DetectionProtocol) -> Catalog:
     """Add each image's ``Coverage`` or crowd index, if the protocol needs it."""
-    if not (protocol.federated or protocol.crowding):
+    if not (protocol.needs_coverage or protocol.crowding):
         return catalog
     column = partial(_of_images, catalog, catalog.entries(), protocol)  # loading parses JSON
-    if protocol.federated:
+    if protocol.needs_coverage:
         keys = "neg_category_ids", "not_exhaustive_category_ids"
         lists = (column(key, _class_ids) for key in keys)
         return replace(catalog, details=list(map(Coverage, *lists)))

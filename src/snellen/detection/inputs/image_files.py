@@ -9,7 +9,7 @@ from snellen.core.errors import InputError, counted, listed
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, list_folder
 from snellen.formats.images.sizes import sizes_of
-from snellen.formats.objects.listing import Catalog
+from snellen.formats.objects.annotations import Catalog
 from snellen.formats.pairing.image_names import ImageNames, stem_of
 
 

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from snellen.core.arrays import Codes
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.core.options import option_flag
-from snellen.formats.objects.listing import Catalog, Keys, Listing
+from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations
 from snellen.formats.pairing.image_names import image_path, stem_of
 
 BOTH_WAYS = (
@@ -17,13 +16,8 @@ BOTH_WAYS = (
 )
 
 
-def located(keys: Keys, positions: Mapping[Id, int]) -> Codes:
-    """The position of each row's id; -1 where it has none."""
-    return np.array([positions.get(key, -1) for key in keys.values], np.int32).take(keys.codes)
-
-
 def pair_images(
-    listing: Listing, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
+    listing: RawAnnotations, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
 ) -> None:
     """Give the listing the truth's ids. Ids are tried as stems only if they fail as ids."""
     keys = listing.images.values
@@ -61,7 +55,7 @@ def _paths(keys: list[Id]) -> list[Id]:
     return [image_path(key) if isinstance(key, str) else key for key in keys]
 
 
-def _pair_by_path(listing: Listing, catalog: Catalog, known: Mapping[Id, int]) -> None:
+def _pair_by_path(listing: RawAnnotations, catalog: Catalog, known: Mapping[Id, int]) -> None:
     keys, files = listing.images.values, listing.files
     listing.by_stem = True
     if catalog.is_folder and all(key in known for key in files or keys):
@@ -88,7 +82,7 @@ def _pair_by_path(listing: Listing, catalog: Catalog, known: Mapping[Id, int]) -
 
 
 def _pair_by_file_name(
-    listing: Listing, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
+    listing: RawAnnotations, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
 ) -> bool:
     """Pair results that name their files, unless the truth does not know those names."""
     assert listing.file_names is not None
@@ -101,7 +95,7 @@ def _pair_by_file_name(
     made_from_stems = all(map(_is_stem, stated_ids, paths))
     names_files = not _ids_are_stems(catalog)
     if pair_by is None and not made_from_stems:
-        positions = located(listing.images, known)
+        positions = listing.images.positions_in(known)
         named = np.array([each[0] if len(each) == 1 else -1 for each in found])[codes]
         differs = (positions >= 0) & (named >= 0) & (positions != named)
         if differs.any() and positions.min() >= 0:
@@ -123,7 +117,10 @@ def _pair_by_file_name(
 
 
 def check_images(
-    listing: Listing, catalog: Catalog, known: Mapping[Id, object], examples: list[Id] | None = None
+    listing: RawAnnotations,
+    catalog: Catalog,
+    known: Mapping[Id, object],
+    examples: list[Id] | None = None,
 ) -> None:
     """Refuse predictions for images that the truth does not have."""
     unknown = [key for key in listing.images.values if key not in known]
@@ -137,6 +134,6 @@ def check_images(
     if catalog.omits_empty_images:
         advice.append("If images without objects have no labels, list them with --images DIR.")
     cause = f"there is no such image in {catalog.source}."
-    if (rows := located(listing.images, dict.fromkeys(unknown, 1)) > 0).any():
+    if (rows := listing.images.positions_in(dict.fromkeys(unknown, 1)) > 0).any():
         raise listing.fault(rows, cause, *advice)
     raise InputError(f"{listing.source} (image {quote_for_message(unknown[0])}): {cause}", *advice)

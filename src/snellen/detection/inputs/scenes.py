@@ -6,13 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from snellen.core.arrays import Array, Flags, Floats, Rows, spread
+from snellen.core.arrays import Array, Flags, Floats
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id, in_id_order, moves, positions_of
-from snellen.core.kernels.grouping_kernel import group
 from snellen.detection.inputs.assumptions import Guesses
-from snellen.detection.instances import Instances
-from snellen.formats.objects.listing import Catalog
+from snellen.formats.objects.annotations import Catalog
+from snellen.matching.instances import Objects, ObjectsByImage, Predictions
 
 
 @dataclass(eq=False, repr=False)
@@ -20,7 +19,7 @@ class Truth:
     """A truth that any number of predictions can be paired with."""
 
     catalog: Catalog
-    objects: Instances
+    objects: Objects
     in_pixels: Flags  # for each image; fractions of an unknown size have no area
     notes: tuple[str, ...] = ()
     inferred: tuple[str, ...] = ()
@@ -33,17 +32,15 @@ class Truth:
         return positions_of(self.catalog.image_ids)
 
     @cached_property
-    def _by_image(self) -> tuple[Rows, Rows]:
-        return group(self.objects.image, len(self.catalog.image_ids))
+    def _by_image(self) -> ObjectsByImage:
+        return ObjectsByImage(self.objects, len(self.catalog.image_ids))
 
     def of_images(self, ids: list[Id]) -> Self:
         """The truth of some images, in the order given and as often as given."""
         if unknown := [key for key in ids if key not in self.positions]:
             raise InputError(f"{self.catalog.source} has no image {listed(unknown)}.")
         positions = np.array([self.positions[key] for key in ids], np.int64)
-        rows, offsets = self._by_image
-        image, chosen = spread(offsets[positions], offsets[positions + 1])
-        objects = replace(self.objects.take(rows[chosen]), image=image.astype(np.int32))
+        objects = self._by_image.of_images(positions)
         catalog = self.catalog.of_images(positions)
         return replace(self, catalog=catalog, objects=objects, in_pixels=self.in_pixels[positions])
 
@@ -65,8 +62,8 @@ class Scenes:
     sizes: Floats  # width and height; NaN where unknown
     in_pixels: Flags
     classes: dict[Id, str]
-    objects: Instances
-    predictions: Instances
+    objects: Objects
+    predictions: Predictions
     xywh_assumed: bool  # nobody said what the predicted boxes' numbers are
     details: list[Any]  # as in Catalog
     class_groups: dict[Id, str]
@@ -80,13 +77,11 @@ class Scenes:
     @property
     def nbytes(self) -> int:
         """Roughly the memory held."""
-        text = 0 if self.predictions.masks is None else self.predictions.masks.text.nbytes
-        return text + 64 * (len(self.objects) + len(self.predictions))
+        return self.predictions.shapes.nbytes + 32 * len(self.predictions) + 64 * len(self.objects)
 
     def of_classes(self, wanted: set[Id]) -> Self:
         """Only the objects and predictions of some classes."""
         kept = np.array([key in wanted for key in self.classes], bool)
-        objects, predictions = (
-            side.take(np.flatnonzero(kept[side.label])) for side in (self.objects, self.predictions)
-        )
+        objects = self.objects.where(kept[self.objects.label])
+        predictions = self.predictions.where(kept[self.predictions.label])
         return replace(self, objects=objects, predictions=predictions)

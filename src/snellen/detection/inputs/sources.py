@@ -16,8 +16,8 @@ from snellen.detection.inputs.classes import numerals_are_names, two_spellings
 from snellen.detection.options import Reading
 from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.folders import ending_of
+from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations, Side, known_sizes
 from snellen.formats.objects.coco import reader as coco
-from snellen.formats.objects.listing import Catalog, Keys, Listing, Side, known_sizes
 from snellen.formats.objects.other_annotations import naming_other_formats
 from snellen.formats.source import is_path
 
@@ -37,7 +37,7 @@ class Sources:
     reading: Reading
     workers: Workers
 
-    def truth(self, given: Any) -> tuple[Catalog, Listing]:
+    def truth(self, given: Any) -> tuple[Catalog, RawAnnotations]:
         """With ``images``, sizes that the truth lacks come from the files' headers."""
         reading = self.reading
         with naming_other_formats(given, SUPPORTED):
@@ -67,7 +67,7 @@ class Sources:
             raise InputError("--sizes-from images needs the images.", "Add --images DIR.")
         return catalog, listing
 
-    def predictions(self, given: Any) -> Listing:
+    def predictions(self, given: Any) -> RawAnnotations:
         """A whole COCO dictionary has ids of its own, so its files and names stand for them."""
         with naming_other_formats(given, SUPPORTED):
             side = self._side(given, self.reading.prediction_format, predicted=True)
@@ -109,7 +109,7 @@ class Sources:
         shape = self.protocol.shape
         return read_side(given, name, predicted, shape, described, self.workers, find_repeats)
 
-    def _describe_truth(self, listing: Listing) -> None:
+    def _describe_truth(self, listing: RawAnnotations) -> None:
         """Options that were given for the predictions' sake must not spoil a true file."""
         reading, boxes = self.reading, listing.boxes
         if boxes is None or not len(boxes):
@@ -126,7 +126,7 @@ class Sources:
             )
 
 
-def _refuse_two_spellings(listing: Listing) -> None:
+def _refuse_two_spellings(listing: RawAnnotations) -> None:
     """Where names are typed for each object, a slip would make a class that nothing predicts."""
     used = list(map(str, listing.classes.values))
     names = two_spellings(used)
@@ -145,7 +145,7 @@ def _are_fractions(boxes: Floats) -> bool:
 
 
 def catalog_for(
-    listing: Listing, ids: list[Id], sizes: Any, names: Mapping[Id, str] | None
+    listing: RawAnnotations, ids: list[Id], sizes: Any, names: Mapping[Id, str] | None
 ) -> Catalog:
     """The catalog of a truth that lists no categories. Numbered classes take the given names."""
     used = listing.classes.values

@@ -6,8 +6,8 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
+from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations, ShapeKind, Side
 from snellen.formats.objects.field_names import respellings
-from snellen.formats.objects.listing import ClassKind, Keys, Listing, Shape, Side
 from snellen.formats.pairing.image_names import image_path, shortest_ids
 from snellen.formats.source import FilePath
 from snellen.formats.tables.csv_reader import Table
@@ -49,7 +49,7 @@ BLANK = {"": "nan"}
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 
 
-def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
+def read_box_table(path: FilePath, predicted: bool, shape: ShapeKind) -> Side:
     """A row with only an image stands for an image without objects."""
     table = Table(path, (*IMAGES, "imagename", "imagepath", "imageid"))
     new_names = respellings(table.keys, sorted(COLUMNS))
@@ -69,7 +69,7 @@ def read_box_table(path: FilePath, predicted: bool, shape: Shape) -> Side:
     if "" in (labels := table.text(class_column)):
         raise InputError(f"{table.place(labels.index(''))}: it names no class.")
 
-    listing = Listing(
+    listing = RawAnnotations(
         table.name,
         "prediction" if predicted else "object",
         Keys(images.values, images.codes[rows]),
@@ -160,7 +160,7 @@ def _column(table: Table, names: tuple[str, ...], what: str) -> str:
     raise table.lacks(f"column for the {what}", f'Call it "{names[0]}".')
 
 
-def _read_flags(table: Table, listing: Listing) -> None:
+def _read_flags(table: Table, listing: RawAnnotations) -> None:
     if "area" in table:
         listing.areas = table.numbers("area", BLANK)
     for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):

@@ -8,7 +8,7 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
-from snellen.formats.objects.listing import Keys, Listing, Shape, Side
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, Side
 from snellen.formats.objects.text_lines import Lines
 from snellen.formats.text_files import is_number, numbers_of, table_of
 
@@ -26,7 +26,7 @@ def file_stem(path: Id) -> str:
     return str(path).rpartition("/")[2]
 
 
-def read_dota(lines: Lines, predicted: bool, shape: Shape) -> Side:
+def read_dota(lines: Lines, predicted: bool, shape: ShapeKind) -> Side:
     """As boxes, each quadrilateral is the box around it."""
     if shape not in ("box", "rotated"):
         raise InputError(f"{lines.source} holds quadrilaterals, so it has no {shape} to score.")
@@ -37,14 +37,14 @@ def read_dota(lines: Lines, predicted: bool, shape: Shape) -> Side:
     return Side(listing, lines.stems)
 
 
-def _truth(lines: Lines) -> Listing:
+def _truth(lines: Lines) -> RawAnnotations:
     table = table_of(lines.text, [("corners", float, 8), ("name", object), ("mark", float)])
     corners, names, marks = (
         _uneven(lines)
         if table is None
         else (table["corners"], table["name"].tolist(), table["mark"])
     )
-    listing = Listing(lines.source, "object", lines.files(), Keys.of_texts(names, stem_id))
+    listing = RawAnnotations(lines.source, "object", lines.files(), Keys.of_texts(names, stem_id))
     listing.set_corners(corners.reshape(-1, 4, 2))
     listing.difficult = marks != 0  # tiling marks cut objects with 2
     return listing
@@ -66,7 +66,7 @@ def _uneven(lines: Lines) -> tuple[Floats, list[str], Floats]:
     return numbers_of(corners, lambda at: lines.place(at // 8)), names, np.array(marks, float)
 
 
-def _predictions(lines: Lines) -> Listing:
+def _predictions(lines: Lines) -> RawAnnotations:
     for stem in lines.stems:
         if not PREFIX.match(file_stem(stem)):
             cause = f"{lines.source} has {stem}.txt, which is not named Task1_CLASS.txt."
@@ -81,7 +81,7 @@ def _predictions(lines: Lines) -> Listing:
     if len(names.values) < len(files.values):
         raise InputError(f"{lines.source} has two files for one class.", "Give each run a folder.")
     classes = Keys(names.values, files.codes)
-    listing = Listing(lines.source, "prediction", Keys.of_texts(stems, stem_id), classes)
+    listing = RawAnnotations(lines.source, "prediction", Keys.of_texts(stems, stem_id), classes)
     listing.scores, listing.box_format = numbers[:, 0].copy(), "xyxy"
     if is_rotated:
         listing.set_corners(numbers[:, 1:].reshape(-1, 4, 2))

@@ -12,8 +12,8 @@ from snellen.core.parallel.threads import Workers
 from snellen.formats.class_names import read_class_names
 from snellen.formats.folders import Folder, ending_of, list_folder
 from snellen.formats.objects import dota
+from snellen.formats.objects.annotations import ShapeKind, Side
 from snellen.formats.objects.csv_boxes import read_box_table
-from snellen.formats.objects.listing import Shape, Side
 from snellen.formats.objects.text_boxes import read_text_boxes
 from snellen.formats.objects.text_lines import Lines
 from snellen.formats.objects.voc import read_voc
@@ -29,7 +29,7 @@ def read_side(
     path: FilePath,
     name: str | None,
     predicted: bool,
-    shape: Shape,
+    shape: ShapeKind,
     described: bool,
     workers: Workers,
     find_repeats: bool = False,

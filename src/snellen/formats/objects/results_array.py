@@ -4,12 +4,12 @@ import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
-from snellen.formats.objects.listing import Keys, Listing, Shape
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind
 
 LAYOUT = "Its columns are image id, the box's four numbers, score and category id."
 
 
-def results_table(table: Array, shape: Shape) -> Listing:
+def results_table(table: Array, shape: ShapeKind) -> RawAnnotations:
     """Read N x 7 rows."""
     if shape not in ("box", "rotated"):
         raise InputError(f"An array of predictions holds boxes, so it has no {shape} to score.")
@@ -24,7 +24,7 @@ def results_table(table: Array, shape: Shape) -> Listing:
         cause = f"{place}: {ids[wrong][0]} is not an id that {ids.dtype} holds exactly."
         raise InputError(cause, LAYOUT)
     images, classes = (Keys.of(column.astype(np.int64)) for column in ids.T)
-    return Listing(
+    return RawAnnotations(
         "the predictions",
         "prediction",
         images,

@@ -4,14 +4,14 @@ import numpy as np
 
 from snellen.core.errors import InputError
 from snellen.formats.folders import stem_id
-from snellen.formats.objects.listing import Keys, Listing, Shape, Side
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, Side
 from snellen.formats.objects.text_lines import Lines
 from snellen.formats.text_files import is_number
 
 MARK = "difficult"
 
 
-def read_text_boxes(lines: Lines, predicted: bool, shape: Shape) -> Side:
+def read_text_boxes(lines: Lines, predicted: bool, shape: ShapeKind) -> Side:
     """A class's name may have spaces."""
     if shape not in ("box", "rotated"):
         raise InputError(f"{lines.source} holds boxes, so it has no {shape} to score.")
@@ -33,7 +33,7 @@ def read_text_boxes(lines: Lines, predicted: bool, shape: Shape) -> Side:
             f"Expected {layout}.",
             "Move the score, or save a CSV table with named columns.",
         )
-    listing = Listing(
+    listing = RawAnnotations(
         lines.source,
         "prediction" if predicted else "object",
         lines.files(),

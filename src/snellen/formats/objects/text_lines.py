@@ -10,7 +10,7 @@ from snellen.core.arrays import Floats, Rows
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
-from snellen.formats.objects.listing import Keys
+from snellen.formats.objects.annotations import Keys
 from snellen.formats.text_files import numbers_of, read_text, table_of
 
 FILES_AT_ONCE = 256

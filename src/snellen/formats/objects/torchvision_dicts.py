@@ -12,8 +12,8 @@ from snellen.core.arrays import Array, Floats, Rows, as_array, end_to_end, joine
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind
 from snellen.formats.objects.field_names import respellings, respelt
-from snellen.formats.objects.listing import Keys, Listing, Shape
 from snellen.geometry.boxes import BOX_FORMATS, to_xywh
 from snellen.geometry.comparing import binary_masks
 from snellen.geometry.masks import Masks
@@ -83,7 +83,7 @@ class PerImage:
         cls,
         images: Images,
         side: str,
-        shape: Shape,
+        shape: ShapeKind,
         marks: Sequence[str] = (),
         box_format: str | None = None,
     ) -> Self:
@@ -163,11 +163,11 @@ class PerImage:
             any(part.had_padding for part in parts),
         )
 
-    def listing(self, ids: list[Id]) -> Listing:
+    def listing(self, ids: list[Id]) -> RawAnnotations:
         """The same columns as a listing of images with these ids."""
         columns = self.columns
         images = np.arange(len(ids), dtype=np.int32).repeat(self.counts)
-        listing = Listing(
+        listing = RawAnnotations(
             f"the {self.side}",
             "object" if self.side == "truth" else "prediction",
             Keys(ids, images),

@@ -12,8 +12,8 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import stem_id
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, Side
 from snellen.formats.objects.field_names import plain_name, respellings
-from snellen.formats.objects.listing import Keys, Listing, Shape, Side
 from snellen.formats.source import unreadable
 from snellen.formats.text_files import is_number, numbers_of
 
@@ -32,7 +32,7 @@ EXPAT_ENCODINGS = ("utf-8", "utf-16", "iso-8859-1", "us-ascii")
 
 
 def read_voc(
-    source: str, paths: dict[Id, str], predicted: bool, shape: Shape, workers: Workers
+    source: str, paths: dict[Id, str], predicted: bool, shape: ShapeKind, workers: Workers
 ) -> Side:
     """Only an annotation's own objects are read, not their parts."""
     if shape not in ("box", "rotated"):
@@ -70,7 +70,7 @@ def read_voc(
     numbers = numbers_of(fields, lambda at: place(at // 5)).reshape(-1, 5)
     stems = list(paths)
     used = Keys.of(np.array([file for file, _ in owners], np.int64))
-    listing = Listing(
+    listing = RawAnnotations(
         source,
         "prediction" if predicted else "object",
         Keys([stems[int(file)] for file in used.values], used.codes),

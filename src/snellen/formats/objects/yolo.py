@@ -4,7 +4,7 @@ import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats, Rows, offsets_of, spread
 from snellen.core.options import option_flag
-from snellen.formats.objects.listing import Keys, Listing, Shape, Side
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, Side
 from snellen.formats.objects.text_lines import Lines
 from snellen.geometry.outlines import Outlines
 
@@ -12,7 +12,7 @@ MOST_FRACTION = 2  # labels of unclipped objects reach past their image
 
 
 def read_yolo(
-    lines: Lines, predicted: bool, shape: Shape, never_poses: bool, find_repeats: bool
+    lines: Lines, predicted: bool, shape: ShapeKind, never_poses: bool, find_repeats: bool
 ) -> Side:
     """A line of four coordinates is a box; one of six or more is a polygon."""
     numbers, counts = lines.all_numbers()
@@ -36,7 +36,7 @@ def read_yolo(
         advice = "For pixels, use the format text, with --box-format."
         raise lines.fault(row, "YOLO's coordinates are fractions of the image.", advice)
 
-    listing = Listing(
+    listing = RawAnnotations(
         lines.source,
         "prediction" if predicted else "object",
         lines.files(),

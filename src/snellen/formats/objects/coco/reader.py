@@ -10,6 +10,7 @@ from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import as_id
 from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations, ShapeKind, extent_of
 from snellen.formats.objects.coco.catalog import catalog_of
 from snellen.formats.objects.coco.document import Document
 from snellen.formats.objects.coco.records import (
@@ -22,7 +23,6 @@ from snellen.formats.objects.coco.records import (
     field_bits,
 )
 from snellen.formats.objects.field_names import respellings, respelt
-from snellen.formats.objects.listing import Catalog, Keys, Listing, Shape, extent_of
 from snellen.formats.source import Source, is_path
 from snellen.geometry.outlines import Outlines
 
@@ -51,8 +51,8 @@ SHAPES = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
 
 
 def read_truth(
-    given: Any, shape: Shape, workers: Workers, exempt: str = "crowd"
-) -> tuple[Catalog, Listing]:
+    given: Any, shape: ShapeKind, workers: Workers, exempt: str = "crowd"
+) -> tuple[Catalog, RawAnnotations]:
     """Read a COCO dictionary, or the file of one. ``exempt`` is the flag that scoring honours."""
     fields, spellings = TRUE_FIELDS[shape], _spellings()
     if exempt in ("ignore", "difficult"):  # either is read into the column "ignore"
@@ -72,16 +72,18 @@ def read_truth(
     if not isinstance(records := content.get("annotations"), Records):
         cause = f'{name} has no list of "annotations", so it cannot be the truth.'
         raise InputError(cause, "The files of test splits leave them out.")
-    listing = listing_of(records, name, "annotation", shape, exempt)
+    listing = raw_annotations_of(records, name, "annotation", shape, exempt)
     listing.is_coco_truth = True
     return catalog, listing
 
 
-def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalog | None, Listing]:
+def read_predictions(
+    given: Any, shape: ShapeKind, workers: Workers
+) -> tuple[Catalog | None, RawAnnotations]:
     """Read a list of COCO results, or a whole dictionary whose annotations have scores."""
     name, content, files = _load(given, "the predictions", PREDICTED_FIELDS[shape], workers)
     if isinstance(content, Records):
-        listing = listing_of(content, name, "prediction", shape)
+        listing = raw_annotations_of(content, name, "prediction", shape)
         if (
             files is not None
             and files.has("image_id").all()
@@ -94,15 +96,15 @@ def read_predictions(given: Any, shape: Shape, workers: Workers) -> tuple[Catalo
             f'{name} is an object without "annotations", but predictions are a list.',
             'Write [{"image_id": ..., "category_id": ..., "bbox": [...], "score": ...}, ...].',
         )
-    return catalog_of(content, name), listing_of(records, name, "prediction", shape)
+    return catalog_of(content, name), raw_annotations_of(records, name, "prediction", shape)
 
 
-def read_masks(given: Any, title: str, workers: Workers, *, scored: bool) -> Listing:
+def read_masks(given: Any, title: str, workers: Workers, *, scored: bool) -> RawAnnotations:
     """Read a list of COCO results that have masks."""
     name, content, _ = _load(given, title, ("segmentation", *["score"] * scored), workers)
     if not isinstance(content, Records):
         raise InputError(f"{name} is an object, not a list of COCO results.")
-    return listing_of(content, name, "prediction", "mask")
+    return raw_annotations_of(content, name, "prediction", "mask")
 
 
 class Loaded(NamedTuple):
@@ -199,13 +201,13 @@ def content_of(
     return content
 
 
-def listing_of(
-    records: Records, source: str, noun: str, shape: Shape, exempt: str = "ignore"
-) -> Listing:
+def raw_annotations_of(
+    records: Records, source: str, noun: str, shape: ShapeKind, exempt: str = "ignore"
+) -> RawAnnotations:
     """Check that every record has the fields that it needs, of the right types."""
     columns = records.columns
     images, classes = (_keys(records, field, source, noun) for field in ID_FIELDS)
-    listing = Listing(source, noun, images, classes, format_is_fixed="score" not in columns)
+    listing = RawAnnotations(source, noun, images, classes, format_is_fixed="score" not in columns)
     listing.fractions = False if listing.format_is_fixed else None
     if columns["malformed"].any():
         bits = int(columns["malformed"][np.argmax(columns["malformed"] != 0)])
@@ -263,7 +265,7 @@ def _keys(records: Records, field: str, source: str, noun: str) -> Keys:
     return Keys(list(positions), codes)
 
 
-def _require_shape(records: Records, listing: Listing, shape: Shape) -> None:
+def _require_shape(records: Records, listing: RawAnnotations, shape: ShapeKind) -> None:
     field = next((field for field, name in SHAPES.items() if name == shape), "segmentation")
     usable = field_bits(field, "segmentation") if shape == "box" else field_bits(field)
     missing = records.columns["present"] & usable == 0
@@ -289,7 +291,7 @@ def _outlines(records: Records) -> Outlines:
     )
 
 
-def _corners(records: Records, listing: Listing) -> Floats:
+def _corners(records: Records, listing: RawAnnotations) -> Floats:
     lengths, numbers = records.columns["outline_lengths"], records.columns["outlines"]
     wrong = (lengths != 9) | ~np.isnan(records.columns["mask_sizes"][:, 0])
     if wrong.any() or (wrong := numbers[::9] != 8).any():
@@ -297,7 +299,7 @@ def _corners(records: Records, listing: Listing) -> Floats:
     return numbers.reshape(-1, 9)[:, 1:].reshape(-1, 4, 2)
 
 
-def _poses(records: Records, listing: Listing) -> Floats:
+def _poses(records: Records, listing: RawAnnotations) -> Floats:
     lengths = records.columns["point_lengths"]
     usual = (
         int(np.median(lengths)) if len(lengths) and np.ptp(lengths) else int(lengths.max(initial=3))

@@ -1,6 +1,6 @@
 """What every detection reader returns: a source's objects, in its own terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
@@ -16,7 +16,7 @@ from snellen.formats.pairing.image_names import ImageNames, image_path
 from snellen.geometry.masks import Masks
 from snellen.geometry.outlines import Outlines
 
-Shape = Literal["box", "mask", "keypoints", "rotated"]  # what a reader is asked to bring
+ShapeKind = Literal["box", "mask", "keypoints", "rotated"]  # what a reader is asked to bring
 
 # What a class's key is: a category's id, an array's label, a position in a list, or a name.
 ClassKind = Literal["id", "label", "index", "name"]
@@ -49,6 +49,10 @@ class Keys(NamedTuple):
     def at(self, row: int) -> Id:
         """One row's id."""
         return self.values[int(self.codes[row])]
+
+    def positions_in(self, positions: Mapping[Id, int]) -> Codes:
+        """The position of each row's id; -1 where it has none."""
+        return np.array([positions.get(key, -1) for key in self.values], np.int32).take(self.codes)
 
 
 @dataclass(eq=False, repr=False)
@@ -107,7 +111,7 @@ class Catalog:
 
 
 @dataclass(eq=False, repr=False)
-class Listing:
+class RawAnnotations:
     """One row for each object or prediction. Columns that a source lacks are None."""
 
     source: str
@@ -169,7 +173,7 @@ class Listing:
 class Side(NamedTuple):
     """What a format without a list of images and categories holds."""
 
-    listing: Listing
+    listing: RawAnnotations
     image_ids: list[Id]  # those without objects too
     sizes: Floats | None = None
 
