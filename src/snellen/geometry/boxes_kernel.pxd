@@ -2,10 +2,10 @@
 
 cdef void set_corners(
     const double[:, ::1] boxes, long long row, double[:, ::1] corners, long long at
-) nogil
+) noexcept nogil
 cdef void intersect(
     const double[:, ::1] boxes, long long row, double extra,
     const double[:, ::1] corners, long long first,
     long long last, double[::1] shared
-) nogil
-cdef double ratio(double shared, double area, double true_area, bint crowd) nogil
+) noexcept nogil
+cdef double ratio(double shared, double area, double true_area, bint crowd) noexcept nogil

@@ -97,6 +97,7 @@ def overlapping(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def set_corners(
     boxes: cython.const[double][:, ::1], row: longlong, corners: double[:, ::1], at: longlong
 ) -> cython.void:
@@ -109,6 +110,7 @@ def set_corners(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def intersect(
     boxes: cython.const[double][:, ::1],
     row: longlong,
@@ -132,6 +134,7 @@ def intersect(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def ratio(shared: double, area: double, true_area: double, crowd: bint) -> double:
     """Intersection over union or, against a crowd, over the prediction's own area."""
     return shared / (area if crowd else area + true_area - shared) if shared > 0 else 0

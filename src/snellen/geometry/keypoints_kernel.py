@@ -99,6 +99,7 @@ def exponents(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _outside(value: double, start: double, side: double) -> double:
     """The distance to a box's side, grown by its own length at both ends."""
     before: double = start - side - value

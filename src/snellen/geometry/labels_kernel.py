@@ -17,6 +17,7 @@ GOLDEN = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _is_even(
     labels: cython.const[First][::1], at: longlong, count: longlong, like: longlong
 ) -> bint:
@@ -32,6 +33,7 @@ def _is_even(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _run_end(labels: cython.const[First][::1], start: longlong, stop: longlong) -> longlong:
     at: longlong = start + 1
     value: First = labels[start]

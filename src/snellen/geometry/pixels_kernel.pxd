@@ -3,8 +3,8 @@
 cdef long long by_columns(
     const unsigned char[::1] pixels, const unsigned long long[:] words, long long start,
     long long size, long long[::1] edges, long long end
-) nogil
+) noexcept nogil
 cdef void paint(
     const long long[::1] edges, long long start, long long stop, unsigned char[::1] pixels,
     long long base
-) nogil
+) noexcept nogil

@@ -15,6 +15,7 @@ Words: Any = cython.typedef(cython.const[ulonglong][:])
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _next_change(
     pixels: Bytes, words: Words, at: longlong, stop: longlong, back: longlong
 ) -> longlong:
@@ -37,6 +38,7 @@ def _next_change(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _all_zero(pixels: Bytes, at: longlong) -> bint:
     """For 256 bytes, in four streams so that the loads need not wait for each other."""
     found: uchar = 0
@@ -51,6 +53,7 @@ def _all_zero(pixels: Bytes, at: longlong) -> bint:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _run_end(pixels: Bytes, words: Words, at: longlong, stop: longlong, value: uchar) -> longlong:
     """The next byte that is not ``value``, or ``stop``."""
     each_byte: ulonglong = 0x0101010101010101
@@ -111,6 +114,7 @@ def flips(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def by_columns(
     pixels: cython.const[uchar][::1],
     words: cython.const[ulonglong][:],
@@ -136,6 +140,7 @@ def by_columns(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def _by_rows(
     pixels: Bytes,
     words: Words,
@@ -187,6 +192,7 @@ def _by_rows(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def paint(
     edges: cython.const[longlong][::1],
     start: longlong,

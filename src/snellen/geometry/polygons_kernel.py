@@ -104,6 +104,7 @@ def shared_areas(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _turn(points: Points, a: longlong, b: longlong, c: longlong) -> double:
     """Twice the signed area of a triangle."""
     x: double = points[a, 0]
@@ -114,6 +115,7 @@ def _turn(points: Points, a: longlong, b: longlong, c: longlong) -> double:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _are_near(points: Points, a: longlong, b: longlong, c: longlong, d: longlong) -> cython.bint:
     """Whether the boxes around two sides meet."""
     axis: longlong
@@ -128,6 +130,7 @@ def _are_near(points: Points, a: longlong, b: longlong, c: longlong, d: longlong
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _under_both(
     x0: double, y0: double, x1: double, y1: double, u0: double, v0: double, u1: double, v1: double
 ) -> double:

@@ -57,6 +57,7 @@ def rings(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _fine(coordinate: double) -> longlong:
     """A coordinate on COCO's grid, which has five steps to the pixel."""
     return cython.cast(longlong, 5 * coordinate + 0.5)
@@ -65,6 +66,7 @@ def _fine(coordinate: double) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _along(start: longlong, slope: double, step: longlong) -> longlong:
     """The other coordinate, some steps along a side's longer axis."""
     return cython.cast(longlong, start + slope * step + 0.5)
@@ -73,6 +75,7 @@ def _along(start: longlong, slope: double, step: longlong) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _column_after(x: longlong, width: longlong) -> longlong:
     """The first column whose centre, between steps ``5c + 2`` and ``5c + 3``, is right of x."""
     return min(max(x + 2, 0) // 5, width)
@@ -98,6 +101,7 @@ def polygons(numbers: Doubles, heads: Longs, sizes: Sizes) -> tuple[arrays.Rows,
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def count_flips(numbers: cython.const[double][::1], head: longlong, width: longlong) -> longlong:
     last: longlong = head - 1 + cython.cast(longlong, numbers[head]) // 2 * 2
     flips: longlong = 0
@@ -114,6 +118,7 @@ def count_flips(numbers: cython.const[double][::1], head: longlong, width: longl
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def fill(
     numbers: cython.const[double][::1],
     head: longlong,
@@ -174,6 +179,7 @@ def fill(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _cross(
     numbers: Doubles,
     one: longlong,
@@ -219,6 +225,7 @@ def _cross(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _sort(values: longlong[::1], start: longlong, stop: longlong) -> cython.void:
     """Shell sort. Nearly every column has two values, but a comb may have thousands."""
     gap: longlong = 1

@@ -3,8 +3,8 @@
 cdef long long expand(
     const unsigned char[::1] text, long long at, long long stop, long long pixels,
     long long[::1] edges, long long into
-) nogil
+) noexcept nogil
 cdef long long compress(
     const long long[::1] edges, long long first, long long stop, long long pixels,
     unsigned char[::1] text, long long at
-) nogil
+) noexcept nogil

@@ -20,6 +20,7 @@ Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def expand(
     text: cython.const[uchar][::1],
     at: longlong,
@@ -72,6 +73,7 @@ def expand(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def _without_empty_runs(edges: longlong[::1], start: longlong, stop: longlong) -> longlong:
     end: longlong = start
     i: longlong
@@ -137,6 +139,7 @@ def encode(edges: Longs, offsets: Longs, sizes: Sizes) -> tuple[arrays.Array, ar
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def compress(
     edges: cython.const[longlong][::1],
     first: longlong,

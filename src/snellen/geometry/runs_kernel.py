@@ -24,6 +24,7 @@ def areas(edges: Longs, offsets: Longs) -> arrays.Rows:
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def area_of(edges: cython.const[longlong][::1], start: longlong, stop: longlong) -> longlong:
     area: longlong = 0
     i: longlong
@@ -44,6 +45,7 @@ def tight_boxes(edges: Longs, offsets: Longs, sizes: Sizes) -> arrays.Floats:
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def enclose(
     edges: cython.const[longlong][::1],
     start: longlong,
@@ -77,6 +79,7 @@ def enclose(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _column_start(position: longlong, earlier: longlong, height: longlong) -> longlong:
     """The start of a position's column. It is nearly always the earlier one or the next."""
     if position >= earlier + 2 * height:
@@ -106,6 +109,7 @@ def shared_pixels(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def in_both(
     edges: cython.const[longlong][::1],
     i: longlong,
@@ -138,6 +142,7 @@ def in_both(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _combine(
     first: Longs,
     i: longlong,
@@ -236,6 +241,7 @@ def interiors(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def _eroded(
     edges: Longs,
     first: longlong,

@@ -144,6 +144,7 @@ class Tracer:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _follow(self, rows: Longs, start: longlong, stop: longlong) -> longlong:
         """Note every hit, and return the best-ranked row within the cap, or -1."""
         cap: longlong = self.caps[self.caps.shape[0] - 1]
@@ -182,6 +183,7 @@ class Tracer:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _note_hit(self, row: longlong, lanes: ulonglong) -> cython.void:
         epsilon: double = 2.220446049250313e-16
         level: longlong = 0
@@ -201,12 +203,14 @@ class Tracer:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _misses(self, bit: longlong) -> longlong:
         recent: ulonglong = self.recent_misses[bit >> 3]
         return self.misses[bit] + cython.cast(longlong, recent >> 8 * (bit & 7) & 255)
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _find_needed(self, objects: longlong) -> cython.void:
         """Compare recall with each point as doubles, since some points lie just above a decimal."""
         total: double = objects

@@ -98,6 +98,7 @@ def match(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _best_first(
     overlaps: Doubles, start: longlong, stop: longlong, order: longlong[::1], later_wins: bint
 ) -> cython.void:

@@ -45,12 +45,14 @@ def sort_by_score(scores: arrays.Floats, rows: longlong[::1], offsets: Longs) ->
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _bucket(key: longlong, lowest: longlong, shift: longlong) -> longlong:
     return (cython.cast(ulonglong, key) - cython.cast(ulonglong, lowest)) >> shift
 
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def _distribute(
     items: longlong[:, ::1], start: longlong, stop: longlong, counts: longlong[::1], base: longlong
 ) -> cython.void:
@@ -93,6 +95,7 @@ def _distribute(
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(check=False)
 def _insertion_sort(items: longlong[:, ::1], length: longlong) -> cython.void:
     i: longlong
     for i in range(1, length):

@@ -139,6 +139,7 @@ class Scratch:
             self.areas[i] = self.boxes[i, 2] * self.boxes[i, 3]
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def alike(self, count: longlong) -> bint:
         row: longlong
         for row in range(count):
@@ -147,6 +148,7 @@ class Scratch:
         return True
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def shared_pixels(self, i: longlong, j: longlong) -> longlong:
         """-1 for masks of different sizes."""
         if self.sizes[i, 0] != self.sizes[j, 0] or self.sizes[i, 1] != self.sizes[j, 1]:

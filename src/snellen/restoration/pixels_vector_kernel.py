@@ -159,6 +159,7 @@ def _aligned(size: int) -> Any:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _across(
     line: Singles,
     count: longlong,
@@ -192,6 +193,7 @@ def _across(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _down(
     rows: Singles,
     at: longlong,
@@ -225,6 +227,7 @@ def _down(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _slide(
     true: cython.const[Pixel][:, :, ::1],
     own: cython.const[Pixel][:, :, ::1],
@@ -258,6 +261,7 @@ def _slide(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _box(
     sliding: cython.int[::1],
     count: longlong,
@@ -290,6 +294,7 @@ def _box(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _compare(
     moments: Singles, count: longlong, c1: Single, c2: Single, totals: Singles
 ) -> cython.void:

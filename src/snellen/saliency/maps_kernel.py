@@ -102,6 +102,7 @@ class Counter:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _add(self, turn: longlong, cell: longlong, value: double, pixels: longlong) -> cython.void:
         if turn:
             self._adaptive[0, cell & 1] += pixels * (value - self.least >= self.limit)

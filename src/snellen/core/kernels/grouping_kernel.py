@@ -108,6 +108,7 @@ def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], ND
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _slot(
     value: longlong, table: cython.int[::1], found: longlong[::1], bits: longlong
 ) -> longlong:

@@ -39,5 +39,6 @@ def steady_sum(rows: arrays.Array, power: longlong = 0) -> arrays.Floats:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _term(value: double, power: longlong) -> double:
     return value * value if power == 2 else abs(value) if power else value

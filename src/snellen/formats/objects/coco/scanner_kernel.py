@@ -78,6 +78,7 @@ INFINITY = cython.declare(double, float("inf"))
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _load(words: ulonglong[:], at: longlong) -> ulonglong:
     return cython.cast(ulonglong, words[at])
 
@@ -85,6 +86,7 @@ def _load(words: ulonglong[:], at: longlong) -> ulonglong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _wrapped(word: ulonglong) -> ulonglong:
     """Uncompiled, integers do not wrap by themselves."""
     return word & EACH_BYTE * 255
@@ -93,6 +95,7 @@ def _wrapped(word: ulonglong) -> ulonglong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _bytes_before(marks: ulonglong) -> longlong:
     """How many bytes precede the first whose high bit is set; 8 if there is none."""
     before: ulonglong = (_wrapped((marks - 1) & ~marks) >> 7) & EACH_BYTE
@@ -102,6 +105,7 @@ def _bytes_before(marks: ulonglong) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _leading_digits(word: ulonglong) -> longlong:
     values: ulonglong = word ^ EACH_BYTE * 48
     return _bytes_before(((values + EACH_BYTE * 118) | values) & EACH_BYTE * 128)
@@ -110,6 +114,7 @@ def _leading_digits(word: ulonglong) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _digits_value(word: ulonglong, count: longlong) -> ulonglong:
     """The number spelt by the first ``count`` bytes: join digits, then pairs, then fours."""
     shift: longlong = 32 - 4 * count
@@ -122,6 +127,7 @@ def _digits_value(word: ulonglong, count: longlong) -> ulonglong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _plain_characters(word: ulonglong) -> longlong:
     """How many bytes precede the first quote, backslash or control character."""
     quotes: ulonglong = word ^ EACH_BYTE * 34
@@ -133,6 +139,7 @@ def _plain_characters(word: ulonglong) -> longlong:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _decimal(whole: longlong, places: longlong) -> double:
     """``whole / 10**places`` rounded once, or NaN if no quick way is sure to be right."""
     if whole >> 44 and 0 < places < 64:
@@ -154,6 +161,7 @@ def _decimal(whole: longlong, places: longlong) -> double:
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _is_digit(character: longlong) -> bint:
     return 48 <= character <= 57
 
@@ -292,6 +300,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _clear(self, first: longlong) -> cython.void:
         self.first = self.resume = first
         self.rows = self.name_count = 0
@@ -301,6 +310,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _fail(self, at: longlong) -> longlong:
         self.fault = at
         return -1
@@ -309,6 +319,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _records(self, at: longlong, stop: longlong) -> cython.void:
         end: longlong
         self._clear(at)
@@ -336,6 +347,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _record(self, at: longlong) -> longlong:
         row: longlong = self.rows
         present: longlong = 0
@@ -379,6 +391,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _field(self, field: longlong, at: longlong, row: longlong) -> longlong:
         """Store one field, or return -1 if its value is blank or not of the usual type."""
         end: longlong
@@ -411,6 +424,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _id(self, field: longlong, at: longlong, row: longlong) -> longlong:
         """A small whole number is stored as it is; any other id is noted for ``json`` to read."""
         inexact: bint = self.inexact
@@ -428,6 +442,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _name(self, field: longlong, at: longlong, length: longlong) -> longlong:
         i: longlong
         last: longlong = self.last_names[field, 0]
@@ -449,6 +464,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _polygons(self, at: longlong, row: longlong) -> longlong:
         """Store each polygon as its count of numbers, then the numbers."""
         used: longlong = self.outlines_used
@@ -471,6 +487,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _run_lengths(self, at: longlong, row: longlong) -> longlong:
         characters: longlong = 0
         counts: longlong = 0
@@ -524,6 +541,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _space(self, at: longlong) -> longlong:
         character: longlong = self.text[at]
         while character <= 32 and (character == 32 or character in (9, 10, 13)):
@@ -534,12 +552,14 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _word(self, at: longlong, spelling: ulonglong, length: longlong) -> longlong:
         found: ulonglong = _load(self.words, at) & EACH_BYTE * 255 >> 64 - 8 * length
         return at + length if found == spelling else -1
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _is_blank(self, at: longlong) -> bint:
         """``null`` and ``[]`` both mean that a field is not given."""
         if self.text[at] == ord("["):
@@ -549,6 +569,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _key_at(self, words: ulonglong[:], at: longlong) -> longlong:
         head: ulonglong = _load(words, at)
         tail: ulonglong = _load(words, at + 8)
@@ -564,6 +585,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _key(self, at: longlong) -> longlong:
         """Set ``key`` and move to the member's value."""
         end: longlong
@@ -589,6 +611,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _note_near_key(self, start: longlong, stop: longlong) -> cython.void:
         letters: longlong = 0
         character: longlong
@@ -607,6 +630,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _next_member(self, at: longlong) -> longlong:
         """Move from the end of a value to the next key or the closing brace."""
         at = self._space(at)
@@ -617,6 +641,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _skip(self, at: longlong, depth: longlong) -> longlong:
         """Pass over any value, checking its syntax."""
         character: longlong = self.text[at]
@@ -661,6 +686,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _string(self, at: longlong, into: longlong) -> longlong:
         """Pass over a string. Unless ``into`` is -1, spell it out in ``strings`` from there.
 
@@ -709,6 +735,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _numbers(self, at: longlong, numbers: double[::1], into: longlong) -> longlong:
         """Store a flat list of numbers, and set ``count``."""
         count: longlong = 0
@@ -732,6 +759,7 @@ class Scanner:
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
     def _number(self, start: longlong, wanted: bint) -> longlong:
         """Pass over a number. If it is ``wanted``, set ``value`` to what ``float`` would give."""
         at: longlong = start
@@ -785,6 +813,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _long_number(self, start: longlong, wanted: bint) -> longlong:
         """The same, for a number with too many digits for the quick way."""
         at: longlong = start + 1
@@ -805,6 +834,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _exponent(self, at: longlong) -> longlong:
         """Set ``exponent``."""
         sign: longlong = self.text[at]
@@ -821,6 +851,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _not_finite(self, at: longlong, negative: bint) -> longlong:
         """Python writes these, so they are read here and refused later, by name."""
         if self.text[at] == ord("N") and not negative:
@@ -831,6 +862,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(check=False)
     def _ask_python(self, start: longlong, end: longlong) -> double:
         with cython.gil:
             return float(bytes(self.window[start:end]))
