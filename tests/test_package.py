@@ -1,3 +1,4 @@
+import ast
 import doctest
 import importlib
 import json
@@ -13,12 +14,15 @@ import numpy as np
 import pytest
 
 import snellen
+from snellen.core.parallel import cpu_dispatch
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
 
 ROOT = Path(__file__).parent.parent
 MODULES = [m.name for m in pkgutil.walk_packages(snellen.__path__, "snellen.")]
 MODULES.remove("snellen.__main__")
+# A build for a vector level runs that level's instructions as soon as it is imported.
+MODULES = [name for name in MODULES if not name.endswith(tuple(cpu_dispatch.LEVELS))]
 
 
 def python(*arguments, **options):
@@ -30,6 +34,49 @@ def python(*arguments, **options):
 def test_every_kernel_is_compiled():
     kernels = [importlib.import_module(name) for name in MODULES if name.endswith("_kernel")]
     assert kernels and not [kernel for kernel in kernels if kernel.__file__.endswith(".py")]
+
+
+def test_every_c_function_without_the_gil_says_whether_it_raises():
+    """Otherwise each call tests for an exception, and may take the GIL to do so."""
+    decorators = {
+        f"{path.name}: {node.name}": " ".join(map(ast.unparse, node.decorator_list))
+        for path in (ROOT / "src").rglob("*_kernel.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.FunctionDef)
+    }
+    without_gil = [name for name, text in decorators.items() if "cython.nogil" in text]
+    assert without_gil
+    assert not [name for name in without_gil if "cython.exceptval" not in decorators[name]]
+
+
+@pytest.mark.kernels
+@pytest.mark.skipif(os.environ.get("SNELLEN_BOUNDS_CHECKS") != "1", reason="indexes are unchecked")
+def test_a_stray_index_in_a_c_function_raises():
+    from snellen.geometry.boxes_kernel import overlapping
+
+    zero, one, stray = (np.array([index], np.int64) for index in (0, 1, 5))
+    boxes, crowd = np.ones((1, 4)), np.zeros(1, np.uint8)
+    with pytest.raises(IndexError) as caught:
+        overlapping(zero, zero, one, stray, boxes, boxes, crowd, 0.5, 0)
+    assert caught.traceback[-1].name.endswith("set_corners")
+
+
+@pytest.mark.parametrize(
+    ("found", "endings"),
+    [
+        ([], [""]),
+        (["AVX2"], [""]),
+        (["AVX2", "FMA3"], ["_avx2", ""]),
+        (["AVX2", "FMA3", "AVX512_SKX"], ["_avx512", "_avx2", ""]),
+        (["X86_V3"], ["_avx2", ""]),
+        (["X86_V3", "X86_V4"], ["_avx512", "_avx2", ""]),
+    ],
+)
+def test_vector_builds_follow_the_features_that_numpy_found(found, endings, monkeypatch):
+    extensions = {"found": found, "not found": ["X86_V4"]}
+    monkeypatch.setattr(np, "show_config", lambda mode: {"SIMD Extensions": extensions})
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: name)
+    assert cpu_dispatch.usable_builds("kernel") == [f"kernel{ending}" for ending in endings]
 
 
 def test_importing_snellen_loads_no_task():
