@@ -1,15 +1,11 @@
 """The ``snellen`` command: arguments in, text out."""
 
-import _thread
 import gc
 import os
-import signal
 import sys
-import time
 
+from snellen.cli import exiting
 from snellen.core.parallel.cpu_count import cpu_quota
-
-GRACE = 0.3  # seconds after Ctrl-C for the main thread to stop by itself
 
 
 def run() -> None:
@@ -20,7 +16,7 @@ def run() -> None:
     quota = cpu_quota()
     if quota and "OMP_NUM_THREADS" not in os.environ:  # OpenBLAS would count the machine's cores
         os.environ.setdefault("OPENBLAS_NUM_THREADS", str(quota))
-    _watch_for_interrupts()
+    exiting.watch_for_interrupts()
     try:
         from snellen.cli.main import main
 
@@ -32,24 +28,4 @@ def run() -> None:
         sys.stderr.flush()
     except KeyboardInterrupt:
         status = 130
-    os._exit(status)
-
-
-def _watch_for_interrupts() -> None:
-    """Python sees Ctrl-C only between steps, and a step in BLAS or torch can take minutes."""
-    if os.name == "nt":  # where only a socket can be woken
-        return
-    reader, writer = os.pipe()
-    os.set_blocking(writer, False)
-    signal.set_wakeup_fd(writer)
-
-    def watch() -> None:
-        while os.read(reader, 1)[0] != signal.SIGINT:
-            pass
-        time.sleep(GRACE)
-        if files := sys.modules.get("snellen.core.paths.outputs"):
-            for draft in list(files.DRAFTS):
-                files.discard(draft)
-        os._exit(130)
-
-    _thread.start_new_thread(watch, ())
+    exiting.end_process(status)

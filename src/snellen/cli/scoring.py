@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from snellen.cli.arguments import task_parser
 from snellen.cli.output import Output
 from snellen.cli.progress import progress_line
-from snellen.cli.user_code import exits_reported
+from snellen.cli.user_code import exits_reported, note_user_code
 from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.errors import InputError
 from snellen.core.paths.named_files import paths_in_options
@@ -26,7 +26,10 @@ def score(name: str, arguments: list[str]) -> None:
     """Score, then print the result on standard output and any notes on standard error."""
     task = load_task(name)
     options = task_parser(task).parse(arguments)
-    truth, predictions, address = (options.pop(key) for key in ("truth", "predictions", "dask"))
+    truth = options.pop("truth")
+    predictions = options.pop("predictions")
+    address = options.pop("dask")
+    note_user_code(task.options(), options)
     output = Output(options, truth, predictions, *paths_in_options(task.options(), options))
     is_all = str(options["protocol"]).lower() == "all"
     if is_all:

@@ -4,7 +4,7 @@ import sys
 
 from snellen.cli.arguments import Parser, add_options
 from snellen.cli.progress import progress_line
-from snellen.cli.user_code import exits_reported
+from snellen.cli.user_code import exits_reported, note_user_code
 from snellen.core.errors import InputError, printable
 from snellen.core.paths.named_files import paths_in_options
 from snellen.core.paths.output_kinds import STATISTICS
@@ -24,6 +24,7 @@ def statistics(arguments: list[str]) -> None:
     if ending_of(output) != ".npz":
         raise InputError(f"{output} must end in .npz, by which statistics are recognised.")
     require_other(output, images, *paths_in_options(Generation.options(), options), kind=STATISTICS)
+    note_user_code(Generation.options(), options)
     with exits_reported(), progress_line(sys.stderr) as progress:
         found = Generation(progress=progress, **options).statistics(images)
     found.save(output)

@@ -1,9 +1,19 @@
-"""A user's own code, such as a ``--features`` function, must not end the command as a success."""
+"""A user's own code, such as a ``--features`` function, and how it may end the command."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import Field
+from typing import Any
 
+from snellen.cli import exiting
 from snellen.core.errors import InputError
+
+
+def note_user_code(options: Mapping[str, Field[Any]], given: Mapping[str, object]) -> None:
+    """Give up the quick exit if an option names a module, before that module is imported."""
+    for name, option in options.items():
+        if given.get(name) is not None and "MODULE" in option.metadata["metavar"]:
+            exiting.require_cleanup()
 
 
 @contextlib.contextmanager
