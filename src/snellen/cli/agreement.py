@@ -22,7 +22,10 @@ def agreement(arguments: list[str]) -> None:
     add_metrics(parser)
     add_json(parser)
     options = parser.parse(arguments)
-    first, second, model, as_json = (options.pop(k) for k in ("first", "second", "model", "json"))
+    first = options.pop("first")
+    second = options.pop("second")
+    model = options.pop("model")
+    as_json = options.pop("json")
     with progress_line(sys.stderr) as progress:
         results = agreement_of(first, second, model, options | {"progress": progress})
     if as_json:

@@ -26,22 +26,23 @@ def demo(arguments: list[str]) -> None:
     parser.add_argument("task", nargs="?", default=next(iter(TASKS)), help=", ".join(TASKS))
     name = options.converted("task", parser.parse(arguments)["task"], options.one_of(*TASKS))
     task = load_task(name)
-    files = task.write_demo(folder := tempfile.mkdtemp(prefix="snellen-demo-"))
-    truth, newer, older = map(os.path.basename, files[1:])
+    folder = tempfile.mkdtemp(prefix="snellen-demo-")
+    files = task.write_demo(folder)
+    truth, newer, older = map(os.path.basename, (files.truth, files.predictions, files.baseline))
     print(f"This data is generated: {files.about}.\n\n$ cd {_quoted([folder])}", end="")
     with contextlib.chdir(folder):
-        score(name, _shown(name, truth, newer, "--save", "new.run"))
-        step = _shown(name, truth, older, "--save", "old.run")
+        score(name, _echo_command(name, truth, newer, "--save", "new.run"))
+        step = _echo_command(name, truth, older, "--save", "old.run")
         with contextlib.redirect_stdout(io.StringIO()):
             score(name, step)
         print("(The same, for an older model.)")
-        runs.compare(_shown("compare", "old.run", "new.run"))
-        runs.report(_shown("report", "old.run", "new.run", "-o", "report.html"))
+        runs.compare(_echo_command("compare", "old.run", "new.run"))
+        runs.report(_echo_command("report", "old.run", "new.run", "-o", "report.html"))
     print(f"Open it in a browser: {Path(folder, 'report.html').as_uri()}")
     print(f"\nTo score your own files:\n\n  snellen {name} TRUTH PREDICTIONS\n")
     print(f"TRUTH is {task.truth_help}.\nPREDICTIONS is {task.predictions_help}.")
 
 
-def _shown(command: str, *arguments: str) -> list[str]:
+def _echo_command(command: str, *arguments: str) -> list[str]:
     print(f"\n$ snellen {_quoted([command, *arguments])}\n")
     return list(arguments)

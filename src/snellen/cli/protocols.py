@@ -15,13 +15,12 @@ def protocols(arguments: list[str]) -> None:
     name = parser.parse(arguments)["name"]
     known = {task: load_task(task).named_protocols() for task in TASKS}
     if name is None:
-        for task, own in known.items():
-            rows = [[f"  {protocol.name}", protocol.about] for protocol in own.values()]
+        for task, named in known.items():
+            rows = [[f"  {protocol.name}", protocol.about] for protocol in named.values()]
             print(f"{task} (the first is the default)", *table(rows, "<<"), "", sep="\n")
         print("snellen protocols NAME explains one.")
         return
-    names = dict.fromkeys(key for own in known.values() for key in own)
+    names = dict.fromkeys(key for named in known.values() for key in named)
     name = options.checked("The protocol", name, options.one_of(*names))
-    print(
-        *(protocol_text(task, own[name]) for task, own in known.items() if name in own), sep="\n\n"
-    )
+    texts = [protocol_text(task, named[name]) for task, named in known.items() if name in named]
+    print("\n\n".join(texts))

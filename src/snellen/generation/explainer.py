@@ -34,10 +34,10 @@ class GenerationExplainer(Explainer[Generation]):
         spread = np.sqrt(covariance.diagonal())
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         distances = np.full(len(self.tally), np.nan)
-        if table := self.tally.tables.get("generated"):
-            for rows in (
-                slice(start, start + BLOCK) for start in range(0, len(table["sample"]), BLOCK)
-            ):
+        table = self.tally.tables.get("generated")
+        if table:
+            for start in range(0, len(table["sample"]), BLOCK):
+                rows = slice(start, start + BLOCK)
                 distances[table["sample"][rows]] = np.sqrt(
                     np.square((table["features"][rows] - mean) * scale).mean(axis=1)
                 )
@@ -58,12 +58,13 @@ class GenerationExplainer(Explainer[Generation]):
         real, generated = (
             self.tally.tables.get(side) or self.tally.tables[f"{side} statistics"] for side in SIDES
         )
-        own, theirs = (np.intersect1d(samples, side["sample"]) for side in (generated, real))
-        return (
-            self.tally.select(np.append(theirs if len(theirs) > 1 else real["sample"], own))
-            if len(own) > 1
-            else None
-        )
+        generated_samples = np.intersect1d(samples, generated["sample"])
+        if len(generated_samples) < 2:
+            return None
+        real_samples = np.intersect1d(samples, real["sample"])
+        if len(real_samples) < 2:
+            real_samples = real["sample"]
+        return self.tally.select(np.append(real_samples, generated_samples))
 
     def plots(self) -> list[Plot]:
         if not all(side in self.tally.tables for side in SIDES):
@@ -83,7 +84,8 @@ class GenerationExplainer(Explainer[Generation]):
                 series,
             )
         ]
-        if rows := [row for row in self.result.tables.get("by_size", ()) if row["FID"] is not None]:
+        rows = [row for row in self.result.tables.get("by_size", ()) if row["FID"] is not None]
+        if rows:
             plots.append(
                 Plot(
                     "lines",

@@ -19,7 +19,7 @@ from snellen.generation.sets import Set
 if TYPE_CHECKING:
     from snellen.networks.features import Extractor
 
-OWN_BATCH = 32
+FUNCTION_BATCH = 32
 UNKNOWN = "unknown"
 SLACK = 0.25  # how far past black or white a generator's output may stray, as a share of the range
 
@@ -33,10 +33,11 @@ class Extraction:
     def facts(self, images: Set) -> dict[str, str]:
         """What made the features. A user's function must get both sets in one form."""
         if self._reading.features is not None:
-            pixels = photo(first := images.items[0], f"{images.name}[0]")[1]
+            first = images.items[0]
+            _, pixels = photo(first, f"{images.name}[0]")
             kind = "float" if pixels.dtype.kind == "f" else pixels.dtype.name
             form = "tensors" if is_tensor(first) else "arrays"
-            facts = {"network": self._own_name, "input": f"{kind} {form}"}
+            facts = {"network": self._function_name, "input": f"{kind} {form}"}
             if not hasattr(self._reading.features, "state_dict"):  # it may call any network
                 facts["weights"] = UNKNOWN
             return facts
@@ -59,8 +60,8 @@ class Extraction:
 
         Other threads decode meanwhile. The network is loaded first, on the caller's own thread.
         """
-        own = self._reading.features
-        usual_size = OWN_BATCH if own is not None else self._extractor.batch
+        function = self._reading.features
+        usual_size = FUNCTION_BATCH if function is not None else self._extractor.batch
         size = self._reading.batch_size or usual_size
         shapes: list[tuple[int, ...]] = [()] * len(images.items)
 
@@ -73,33 +74,36 @@ class Extraction:
                 pixels = np.ascontiguousarray(stack[0].transpose(1, 2, 0))
                 digests.append(text_digests([pixels]))
                 batch.append(
-                    self._extractor.resized(self._bytes(stack[0], name)) if own is None else pixels
+                    self._extractor.resized(self._on_byte_scale(stack[0], name))
+                    if function is None
+                    else pixels
                 )
             given = images.items[start : start + size]
-            if own is not None and is_tensor(given):
+            if function is not None and is_tensor(given):
                 return [given], joined(digests)
-            are_tensors = own is not None and all(map(is_tensor, given))
+            are_tensors = function is not None and all(map(is_tensor, given))
             return list(_stacked(given if are_tensors else batch)), joined(digests)
 
         parts, keys = [], []
         starts = range(0, len(images.items), size)
         for batches, digests in self._workers.each(prepare, starts, f"{images.side} images"):
-            parts += [self._run(batch) for batch in batches]
+            parts += [self._features_of(batch) for batch in batches]
             keys.append(digests)
-        if len(sizes := {part.shape[1] for part in parts}) > 1:
+        sizes = {part.shape[1] for part in parts}
+        if len(sizes) > 1:
             raise InputError(f"features gave rows of {min(sizes)} and of {max(sizes)} values.")
         return joined(parts), joined(keys), tuple_digests(shapes)
 
     @cached_property
-    def _own_name(self) -> str:
+    def _function_name(self) -> str:
         """With a digest of a module's weights, or of a lambda's code, since names recur."""
-        own: Any = self._reading.features
-        name = getattr(own, "__name__", type(own).__name__).strip("<>")
-        if hasattr(own, "state_dict"):
-            weights = filter(is_tensor, own.state_dict().values())
+        function: Any = self._reading.features
+        name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        if hasattr(function, "state_dict"):
+            weights = filter(is_tensor, function.state_dict().values())
             parts = text_digests(as_array(each, name).tobytes() for each in weights).tolist()
         elif name == "lambda":
-            code = own.__code__
+            code = function.__code__
             constants = [each for each in code.co_consts if not isinstance(each, type(code))]
             parts = [code.co_code, code.co_names, constants]
         else:
@@ -119,7 +123,7 @@ class Extraction:
             self._workers.threads,
         )
 
-    def _run(self, batch: Any) -> Array:
+    def _features_of(self, batch: Any) -> Array:
         if self._reading.features is None:
             return self._extractor(batch)
         rows = np.array(as_array(self._reading.features(batch), "What features returns"))
@@ -127,7 +131,7 @@ class Extraction:
             raise InputError(f"features gave the shape {list(rows.shape)} for {len(batch)} images.")
         return rows.reshape(len(batch), -1)
 
-    def _bytes(self, image: Array, name: str) -> Array:
+    def _on_byte_scale(self, image: Array, name: str) -> Array:
         """On the scale of 0 to 255, without rounding."""
         if len(image) not in (1, 3):
             raise InputError(f"{name} has {len(image)} channels, but the network takes 1 or 3.")

@@ -10,7 +10,7 @@ from snellen.core.options import display_option, execution_option, input_option,
 from snellen.core.protocol import Protocol
 
 
-def _function(value: Any) -> Callable[[Any], Any]:
+def _resolve_function(value: Any) -> Callable[[Any], Any]:
     try:
         found = pkgutil.resolve_name(value) if isinstance(value, str) else value
     except (AttributeError, ImportError) as error:
@@ -50,7 +50,10 @@ class Reading:
         None, options.path, "a file, a folder or a Hugging Face model, if not the official", "PATH"
     )
     features: Callable[[Any], Any] | None = input_option(
-        None, _function, "your own function from a batch of images to features", "MODULE:NAME"
+        None,
+        _resolve_function,
+        "your own function from a batch of images to features",
+        "MODULE:NAME",
     )
     data_range: float | None = input_option(
         None, options.number(1e-30, 1e30), "white, for images of floats, whose black is 0", "L"

@@ -31,8 +31,9 @@ class Statistics(NamedTuple):
 
     def checked(self, name: str) -> Moments:
         """Refuse what is not a mean and a covariance."""
-        mu, sigma = (np.array(each, np.float64) for each in (self.mu, self.sigma))
-        if mu.ndim != 1 or not mu.size or sigma.shape != mu.shape * 2:
+        mu = np.array(self.mu, np.float64)
+        sigma = np.array(self.sigma, np.float64)
+        if mu.ndim != 1 or not mu.size or sigma.shape != (mu.size, mu.size):
             raise InputError(f"{name} has a mu of shape {mu.shape} and a sigma of {sigma.shape}.")
         if not np.isfinite(mu).all() or not np.isfinite(sigma).all():
             raise InputError(f"{name} has NaN or infinity.")
@@ -44,7 +45,8 @@ class Statistics(NamedTuple):
 def read_statistics(path: FilePath) -> Statistics:
     """Other tools' files say neither how many images there were nor which network was used."""
     with Archive(path) as archive:
-        if missing := [key for key in ("mu", "sigma") if f"{key}.npy" not in archive.names]:
+        missing = [key for key in ("mu", "sigma") if f"{key}.npy" not in archive.names]
+        if missing:
             cause = f"{os.fspath(path)} has no {listed(missing)}, only {listed(archive.names)}."
             raise InputError(
                 cause, "Give statistics as pytorch-fid saves them, or features as .npy."

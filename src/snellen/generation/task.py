@@ -111,7 +111,8 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         """The same real images must have the same features. That shows any other network."""
         if "real" not in one.tables or "real" not in other.tables:
             return
-        first, second = (_features(tally, "real").block(0) for tally in (one, other))
+        first = _features(one, "real").block(0)
+        second = _features(other, "real").block(0)
         is_alike = first.shape == second.shape and (
             np.linalg.norm(first - second) <= ROUNDING * np.linalg.norm(first)
         )
@@ -130,13 +131,17 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
             values["KID"] = kernel_distance(
                 sets[0], sets[1], self.protocol.kid_subsets, self.workers
             )
-        counts = {f"{side} image": count for side in SIDES if (count := _count(tally, side))}
+        counts = {}
+        for side in SIDES:
+            count = _count(tally, side)
+            if count:
+                counts[f"{side} image"] = count
         readings = []
-        if "FID" in values and (fewest := min(counts.values(), default=CUSTOMARY)) < CUSTOMARY:
+        fewest = min(counts.values(), default=CUSTOMARY)
+        if "FID" in values and fewest < CUSTOMARY:
             readings.append(
-                f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID"
-                " falls as the"
-                " sets grow, so compare only at equal counts. --sizes shows by how much."
+                f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID falls as"
+                " the sets grow, so compare only at equal counts. --sizes shows by how much."
             )
         inferred = []
         if tally.facts.get("weights") == UNKNOWN:
@@ -170,7 +175,8 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
         notes: tuple[str, ...] = ()
         positions = None  # what else makes the real set another one
         if part.kind == "statistics":
-            mean, covariance = (saved := part.items[0]).checked(part.name)
+            saved = part.items[0]
+            mean, covariance = saved.checked(part.name)
             keys, facts, name = text_digests([mean]), dict(saved.facts), f"{part.side} statistics"
             rows = {
                 "mean": mean[None],
@@ -218,7 +224,8 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
 
 def _require_finite(features: Array, name: str) -> None:
     largest = np.maximum(features.max(axis=1), -features.min(axis=1).astype(float))
-    if not (is_sound := largest < 1e30).all():
+    is_sound = largest < 1e30
+    if not is_sound.all():
         cause = f"{name}: row {np.argmin(is_sound):,} of its features has NaN or infinity."
         raise InputError(cause, "Has the model diverged?")
 

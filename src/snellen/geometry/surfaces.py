@@ -3,7 +3,8 @@
 import functools
 import importlib.util
 from importlib.machinery import PathFinder
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,26 +75,44 @@ def cell_weights(spacing: tuple[float, ...], transposed: bool) -> Floats:
     return weights
 
 
-def _area_tables() -> Any:
-    """surface-distance's one module of tables. Its package would also import SciPy, for 0.1 s."""
-    package: Any = importlib.util.find_spec("surface_distance")
-    found: Any = PathFinder.find_spec("lookup_tables", package.submodule_search_locations)
-    found.loader.exec_module(module := importlib.util.module_from_spec(found))
+@functools.cache
+def _area_tables() -> ModuleType:
+    """surface-distance's module of tables, without the rest of its package.
+
+    A plain import would also load ``scipy.ndimage``, which takes longer than scoring a volume.
+    The version is pinned, and that module imports only NumPy.
+    """
+    package = importlib.util.find_spec("surface_distance")
+    spec = package and PathFinder.find_spec("lookup_tables", package.submodule_search_locations)
+    if spec is None or spec.loader is None:
+        raise ModuleNotFoundError("Surface areas in 3D need the package surface-distance==0.1.")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
     return module
 
 
 def distances(points: Points, targets: Points, spacing: tuple[float, ...]) -> Floats:
     """From each point to the nearest target in the same grid."""
-    is_flat = len(spacing) == 2
-    shape = np.array((1,) * is_flat + points.shape, np.int64)
-    steps = np.array((1.0,) * is_flat + spacing, np.float64)
+    shape: tuple[int, ...]
+    steps: tuple[float, ...]
+    if len(spacing) == 2:  # a volume of one plane, in which a wider search costs as little
+        shape, steps, reach = (1, *points.shape), (1.0, *spacing), 4 * REACH
+        find_nearest = _by_transform
+    else:
+        shape, steps, reach = points.shape, spacing, REACH
+        find_nearest = _by_tree
     squares = nearest_squares(
-        points.positions, targets.positions, shape, steps, REACH * (1 + 3 * is_flat)
+        points.positions,
+        targets.positions,
+        np.array(shape, np.int64),
+        np.array(steps, np.float64),
+        reach,
     )
-    if len(far := np.flatnonzero(np.isnan(squares))):
-        own = points.coordinates(far)
-        nearest = (_by_transform if is_flat else _by_tree)(own, targets, spacing)
-        squares[far] = np.square((own - nearest) * spacing).sum(axis=1)
+    far = np.flatnonzero(np.isnan(squares))
+    if len(far):
+        coordinates = points.coordinates(far)
+        nearest = find_nearest(coordinates, targets, spacing)
+        squares[far] = np.square((coordinates - nearest) * spacing).sum(axis=1)
     return np.sqrt(squares, out=squares)
 
 

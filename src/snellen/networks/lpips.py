@@ -101,8 +101,8 @@ class Lpips:
                 for side in (truth, predicted)
             ]
             total = torch.zeros(len(truth), dtype=torch.float32, device=self._device)
-            for head, true, own in zip(self._heads, *sides, strict=True):
-                gap = _unit(true).sub_(_unit(own))
+            for head, true_taps, predicted_taps in zip(self._heads, *sides, strict=True):
+                gap = _unit(true_taps).sub_(_unit(predicted_taps))
                 total += (gap.square_() @ head).mean(dim=(1, 2))
             return total.cpu().numpy()
 
@@ -143,8 +143,10 @@ def _heads(net: str, device: torch.device) -> Weights:
     package = importlib.util.find_spec("lpips")
     for folder in (package and package.submodule_search_locations) or ():
         path = os.path.join(folder, "weights", "v0.1", f"{net}.pth")
-        if os.path.isfile(path) and (heads := Weights(path, device)).is_one_of(official):
-            return heads
+        if os.path.isfile(path):
+            heads = Weights(path, device)
+            if heads.is_one_of(official):
+                return heads
     try:
         return load(official, None, device)
     except InputError as error:

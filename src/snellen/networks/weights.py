@@ -62,20 +62,22 @@ class Weights(dict[str, torch.Tensor]):
 def load(official: Official, given: str | None, device: torch.device, prefix: str = "") -> Weights:
     """The user's file, folder or hub model; otherwise the official file, which must be intact."""
     if given is not None:
-        return Weights(_given(given, official), device, prefix)
+        return Weights(_path_of_given(given, official), device, prefix)
     path = _from_address(official) if "://" in official.source else _from_hub(official.source)
-    if not (weights := Weights(path, device, prefix)).is_one_of(official):
+    weights = Weights(path, device, prefix)
+    if not weights.is_one_of(official):
         cause = f"{path} is not the published file: its SHA-256 should start {official.sha256[:8]}."
         raise InputError(cause, "Delete it, and it will be downloaded again.")
     return weights
 
 
-def _given(given: str, official: Official) -> str:
+def _path_of_given(given: str, official: Official) -> str:
     if os.path.isfile(given):
         return given
     if os.path.isdir(given):
         for name in (official.file, HUB_FILE):
-            if os.path.isfile(path := os.path.join(given, name)):
+            path = os.path.join(given, name)
+            if os.path.isfile(path):
                 return path
         raise InputError(f"{given} has no {official.file}.", "Give the file itself.")
     is_name = re.fullmatch(r"\w[\w.-]*/[\w.-]+(?<!\.pth)(?<!\.pt)(?<!\.safetensors)", given)

@@ -25,17 +25,18 @@ class Calibration(NamedTuple):
         """None unless the scores are probabilities."""
         if not len(scores) or scores.min() < -SLACK or scores.max() > 1 + SLACK:
             return None
-        scores = scores[order := np.argsort(scores)]
+        order = np.argsort(scores)
+        scores = scores[order]
         return cls(order, EDGES[1:-1].searchsorted(scores), scores, right[order])
 
     def sums(self, weights: Rows | None = None) -> list[Array]:
         """Each bin's rows, summed scores and right outcomes."""
         weights = None if weights is None else weights[self.rows]
-        sums = (
-            np.bincount(self.bins, weighed(each, weights), BINS)
-            for each in (self.scores, self.right)
-        )
-        return [np.bincount(self.bins, weights, BINS), *sums]
+        return [
+            np.bincount(self.bins, weights, BINS),
+            np.bincount(self.bins, weighed(self.scores, weights), BINS),
+            np.bincount(self.bins, weighed(self.right, weights), BINS),
+        ]
 
     def error(self, weights: Rows | None = None) -> float:
         """ECE."""

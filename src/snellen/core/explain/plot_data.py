@@ -102,20 +102,19 @@ def confusion_plot(
 ) -> Plot:
     """Shares of each true class, among the classes that are most confused."""
     wrong = counts * (true != predicted)
-    mistakes = sum(
-        np.bincount(side, wrong + 1e-9 * counts, len(titles)) for side in (true, predicted)
+    weights = wrong + 1e-9 * counts  # among equally confused classes, the largest come first
+    mistakes = np.bincount(true, weights, len(titles)) + np.bincount(
+        predicted, weights, len(titles)
     )
-    shown = np.sort(
-        np.argsort(-np.asarray(mistakes), kind="stable")[
-            : min(MOST_CLASSES, np.count_nonzero(mistakes))
-        ]
-    )
+    most_confused = np.argsort(-mistakes, kind="stable")
+    shown = np.sort(most_confused[: min(MOST_CLASSES, np.count_nonzero(mistakes))])
     places = np.full(len(titles), len(shown))
     places[shown] = np.arange(len(shown))
     matrix = np.zeros((len(shown) + 1,) * 2)
     np.add.at(matrix, (places[true], places[predicted]), counts)
     shares = ratios(matrix, matrix.sum(axis=1, keepdims=True))[:-1, :-1]
-    title += " of the most confused classes" * bool(matrix[-1].any())
+    if matrix[-1].any():
+        title += " of the most confused classes"
     return Plot(
         "matrix", title, "predicted", "truth", [Series("", [titles[at] for at in shown], shares)]
     )

@@ -1,9 +1,10 @@
 """What any threshold on the scores would decide."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from snellen.core.arrays import Array, Floats
 from snellen.core.summary import ratios
@@ -34,13 +35,11 @@ class Decisions(NamedTuple):
         highest = float(max([*self.hits[-1:], *self.false[-1:]], default=1))
         return np.append(np.nextafter(highest, np.inf), np.unique(self.hits)[::-1])
 
-    def at(self, thresholds: Any) -> dict[str, Array]:
+    def at(self, thresholds: ArrayLike) -> dict[str, Array]:
         """The counts and rates. NaN is undefined."""
         thresholds = np.asarray(thresholds, np.float64)
-        tp, fp = (
-            len(side) - side.searchsorted(_rounded_up(thresholds, side.dtype))
-            for side in (self.hits, self.false)
-        )
+        tp = _count_taken(self.hits, thresholds)
+        fp = _count_taken(self.false, thresholds)
         return rates_of(tp, tp + fp, self.positives) | {
             "TP": tp,
             "FP": fp,
@@ -49,23 +48,29 @@ class Decisions(NamedTuple):
 
     def cheapest(self) -> Floats:
         """Each threshold that some pair of prices makes the cheapest. The best F1 is at one too."""
-        counts = self.at(each := self.candidates())
+        candidates = self.candidates()
+        counts = self.at(candidates)
         tp, fp = counts["TP"], counts["FP"]
-        corners, spans = [0, len(each) - 1], [(0, len(each) - 1)]
+        corners = [0, len(candidates) - 1]
+        spans = [(0, len(candidates) - 1)]
         while spans:  # they are the corners of the curve's convex hull
             first, last = spans.pop()
-            gained, paid = (side[first : last + 1] - side[first] for side in (tp, fp))
-            if step := int((gained * paid[-1] - paid * gained[-1]).argmax()):
+            gained = tp[first : last + 1] - tp[first]
+            paid = fp[first : last + 1] - fp[first]
+            step = int((gained * paid[-1] - paid * gained[-1]).argmax())
+            if step:
                 corners.append(first + step)
                 spans += [(first, first + step), (first + step, last)]
-        return each[corners]
+        return candidates[corners]
 
     def best(self) -> float:
         """The highest of the thresholds with the best F1."""
-        return float((each := self.candidates())[np.nan_to_num(self.at(each)["F1"]).argmax()])
+        candidates = self.candidates()
+        f1 = np.nan_to_num(self.at(candidates)["F1"])
+        return float(candidates[f1.argmax()])
 
 
-def rates_of(right: Any, predicted: Any, true: Any) -> dict[str, Floats]:
+def rates_of(right: Array | int, predicted: Array | int, true: Array | int) -> dict[str, Floats]:
     """Precision, recall and F1. NaN is undefined."""
     return {
         "precision": ratios(right, predicted),
@@ -74,8 +79,9 @@ def rates_of(right: Any, predicted: Any, true: Any) -> dict[str, Floats]:
     }
 
 
-def _rounded_up(thresholds: Floats, dtype: Any) -> Array:
-    """In the scores' type, so that they need not be copied to be compared."""
+def _count_taken(scores: Array, thresholds: Floats) -> Array:
+    """Thresholds are rounded up to the scores' type, so that the scores need not be copied."""
     with np.errstate(over="ignore"):
-        near = thresholds.astype(dtype)
-    return np.where(near < thresholds, np.nextafter(near, dtype.type(np.inf)), near)
+        near = thresholds.astype(scores.dtype)
+    rounded_up = np.where(near < thresholds, np.nextafter(near, scores.dtype.type(np.inf)), near)
+    return len(scores) - scores.searchsorted(rounded_up)
