@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -6,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import snellen
+from snellen.report.gallery import gallery_of, photographs_in
 from snellen.tasks import TASKS
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
@@ -22,7 +24,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::snellen.InputWarning")
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if program is None and os.environ.get("CI") == "true":
+        pytest.fail("Chromium is not installed, and CI must test the report in a browser")
+    if program is None:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
@@ -151,3 +156,15 @@ def test_a_drawing_whose_file_has_changed_is_left_out_with_a_note(tmp_path):
     snellen.write_report(result, tmp_path / "r.html", resamples=20)
     page = (tmp_path / "r.html").read_text()
     assert "gone or changed" in page and "<svg" not in page and str(tmp_path) not in page
+
+
+@pytest.mark.parametrize("task", ["semantic", "panoptic"])
+def test_a_cityscapes_frame_is_drawn_on_its_photograph(task, tmp_path):
+    frame = "ulm_000001_000019"
+    Image.new("RGB", (8, 8)).save(tmp_path / f"{frame}_leftImg8bit.png")
+    truth = np.repeat([1, 2], 32).reshape(8, 8)
+    evaluator = getattr(snellen, task).Evaluator()
+    evaluator.update([truth], [np.roll(truth, 1, axis=0)], ids=[frame])
+    gallery = gallery_of(evaluator.compute(), photographs_in(tmp_path))
+    assert [card["id"] for card in gallery["cards"]] == [frame]
+    assert not [remark for remark in gallery["remarks"] if "photograph" in remark]

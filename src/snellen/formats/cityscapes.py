@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from snellen.core.errors import InputError, NotApplicable
@@ -45,6 +46,13 @@ LABELS = {  # by labelId, in the order of the trainIds
     32: Label("motorcycle", "vehicle", 6298.7200839748),
     33: Label("bicycle", "vehicle", 4672.3249222261),
 }
+
+
+def photograph_names(ids: Sequence[Id]) -> Iterator[tuple[Id, int]]:
+    """The stem of the photograph of each id that is a frame, with the id's position."""
+    for position, key in enumerate(ids):
+        if isinstance(key, str) and FRAME.fullmatch(key):
+            yield f"{key}_leftImg8bit", position
 
 
 def are_folders(*sides: Any) -> bool:

@@ -1,5 +1,6 @@
 """Panoptic quality's resampling, plots and drawings of flaws."""
 
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,7 +16,9 @@ from snellen.core.explain.plot_data import (
     picture_panel,
     thinned,
 )
+from snellen.core.ids import Id
 from snellen.core.summary import Metric
+from snellen.formats.cityscapes import photograph_names
 from snellen.formats.images.maps import picture_of
 from snellen.formats.images.pixel_values import ids_of
 from snellen.panoptic import studies
@@ -49,6 +52,10 @@ class PanopticExplainer(Explainer[Panoptic]):
     def support(self) -> Rows:
         segments = self._qualities.segments
         return samples_with(segments.true_class, segments.objects["sample"], segments.size)
+
+    def aliases(self) -> Iterator[tuple[Id, int]]:
+        yield from super().aliases()
+        yield from photograph_names(self.tally.ids)
 
     def samples(self) -> SampleScores:
         segments, (matched, missed, false) = self._qualities.segments, self._qualities.outcome

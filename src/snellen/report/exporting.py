@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snellen.analysis.samples import sample_rows
 from snellen.core import options
@@ -15,6 +15,9 @@ from snellen.core.result import Result
 from snellen.core.tallies.damage import damage_reported
 from snellen.formats.source import FilePath
 from snellen.report.terminal import alignments_of, interval_text, number_text, undefined_lines
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 LATEX_WORDS = {
     "\\": "textbackslash",
@@ -42,7 +45,7 @@ def rows_called(result: Result, table: str) -> list[dict[str, Any]]:
         return sample_rows(result) if table == "samples" else result.tables[table]
 
 
-def frame_of(result: Result, table: str) -> Any:
+def frame_of(result: Result, table: str) -> "DataFrame":
     """Undefined values are missing ones."""
     require("frames", "A data frame", "pandas")
     import pandas
@@ -60,26 +63,26 @@ def write_csv(result: Result, table: str, path: FilePath) -> None:
     ):
         lines = [*map(list, rows[:1]), *(list(row.values()) for row in rows)]
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-            map(_inert, line) for line in lines
+            map(_escape_formula, line) for line in lines
         )
 
 
 def typeset_result(result: Result, style: str) -> str:
     """The metrics with any intervals, then the tables that the terminal would show."""
-    rows = [
-        [
-            name,
-            number_text(value),
-            *[interval_text(result.intervals.get(name))] * bool(result.intervals),
-        ]
-        for name, value in result.metrics.items()
-    ]
-    header, alignments = ["metric", "value", "95% interval"][: len(rows[0])], "<>>"[: len(rows[0])]
+    header = ["metric", "value"]
+    alignments = "<>"
+    rows = [[name, number_text(value)] for name, value in result.metrics.items()]
+    if result.intervals:
+        header.append("95% interval")
+        alignments += ">"
+        for name, row in zip(result.metrics, rows, strict=True):
+            row.append(interval_text(result.intervals.get(name)))
     lines = [*undefined_lines(result), *result.inferred, result.interval_method, result.signature]
     remarks = [printable(line) for line in lines if line]
     tables = [typeset([header, *rows], alignments, remarks, style)]
     for sheet in result.sheets.values():
-        if shown := sheet.rows[: sheet.printed]:
+        shown = sheet.rows[: sheet.printed]
+        if shown:
             cells = [
                 list(map(number_text, line))
                 for line in (shown[0], *(row.values() for row in shown))
@@ -93,12 +96,14 @@ def typeset(
 ) -> str:
     """A table in ``markdown`` or ``latex``, with some lines below it."""
     if style == "markdown":
-        lines = ["| " + " | ".join(map(_markdown, row)) + " |" for row in rows]
+        lines = ["| " + " | ".join(map(_escape_markdown, row)) + " |" for row in rows]
         rule = "| " + " | ".join("---" if side == "<" else "---:" for side in alignments) + " |"
-        return "\n\n".join(["\n".join([lines[0], rule, *lines[1:]]), *map(_markdown, remarks)])
-    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
+        return "\n\n".join(
+            ["\n".join([lines[0], rule, *lines[1:]]), *map(_escape_markdown, remarks)]
+        )
+    header, *body = (" & ".join(map(_escape_latex, row)) + r" \\" for row in rows)
     columns = alignments.replace("<", "l").replace(">", "r")
-    below = (rf"\par{{\footnotesize {_latex(remark)}}}" for remark in remarks)
+    below = (rf"\par{{\footnotesize {_escape_latex(remark)}}}" for remark in remarks)
     return "\n".join(
         [
             rf"\begin{{tabular}}{{{columns}}}",
@@ -113,22 +118,22 @@ def typeset(
     )
 
 
-def _inert(cell: Any) -> Any:
+def _escape_formula(cell: object) -> object:
     is_formula = isinstance(cell, str) and (
         cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r")
     )
     return f"'{cell}" if is_formula else cell
 
 
-def _markdown(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*<>|&~$]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", text)
 
 
-def _latex(text: str) -> str:
+def _escape_latex(text: str) -> str:
     """A bracket that starts a row would be read as an argument of the line break before it."""
     escaped = re.sub(
         r"[\\~^|<>&%$#_{}]",
         lambda c: rf"\{LATEX_WORDS[c[0]]}{{}}" if c[0] in LATEX_WORDS else rf"\{c[0]}",
         text,
     )
-    return "{}" * text.startswith(("[", "*")) + escaped
+    return "{}" + escaped if text.startswith(("[", "*")) else escaped

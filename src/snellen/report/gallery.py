@@ -3,7 +3,7 @@
 import base64
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import Image
 
 from snellen.analysis.samples import sample_rows, worst_samples
 from snellen.core.errors import InputError, counted
-from snellen.core.explain.plot_data import Drawing, Panel
+from snellen.core.explain.plot_data import Drawing, Outline, Panel
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, image_stem
@@ -20,6 +20,7 @@ from snellen.formats.source import FilePath
 SAMPLES = 8
 SIDE = 480  # pixels, of the longer side of a panel
 LETTER = 11  # the width of one, in those pixels
+MOST_TITLES = 12  # of the outlines in one panel
 PAPER = (238, 241, 245)
 
 
@@ -29,7 +30,7 @@ def data_uri(kind: str, content: bytes) -> str:
 
 
 def photographs_in(folder: FilePath) -> dict[Id, str]:
-    """By stem, at any depth. Cityscapes' go by their frames."""
+    """By stem, at any depth."""
     if not os.path.isdir(folder):
         raise InputError(
             f"{os.fspath(folder)} is not a folder.", "Give the folder of the photographs."
@@ -39,9 +40,9 @@ def photographs_in(folder: FilePath) -> dict[Id, str]:
         inner.sort()
         for name in sorted(names):
             if name[0] != "." and ending_of(name) in IMAGE_ENDINGS:
-                stem = image_stem(name.replace("_leftImg8bit", ""))
+                stem = image_stem(name)
                 found.setdefault(stem, os.path.join(root, name))
-                if isinstance(stem, str) and stem.isdecimal():  # COCO pads its ids with zeros
+                if isinstance(stem, str) and stem.isdecimal():  # a number padded with zeros
                     found.setdefault(int(stem), os.path.join(root, name))
     return found
 
@@ -49,15 +50,11 @@ def photographs_in(folder: FilePath) -> dict[Id, str]:
 def gallery_of(result: Result, photographs: Mapping[Id, str] | None) -> dict[str, Any]:
     """The cards, their legend, and remarks on what is left out."""
     explainer, samples = result.explainer, worst_samples(result, SAMPLES)
-    wanted = set(samples.tolist())
-    aliases = explainer.aliases() if photographs else ()
-    paths = {
-        at: path
-        for key, at in aliases
-        if at in wanted
-        and (path := (photographs or {}).get(key) or (photographs or {}).get(image_stem(str(key))))
-    }
-    cards, legend, remarks, lacking = [], dict[str, str](), [], 0
+    paths = _photograph_paths(result, set(samples.tolist()), photographs) if photographs else {}
+    cards = []
+    legend: dict[str, str] = {}
+    remarks = []
+    lacking = 0
     for sample, row in zip(samples.tolist(), sample_rows(result, samples), strict=True):
         try:
             drawing = explainer.drawing(sample)
@@ -68,8 +65,11 @@ def gallery_of(result: Result, photographs: Mapping[Id, str] | None) -> dict[str
         is_whole = bool(panels) and all(
             each.layer is not None and each.layer.shape[2] == 3 for each in panels
         )
-        photograph = _opened(paths[sample]) if sample in paths and not is_whole else None
-        lacking += photograph is None and not is_whole
+        photograph = None
+        if not is_whole:
+            photograph = _open_photograph(paths[sample]) if sample in paths else None
+            if photograph is None:
+                lacking += 1
         if photograph and not panels:
             panels = [Panel("", photograph.size)]
         legend |= drawing.legend
@@ -84,7 +84,7 @@ def gallery_of(result: Result, photographs: Mapping[Id, str] | None) -> dict[str
                 "figures": shown,
                 "lines": drawing.lines,
                 "panels": [
-                    _rendered(each, photograph, explainer.knows_size(sample)) for each in panels
+                    _render_panel(each, photograph, explainer.knows_size(sample)) for each in panels
                 ],
             }
         )
@@ -98,7 +98,20 @@ def gallery_of(result: Result, photographs: Mapping[Id, str] | None) -> dict[str
     }
 
 
-def _opened(path: str) -> Image.Image | None:
+def _photograph_paths(
+    result: Result, samples: set[int], photographs: Mapping[Id, str]
+) -> dict[int, str]:
+    """For those of some samples that have one, under any of their names."""
+    paths = {}
+    for name, sample in result.explainer.aliases():
+        if sample in samples:
+            path = photographs.get(name) or photographs.get(image_stem(str(name)))
+            if path:
+                paths[sample] = path
+    return paths
+
+
+def _open_photograph(path: str) -> Image.Image | None:
     try:
         with Image.open(path) as image:
             if image.mode.startswith(("I", "F")):  # deep grey, which a plain conversion would clip
@@ -111,7 +124,7 @@ def _opened(path: str) -> Image.Image | None:
         return None
 
 
-def _rendered(panel: Panel, photograph: Image.Image | None, is_sized: bool) -> dict[str, Any]:
+def _render_panel(panel: Panel, photograph: Image.Image | None, is_sized: bool) -> dict[str, Any]:
     """A picture, and outlines in its pixels."""
     width, height = panel.size if is_sized or photograph is None else photograph.size
     scale = SIDE / max(width, height, 1e-9)
@@ -127,23 +140,37 @@ def _rendered(panel: Panel, photograph: Image.Image | None, is_sized: bool) -> d
             .resize(size, Image.Resampling.NEAREST)
         )
         canvas.paste(layer, mask=layer)
-    canvas.save(content := io.BytesIO(), kind := "jpeg" if is_photo else "png", quality=85)
-    outlines, taken = [], list[tuple[float, float, float]]()
-    for role, label, points, is_closed in (each for each in panel.outlines if len(each.points)):
+    kind = "jpeg" if is_photo else "png"
+    content = io.BytesIO()
+    canvas.save(content, kind, quality=85)
+    return {
+        "title": panel.title,
+        "size": size,
+        "picture": data_uri(kind, content.getvalue()),
+        "outlines": _place_outlines(panel.outlines, scale, size),
+    }
+
+
+def _place_outlines(
+    outlines: Sequence[Outline], scale: float, size: tuple[int, int]
+) -> list[dict[str, Any]]:
+    """Each in the picture's pixels. A mistake gets a title if that would cover no other."""
+    placed = []
+    titles: list[tuple[float, float, float]] = []  # the row, start and end of each
+    for role, label, points, is_closed in outlines:
+        if not len(points):
+            continue
         places = (points * scale).clip(-SIDE, 2 * SIDE).round(1)
         x, y = places.min(axis=0).clip([2, 20], [max(size[0] - 60, 2), size[1]]).tolist()
         reach = x + LETTER * min(len(label), 25)
         is_free = not any(
-            abs(y - row) < 2 * LETTER and x < end and start < reach for row, start, end in taken
+            abs(y - row) < 2 * LETTER and x < end and start < reach for row, start, end in titles
         )
-        if (
-            is_titled := bool(label)
-            and role not in ("right", "ignored")
-            and is_free
-            and len(taken) < 12
-        ):
-            taken.append((y, x, reach))
-        outlines.append(
+        is_mistake = role not in ("right", "ignored")
+        is_titled = bool(label) and is_mistake and is_free and len(titles) < MOST_TITLES
+        if is_titled:
+            titles.append((y, x, reach))
+        placed.append(
             {
                 "role": role,
                 "label": label,
@@ -154,9 +181,4 @@ def _rendered(panel: Panel, photograph: Image.Image | None, is_sized: bool) -> d
                 "y": y - 3,
             }
         )
-    return {
-        "title": panel.title,
-        "size": size,
-        "picture": data_uri(kind, content.getvalue()),
-        "outlines": outlines,
-    }
+    return placed

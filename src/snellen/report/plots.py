@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -48,7 +49,8 @@ def plots_of(result: Result) -> list[Plot]:
     values = {
         title: row[key] for title, row in result.per_class.items() if key and row[key] is not None
     }
-    if key and len(values) > 1 and None not in list(result.metrics.values())[:1]:
+    has_headline = next(iter(result.metrics.values())) is not None
+    if key and len(values) > 1 and has_headline:
         ranked = sorted(values, key=lambda title: result.descriptions[key].gain(0, values[title]))[
             :MOST_BARS
         ]
@@ -72,21 +74,24 @@ def plots_of(result: Result) -> list[Plot]:
 def figure_of(result: Result) -> Figure:
     """Two charts to a row. No window opens."""
     plots = plots_of(result)
-    rows = max(-(-len(plots) // 2), 1)
+    rows = max(math.ceil(len(plots) / 2), 1)
     columns = 2 if len(plots) > 1 else 1
     with _styled():
         figure = Figure((SIZE[0] * columns, SIZE[1] * rows), layout="constrained")
         for place, plot in enumerate(plots, 1):
-            _draw(axes := figure.add_subplot(rows, columns, place), plot)
+            axes = figure.add_subplot(rows, columns, place)
+            _draw(axes, plot)
             axes.set_title(clipped(plot.title, 55))
     return figure
 
 
 def svg_of(plot: Plot) -> bytes:
     """Without its title, which the page sets."""
+    content = io.BytesIO()
     with _styled():
-        _draw((figure := Figure(SIZE, layout="constrained")).add_subplot(), plot)
-        figure.savefig(content := io.BytesIO(), format="svg", metadata={"Date": None})
+        figure = Figure(SIZE, layout="constrained")
+        _draw(figure.add_subplot(), plot)
+        figure.savefig(content, format="svg", metadata={"Date": None})
     return content.getvalue().replace(b"'DejaVu Sans', ", b"system-ui, 'DejaVu Sans', ")
 
 
@@ -127,13 +132,14 @@ def _draw_series(axes: Axes, plot: Plot) -> None:
     handles = []
     for series in plot.series:
         kept = np.linspace(0, len(series.x) - 1, min(len(series.x), MOST_POINTS)).astype(int)
-        x, y = (np.array(each, float)[kept] for each in (series.x, series.y))
+        x = np.array(series.x, float)[kept]
+        y = np.array(series.y, float)[kept]
         style: Any = (
             {"linestyle": "", "alpha": 0.6, "markeredgewidth": 0} if plot.kind == "points" else {}
         )
         has_marks = plot.kind == "points" or len(x) < 20
         handles += axes.plot(
-            x, y, marker="o" * has_marks, markersize=4 if len(x) < 200 else 3, **style
+            x, y, marker="o" if has_marks else "", markersize=4 if len(x) < 200 else 3, **style
         )
     if plot.has_diagonal:
         start = max(axes.get_xlim()[0], axes.get_ylim()[0])
@@ -147,7 +153,9 @@ def _draw_matrix(axes: Axes, names: list[str], shares: np.ndarray) -> None:
     axes.pcolormesh(
         places, places, np.nan_to_num(shares), cmap="Blues", vmin=0, vmax=1, shading="nearest"
     )
-    size = 9 if len(names) < 10 else 7
+    is_roomy = len(names) < 10
+    size = 9 if is_roomy else 7
+    unit = "%" if is_roomy else ""
     axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor", size=size)
     axes.set_yticks(places, names, size=size)
     axes.invert_yaxis()
@@ -157,7 +165,7 @@ def _draw_matrix(axes: Axes, names: list[str], shares: np.ndarray) -> None:
         axes.text(
             column,
             row,
-            f"{100 * share:.0f}" + "%" * (len(names) < 10),
+            f"{100 * share:.0f}{unit}",
             ha="center",
             va="center",
             size=size - 1,

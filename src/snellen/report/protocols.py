@@ -17,9 +17,8 @@ def protocol_text(task: str, protocol: Protocol) -> str:
     for title, settable in (("Fixed rules", False), ("Settings, which options can change", True)):
         lines += ["", title]
         for field in fields:
-            if ("convert" in field.metadata) == settable and getattr(
-                protocol, field.name
-            ) is not None:
+            is_settable = "convert" in field.metadata
+            if is_settable == settable and getattr(protocol, field.name) is not None:
                 name = flag(field.name) if settable else field.name.replace("_", " ")
                 lines += _wrapped(f"{name}: {protocol.described(field.name)}", 2)
                 lines += _wrapped(field.metadata["about"], 6)
@@ -31,16 +30,13 @@ def all_protocols_text(rulers: ResultsByProtocol) -> str:
     results = rulers.results
     first = next(iter(results.values()))
     counts = counts_text(first)
-    numbers = [
-        [name * (place == 0), number_text(result[metric.name]), metric.title]
-        for name, result in results.items()
-        for place, metric in enumerate(
-            (
-                [m for m in result.descriptions.values() if m.in_class_table]
-                or [*result.descriptions.values()]
-            )[:2]
-        )
-    ]
+    numbers = []
+    for name, result in results.items():
+        metrics = list(result.descriptions.values())
+        headlines = [metric for metric in metrics if metric.in_class_table] or metrics
+        for place, metric in enumerate(headlines[:2]):
+            label = name if place == 0 else ""
+            numbers.append([label, number_text(result[metric.name]), metric.title])
     settings = [["", *results]] + [
         [key.replace("_", " "), *(r.protocol.described(key, brief=True) for r in results.values())]
         for key in rulers.differences()

@@ -17,19 +17,23 @@ WIDTH = 80
 
 def result_text(result: Result, *, styled: bool = False) -> str:
     """The classes come first, so that a long table does not push the headline off the screen."""
-    bold, dim = (_style(code, styled) for code in ("1", "2"))
+    bold = _style("1", styled)
+    dim = _style("2", styled)
     sections = [[bold(f"{result.task}, protocol {result.protocol.name}: ") + counts_text(result)]]
     if len(result.per_class) > 1:
         header, *rows = _class_lines(result)
         sections.append([bold(header), *rows])
     for sheet in result.sheets.values():
         if sheet.printed and sheet.rows:
-            sections.append([bold(sheet.title), *rows_text(_narrowed(sheet, result))])
+            sections.append([bold(sheet.title), *rows_text(_printed_rows(sheet, result))])
     described = [result.descriptions[name] for name in result.metrics]
     cells = [[m.name, number_text(result[m.name]), m.title, printable(m.scope)] for m in described]
-    for row in cells if result.intervals else ():
-        row.insert(2, interval_text(result.intervals[row[0]]))
-    headline, *others = table(cells, "<><<" + "<" * bool(result.intervals))
+    alignments = "<><<"
+    if result.intervals:
+        alignments += "<"
+        for row in cells:
+            row.insert(2, interval_text(result.intervals[row[0]]))
+    headline, *others = table(cells, alignments)
     sections.append([bold(headline), *others])
     for line in undefined_lines(result):
         sections[-1] += map(dim, textwrap.wrap(printable(line), WIDTH))
@@ -57,8 +61,9 @@ def undefined_lines(result: Result) -> list[str]:
 
 def counts_text(result: Result) -> str:
     """What was scored. Statistics may not say how many samples they are of."""
-    counts = list(result.counts.items())
-    return ", ".join(counted(count, noun) for noun, count in counts[not counts[0][1] :])
+    (sample_noun, samples), *others = result.counts.items()
+    counts = [(sample_noun, samples), *others] if samples else others
+    return ", ".join(counted(count, noun) for noun, count in counts)
 
 
 def number_text(value: float | str | None, beside: float = 0) -> str:
@@ -72,7 +77,8 @@ def number_text(value: float | str | None, beside: float = 0) -> str:
         return clipped(value, 60)
     if isinstance(value, int):
         return f"{value:,}"
-    return f"{value:.2e}" if 0 < abs(value) < 1e-3 > beside or abs(value) >= 1e9 else f"{value:.4f}"
+    is_tiny = 0 < abs(value) < 1e-3 and beside < 1e-3
+    return f"{value:.2e}" if is_tiny or abs(value) >= 1e9 else f"{value:.4f}"
 
 
 def interval_text(interval: Sequence[float] | None) -> str:
@@ -106,7 +112,7 @@ def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
     return lines
 
 
-def _narrowed(sheet: Sheet, result: Result) -> list[dict[str, Any]]:
+def _printed_rows(sheet: Sheet, result: Result) -> list[dict[str, Any]]:
     """The rows that are printed, with only the first few metrics."""
     spare = [key for key in sheet.rows[0] if key in result.metrics][5:]
     return [
@@ -122,7 +128,8 @@ def _class_lines(result: Result) -> list[str]:
     columns = [name for name in first_row if name not in result.metrics] + metrics
     rows = [(name, row) for name, row in result.per_class.items() if is_used(row)]
     remarks = []
-    if unused := len(result.per_class) - len(rows):
+    unused = len(result.per_class) - len(rows)
+    if unused:
         remarks.append(f"Not shown: {counted(unused, 'class')} in neither truth nor predictions.")
     if metrics and len(rows) > MOST_CLASS_ROWS:
         ranked = _ranked(rows, metrics[0])

@@ -1,5 +1,6 @@
 """Semantic segmentation's resampling, plots and drawings."""
 
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,7 +16,9 @@ from snellen.core.explain.plot_data import (
     picture_panel,
     thinned,
 )
+from snellen.core.ids import Id
 from snellen.core.summary import Metric, class_titles, ratios
+from snellen.formats.cityscapes import photograph_names
 from snellen.formats.label_maps.within import WITHIN
 from snellen.semantic import cityscapes
 from snellen.semantic.settling import as_labelled
@@ -37,6 +40,10 @@ class SemanticExplainer(Explainer[Semantic]):
         return samples_with(
             self._counts.confusion.truth, self._counts.images, len(self._counts.classes)
         )
+
+    def aliases(self) -> Iterator[tuple[Id, int]]:
+        yield from super().aliases()
+        yield from photograph_names(self.tally.ids)
 
     def samples(self) -> SampleScores:
         true, predicted, pixels, _ = self._counts.confusion

@@ -30,16 +30,16 @@ for (const explorer of document.querySelectorAll(".explorer")) {
   const data = JSON.parse(explorer.querySelector("script").textContent);
   const field = (name) => explorer.querySelector(`input[name="${name}"], select[name="${name}"]`);
   const price = (name) => (field(name).valueAsNumber >= 0 ? field(name).valueAsNumber : NaN);
-  let own;
+  let selected;
   const choose = (threshold) => {
-    own = data.classes[field("class").selectedIndex];
-    field("threshold").max = own.thresholds.length - 1;
-    field("threshold").value = own.thresholds.filter((each) => each < threshold).length;
+    selected = data.classes[field("class").selectedIndex];
+    field("threshold").max = selected.thresholds.length - 1;
+    field("threshold").value = selected.thresholds.filter((each) => each < threshold).length;
   };
   const figures = (at) => {
-    const [TP, FP, FN] = [own.TP[at], own.FP[at], own.positives - own.TP[at]];
+    const [TP, FP, FN] = [selected.TP[at], selected.FP[at], selected.positives - selected.TP[at]];
     const rates = { precision: TP / (TP + FP), recall: TP / (TP + FN), F1: 2 * TP / (2 * TP + FP + FN) };
-    return { threshold: own.thresholds[at], TP, FP, FN, ...rates, cost: FP * price("FP") + FN * price("FN") };
+    return { threshold: selected.thresholds[at], TP, FP, FN, ...rates, cost: FP * price("FP") + FN * price("FN") };
   };
   const show = () => {
     for (const [name, value] of Object.entries(figures(field("threshold").valueAsNumber))) {
@@ -52,13 +52,13 @@ for (const explorer of document.querySelectorAll(".explorer")) {
   };
   for (const button of explorer.querySelectorAll(".action")) {
     button.addEventListener("click", () => {
-      const merits = own.thresholds.map((_, at) => (button.name === "cost" ? -figures(at).cost : figures(at).F1));
+      const merits = selected.thresholds.map((_, at) => (button.name === "cost" ? -figures(at).cost : figures(at).F1));
       const best = merits.lastIndexOf(Math.max(...merits.filter((merit) => !isNaN(merit))));
       if (best >= 0) field("threshold").value = best;
       show();
     });
   }
-  field("class").addEventListener("input", () => choose(own.thresholds[field("threshold").value]));
+  field("class").addEventListener("input", () => choose(selected.thresholds[field("threshold").value]));
   explorer.addEventListener("input", show);
   choose(data.start);
   show();
