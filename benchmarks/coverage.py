@@ -1,7 +1,8 @@
 """Whether ``compare``'s intervals cover as they claim: python -m benchmarks.coverage
 
 Each trial draws a new test set, and three models' output on it: two equal ones and a better one.
-The true difference is the mean over all trials.
+The true difference is the mean over all trials. The second table is of samples that come in
+groups, resampled with and without them.
 """
 
 import warnings
@@ -59,6 +60,37 @@ def regressors(rng, skills):
     )
 
 
+def _group_of_each_sample(rng, groups, spread):
+    """About 20 samples to a group. ``spread`` is the deviation of the sizes' logarithm."""
+    sizes = np.ceil(20 * rng.lognormal(0, spread, groups)).astype(int)
+    return np.repeat(np.arange(groups), sizes)
+
+
+def video_classifiers(rng, skills, group):
+    """Half the variance of a model's noise is shared by a video's frames, as is their class."""
+    videos = group.max() + 1
+    truth = rng.permutation(np.arange(videos) % 5)[group]
+    for skill in skills:
+        noise = rng.normal(size=(videos, 5))[group] + rng.normal(size=(len(group), 5))
+        scores = noise + 2.5 * skill * np.eye(5)[truth]
+        yield snellen.classification.evaluate(truth, scores, metrics="F1")
+
+
+def patient_regressors(rng, skills, group):
+    """Half the variance of a model's error is shared by a patient's slices."""
+    truth = rng.normal(size=len(group))
+    for skill in skills:
+        errors = rng.normal(size=group.max() + 1)[group] + rng.normal(size=len(group))
+        yield snellen.regression.evaluate(truth, truth + errors / skill, metrics="MAE")
+
+
+# The models, how many groups there are, and how much their sizes differ.
+GROUPED_SETTINGS = {
+    "classification of 40 videos": (video_classifiers, 40, 0),
+    "regression of 40 patients": (patient_regressors, 40, 0),
+    "regression of 40 patients of unequal size": (patient_regressors, 40, 1),
+    "regression of 6 patients": (patient_regressors, 6, 0),
+}
 SETTINGS = {
     "balanced classification": partial(classifiers, tail=0),
     "long-tailed classification": partial(classifiers, tail=1.5),
@@ -68,22 +100,52 @@ SETTINGS = {
 }
 
 
-def simulate(setting, trials, resamples):
-    """Shares of the trials."""
-    rows = []
-    for seed in range(trials):
-        runs = list(setting(np.random.default_rng(seed), (1, 1, 1.15)))
-        comparison = snellen.compare(*runs, resamples=resamples, seed=seed, threads=1)
-        equal, better = comparison.differences
-        is_named = any(row["run"] == equal["run"] for row in comparison.worse_classes)
-        rows.append([better["difference"], *better["interval"], equal["p"] < 0.05, is_named])
-    difference, low, high, alarms, named = np.array(rows).T
+SKILLS = (1, 1, 1.15)
+
+
+def _outcome_of(comparison):
+    equal, better = comparison.differences
+    is_named = any(row["run"] == equal["run"] for row in comparison.worse_classes)
+    return [better["difference"], *better["interval"], equal["p"] < 0.05, is_named]
+
+
+def _shares_of(outcomes):
+    difference, low, high, alarms, named = np.array(outcomes).T
     covered = (low <= difference.mean()) & (difference.mean() <= high)
     return {"covered": covered.mean(), "false alarms": alarms.mean(), "classes named": named.mean()}
+
+
+def simulate(setting, trials, resamples):
+    """Shares of the trials."""
+    outcomes = []
+    for seed in range(trials):
+        runs = setting(np.random.default_rng(seed), SKILLS)
+        comparison = snellen.compare(*runs, resamples=resamples, seed=seed, threads=1)
+        outcomes.append(_outcome_of(comparison))
+    return _shares_of(outcomes)
+
+
+def simulate_groups(models, groups, spread, trials, resamples):
+    """Shares of the same trials, resampled with their groups and without."""
+    outcomes = {"with groups": [], "without": []}
+    for seed in range(trials):
+        rng = np.random.default_rng(seed)
+        group = _group_of_each_sample(rng, groups, spread)
+        runs = list(models(rng, SKILLS, group))
+        compare = partial(snellen.compare, *runs, resamples=resamples, seed=seed, threads=1)
+        outcomes["with groups"].append(_outcome_of(compare(group_by=dict(enumerate(group)))))
+        outcomes["without"].append(_outcome_of(compare()))
+    return {method: _shares_of(each) for method, each in outcomes.items()}
+
+
+def _print_shares(name, shares):
+    print(name, *(f"{key} {share:.1%}" for key, share in shares.items()), sep="; ", flush=True)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", snellen.InputWarning)
     for name, setting in SETTINGS.items():
-        shares = simulate(setting, trials=500, resamples=200)
-        print(name, *(f"{key} {share:.1%}" for key, share in shares.items()), sep="; ", flush=True)
+        _print_shares(name, simulate(setting, trials=500, resamples=200))
+    for name, setting in GROUPED_SETTINGS.items():
+        for method, shares in simulate_groups(*setting, trials=500, resamples=200).items():
+            _print_shares(f"{name}, {method}", shares)

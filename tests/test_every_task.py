@@ -1,7 +1,10 @@
 """What must hold for every task."""
 
 import copy
+import gc
+import io
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -93,12 +96,74 @@ def test_a_single_sample(task):
     assert set(result.intervals.values()) == {None}
 
 
-def test_inputs_are_not_modified_or_kept(task):
+def test_inputs_are_not_modified(task):
     sides = samples_of(task)
     before = copy.deepcopy(sides)
     result = module_of(task).evaluate(*sides)
     np.testing.assert_equal(sides, before)
     assert outcome(result) == outcome(module_of(task).evaluate(*before))
+
+
+def arrays_in(value):
+    if isinstance(value, np.ndarray):
+        return [value]
+    if isinstance(value, dict):
+        value = list(value.values())
+    return [array for item in value for array in arrays_in(item)] if isinstance(value, list) else []
+
+
+def stacked_if_possible(side):
+    """One array, from which a task could take a view, where the samples allow it."""
+    is_regular = not isinstance(side[0], dict | list) and len(set(map(np.shape, side))) == 1
+    return np.array(side) if is_regular else side
+
+
+@pytest.mark.parametrize("form", [list, stacked_if_possible])
+def test_inputs_are_not_kept(task, form):
+    """A loop may fill its buffers again after each batch, and expects its memory to be freed."""
+    expected = outcome(module_of(task).evaluate(*samples_of(task)))
+    sides = [form(side) for side in samples_of(task)]
+    if task == "overlap" and form is stacked_if_possible:  # three axes could be one volume
+        sides = [side[:, None].copy() for side in sides]
+    evaluator = module_of(task).Evaluator()
+    evaluator.update(*sides)
+    result = module_of(task).evaluate(*sides)
+    references = [weakref.ref(array) for array in arrays_in(sides)]
+    for reference in references:
+        reference().fill(0)
+    for side in sides:
+        if isinstance(side, list):
+            side.clear()
+    del sides, side
+    gc.collect()
+    assert [reference() for reference in references] == [None] * len(references)
+    assert outcome(evaluator.compute()) == expected
+    assert outcome(snellen.merge(result)) == expected  # which summarises its tally again
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_restored_state_goes_on_as_the_evaluator_would(task, has_ids):
+    torch = pytest.importorskip("torch")
+    truth, predictions = samples_of(task)
+    ids = [f"sample {at}" for at in range(14, 0, -1)]
+
+    def update(evaluator, rows):
+        evaluator.update(truth[rows], predictions[rows], ids=ids[rows] if has_ids else None)
+        return evaluator
+
+    whole = update(module_of(task).Evaluator(), slice(14)).compute()
+    first = update(update(module_of(task).Evaluator(), slice(3)), slice(3, 8))
+    state = first.state_dict()
+    assert outcome(update(first, slice(8, 14)).compute()) == outcome(whole)
+    checkpoint = io.BytesIO()
+    torch.save({"evaluator": state}, checkpoint)
+    checkpoint.seek(0)
+    carried = torch.load(checkpoint, weights_only=True)["evaluator"]
+    assert carried == pickle.loads(pickle.dumps(state)) == state
+    restored = update(module_of(task).Evaluator(), slice(10, 14))  # which the state replaces
+    restored.load_state_dict(carried)
+    rest = slice(6, 14) if has_ids else slice(8, 14)  # a repeated id counts once
+    assert outcome(update(restored, rest).compute()) == outcome(whole)
 
 
 def test_a_weight_is_the_same_as_repeating_a_sample(task):
@@ -145,7 +210,9 @@ def test_the_demo_and_its_exports(task, command, tmp_path):
     result = snellen.load(tmp_path / "a.run")
     assert result.plot().axes and result.signature in result._repr_html_()
     status, output, _ = command(task, demo.truth, demo.predictions, "--protocol", "all")
-    assert f"{next(iter(result.metrics.values())):.4f}" in output or task in (
-        "classification",
-        "regression",
-    )
+    assert status == 0
+    assert result.signature in output.splitlines()
+    headlines = [metric for metric in result.descriptions.values() if metric.in_class_table]
+    headline = (headlines or list(result.descriptions.values()))[0]
+    row = f"{result.protocol.name} {result[headline.name]:.4f} {headline.title}"
+    assert row.split() in [line.split() for line in output.splitlines()]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
@@ -14,15 +14,29 @@ from snellen.core.errors import InputError, choices_hint, printable, quote_for_m
 from snellen.core.result import Result, plain
 from snellen.core.tallies.damage import damage_reported
 
+__all__ = ["Condition", "Limits", "Verdict", "check"]
+
+Kind = Literal["min", "max", "max_drop"]
 Limits = Mapping[str, float] | str | list[str] | None
 ROUNDING = 1e-12  # so that a drop from 0.4 to 0.395 is not more than 0.005
+
+
+class Condition(TypedDict):
+    """One limit, and whether the run keeps to it."""
+
+    kind: Kind
+    metric: str  # METRIC or METRIC/CLASS, as it was given
+    limit: float
+    value: float | None  # the run's; None if it is undefined
+    passed: bool
+    reason: str
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """True if every condition holds. Each has ``passed``, ``value``, ``limit`` and a ``reason``."""
 
-    conditions: list[dict[str, Any]]
+    conditions: list[Condition]
     signature: str
 
     def __bool__(self) -> bool:
@@ -49,8 +63,26 @@ def check(
 ) -> Verdict:
     """Test a run against floors, ceilings, and the most that it may be worse than a baseline.
 
-    Each limit is a dictionary by ``"METRIC"`` or ``"METRIC/CLASS"``. An undefined value fails, and
-    an unknown name raises ``InputError``.
+    Parameters
+    ----------
+    run : Result or path
+        A result, or a saved run.
+    min, max : dict, optional
+        The least and the most that each value may be, by ``"METRIC"`` or ``"METRIC/CLASS"``.
+    baseline : Result or path, optional
+        A comparable run, for ``max_drop``.
+    max_drop : dict, optional
+        The most that each value may be worse than the baseline's, by the same names.
+
+    Returns
+    -------
+    Verdict
+        True if every one of its ``conditions`` passed. An undefined value fails.
+
+    Raises
+    ------
+    InputError
+        For an unknown metric or class, or a baseline that cannot be compared.
 
     Examples
     --------
@@ -58,14 +90,16 @@ def check(
     >>> bool(check(evaluate([1, 2], [1, 4]), max={"MAE": 0.5}))
     False
     """
-    floors, ceilings, drops = (
-        _limits(*each) for each in (("min", min), ("max", max), ("max_drop", max_drop))
-    )
-    if not (floors or ceilings or drops):
+    limits: dict[Kind, list[tuple[str, float]]] = {
+        "min": _parse_limits("min", min),
+        "max": _parse_limits("max", max),
+        "max_drop": _parse_limits("max_drop", max_drop),
+    }
+    if not any(limits.values()):
         raise InputError(
             "There is nothing to check.", "Give --min, --max or --max-drop, as in --min AP=0.4."
         )
-    if bool(drops) != (baseline is not None):
+    if bool(limits["max_drop"]) != (baseline is not None):
         raise InputError("max_drop (--max-drop) and baseline (--baseline) go together.")
     runs = opened([run] if baseline is None else [run, baseline])
     with damage_reported(*(each.loaded_from for each in runs.values())):
@@ -73,55 +107,56 @@ def check(
         result, *others = runs.values()
         conditions = [
             _condition(kind, name, limit, result, others)
-            for kind, limits in (("min", floors), ("max", ceilings), ("max_drop", drops))
-            for name, limit in limits
+            for kind in limits
+            for name, limit in limits[kind]
         ]
     return Verdict(conditions, result.signature)
 
 
 def _condition(
-    kind: str, name: str, limit: float, result: Result, baselines: list[Result]
-) -> dict[str, Any]:
-    value = _value(result, name)[1]
+    kind: Kind, name: str, limit: float, result: Result, baselines: list[Result]
+) -> Condition:
+    value = _value_named(result, name)
     if kind == "max_drop":
-        passed, reason = _drop(result, baselines[0], name, limit)
+        passed, reason = _check_drop(result, baselines[0], name, limit)
     else:
-        passed, reason = _bound(result, name, limit, kind)
-    return {
-        "kind": kind,
-        "metric": name,
-        "limit": limit,
-        "value": value,
-        "passed": passed,
-        "reason": reason,
-    }
+        passed, reason = _check_bound(result, name, limit, kind)
+    return Condition(kind=kind, metric=name, limit=limit, value=value, passed=passed, reason=reason)
 
 
-def _bound(result: Result, name: str, limit: float, kind: str) -> tuple[bool, str]:
+def _check_bound(result: Result, name: str, limit: float, kind: Kind) -> tuple[bool, str]:
     """The ceiling of a signed error is on its size."""
-    metric, value = _value(result, name)
+    metric = name.partition("/")[0]
+    value = _value_named(result, name)
     if value is None:
         reason = result.why_undefined.get(name)
         return False, f"{name} is undefined: {reason}" if reason else f"{name} is undefined"
-    if fault := name == metric and unfound_classes(result, metric):
+    fault = unfound_classes(result, metric) if name == metric else ""
+    if fault:
         return False, fault
     name, value = _without_flawless(result, name, value)
     if kind == "min":
         return value >= limit, f"{name} is {value:.6g}; its floor is {limit:g}"
-    is_signed = result.descriptions[metric].better == "zero"
-    reason = f"{name} is {value:.6g}; its ceiling is {limit:g}" + " either way" * is_signed
-    return (abs(value) if is_signed else value) <= limit, reason
+    reason = f"{name} is {value:.6g}; its ceiling is {limit:g}"
+    if result.descriptions[metric].better == "zero":
+        return abs(value) <= limit, f"{reason} either way"
+    return value <= limit, reason
 
 
-def _drop(result: Result, baseline: Result, name: str, limit: float) -> tuple[bool, str]:
-    (metric, value), before = _value(result, name), _value(baseline, name)[1]
-    if value is None or before is None:
-        return False, f"{name} is undefined" + " in the baseline" * (before is None)
-    if fault := name == metric and lost_classes(baseline, result, metric):
+def _check_drop(result: Result, baseline: Result, name: str, limit: float) -> tuple[bool, str]:
+    metric = name.partition("/")[0]
+    value = _value_named(result, name)
+    before = _value_named(baseline, name)
+    if before is None:
+        return False, f"{name} is undefined in the baseline"
+    if value is None:
+        return False, f"{name} is undefined"
+    fault = lost_classes(baseline, result, metric) if name == metric else ""
+    if fault:
         return False, fault
     if value == before and result.descriptions[metric].gain(0, value) == -math.inf:
         return False, f"{name} is infinite in both, so its change is undefined"
-    before = _without_flawless(baseline, name, before)[1]
+    _, before = _without_flawless(baseline, name, before)
     name, value = _without_flawless(result, name, value)
     loss = 0.0 if before == value else -result.descriptions[metric].gain(before, value)
     change = f"{abs(loss):.4g} {'worse' if loss > 0 else 'better'}" if loss else "no change"
@@ -130,21 +165,22 @@ def _drop(result: Result, baseline: Result, name: str, limit: float) -> tuple[bo
 
 
 def _without_flawless(result: Result, name: str, value: float) -> tuple[str, float]:
-    """One exact image makes the mean PSNR infinite, however poor the rest. So they are judged."""
+    """One sample with an infinite score makes a mean infinite, so the others are judged."""
     if value == math.inf and name in result.metrics and result.descriptions[name].gain(0, 1) > 0:
         scores = result.explainer.samples().columns.get(name, np.empty(0))
-        if len(finite := scores[np.isfinite(scores)]):
+        finite = scores[np.isfinite(scores)]
+        if len(finite):
             return f"{name} of the {len(finite):,} with a finite one", float(finite.mean())
     return name, value
 
 
-def _limits(name: str, given: Limits) -> list[tuple[str, float]]:
+def _parse_limits(kind: Kind, given: Limits) -> list[tuple[str, float]]:
     if isinstance(given, list):
-        return [pair for each in given for pair in _limits(name, each)]
-    return options.converted(name, given, options.named_numbers) if given else []
+        return [pair for each in given for pair in _parse_limits(kind, each)]
+    return options.converted(kind, given, options.named_numbers) if given else []
 
 
-def _value(result: Result, name: str) -> tuple[str, float | None]:
+def _value_named(result: Result, name: str) -> float | None:
     metric, is_for_class, title = name.partition("/")
     if is_for_class and title not in result.per_class:
         hint = choices_hint(title, result.per_class) if result.per_class else ""
@@ -159,4 +195,4 @@ def _value(result: Result, name: str) -> tuple[str, float | None]:
             choices_hint(metric, known),
             "For a class, write METRIC/CLASS.",
         )
-    return metric, row[metric]
+    return row[metric]

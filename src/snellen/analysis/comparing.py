@@ -3,25 +3,74 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
 from snellen.analysis.comparable_runs import lost_classes, require_comparable, version_notes
+from snellen.analysis.groups import groups_of, refuse_unused_slices
 from snellen.analysis.resampling import Bootstrap, Draws, standard_error
 from snellen.analysis.runs import Run, opened
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import moves
 from snellen.core.parallel.threads import Progress
-from snellen.core.result import Result, plain
-from snellen.core.summary import defined, rows_of
+from snellen.core.result import GroupBy, Result, Slices, plain
+from snellen.core.summary import defined
 from snellen.core.tallies.damage import damage_reported
+
+__all__ = ["ChangedSample", "Comparison", "Difference", "WorseClass", "compare"]
 
 LEVEL = 0.05
 ROUNDING = 1e-14  # a difference that is none
 MOST_CHANGED = 5  # samples named in each direction
-Row = dict[str, Any]
+MOST_NOTES = 2  # on lost classes, for each run
+
+
+class Difference(TypedDict):
+    """One metric of one run, against the baseline. None is undefined."""
+
+    run: str
+    metric: str
+    baseline: float | None
+    value: float | None
+    difference: float | None  # the value minus the baseline
+    interval: tuple[float, float] | None  # 95%, of the difference
+    p: float | None  # two-sided
+    verdict: Literal["better", "worse", "unclear"] | None
+
+
+# A class that got worse. "class" is a keyword, so this type cannot be written as the others are.
+WorseClass = TypedDict(
+    "WorseClass",
+    {
+        "run": str,
+        "class": str,
+        "metric": str,
+        "baseline": float,
+        "value": float,
+        "difference": float,
+        "p": float,
+    },
+)
+
+
+class ChangedSample(TypedDict):
+    """A sample whose score changed."""
+
+    run: str
+    id: str
+    by: str  # the name of the score
+    baseline: float
+    value: float
+    change: Literal["better", "worse"]
+
+
+class _TestOutcome(NamedTuple):
+    """NaN is undefined."""
+
+    margin: float = math.nan  # half the interval
+    p: float = math.nan
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,21 +79,21 @@ class Comparison:
 
     Attributes
     ----------
-    differences : list of dict
+    differences : list of Difference
         For each run and metric: ``baseline``, ``value``, their ``difference``, its 95%
         ``interval``, the two-sided ``p``, and a ``verdict``.
-    worse_classes : list of dict
+    worse_classes : list of WorseClass
         The classes that got worse, with ``p`` corrected by Holm's method for all that were tested.
-    changed_samples : list of dict
+    changed_samples : list of ChangedSample
         The samples that got most worse, and most better.
     """
 
     baseline: str
     signature: str
     method: str
-    differences: list[Row]
-    worse_classes: list[Row]
-    changed_samples: list[Row]
+    differences: list[Difference]
+    worse_classes: list[WorseClass]
+    changed_samples: list[ChangedSample]
     readings: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -75,18 +124,38 @@ class Comparison:
 def compare(
     baseline: Run | Mapping[str, Run],
     *runs: Run,
+    group_by: GroupBy | None = None,
+    slices: Slices | None = None,
     resamples: int = 1000,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Each run less the baseline, with paired bootstrap intervals and p-values.
+    """Each run minus the baseline, with paired bootstrap intervals and p-values.
 
     Parameters
     ----------
-    baseline, *runs
+    baseline, *runs : Result, path or dict
         Results or the paths of saved runs; or one dictionary of them by name, baseline first.
         Their task, settings and truth must agree.
+    group_by : str or dict, optional
+        Samples of one group, such as a video or a patient, are drawn together. Give a column of
+        ``slices``, or a dictionary of each sample's group by its id.
+    slices : path or data frame, optional
+        The table that has that column, and a column ``id``.
+    resamples : int
+        How many times the samples are drawn.
+    seed : int
+        Of those draws.
+    threads : int, optional
+        How many to use. By default, one for each core.
+    progress : callable, optional
+        Called with a label and the fraction that is done.
+
+    Returns
+    -------
+    Comparison
+        A row for each run and metric, the classes that got worse, and the samples that changed.
 
     Examples
     --------
@@ -96,148 +165,191 @@ def compare(
     >>> row["metric"], row["difference"], row["verdict"]
     ('MAE', -1.25, 'better')
     """
-    named = opened([baseline, *runs] if runs else baseline)
+    refuse_unused_slices(group_by, slices)
+    given: Any = [baseline, *runs] if runs else baseline  # ``opened`` refuses any other mixture
+    named = opened(given)
     if len(named) < 2:
         raise InputError("Give a baseline, and at least one run to compare with it.")
-    bootstrap = Bootstrap.of(resamples, seed, threads, progress)
     with damage_reported(*(run.loaded_from for run in named.values())):
         require_comparable(named)
-        return comparison_of(named, bootstrap)
+        groups = groups_of(next(iter(named.values())), group_by, slices)
+        return comparison_of(named, Bootstrap.of(resamples, seed, threads, progress, groups))
 
 
 def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
     """Of comparable runs."""
-    draws = list(map(bootstrap.draws, runs.values()))
     (baseline, old), *others = runs.items()
-    differences, worse, changed = list[Row](), list[Row](), list[Row]()
-    readings, notes = list[str](), version_notes(runs)
-    for (name, new), own in zip(others, draws[1:], strict=True):
-        if not (rows := list(_differences(old, new, draws[0], own))):
+    old_draws = bootstrap.draws(old)
+    differences: list[Difference] = []
+    worse_classes: list[WorseClass] = []
+    changed_samples: list[ChangedSample] = []
+    readings: list[str] = []
+    notes = version_notes(runs)
+    for name, new in others:
+        new_draws = bootstrap.draws(new)
+        rows = list(_differences(name, old, new, old_draws, new_draws))
+        if not rows:
             cause = f"{baseline} and {name} have no metric in common."
             raise InputError(cause, "Score both with the same --metrics.")
-        differences += [{"run": name} | row for row in rows]
-        notes += [
-            f"In {name}, {fault}."
-            for row in rows
-            if (fault := lost_classes(old, new, row["metric"]))
-        ][:2]
-        if draws[0] and own:
-            found = _worse_classes(old, new, draws[0], own)
-            worse += [{"run": name} | row for row in found]
-            changed += [{"run": name} | row for row in _changed_samples(old, new)]
-            key = old.explainer.class_metric or ""
-            if found and old.descriptions[key].gain(old[key] or 0, new[key] or 0) > 0:
-                titles = listed((each["class"] for each in found), 4)
-                readings.append(f"In {name}, {key} improved overall, but got worse for {titles}.")
-    method = bootstrap.method(old, paired=True)
+        differences += rows
+        faults = [lost_classes(old, new, row["metric"]) for row in rows]
+        notes += [f"In {name}, {fault}." for fault in faults if fault][:MOST_NOTES]
+        if old_draws is None or new_draws is None:
+            continue
+        changed_samples += _changed_samples(name, old, new)
+        worse = _worse_classes(name, old, new, old_draws, new_draws)
+        worse_classes += worse
+        key = old.explainer.class_metric or ""
+        if worse and old.descriptions[key].gain(old[key] or 0, new[key] or 0) > 0:
+            titles = listed((row["class"] for row in worse), 4)
+            readings.append(f"In {name}, {key} improved overall, but got worse for {titles}.")
     return Comparison(
-        baseline, old.signature, method, differences, worse, changed, tuple(readings), tuple(notes)
+        baseline=baseline,
+        signature=old.signature,
+        method=bootstrap.method(old, paired=True),
+        differences=differences,
+        worse_classes=worse_classes,
+        changed_samples=changed_samples,
+        readings=tuple(readings),
+        notes=tuple(notes),
     )
 
 
-def _test(
-    difference: float, before: Floats, after: Floats, scale: float, samples: int
-) -> tuple[float, float]:
-    """Half the interval, and p. For a plain mean, this is the paired t test."""
+def _paired_test(
+    difference: float, before: Floats, after: Floats, draws: Draws, support: int
+) -> _TestOutcome:
+    """Of a value that ``support`` units define. For a plain mean, this is the paired t test."""
     from scipy import special
 
     with np.errstate(invalid="ignore"):
         changes = np.where(np.isinf(before) | np.isinf(after), np.inf, after - before)
-    error, size = scale * standard_error(changes), abs(difference)
-    if samples < 2 or not math.isfinite(error + size):
-        return math.nan, math.nan
-    reach = float(special.stdtrit(samples - 1, 1 - LEVEL / 2)) * error
+    error = draws.scale * standard_error(changes)
+    size = abs(difference)
+    if support < 2 or not math.isfinite(error + size):
+        return _TestOutcome()
+    freedom = draws.degrees_of_freedom(support)
+    margin = float(special.stdtrit(freedom, 1 - LEVEL / 2)) * error
     if size <= ROUNDING:
-        return reach, 1.0
-    if error <= 1e-9 * size:  # all changed alike, which a few samples may do by chance
-        return (reach if _least_p(samples) < LEVEL else math.nan), _least_p(samples)
-    return reach, 2 * float(special.stdtr(samples - 1, -size / error))
+        return _TestOutcome(margin, 1.0)
+    if error <= 1e-9 * size:  # all changed alike, which a few units may do by chance
+        return _with_least_p(margin, support)
+    return _TestOutcome(margin, 2 * float(special.stdtr(freedom, -size / error)))
 
 
-def _least_p(samples: int) -> float:
-    """The chance that every sample changes in one direction."""
-    return 2.0 ** (1 - samples)
+def _least_p(units: int) -> float:
+    """The chance that every unit changes in one direction."""
+    return 2.0 ** (1 - units)
+
+
+def _with_least_p(margin: float, units: int) -> _TestOutcome:
+    """Where that p is not significant there is no interval, which would contradict it."""
+    p = _least_p(units)
+    return _TestOutcome(margin if p < LEVEL else math.nan, p)
 
 
 def _differences(
-    old: Result, new: Result, before: Draws | None, after: Draws | None
-) -> Iterator[Row]:
-    for name in filter(new.metrics.__contains__, old.metrics):
-        first, second = (math.nan if run[name] is None else run[name] or 0.0 for run in (old, new))
-        difference, reach, p = second - first, math.nan, math.nan
-        if before and after:
-            support = min(before.support(name), after.support(name))
-            drawn = before.metrics[name], after.metrics[name]
-            reach, p = _test(difference, *drawn, after.scale, support)
-            if support < after.samples and p < (least := _least_p(support)):  # as for a rare class
-                reach, p = reach if least < LEVEL else math.nan, least
+    run: str, old: Result, new: Result, old_draws: Draws | None, new_draws: Draws | None
+) -> Iterator[Difference]:
+    for name in old.metrics:
+        if name not in new.metrics:
+            continue
+        baseline = _nan_if_undefined(old[name])
+        value = _nan_if_undefined(new[name])
+        difference = value - baseline
+        outcome = _TestOutcome()
+        if old_draws is not None and new_draws is not None:
+            before, after = old_draws.metrics[name], new_draws.metrics[name]
+            support = min(old_draws.support(before), new_draws.support(after))
+            outcome = _paired_test(difference, before, after, new_draws, support)
+            if support < new_draws.units and outcome.p < _least_p(support):  # as for a rare class
+                outcome = _with_least_p(outcome.margin, support)
+        interval = (difference - outcome.margin, difference + outcome.margin)
         # The gain is less than the difference where a signed error changes its sign.
-        gain = old.descriptions[name].gain(first, second)
-        verdict = (
-            "unclear"
-            if not abs(gain) > np.maximum(reach, ROUNDING)
-            else "better"
-            if gain > 0
-            else "worse"
+        gain = old.descriptions[name].gain(baseline, value)
+        yield Difference(
+            run=run,
+            metric=name,
+            baseline=old[name],
+            value=new[name],
+            difference=defined(difference),
+            interval=None if math.isnan(outcome.margin) else interval,
+            p=defined(outcome.p),
+            verdict=_verdict(gain, outcome),
         )
-        yield {
-            "metric": name,
-            "baseline": old[name],
-            "value": new[name],
-            "difference": defined(difference),
-            "interval": None if reach != reach else (difference - reach, difference + reach),
-            "p": defined(p),
-            "verdict": None if p != p else verdict,
-        }
 
 
-def _worse_classes(old: Result, new: Result, before: Draws, after: Draws) -> list[Row]:
+def _nan_if_undefined(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _verdict(gain: float, outcome: _TestOutcome) -> Literal["better", "worse", "unclear"] | None:
+    if math.isnan(outcome.p):
+        return None
+    if math.isnan(outcome.margin) or abs(gain) <= max(outcome.margin, ROUNDING):
+        return "unclear"
+    return "better" if gain > 0 else "worse"
+
+
+def _worse_classes(
+    run: str, old: Result, new: Result, old_draws: Draws, new_draws: Draws
+) -> list[WorseClass]:
     """Among many classes some rare one will change alike, so none gets less than its least p."""
-    key, tested = old.explainer.class_metric, []
+    key = old.explainer.class_metric
     if key is None or key != new.explainer.class_metric or len(old.per_class) < 2:
         return []
-    for title, samples in zip(old.per_class, old.explainer.support().tolist(), strict=True):
-        first, second = old.per_class[title][key], new.per_class.get(title, {}).get(key)
-        if first is not None and second is not None:
-            p = _test(
-                second - first, before.classes[title], after.classes[title], after.scale, samples
-            )[1]
-            if p == p:
-                tested.append((max(p, _least_p(samples)), title, first, second))
-    rows, corrected = [], 0.0
-    for rank, (p, title, first, second) in enumerate(sorted(tested)):
-        corrected = max(corrected, p * (len(tested) - rank))
-        if corrected < LEVEL and old.descriptions[key].gain(first, second) < 0:
+    has_groups = old_draws.units < len(old.tally)
+    tested = []
+    for title, support in zip(old.per_class, old.explainer.support().tolist(), strict=True):
+        baseline = old.per_class[title][key]
+        value = new.per_class.get(title, {}).get(key)
+        if baseline is None or value is None:
+            continue
+        before, after = old_draws.classes[title], new_draws.classes[title]
+        if has_groups:  # a class's samples may lie in very few of them
+            support = min(support, old_draws.support(before), new_draws.support(after))
+        p = _paired_test(value - baseline, before, after, new_draws, support).p
+        if not math.isnan(p):
+            tested.append((max(p, _least_p(support)), title, baseline, value))
+    rows: list[WorseClass] = []
+    corrected_p = 0.0
+    for rank, (p, title, baseline, value) in enumerate(sorted(tested)):
+        corrected_p = max(corrected_p, p * (len(tested) - rank))
+        if corrected_p < LEVEL and old.descriptions[key].gain(baseline, value) < 0:
             rows.append(
                 {
+                    "run": run,
                     "class": title,
                     "metric": key,
-                    "baseline": first,
-                    "value": second,
-                    "difference": second - first,
-                    "p": corrected,
+                    "baseline": baseline,
+                    "value": value,
+                    "difference": value - baseline,
+                    "p": corrected_p,
                 }
             )
     return rows
 
 
-def _changed_samples(old: Result, new: Result) -> list[Row]:
-    (key, before), (own_key, after) = (run.explainer.samples() for run in (old, new))
-    if key.name != own_key.name:
+def _changed_samples(run: str, old: Result, new: Result) -> list[ChangedSample]:
+    old_scores = old.explainer.samples()
+    new_scores = new.explainer.samples()
+    key = old_scores.key
+    if key.name != new_scores.key.name:
         return []
-    first, second = before[key.name], after[key.name][moves(old.tally.ids, new.tally.ids)]
+    before = old_scores.columns[key.name]
+    after = new_scores.columns[key.name][moves(old.tally.ids, new.tally.ids)]
     with np.errstate(invalid="ignore"):
-        gains = np.nan_to_num(key.gain(first.astype(float), second.astype(float)))
+        gains = np.nan_to_num(key.gain(before.astype(float), after.astype(float)))
     order = np.lexsort((old.tally.ranks(), gains))
-    chosen = np.append(
-        order[gains[order] < 0][:MOST_CHANGED], order[gains[order] > 0][-MOST_CHANGED:]
-    )
-    return rows_of(
-        {
-            "id": [str(old.tally.ids[at]) for at in chosen],
-            "by": [key.name] * len(chosen),
-            "baseline": first[chosen],
-            "value": second[chosen],
-            "change": ["better" if gain > 0 else "worse" for gain in gains[chosen]],
-        }
-    )
+    most_worse = order[gains[order] < 0][:MOST_CHANGED]
+    most_better = order[gains[order] > 0][-MOST_CHANGED:]
+    return [
+        ChangedSample(
+            run=run,
+            id=str(old.tally.ids[sample]),
+            by=key.name,
+            baseline=before[sample].item(),
+            value=after[sample].item(),
+            change="better" if gains[sample] > 0 else "worse",
+        )
+        for sample in np.append(most_worse, most_better).tolist()
+    ]

@@ -1,5 +1,6 @@
 """The type of each entry in a saved run's manifest, and the check against it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from snellen.analysis.migrations import Manifest
@@ -10,7 +11,7 @@ from snellen.core.tallies.damage import DamageError
 NUMBER = (float, int)
 VALUE = (float, int, type(None))
 ID = (int, str)
-LAYOUT = {
+LAYOUT: dict[str, Any] = {
     "task": str,
     "signature": str,
     "metrics": {str: VALUE},
@@ -48,14 +49,23 @@ def check_manifest(manifest: Manifest) -> None:
         raise DamageError("it has no metrics or no counts")
     if manifest["intervals"] and manifest["intervals"].keys() != manifest["metrics"].keys():
         raise DamageError("its intervals are not those of its metrics")
-    ids = manifest["tally"]["ids"]
-    if isinstance(ids, list) and len(set(ids)) < len(ids):
-        raise DamageError("two of its samples have one id")
+    _check_ids(manifest["tally"]["ids"])
     tables = [list(manifest["per_class"].values())]
     tables += [rows for _, rows, _ in manifest["sheets"].values()]
     for rows in tables:
         if any(row.keys() != rows[0].keys() for row in rows):
             raise DamageError("the rows of one of its tables differ in their columns")
+
+
+def check_stored_tally(stored: dict[str, Any]) -> None:
+    """The same for a tally's entry alone."""
+    _check_entries(stored, LAYOUT["tally"], "tally.")
+    _check_ids(stored["ids"])
+
+
+def _check_ids(ids: int | list[int | str]) -> None:
+    if isinstance(ids, list) and len(set(ids)) < len(ids):
+        raise DamageError("two of its samples have one id")
 
 
 def _check_entries(entries: dict[str, Any], layouts: dict[str, Any], prefix: str) -> None:
@@ -84,7 +94,7 @@ def _fits(value: Any, layout: Any) -> bool:
     return len(value) == len(layout) and all(map(_fits, value, layout))
 
 
-def _all_fit(values: Any, layout: Any) -> bool:
+def _all_fit(values: Iterable[object], layout: Any) -> bool:
     """A million ids are checked without a call for each."""
     choices = layout if isinstance(layout, tuple) else (layout,)
     if all(isinstance(choice, type) for choice in choices):

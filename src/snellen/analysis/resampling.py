@@ -3,21 +3,26 @@
 This is the m-out-of-n bootstrap: each resample leaves out a third, and repeats none. For a
 mean that has the same variance. But with replacement, a class that few samples have barely varies,
 and on long-tailed detection a 95% interval then covered 88% of the time.
+
+What is drawn is a unit: a whole group if the samples have groups, and otherwise one sample.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from snellen.analysis.groups import Groups
 from snellen.core import options
 from snellen.core.arrays import Floats
+from snellen.core.errors import counted
 from snellen.core.parallel.threads import Progress, Workers
 from snellen.core.result import Result
 from snellen.core.summary import Metric
 
 Z95 = 1.959964
-FEW = 30  # samples
+FEW = 30  # units
 BIAS_MARGIN = 1.5  # an estimate of bias is lowest where chance has inflated the error most
 Interval = tuple[float, float] | None
 
@@ -28,56 +33,94 @@ class Bootstrap(NamedTuple):
     resamples: int
     seed: int
     workers: Workers
+    groups: Groups | None = None
 
     @classmethod
     def of(
-        cls, resamples: Any, seed: Any, threads: Any = None, progress: Progress | None = None
+        cls,
+        resamples: int | str,
+        seed: int | str,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        groups: Groups | None = None,
     ) -> "Bootstrap":
         """From a user's options."""
+        if threads:
+            threads = options.converted("threads", threads, options.count)
         return cls(
             options.converted(
                 "resamples", resamples, lambda n: options.count(options.number(20, 1e6)(n))
             ),
             options.converted("seed", seed, lambda n: options.whole(options.number(0)(n))),
-            Workers(threads and options.converted("threads", threads, options.count), progress),
+            Workers(threads, progress),
+            groups,
         )
 
     def draws(self, result: Result) -> "Draws | None":
         """None where resampling is not valid."""
-        explainer, count = result.explainer, len(result.tally)
-        if why_no_intervals(result):
+        if self.why_no_intervals(result):
             return None
-        score, ranks, key = explainer.scorer(), result.tally.ranks(), explainer.class_metric
-        omitted = max(count // 3, 1)
+        ranks = result.tally.ranks()
+        unit_of_sample = ranks if self.groups is None else self.groups.codes[ranks]
+        units = len(ranks) if self.groups is None else self.groups.total
+        omitted = max(units // 3, 1)
+        score = result.explainer.scorer()
+        class_metric = result.explainer.class_metric or ""
 
-        def draw(number: int) -> tuple[list[float], Any]:
+        def draw(number: int) -> tuple[list[float], ArrayLike]:
             rng = np.random.default_rng([self.seed, number])
-            drawn = rng.permutation(count)[omitted:]
-            scores = score(np.bincount(drawn, minlength=count)[ranks])
-            return [scores.metrics[name] for name in result.metrics], scores.per_class.get(
-                key or "", ()
-            )
+            drawn = rng.permutation(units)[omitted:]
+            scores = score(np.bincount(drawn, minlength=units)[unit_of_sample])
+            metrics = [scores.metrics[name] for name in result.metrics]
+            return metrics, scores.per_class.get(class_metric, ())
 
-        metrics, classes = zip(
-            *self.workers.map(draw, range(self.resamples), "resampling"), strict=True
-        )
+        drawn = list(self.workers.map(draw, range(self.resamples), "resampling"))
+        by_metric = np.array([metrics for metrics, _ in drawn], float).T
+        by_class = np.array([classes for _, classes in drawn], float).T
         return Draws(
-            dict(zip(result.metrics, np.array(metrics, float).T, strict=True)),
-            dict(zip(result.per_class, np.array(classes, float).T, strict=False)),
-            math.sqrt((count - omitted) / omitted),
-            count,
-            omitted / count,
+            metrics=dict(zip(result.metrics, by_metric, strict=True)),
+            classes=dict(zip(result.per_class, by_class, strict=False)),
+            scale=math.sqrt((units - omitted) / omitted),
+            units=units,
+            effective_units=units if self.groups is None else self.groups.effective_total(),
+            absence=omitted / units,
         )
+
+    def why_no_intervals(self, result: Result) -> str:
+        """Empty if there can be some."""
+        if result.explainer.why_no_intervals:
+            return result.explainer.why_no_intervals
+        if len(result.tally) < 2:
+            return "One sample gives no interval."
+        if self.groups is not None and self.groups.total < 2:
+            return f"By {self.groups.source} there is only one group, which gives no interval."
+        return ""
 
     def method(self, result: Result, *, paired: bool = False) -> str:
         """How the intervals were made, or why there are none."""
+        reason = self.why_no_intervals(result)
+        if reason:
+            return reason
         noun = result.recipe.task_type.sample_noun
+        unit = noun if self.groups is None else "group"
         kind = "paired resamples" if paired else "resamples"
-        draws = f"{self.resamples:,} {kind} of whole {noun}s with seed {self.seed}"
-        rough = f" With so few {noun}s they are rough, and may be too narrow." * (
-            len(result.tally) < FEW
-        )
-        return why_no_intervals(result) or f"Intervals are 95%, from {draws}.{rough}"
+        sentences = [
+            f"Intervals are 95%, from {self.resamples:,} {kind} of whole {unit}s with seed"
+            f" {self.seed}."
+        ]
+        units = len(result.tally)
+        if self.groups is not None:
+            sentences.append(
+                f"By {self.groups.source}, the {counted(len(result.tally), noun)} form"
+                f" {self.groups.total:,} groups."
+            )
+            units = round(self.groups.effective_total())
+            if units < min(FEW, self.groups.total):
+                sentences.append(f"Their sizes differ, so they count as {units:,}.")
+        if units < FEW:
+            subject = "they" if self.groups is None else "the intervals"
+            sentences.append(f"With so few {unit}s {subject} are rough, and may be too narrow.")
+        return " ".join(sentences)
 
 
 class Draws(NamedTuple):
@@ -86,23 +129,20 @@ class Draws(NamedTuple):
     metrics: dict[str, Floats]
     classes: dict[str, Floats]
     scale: float  # from their spread to a standard error
-    samples: int
-    absence: float  # the chance that a resample lacks a given sample
+    units: int
+    effective_units: float  # fewer, if some groups are much larger than others
+    absence: float  # the chance that a resample lacks a given unit
 
-    def support(self, metric: str) -> int:
-        """How many samples define a metric, if so few that some resamples lack them all."""
-        undefined = float(np.isnan(self.metrics[metric]).mean())
-        return (
-            min(round(math.log(undefined, self.absence)), self.samples)
-            if undefined
-            else self.samples
-        )
+    def support(self, values: Floats) -> int:
+        """How many units define a value, if so few that some resamples lack them all."""
+        undefined = float(np.isnan(values).mean())
+        if not undefined:
+            return self.units
+        return min(round(math.log(undefined, self.absence)), self.units)
 
-
-def why_no_intervals(result: Result) -> str:
-    """Empty if there can be some."""
-    lone = "One sample gives no interval." if len(result.tally) < 2 else ""
-    return result.explainer.why_no_intervals or lone
+    def degrees_of_freedom(self, support: int) -> float:
+        """Of the standard error of a value that so many units define."""
+        return max(min(support, self.effective_units) - 1, 1)
 
 
 def standard_error(values: Floats) -> float:
@@ -121,15 +161,15 @@ def intervals_of(result: Result, draws: Draws | None) -> dict[str, Interval]:
 
 def _interval(value: float | None, metric: Metric, draws: Draws) -> Interval:
     """For a plain mean, this is Student's t interval."""
-    samples = draws.support(metric.name)
-    if value is None or math.isinf(value) or samples < 2:
-        return None
     values = draws.metrics[metric.name]
+    support = draws.support(values)
+    if value is None or math.isinf(value) or support < 2:
+        return None
     error = draws.scale * standard_error(values)
     # Samples that all score alike do not show how far others might differ.
     if not math.isfinite(error) or error <= 1e-12 * abs(value):
         return None
-    reach = _t_quantile(samples - 1) * error
+    reach = _t_quantile(draws.degrees_of_freedom(support)) * error
     bias = _upward_bias(value, values, draws.scale) if metric.better == "lower" else 0.0
     least, most = metric.limits
     return max(value - bias - reach, least), min(value + reach, most)
@@ -148,7 +188,7 @@ def _upward_bias(value: float, values: Floats, scale: float) -> float:
     return BIAS_MARGIN * rise / (noise_ratio - 1)
 
 
-def _t_quantile(freedom: int) -> float:
+def _t_quantile(freedom: float) -> float:
     """At 97.5%. For many samples, Fisher's series is within 1e-4 and saves importing SciPy."""
     if freedom < FEW:
         from scipy import special

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import os
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,8 @@ from snellen.formats.archives import Archive
 from snellen.formats.source import FilePath, is_path
 from snellen.tasks import TASKS
 
+__all__ = ["Run", "load", "save"]
+
 SAVED = (
     "task",
     "signature",
@@ -48,7 +50,7 @@ Run = Result | FilePath
 def save(result: Result, path: FilePath) -> None:
     """The file appears whole, or not at all."""
     require_other(path, *result.input_paths, kind=RUN)
-    tally, options = result.tally, dict(result.recipe.options)
+    options = dict(result.recipe.options)
     with drafted(path) as draft, zipfile.ZipFile(draft, "w") as archive:
 
         def store(values: Array) -> str:
@@ -63,26 +65,29 @@ def save(result: Result, path: FilePath) -> None:
             "protocol": options.pop("protocol").settings(),
             "options": options,
             "scopes": {name: metric.scope for name, metric in result.descriptions.items()},
-            "tally": {
-                "ids": len(tally) if tally.ids == range(len(tally)) else list(tally.ids),
-                "digests": store(tally.digests),
-                "classes": list(tally.classes.items()),
-                "class_groups": list(tally.class_groups.items()),
-                "notes": tally.notes,
-                "inferred": tally.inferred,
-                "facts": tally.facts,
-                "has_ids": tally.has_ids,
-                "tables": {
-                    name: {key: _stored(column, store) for key, column in table.items()}
-                    for name, table in tally.tables.items()
-                },
-            },
+            "tally": encode_tally(result.tally, store),
         }
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
 
 
 def load(path: FilePath) -> Result:
-    """Open a run that ``Result.save`` or ``--save`` wrote. Nothing in it is executed."""
+    """Open a run that ``Result.save`` or ``--save`` wrote. Nothing in it is executed.
+
+    Parameters
+    ----------
+    path : str or path
+        The saved run, from this version of snellen or an earlier one.
+
+    Returns
+    -------
+    Result
+        With the numbers and the signature as they were saved.
+
+    Raises
+    ------
+    InputError
+        If the file is not a saved run, is damaged, or is from a newer snellen.
+    """
     with Archive(path, "a saved run") as archive:
         if MANIFEST not in archive.names:
             raise InputError(f"{archive.name} is not a saved run.", "Make one with --save RUN.")
@@ -97,31 +102,54 @@ def load(path: FilePath) -> Result:
                 raise InputError(cause, f"This one reads format {FORMAT}. Upgrade it.")
             manifest = migrated(manifest)
             check_manifest(manifest)
-            tally = _tally(manifest["tally"], archive)
+            tally = decode_tally(manifest["tally"], archive.array)
             check_tally(tally, load_task(manifest["task"]).tally_tables)
-            return dataclasses.replace(_result(manifest, tally), loaded_from=archive.name)
+            return dataclasses.replace(_decode_result(manifest, tally), loaded_from=archive.name)
         except STRUCTURAL_FAULTS as error:
             if isinstance(error, InputError) and str(error).startswith(archive.name):
                 raise
             raise damaged(archive.name, error) from None
 
 
-def opened(runs: Any) -> dict[str, Result]:
+def opened(runs: Run | Sequence[Run] | Mapping[str, Run]) -> dict[str, Result]:
     """Results by name, from a result or a path, or a dictionary or a list of those."""
     if not isinstance(runs, Mapping):
-        runs = runs if isinstance(runs, list | tuple) else [runs]
-        names = [os.fspath(run) if is_path(run) else f"run {at}" for at, run in enumerate(runs, 1)]
-        names = [
-            name if names.index(name) == at else f"{name} ({at + 1})"
-            for at, name in enumerate(names)
-        ]
-        runs = dict(zip(names, runs, strict=True))
+        runs = _named(runs if isinstance(runs, list | tuple) else [runs])
     if not runs or not all(isinstance(run, Result) or is_path(run) for run in runs.values()):
         raise InputError("Give results, or the paths of saved runs.")
     return {str(name): run if isinstance(run, Result) else load(run) for name, run in runs.items()}
 
 
-def _stored(column: Array, store: Callable[[Array], str]) -> Any:
+def _named(runs: Sequence[Any]) -> dict[str, Run]:
+    """A file goes by its path, and a result by its place."""
+    named = {}
+    for place, run in enumerate(runs, 1):
+        name = os.fspath(run) if is_path(run) else f"run {place}"
+        if name in named:
+            name = f"{name} ({place})"
+        named[name] = run
+    return named
+
+
+def encode_tally(tally: Tally, store: Callable[[Array], str]) -> dict[str, Any]:
+    """A tally as JSON can hold it. ``store`` keeps an array, and returns a name for it."""
+    return {
+        "ids": len(tally) if tally.ids == range(len(tally)) else list(tally.ids),
+        "digests": store(tally.digests),
+        "classes": list(tally.classes.items()),
+        "class_groups": list(tally.class_groups.items()),
+        "notes": tally.notes,
+        "inferred": tally.inferred,
+        "facts": tally.facts,
+        "has_ids": tally.has_ids,
+        "tables": {
+            name: {key: _encode_column(column, store) for key, column in table.items()}
+            for name, table in tally.tables.items()
+        },
+    }
+
+
+def _encode_column(column: Array, store: Callable[[Array], str]) -> Any:
     """Numbers are a member, text a list, and buffers that many rows share a member each."""
     if column.dtype != object:
         return store(column)
@@ -131,21 +159,22 @@ def _stored(column: Array, store: Callable[[Array], str]) -> Any:
     return {"buffers": list(map(store, buffers)), "rows": store(rows)}
 
 
-def _column(stored: Any, archive: Archive) -> Array:
+def _decode_column(stored: Any, read: Callable[[str], Array]) -> Array:
     if isinstance(stored, str):
-        return archive.array(stored)
+        return read(stored)
     if isinstance(stored, list):
         return np.fromiter(map(str, stored), object, len(stored))
-    buffers = np.fromiter(map(archive.array, stored["buffers"]), object)
-    return np.asarray(buffers[archive.array(stored["rows"])])
+    buffers = np.fromiter(map(read, stored["buffers"]), object)
+    return np.asarray(buffers[read(stored["rows"])])
 
 
-def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
+def decode_tally(stored: dict[str, Any], read: Callable[[str], Array]) -> Tally:
+    """The reverse of ``encode_tally``. ``read`` returns the array that has a name."""
     tables = {
-        name: {key: _column(column, archive) for key, column in table.items()}
+        name: {key: _decode_column(column, read) for key, column in table.items()}
         for name, table in stored["tables"].items()
     }
-    digests = archive.array(stored["digests"])
+    digests = read(stored["digests"])
     is_numbered = isinstance(stored["ids"], int)
     count = stored["ids"] if is_numbered else len(stored["ids"])
     if digests.shape != (count,):
@@ -163,10 +192,11 @@ def _tally(stored: dict[str, Any], archive: Archive) -> Tally:
     )
 
 
-def _result(manifest: dict[str, Any], tally: Tally) -> Result:
+def _decode_result(manifest: dict[str, Any], tally: Tally) -> Result:
     """The numbers are the saved ones. Only curves are computed again, when they are used."""
     task_type = load_task(manifest["task"])
-    known, settings = task_type.named_protocols(), _tuples(manifest["protocol"])
+    known = task_type.named_protocols()
+    settings = _with_tuples(manifest["protocol"])
     protocol = dataclasses.replace(
         known.get(settings["name"], next(iter(known.values()))), **settings
     )
@@ -182,7 +212,7 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
         tuple(manifest["notes"]),
         partial(_curves, recipe, tally),
         {
-            name: Sheet(title, list(map(_tuples, rows)), printed)
+            name: Sheet(title, list(map(_with_tuples, rows)), printed)
             for name, (title, rows, printed) in manifest["sheets"].items()
         },
         tuple(manifest["readings"]),
@@ -190,11 +220,11 @@ def _result(manifest: dict[str, Any], tally: Tally) -> Result:
         tuple(manifest["inferred"]),
         manifest["why_undefined"],
     )
-    result = recipe.task().signed(tally, summary, _tuples(manifest["fields"]))
+    result = recipe.task().signed(tally, summary, _with_tuples(manifest["fields"]))
     if not result.metrics.keys() <= result.descriptions.keys():
         raise DamageError("its values are not those of its metrics")
     as_saved = {
-        key: _tuples(manifest[key]) for key in ("signature", "intervals", "interval_method")
+        key: _with_tuples(manifest[key]) for key in ("signature", "intervals", "interval_method")
     }
     return dataclasses.replace(result, **as_saved)
 
@@ -203,7 +233,7 @@ def _curves(recipe: Recipe, tally: Tally) -> dict[str, Floats]:
     return recipe.task().summarise(tally).curves()
 
 
-def _tuples(value: Any) -> Any:
+def _with_tuples(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _tuples(item) for key, item in value.items()}
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

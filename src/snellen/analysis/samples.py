@@ -11,9 +11,9 @@ import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Array, Rows
-from snellen.core.errors import InputError, listed, quote_for_message
+from snellen.core.errors import InputError, choices_hint, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
-from snellen.core.result import Result
+from snellen.core.result import Result, Slices
 from snellen.core.summary import Sheet, rows_of
 from snellen.formats.folders import ending_of, image_stem, text_ids
 from snellen.formats.source import is_path
@@ -61,9 +61,13 @@ def worst_sheet(result: Result, count: int) -> Sheet:
     return Sheet(title, sample_rows(result, worst_samples(result, count)), count)
 
 
-def sliced(result: Result, attributes: Any) -> Result:
+def sliced(result: Result, attributes: Slices, without: str | None = None) -> Result:
     """With the metrics of the samples that share each value of each attribute."""
     name, ids, columns = _attributes(attributes)
+    if without is not None:
+        del columns[_title_among(columns, without, name)]
+    if not columns:
+        return result
     rows, task, listing = _rows_by_sample(result, name, ids), result.explainer.task, []
     for title, cells in columns.items():
         for value, members in _groups(
@@ -82,6 +86,26 @@ def sliced(result: Result, attributes: Any) -> Result:
         )
     sheets = result.sheets | {"slices": Sheet("slices", listing, len(listing))}
     return replace(result, sheets=sheets, readings=(*result.readings, *readings))
+
+
+def attribute_of_samples(result: Result, attributes: Slices, column: str) -> list[str]:
+    """Each sample's value in one column. It is empty where the table gives none."""
+    name, ids, columns = _attributes(attributes)
+    cells = _spelt_alike(columns[_title_among(columns, column, name)])
+    if all(map(is_number, set(cells) - {*MISSING})):
+        cells = ["" if cell in MISSING else cell for cell in cells]
+    return [cells[row] if row >= 0 else "" for row in _rows_by_sample(result, name, ids).tolist()]
+
+
+def _title_among(columns: Mapping[str, object], wanted: str, name: str) -> str:
+    """A column's title as the table spells it."""
+    alike = [title for title in columns if column_key(title) == column_key(wanted)]
+    if not alike:
+        raise InputError(
+            f"There is no attribute {quote_for_message(wanted)} in {name}.",
+            choices_hint(wanted, columns),
+        )
+    return wanted if wanted in alike else alike[0]
 
 
 def _cell(value: Any) -> str:

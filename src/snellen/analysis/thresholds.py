@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -15,11 +15,30 @@ from snellen.core.result import Result, plain
 from snellen.core.summary import defined
 from snellen.core.tallies.damage import damage_reported
 
-KEYS = ("precision", "recall", "F1", "cost", "TP", "FP", "FN")
+__all__ = ["Choice", "ClassOperatingPoint", "OperatingPoint", "threshold"]
+
 OWN_DATA = (
     "These figures come from the data that chose the threshold, so they flatter it. --apply"
     " reports it on a test run."
 )
+
+
+class OperatingPoint(TypedDict):
+    """What a threshold gives. None is undefined, and without a threshold all are."""
+
+    precision: float | None
+    recall: float | None
+    F1: float | None
+    cost: float | None
+    TP: int | None
+    FP: int | None
+    FN: int | None
+
+
+class ClassOperatingPoint(OperatingPoint):
+    """The same for one class, with its own threshold."""
+
+    threshold: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,10 +51,10 @@ class Choice:
 
     goal: str
     threshold: float | None
-    metrics: dict[str, Any]
-    chosen_on: dict[str, Any]
+    metrics: OperatingPoint
+    chosen_on: OperatingPoint
     is_applied: bool
-    per_class: dict[str, dict[str, Any]]
+    per_class: dict[str, ClassOperatingPoint]
     costs: dict[str, float]
     signature: str
     readings: tuple[str, ...]
@@ -55,31 +74,42 @@ class _Goal(NamedTuple):
     value: float
     costs: dict[str, float]
 
-    def priced(self, found: dict[str, Any]) -> dict[str, Any]:
-        return found | {"cost": self.costs["FP"] * found["FP"] + self.costs["FN"] * found["FN"]}
-
     def choose(self, decisions: Decisions) -> float | None:
         """Among equals, the highest threshold."""
         if self.kind == "at":
             return self.value
         if self.kind == "best":
             return decisions.best() if len(decisions.hits) else None
-        found = self.priced(decisions.at(candidates := decisions.candidates()))
-        merits = {
-            "cost": -found["cost"],
-            "min_precision": np.where(found["precision"] >= self.value, found["recall"], np.nan),
-            "min_recall": np.where(found["recall"] >= self.value, found["precision"], np.nan),
-        }[self.kind]
+        candidates = decisions.candidates()
+        found = decisions.at(candidates)
+        if self.kind == "cost":
+            merits = -(self.costs["FP"] * found["FP"] + self.costs["FN"] * found["FN"])
+        elif self.kind == "min_precision":
+            merits = np.where(found["precision"] >= self.value, found["recall"], np.nan)
+        else:
+            merits = np.where(found["recall"] >= self.value, found["precision"], np.nan)
         return None if np.isnan(merits).all() else float(candidates[np.nanargmax(merits)])
 
-    def row(self, parts: list[tuple[Decisions, float | None]]) -> dict[str, Any]:
+    def operating_point(self, parts: list[tuple[Decisions, float | None]]) -> OperatingPoint:
         """Of the pooled counts. A class without a threshold has nothing taken."""
         if all(threshold is None for _, threshold in parts):
-            return dict.fromkeys(KEYS)
+            return OperatingPoint(
+                precision=None, recall=None, F1=None, cost=None, TP=None, FP=None, FN=None
+            )
         counts = [each.at(np.inf if threshold is None else threshold) for each, threshold in parts]
-        tp, fp, fn = (sum(int(each[key]) for each in counts) for key in ("TP", "FP", "FN"))
-        found = self.priced(rates_of(tp, tp + fp, tp + fn) | {"TP": tp, "FP": fp, "FN": fn})
-        return {key: defined(np.asarray(found[key]).item()) for key in KEYS}
+        tp = sum(int(each["TP"]) for each in counts)
+        fp = sum(int(each["FP"]) for each in counts)
+        fn = sum(int(each["FN"]) for each in counts)
+        rates = rates_of(tp, tp + fp, tp + fn)
+        return OperatingPoint(
+            precision=defined(float(rates["precision"])),
+            recall=defined(float(rates["recall"])),
+            F1=defined(float(rates["F1"])),
+            cost=self.costs["FP"] * fp + self.costs["FN"] * fn,
+            TP=tp,
+            FP=fp,
+            FN=fn,
+        )
 
 
 def threshold(
@@ -93,11 +123,33 @@ def threshold(
     per_class: bool = False,
     apply: Run | None = None,
 ) -> Choice:
-    """Choose a threshold for classification or detection. A score at or above it is taken.
+    """Choose a threshold for a run that has scores. A score at or above it is taken.
 
-    Give one goal: ``best="F1"``; the most recall at a ``min_precision``; the most precision at a
-    ``min_recall``; the lowest ``cost``, as ``{"FP": 1, "FN": 4}``; or a threshold to look ``at``.
-    ``apply`` is a test run to report the choice on.
+    Give one goal: ``best``, ``min_precision``, ``min_recall``, ``cost`` or ``at``.
+
+    Parameters
+    ----------
+    run : Result or path
+        A result or a saved run, on validation data.
+    best : {"F1"}, optional
+        Choose the threshold with the best F1.
+    min_precision : float, optional
+        Choose the most recall with at least this precision.
+    min_recall : float, optional
+        Choose the most precision with at least this recall.
+    cost : dict, optional
+        The price of each error, as ``{"FP": 1, "FN": 4}``. Alone, it chooses the lowest cost.
+    at : float, optional
+        Choose nothing, and report this threshold.
+    per_class : bool
+        Give each class its own threshold.
+    apply : Result or path, optional
+        A test run to report the choice on.
+
+    Returns
+    -------
+    Choice
+        The ``threshold``, or None if none meets the goal, and the ``metrics`` that it gives.
 
     Examples
     --------
@@ -106,53 +158,58 @@ def threshold(
     >>> choice.threshold, choice.metrics["cost"]
     (0.4, 1.0)
     """
-    goal, title = _goal(
+    goal, title = _parse_goal(
         {"best": best, "min_precision": min_precision, "min_recall": min_recall, "at": at}, cost
     )
     runs = opened([run] if apply is None else [run, apply])
     results = list(runs.values())
-    if faults := list(unlike_settings(results[0], results[-1], apart=("threshold", "top"))):
+    chooser, tested = results[0], results[-1]
+    faults = list(unlike_settings(chooser, tested, apart=("threshold", "top")))
+    if faults:
         raise InputError(f"{' and '.join(runs)} were scored differently.", *faults)
     with damage_reported(*(result.loaded_from for result in results)):
         sides = [dict(result.explainer.decisions()) for result in results]
     readings = []
-    if odd := sides[0].keys() ^ sides[-1].keys():
+    unshared = sorted(sides[0].keys() ^ sides[-1].keys())
+    if unshared:
         readings.append(
-            f"The two runs differ in their classes: only one has {listed(sorted(odd), 4)}."
+            f"The two runs differ in their classes: only one has {listed(unshared, 4)}."
         )
     if not per_class:
         sides = [{"": Decisions.pooled(list(side.values()))} for side in sides]
     chosen = {name: goal.choose(each) for name, each in sides[0].items()}
     overall = [
-        goal.row([(each, chosen.get(name)) for name, each in side.items()]) for side in sides
+        goal.operating_point([(each, chosen.get(name)) for name, each in side.items()])
+        for side in sides
     ]
-    rows = {
-        name: {"threshold": chosen.get(name), **goal.row([(each, chosen.get(name))])}
-        for name, each in sides[-1].items()
-    }
+    rows: dict[str, ClassOperatingPoint] = {}
+    for name, decisions in sides[-1].items():
+        point = goal.operating_point([(decisions, chosen.get(name))])
+        rows[name] = {"threshold": chosen.get(name), **point}
     if goal.kind != "at" and any(each is not None for each in chosen.values()):
-        readings += _flattery(results[0], results[-1])
-    if unmet := [name for name in rows if chosen.get(name) is None]:
+        readings += _shared_data_readings(chooser, tested)
+    unmet = [name for name in rows if chosen.get(name) is None]
+    if unmet and per_class:
         readings.append(
-            "No threshold meets the goal"
-            + f" for {len(unmet):,} of the classes, so nothing of them is taken" * per_class
-            + "."
+            f"No threshold meets the goal for {len(unmet):,} of the classes, so nothing of them is"
+            " taken."
         )
-    signature = results[-1].signature
+    elif unmet:
+        readings.append("No threshold meets the goal.")
     return Choice(
-        title,
-        chosen.get(""),
-        overall[-1],
-        overall[0],
-        apply is not None,
-        rows if per_class else {},
-        goal.costs,
-        signature,
-        tuple(readings),
+        goal=title,
+        threshold=chosen.get(""),
+        metrics=overall[-1],
+        chosen_on=overall[0],
+        is_applied=apply is not None,
+        per_class=rows if per_class else {},
+        costs=goal.costs,
+        signature=tested.signature,
+        readings=tuple(readings),
     )
 
 
-def _flattery(chooser: Result, tested: Result) -> list[str]:
+def _shared_data_readings(chooser: Result, tested: Result) -> list[str]:
     """Samples without ids cannot be told apart, unless the whole runs are the same."""
     one, other = chooser.tally, tested.tally
     if one.has_ids and other.has_ids and chooser is not tested:
@@ -161,45 +218,45 @@ def _flattery(chooser: Result, tested: Result) -> list[str]:
             & set(zip(other.ids, other.digests.tolist(), strict=True))
         )
     else:
-        shared = len(other) * (
-            chooser.signature == tested.signature and chooser.metrics == tested.metrics
-        )
-    if shared in (0, len(other)):
-        return [OWN_DATA] * bool(shared)
+        is_same_run = chooser.signature == tested.signature and chooser.metrics == tested.metrics
+        shared = len(other) if is_same_run else 0
+    if shared == 0:
+        return []
+    if shared == len(other):
+        return [OWN_DATA]
     return [
         f"{shared:,} of the test run's {len(other):,} samples have the id and the truth of one"
         " that chose the threshold."
     ]
 
 
-def _goal(goals: dict[str, Any], cost: Any) -> tuple[_Goal, str]:
-    """A cost beside another goal only prices it."""
+def _parse_goal(
+    goals: dict[str, str | float | None], cost: Mapping[str, float] | str | None
+) -> tuple[_Goal, str]:
+    """The goal and its title. A cost beside another goal only prices it."""
     stated = {name: value for name, value in goals.items() if value is not None}
     if len(stated) > 1 or (not stated and cost is None):
         raise InputError(
             "Give one goal: --best F1, --min-precision P, --min-recall R, --cost"
             " FP=1,FN=4 or --at T."
         )
-    costs = {"FP": 1.0, "FN": 1.0} | (
-        options.converted("cost", cost, _costs) if cost is not None else {}
-    )
+    costs = {"FP": 1.0, "FN": 1.0}
+    if cost is not None:
+        costs |= options.converted("cost", cost, _parse_costs)
     if not stated:
         return _Goal("cost", 0, costs), "the lowest cost"
-    ((kind, given),) = stated.items()
+    kind, given = stated.popitem()
     if kind == "best":
-        return _Goal(
-            kind, 0, costs
-        ), f"the best {options.converted(kind, given, options.one_of('F1'))}"
-    value = options.converted(
-        kind,
-        given,
-        options.number(-1e300, 1e300) if kind == "at" else options.number(0, 1, above=True),
-    )
-    title = "the given threshold" if kind == "at" else f"a {kind[4:]} of at least {value:g}"
-    return _Goal(kind, value, costs), title
+        metric = options.converted(kind, given, options.one_of("F1"))
+        return _Goal(kind, 0, costs), f"the best {metric}"
+    if kind == "at":
+        value = options.converted(kind, given, options.number(-1e300, 1e300))
+        return _Goal(kind, value, costs), "the given threshold"
+    value = options.converted(kind, given, options.number(0, 1, above=True))
+    return _Goal(kind, value, costs), f"a {kind.removeprefix('min_')} of at least {value:g}"
 
 
-def _costs(given: Any) -> dict[str, float]:
+def _parse_costs(given: Mapping[str, float] | str) -> dict[str, float]:
     return {
         options.one_of("FP", "FN")(name): options.number(0)(value)
         for name, value in options.named_numbers(given)

@@ -107,6 +107,8 @@ def add_metrics(parser: Parser) -> None:
 def add_resampling(parser: Parser, resamples: int = 1000) -> None:
     parser.add_argument("--resamples", metavar="N", help=f"for intervals (default: {resamples})")
     parser.add_argument("--seed", metavar="N", help="of the resamples (default: 0)")
+    about = "resample together the samples that share this column of --slices, such as a video"
+    parser.add_argument("--group-by", metavar="COLUMN", help=about)
 
 
 def add_json(parser: Parser) -> None:

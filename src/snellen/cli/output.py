@@ -15,7 +15,8 @@ from snellen.core.result import Result
 from snellen.core.tallies.damage import damage_reported
 
 FILES = {"save": RUN, "class_csv": TABLE, "sample_csv": TABLE}
-EXTRAS = (*FILES, "interval", "resamples", "seed", "explain", "slices", "format")
+RESAMPLING = ("resamples", "seed", "group_by")  # each of which implies --interval
+EXTRAS = (*FILES, "interval", *RESAMPLING, "explain", "slices", "format")
 STYLES = ("text", "markdown", "latex")
 
 
@@ -23,15 +24,19 @@ class Output:
     """Takes its options from among a command's, and checks them before any work is done."""
 
     def __init__(self, given: dict[str, Any], *inputs: str | None) -> None:
-        self._is_json, self._threads = given.pop("json"), given.get("threads")
-        self._given = {
-            name: value for name in EXTRAS if (value := given.pop(name, None)) not in (None, False)
-        }
+        self._is_json = given.pop("json")
+        self._threads = given.get("threads")
+        extras = {name: given.pop(name, None) for name in EXTRAS}
+        self._given = {name: value for name, value in extras.items() if value not in (None, False)}
         self._style = options.converted(
             "format", self._given.get("format", "text"), options.one_of(*STYLES)
         )
         if self._is_json and self._style != "text":
             raise InputError("Give --json or --format, not both.")
+        if "group_by" in self._given:
+            from snellen.analysis.groups import require_slices
+
+            require_slices(self._given.get("slices"))
         outputs = [self._given[name] for name in FILES if name in self._given]
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise InputError("Two outputs have the same path.")
@@ -49,15 +54,15 @@ class Output:
         given = self._given
         if "save" in given:
             result.save(given["save"])
-        if drawing := {
-            name: given[name] for name in ("interval", "resamples", "seed") if name in given
-        }:
-            drawing.pop("interval", None)
-            result = result.with_intervals(**drawing, threads=self._threads, progress=progress)
+        resampling = {name: given[name] for name in RESAMPLING if name in given}
+        if "group_by" in given:
+            resampling["slices"] = given["slices"]
+        if resampling or "interval" in given:
+            result = result.with_intervals(**resampling, threads=self._threads, progress=progress)
         if "explain" in given:
             result = result.explained()
         if "slices" in given:
-            result = result.sliced(given["slices"])
+            result = result.sliced(given["slices"], without=given.get("group_by"))
         for name, table in (("class_csv", "classes"), ("sample_csv", "samples")):
             if name in given:
                 result.to_csv(given[name], table)

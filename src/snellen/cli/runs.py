@@ -33,14 +33,17 @@ def show(arguments: list[str]) -> None:
 
 
 def compare(arguments: list[str]) -> None:
-    """Each run less the baseline."""
+    """Each run minus the baseline."""
     from snellen.analysis import comparing
 
     parser = Parser("compare", "BASELINE RUN... [options]", "Say whether runs are really better.")
     parser.add_argument("baseline", metavar="BASELINE", help="a run saved with --save")
     parser.add_argument("runs", metavar="RUN", nargs="+", help="others, of the same truth")
-    for add in (add_resampling, add_json, add_format, add_threads):
-        add(parser)
+    parser.add_argument("--slices", metavar="TABLE", help="for --group-by; needs a column id")
+    add_resampling(parser)
+    add_json(parser)
+    add_format(parser)
+    add_threads(parser)
     options = parser.parse_given(arguments)
     output = Output({key: options.pop(key, None) for key in ("json", "format")})
     with progress_line(sys.stderr) as progress:
@@ -66,11 +69,12 @@ def check(arguments: list[str]) -> int:
         )
     parser.add_argument("--baseline", metavar="RUN", help="for --max-drop")
     add_json(parser)
-    output = Output(options := parser.parse(arguments))
+    options = parser.parse(arguments)
+    output = Output(options)
     verdict = checking.check(**options)
     with contextlib.suppress(BrokenPipeError):  # the status must not depend on who is reading
         output.print(verdict)
-    return int(not verdict)
+    return 0 if verdict else 1
 
 
 def threshold(arguments: list[str]) -> None:
@@ -90,7 +94,8 @@ def threshold(arguments: list[str]) -> None:
     add("--per-class", action="store_true", help="a threshold for each class")
     add("--apply", metavar="TEST_RUN", help="report the choice on this run")
     add_json(parser)
-    output = Output(options := parser.parse(arguments))
+    options = parser.parse(arguments)
+    output = Output(options)
     output.print(thresholds.threshold(**options))
 
 

@@ -3,8 +3,9 @@
 import copy
 import os
 import threading
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypedDict
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids, united
@@ -16,8 +17,20 @@ from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally, agreed
 from snellen.core.task import Batch, Task, with_warnings
 
+__all__ = ["Evaluator", "EvaluatorState"]
+
 MOST_WAITING = 64 << 20  # bytes of batches held before they are measured together
 PATH_TYPES = (str, os.PathLike)
+
+
+class EvaluatorState(TypedDict):
+    """What ``Evaluator.state_dict`` returns. Only ``load_state_dict`` should read it."""
+
+    format: int
+    settings: str  # JSON
+    samples: str  # JSON, which names the arrays
+    arrays: dict[str, bytes]
+    checksum: str
 
 
 class Evaluator:
@@ -54,6 +67,42 @@ class Evaluator:
         vars(self).update(state)
         self._lock = threading.RLock()
 
+    def state_dict(self) -> EvaluatorState:
+        """The samples so far, for a checkpoint. Each rank has its own.
+
+        Returns
+        -------
+        dict
+            Of numbers, text and bytes alone, so that ``torch.load(weights_only=True)`` reads it.
+            Later batches do not change it.
+        """
+        from snellen.analysis.states import encode_state
+
+        return encode_state(self._task, self._share())
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Replace this evaluator's samples with those of a state. More batches may follow.
+
+        Parameters
+        ----------
+        state : dict
+            What ``state_dict`` returned, for an evaluator with the same options.
+
+        Raises
+        ------
+        InputError
+            If the state is damaged, or was taken under other options. The evaluator then stays as
+            it was.
+        """
+        from snellen.analysis.states import decode_state
+
+        share = decode_state(self._task, state)
+        with self._lock:
+            self.reset()
+            if share.tally is not None:
+                arrivals = dict(zip(share.tally.ids, share.arrivals, strict=False))
+                self._hold(share.tally, arrivals, share.has_ids)
+
     def reset(self) -> None:
         """Forget every sample, as between epochs."""
         with self._lock:
@@ -80,24 +129,30 @@ class Evaluator:
 
     def _add(self, batch: Batch) -> None:
         self._require_ids_alike(batch.has_ids)
-        is_news = batch.classes and batch.classes != self._classes
-        classes = united(self._classes, batch.classes) if is_news else self._classes
+        classes = self._classes
+        if batch.classes and batch.classes != classes:
+            classes = united(classes, batch.classes)
         facts = agreed(self._facts, getattr(batch, "facts", {}))
         if not batch.has_ids:
             batch.ids = range(self._count, self._count + len(batch.ids))
             self._count += len(batch.ids)
-        if batch.has_ids and (
-            len(set(batch.ids)) < len(batch.ids) or not self._arrivals.keys().isdisjoint(batch.ids)
-        ):
+        if batch.has_ids and self._has_repeats(batch):
             self._add_with_repeats(batch)
         else:
             self._waiting.append(batch)
             self._waiting_bytes += batch.nbytes
-        self._has_ids, self._classes, self._facts = batch.has_ids, classes, facts
-        for key in batch.ids if batch.has_ids else ():
-            self._arrivals.setdefault(key, len(self._arrivals))
+        self._has_ids = batch.has_ids
+        self._classes = classes
+        self._facts = facts
+        if batch.has_ids:
+            for key in batch.ids:
+                self._arrivals.setdefault(key, len(self._arrivals))
         if self._waiting_bytes > MOST_WAITING:
             self._measure_waiting()
+
+    def _has_repeats(self, batch: Batch) -> bool:
+        repeats_itself = len(set(batch.ids)) < len(batch.ids)
+        return repeats_itself or not self._arrivals.keys().isdisjoint(batch.ids)
 
     def merge(self, *others: Self) -> Self:
         """Add the samples of other evaluators, which stay as they are, and return this one.
@@ -115,9 +170,8 @@ class Evaluator:
             kinds = [share.has_ids for share in shares if share.tally is not None]
             if kinds:
                 self._require_ids_alike(*kinds)
-                tally, self._arrivals = combined(shares, self._task.sample_noun)
-                self._tallies, self._has_ids, self._classes = [tally], kinds[0], tally.classes
-                self._facts, self._count = tally.facts, len(tally)
+                tally, arrivals = combined(shares, self._task.sample_noun)
+                self._hold(tally, arrivals, kinds[0])
         return self
 
     def compute(self, *, gather: bool = True, group: Any = None) -> Result:
@@ -135,6 +189,15 @@ class Evaluator:
             result = self._task.result(combined(shares, noun)[0])
             result = replace(result, input_paths=(*result.input_paths, *self._input_paths))
         return with_warnings(result)
+
+    def _hold(self, tally: Tally, arrivals: dict[Id, int], has_ids: bool) -> None:
+        """Make one tally all that has been measured."""
+        self._tallies = [tally]
+        self._arrivals = arrivals
+        self._has_ids = has_ids
+        self._classes = tally.classes
+        self._facts = tally.facts
+        self._count = len(tally)
 
     def _require_ids_alike(self, *has_ids: bool) -> None:
         if len({self._has_ids, *has_ids} - {None}) > 1:
@@ -167,5 +230,6 @@ class Evaluator:
         ]
         without_repeats(Tally.join([*earlier, tally]), self._task.sample_noun)
         fresh = without_repeats(tally, self._task.sample_noun)
-        if len(fresh := fresh.of_ids([key for key in fresh.ids if key not in self._arrivals])):
+        fresh = fresh.of_ids([key for key in fresh.ids if key not in self._arrivals])
+        if len(fresh):
             self._tallies.append(fresh)

@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, KeysView
+from collections.abc import Callable, Iterator, KeysView, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import choices_hint, quote_for_message
+from snellen.core.parallel.threads import Progress
 from snellen.core.paths.named_files import paths_among
 from snellen.core.protocol import Protocol
 from snellen.core.summary import Metric, Sheet, Values
@@ -16,8 +17,18 @@ from snellen.core.tallies.damage import damage_reported
 from snellen.core.tally import Tally
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
     from snellen.core.explain.explainer import Explainer
     from snellen.core.task import Task
+
+__all__ = ["GroupBy", "Result", "Slices"]
+
+# A table of the samples' attributes with a column ``id``, or a dictionary of one attribute by id.
+Slices: TypeAlias = Union[str, os.PathLike[str], Mapping[Any, object], "DataFrame"]
+# A column of that table, or a dictionary of each sample's group by id.
+GroupBy: TypeAlias = str | Mapping[Any, object]
 
 
 class Recipe(NamedTuple):
@@ -117,7 +128,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints. Infinity becomes the text ``"inf"``."""
-        content = {
+        content: dict[str, object] = {
             "task": self.task,
             "protocol": self.protocol.settings(),
             "signature": self.signature,
@@ -128,13 +139,12 @@ class Result:
             "readings": self.readings,
             "inferred": self.inferred,
             "why_undefined": self.why_undefined,
-            **(
-                {"intervals": self.intervals, "interval_method": self.interval_method}
-                if self.intervals
-                else {}
-            ),
-            **({"tables": self.tables} if self.sheets else {}),
         }
+        if self.intervals:
+            content["intervals"] = self.intervals
+            content["interval_method"] = self.interval_method
+        if self.sheets:
+            content["tables"] = self.tables
         return {key: plain(value) for key, value in content.items()}
 
     def flatten(self, prefix: str = "", *, per_class: bool = False) -> dict[str, float]:
@@ -143,8 +153,9 @@ class Result:
         Keys are ``prefix + "AP"`` and, with ``per_class``, also ``prefix + "AP/person"``.
         """
         values = dict(self.metrics)
-        for title, row in self.per_class.items() if per_class else ():
-            values |= {f"{name}/{title}": row.get(name) for name in self.metrics}
+        if per_class:
+            for title, row in self.per_class.items():
+                values |= {f"{name}/{title}": row.get(name) for name in self.metrics}
         return {prefix + key: float(value) for key, value in values.items() if value is not None}
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -153,14 +164,48 @@ class Result:
 
         save(self, path)
 
-    def with_intervals(self, resamples: int = 1000, seed: int = 0, **options: Any) -> "Result":
-        """This result with 95% ``intervals``, from the bootstrap's standard errors."""
+    def with_intervals(
+        self,
+        resamples: int = 1000,
+        seed: int = 0,
+        *,
+        group_by: GroupBy | None = None,
+        slices: Slices | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Result":
+        """This result with 95% ``intervals``, from the bootstrap's standard errors.
+
+        Parameters
+        ----------
+        resamples : int
+            How many times the samples are drawn.
+        seed : int
+            Of those draws.
+        group_by : str or dict, optional
+            Samples of one group, such as a video or a patient, are drawn together. Give a column
+            of ``slices``, or a dictionary of each sample's group by its id.
+        slices : path or data frame, optional
+            The table that has that column, and a column ``id``.
+        threads : int, optional
+            How many to use. By default, one for each core.
+        progress : callable, optional
+            Called with a label and the fraction that is done.
+        """
+        from snellen.analysis.groups import groups_of, refuse_unused_slices
         from snellen.analysis.resampling import Bootstrap, intervals_of
 
-        bootstrap = Bootstrap.of(resamples, seed, **options)
+        refuse_unused_slices(group_by, slices)
         with damage_reported(self.loaded_from):
+            groups = groups_of(self, group_by, slices)
+            bootstrap = Bootstrap.of(resamples, seed, threads, progress, groups)
             intervals = intervals_of(self, bootstrap.draws(self))
-        return replace(self, intervals=intervals, interval_method=bootstrap.method(self))
+        return replace(
+            self,
+            intervals=intervals,
+            interval_method=bootstrap.method(self),
+            input_paths=self.input_paths + paths_among([slices]),
+        )
 
     def explained(self, worst: int = 5) -> "Result":
         """This result with the task's tables of why it fails, and the table ``worst``."""
@@ -170,15 +215,24 @@ class Result:
             sheets = self.explainer.sheets() | {"worst": worst_sheet(self, worst)}
         return replace(self, sheets=self.sheets | sheets)
 
-    def sliced(self, attributes: Any) -> "Result":
-        """This result with the table ``slices``, from a table of attributes by ``id``."""
+    def sliced(self, attributes: Slices, *, without: str | None = None) -> "Result":
+        """This result with the table ``slices``: the metrics for each value of each attribute.
+
+        Parameters
+        ----------
+        attributes : path, data frame or dict
+            A table with a column ``id`` and a column for each attribute, or a dictionary of one
+            attribute by id.
+        without : str, optional
+            A column to leave out, such as the one that names each sample's group.
+        """
         from snellen.analysis.samples import sliced
 
         with damage_reported(self.loaded_from):
-            result = sliced(self, attributes)
+            result = sliced(self, attributes, without)
         return replace(result, input_paths=self.input_paths + paths_among([attributes]))
 
-    def to_frame(self, table: str = "classes") -> Any:
+    def to_frame(self, table: str = "classes") -> "DataFrame":
         """A pandas data frame of ``"classes"``, ``"samples"``, or one of ``tables``."""
         from snellen.report.exporting import frame_of
 
@@ -202,7 +256,7 @@ class Result:
 
         return typeset_result(self, "latex")
 
-    def plot(self) -> Any:
+    def plot(self) -> "Figure":
         """A Matplotlib figure with the task's charts."""
         from snellen.report.plots import figure_of
 

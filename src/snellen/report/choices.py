@@ -23,11 +23,11 @@ def choice_text(choice: "Choice") -> str:
     sections = [[f"{heading}, for {choice.goal} (costs: {prices})"]]
     if choice.per_class:
         rows = [
-            {"class": clipped(name)} | row | {"threshold": exact(row["threshold"])}
+            {"class": clipped(name), **row, "threshold": exact(row["threshold"])}
             for name, row in choice.per_class.items()
         ]
         sections.append(rows_text(rows))
-    totals = [{"": "chosen on"} | choice.chosen_on, {"": "applied to"} | choice.metrics]
+    totals = [{"": "chosen on", **choice.chosen_on}, {"": "applied to", **choice.metrics}]
     sections.append(rows_text(totals if choice.is_applied else [choice.metrics]))
     sections += [textwrap.wrap(reading, WIDTH) for reading in choice.readings]
     return "\n\n".join(map("\n".join, [*sections, [choice.signature]]))

@@ -1,7 +1,7 @@
 """A comparison as text."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from snellen.core.errors import printable
@@ -9,71 +9,67 @@ from snellen.report.exporting import typeset
 from snellen.report.terminal import UNDEFINED, WIDTH, interval_text, number_text, rows_text, table
 
 if TYPE_CHECKING:
-    from snellen.analysis.comparing import Comparison
+    from snellen.analysis.comparing import Comparison, Difference
 
 HEADER = ["metric", "baseline", "run", "difference", "95% interval", "p", ""]
+WORSE_TITLE = "classes that got worse (p allows for all that were tested)"
 
 
-def difference_text(row: Mapping[str, Any]) -> str:
+def difference_text(row: "Difference") -> str:
     """With its sign, and to the places of the values."""
-    value, beside = row["difference"], abs(row["value"] or 0) / 100
-    return "+" * bool(value is not None and value > 0) + number_text(value, beside)
+    difference = row["difference"]
+    text = number_text(difference, beside=abs(row["value"] or 0) / 100)
+    return f"+{text}" if difference is not None and difference > 0 else text
 
 
 def p_text(p: float | None) -> str:
     """To three places."""
-    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if p is None:
+        return UNDEFINED
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def comparison_text(comparison: "Comparison", style: str) -> str:
     """As ``text``, ``markdown`` or ``latex``. The last two are the table of differences alone."""
-    cells = [
-        (
-            row["run"],
-            [
-                row["metric"],
-                *(number_text(row[key]) for key in ("baseline", "value")),
-                difference_text(row),
-                interval_text(row["interval"]),
-                p_text(row["p"]),
-                row["verdict"] or "",
-            ],
-        )
-        for row in comparison.differences
-    ]
     if style != "text":
-        rows = [["model", *HEADER], *([printable(name), *row] for name, row in cells)]
+        rows = [[printable(row["run"]), *_cells_of(row)] for row in comparison.differences]
         remarks = [
             printable(f"The baseline is {comparison.baseline}. {comparison.method}"),
             comparison.signature,
         ]
-        return typeset(rows, "<<>>>>><", remarks, style)
+        return typeset([["model", *HEADER], *rows], "<<>>>>><", remarks, style)
     sections = []
-    for name in dict.fromkeys(name for name, _ in cells):
-        sections.append(
-            [
-                printable(f"{name} against {comparison.baseline}"),
-                *table([HEADER, *(row for own, row in cells if own == name)], "<>>>>><"),
-            ]
-        )
-        for title, listing in (
-            (
-                "classes that got worse (p allows for all that were tested)",
-                comparison.worse_classes,
-            ),
-            ("samples that changed most", comparison.changed_samples),
-        ):
-            if own_rows := [
-                {
-                    key: p_text(cell) if key == "p" else cell
-                    for key, cell in row.items()
-                    if key != "run"
-                }
-                for row in listing
-                if row["run"] == name
-            ]:
-                sections.append([title, *rows_text(own_rows)])
-    sections += [
-        textwrap.wrap(printable(line), WIDTH) for line in (*comparison.readings, comparison.method)
+    for run in dict.fromkeys(row["run"] for row in comparison.differences):
+        rows = [_cells_of(row) for row in comparison.differences if row["run"] == run]
+        heading = printable(f"{run} against {comparison.baseline}")
+        sections += [
+            [heading, *table([HEADER, *rows], "<>>>>><")],
+            _listing_lines(WORSE_TITLE, comparison.worse_classes, run),
+            _listing_lines("samples that changed most", comparison.changed_samples, run),
+        ]
+    for line in (*comparison.readings, comparison.method):
+        sections.append(textwrap.wrap(printable(line), WIDTH))
+    sections.append([comparison.signature])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _cells_of(row: "Difference") -> list[str]:
+    return [
+        row["metric"],
+        number_text(row["baseline"]),
+        number_text(row["value"]),
+        difference_text(row),
+        interval_text(row["interval"]),
+        p_text(row["p"]),
+        row["verdict"] or "",
     ]
-    return "\n\n".join(map("\n".join, [*sections, [comparison.signature]]))
+
+
+def _listing_lines(title: str, listing: Sequence[Mapping[str, Any]], run: str) -> list[str]:
+    """One run's rows under a title, if it has any."""
+    rows = [dict(row) for row in listing if row["run"] == run]
+    for row in rows:
+        del row["run"]
+        if "p" in row:
+            row["p"] = p_text(row["p"])
+    return [title, *rows_text(rows)] if rows else []

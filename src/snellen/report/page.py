@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -10,15 +10,17 @@ import numpy as np
 
 from snellen.analysis.comparable_runs import require_comparable
 from snellen.analysis.comparing import comparison_of
+from snellen.analysis.groups import groups_of
 from snellen.analysis.resampling import Bootstrap, intervals_of
 from snellen.analysis.runs import Run, opened
 from snellen.core.errors import InputError, clipped, printable
 from snellen.core.explain.plot_data import COLOURS
 from snellen.core.explain.threshold_curves import Decisions
+from snellen.core.ids import Id
 from snellen.core.parallel.threads import Progress
 from snellen.core.paths.output_kinds import REPORT
 from snellen.core.paths.outputs import drafted, require_other
-from snellen.core.result import Result
+from snellen.core.result import GroupBy, Result, Slices
 from snellen.core.summary import Sheet
 from snellen.core.tallies.damage import damage_reported
 from snellen.formats.source import FilePath
@@ -32,6 +34,8 @@ from snellen.report.terminal import (
     undefined_lines,
 )
 
+__all__ = ["write_report"]
+
 HEADLINES = 4
 MOST_ROWS = 40  # of a further table
 MOST_EXPLORED = 300  # classes that the threshold explorer offers, by their support
@@ -39,11 +43,12 @@ STEPS = 200
 
 
 def write_report(
-    runs: Run | list[Run] | Mapping[str, Run],
+    runs: Run | Sequence[Run] | Mapping[str, Run],
     path: FilePath,
     *,
     images: FilePath | None = None,
-    slices: Any = None,
+    slices: Slices | None = None,
+    group_by: GroupBy | None = None,
     resamples: int = 200,
     seed: int = 0,
     threads: int | None = None,
@@ -53,56 +58,85 @@ def write_report(
 
     Parameters
     ----------
-    runs
+    runs : Result, path, list or dict
         A result or a saved run's path, a list of them, or a dictionary of them by name. Several
         must be comparable, and the first is the baseline.
-    images
+    path : str or path
+        The file to write.
+    images : str or path, optional
         A folder of photographs, named as the samples are, to draw the worst ones on.
-    slices
+    slices : path, data frame or dict, optional
         A table of the samples' attributes, as for ``Result.sliced``.
+    group_by : str or dict, optional
+        Samples of one group, such as a video or a patient, are drawn together for intervals. Give
+        a column of ``slices``, which is then not sliced by, or a dictionary of groups by id.
+    resamples : int
+        How many times the samples are drawn.
+    seed : int
+        Of those draws.
+    threads : int, optional
+        How many to use. By default, one for each core.
+    progress : callable, optional
+        Called with a label and the fraction that is done.
     """
-    from snellen.report.gallery import photographs_in
-
     named = opened(runs)
-    inputs = [images, slices]
-    for result in named.values():
-        inputs += [result.loaded_from, *result.input_paths]
-    require_other(path, *inputs, kind=REPORT)
-    if not isinstance(runs, Mapping) and len(set(map(os.path.basename, named))) == len(named):
-        named = {os.path.basename(name): result for name, result in named.items()}
-    bootstrap = Bootstrap.of(resamples, seed, threads, progress)
-    first = next(iter(named.values()))
+    _require_other_than_inputs(path, named, images, slices)
+    if not isinstance(runs, Mapping):
+        named = _without_folders(named)
     with damage_reported(*(result.loaded_from for result in named.values())):
         require_comparable(named)
-        photographs = None if images is None else photographs_in(images)
-        sections = [
-            _section(name, result, slices, bootstrap, photographs) for name, result in named.items()
-        ]
-        template = _templates().get_template("report.html")
-        page = template.render(
-            first=first,
-            sections=sections,
-            comparison=comparison_of(named, bootstrap) if len(named) > 1 else None,
-            method=bootstrap.method(first),
-            headlines=HEADLINES,
-            colours=COLOURS,
-        )
+        groups = groups_of(next(iter(named.values())), group_by, slices)
+        bootstrap = Bootstrap.of(resamples, seed, threads, progress, groups)
+        if slices is not None:
+            group_column = group_by if isinstance(group_by, str) else None
+            named = {name: run.sliced(slices, without=group_column) for name, run in named.items()}
+        page = _page_html(named, bootstrap, images)
     with drafted(path) as draft, open(draft, "w", encoding="utf-8", errors="replace") as file:
         file.write(page)
 
 
+def _require_other_than_inputs(
+    path: FilePath, runs: dict[str, Result], images: FilePath | None, slices: Slices | None
+) -> None:
+    inputs: list[object] = [images, slices]
+    for result in runs.values():
+        inputs += [result.loaded_from, *result.input_paths]
+    require_other(path, *inputs, kind=REPORT)
+
+
+def _without_folders(runs: dict[str, Result]) -> dict[str, Result]:
+    """Runs by their files' bare names, if those tell them apart."""
+    shortened = {os.path.basename(name): result for name, result in runs.items()}
+    return shortened if len(shortened) == len(runs) else runs
+
+
+def _page_html(runs: dict[str, Result], bootstrap: Bootstrap, images: FilePath | None) -> str:
+    from snellen.report.gallery import photographs_in
+
+    first = next(iter(runs.values()))
+    photographs = None if images is None else photographs_in(images)
+    template = _templates().get_template("report.html")
+    return template.render(
+        first=first,
+        sections=[_section(name, run, bootstrap, photographs) for name, run in runs.items()],
+        comparison=comparison_of(runs, bootstrap) if len(runs) > 1 else None,
+        method=bootstrap.method(first),
+        headlines=HEADLINES,
+        colours=COLOURS,
+    )
+
+
 def _section(
-    name: str, result: Result, slices: Any, bootstrap: Bootstrap, photographs: Any
+    name: str, result: Result, bootstrap: Bootstrap, photographs: Mapping[Id, str] | None
 ) -> dict[str, Any]:
     """All that the page shows of one run."""
     from snellen.report.gallery import data_uri, gallery_of
     from snellen.report.plots import plots_of, svg_of
 
-    shown = result if slices is None else result.sliced(slices)
-    sheets = shown.sheets | result.explainer.sheets()
+    sheets = result.sheets | result.explainer.sheets()
     return {
         "name": name,
-        "result": shown,
+        "result": result,
         "intervals": intervals_of(result, bootstrap.draws(result)),
         "plots": [(plot.title, data_uri("svg+xml", svg_of(plot))) for plot in plots_of(result)],
         "classes": _class_rows(result),
@@ -111,7 +145,7 @@ def _section(
             for key, sheet in sheets.items()
             if sheet.rows and (sheet.printed or key == "slices")
         ],
-        "explorer": _explorer(result),
+        "explorer": _threshold_explorer(result),
         "gallery": gallery_of(result, photographs),
     }
 
@@ -152,14 +186,12 @@ def _templates() -> jinja2.Environment:
 
 
 def _shortened(sheet: Sheet) -> Sheet:
-    return (
-        sheet
-        if sheet.printed >= len(sheet.rows)
-        else sheet._replace(rows=sheet.rows[: min(2 * sheet.printed, MOST_ROWS)])
-    )
+    if sheet.printed >= len(sheet.rows):
+        return sheet
+    return sheet._replace(rows=sheet.rows[: min(2 * sheet.printed, MOST_ROWS)])
 
 
-def _explorer(result: Result) -> dict[str, Any] | None:
+def _threshold_explorer(result: Result) -> dict[str, Any] | None:
     """The counts at some hundreds of thresholds, for all classes together and for each."""
     try:
         classes = result.explainer.decisions()
@@ -174,15 +206,20 @@ def _explorer(result: Result) -> dict[str, Any] | None:
     hits = pooled.hits[:: max(len(pooled.hits) // STEPS, 1)].tolist()  # scores may be bunched
     shared = [*(low * (1 - steps) + high * steps), *hits, np.nextafter(max(ends), np.inf)]
     largest = set(sorted(classes, key=lambda title: -classes[title].positives)[:MOST_EXPLORED])
-    offered = [("all classes", pooled)] * (len(classes) > 1) + [
-        each for each in classes.items() if each[0] in largest
-    ]
+    offered = [(name, each) for name, each in classes.items() if name in largest]
+    if len(classes) > 1:
+        offered.insert(0, ("all classes", pooled))
     listing = []
-    for name, each in offered:
-        counts = each.at(thresholds := np.union1d(shared, each.cheapest()))
-        lists = {"thresholds": thresholds, "TP": counts["TP"], "FP": counts["FP"]}
+    for name, decisions in offered:
+        thresholds = np.union1d(shared, decisions.cheapest())
+        counts = decisions.at(thresholds)
         listing.append(
-            {"name": clipped(name, 60), "positives": each.positives}
-            | {key: values.tolist() for key, values in lists.items()}
+            {
+                "name": clipped(name, 60),
+                "positives": decisions.positives,
+                "thresholds": thresholds.tolist(),
+                "TP": counts["TP"].tolist(),
+                "FP": counts["FP"].tolist(),
+            }
         )
     return {"start": pooled.best(), "classes": listing}

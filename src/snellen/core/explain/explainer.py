@@ -1,7 +1,7 @@
 """What a task says about a result beyond its numbers. Plain scoring never loads this."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -26,6 +26,13 @@ class SampleScores(NamedTuple):
 
     key: Metric
     columns: dict[str, Array]
+
+
+class SampleGroups(NamedTuple):
+    """Samples that are not independent, and so are resampled together."""
+
+    noun: str  # what a group is, such as "sequence"
+    names: Sequence[Id]  # each sample's group, in the tally's order
 
 
 class Explainer(Generic[T]):
@@ -73,6 +80,10 @@ class Explainer(Generic[T]):
 
         return score
 
+    def groups(self) -> SampleGroups | None:
+        """The groups that the input itself shows. A user's ``group_by`` takes their place."""
+        return None
+
     def support(self) -> Rows:
         """How many samples have each class in their truth."""
         return np.full(len(self.result.per_class), len(self.tally))
@@ -116,7 +127,8 @@ class Explainer(Generic[T]):
     def source(self, sample: int, side: str) -> str:
         """The path of a sample's ``truth`` or ``prediction``, if that is as it was when scored."""
         table = self.tally.tables[SOURCES]
-        if not (path := str(table[side][sample])):
+        path = str(table[side][sample])
+        if not path:
             raise InputError("Arrays are not kept.")
         if not os.path.isfile(path) or stamp_of(path) != table[f"{side} stamp"][sample]:
             raise InputError("Their files have gone or changed since they were scored.")
@@ -145,11 +157,9 @@ class MeanExplainer(Explainer[T]):
     def samples(self) -> SampleScores:
         images = self.tally.tables["images"]
         columns = {name: images[name] for name in self.result.metrics if name in images}
-        return (
-            SampleScores(self.result.descriptions[next(iter(columns))], columns)
-            if columns
-            else super().samples()
-        )
+        if not columns:
+            return super().samples()
+        return SampleScores(self.result.descriptions[next(iter(columns))], columns)
 
 
 def summed_scorer(
@@ -174,5 +184,5 @@ def samples_with(classes: Array, samples: Array, size: int) -> Rows:
 def reliability_plot(calibration: Sheet, outcome: str) -> Plot:
     """From ``Calibration.sheet``."""
     rows = [row for row in calibration.rows if row["count"]]
-    series = Series("", *([row[key] for row in rows] for key in ("confidence", "right")))
+    series = Series("", [row["confidence"] for row in rows], [row["right"] for row in rows])
     return Plot("lines", "Reliability", "score", outcome, [series], has_diagonal=True)
