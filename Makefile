@@ -10,10 +10,10 @@ demo: $(VENV)/installed
 
 # The second run is on a build that checks every index.
 test: $(VENV)/installed $(VENV)/group-test $(VENV)/references
-	$(BIN)/pytest
+	$(BIN)/pytest --cov
 	rm -rf build/checked/lib
 	SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/checked/lib
-	PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -m kernels
+	SNELLEN_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -m kernels
 
 lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
 	$(BIN)/ruff check .
