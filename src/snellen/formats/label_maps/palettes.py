@@ -80,7 +80,7 @@ def packed_colours(rgb: Array) -> Array:
     return colours
 
 
-def refuse_blended(colours: Array, name: str) -> None:
+def refuse_blended(colours: Array, name: str, most_colours: int = MOST_COLOURS) -> None:
     """A class fills areas. A blend of two classes lies only along their edge."""
     if min(colours.shape) < 8:  # too small to tell
         return
@@ -90,7 +90,7 @@ def refuse_blended(colours: Array, name: str) -> None:
     opens_area = is_flat.copy()
     opens_area[:, 1:] &= ~is_flat[:, :-1]
     filling = np.unique(colours[1:, 1:][opens_area])
-    if len(every) > min(max(2 * len(filling), 8), MOST_COLOURS):
+    if len(every) > min(max(2 * len(filling), 8), most_colours):
         raise InputError(
             f"{name} is RGB with {len(every):,} colours, of which most are blends of others.",
             "Give the original labels. If they must be resized, use nearest neighbour.",

@@ -25,6 +25,8 @@ class LabelReader:
     ``takes_scores`` says whether probabilities are cut at 0.5 unasked.
     """
 
+    most_colours = palettes.MOST_COLOURS  # in one RGB picture
+
     def __init__(
         self,
         rules: LabelRules,
@@ -142,7 +144,7 @@ class LabelReader:
             )
         if picture.is_colour:
             colours = _colours_of(picture)
-            palettes.refuse_blended(colours, picture.name)
+            palettes.refuse_blended(colours, picture.name, self.most_colours)
             return LabelMap(picture._replace(values=colours), Storage.COLOURS)
         if picture.palette is None or self._reading.palette == "indexes":
             return LabelMap(picture, Storage.GREY_RGB if picture.is_rgb else Storage.NUMBERS)
@@ -156,7 +158,7 @@ class LabelReader:
         if self._reading.palette == "colours":
             return LabelMap(picture._replace(values=_colours_of(picture)), Storage.COLOURS)
         if self._rules.makes_binary:
-            _require_black_first(picture, self.void)
+            require_black_first(picture, self.void)
         return LabelMap(picture, Storage.GREY_PALETTE if is_grey else Storage.PALETTE)
 
     def _by_palette(self, picture: Picture) -> LabelMap:
@@ -255,7 +257,7 @@ def _require_known(colours: Array, is_known: Array, name: str) -> None:
         )
 
 
-def _require_black_first(picture: Picture, void: int | None) -> None:
+def require_black_first(picture: Picture, void: int | None) -> None:
     """Index 0 is the background, unless the palette puts black elsewhere."""
     assert picture.palette is not None
     is_black = ~picture.palette.any(axis=1)
