@@ -51,6 +51,8 @@ labels = pair("labels", two_squares(1, 1), two_squares())
 void_and_scores = pair("void_and_scores", two_squares(1, 255), SCORES)
 shifted = pair("shifted", STRIPES + 1, STRIPES)
 instance_ids = pair("instance_ids", STRIPES, np.array([0, 4, 3, 1, 2], np.uint8)[STRIPES])
+two_classes = pair("two_classes", MASK * 255, MASK)
+deep_white = pair("deep_white", MASK.astype(np.uint16) * 65535, MASK)
 classes = pair("classes", STRIPES, STRIPES)
 
 
@@ -64,6 +66,37 @@ def two_whites():
     for name, white in (("a", 1), ("b", 255)):
         save(f"truth/{name}.png", MASK)
         save(f"out/{name}.png", MASK * white)
+
+
+def two_true_whites():
+    for name, white in (("a", 1), ("b", 255)):
+        save(f"truth/{name}.png", MASK * white)
+        save(f"out/{name}.png", MASK)
+
+
+def voc_colours():
+    save_in_colour("truth.png", two_squares(), [BLACK, RED, (224, 224, 192)])
+    save_in_colour("predicted.png", MASK, [BLACK, RED])
+
+
+def same_indexes_in_other_colours():
+    save_with_palette("truth.png", two_squares(), [BLACK, RED, GREEN])
+    save_with_palette("predicted.png", two_squares(), [BLACK, GREEN, RED])
+
+
+def background_last():
+    other_colours()
+    save_in_colour("predicted.png", square(left=6), [BLACK, RED])
+    Path("colours.txt").write_text("polyp 200 0 0\nbackground 0 0 0\n")
+
+
+def put_the_background_first():
+    Path("colours.txt").write_text("background 0 0 0\npolyp 200 0 0\n")
+
+
+def soft_bytes():
+    np.save("truth.npy", MASK * 199.0 + 0.5)
+    np.save("predicted.npy", MASK)
 
 
 def jpeg():
@@ -141,6 +174,28 @@ CASES = [
     Case(white_prediction, SEMANTIC, "only 0 and 255", "--binary", SEMANTIC_ONE),
     Case(white_prediction, OVERLAP, "none could match", "--binary", OVERLAP_ONE),
     Case(void, OVERLAP, "may be void", "--ignore 255", OVERLAP_ONE),
+    Case(two_classes, SEMANTIC + " --classes 2", "only the background", "--binary", SEMANTIC_ONE),
+    Case(two_true_whites, "semantic truth out", "two spellings", "--binary", SEMANTIC_ONE),
+    Case(deep_white, SEMANTIC, "none could match", "--binary", SEMANTIC_ONE),
+    Case(deep_white, OVERLAP, "none could match", "--binary", OVERLAP_ONE),
+    Case(voc_colours, SEMANTIC, "PASCAL VOC", "--ignore '#e0e0c0'", SEMANTIC_ONE),
+    Case(voc_colours, OVERLAP, "PASCAL VOC", "--ignore '#e0e0c0'", OVERLAP_ONE),
+    Case(same_indexes_in_other_colours, SEMANTIC, "correspond", "--palette indexes", SEMANTIC_ONE),
+    Case(
+        background_last,
+        OVERLAP + " --palette colours.txt",
+        "would be the background",
+        "Put the background's row first.",
+        {"IoU": 0.6},
+        put_the_background_first,
+    ),
+    Case(
+        soft_bytes,
+        "overlap truth.npy predicted.npy",
+        "soft",
+        "--truth-threshold 99.75",
+        OVERLAP_ONE,
+    ),
     Case(void, OVERLAP, "may be void", "--binary", OVERLAP_ONE),
     Case(void, OVERLAP, "may be void", "--labels 1,255", {"IoU": 0.32}),
     Case(void_and_white, OVERLAP, "may be void", "--ignore 255", OVERLAP_ONE),

@@ -50,7 +50,9 @@ def test_a_model_that_finds_nothing_is_not_perfect_on_a_0_255_truth():
 def test_255_stays_void_in_an_image_that_has_only_background_beside_it():
     truth, predicted = [two_squares(1, 255), MASK * 255], [two_squares(1, 1), MOVED]
     expected = semantic.evaluate(truth, predicted, ignore=255)
-    assert semantic.evaluate(truth, predicted).to_dict() == expected.to_dict()
+    inferred = semantic.evaluate(truth, predicted)
+    assert (inferred.metrics, inferred.signature) == (expected.metrics, expected.signature)
+    assert "255 as void" in inferred.inferred[0]
     result = overlap.evaluate(truth, [MASK, 0 * MASK], labels=[1])
     assert (result["Dice"], result["HD"]) == (1, 0)
 
@@ -212,7 +214,8 @@ def test_a_list_of_one_hot_arrays_is_read_as_the_batch(channels_last):
     batch = [np.moveaxis(side, -1, 1) for side in (truth, nothing)]
     items = [list(side) for side in ((truth, nothing) if channels_last else batch)]
     result = overlap.evaluate(*items, metrics=COUNTS)
-    assert result.to_dict() == overlap.evaluate(*batch, metrics=COUNTS).to_dict()
+    expected = overlap.evaluate(*batch, metrics=COUNTS)
+    assert (result.per_class, result.signature) == (expected.per_class, expected.signature)
     assert result["Dice"] < 0.3
 
 
@@ -274,3 +277,78 @@ def test_the_fingerprint_covers_positions(task):
         assert turned.signature != result.signature
         with pytest.raises(InputError, match="truth: it differs"):
             snellen.compare(result, turned)
+
+
+def test_a_0_255_truth_keeps_its_foreground_within_a_mask():
+    inside = square(0, 0, 18)
+    expected = semantic.evaluate(MASK, MOVED, within=inside).metrics
+    assert semantic.evaluate(MASK * 255, MOVED * 255, within=inside).metrics == expected
+
+
+@pytest.mark.parametrize("task", [semantic, overlap])
+def test_pure_blue_is_not_the_label_255(task, tmp_path):
+    colours = [BLACK, RED, (0, 0, 255)]
+    truth = save_in_colour(tmp_path / "truth.png", two_squares(), colours)
+    predicted = save_in_colour(tmp_path / "predicted.png", np.roll(two_squares(), 2, 1), colours)
+    expected = task.evaluate(two_squares(), np.roll(two_squares(), 2, 1)).metrics
+    assert task.evaluate(truth, predicted, ignore=255).metrics == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("task", [semantic, overlap])
+def test_a_truth_threshold_leaves_hard_masks_as_they_are(task):
+    for truth in ([MASK, MOVED], [MASK * 0.8, MOVED * 1.0], [MASK * 200, MOVED * 255]):
+        result = task.evaluate(truth, [MASK, MOVED], truth_threshold=0.5)
+        assert next(iter(result.metrics.values())) == 1
+    scores = (MASK * 150 + np.arange(480).reshape(20, 24) % 90).astype(np.uint8)
+    with pytest.raises(InputError, match="shades or scores"):
+        task.evaluate(MASK, scores, truth_threshold=0.5)
+
+
+@pytest.mark.parametrize("kind", [np.uint16, np.int64, np.float32])
+def test_shades_are_cut_whatever_type_holds_them(kind):
+    truth = MASK * 255
+    truth[3, 4:12], truth[4, 4:12] = 3, 251
+    assert overlap.evaluate(truth.astype(kind), MASK, threshold=0.5)["Dice"] == 1
+
+
+def test_a_soft_truth_may_have_void():
+    truth = np.where(two_squares() == 2, 255, MASK * 0.9)
+    assert overlap.evaluate(truth, two_squares(1, 1) * 0.7, threshold=0.5, ignore=255)["Dice"] == 1
+
+
+def test_a_softmax_gives_its_best_class_against_either_form_of_truth():
+    one_hot = np.moveaxis(np.eye(3)[two_squares()], 2, 0)[None]
+    for truth in (one_hot, two_squares()[None]):
+        assert overlap.evaluate(truth, 0.3 + 0.1 * one_hot)["Dice"] == 1
+
+
+def test_void_pixels_do_not_make_channels_a_volume():
+    truth = np.moveaxis(np.eye(5, dtype=np.uint8)[two_squares()], 2, 0)
+    truth[:, 0, 0] = 0
+    nothing = np.moveaxis(np.eye(5, dtype=np.uint8)[0 * MASK], 2, 0)
+    expected = overlap.evaluate(truth[None], nothing[None], metrics=COUNTS).metrics
+    assert overlap.evaluate([truth], [nothing], metrics=COUNTS).metrics == expected
+    with pytest.raises(InputError, match="others volumes"):
+        overlap.evaluate([truth, np.stack([MASK] * 5)], [truth] * 2)
+
+
+def test_scores_for_many_classes_rule_out_a_binary_truth():
+    scores = np.moveaxis(np.eye(4)[0 * MASK], 2, 0)
+    with pytest.warns(snellen.InputWarning, match="255 is ignored"):
+        assert semantic.evaluate([MASK * 255], [scores])["mIoU"] == 1
+
+
+def test_one_palette_truth_has_one_fingerprint(tmp_path):
+    colours = [BLACK, RED, GREEN]
+    truth = save_with_palette(tmp_path / "truth.png", two_squares(), colours)
+    in_colour = save_in_colour(tmp_path / "rgb.png", two_squares(), colours)
+    assert (
+        semantic.evaluate(truth, truth).signature == semantic.evaluate(truth, in_colour).signature
+    )
+
+
+def test_row_numbers_saved_as_rgb_are_not_read_as_colours_in_some_files(tmp_path):
+    for at, rows in enumerate((MASK, 0 * MASK)):
+        save(tmp_path / f"{at}.png", np.dstack([rows] * 3))
+    with pytest.raises(InputError, match="holds row numbers"):
+        semantic.evaluate(tmp_path, tmp_path, palette={"a": RED, "b": GREEN, "void": BLACK})

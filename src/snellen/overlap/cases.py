@@ -12,7 +12,7 @@ from snellen.formats.images.maps import Picture, has_floats, stored_picture, tur
 from snellen.formats.label_maps import grids
 from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
-from snellen.formats.label_maps.stored import VOID, LabelMap, replaced, values_table
+from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, replaced, values_table
 from snellen.formats.label_maps.within import outside_of
 from snellen.geometry.labels import Pairs, count_pairs, count_placed_pairs
 from snellen.overlap import channels
@@ -41,6 +41,7 @@ class Case(NamedTuple):
     spacing: grids.Spacing
     scored_pixels: int
     values: Table | None  # as ``values_table`` gives them; None for channels
+    form: str  # how an array of three or more axes was read, where nothing said so
     truth: Table  # the ``label``, ``pixels`` and ``place`` of what its fingerprint covers
 
 
@@ -64,6 +65,17 @@ class CaseReader:
         )
         spacing = self._protocol.spacing
         axis = 0 if in_batch else channels.channel_axis(truth, predicted, sides[1], spacing)
+        case = self._of_pictures(truth, predicted, axis, within)
+        has_axes_of_choice = predicted.values.ndim > 2 and min(predicted.values.shape) > 1
+        is_told = in_batch or spacing or predicted.spacing or truth.spacing or predicted.is_colour
+        if is_told or not has_axes_of_choice or truth.values.ndim < predicted.values.ndim:
+            return case
+        return case._replace(form=channels.AS_VOLUMES if axis is None else channels.AS_CHANNELS)
+
+    def _of_pictures(
+        self, truth: Picture, predicted: Picture, axis: int | None, within: Any
+    ) -> Case:
+        """``axis`` is that of the channels, if there are any."""
         if axis is not None:
             is_stacked = truth.values.ndim == predicted.values.ndim and not truth.is_colour
             predicted = _channels_first(predicted, axis)
@@ -81,7 +93,7 @@ class CaseReader:
         return self._of_maps(self.labels.truth(truth), self.labels.prediction(predicted), within)
 
     def _takes_best(self, scores: Picture) -> bool:
-        """Whether each pixel has its best channel, against a map of true labels."""
+        """Whether each pixel has its best channel, as the classes compete."""
         protocol = self._protocol
         return protocol.argmax or (
             protocol.threshold is None and channels.is_softmax(scores.values)
@@ -98,7 +110,8 @@ class CaseReader:
             return (truth if is_truth[row] else predicted).picture.name
 
         is_wrong = (values["value"] < 0) & (values["value"] != VOID)
-        for row in np.flatnonzero(is_wrong | (values["value"] > HIGHEST_LABEL)).tolist():
+        is_wrong |= (values["value"] > HIGHEST_LABEL) & (values["storage"] != Storage.COLOURS)
+        for row in np.flatnonzero(is_wrong).tolist():
             label = values["value"][row]
             raise InputError(
                 f"{name_of(row)} has the label {label}, outside 0 to {HIGHEST_LABEL:,}.",
@@ -109,7 +122,7 @@ class CaseReader:
         values["label"] = meanings_of(values, None, name_of).labels
         scored_pixels = int(pairs.pixels[pairs.truth != VOID].sum())
         layers = list(self._layers(_compacted(truth, predicted, pairs, values)))
-        return Case(layers, spacing, scored_pixels, values, self._digested(values))
+        return Case(layers, spacing, scored_pixels, values, "", self._digested(values))
 
     def _layers(self, whole: Layer) -> Iterator[Layer]:
         """The labels that are scored, and then each region as a mask of its own."""
@@ -152,7 +165,7 @@ class CaseReader:
         if is_stacked and len(truth.values) != count:
             cause = f"{scores.name} has {count} channels, but {truth.name} has {len(truth.values)}."
             raise InputError(cause, "Give the background's channel on both sides, or on neither.")
-        best = _best_channel(scores) if protocol.argmax else None
+        best = _best_channel(scores) if self._takes_best(scores) else None
         if best is None and protocol.threshold is None:
             channels.refuse_logits(scores)
         true_side = self.labels.truth(truth, keeps_labels=True)
@@ -187,7 +200,7 @@ class CaseReader:
         labels, pixels, places = np.array(digested, np.int64).T
         table = {"label": labels, "pixels": pixels, "place": places.astype(np.uint32)}
         table = {name: column[pixels > 0] for name, column in table.items()}
-        return Case(layers, spacing, scored_pixels, None, table)
+        return Case(layers, spacing, scored_pixels, None, "", table)
 
     def _scored_channels(self, count: int, is_stacked: bool, name: str) -> list[int]:
         """Against a map of labels, channel 0 is the background."""

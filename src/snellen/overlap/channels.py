@@ -12,7 +12,21 @@ from snellen.formats.images.maps import Picture, has_floats
 from snellen.formats.label_maps.grids import Spacing
 
 MOST_CHANNELS_LAST = 32
+MOSTLY = 0.9  # of a one-hot truth's pixels have a class; the others are void
 MOST_DOUBTFUL = 3  # a first axis this short is as likely to be channels as slices
+AS_VOLUMES = "Read arrays of three axes as volumes. For channels, give --spacing two values."
+AS_CHANNELS = "Read each array as channels of masks. For volumes, give --spacing three values."
+
+
+def refuse_mixed_forms(inferred: tuple[str, ...]) -> None:
+    """Each array is judged alone, so a set might be read in both ways."""
+    if AS_VOLUMES in inferred and AS_CHANNELS in inferred:
+        raise InputError(
+            "Some arrays seem to be channels of masks, and others volumes.",
+            "For channels, give the spacing of the two other axes:"
+            f" {option_flag('spacing', '1,1')}.",
+            f"For volumes, give all three: {option_flag('spacing', '1,1,1')}.",
+        )
 
 
 def refuse_ambiguous_batch(predictions: Any, spacing: Spacing | None) -> None:
@@ -74,12 +88,13 @@ def refuse_logits(predicted: Picture) -> None:
 
 
 def _is_one_hot(values: Any, axis: int) -> bool:
-    """No object has exactly one voxel on every line through a volume."""
+    """No object has exactly one voxel on nearly every line through a volume."""
     if is_tensor(values) or values.ndim < 3 or values.shape[axis] < 2:
         return False
-    if np.count_nonzero(values) * values.shape[axis] != values.size:
+    lines = values.size // values.shape[axis]
+    if not MOSTLY * lines <= np.count_nonzero(values) <= lines / MOSTLY:
         return False
-    return bool((np.count_nonzero(values, axis=axis) == 1).all())
+    return bool((np.count_nonzero(values, axis=axis) == 1).mean() >= MOSTLY)
 
 
 def _refuse_doubtful(name: str, shape: tuple[int, ...], truth: Picture) -> None:

@@ -8,10 +8,11 @@ from snellen.core import options
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.options import option, rule
 from snellen.formats.label_maps.options import LabelRules, ignored_label
+from snellen.formats.label_maps.palettes import FIRST_COLOUR
 
 MOST_LABEL = 65535  # of a map that is measured, and so the most labels in one case
 FIRST_REGION = 1 << 40  # the tally's label for a region is this plus its position
-HIGHEST_LABEL = 2**31 - 1
+HIGHEST_LABEL = FIRST_COLOUR - 1
 BOUNDARY_RATIO = 0.02
 
 

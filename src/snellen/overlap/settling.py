@@ -9,7 +9,7 @@ from snellen.core.errors import InputError, listed
 from snellen.core.options import option_flag
 from snellen.core.tally import Table, Tally
 from snellen.formats.label_maps import checks, meanings
-from snellen.formats.label_maps.stored import VALUES, VOID, Storage
+from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, VALUES, VOID, Storage
 from snellen.overlap.distances import MISSING
 from snellen.overlap.protocols import OverlapProtocol
 
@@ -40,6 +40,13 @@ def refuse_misread_labels(tally: Tally, protocol: OverlapProtocol) -> None:
     checks.refuse_unshared_labels(labels, tally)
     if protocol.labels is None:
         _refuse_stray_255(set(labels.truth), set(labels.predicted))
+    values = tally.tables[VALUES]
+    if meanings.BY_COLOUR in tally.inferred and not (values["label"] == 0).any():
+        raise InputError(
+            "The masks are RGB without black, so which colour is the background cannot be told.",
+            meanings.PALETTE_ADVICE,
+            "Put the background's row first.",
+        )
 
 
 def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
@@ -47,7 +54,7 @@ def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
     every = ",".join(map(str, sorted(truth | predicted)))
     labels_advice = f"If each value is a label, use {option_flag('labels', every)}."
     binary_advice = f"If all but 0 is the one foreground, use {option_flag('binary')}."
-    has_small_labels = 0 < min(truth, default=0) <= checks.MOST_SMALL
+    has_small_labels = 0 < min(truth, default=0) <= MOST_SMALL_LABEL
     if 255 in truth and has_small_labels and (255 not in predicted or predicted == {255}):
         raise InputError(
             f"The truth has the labels {listed(sorted(truth), 6)}, where 255 may be void.",
@@ -55,7 +62,7 @@ def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
             binary_advice,
             labels_advice,
         )
-    if meanings.is_binary(truth) and 255 in predicted and min(predicted) <= checks.MOST_SMALL:
+    if meanings.is_binary(truth) and 255 in predicted and min(predicted) <= MOST_SMALL_LABEL:
         cause = f"The truth is binary, but the predictions have {listed(sorted(predicted), 6)}."
         raise InputError(cause, binary_advice, labels_advice)
 
@@ -80,7 +87,11 @@ def _require_measured(tally: Tally, measured: Rows, moved: Rows, protocol: Overl
 
 
 def _parted(tally: Tally, measured: Rows, moved: Rows, protocol: OverlapProtocol) -> Table:
-    """The table ``labels``, with each side's pixels under their settled label."""
+    """The table ``labels``, with each side's pixels under their settled label.
+
+    For example, a true 1 and a predicted 255 are measured as one label. If other cases show that
+    the set is not binary, their row becomes two: a missed 1, and an invented 255.
+    """
     values, rows = tally.tables[VALUES], tally.tables["labels"]
     keys = zip(values["sample"][moved].tolist(), measured[moved].tolist(), strict=True)
     changes = dict(zip(zip(values["is_truth"][moved].tolist(), keys), values["label"][moved]))  # noqa: B905

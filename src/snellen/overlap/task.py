@@ -22,7 +22,7 @@ from snellen.formats.label_maps.within import WITHIN, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.overlap import distances, settling
 from snellen.overlap.cases import CaseReader
-from snellen.overlap.channels import refuse_ambiguous_batch
+from snellen.overlap.channels import refuse_ambiguous_batch, refuse_mixed_forms
 from snellen.overlap.measuring import measure_layer
 from snellen.overlap.protocols import PROTOCOLS, OverlapProtocol
 from snellen.overlap.summarising import COUNTED, METRICS, summary_of
@@ -85,6 +85,7 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
         return settling.settled(tally, self.protocol)
 
     def review(self, tally: Tally) -> Iterable[str]:
+        refuse_mixed_forms(tally.inferred)
         settling.refuse_misread_labels(tally, self.protocol)
         return ()
 
@@ -119,4 +120,9 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
         counts = {name: truth[name][is_scored] for name in ("label", "pixels")}
         for axis, step in enumerate((*case.spacing, 0)[:3]):
             counts[f"spacing {axis}"] = np.full(len(counts["label"]), step, np.float32)
-        return Sample(tables, counts, positions={"label": truth["label"], "place": truth["place"]})
+        return Sample(
+            tables,
+            counts,
+            positions={"label": truth["label"], "place": truth["place"]},
+            inferred=case.form,
+        )

@@ -11,8 +11,11 @@ from snellen.formats.images.maps import Picture, has_floats
 
 def single_maps(
     truth: Picture, predicted: Picture, channels_first: bool, classes: int, is_cut: bool
-) -> tuple[Picture, Picture]:
-    """Drop a lone channel, and take the best class of scores. ``classes`` is 0 if unknown."""
+) -> tuple[Picture, Picture, int]:
+    """Drop a lone channel, and take the best class of scores. ``classes`` is 0 if unknown.
+
+    The number that is returned is that of the scores' channels.
+    """
     truth = _without_lone_channel(truth)
     size, shape = tuple(truth.values.shape), tuple(predicted.values.shape)
     size = size[:2] if truth.is_colour else size
@@ -23,8 +26,9 @@ def single_maps(
         if is_cut and shape[axes[0]] > 1:
             cause = f"{predicted.name} has scores for {shape[axes[0]]} classes."
             raise InputError(cause, "Leave out the threshold: each pixel takes its best class.")
-        predicted = predicted._replace(values=_best_class(predicted, axes[0], classes))
-    return truth, predicted
+        labels = _best_class(predicted, axes[0], classes)
+        return truth, predicted._replace(values=labels), shape[axes[0]]
+    return truth, predicted, 1
 
 
 def _without_lone_channel(picture: Picture) -> Picture:

@@ -19,7 +19,8 @@ from snellen.core.summary import (
     rows_of,
 )
 from snellen.core.tally import Tally
-from snellen.formats.label_maps.meanings import FIRST_COLOUR, label_name
+from snellen.formats.label_maps.meanings import label_name
+from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.stored import VALUES, VOID
 from snellen.semantic import cityscapes
 from snellen.semantic.confusion import Confusion, ious_of_images, positions_among
@@ -146,8 +147,21 @@ def summary_of(
                 [*titles, "(no class)"], *confusion[:2], "pixels", confusion.pixels
             )
         },
-        (LOPSIDED,) * is_lopsided,
+        (LOPSIDED,) if is_lopsided else (),
+        inferred=_void_lines(tally, void),
     )
+
+
+def _void_lines(tally: Tally, void: int | None) -> tuple[str, ...]:
+    """Say that 255 was void, where no option said so."""
+    if void != 255 or VALUES not in tally.tables:
+        return ()
+    values = tally.tables[VALUES]
+    is_void = values["is_truth"] & (values["label"] == 255)
+    if not is_void.any() or not values["may_be_binary"].all():
+        return ()
+    share = values["pixels"][is_void].sum() / values["pixels"][values["is_truth"]].sum()
+    return (f"Read 255 as void, on {share:.1%} of the truth. If it is a class, use --ignore none.",)
 
 
 def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:

@@ -18,7 +18,8 @@ from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
 from snellen.formats.images.maps import MAP_ENDINGS, require_alike, stored_picture, turned_alike
-from snellen.formats.label_maps.meanings import FIRST_COLOUR, PALETTE_ADVICE, file_names, is_binary
+from snellen.formats.label_maps.meanings import PALETTE_ADVICE, file_names, is_binary
+from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.reader import LabelReader, with_void
 from snellen.formats.label_maps.stored import (
     VALUES,
@@ -31,7 +32,7 @@ from snellen.formats.label_maps.stored import (
 from snellen.formats.label_maps.within import WITHIN, outside_of, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.geometry.labels import Pairs, count_placed_pairs
-from snellen.semantic import cityscapes, settling
+from snellen.semantic import cityscapes, label_checks, settling
 from snellen.semantic.maps import single_maps
 from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, SemanticOptions, SemanticProtocol
 from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, summary_of
@@ -79,12 +80,11 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         super().__init__(**options)
         protocol, reading = self.protocol, self.reading
         is_standard = protocol.labels is None and not protocol.cityscapes
-        is_default = options.get("protocol") in (None, PROTOCOLS["standard"])
-        is_default |= isinstance(options.get("protocol"), str) and is_standard
-        names_void = options.get("ignore") is not None or not is_default
+        self._names_void = options.get("ignore") is not None or _is_named(options.get("protocol"))
         # Under --classes, --ignore or a named protocol, 255 is void and no foreground.
-        self._may_be_binary = not (names_void or reading.classes or reading.palette)
-        if not names_void and (protocol.binary or (protocol.makes_binary and not reading.classes)):
+        self._may_be_binary = not (self._names_void or reading.classes or reading.palette)
+        is_foreground = protocol.binary or (protocol.makes_binary and not reading.classes)
+        if is_foreground and not self._names_void:
             protocol = replace(protocol, ignore="none")
         if reading.within is not None:
             protocol = replace(protocol, within_mask=True)
@@ -146,9 +146,13 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
                     )
         if self.protocol.cityscapes:
             cityscapes.refuse_train_ids(tally, self.reading.prediction_ids is None)
-        settling.refuse_misread_labels(tally, void, bool(tally.classes))
+        label_checks.refuse_misread_labels(tally, void, bool(tally.classes))
+        if void == 255 and not self._names_void:
+            label_checks.refuse_voided_foreground(tally)
         if self.reading.prediction_remap is None and not self.protocol.cityscapes:
-            settling.refuse_shifted_labels(tally, void)
+            label_checks.refuse_shifted_labels(tally, void)
+            if self.reading.palette is None:
+                label_checks.refuse_permuted_colours(tally, void)
         return ()
 
     def summarise(self, tally: Tally) -> Summary:
@@ -169,9 +173,12 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         )
         classes = 0 if self.protocol.cityscapes else len(self._names)
         is_cut = self.protocol.threshold is not None
-        true_picture, picture = single_maps(*pictures, is_tensor(sides[1]), classes, is_cut)
+        true_picture, picture, channels = single_maps(
+            *pictures, is_tensor(sides[1]), classes, is_cut
+        )
         truth, predicted = self.labels.truth(true_picture), self.labels.prediction(picture)
         require_alike(truth.picture, predicted.picture, (2,))
+        predicted = predicted._replace(channels=channels)
         if within is not None:
             outside = outside_of(within)
             require_alike(truth.picture, outside, (2,))
@@ -199,17 +206,16 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         within = samples.further[WITHIN][at] if samples.further else None
         truth, predicted = self.maps((samples.truth[at], samples.predictions[at]), within, at)
         pairs, places = count_placed_pairs(truth.values, predicted.values)
-        values = values_table(truth, predicted, pairs, places, self._may_be_binary)
+        may_be_binary = self._may_be_binary and predicted.channels <= 2
+        values = values_table(truth, predicted, pairs, places, may_be_binary)
         is_truth = values["is_truth"]
         for side, rows in ((truth, is_truth), (predicted, ~is_truth)):
             labels = values["value"][rows]
-            if side.storage == Storage.COLOURS:
-                labels = labels + FIRST_COLOUR
             self._require_legal(labels, side is truth, side.picture.name)
 
         tables: dict[str, Table] = {VALUES: values}
         is_scored = pairs.truth != VOID
-        may_be_foreground = self._may_be_binary and is_binary(values["value"][is_truth].tolist())
+        may_be_foreground = may_be_binary and is_binary(values["value"][is_truth].tolist())
         if not may_be_foreground and truth.storage not in (Storage.GREY_RGB, Storage.GREY_PALETTE):
             is_scored &= pairs.truth != self.labels.void  # whatever the rest of the set holds
         if self.protocol.cityscapes:
@@ -264,3 +270,10 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         ):
             advice = [f"If 255 is the foreground, use {option_flag('binary')}."]
         raise refusal(f"{name} has the label {listed(wrong, 4)}, outside {classes}.", *advice)
+
+
+def _is_named(protocol: str | SemanticProtocol | None) -> bool:
+    """Whether the option ``protocol`` chooses anything but the default."""
+    if isinstance(protocol, str):
+        return protocol.lower() != "standard"
+    return protocol not in (None, PROTOCOLS["standard"])

@@ -28,6 +28,7 @@ class Sample(NamedTuple):
     truth: Table  # how much of each label there is, for the fingerprint
     positions: Table  # and where it lies
     note: str = ""
+    inferred: str = ""
 
 
 class Samples(NamedTuple):
@@ -119,6 +120,7 @@ def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> 
     tables = stacked_tables([part.tables for part in parts])
     tables[POSITIONS] = one_each({"digest": _digests([part.positions for part in parts])})
     others["notes"] = first_of(part.note for part in parts)
+    others["inferred"] = tuple(dict.fromkeys(part.inferred for part in parts if part.inferred))
     return samples.measured(_digests([part.truth for part in parts]), tables, **others)
 
 
@@ -150,7 +152,7 @@ def sources_of(**sides: Any) -> Table:
 
 def _path_of(item: Any) -> str:
     path = getattr(item, "path", item)
-    return os.path.abspath(path) if isinstance(path, str) else ""
+    return os.path.abspath(path) if isinstance(path, str) and path else ""
 
 
 def stacked_tables(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:

@@ -8,12 +8,13 @@ from snellen.core.errors import InputError, listed
 from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 from snellen.formats.label_maps import meanings
-from snellen.formats.label_maps.meanings import FIRST_COLOUR, is_binary
-from snellen.formats.label_maps.stored import VALUES, VOID
+from snellen.formats.label_maps.meanings import is_binary
+from snellen.formats.label_maps.palettes import FIRST_COLOUR
+from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, VALUES, VOID
 from snellen.geometry.labels import totals
 
 FEWEST_SCORES = 16  # distinct values, for a prediction to be taken for scores
-MOST_SMALL = 31  # the highest label that is plainly no visible grey
+VOC_VOID = FIRST_COLOUR + 0xE0E0C0
 
 
 class SetLabels(NamedTuple):
@@ -38,7 +39,7 @@ class SetLabels(NamedTuple):
 def are_even_greys(labels: set[int]) -> bool:
     """Whether labels other than 0 are spread evenly up to 255, as 128 and 255 are."""
     steps = len(labels)
-    if not 1 < steps <= MOST_SMALL or 255 not in labels:
+    if not 1 < steps <= MOST_SMALL_LABEL or 255 not in labels:
         return False
     return all(abs(grey - 255 * at / steps) < at + 1 for at, grey in enumerate(sorted(labels), 1))
 
@@ -47,9 +48,9 @@ def refuse_scores(labels: SetLabels) -> None:
     """Scores, or the shades along a mask's edge, would each become a label."""
     truth, predicted = labels
     is_scores = len(predicted) >= FEWEST_SCORES and 127 < max(predicted) < FIRST_COLOUR
-    if (is_binary(truth) or _has_shades(truth)) and (is_scores or _has_shades(predicted)):
+    if (is_binary(truth) or _is_mostly_white(truth)) and (is_scores or _is_mostly_white(predicted)):
         side, found = "The predictions have", predicted
-    elif _has_shades(truth) and is_binary(predicted):
+    elif _is_mostly_white(truth) and is_binary(predicted):
         side, found = "The truth has", truth
     else:
         return
@@ -73,6 +74,12 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
             f"If the colours are, use {option_flag('palette', 'colours')}.",
         )
     binary_advice = f"If all but 0 is the one foreground, use {option_flag('binary')}."
+    if VOC_VOID in truth and VOC_VOID not in predicted:
+        raise InputError(
+            "The truth has the colour #e0e0c0, which is void in PASCAL VOC and is never predicted.",
+            "If it is void, use --ignore '#e0e0c0' (ignore= in Python).",
+            meanings.PALETTE_ADVICE,
+        )
     if all(colours) and not shared:
         cause = "The truth and the predictions are read as RGB, but have no colour in common."
         raise InputError(cause, "Draw both with one palette.", binary_advice)
@@ -81,7 +88,7 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
             ("truth_remap", truth, predicted),
             ("prediction_remap", predicted, truth),
         ):
-            if max(small) <= MOST_SMALL and _are_greys(set(greys)):
+            if max(small) <= MOST_SMALL_LABEL and _are_greys(set(greys)):
                 remap = ",".join(f"{grey}={at}" for at, grey in enumerate(sorted(greys), 1))
                 raise InputError(
                     f"The truth has the labels {listed(truth, 4)} and the predictions"
@@ -95,12 +102,14 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
 
 def _are_greys(labels: set[int]) -> bool:
     """Whether labels are multiples of one step, chosen so that they can be seen."""
+    if labels == {65535}:
+        return True
     step = min(labels)
     is_stepped = all(abs(grey - step * round(grey / step)) <= len(labels) for grey in labels)
-    return step > MOST_SMALL and 126 <= max(labels) <= 255 and is_stepped
+    return step > MOST_SMALL_LABEL and 126 <= max(labels) <= 255 and is_stepped
 
 
-def _has_shades(side: dict[int, int]) -> bool:
+def _is_mostly_white(side: dict[int, int]) -> bool:
     """Whether a side is mostly 255, with a few pixels of other values up to nearly that."""
     others = {label: pixels for label, pixels in side.items() if label != 255}
     is_bright = 127 < max(others, default=0) < 255

@@ -8,7 +8,6 @@ from snellen.core import options
 from snellen.core.errors import InputError
 from snellen.core.options import input_option, option_flag
 from snellen.core.signature import setting_text
-from snellen.formats.folders import IMAGE_ENDINGS, ending_of
 from snellen.formats.images.maps import Picture, require_alike
 from snellen.formats.label_maps.options import LabelOptions
 
@@ -108,13 +107,12 @@ def _require_one_place(truth: Picture, other: Picture, ignores_origin: bool) -> 
 
 
 def _is_reversed(truth: Picture, other: Picture, header_axes: str | None) -> bool:
-    """Whether an image and a file with a header list their axes in opposite orders.
+    """Whether an image or an array, and a file with a header list their axes in opposite orders.
 
     SimpleITK and pynrrd put an image's columns on the header's first axis. nibabel puts its rows.
     """
-    are_images = [_is_image(side) for side in (truth, other)]
-    image, volume = (truth, other) if are_images[0] else (other, truth)
-    if not any(are_images) or volume.spacing is None:
+    image, volume = (truth, other) if truth.spacing is None else (other, truth)
+    if image.spacing is not None or volume.spacing is None:
         return False
     if header_axes is not None:
         return header_axes == "xy"
@@ -123,12 +121,8 @@ def _is_reversed(truth: Picture, other: Picture, header_axes: str | None) -> boo
     if fits_as_stored and fits_reversed:
         raise InputError(
             f"{volume.name} fits {image.name} both as it is and transposed.",
-            f"If its first axis runs along the image's width, as SimpleITK writes it, use"
+            f"If its first axis is the other's last, an image's width, as SimpleITK writes it, use"
             f" {option_flag('header_axes', 'xy')}.",
-            f"If it is the image's array saved by nibabel, use {option_flag('header_axes', 'yx')}.",
+            f"If it is the same array saved by nibabel, use {option_flag('header_axes', 'yx')}.",
         )
     return bool(fits_reversed)
-
-
-def _is_image(picture: Picture) -> bool:
-    return ending_of(picture.name) in IMAGE_ENDINGS

@@ -1,7 +1,8 @@
 """Decide what the stored values of a set mean, from the table ``VALUES``.
 
-Every decision is one that more samples can withdraw, but never bring about. So a task may measure
-one sample as if it were the whole set, and correct that later.
+A task may measure one sample as if it were the whole set, and correct that later: further samples
+can only part two values that the one sample gave one label. What cannot be corrected, such as where
+a truth was cut, is recorded for each file, and a set that was read in two ways is refused.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,18 +15,24 @@ from snellen.core.arrays import Flags, Rows
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.core.tally import SOURCES, Table, Tally
-from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, colour_name
-from snellen.formats.label_maps.stored import NO_COLOUR, VALUES, VOID, Storage
-from snellen.formats.label_maps.thresholds import MOST_SMALL_LABEL
+from snellen.formats.label_maps.palettes import (
+    FIRST_COLOUR,
+    GREY_STEP,
+    WHITE,
+    colour_labels,
+    colour_name,
+)
+from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, NO_COLOUR, VALUES, VOID, Storage
 
-FIRST_COLOUR = 1 << 52  # a colour's label is this plus 0xRRGGBB, but black's is 0
 PALETTE_ADVICE = "Name the colours with --palette FILE (palette= in Python)."
 
 BY_COLOUR = "Read each colour as a class. --palette FILE names them."
 BY_PALETTE_COLOUR = "Read palette images by colour, as their indexes disagree."
 BLACK_AND_WHITE = "Read black as 0 and white as 1, whatever their order in the palette."
 BINARY = "Read 255 as the foreground, label 1, as each side has only 0 and one other value."
-LINES = (BY_COLOUR, BY_PALETTE_COLOUR, BLACK_AND_WHITE, BINARY)
+TRUTH_CUT = "Cut the truth at the threshold too, as it is a mask with shades."
+TRUTH_NONZERO = "Read every true label but 0 as foreground. --truth-threshold cuts it instead."
+LINES = (BY_COLOUR, BY_PALETTE_COLOUR, BLACK_AND_WHITE, BINARY, TRUTH_CUT, TRUTH_NONZERO)
 
 FileName = Callable[[int], str]  # of a row of the table
 
@@ -41,10 +48,15 @@ def meanings_of(values: Table, void: int | None, name_of: FileName) -> Meanings:
     """``void`` is the palette index that stays as it is when colours are read."""
     labels, inferred = _by_colour(values, void, name_of)
     is_truth, storage = values["is_truth"], values["storage"]
-    if (storage[~is_truth] == Storage.CUT).any():  # so a map of 0 and 1 has faint scores
-        labels = np.where(~is_truth & (storage == Storage.NUMBERS), 0, labels)
+    for side in (is_truth, ~is_truth):
+        if (storage[side] == Storage.CUT).any():  # so a map of 0 and 1 has faint scores
+            labels = np.where(side & (storage == Storage.NUMBERS) & (labels == 1), 0, labels)
+    if (storage == Storage.SHADES).any():
+        inferred += (TRUTH_CUT,)
+    if (storage == Storage.NONZERO).any():
+        inferred += (TRUTH_NONZERO,)
     if values["may_be_binary"].all() and (labels == 255).any():
-        sides = (set(labels[rows].tolist()) - {VOID} for rows in (is_truth, ~is_truth))
+        sides = (labels[rows].tolist() for rows in (is_truth, ~is_truth))
         if all(map(is_binary, sides)):
             labels, inferred = np.where(labels == 255, 1, labels), (*inferred, BINARY)
     return Meanings(labels, inferred)
@@ -53,7 +65,8 @@ def meanings_of(values: Table, void: int | None, name_of: FileName) -> Meanings:
 def settled(tally: Tally, void: int | None) -> Tally:
     """The tally whose ``VALUES`` have the labels that the whole set gives them."""
     values, name_of = tally.tables[VALUES], file_names(tally)
-    _require_one_cut(values, name_of)
+    _require_one_reading(values, name_of)
+    _require_foreground(values, name_of)
     labels, inferred = meanings_of(values, void, name_of)
     earlier = tuple(line for line in tally.inferred if line not in LINES)
     tables = tally.tables | {VALUES: values | {"label": labels}}
@@ -75,12 +88,12 @@ def file_names(tally: Tally) -> FileName:
 
 def is_binary(labels: Iterable[int]) -> bool:
     """Whether a side has only 0 and 1, or only 0 and 255."""
-    return set(labels) - {0} in (set(), {1}, {255})
+    return set(labels) - {0, VOID} in (set(), {1}, {255})
 
 
 def label_name(label: int, has_colours: bool) -> str:
     """What a label without a name is called."""
-    if label >= FIRST_COLOUR or (has_colours and label == 0):
+    if 0 <= label - FIRST_COLOUR <= WHITE or (has_colours and label == 0):
         return colour_name(label % FIRST_COLOUR)
     return str(label)
 
@@ -110,7 +123,7 @@ def _by_colour(values: Table, void: int | None, name_of: FileName) -> Meanings:
             if is_rgb.any()
             else f"If the indexes are the labels, use {option_flag('palette', 'indexes')}.",
         )
-    labels = np.where(is_kept, stored, np.where(colours == 0, 0, FIRST_COLOUR + colours))
+    labels = np.where(is_kept, stored, colour_labels(colours))
     return Meanings(labels, (BY_COLOUR if is_rgb.any() else BY_PALETTE_COLOUR,))
 
 
@@ -134,11 +147,10 @@ def _disagree(values: Table, rows: Flags) -> bool:
     return len(pairs) > len({colour for colour, _ in pairs})
 
 
-def _require_one_cut(values: Table, name_of: FileName) -> None:
-    """Refuse a threshold that reads the truth in two ways, or that empties a set of labels."""
-    is_truth, storage = values["is_truth"], values["storage"]
-    is_cut = storage == Storage.CUT
-    has_shades, has_labels = is_truth & is_cut, storage == Storage.NONZERO
+def _require_one_reading(values: Table, name_of: FileName) -> None:
+    """Refuse a set whose files were read in two ways, each of which suits that file alone."""
+    storage = values["storage"]
+    has_shades, has_labels = storage == Storage.SHADES, storage == Storage.NONZERO
     if has_shades.any() and has_labels.any():
         raise InputError(
             f"{name_of(int(has_shades.argmax()))} seems to be a mask with shades, but"
@@ -146,12 +158,29 @@ def _require_one_cut(values: Table, name_of: FileName) -> None:
             f"If the truth has shades, use {option_flag('truth_threshold', 0.5)}.",
             f"If every value but 0 is foreground, use {option_flag('binary')}.",
         )
-    is_cut &= ~is_truth
-    if is_cut.any() and not values["value"][is_cut].any():
+    for side in (values["is_truth"], ~values["is_truth"]):
+        has_rows, has_colours = (
+            side & (storage == Storage.GREY_RGB),
+            storage == Storage.GREY_COLOURS,
+        )
+        if has_rows.any() and (has_colours & side).any():
+            raise InputError(
+                f"{name_of(int(has_rows.argmax()))} is RGB that holds row numbers, but"
+                f" {name_of(int((has_colours & side).argmax()))} may hold the palette's colours.",
+                "Save row numbers as grey images, with one channel.",
+            )
+
+
+def _require_foreground(values: Table, name_of: FileName) -> None:
+    """Refuse a threshold that empties a set of small labels."""
+    for side in (values["is_truth"], ~values["is_truth"]):
+        is_cut = side & (values["storage"] == Storage.CUT)
+        if not is_cut.any() or (values["value"][is_cut] == 1).any():
+            continue
         highest = int(values["highest"][is_cut].max())
         if highest <= MOST_SMALL_LABEL:
             raise InputError(
                 f"The threshold leaves no foreground: {name_of(int(is_cut.argmax()))} and the"
-                f" other predictions have no value above {highest}.",
+                f" others on its side have no value above {highest}.",
                 f"If they are labels, use {option_flag('binary')}.",
             )

@@ -14,7 +14,9 @@ from snellen.formats.text_files import read_text
 
 GREY_STEP = 0x010101  # a grey value times this is its colour
 WHITE = 0xFFFFFF
+FIRST_COLOUR = 0x7E000000  # a colour's label is this plus 0xRRGGBB, but black's is 0
 VOID_NAMES = frozenset({"void", "unlabeled", "unlabelled", "ignore"})
+BACKGROUND_NAMES = frozenset({"background", "_background_", "__background__", "bg"})
 MOST_COLOURS = 4096  # in a palette, or in a picture without one
 WORDS: dict[str, Literal["indexes", "colours"]] = {
     "indexes": "indexes",
@@ -70,6 +72,11 @@ def palette_of(value: FilePath | Mapping[str, Sequence[int]] | Iterable[Any]) ->
 def colour_name(colour: int) -> str:
     """As in CSS."""
     return f"#{colour:06x}"
+
+
+def colour_labels(colours: Array) -> Array:
+    """Labels that no grey value or palette index can equal. Black is the background, 0."""
+    return np.where(colours == 0, 0, colours + FIRST_COLOUR).astype(colours.dtype, copy=False)
 
 
 def packed_colours(rgb: Array) -> Array:

@@ -1,5 +1,6 @@
 """Turn a picture into a map of whole numbers, as the user's options say."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -44,25 +45,47 @@ class LabelReader:
         self.names: dict[Id, str] = {
             row: name for row, name in rows.items() if row not in (*self._void_rows, self.void)
         }
+        if self._palette and (takes_scores or rules.makes_binary):
+            self._require_background_first()
+
+    def _require_background_first(self) -> None:
+        """Label 0 is the background, so the palette's first row must be that."""
+        scored = [(at, row) for at, row in enumerate(self._palette) if at in self.names]
+        named = [at for at, row in scored if row.name.lower() in palettes.BACKGROUND_NAMES]
+        backgrounds = named or [at for at, row in scored if row.colour == 0]
+        if backgrounds and 0 not in backgrounds:
+            first, background = (self._palette[at].name for at in (0, backgrounds[0]))
+            raise InputError(
+                f"The palette's first row, {quote_for_message(first)}, would be the background,"
+                f" but {quote_for_message(background)} seems to be.",
+                "Put the background's row first.",
+            )
 
     def truth(self, picture: Picture, *, keeps_labels: bool = False) -> LabelMap:
         """``keeps_labels``: the threshold is for the predictions' channels alone."""
         rules = self._rules
         truth = self._decoded(picture, self._reading.truth_remap, is_truth=True)
-        if has_floats(truth.values):
-            return thresholds.cut_scores(truth, self._cut_of_fractions())
-        if not rules.makes_binary or (keeps_labels and not rules.binary):
+        is_labels = not rules.makes_binary or (keeps_labels and not rules.binary)
+        if is_labels and rules.truth_threshold is None and not has_floats(truth.values):
             return truth
         is_void = self._void_pixels(truth)
         if is_void is not None:
             truth = truth.with_values(as_array(truth.values, "") * ~is_void, truth.storage)
-        if rules.truth_threshold is not None:
-            truth = thresholds.cut_truth(truth, rules.truth_threshold)
-        elif rules.threshold is None or rules.binary or self._palette:
-            truth = truth.with_values(truth.values != 0, Storage.BINARY)
-        else:
-            truth = thresholds.true_foreground(truth, rules.threshold)
+        truth = self._true_foreground(truth)
         return truth if is_void is None else with_void(truth, is_void)
+
+    def _true_foreground(self, truth: LabelMap) -> LabelMap:
+        threshold, truth_threshold = self._rules.threshold, self._rules.truth_threshold
+        if has_floats(truth.values):
+            if truth_threshold is not None:
+                return thresholds.cut_scores(truth, truth_threshold)
+            is_fraction = threshold is not None and 0 < threshold < 1  # not for logits or bytes
+            return thresholds.cut_fractions(truth, threshold if is_fraction else None)
+        if truth_threshold is not None:
+            return thresholds.cut_integers(truth, truth_threshold, "truth_threshold")
+        if threshold is None or self._rules.binary or self._palette:
+            return truth.with_values(truth.values != 0, Storage.BINARY)
+        return thresholds.true_foreground(truth, threshold)
 
     def prediction(self, picture: Picture) -> LabelMap:
         """A palette's void is ``VOID`` here too, which is no class."""
@@ -71,26 +94,18 @@ class LabelReader:
         if has_floats(predicted.values):
             return thresholds.cut_scores(predicted, threshold)
         if threshold is not None and not self._rules.binary:
-            return thresholds.cut_prediction(predicted, threshold)
-        if threshold is not None and int(predicted.values.max()) > thresholds.MOST_SMALL_LABEL:
+            return thresholds.cut_integers(predicted, threshold, "threshold")
+        if threshold is not None and int(predicted.values.max()) > 127:
             raise InputError(
                 f"{picture.name} holds integers, which --binary and --threshold read differently.",
                 "For labels, leave out the threshold. For scores, leave out --binary.",
             )
-        if self._rules.makes_binary:
+        if self._rules.binary:
             is_foreground = predicted.values != 0
             if self._void_rows:
                 is_foreground &= predicted.values != VOID
             return predicted.with_values(is_foreground, Storage.BINARY)
         return predicted
-
-    def _cut_of_fractions(self) -> float | None:
-        """Where a truth of fractions is cut. A threshold on logits or bytes does not apply."""
-        rules = self._rules
-        if rules.truth_threshold is not None:
-            return rules.truth_threshold
-        is_fraction = rules.threshold is not None and 0 < rules.threshold < 1
-        return rules.threshold if is_fraction else None
 
     def _void_pixels(self, truth: LabelMap) -> Array | None:
         labels = [VOID] if self._void_rows else []
@@ -109,7 +124,8 @@ class LabelReader:
         if picture.lossy:
             picture = _lossy_mask(picture, is_cut and not self._palette)
         if has_floats(picture.values):
-            is_scores = rules.threshold is not None and not is_truth and remap is None
+            threshold = rules.truth_threshold if is_truth else rules.threshold
+            is_scores = threshold is not None and remap is None
             labels = None if is_scores else _rounded(picture)
             if labels is None:
                 self._require_scores(picture, remap)
@@ -145,7 +161,8 @@ class LabelReader:
         if picture.is_colour:
             colours = _colours_of(picture)
             palettes.refuse_blended(colours, picture.name, self.most_colours)
-            return LabelMap(picture._replace(values=colours), Storage.COLOURS)
+            labels = palettes.colour_labels(colours)
+            return LabelMap(picture._replace(values=labels), Storage.COLOURS)
         if picture.palette is None or self._reading.palette == "indexes":
             return LabelMap(picture, Storage.GREY_RGB if picture.is_rgb else Storage.NUMBERS)
         entries = picture.palette
@@ -156,23 +173,30 @@ class LabelReader:
             greys = entries[:, 0].take(picture.values, mode="clip")
             return LabelMap(picture._replace(values=greys))
         if self._reading.palette == "colours":
-            return LabelMap(picture._replace(values=_colours_of(picture)), Storage.COLOURS)
+            labels = palettes.colour_labels(_colours_of(picture))
+            return LabelMap(picture._replace(values=labels), Storage.COLOURS)
         if self._rules.makes_binary:
             require_black_first(picture, self.void)
         return LabelMap(picture, Storage.GREY_PALETTE if is_grey else Storage.PALETTE)
 
     def _by_palette(self, picture: Picture) -> LabelMap:
         """Row numbers, with ``VOID`` for the rows that are ignored."""
-        rows = picture.values
+        rows, storage = picture.values, Storage.NUMBERS
         known = np.array([row.colour for row in self._palette], np.int64)
-        if picture.is_colour or picture.palette is not None or _is_grey_colours(picture, known):
+        has_colours = picture.is_colour or picture.palette is not None
+        if picture.is_rgb and not has_colours:
+            has_colours = _is_grey_colours(picture, known)
+            storage = Storage.GREY_COLOURS if has_colours else Storage.GREY_RGB
+        if has_colours:
             colours, order = _colours_of(picture), known.argsort()
             rows = order[known[order].searchsorted(colours).clip(max=len(known) - 1)]
             _require_known(colours, known[rows] == colours, picture.name)
+        if storage == Storage.GREY_COLOURS and np.array_equal(rows, picture.values):
+            storage = Storage.NUMBERS  # both readings agree
         if self._void_rows:
             old = np.array(self._void_rows, np.int64)
             rows = replaced(rows, old, np.full_like(old, VOID))
-        return LabelMap(picture._replace(values=rows))
+        return LabelMap(picture._replace(values=rows), storage)
 
 
 def with_void(truth: LabelMap, is_void: Array) -> LabelMap:
@@ -188,6 +212,8 @@ def _label_called(ignore: int | str | None, names: Mapping[int, str]) -> int | N
         return ignore
     if ignore == "none":
         return None
+    if re.fullmatch(r"#[0-9a-fA-F]{6}", ignore) and not names:
+        return int(palettes.colour_labels(np.array(int(ignore[1:], 16))))
     for label, name in names.items():
         if name.casefold() == ignore.casefold():
             return label
@@ -221,7 +247,8 @@ def _rounded(picture: Picture) -> Any:
     if picture.is_rescaled and high > 1 + WHOLE_SLACK:  # eight bits round to 255 steps
         slack = min(max(slack, (high - low) / 500), 0.25)
     labels = values.round()
-    if float(abs(values - labels).max()) > slack:
+    is_faint_logits = -slack <= low < -thresholds.SCORE_SLACK and high <= slack
+    if is_faint_logits or float(abs(values - labels).max()) > slack:
         return None
     if is_tensor(labels):
         return labels.long()
@@ -242,8 +269,6 @@ def _colours_of(picture: Picture) -> Array:
 
 def _is_grey_colours(picture: Picture, known: Collection[int]) -> bool:
     """RGB with equal channels holds colours if they are all in the palette, else row numbers."""
-    if not picture.is_rgb:
-        return False
     return bool(np.isin(np.unique(_colours_of(picture)), list(known)).all())
 
 

@@ -9,11 +9,12 @@ from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture
-from snellen.formats.label_maps.palettes import GREY_STEP, packed_colours
+from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, packed_colours
 from snellen.geometry.labels import Pairs, totals
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had
 NO_COLOUR = -1
+MOST_SMALL_LABEL = 31  # a higher value may be a visible grey, or a score
 VALUES = "stored values"
 
 
@@ -24,10 +25,12 @@ class Storage(IntEnum):
     GREY_RGB = 1  # RGB with equal channels, which may be numbers or colours
     GREY_PALETTE = 2  # indexes into a palette of greys
     PALETTE = 3
-    COLOURS = 4  # as 0xRRGGBB
+    COLOURS = 4  # as ``colour_labels`` gives them
     BINARY = 5  # 0 and 1, whatever the rest of the set holds
     CUT = 6  # 0 and 1, from integers above a threshold
     NONZERO = 7  # 0 and 1, from true labels that the threshold would have cut differently
+    SHADES = 8  # 0 and 1, from a true mask whose shades the predictions' threshold has cut
+    GREY_COLOURS = 9  # rows of a palette file, from RGB whose colours are all grey
 
 
 _COLUMN_TYPES: dict[str, type[np.generic]] = {
@@ -53,6 +56,7 @@ class LabelMap(NamedTuple):
     picture: Picture  # whose values are integers
     storage: Storage = Storage.NUMBERS
     highest: int = 0  # of the integers that were cut
+    channels: int = 1  # of the scores whose best class it holds
 
     @property
     def values(self) -> Any:
@@ -62,7 +66,7 @@ class LabelMap(NamedTuple):
     @property
     def is_binary(self) -> bool:
         """Whether it has been made 0 and 1, so that its stored labels are gone."""
-        return self.storage in (Storage.BINARY, Storage.CUT, Storage.NONZERO)
+        return self.storage in (Storage.BINARY, Storage.CUT, Storage.NONZERO, Storage.SHADES)
 
     def with_values(self, values: Any, storage: Storage) -> "LabelMap":
         """The same picture, read another way."""
@@ -71,7 +75,7 @@ class LabelMap(NamedTuple):
     def colours(self, values: Rows) -> Rows:
         """The colour of each of some values. A palette's repeats of a colour have none."""
         if self.storage == Storage.COLOURS:
-            return np.where(values >= 0, values, NO_COLOUR)
+            return np.where(values >= 0, values & WHITE, NO_COLOUR)
         colours = np.full(len(values), NO_COLOUR, np.int64)
         if self.storage in (Storage.PALETTE, Storage.GREY_PALETTE):
             assert self.picture.palette is not None

@@ -8,12 +8,24 @@ import numpy as np
 from snellen.core.arrays import Array, as_array
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
-from snellen.formats.label_maps.stored import LabelMap, Storage
+from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, LabelMap, Storage
 
 TYPE_RANGES = {"uint8": 255, "uint16": 65535}
 SCORE_SLACK = 1e-3  # by which probabilities may leave 0 to 1
-MOST_SMALL_LABEL = 63
 FEWEST_SHADES = 8
+
+
+def cut_fractions(truth: LabelMap, threshold: float | None) -> LabelMap:
+    """For a truth of floats, at a threshold that is meant for probabilities."""
+    low, high = float(truth.values.min()), float(truth.values.max())
+    if low < -SCORE_SLACK or high > 1 + SCORE_SLACK:
+        raise InputError(
+            f"{truth.picture.name} has values from {low:g} to {high:g}, which are not labels or"
+            " fractions.",
+            f"If it is a soft mask, cut it with {option_flag('truth_threshold', f'{high / 2:g}')}.",
+            "If it holds labels that were resized, resize them by nearest neighbour.",
+        )
+    return cut_scores(truth, threshold)
 
 
 def cut_scores(scores: LabelMap, threshold: float | None) -> LabelMap:
@@ -31,58 +43,53 @@ def cut_scores(scores: LabelMap, threshold: float | None) -> LabelMap:
     return scores.with_values(values > (0.5 if threshold is None else threshold), Storage.BINARY)
 
 
-def cut_prediction(predicted: LabelMap, threshold: float) -> LabelMap:
-    """For integers. Only the set can show whether a map of 0 and 1 is a mask or faint scores."""
-    values = predicted.values
+def cut_integers(side: LabelMap, threshold: float, option: str) -> LabelMap:
+    """Only the set can show whether a map of 0 and 1 is a mask or faint scores."""
+    values = side.values
     low, high = int(values.min()), int(values.max())
     if str(values.dtype).endswith("bool") or (high == 255 and _has_only(values, 255)):
-        return predicted.with_values(values != 0, Storage.BINARY)
+        return side.with_values(values != 0, Storage.BINARY)
     if low >= 0 and high <= 1:
-        return predicted.with_values(values, Storage.NUMBERS if threshold > 0 else Storage.BINARY)
-    cut = _integer_cut(predicted, threshold, "threshold")
+        return side.with_values(values, Storage.NUMBERS if threshold > 0 else Storage.BINARY)
+    cut = _integer_cut(side, threshold, option)
     if cut < high:
-        return predicted.with_values(values > cut, Storage.CUT)._replace(highest=high)
+        return side.with_values(values > cut, Storage.CUT)._replace(highest=high)
     nothing = values != values  # torch would wrap a cut beyond the type's range
-    return predicted.with_values(nothing, Storage.CUT)._replace(highest=high)
-
-
-def cut_truth(truth: LabelMap, threshold: float) -> LabelMap:
-    """For integers, at a threshold that the user gave for the truth itself."""
-    values = as_array(truth.values, truth.picture.name)
-    if values.dtype == bool:
-        return truth.with_values(values, Storage.BINARY)
-    cut = _integer_cut(truth, threshold, "truth_threshold")
-    return truth.with_values(values > cut, Storage.BINARY)
+    return side.with_values(nothing, Storage.CUT)._replace(highest=high)
 
 
 def true_foreground(truth: LabelMap, threshold: float) -> LabelMap:
     """The predictions' threshold cuts a mask with shades. Labels are foreground unless 0."""
-    values, name = truth.values, truth.picture.name
-    if int(values.max()) <= 1 and not truth.picture.lossy:
-        return truth.with_values(values != 0, Storage.BINARY)
-    if not str(values.dtype).endswith("uint8"):
-        return truth.with_values(values != 0, Storage.NONZERO)
-    values = as_array(values, name)
-    if not 0 < threshold < 255:  # it is on the scale of logits, or of 16 bits
+    name, lossy = truth.picture.name, truth.picture.lossy
+    low, high = int(truth.values.min()), int(truth.values.max())
+    if low < 0:
+        cause = f"{name} has the label {low}, which is neither background nor foreground."
+        raise InputError(cause, f"If it is void, use --ignore={low} (ignore={low} in Python).")
+    if high <= 1 and not lossy:
+        return truth.with_values(truth.values != 0, Storage.BINARY)
+    if high > 255 and not str(truth.values.dtype).endswith("uint16"):
+        return truth.with_values(truth.values != 0, Storage.NONZERO)
+    values = as_array(truth.values, name)
+    white = 255 if high <= 255 else 65535  # whatever type holds the values
+    if not 0 < threshold < white:  # it is on the scale of logits, or of another type
         threshold = 0.5
-    is_above = values > _integer_cut(truth, threshold, "threshold")
+    is_above = values > (math.floor(threshold * white + 1e-9) if threshold < 1 else threshold)
     is_faint = (values != 0) & ~is_above
     if not is_faint.any():
         return truth.with_values(is_above, Storage.BINARY)
-    if truth.picture.lossy and values.max() <= MOST_SMALL_LABEL:
-        cause = f"{name} is {truth.picture.lossy} of small labels, which compression changes."
+    if lossy and high <= MOST_SMALL_LABEL:
+        cause = f"{name} is {lossy} of small labels, which compression changes."
         raise InputError(cause, "Save the original labels as PNG.")
-    if truth.picture.lossy or _has_shades(values, is_above, is_faint, name):
-        return truth.with_values(is_above, Storage.CUT)
+    if lossy or (high > white // 2 and _has_shaded_edges(values, is_above, is_faint, name)):
+        return truth.with_values(is_above, Storage.SHADES)
     return truth.with_values(values != 0, Storage.NONZERO)
 
 
-def _has_shades(values: Array, is_above: Array, is_faint: Array, name: str) -> bool:
+def _has_shaded_edges(values: Array, is_above: Array, is_faint: Array, name: str) -> bool:
     """Shades lie along edges, where labels fill areas."""
-    if values.max() < 128:
-        return False
     has_few_values = len(np.unique(values[is_faint])) < FEWEST_SHADES
-    if has_few_values and (values[is_above] == 255).all() and values[is_faint].max() < 32:
+    are_small = values[is_faint].max() <= MOST_SMALL_LABEL
+    if has_few_values and are_small and (values[is_above] == 255).all():
         raise InputError(
             f"{name} has small values beside 255, which may be void or foreground.",
             f"If 255 is void, use {option_flag('ignore', 255)}.",

@@ -1,7 +1,7 @@
 """``--within``: a mask for each sample, outside which no pixel is scored."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,20 @@ from snellen.formats.pairing.pictures import keyed, names_many_files
 WITHIN = "within"
 
 
+class SharedMask(NamedTuple):
+    """One mask for every sample, read once."""
+
+    path: str  # empty for an array
+    outside: Picture
+
+
 def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Samples:
     """The samples, each with its mask. A folder or a dictionary pairs as predictions do."""
     if within is None or not samples.ids:
         return samples
     if not (names_many_files(within) or isinstance(within, Mapping)):
-        return samples._replace(further={WITHIN: [within] * len(samples.ids)})
+        mask = SharedMask(within if isinstance(within, str) else "", outside_of(within))
+        return samples._replace(further={WITHIN: [mask] * len(samples.ids)})
     if not samples.has_ids:
         cause = f"{option_flag(WITHIN, 'PATH')} names several masks, but the samples have no ids."
         raise InputError(cause, "Give one mask, or give the truth as a folder or with ids=.")
@@ -34,6 +42,8 @@ def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Sampl
 
 def outside_of(source: Any) -> Picture:
     """A picture that is True where the mask is 0 or black."""
+    if isinstance(source, SharedMask):
+        return source.outside
     mask = stored_picture(source, WITHIN)
     require_lossless(mask.lossy, mask.name)
     values = as_array(mask.values, mask.name)
