@@ -251,7 +251,7 @@ CASES = [
         files("same_stem", t__cat__1_png="", t__dog__1_png="", p_csv="id,label / 1.png,cat"),
         "classification t p.csv",
         "several images",
-        "with its class folder",
+        "with the same folders",
         {"top1": 1},
         files("", p_csv="id,label / dog/1,dog / cat/1,cat"),
     ),

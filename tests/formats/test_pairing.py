@@ -7,13 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snellen import InputError, semantic
-from snellen.formats.pairing.ids import Named, pair_ids
+from snellen.formats.pairing.image_names import SampleNames
+from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
+from snellen.formats.pairing.subsets import Selection
 from tests.segmentation.files import save, square
 
 
 def partners(truth, predictions, subset=None):
-    sides = Named("truth", truth, True), Named("out", predictions, True)
-    return pair_ids(*sides, subset).partners
+    sides = SampleNames("truth", truth, "folder"), SampleNames("out", predictions, "folder")
+    pairing = pair_samples(*sides, PairingPolicy("refuse", "skip"), Selection(subset))
+    pairs = zip(pairing.scored, pairing.partners, strict=True)
+    return {truth[true]: predictions[predicted] for true, predicted in pairs}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,8 @@ def test_any_constant_affixes_leave_each_side(numbers, true_prefix, prefix, suff
     ("truth", "predictions", "words"),
     [
         (["a", "b"], ["a_raw", "a_crf", "b_raw", "b_crf"], r"\*_crf.*\*_raw"),
-        (["day/1", "night/1"], [1], "twice"),
+        (["day/1", "night/1"], [1], "several images"),
+        (["train_1", "train_2"], ["val_1", "val_2"], "no prediction"),
         (["a", "b", "c"], ["a_x", "b_x"], "--only-images predicted"),
         (["img1", "img2"], ["img10", "img20"], "no prediction"),
         (["day/a", "night/b"], ["night/a", "day/b"], "no prediction"),

@@ -1,6 +1,5 @@
 """Read both sides of a classification, and bring their labels to one spelling."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,8 +10,9 @@ from snellen.classification.protocols import NO_LABEL, ClassificationProtocol, R
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
-from snellen.formats.source import is_path
-from snellen.formats.tables.class_folders import ClassFolders
+from snellen.formats.pairing.patterns import names_many_files
+from snellen.formats.pairing.subsets import Selection
+from snellen.formats.tables.class_folders import ClassFolders, with_image_ids
 from snellen.formats.tables.column_choice import Wanted
 from snellen.formats.tables.reading import Joined, Side, joined_rows, read_side, read_sides
 
@@ -20,9 +20,11 @@ TRUTH = Wanted("truth_column", ["label"], "labels")
 PREDICTIONS = Wanted("prediction_column", ["label", "score"], "labels")
 
 
-def read_rows(truth: Any, predictions: Any, ids: list[Id] | None, reading: Reading) -> Joined:
+def read_rows(
+    truth: Any, predictions: Any, ids: list[Id] | None, reading: Reading, selection: Selection
+) -> Joined:
     """From tables, arrays, or a truth of class folders."""
-    folders = ClassFolders.read(truth) if is_path(truth) and os.path.isdir(truth) else None
+    folders = ClassFolders.read(truth) if names_many_files(truth) else None
 
     def read(given: Any, name: str, wanted: Wanted) -> Side:
         return folders.truth if folders and name == "truth" else read_side(given, name, wanted)
@@ -30,12 +32,12 @@ def read_rows(truth: Any, predictions: Any, ids: list[Id] | None, reading: Readi
     wanted = PREDICTIONS._replace(confidence_title=reading.score_column)
     true, predicted = read_sides(truth, predictions, reading, TRUTH, wanted, read)
     if folders:
-        predicted = folders.with_image_ids(predicted)
+        predicted = with_image_ids(predicted)
     if folders and not reading.classes:
         predicted = _with_folder_names(predicted, folders, reading.numerals)
     elif reading.classes and not reading.numerals:
         _require_clear_numerals(true, predicted, reading.classes)
-    return joined_rows(true, predicted, ids, reading.join_by)
+    return joined_rows(true, predicted, ids, reading.join_by, selection)
 
 
 def without_ignored(
@@ -49,7 +51,7 @@ def without_ignored(
     labels = Labels.of(rows.truth, indexes)
     ignored = indexes.get(protocol.ignore, protocol.ignore)
     is_kept = np.array([label != ignored for label in labels.found])[labels.codes]
-    return rows if is_kept.all() else rows.take_rows(np.flatnonzero(is_kept).tolist())
+    return rows if is_kept.all() else rows.take_rows(np.flatnonzero(is_kept))
 
 
 def _misplaced_numerals(names: Iterable[tuple[Id, str]]) -> list[str]:

@@ -9,17 +9,18 @@ from snellen.classification.agreement import FURTHER
 from snellen.classification.inputs import read_rows, without_ignored
 from snellen.classification.labels import has_names, indexes_of
 from snellen.classification.measuring import Measuring
-from snellen.classification.protocols import PROTOCOLS, ClassificationProtocol, Reading
+from snellen.classification.protocols import NO_LABEL, PROTOCOLS, ClassificationProtocol, Reading
 from snellen.classification.summarising import metrics_of, summary_of
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
-from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+from snellen.core.task_bases.eager import NOTHING, Measured
+from snellen.formats.pairing.subset_task import SubsetTask
 
 
-class Classification(EagerTask[ClassificationProtocol, Reading]):
+class Classification(SubsetTask[ClassificationProtocol, Reading]):
     """Binary, multi-class or multi-label, as the input's shape says."""
 
     name = "classification"
@@ -40,11 +41,15 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
             options.get("threshold") is not None or self.protocol.threshold != 0.5
         )
 
+    @property
+    def ignores_samples(self) -> bool:
+        return self.protocol.ignore not in (None, NO_LABEL)
+
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        rows = read_rows(truth, predictions, ids, self.reading)
+        rows = read_rows(truth, predictions, ids, self.reading, self.selection)
         rows = without_ignored(rows, self.protocol, self._indexes)
         if not rows.ids:
             return NOTHING
@@ -68,7 +73,7 @@ class Classification(EagerTask[ClassificationProtocol, Reading]):
         return super().result(whole_set.settled(tally))
 
     def review(self, tally: Tally) -> Iterable[str]:
-        return whole_set.review(tally, self.protocol)
+        return [*super().review(tally), *whole_set.review(tally, self.protocol)]
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics), self.workers)

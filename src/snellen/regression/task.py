@@ -20,7 +20,8 @@ from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
-from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+from snellen.core.task_bases.eager import NOTHING, Measured
+from snellen.formats.pairing.subset_task import SubsetTask
 from snellen.formats.tables.column_choice import TableOptions, Wanted, column_option
 from snellen.formats.tables.reading import (
     Joined,
@@ -94,7 +95,7 @@ class RegressionProtocol(Protocol):
 PROTOCOLS = {"standard": RegressionProtocol(name="standard", about="scikit-learn's definitions")}
 
 
-class Regression(EagerTask[RegressionProtocol, TableOptions]):
+class Regression(SubsetTask[RegressionProtocol, TableOptions]):
     """One number for each sample, or several."""
 
     name = "regression"
@@ -114,7 +115,7 @@ class Regression(EagerTask[RegressionProtocol, TableOptions]):
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
         sides = read_sides(truth, predictions, self.reading, TRUTH, PREDICTIONS)
         true, predicted = map(_checked_numbers, sides)
-        rows = joined_rows(true, predicted, ids, self.reading.join_by)
+        rows = joined_rows(true, predicted, ids, self.reading.join_by, self.selection)
         if not rows.ids:
             return NOTHING
         true, predicted = _paired_outputs(rows)

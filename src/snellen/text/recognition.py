@@ -26,7 +26,8 @@ from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
 from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
-from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
+from snellen.core.task_bases.eager import NOTHING, Measured
+from snellen.formats.pairing.subset_task import SubsetTask
 from snellen.formats.tables.column_choice import TableOptions
 from snellen.text.words import normalised, read_texts
 
@@ -89,7 +90,7 @@ _ALL = (
 PROTOCOLS = {protocol.name: protocol for protocol in _ALL}
 
 
-class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
+class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
     """Each row is a word, a line or a page."""
 
     name = "text-recognition"
@@ -106,7 +107,7 @@ class TextRecognition(EagerTask[RecognitionProtocol, Reading]):
         return METRICS
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        rows = read_texts(truth, predictions, ids, self.reading)
+        rows = read_texts(truth, predictions, ids, self.reading, self.selection)
         if not rows.ids:
             return NOTHING
         sides, protocol = (rows.truth, rows.predictions), self.protocol

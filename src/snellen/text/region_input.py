@@ -7,17 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from snellen.core import options
-from snellen.core.arrays import Array, Codes, offsets_of
-from snellen.core.errors import InputError, counted, listed, quote_for_message
-from snellen.core.ids import Id, moves
+from snellen.core.arrays import Array, offsets_of
+from snellen.core.errors import InputError, counted, quote_for_message
+from snellen.core.ids import Id
 from snellen.core.options import input_option, option_flag
 from snellen.core.tally import Tally
 from snellen.formats.objects.icdar import IGNORED, Regions, unquoted
-from snellen.formats.pairing.image_names import ImageNames
+from snellen.formats.pairing.image_names import Origin, SampleNames
+from snellen.formats.pairing.pairer import Pairing, PairingPolicy, pair_samples
+from snellen.formats.pairing.subsets import PairingOptions, Selection
 from snellen.formats.text_files import is_number
-from snellen.geometry.pairs import Candidates, overlapping_boxes
 from snellen.geometry.polygons import Polygons
 from snellen.geometry.polygons_kernel import extents
+from snellen.text.matching import meeting_boxes
 
 # The MLT data sets have a column for the script before each text.
 SCRIPT = re.compile(
@@ -25,10 +27,11 @@ SCRIPT = re.compile(
 )
 CONFIDENCE = {"first": re.compile(r"^[01]\.\d+,."), "last": re.compile(r".,[01]\.\d+$")}
 TRIAL_IMAGES = 100
+POLICY = PairingPolicy(missing="empty", spare="refuse", drops_zeros=True)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RegionReading:
+class RegionReading(PairingOptions):
     """Where an option is None, the user has said nothing, and a likely slip is looked for."""
 
     point_order: str | None = input_option(
@@ -56,7 +59,7 @@ class SpottingReading(RegionReading):
 def true_regions(truth: Regions, hash_is_ignored: bool) -> Regions:
     """The truth without MLT's scripts, and with one mark for the regions to ignore."""
     texts, inferred = truth.texts, truth.inferred
-    if truth.origin != "objects" and texts and all(map(SCRIPT.match, texts)):
+    if truth.origin != "ids" and texts and all(map(SCRIPT.match, texts)):
         texts = [text.partition(",")[2].strip() for text in texts]
         inferred += ("Skipped the script before each true text, as MLT writes it.",)
     for row, text in enumerate(texts):
@@ -95,35 +98,46 @@ def predicted_regions(predicted: Regions, reading: RegionReading) -> Regions:
     return predicted
 
 
-def paired(truth: Regions, predicted: Regions, ids: list[Id] | None) -> tuple[Sequence[Id], Codes]:
-    """The images' ids, and the position of each predicted image among them."""
+def pair_images(
+    truth: Regions, predicted: Regions, ids: list[Id] | None, selection: Selection
+) -> tuple[Sequence[Id], Pairing]:
+    """The id of each true image, and how the predicted images pair with them."""
     if truth.images is not None and ids is not None:
         raise InputError("ids= has no use here: the input names its own images.")
     if truth.images == []:
         raise InputError(f"{truth.name} has no .txt files or images.", "Check the path.")
-    keys = truth.images or (range(len(truth.counts)) if ids is None else ids)
-    if (truth.images is None) != (predicted.images is None):
+    if truth.images is None and predicted.images is None:
+        return _pair_by_position(truth, predicted, ids, selection)
+    if truth.images is None or predicted.images is None:
+        cause = "Only one side names its images."
+        raise InputError(cause, "Give the other as a dictionary by image.")
+    true_names = SampleNames(truth.name, truth.images, _origin_of(truth, predicted))
+    predicted_names = SampleNames(predicted.name, predicted.images, _origin_of(predicted, truth))
+    return truth.images, pair_samples(true_names, predicted_names, POLICY, selection)
+
+
+def _origin_of(side: Regions, other: Regions) -> Origin:
+    """Against files, a dictionary's keys are paths."""
+    return "written" if side.origin == "ids" and other.origin != "ids" else side.origin
+
+
+def _pair_by_position(
+    truth: Regions, predicted: Regions, ids: list[Id] | None, selection: Selection
+) -> tuple[Sequence[Id], Pairing]:
+    keys = range(len(truth.counts)) if ids is None else ids
+    if not len(keys) == len(truth.counts) == len(predicted.counts):
+        true_count = counted(len(truth.counts), "true image")
+        id_count = "" if ids is None else f", with {len(ids):,} ids"
         raise InputError(
-            "Only one side names its images.", "Give the other as a dictionary by image."
+            f"There are {true_count} and {len(predicted.counts):,} predicted{id_count}."
         )
-    if predicted.images is None:
-        if not len(keys) == len(truth.counts) == len(predicted.counts):
-            true_count = counted(len(truth.counts), "true image")
-            id_count = "" if ids is None else f", with {len(ids):,} ids"
-            raise InputError(
-                f"There are {true_count} and {len(predicted.counts):,} predicted{id_count}."
-            )
-        return keys, np.arange(len(keys), dtype=np.int32)
-    places = moves(predicted.images, keys)
-    if places.min(initial=0) < 0 and (truth.origin, predicted.origin) != ("objects", "objects"):
-        names = ImageNames(truth.name, keys, written=truth.origin != "folder")
-        found = names.pair(predicted.name, predicted.images, predicted.origin != "folder")
-        places = np.array(found, np.int32)
-    if places.min(initial=0) < 0:
-        unknown = [key for key, place in zip(predicted.images, places, strict=True) if place < 0]
-        cause = f"{predicted.name} has the image {listed(unknown, 4)}, which {truth.name} lacks."
-        raise InputError(cause, f"The truth has {listed(keys, 4)}.")
-    return keys, places
+    owners = scored = np.arange(len(keys), dtype=np.int64)
+    names = SampleNames(truth.name, keys)
+    if selection.subset is not None:
+        selection.require_ids(ids is not None)
+        scored = np.flatnonzero(selection.mask_of(names))
+    line = selection.summary_line(names, len(scored))
+    return keys, Pairing(scored, scored, owners, [], (line,) if line else ())
 
 
 def refuse_confidences(texts: Array) -> None:
@@ -147,19 +161,12 @@ def refuse_swapped_points(tally: Tally) -> None:
     ranks = np.where(has_predictions, tally.ranks(), len(tally))
     sample = tally.select(np.argsort(ranks)[:TRIAL_IMAGES])
     true_boxes, boxes = _boxes(sample, "truth"), _boxes(sample, "predictions")
-    true_images, images = (sample.tables[side]["sample"] for side in ("truth", "predictions"))
-    offsets = offsets_of(np.bincount(images, minlength=len(sample)))
-    candidates = Candidates(
-        np.arange(len(true_boxes)),
-        offsets[true_images],
-        offsets[true_images + 1],
-        np.arange(len(boxes)),
-    )
+    true_images = sample.tables["truth"]["sample"]
+    images = sample.tables["predictions"]["sample"]
 
     def words_found(predicted: Array, least_iou: float) -> int:
-        crowds = np.zeros(len(predicted), bool)
-        pairs = overlapping_boxes(candidates, true_boxes, predicted, crowds, floor=least_iou)
-        return len(set(pairs[0].tolist()))
+        words, _ = meeting_boxes(true_boxes, true_images, predicted, images, len(sample), least_iou)
+        return len(set(words.tolist()))
 
     swapped = np.ascontiguousarray(boxes[:, [1, 0, 3, 2]])
     usual = words_found(boxes, 0.5)

@@ -5,14 +5,14 @@ it ``counts``, and the credit that it has for being ``found`` and for being ``ri
 themselves are in ``truth points`` and ``predictions points``.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats
+from snellen.core.arrays import Array, Codes, Flags, Floats
 from snellen.core.errors import counted
 from snellen.core.ids import Id
 from snellen.core.kernels.sums_kernel import steady_sum
@@ -20,16 +20,35 @@ from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import id_digests, row_digests, sample_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios, rows_of
+from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table, Tally
 from snellen.core.task import Demo
-from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
-from snellen.formats.objects.icdar import IGNORED, Regions, Rules, read_regions
+from snellen.core.task_bases.eager import NOTHING, Measured
+from snellen.formats.objects.icdar import IGNORED, MOST_POINTS, Regions, Rules, read_regions
+from snellen.formats.pairing.pairer import UNPAIRED
+from snellen.formats.pairing.subset_task import SubsetTask
 from snellen.text import matching, region_input
 from snellen.text.region_input import RegionReading, SpottingReading
 
 SIDES = ("truth", "predictions")
 MISSING = f"{SOURCES} that are missing"  # a row for each image that the predictions leave out
 NO_REGIONS = "no true word counts, and no prediction does"
+REGIONS_TABLE = DeclaredTable(
+    {
+        "text": Column(TEXT),
+        "points": Column(np.int64, limits=(3, MOST_POINTS)),
+        "counts": Column(np.bool_),
+        "found": Column(np.float64),
+        "right": Column(np.float64),
+    }
+)
+POINTS_TABLE = DeclaredTable({"point": Column(np.float64, (2,))})
+TABLES = {
+    "truth": REGIONS_TABLE,
+    "predictions": REGIONS_TABLE,
+    "truth points": POINTS_TABLE,
+    "predictions points": POINTS_TABLE,
+}
 END_MARKS = "!?.:,*\"()·[]/'"
 
 
@@ -57,7 +76,7 @@ TOTAL_TEXT = RegionProtocol(
 )
 
 
-class TextDetection(EagerTask[RegionProtocol, RegionReading]):
+class TextDetection(SubsetTask[RegionProtocol, RegionReading]):
     """Regions are matched, and their text only marks those to ignore."""
 
     name = "text-detection"
@@ -68,6 +87,7 @@ class TextDetection(EagerTask[RegionProtocol, RegionReading]):
     reading_type = RegionReading
     kept: ClassVar[tuple[str, ...]] = ("point_order",)
     explainer = "snellen.text.explainer:RegionExplainer"
+    tally_tables = TABLES
     reads_text: ClassVar[bool] = False
 
     def available_metrics(self) -> list[Metric]:
@@ -85,72 +105,73 @@ class TextDetection(EagerTask[RegionProtocol, RegionReading]):
         ]
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        polygons = self.protocol.polygons
-        true = read_regions(truth, "truth", Rules(True, self.reads_text, polygons))
-        true = region_input.true_regions(true, self.protocol.lone_hash == "ignored")
-        predicted = read_regions(
-            predictions, "predictions", Rules(False, self.reads_text, polygons)
-        )
-        predicted = region_input.predicted_regions(predicted, self.reading)
-        sides = true, predicted
-        keys, predicted_places = region_input.paired(true, predicted, ids)
-        if not keys:
+        true, predicted = self._read_regions(truth, predictions)
+        keys, pairing = region_input.pair_images(true, predicted, ids, self.selection)
+        if not len(pairing.scored):
             return NOTHING
-        places = np.arange(len(keys), dtype=np.int32), predicted_places
-        images = [each.repeat(side.counts) for each, side in zip(places, sides, strict=True)]
-        (true_shapes, crossed), (predicted_shapes, predicted_crossed) = (
-            side.polygons.even_odd(side.place) for side in sides
+        true_images = np.arange(len(keys), dtype=np.int32).repeat(true.counts)
+        predicted_images = pairing.owners.astype(np.int32).repeat(predicted.counts)
+        tally = self._match(keys, true, true_images, predicted, predicted_images)
+
+        missing = pairing.scored[pairing.partners == UNPAIRED]
+        tally.tables[MISSING] = {"sample": missing.astype(np.int32)}
+        tally = replace(tally, inferred=true.inferred + predicted.inferred + pairing.inferred)
+        if len(pairing.scored) < len(keys):
+            tally = tally.select(pairing.scored)
+        return Measured(tally.ids, true.images is not None or ids is not None, tally)
+
+    def _read_regions(self, truth: Any, predictions: Any) -> tuple[Regions, Regions]:
+        rules = Rules(
+            is_truth=True, needs_text=self.reads_text, any_polygons=self.protocol.polygons
         )
-        overlaps = matching.Overlaps.of(
-            true_shapes, images[0], predicted_shapes, images[1], len(keys)
+        true = read_regions(truth, "truth", rules)
+        true = region_input.true_regions(true, self.protocol.lone_hash == "ignored")
+        predicted = read_regions(predictions, "predictions", rules._replace(is_truth=False))
+        return true, region_input.predicted_regions(predicted, self.reading)
+
+    def _match(
+        self,
+        keys: Sequence[Id],
+        true: Regions,
+        true_images: Codes,
+        predicted: Regions,
+        predicted_images: Codes,
+    ) -> Tally:
+        """The tally of all true images. ``true_images`` and its like give each region's image."""
+        true_shapes, true_crossed = true.polygons.even_odd(true.place)
+        predicted_shapes, predicted_crossed = predicted.polygons.even_odd(predicted.place)
+        overlaps = matching.RegionOverlaps.of(
+            true_shapes, true_images, predicted_shapes, predicted_images, len(keys)
         )
-        texts = [np.array(side.texts, object) for side in sides]
-        is_ignored = texts[0] == IGNORED
+        is_ignored = np.array(true.texts, object) == IGNORED
         match = matching.by_iou if self.protocol.matching == "iou" else matching.by_deteval
         credits = match(overlaps, is_ignored, len(predicted.texts))
-        found = credits.truth, credits.own
-        right = [each.copy() for each in found]
-        for row, predicted_row in credits.pairs if self.reads_text else ():
-            right[0][row] = right[1][predicted_row] = _reads_as(
-                true.texts[row], predicted.texts[predicted_row]
-            )
-        tables: dict[str, Table] = {}
-        for at, (name, counts) in enumerate(
-            zip(SIDES, (~is_ignored, credits.is_counted), strict=True)
-        ):
-            points, offsets = sides[at].polygons
-            columns = {"text": texts[at], "points": np.diff(offsets), "counts": counts}
-            tables[name] = {
-                "sample": images[at],
-                **columns,
-                "found": found[at],
-                "right": right[at],
-            }
-            tables[f"{name} points"] = {
-                "sample": images[at].repeat(columns["points"]),
-                "point": points,
-            }
-        notes = [_crossing_note(true, crossed), _crossing_note(predicted, predicted_crossed)]
-        if IGNORED in predicted.texts and not is_ignored.any():
-            notes.append(
-                f"{predicted.name} has {IGNORED}, and {true.name} has none. The truth comes first."
-            )
-        has_entry = np.zeros(len(keys), bool)
-        has_entry[predicted_places] = True
-        tables[MISSING] = {"sample": np.flatnonzero(~has_entry).astype(np.int32)}
-        tally = Tally(
-            keys,
-            self._digests(true, images[0], is_ignored),
-            tables,
-            notes=tuple(filter(None, notes)),
-            inferred=true.inferred + predicted.inferred,
-        )
-        return Measured(keys, true.images is not None or ids is not None, tally)
+
+        true_right, predicted_right = credits.truth.copy(), credits.predicted.copy()
+        if self.reads_text:
+            for true_row, predicted_row in credits.pairs:
+                if not _reads_as(true.texts[true_row], predicted.texts[predicted_row]):
+                    true_right[true_row] = predicted_right[predicted_row] = 0
+        true_outcomes = {"counts": ~is_ignored, "found": credits.truth, "right": true_right}
+        predicted_outcomes = {
+            "counts": credits.is_counted,
+            "found": credits.predicted,
+            "right": predicted_right,
+        }
+        tables = _tables_of("truth", true, true_images, true_outcomes)
+        tables |= _tables_of("predictions", predicted, predicted_images, predicted_outcomes)
+        notes = [
+            _crossing_note(true, true_crossed),
+            _crossing_note(predicted, predicted_crossed),
+            _swapped_sides_note(true, predicted, is_ignored),
+        ]
+        digests = self._digests(true, true_images, is_ignored)
+        return Tally(keys, digests, tables, notes=tuple(filter(None, notes)))
 
     def review(self, tally: Tally) -> Iterable[str]:
         if self.reading.point_order is None:
             region_input.refuse_swapped_points(tally)
-        return ()
+        return super().review(tally)
 
     def summarise(self, tally: Tally) -> Summary:
         totals = steady_sum(sums_of(tally))
@@ -256,18 +277,37 @@ def scores_of(totals: Floats) -> dict[str, Floats]:
     }
 
 
+def _tables_of(name: str, regions: Regions, images: Codes, outcomes: Table) -> dict[str, Table]:
+    """One side's regions, and their points."""
+    points, offsets = regions.polygons
+    point_counts = np.diff(offsets)
+    columns = {"sample": images, "text": np.array(regions.texts, object), "points": point_counts}
+    return {
+        name: columns | outcomes,
+        f"{name} points": {"sample": images.repeat(point_counts), "point": points},
+    }
+
+
 def _reads_as(truth: str, read: str) -> bool:
     """The truth may lose a mark at either end."""
-    truth, read = truth.upper(), read.upper()
-    starts, ends = ({0, int(bool(mark) and mark in END_MARKS)} for mark in (truth[:1], truth[-1:]))
-    return any(truth[start : len(truth) - end] == read for start in starts for end in ends)
+    spellings = [truth.upper()]
+    if truth and truth[0] in END_MARKS:
+        spellings.append(spellings[0][1:])
+    if truth and truth[-1] in END_MARKS:
+        spellings += [spelling[:-1] for spelling in spellings]
+    return read.upper() in spellings
 
 
 def _crossing_note(side: Regions, rows: list[int]) -> str:
     if not rows:
         return ""
-    others = f" In all, {len(rows):,} do." * (len(rows) > 1)
-    return (
-        f"{side.place(rows[0])}: the outline crosses itself, and is scored by its even-odd"
-        f" area.{others}"
-    )
+    note = f"{side.place(rows[0])}: the outline crosses itself, and is scored by its even-odd area."
+    if len(rows) > 1:
+        note += f" In all, {len(rows):,} do."
+    return note
+
+
+def _swapped_sides_note(true: Regions, predicted: Regions, is_ignored: Flags) -> str:
+    if is_ignored.any() or IGNORED not in predicted.texts:
+        return ""
+    return f"{predicted.name} has {IGNORED}, and {true.name} has none. The truth comes first."

@@ -8,7 +8,9 @@ import numpy as np
 
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
-from snellen.formats.folders import ending_of, list_folder, text_ids
+from snellen.formats.folders import ending_of, text_ids
+from snellen.formats.pairing.patterns import list_files, names_many_files
+from snellen.formats.pairing.subsets import Selection
 from snellen.formats.source import is_path
 from snellen.formats.tables.column_choice import TableOptions, Wanted, id_column
 from snellen.formats.tables.csv_reader import column_key
@@ -38,10 +40,12 @@ class _Alphanumeric(dict[int, int | None]):
         return self[code]
 
 
-def read_texts(truth: Any, predictions: Any, ids: list[Id] | None, options: TableOptions) -> Joined:
+def read_texts(
+    truth: Any, predictions: Any, ids: list[Id] | None, options: TableOptions, selection: Selection
+) -> Joined:
     """The true and the read text of each sample."""
     true, read = read_sides(truth, predictions, options, TRUTH, PREDICTIONS, _read_side)
-    rows = joined_rows(true, read, ids, options.join_by)
+    rows = joined_rows(true, read, ids, options.join_by, selection)
 
     def could_be_predictions(title: str) -> bool:
         """Numbers are confidences or timings, unless they share values with the truth."""
@@ -50,7 +54,8 @@ def read_texts(truth: Any, predictions: Any, ids: list[Id] | None, options: Tabl
         cells = set(map(str, rows.predictions.unread[title].tolist()))
         return not cells.isdisjoint(rows.truth.values.tolist())
 
-    refuse_rival_columns(rows, could_be_predictions)
+    if rows.ids:
+        refuse_rival_columns(rows, could_be_predictions)
     return rows
 
 
@@ -58,7 +63,7 @@ def _read_side(given: Any, name: str, wanted: Wanted) -> Side:
     if isinstance(given, list | tuple):
         return Side(name, np.fromiter(given, object, len(given)))
     if is_path(given):
-        if os.path.isdir(given):
+        if names_many_files(given):
             return _of_folder(os.fspath(given))
         require_table_format(os.fspath(given), FORMATS)
         if ending_of(given) not in (*TABLE_ENDINGS, ".npy") and not wanted.named:
@@ -72,12 +77,12 @@ def _read_side(given: Any, name: str, wanted: Wanted) -> Side:
 
 def _of_folder(name: str) -> Side:
     """One text a file."""
-    folder = list_folder(name, [".txt"])
+    folder = list_files(name, [".txt"])
     if not folder.paths:
         raise InputError(f"{name} has no .txt files.", f"These are read: {FORMATS}.")
     texts = np.array([read_text(path) for path in folder.paths.values()], object)
     inferred = (folder.skipped_line(),) if folder.others else ()
-    return Side(name, texts, list(folder.paths), inferred=inferred)
+    return Side(name, texts, list(folder.paths), inferred=inferred, origin="folder")
 
 
 def normalised(side: Side, lowers: bool, strips_symbols: bool, joins_spaces: bool) -> list[str]:

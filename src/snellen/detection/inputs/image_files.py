@@ -10,7 +10,8 @@ from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, list_folder
 from snellen.formats.images.sizes import sizes_of
 from snellen.formats.objects.annotations import Catalog
-from snellen.formats.pairing.image_names import ImageNames, stem_of
+from snellen.formats.pairing.image_names import SampleNames, stem_of
+from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 
 
 @dataclass(eq=False, repr=False)
@@ -45,9 +46,10 @@ def with_images(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalo
     """Sizes that the truth lacks come from the files' headers."""
     images = list_folder(folder, IMAGE_ENDINGS)
     keys, files = list(images.paths), list(images.paths.values())
-    names = catalog.image_names.paths
-    index = ImageNames(folder, keys, written=False)
-    positions = np.array(index.pair(catalog.source, names, not catalog.is_folder), np.int64)
+    names = catalog.image_names.ids
+    policy = PairingPolicy(missing="empty", spare="skip", tries_affixes=False, drops_zeros=True)
+    file_names = SampleNames(folder, keys, "folder")
+    positions = pair_samples(file_names, catalog.image_names, policy).owners
 
     is_read = np.isnan(catalog.sizes[:, 0]) | (sizes_from == "images")
     if absent := [names[row] for row in np.flatnonzero(is_read & (positions < 0)).tolist()]:

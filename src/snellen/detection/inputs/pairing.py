@@ -8,12 +8,15 @@ from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.core.options import option_flag
 from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations
-from snellen.formats.pairing.image_names import image_path, stem_of
+from snellen.formats.pairing.image_names import SampleNames, image_path, stem_of
+from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 
 BOTH_WAYS = (
     f"To pair by the images' file names, use {option_flag('pair_by', 'name')}.",
     f"To pair by the truth's ids, use {option_flag('pair_by', 'id')}.",
 )
+# A spare image is refused afterwards, by ``check_images``, unless it has no predictions.
+POLICY = PairingPolicy(missing="empty", spare="skip", tries_affixes=False, drops_zeros=True)
 
 
 def pair_images(
@@ -31,7 +34,7 @@ def pair_images(
         may_be_ids = all(key in known for key in keys)
         if may_be_ids and catalog.guesses.get("images") != "name":
             listing.paired_by = "id"
-        elif may_be_ids or all(catalog.image_names.candidates(_paths(keys), written=True)):
+        elif may_be_ids or all(_candidates(catalog, _paths(keys))):
             listing.paired_by = "name"
             _pair_by_path(listing, catalog, known)
         if listing.paired_by and catalog.names:  # otherwise a name is an id
@@ -42,7 +45,7 @@ def pair_images(
 
 def _ids_are_stems(catalog: Catalog) -> bool:
     """Whether each image's id is its file's stem, as in COCO itself."""
-    pairs = zip(catalog.image_ids, catalog.image_names.paths, strict=True)
+    pairs = zip(catalog.image_ids, catalog.image_names.ids, strict=True)
     return all(_is_stem(key, path) for key, path in pairs)
 
 
@@ -55,6 +58,10 @@ def _paths(keys: list[Id]) -> list[Id]:
     return [image_path(key) if isinstance(key, str) else key for key in keys]
 
 
+def _candidates(catalog: Catalog, paths: list[Id]) -> list[list[int]]:
+    return catalog.image_names.candidates(SampleNames("", paths, "written"), drops_zeros=True)
+
+
 def _pair_by_path(listing: RawAnnotations, catalog: Catalog, known: Mapping[Id, int]) -> None:
     keys, files = listing.images.values, listing.files
     listing.by_stem = True
@@ -62,15 +69,16 @@ def _pair_by_path(listing: RawAnnotations, catalog: Catalog, known: Mapping[Id, 
         return
     names = catalog.image_names
     paths = keys if files is None else files
-    if files is None and not all(names.candidates(paths, written=True)):
+    if files is None and not all(_candidates(catalog, paths)):
         paths = _paths(keys)
-    positions = names.pair(listing.source, paths, written=files is None)
+    predicted = SampleNames(listing.source, paths, "written" if files is None else "folder")
+    positions = pair_samples(names, predicted, POLICY).owners.tolist()
     ids = {
         key: catalog.image_ids[position]
         for key, position in zip(files or keys, positions, strict=True)
         if position >= 0
     }
-    check_images(listing, catalog, ids, list(names.paths))
+    check_images(listing, catalog, ids, list(names.ids))
     listing.images = Keys([ids[key] for key in keys], listing.images.codes)
     if files is not None:
         listing.files = list(ids.values())
@@ -88,7 +96,7 @@ def _pair_by_file_name(
     assert listing.file_names is not None
     written, codes = listing.file_names
     paths = _paths(written)
-    found = catalog.image_names.candidates(paths, written=True)
+    found = _candidates(catalog, paths)
     some_row = np.empty(len(paths), np.int64)
     some_row[codes] = np.arange(len(codes))
     stated_ids = [listing.images.at(row) for row in some_row.tolist()]

@@ -75,7 +75,7 @@ class Sources:
                 return side.listing
             catalog, listing = coco.read_predictions(given, self.protocol.shape, self.workers)
         if catalog is not None:
-            paths = dict(zip(catalog.image_ids, catalog.image_names.paths, strict=True))
+            paths = dict(zip(catalog.image_ids, catalog.image_names.ids, strict=True))
             if unlisted := [key for key in listing.images.values if key not in paths]:
                 raise InputError(f'{listing.source}: "images" does not list {listed(unlisted, 4)}.')
             listing.class_names = catalog.classes

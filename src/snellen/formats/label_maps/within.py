@@ -12,7 +12,8 @@ from snellen.core.task_bases.pictures import Samples
 from snellen.formats.images.maps import Picture, stored_picture
 from snellen.formats.images.pixel_values import require_lossless
 from snellen.formats.label_maps.palettes import packed_colours
-from snellen.formats.pairing.ids import Named, pair_ids
+from snellen.formats.pairing.image_names import SampleNames
+from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 from snellen.formats.pairing.pictures import keyed, names_many_files
 
 WITHIN = "within"
@@ -36,8 +37,13 @@ def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Sampl
         cause = f"{option_flag(WITHIN, 'PATH')} names several masks, but the samples have no ids."
         raise InputError(cause, "Give one mask, or give the truth as a folder or with ids=.")
     masks = keyed(within, WITHIN, endings, is_truth=False)
-    partners = pair_ids(Named("the truth", samples.ids, True), masks.named(), noun="mask").partners
-    return samples._replace(further={WITHIN: [masks.items[partners[key]] for key in samples.ids]})
+    truth = SampleNames("the truth", list(dict.fromkeys(samples.ids)), "folder")
+    policy = PairingPolicy(missing="refuse", spare="skip", noun="mask")
+    partners = pair_samples(truth, masks.names(), policy).partners
+    items = list(masks.items.values())
+    return samples._replace(
+        further={WITHIN: [items[partners[truth.positions[key]]] for key in samples.ids]}
+    )
 
 
 def outside_of(source: Any) -> Picture:

@@ -12,7 +12,7 @@ from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import distinct
 from snellen.formats.objects.field_names import respellings, respelt
-from snellen.formats.pairing.image_names import ImageNames, image_path
+from snellen.formats.pairing.image_names import SampleNames, image_path
 from snellen.geometry.masks import Masks
 from snellen.geometry.outlines import Outlines
 
@@ -77,7 +77,7 @@ class Catalog:
     inferred: tuple[str, ...] = ()
 
     @cached_property
-    def image_names(self) -> ImageNames:
+    def image_names(self) -> SampleNames:
         """Each image's file, or its id if it names none."""
         paths = list(self.image_ids)
         entries = self.entries()
@@ -89,7 +89,7 @@ class Catalog:
                 paths[position] = image_path(name)
         if not self.is_folder and not entries:
             paths = [image_path(path) if isinstance(path, str) else path for path in paths]
-        return ImageNames(self.source, paths, written=not self.is_folder)
+        return SampleNames(self.source, paths, "folder" if self.is_folder else "written")
 
     def of_images(self, positions: Rows) -> Self:
         """Some of the images, with all of the classes."""

@@ -12,10 +12,11 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, as_array, offsets_of
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
-from snellen.formats.folders import LITTER, Folder, ending_of, list_folder, stem_id
+from snellen.formats.folders import LITTER, Folder, ending_of, stem_id
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.objects.other_annotations import naming_other_formats
-from snellen.formats.pairing.image_names import image_path, shortest_ids
+from snellen.formats.pairing.image_names import Origin, image_path, shortest_ids
+from snellen.formats.pairing.patterns import list_files, names_many_files
 from snellen.formats.source import is_path
 from snellen.formats.text_files import is_number, not_utf8, numbers_of, read_text
 from snellen.geometry.polygons import Polygons
@@ -38,7 +39,7 @@ class Regions(NamedTuple):
     polygons: Polygons
     texts: list[str]
     place: Callable[[int], str]
-    origin: str = "objects"  # or "folder"; or "file", for a zip or a list of paths
+    origin: Origin = "ids"  # of the images' names; those in a zip are "written"
     inferred: tuple[str, ...] = ()
 
 
@@ -72,8 +73,8 @@ def read_regions(given: Any, name: str, rules: Rules) -> Regions:
 
 def _of_path(name: str, rules: Rules) -> Regions:
     others: list[str] = []
-    if os.path.isdir(name):
-        folder = list_folder(name, [".txt"])
+    if names_many_files(name):
+        folder = list_files(name, [".txt"])
         files = [(path, read_text(path)) for path in folder.paths.values()]
         paths, others = list(folder.paths), folder.others
         regions = _of_files(name, files, paths, rules)._replace(origin="folder")
@@ -89,7 +90,7 @@ def _of_path(name: str, rules: Rules) -> Regions:
         raise InputError(f"{name} has no .txt files, only {listed(others, 3)}.", "Check the path.")
     if others:
         regions = regions._replace(inferred=(Folder(name, {}, others).skipped_line(),))
-    if rules.is_truth and regions.origin == "file" and regions.images:
+    if rules.is_truth and regions.origin == "written" and regions.images:
         regions = regions._replace(images=shortest_ids(regions.images))
     return regions
 
@@ -164,7 +165,7 @@ def _of_files(name: str, files: list[tuple[str, str]], paths: list[Id], rules: R
     images = _images(paths, [place for place, _ in files])
     texts = [unquoted(text) for text in texts]
     return Regions(
-        name, images, counts, Polygons(points.reshape(-1, 2), ends // 2), texts, place, "file"
+        name, images, counts, Polygons(points.reshape(-1, 2), ends // 2), texts, place, "written"
     )
 
 
@@ -200,7 +201,7 @@ def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
                 raise InputError(cause) from None
     regions = _of_objects(name, _images(stems, places), images, rules)
     return regions._replace(
-        origin="file",
+        origin="written",
         texts=[IGNORED if rules.is_truth and text == "*" else text for text in regions.texts],
     )
 

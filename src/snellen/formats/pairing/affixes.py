@@ -1,19 +1,28 @@
 """Pair file names that differ by a constant prefix and suffix, as ``baby`` and ``baby_x4`` do."""
 
 import itertools
+import operator
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-T = TypeVar("T")
+import numpy as np
+
+from snellen.core.arrays import Rows
+
 TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)  # a number, a word, or any one character
+SPLITS = {  # the words for the parts of a data set
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 PROBES = 12  # names from which affixes are guessed
 TRIALS = 200  # names on which each guess is first tried
 MOST_TOKENS = 40  # of a probed name
 
 
 class Affixes(NamedTuple):
-    """What stands before and after the part of a stem that both sides share."""
+    """What stands before and after the core of a stem, the part that both sides share."""
 
     prefix: str
     suffix: str
@@ -21,81 +30,121 @@ class Affixes(NamedTuple):
     def __str__(self) -> str:
         return f"{self.prefix}*{self.suffix}"
 
+    def splits(self) -> set[str]:
+        """The parts of a data set that these name."""
+        return {SPLITS[word] for word in TOKEN.findall(str(self).lower()) if word in SPLITS}
+
 
 class AffixPairing(NamedTuple):
     """One way in which the names pair."""
 
     true_affixes: Affixes
     predicted_affixes: Affixes
-    partners: dict[str, str]  # the predicted name for each true name that has one
+    owners: Rows  # the position of each predicted name's true name, or -1
 
 
-def pairings_by_affix(true_names: Sequence[str], names: Sequence[str]) -> list[AffixPairing]:
+class _Cores(NamedTuple):
+    """The true names without their affixes."""
+
+    folders: list[str]  # each with its closing slash
+    cores: list[str]
+
+    def with_affixes(self, affixes: Affixes) -> list[str]:
+        prefix, suffix = affixes
+        return [f"{folder}{prefix}{core}{suffix}" for folder, core in zip(*self, strict=True)]
+
+
+def pairings_by_affix(
+    true_names: Sequence[str], predicted_names: Sequence[str]
+) -> list[AffixPairing]:
     """The ways that pair the most true names. A name is a stem, perhaps within folders."""
-    true_parts = [_folder_and_stem(name) for name in true_names]
-    true_affixes = _shared_affixes([stem for _, stem in true_parts])
-    start, cut = len(true_affixes.prefix), len(true_affixes.suffix)
-    cores = [(folder, stem[start : len(stem) - cut]) for folder, stem in true_parts]
+    folders, stems = _folders_and_stems(true_names)
+    true_affixes = _shared_affixes(stems)
+    if any(true_affixes):
+        core = slice(len(true_affixes.prefix), -len(true_affixes.suffix) or None)
+        stems = [stem[core] for stem in stems]
+    truth = _Cores(folders, stems)
+    positions = dict(zip(predicted_names, itertools.count()))
 
-    known = set(names)
-    trials = _spread(cores, TRIALS)
+    trials = _Cores(_spread(truth.folders, TRIALS), _spread(truth.cores, TRIALS))
     hits = {
-        affixes: sum(name in known for name in _with_affixes(trials, affixes))
-        for affixes in _guesses(cores, names)
+        affixes: sum(name in positions for name in trials.with_affixes(affixes))
+        for affixes in _likely_affixes(truth, predicted_names)
+        if not _name_other_splits(true_affixes, affixes)
     }
     most_hits = max(hits.values(), default=0)
-    pairings = []
-    for affixes in sorted(hits):
-        if 2 * hits[affixes] >= most_hits:
-            pairs = zip(true_names, _with_affixes(cores, affixes), strict=True)
-            partners = {true_name: name for true_name, name in pairs if name in known}
-            pairings.append(AffixPairing(true_affixes, affixes, partners))
-    most = max((len(pairing.partners) for pairing in pairings), default=0)
-    return [pairing for pairing in pairings if len(pairing.partners) == most > 0]
+    pairings = [
+        AffixPairing(true_affixes, affixes, _owners(truth, affixes, positions, predicted_names))
+        for affixes in sorted(hits)
+        if 2 * hits[affixes] >= most_hits
+    ]
+    counts = [int((pairing.owners >= 0).sum()) for pairing in pairings]
+    best = max([1, *counts])
+    return [pairing for pairing, count in zip(pairings, counts, strict=True) if count == best]
 
 
-def _folder_and_stem(name: str) -> tuple[str, str]:
-    """The folder keeps its closing slash."""
-    cut = name.rfind("/") + 1
-    return name[:cut], name[cut:]
+def _owners(
+    truth: _Cores, affixes: Affixes, positions: dict[str, int], predicted_names: Sequence[str]
+) -> Rows:
+    lookups = map(positions.get, truth.with_affixes(affixes), itertools.repeat(-1))
+    partners = np.fromiter(lookups, np.int64, len(truth.cores))
+    paired = np.flatnonzero(partners >= 0)
+    owners = np.full(len(predicted_names), -1, np.int64)
+    owners[partners[paired]] = paired
+    return owners
 
 
-def _with_affixes(cores: Sequence[tuple[str, str]], affixes: Affixes) -> list[str]:
-    prefix, suffix = affixes
-    return [f"{folder}{prefix}{core}{suffix}" for folder, core in cores]
+def _name_other_splits(true: Affixes, predicted: Affixes) -> bool:
+    """``train_7`` is another image than ``val_7``."""
+    return bool(true.splits() and predicted.splits()) and true.splits() != predicted.splits()
+
+
+def _folders_and_stems(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A folder keeps its closing slash."""
+    if "/" not in "".join(names):
+        return [""] * len(names), list(names)
+    stems = [name.rpartition("/")[2] for name in names]
+    return list(map(str.removesuffix, names, stems)), stems
 
 
 def _shared_affixes(stems: list[str]) -> Affixes:
     """The whole words and numbers that open and close every stem. A lone stem has none."""
-    if len(set(stems)) < 2:
+    if stems.count(stems[0]) == len(stems):
         return Affixes("", "")
     prefix = _shared_start(stems)
-    suffix = _shared_start([stem[len(prefix) :][::-1] for stem in stems])[::-1]
+    backwards = slice(None, len(prefix) - 1 if prefix else None, -1)
+    suffix = _shared_start([stem[backwards] for stem in stems])[::-1]
     return Affixes(prefix, suffix)
 
 
 def _shared_start(stems: list[str]) -> str:
     """It ends between tokens, and leaves something of every stem."""
-    first, last, shortest = min(stems), max(stems), min(map(len, stems))
-    length = next((at for at in range(shortest) if first[at] != last[at]), shortest - 1)
+    first, last = min(stems), max(stems)
+    length = 0
+    while length < len(first) - 1 and first[length] == last[length]:
+        length += 1
     start = first[:length]
-    following = {stem[len(start)] for stem in stems}
-    if start and any(TOKEN.fullmatch(start[-1] + character) for character in following):
+    if not start:
+        return ""
+    following = set(map(operator.itemgetter(length), stems))
+    if any(TOKEN.fullmatch(start[-1] + character) for character in following):
         return start.removesuffix(TOKEN.findall(start)[-1])
     return start
 
 
-def _guesses(cores: list[tuple[str, str]], names: Sequence[str]) -> set[Affixes]:
+def _likely_affixes(truth: _Cores, predicted_names: Sequence[str]) -> set[Affixes]:
     """The affixes around a true core, in a few names and in those that hold the first core."""
-    first_core = cores[0][1]
-    probes = _spread(names, PROBES) + _spread([n for n in names if first_core in n], PROBES)
-    known = set(cores)
-    guesses = set()
-    for folder, stem in map(_folder_and_stem, probes):
+    first_core = truth.cores[0]
+    with_first_core = [name for name in predicted_names if first_core in name]
+    probes = _spread(predicted_names, PROBES) + _spread(with_first_core, PROBES)
+
+    readings: dict[str, set[Affixes]] = {}  # by the core, with its folder
+    for folder, stem in zip(*_folders_and_stems(probes), strict=True):
         for start, stop in _token_spans(stem):
-            if (folder, stem[start:stop]) in known:
-                guesses.add(Affixes(stem[:start], stem[stop:]))
-    return guesses
+            affixes = Affixes(stem[:start], stem[stop:])
+            readings.setdefault(folder + stem[start:stop], set()).add(affixes)
+    true_cores = filter(readings.__contains__, map(operator.add, truth.folders, truth.cores))
+    return {affixes for core in true_cores for affixes in readings[core]}
 
 
 def _token_spans(stem: str) -> Iterator[tuple[int, int]]:
@@ -103,5 +152,5 @@ def _token_spans(stem: str) -> Iterator[tuple[int, int]]:
     return itertools.combinations(edges[:MOST_TOKENS], 2)
 
 
-def _spread(items: Sequence[T], count: int) -> list[T]:
+def _spread(items: Sequence[str], count: int) -> list[str]:
     return list(items[:: len(items) // count + 1])

@@ -1,17 +1,24 @@
-"""Find which of a set's images a path means."""
+"""One side's names for its samples, and which of them a path means."""
 
+import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Literal
 
-from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, stem_id
 
+# "ids" are compared as they are. "folder" names are where files lie within the folder that the
+# user gave. "written" paths are stated in a file, as COCO's ``file_name`` is, and may start with
+# any folders.
+Origin = Literal["ids", "folder", "written"]
 
-def image_path(name: str) -> Id:
+
+def image_path(name: str, endings: Collection[str] = IMAGE_ENDINGS) -> Id:
     """An image's name as a folder would give it: ``night/b`` for ``.\\night\\b.jpg``."""
     name = name.replace("\\", "/").removeprefix("./")
-    return stem_id(os.path.splitext(name)[0] if ending_of(name) in IMAGE_ENDINGS else name)
+    return stem_id(os.path.splitext(name)[0] if ending_of(name) in endings else name)
 
 
 def stem_of(path: Id) -> Id:
@@ -30,74 +37,95 @@ def shortest_ids(paths: Sequence[Id]) -> list[Id]:
     return [stem_id(str(path)[start:]) for path in paths]
 
 
-class ImageNames:
-    """The paths of a set's images.
+class SampleNames:
+    """One side's ids or paths, without extensions. Each index is built when it is first needed."""
 
-    A path is ``written`` if a file states it, as COCO's ``file_name`` does. It may then start
-    with any folders. Otherwise it is where a file lies within the folder that the user gave.
-    """
-
-    def __init__(self, source: str, paths: Sequence[Id], written: bool) -> None:
+    def __init__(self, source: str, ids: Sequence[Id], origin: Origin = "ids") -> None:
         self.source = source
-        self.paths = paths
-        self._written = written
-        self._common_folder = _common_folder(paths) if written else ""
-        self._is_nested = _has_folders(paths)
-        self._by_path: dict[Id, list[int]] = {}
-        self._by_stem: dict[Id, list[int]] = {}
-        for position, path in enumerate(paths):
-            self._by_path.setdefault(path, []).append(position)
-            self._by_stem.setdefault(stem_of(path), []).append(position)
-        # Ultralytics writes a stem such as 000139 as the number 139.
-        for stem in list(self._by_stem):
+        self.ids = ids
+        self.origin = origin
+
+    @cached_property
+    def positions(self) -> dict[Id, int]:
+        """Each id's position."""
+        return dict(zip(self.ids, itertools.count()))
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether two samples have one name."""
+        return len(self.positions) < len(self.ids)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The ids as text."""
+        return list(map(str, self.ids))
+
+    @cached_property
+    def has_folders(self) -> bool:
+        """Whether any name has a folder."""
+        return "/" in "".join(self.texts)
+
+    def stem_texts(self) -> list[str]:
+        """The names without their folders."""
+        return [text.rpartition("/")[2] for text in self.texts] if self.has_folders else self.texts
+
+    def candidates(self, others: "SampleNames", *, drops_zeros: bool = False) -> list[list[int]]:
+        """The samples that each of the other side's paths may mean. An equal path comes first.
+
+        If the other side ``drops_zeros``, its 139 may mean the stem 000139.
+        """
+        is_written = others.origin == "written"
+        both_are_nested = self.has_folders and others.has_folders
+        if both_are_nested and not is_written and self.origin != "written":
+            return [self._by_path.get(path, []) for path in others.ids]
+        by_stem = self._by_stem_or_number if drops_zeros else self._by_stem
+        return [
+            self._by_path.get(path) or self._by_ending(path, by_stem, is_written)
+            for path in others.ids
+        ]
+
+    @cached_property
+    def _by_path(self) -> dict[Id, list[int]]:
+        return _grouped(self.ids)
+
+    @cached_property
+    def _by_stem(self) -> dict[Id, list[int]]:
+        return _grouped(list(map(stem_of, self.ids))) if self.has_folders else self._by_path
+
+    @cached_property
+    def _by_stem_or_number(self) -> dict[Id, list[int]]:
+        by_stem = dict(self._by_stem)
+        for stem, positions in self._by_stem.items():
             if isinstance(stem, str) and stem.isascii() and stem.isdigit() and len(stem) < 40:
-                self._by_stem.setdefault(int(stem), self._by_stem[stem])
+                by_stem.setdefault(int(stem), positions)
+        return by_stem
 
-    def candidates(self, paths: Sequence[Id], written: bool) -> list[list[int]]:
-        """The images that each path may mean. An equal path comes before a stem."""
-        both_are_nested = self._is_nested and _has_folders(paths)
-        if both_are_nested and not written and not self._written:
-            return [self._by_path.get(path, []) for path in paths]
-        return [self._by_path.get(path) or self._by_ending(path, written) for path in paths]
+    @cached_property
+    def _root_length(self) -> int:
+        return len(_common_folder(self.ids)) if self.origin == "written" else 0
 
-    def pair(self, source: str, paths: Sequence[Id], written: bool) -> list[int]:
-        """The position of each path's image, or -1. No two paths get the same image."""
-        taken: dict[int, Id] = {}
-        positions = []
-        for path, found in zip(paths, self.candidates(paths, written), strict=True):
-            if len(found) > 1:
-                raise InputError(
-                    f"{self.source} has several images with the stem"
-                    f" {quote_for_message(stem_of(path))}:"
-                    f" {listed((self.paths[position] for position in found), 4)}.",
-                    f"Name the images in {source} with the same folders, or by their ids.",
-                )
-            if found and taken.setdefault(found[0], path) != path:
-                raise InputError(
-                    f"{source} has both {quote_for_message(taken[found[0]])} and"
-                    f" {quote_for_message(path)} for the image"
-                    f" {quote_for_message(self.paths[found[0]])} of {self.source}.",
-                    "Give both sides the same subfolders, or give only the subfolder to score.",
-                )
-            positions.append(found[0] if found else -1)
-        return positions
-
-    def _by_ending(self, path: Id, written: bool) -> list[int]:
-        """The images whose path ends with this one or, failing that, that this one ends with."""
-        same_stem = self._by_stem.get(stem_of(path), [])
+    def _by_ending(self, path: Id, by_stem: dict[Id, list[int]], is_written: bool) -> list[int]:
+        """The samples whose path ends with this one or, failing that, that this one ends with."""
+        same_stem = by_stem.get(stem_of(path), [])
         text = f"/{path}"
-        if text.count("/") == 1 or (written and self._written and len(same_stem) == 1):
+        if not same_stem or text.count("/") == 1:
             return same_stem
-        if longer := [at for at in same_stem if f"/{self.paths[at]}".endswith(text)]:
+        if is_written and self.origin == "written" and len(same_stem) == 1:
+            return same_stem
+        longer = [at for at in same_stem if f"/{self.ids[at]}".endswith(text)]
+        if longer:
             return longer
-        inner = {at: f"/{str(self.paths[at])[len(self._common_folder) :]}" for at in same_stem}
+        inner = {at: f"/{self.texts[at][self._root_length :]}" for at in same_stem}
         shorter = [at for at in same_stem if text.endswith(inner[at])]
         longest = max((len(inner[at]) for at in shorter), default=0)
         return [at for at in shorter if len(inner[at]) == longest]
 
 
-def _has_folders(paths: Sequence[Id]) -> bool:
-    return any(isinstance(path, str) and "/" in path for path in paths)
+def _grouped(keys: Sequence[Id]) -> dict[Id, list[int]]:
+    groups: dict[Id, list[int]] = {}
+    for position, key in enumerate(keys):
+        groups.setdefault(key, []).append(position)
+    return groups
 
 
 def _common_folder(paths: Sequence[Id]) -> str:

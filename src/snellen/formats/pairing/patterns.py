@@ -5,12 +5,24 @@ import re
 from collections.abc import Collection
 
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.paths.named_files import matches_of
-from snellen.formats.folders import Folder, ending_of, stem_id
+from snellen.core.paths.named_files import is_pattern, matches_of
+from snellen.formats.folders import Folder, ending_of, list_folder, stem_id
 
 WILDCARD = re.compile(r"(\*\*/|\*\*|\*)")
 EXPRESSIONS = {"**/": "(?:(.+)/)?", "**": "(.+)", "*": "([^/]*)"}
 MOST_WILDCARDS = 4
+
+
+def names_many_files(side: object) -> bool:
+    """Whether an argument is a folder or a pattern."""
+    if not isinstance(side, str | os.PathLike):
+        return False
+    return os.path.isdir(side) or is_pattern(os.fspath(side))
+
+
+def list_files(side: str, endings: Collection[str]) -> Folder:
+    """The files of a folder, or those that match a pattern."""
+    return list_pattern(side, endings) if is_pattern(side) else list_folder(side, endings)
 
 
 def list_pattern(pattern: str, endings: Collection[str]) -> Folder:
@@ -24,11 +36,12 @@ def list_pattern(pattern: str, endings: Collection[str]) -> Folder:
     listing = Folder(pattern, {}, [])
     for path in sorted(matches_of(os.path.normpath(pattern))):
         match = expression.fullmatch(path.replace(os.sep, "/"))
-        if match is None or os.path.isdir(path) or "__MACOSX" in path:
+        if match is None or "__MACOSX" in path:
             continue
         ending = ending_of(path)
         if ending not in endings:
-            listing.others.append(path)
+            if not os.path.isdir(path):
+                listing.others.append(path)
             continue
         name = "/".join(filter(None, match.groups()))
         key = stem_id(name[: -len(ending)] if ends_open else name)

@@ -2,32 +2,26 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from snellen.core.errors import InputError, counted, listed
-from snellen.core.ids import Id, as_ids
-from snellen.core.options import input_option
-from snellen.core.paths.named_files import is_pattern
+from snellen.core.ids import Id, as_ids, id_order
 from snellen.core.task_bases.pictures import Samples
-from snellen.formats.folders import Folder, ending_of, list_folder
-from snellen.formats.images.maps import Picture, picture_of
+from snellen.formats.folders import Folder, ending_of
+from snellen.formats.images.maps import DATA_FILE_ENDINGS, Picture, picture_of
 from snellen.formats.images.pixel_values import Decoder, labels_of
-from snellen.formats.pairing import subsets
-from snellen.formats.pairing.ids import Named, pair_ids
-from snellen.formats.pairing.patterns import list_pattern
-from snellen.formats.pairing.subsets import PREDICTED, Subset
+from snellen.formats.pairing.image_names import SampleNames
+from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
+from snellen.formats.pairing.patterns import list_files, names_many_files
+from snellen.formats.pairing.subsets import PairingOptions, Selection, Subset
 from snellen.formats.source import is_path
 from snellen.formats.unsupported import PICTURE_ENDINGS, unsupported
 
+__all__ = ["Keyed", "PairingOptions", "by_key", "keyed", "names_many_files", "paired", "pictures"]
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class PairingOptions:
-    """Which of the samples are scored."""
-
-    only_images: Subset | None = input_option(
-        None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR
-    )
+HEADER_ENDINGS = (".mhd", ".nhdr")
 
 
 class Keyed(NamedTuple):
@@ -38,9 +32,9 @@ class Keyed(NamedTuple):
     are_files: bool = False
     skipped: str = ""  # a line that counts the files of other types
 
-    def named(self) -> Named:
-        """What pairing needs."""
-        return Named(self.name, self.items, self.are_files)
+    def names(self) -> SampleNames:
+        """What the pairer needs."""
+        return SampleNames(self.name, list(self.items), "folder" if self.are_files else "ids")
 
 
 def pictures(samples: Samples, at: int, decode: Decoder = labels_of) -> tuple[Picture, Picture]:
@@ -69,12 +63,7 @@ def paired(
         predicted_side = keyed(predictions, "the predictions", endings, is_truth=False)
         return by_key(true_side, predicted_side, ids, exact=exact, subset=subset)
     samples = _by_position(truth, predictions, ids, axes)
-    return samples if subset in (None, PREDICTED) else _within(samples, subset or ())
-
-
-def names_many_files(side: object) -> bool:
-    """Whether an argument is a folder or a pattern."""
-    return isinstance(side, str) and (os.path.isdir(side) or is_pattern(side))
+    return samples if subset is None else _selected(samples, subset)
 
 
 def keyed(side: Any, title: str, endings: Collection[str], *, is_truth: bool) -> Keyed:
@@ -82,7 +71,7 @@ def keyed(side: Any, title: str, endings: Collection[str], *, is_truth: bool) ->
     if isinstance(side, Mapping):
         return Keyed(title, dict(zip(as_ids(side), map(_item, side.values()), strict=True)))
     if isinstance(side, str) and not os.path.isfile(side):
-        folder = list_pattern(side, endings) if is_pattern(side) else list_folder(side, endings)
+        folder = _without_data_files(list_files(side, endings))
         if is_truth or not folder.paths:
             _refuse_unread_samples(folder, endings)
         return Keyed(side, folder.paths, True, folder.skipped_line())
@@ -106,26 +95,48 @@ def by_key(
     if not truth.items:
         advice = truth.skipped or "Check the path."
         raise InputError(f"{truth.name} has no images or arrays to score.", advice)
-    partners, spare, inferred = pair_ids(truth.named(), predictions.named(), subset)
+    true_names = truth.names()
+    policy = PairingPolicy(missing="refuse", spare="refuse" if exact else "skip")
+    pairing = pair_samples(true_names, predictions.names(), policy, Selection(subset))
     notes: tuple[str, ...] = ()
-    if spare and exact:
-        cause = f"{predictions.name} has {listed(spare, 4)}, but {truth.name} does not."
-        raise InputError(cause, "Add the truth, or remove the prediction.")
-    if spare:
-        files = counted(len(spare), "prediction")
-        notes = (f"{predictions.name}: skipped {files} for lack of truth: {listed(spare, 4)}.",)
+    if pairing.spare:
+        count, spare = counted(len(pairing.spare), "prediction"), listed(pairing.spare, 4)
+        notes = (f"{predictions.name}: skipped {count} for lack of truth: {spare}.",)
+
+    order = id_order([true_names.ids[at] for at in pairing.scored.tolist()])
+    true_positions = pairing.scored[order].tolist()
+    true_items, predicted_items = list(truth.items.values()), list(predictions.items.values())
     return Samples(
-        list(partners),
+        [true_names.ids[at] for at in true_positions],
         True,
-        [truth.items[key] for key in partners],
-        [predictions.items[key] for key in partners.values()],
+        [true_items[at] for at in true_positions],
+        [predicted_items[at] for at in pairing.partners[order].tolist()],
         notes,
-        inferred=(*inferred, *filter(None, [truth.skipped, predictions.skipped])),
+        inferred=(*pairing.inferred, *filter(None, [truth.skipped, predictions.skipped])),
     )
+
+
+def _without_data_files(folder: Folder) -> Folder:
+    """A ``.raw`` file beside the header of the same name is part of that volume."""
+    if not folder.others:
+        return folder
+    headers = {
+        os.path.splitext(path)[0]
+        for path in folder.paths.values()
+        if path.lower().endswith(HEADER_ENDINGS)
+    }
+
+    def is_data_file(path: str) -> bool:
+        stem, ending = os.path.splitext(path.removesuffix(".gz"))
+        return ending.lower() in DATA_FILE_ENDINGS and stem in headers
+
+    return folder._replace(others=[path for path in folder.others if not is_data_file(path)])
 
 
 def _refuse_unread_samples(folder: Folder, endings: Collection[str]) -> None:
     """A picture in a format that is not read is a sample, unless it accompanies one that is."""
+    if not folder.others:
+        return
     stems = {path[: -len(ending_of(path))] for path in folder.paths.values()}
     for path in folder.others:
         ending = ending_of(path)
@@ -159,13 +170,12 @@ def _items(side: Any, is_one_sample: bool) -> Any:
         raise InputError("Give paths, arrays or tensors, or lists of them.") from None
 
 
-def _within(samples: Samples, wanted: Collection[Id]) -> Samples:
+def _selected(samples: Samples, subset: Subset) -> Samples:
     """A batch holds only some of the listed ids, so those that it lacks are no fault."""
-    if not samples.has_ids:
-        cause = "only_images (--only-images) needs samples that have ids."
-        raise InputError(cause, "Give folders or dictionaries, or pass ids= to update().")
-    wanted = set(wanted)
-    return samples.taken([at for at, key in enumerate(samples.ids) if key in wanted])
+    selection = Selection(subset, is_batch=True)
+    selection.require_ids(samples.has_ids)
+    is_chosen = selection.mask_of(SampleNames("the truth", samples.ids))
+    return samples if is_chosen.all() else samples.taken(np.flatnonzero(is_chosen).tolist())
 
 
 def _item(item: Any) -> Any:

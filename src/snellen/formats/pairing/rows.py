@@ -7,15 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snellen.core.arrays import Rows
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, id_order, positions_of
 from snellen.core.options import option_flag
-from snellen.formats.folders import image_stem
+from snellen.formats.folders import IMAGE_ENDINGS, image_stem
+from snellen.formats.pairing.image_names import SampleNames, image_path
+from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
+from snellen.formats.pairing.subsets import EVERY_SAMPLE, Selection
 from snellen.formats.tables.column_choice import column_option, is_row_name
 from snellen.formats.tables.csv_reader import column_key
 from snellen.formats.tables.values import Side
 from snellen.formats.text_files import is_number
 
+FILE_ENDINGS = IMAGE_ENDINGS | {".pgm", ".ppm", ".txt"}  # that an id in a table may have
+POLICY = PairingPolicy(missing="refuse", spare="refuse")
 BY_POSITION = f"If the rows pair as they are listed, give {option_flag('join_by', 'position')}."
 
 
@@ -28,10 +34,10 @@ class Joined(NamedTuple):
     predictions: Side
     inferred: tuple[str, ...]
 
-    def take_rows(self, rows: list[int]) -> "Joined":
+    def take_rows(self, rows: Rows) -> "Joined":
         """The pairs at these positions."""
         return self._replace(
-            ids=[self.ids[row] for row in rows] if self.has_ids else range(len(rows)),
+            ids=[self.ids[row] for row in rows.tolist()] if self.has_ids else range(len(rows)),
             truth=self.truth.take_rows(rows),
             predictions=self.predictions.take_rows(rows),
         )
@@ -46,36 +52,89 @@ class _Names(NamedTuple):
 
 
 def joined_rows(
-    truth: Side, predictions: Side, ids: list[Id] | None, join_by: str | None = None
+    truth: Side,
+    predictions: Side,
+    ids: list[Id] | None,
+    join_by: str | None = None,
+    selection: Selection = EVERY_SAMPLE,
 ) -> Joined:
     """By id where both sides have ids, and otherwise by position, unless that is in doubt."""
-    are_alike = truth.ids == predictions.ids
-    for side in [truth] if are_alike else [truth, predictions]:
-        _refuse_repeats(side)
     if ids is not None and truth.ids is not None:
         raise InputError("ids= has no use here: the truth has its own.")
     if ids is not None and len(ids) != len(truth.values):
         raise InputError(f"There are {len(ids):,} ids for {counted(len(truth.values), 'row')}.")
-
-    inferred: tuple[str, ...] = ()
     if truth.ids is not None and predictions.ids is not None:
         if join_by == "position":
             raise InputError("join_by (--join-by) has no use here: both sides have ids.")
-        if not are_alike:
-            predictions = _by_id(truth, predictions, truth.ids)
-    elif ids and predictions.ids and not join_by and _have_same_ids(ids, predictions.ids):
-        predictions = _by_id(truth, predictions, ids)
-    else:
-        _require_equal_counts(truth, predictions)
-        if join_by == "id":
-            predictions = _by_sorted_id(truth, predictions)
-        elif join_by is None:
-            predictions, inferred = _by_names_or_position(truth, predictions)
+        return _by_id(truth, predictions, selection)
+    if ids and predictions.ids and not join_by and _can_join(ids, predictions.ids, selection):
+        return _by_id(truth._replace(ids=ids), predictions, selection)
+    return _selected(_by_order(truth, predictions, ids, join_by), selection)
 
-    inferred = (*truth.inferred, *predictions.inferred, *inferred)
+
+def _can_join(ids: list[Id], predicted_ids: list[Id], selection: Selection) -> bool:
+    """Whether the ids that a caller gave for the truth are of the predictions' kind."""
+    if selection.subset is None:
+        return _have_same_ids(ids, predicted_ids)
+    return len(set(ids)) == len(ids) and set(predicted_ids) <= set(ids)
+
+
+def _by_id(truth: Side, predictions: Side, selection: Selection) -> Joined:
+    assert truth.ids is not None and predictions.ids is not None
+    inferred = truth.inferred + predictions.inferred
+    if truth.ids == predictions.ids:
+        _refuse_repeats(truth)
+        return _selected(Joined(truth.ids, True, truth, predictions, inferred), selection)
+
+    true_names, predicted_names = _names_of(truth, predictions), _names_of(predictions, truth)
+    if true_names.has_repeats:
+        _refuse_repeats(truth._replace(ids=list(true_names.ids)))
+    _refuse_repeats(predictions._replace(ids=list(predicted_names.ids)))
+    pairing = pair_samples(true_names, predicted_names, POLICY, selection)
+    if len(pairing.scored) < len(truth.values):
+        truth = truth.take_rows(pairing.scored)
+    ids = truth.ids or []
+    predictions = predictions._replace(ids=None).take_rows(pairing.partners)._replace(ids=ids)
+    return Joined(ids, True, truth, predictions, inferred + pairing.inferred)
+
+
+def _names_of(side: Side, other: Side) -> SampleNames:
+    """Against a folder, a table's ids are the names or paths of files."""
+    ids = side.ids or []
+    if side.origin != "ids" or other.origin == "ids":
+        return SampleNames(side.name, ids, side.origin)
+    paths = [image_path(key, FILE_ENDINGS) if isinstance(key, str) else key for key in ids]
+    return SampleNames(side.name, paths, "written")
+
+
+def _by_order(truth: Side, predictions: Side, ids: list[Id] | None, join_by: str | None) -> Joined:
+    """Where at most one side has ids."""
+    _refuse_repeats(truth)
+    _refuse_repeats(predictions)
+    _require_equal_counts(truth, predictions)
+    how: tuple[str, ...] = ()
+    if join_by == "id":
+        predictions = _by_sorted_id(truth, predictions)
+    elif join_by is None:
+        predictions, how = _by_names_or_position(truth, predictions)
+    inferred = truth.inferred + predictions.inferred + how
     ids = truth.ids if ids is None else ids
-    numbers = range(len(truth.values))
-    return Joined(numbers if ids is None else ids, ids is not None, truth, predictions, inferred)
+    if ids is None:
+        return Joined(range(len(truth.values)), False, truth, predictions, inferred)
+    return Joined(ids, True, truth, predictions, inferred)
+
+
+def _selected(rows: Joined, selection: Selection) -> Joined:
+    """The subset of rows that are already paired."""
+    if selection.subset is None or not rows.ids:
+        return rows
+    selection.require_ids(rows.has_ids)
+    names = SampleNames(rows.truth.name, rows.ids)
+    chosen = np.flatnonzero(selection.mask_of(names))
+    if len(chosen) == len(rows.ids):
+        return rows
+    line = selection.summary_line(names, len(chosen))
+    return rows.take_rows(chosen)._replace(inferred=(*rows.inferred, line))
 
 
 def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
@@ -88,7 +147,7 @@ def _refuse_repeats(side: Side) -> None:
         twice = [key for key, count in Counter(side.ids).items() if count > 1]
         advice = "Give each one row."
         if side.unread:
-            advice += " If another column names the rows, give it to --id-column."
+            advice += " If another column names the rows, give it to id_column (--id-column)."
         raise InputError(f"{side.name} has the id {listed(twice, 4)} more than once.", advice)
 
 
@@ -101,28 +160,13 @@ def _require_equal_counts(truth: Side, predictions: Side) -> None:
         )
 
 
-def _by_id(truth: Side, predictions: Side, true_ids: list[Id]) -> Side:
-    places = positions_of(predictions.ids or ())
-    order = [places.pop(key, -1) for key in true_ids]
-    faults = []
-    if -1 in order:
-        missing = [key for key, at in zip(true_ids, order, strict=True) if at < 0]
-        faults.append(f"no row for the id {listed(missing, 4)}")
-    if places:
-        faults.append(f"the id {listed(places, 4)}, which {truth.name} lacks")
-    if faults:
-        cause = f"{predictions.name} has {'. It has '.join(faults)}."
-        raise InputError(cause, "Ids are compared as text.")
-    return predictions._replace(ids=None).take_rows(np.array(order, int))._replace(ids=true_ids)
-
-
 def _by_sorted_id(truth: Side, predictions: Side) -> Side:
     """The side without ids is in the order of the other's sorted ids."""
     if predictions.ids is not None:
         return predictions.take_rows(id_order(predictions.ids))
     if truth.ids is None:
         cause = "join_by (--join-by) is id, but neither side has ids."
-        raise InputError(cause, "Name their column with --id-column.")
+        raise InputError(cause, "Name their column with id_column (--id-column).")
     return predictions.take_rows(np.argsort(id_order(truth.ids)))
 
 
@@ -229,7 +273,7 @@ def _order_by(true: _Names, predicted: _Names, both: str) -> list[int] | None:
             f"{both} name their rows differently: row {row:,} is"
             f" {quote_for_message(true.cells[row])} in one"
             f" and {quote_for_message(predicted.cells[row])} in the other.",
-            "Give both sides the same samples, and name the column of ids with --id-column.",
+            "Give both sides the same samples, and name the ids with id_column (--id-column).",
             BY_POSITION,
         )
     return None

@@ -1,19 +1,21 @@
 """A folder of images for each class, in the order of torchvision's ``ImageFolder``."""
 
 import os
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.errors import InputError, quote_for_message
+from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.formats.folders import IMAGE_ENDINGS, LITTER, ending_of, list_folder, stem_id
+from snellen.core.paths.named_files import is_pattern
+from snellen.formats.folders import IMAGE_ENDINGS, LITTER, stem_id
+from snellen.formats.pairing.patterns import list_files
 from snellen.formats.source import FilePath
 from snellen.formats.tables.column_choice import is_row_name
 from snellen.formats.tables.values import Side
 
 ENDINGS = IMAGE_ENDINGS | {".ppm", ".pgm"}
+ADVICE = "Put each image in a folder named after its class."
 
 
 class ClassFolders(NamedTuple):
@@ -24,20 +26,14 @@ class ClassFolders(NamedTuple):
 
     @classmethod
     def read(cls, folder: FilePath) -> "ClassFolders":
-        listing = list_folder(folder, ENDINGS)
-        loose = [path for key, path in listing.paths.items() if "/" not in str(key)]
-        if loose or not listing.paths:
-            cause = (
-                f"{loose[0]} is in no class folder." if loose else f"{listing.name} has no images."
-            )
-            raise InputError(cause, "Put each image in a folder named after its class.")
-        with os.scandir(folder) as entries:
-            folders = sorted(entry.name for entry in entries if entry.is_dir())
-        names = [
-            str(stem_id(name))
-            for name in folders
-            if not name.startswith(".") and name.lower() not in LITTER
-        ]
+        """From a folder, or from a pattern such as ``val/*/images/*.JPEG``."""
+        listing = list_files(os.fspath(folder), ENDINGS)
+        if not listing.paths:
+            raise InputError(f"{listing.name} has no images.", ADVICE)
+        names = _class_names(_parent_of_classes(listing.name))
+        for key, path in listing.paths.items():
+            if "/" not in str(key):
+                raise InputError(f"{path} is in no class folder.", ADVICE)
 
         def place(key: Id) -> tuple[str, ...]:
             return str(key).partition("/")[0], *os.path.split(listing.paths[key])
@@ -45,39 +41,39 @@ class ClassFolders(NamedTuple):
         ids = sorted(listing.paths, key=place)
         labels = np.array([str(key).partition("/")[0] for key in ids], object)
         inferred = (listing.skipped_line(),) if listing.others else ()
-        return cls(Side(listing.name, labels, ids, inferred=inferred), names)
+        # A stem alone names an image, wherever the predictions say that it lies.
+        return cls(Side(listing.name, labels, ids, inferred=inferred, origin="written"), names)
 
-    def with_image_ids(self, predictions: Side) -> Side:
-        """Predictions may name an image by its stem, its file name, or a longer path."""
-        given = predictions.ids
-        titles = [title for title in predictions.unread if is_row_name(title)]
-        if given is None and titles:
-            given = predictions.unread[titles[0]].tolist()
-        if given is None:
-            labels = predictions.row_labels
-            if not labels or not isinstance(labels[0], str):
-                return predictions
-            given = labels
-        paths = list(map(str, self.truth.ids or ()))
-        known = set(paths)
-        uses = Counter(path.rpartition("/")[2] for path in paths)
-        by_stem = {path.rpartition("/")[2]: path for path in paths}
 
-        def image_of(key: Id) -> Id:
-            name = str(stem_id(str(key))).replace("\\", "/")
-            if ending_of(name) in ENDINGS:
-                name = os.path.splitext(name)[0]
-            parts = name.split("/")
-            for start in range(len(parts) - 1):
-                if "/".join(parts[start:]) in known:
-                    return "/".join(parts[start:])
-            if uses[parts[-1]] > 1:
-                raise InputError(
-                    f"{predictions.name}: {quote_for_message(key)} fits several images of"
-                    f" {self.truth.name}.",
-                    "Give each id with its class folder, as in"
-                    f" {quote_for_message(by_stem[parts[-1]])}.",
-                )
-            return by_stem.get(parts[-1], key)
+def with_image_ids(predictions: Side) -> Side:
+    """Without a column of ids, one such as ``path``, or an index of text, names the images."""
+    if predictions.ids is not None:
+        return predictions
+    titles = [title for title in predictions.unread if is_row_name(title)]
+    names = predictions.unread[titles[0]].tolist() if titles else predictions.row_labels
+    if not names or not (titles or isinstance(names[0], str)):
+        return predictions
+    return predictions._replace(ids=[stem_id(str(name)) for name in names])
 
-        return predictions._replace(ids=list(map(image_of, given)))
+
+def _parent_of_classes(side: str) -> str:
+    if not is_pattern(side):
+        return side
+    before, _, after = side.replace(os.sep, "/").partition("*")
+    if (before and not before.endswith("/")) or not after.startswith("/") or "*" not in after:
+        raise InputError(
+            f"{side} does not say which folders are the classes.",
+            "Let the first * stand for a class folder, as in 'val/*/*.jpg'.",
+        )
+    return before or os.curdir
+
+
+def _class_names(parent: str) -> list[str]:
+    """A folder without images is a class too, as it takes an index."""
+    with os.scandir(parent) as entries:
+        folders = sorted(entry.name for entry in entries if entry.is_dir())
+    return [
+        str(stem_id(name))
+        for name in folders
+        if not name.startswith(".") and name.lower() not in LITTER
+    ]

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from snellen.core import options
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.options import flag, input_option
+from snellen.formats.pairing.subsets import PairingOptions
 from snellen.formats.tables.csv_reader import column_key, column_keys
 
 OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
@@ -30,7 +31,7 @@ def _titles(value: Any) -> tuple[str, ...]:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TableOptions:
+class TableOptions(PairingOptions):
     """How to read tables. None of these is a scoring rule."""
 
     id_column: str | None = input_option(

@@ -153,7 +153,8 @@ def _is_same_cell(one: object, other: object) -> bool:
 
 def _are_one_source(truth: Any, predictions: Any) -> bool:
     if is_path(truth) and is_path(predictions):
-        return os.path.samefile(truth, predictions)
+        are_files = os.path.isfile(truth) and os.path.isfile(predictions)
+        return are_files and os.path.samefile(truth, predictions)
     return truth is predictions
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_id, positions_of
+from snellen.formats.pairing.image_names import Origin
 from snellen.formats.tables.csv_reader import column_key
 
 
@@ -25,6 +26,7 @@ class Side(NamedTuple):
     is_named: bool = False  # whether an option chose the columns
     confidence: Array | None = None  # of a predicted label
     inferred: tuple[str, ...] = ()
+    origin: Origin = "ids"  # of the ids
 
     def place(self, row: int) -> str:
         """For a message."""
