@@ -68,9 +68,11 @@ def sliced(result: Result, attributes: Slices, without: str | None = None) -> Re
         del columns[_title_among(columns, without, name)]
     if not columns:
         return result
-    rows, task, listing = _rows_by_sample(result, name, ids), result.explainer.task, []
+    rows = _rows_by_sample(result, name, ids)
+    task = result.explainer.task
+    listing = []
     for title, cells in columns.items():
-        for value, members in _groups(
+        for value, members in _slices_of_column(
             np.array([*_spelt_alike(cells), ""], object)[rows],
             f"{name}, column {quote_for_message(title)}",
         ):
@@ -79,8 +81,9 @@ def sliced(result: Result, attributes: Slices, without: str | None = None) -> Re
                 dict.fromkeys(result.metrics) if part is None else task.summarise(part).metrics
             )
             listing.append({"attribute": title, "value": value, "samples": len(members), **metrics})
-    readings = [SLICES_DIFFER] * (len(result.per_class) > 2)
-    if unused := sorted(set(range(len(ids))) - set(rows.tolist())):
+    readings = [SLICES_DIFFER] if len(result.per_class) > 2 else []
+    unused = sorted(set(range(len(ids))) - set(rows.tolist()))
+    if unused:
         readings.append(
             f"No sample has these ids of {name}: {listed((ids[row] for row in unused), 4)}."
         )
@@ -180,7 +183,7 @@ def _spelt_alike(cells: list[str]) -> list[str]:
     return [spellings[cell] for cell in cells]
 
 
-def _groups(cells: Array, place: str) -> Iterator[tuple[str, Rows]]:
+def _slices_of_column(cells: Array, place: str) -> Iterator[tuple[str, Rows]]:
     if all(map(is_number, set(cells.tolist()) - {*MISSING})):
         cells = np.array(["" if cell in MISSING else cell for cell in cells], object)
     values = sorted(set(cells.tolist()) - {""})

@@ -78,7 +78,8 @@ def add_options(
         if name in without:
             continue
         about = option_help(field).replace("%", "%%")
-        if metavar := field.metadata["metavar"]:
+        metavar = field.metadata["metavar"]
+        if metavar:
             parser.add_argument(flag(name), metavar=metavar, help=about)
         else:
             action = argparse.BooleanOptionalAction if field.default is None else "store_true"
