@@ -114,9 +114,54 @@ def test_a_range_that_does_not_fit_is_refused(scale, stated):
         evaluate(*pair(0, (16, 16, 3), np.float32) * scale, data_range=stated)
 
 
-def test_values_far_below_black_are_noticed():
-    with pytest.warns(InputWarning, match="truth"):
-        evaluate(*pair(0, (16, 16, 3), np.float32) - 0.9, data_range=1)
+def test_signed_images_need_shifting_or_consent_for_ssim_but_not_for_psnr():
+    sides = pair(0, (16, 16, 3), np.float64, "noise") / 1000
+    plain, signed = evaluate(*sides, data_range=1), 2 * sides - 1
+    with pytest.raises(InputError, match=r"\(x \+ 1\) / 2"):
+        evaluate(*signed, data_range=2)
+    assert evaluate(*signed, data_range=2, metrics="PSNR")["PSNR"] == pytest.approx(plain["PSNR"])
+    expected = metrics.structural_similarity(*signed, channel_axis=2, data_range=2, **GAUSSIAN)
+    as_they_are = evaluate(*signed, data_range=2, any_values=True)
+    assert as_they_are["SSIM"] == pytest.approx(expected, abs=2e-6)
+
+
+def test_one_signed_side_is_refused_but_noise_and_an_untrained_model_are_not():
+    rng = np.random.default_rng(0)
+    truth = rng.random((4, 32, 32, 3))
+    restored = (truth + rng.normal(0, 0.05, truth.shape)).clip(0, 1)
+    for sides, white in (((truth, 2 * restored - 1), 1), ((2 * truth - 1, restored), 2)):
+        with pytest.raises(InputError, match="one scale"):
+            evaluate(*sides, data_range=white, metrics="PSNR")
+    for predicted in (truth + rng.normal(0, 0.3, truth.shape), rng.uniform(-1, 1, truth.shape)):
+        with pytest.warns(InputWarning, match="Nothing was clipped"):
+            evaluate(truth, predicted, data_range=1)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 5])
+@pytest.mark.parametrize("white", [1, 255, 65535])
+def test_the_position_digest_depends_on_places_alone(channels, white):
+    truth = np.random.default_rng(0).integers(0, white + 1, (67, 71, channels))
+
+    def digest(image, build=psnr_ssim.KERNEL):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(psnr_ssim, "fastest", lambda _: importlib.import_module(build))
+            result = evaluate([image], [image], data_range=white, metrics="PSNR")
+        return int(result.tally.position_digests()[0])
+
+    planar = np.ascontiguousarray(truth.transpose(2, 0, 1)).transpose(1, 2, 0)
+    types = [np.uint16, np.int64, np.float32, np.float64] + ([np.uint8] if white < 256 else [])
+    forms = [layout.astype(dtype) for layout in (truth, planar) for dtype in types]
+    builds = usable_builds(psnr_ssim.KERNEL)
+    assert len({digest(form, build) for form in forms for build in builds}) == 1
+    fractions = [(layout * 0.7).astype(dtype) for layout in (truth, planar) for dtype in "fd"]
+    assert len({digest(form, build) for form in fractions for build in builds}) == 1
+    blocks_swapped = truth.copy()
+    pixels = blocks_swapped.reshape(-1, channels)
+    pixels[:4096] = np.roll(pixels[:4096], 2048, axis=0)
+    moved = [truth, truth[::-1], truth[:, ::-1], np.roll(truth, 1, axis=1), blocks_swapped]
+    if channels > 1:
+        moved.append(truth[:, :, ::-1])
+    assert len({digest(image * 0.7) for image in moved}) == len(moved)
 
 
 def test_the_command_says_what_the_numbers_hide_and_saves_a_map(command, tmp_path):

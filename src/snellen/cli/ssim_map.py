@@ -20,7 +20,8 @@ def ssim_map(arguments: list[str]) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", required=True, help=".png, or .npy for the values"
     )
-    add_options(parser, Restoration, without=("lpips_net", "weights", "device", "any_values"))
+    unused = ("lpips_net", "weights", "device", "any_values", "only_images")
+    add_options(parser, Restoration, without=unused)
     options = parser.parse(arguments)
     output = options.pop("output")
     if ending_of(output) not in (".png", ".npy"):

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from snellen.core.arrays import Array
 from snellen.core.explain.explainer import MeanExplainer
 from snellen.core.explain.plot_data import Drawing, Plot, Series, grey_panel, thinned
+from snellen.core.task_bases.pictures import Samples
 from snellen.restoration.stacks import stacks_of
 from snellen.restoration.task import Restoration
 
@@ -29,16 +31,19 @@ class RestorationExplainer(MeanExplainer[Restoration]):
         ]
 
     def drawing(self, sample: int) -> Drawing:
-        pair = self.task.pair(self.source(sample, "truth"), self.source(sample, "prediction"), None)
+        pair = Samples(
+            [0], False, [self.source(sample, "truth")], [self.source(sample, "prediction")]
+        )
         stack = next(stacks_of(pair, slice(1), self.task.protocol, self.task.reading.orientation))
         channels = 3 if stack.truth.shape[1] >= 3 else 1
-        true, own = (
-            thinned(side[0, :channels].transpose(1, 2, 0)) / stack.data_range
-            for side in (stack.truth, stack.predicted)
-        )
+
+        def shades(side: Array) -> Array:
+            return np.asarray(thinned(side[0, :channels].transpose(1, 2, 0)) / stack.data_range)
+
+        true, predicted = shades(stack.truth), shades(stack.predicted)
         pictures = {
             "truth": true,
-            "prediction": own,
-            f"error, times {GAIN}": GAIN * np.abs(true - own).mean(axis=2),
+            "prediction": predicted,
+            f"error, times {GAIN}": GAIN * np.abs(true - predicted).mean(axis=2),
         }
         return Drawing([grey_panel(*each) for each in pictures.items()])

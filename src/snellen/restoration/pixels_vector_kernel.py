@@ -1,5 +1,6 @@
-"""Squared error, SSIM and halving. Images are
-planes x rows x (columns * ``step``), with 1 or 3 channels interleaved.
+"""Squared error, SSIM and halving.
+
+Images are planes x rows x (columns * ``step``), with 1 or 3 channels interleaved.
 
 SSIM is computed from s = x + y and d = x - y, which takes four filtered planes and not five. Each
 variance is taken about its window's own middle, so single precision loses nothing on flat or
@@ -10,7 +11,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import bint, double, longlong, uchar, uint, ushort
+from cython import bint, double, longlong, uchar, uint, ulonglong, ushort
 
 Pixel: Any = cython.fused_type(uchar, ushort, cython.float, double)
 Singles: Any = cython.typedef(cython.float[::1])
@@ -20,52 +21,143 @@ TILE = cython.declare(cython.const[longlong], 192)  # values across, so that 11 
 WIDE_TILE = cython.declare(cython.const[longlong], 480)  # for sliding sums, which keep no rows
 PITCH = cython.declare(cython.const[longlong], 528)  # with a window's reach in 3 channels
 ROWS = cython.declare(cython.const[longlong], 48)  # of a tile
-CHUNK = cython.declare(cython.const[longlong], 16384)  # squares of bytes that fit in 32 bits
 LANES = cython.declare(cython.const[longlong], 64)
+LOW_BITS = cython.declare(cython.const[ulonglong], 0xFFFFFFFF)
 
 
 def squared_errors(
-    truth: cython.const[Pixel][:, ::1], other: cython.const[Pixel][:, ::1], sums: double[:, ::1]
+    truth: cython.const[Pixel][:, ::1],
+    predicted: cython.const[Pixel][:, ::1],
+    weights: cython.const[cython.short][:, ::1],
+    scale: Single,
+    whole_scale: uint,
+    sums: double[:, ::1],
+    digests: ulonglong[::1],
 ) -> None:
-    """Write each row's sum of squared differences, and the sum of its truth."""
+    """Add up each image's squared differences and its truth, and digest the truth's positions.
+
+    An image is one or more rows. See ``positions.py`` for the weights and the scale, of which
+    ``whole_scale`` is the remainder modulo 2**32.
+    """
     lanes: double[:, ::1] = np.empty((2, LANES))
+    planes: longlong = truth.shape[0] // sums.shape[0]
     size: longlong = truth.shape[1]
-    row: longlong
-    start: longlong
+    block: longlong = weights.shape[1]  # the squares of so many bytes fit in 32 bits
+    blocks: longlong = (size + block - 1) // block
+    # Not a constant, so that the compiler sums bytes with its quick multiply-and-add.
+    one: cython.short = weights[0, 0] & 1
+    image: longlong
+    plane: longlong
+    number: longlong
     i: longlong
     with cython.nogil:
-        for row in range(truth.shape[0]):
-            sums[row, 0] = sums[row, 1] = 0
-            start = 0
-            if Pixel is uchar:
-                while start < size:
-                    squares: cython.int = 0
-                    total: uint = 0
-                    for i in range(start, min(start + CHUNK, size)):
-                        gap: cython.short = cython.cast(cython.short, truth[row, i]) - other[row, i]
-                        squares += gap * gap
-                        total += truth[row, i]
-                    sums[row, 0] += squares
-                    sums[row, 1] += total
-                    start += CHUNK
-            else:  # the compiler may not reorder a sum of floats, so keep one for each lane
-                for i in range(LANES):
-                    lanes[0, i] = lanes[1, i] = 0
-                while start < size:
-                    for i in range(min(LANES, size - start)):
-                        value: double = truth[row, start + i]
-                        error: double = value - other[row, start + i]
-                        lanes[0, i] += error * error
-                        lanes[1, i] += value
-                    start += LANES
-                for i in range(LANES):
-                    sums[row, 0] += lanes[0, i]
-                    sums[row, 1] += lanes[1, i]
+        for image in range(sums.shape[0]):
+            digest: uint = 0
+            for i in range(LANES):
+                lanes[0, i] = lanes[1, i] = 0
+            for plane in range(planes):
+                row: longlong = image * planes + plane
+                channel: longlong = plane % weights.shape[0]
+                for number in range(blocks):
+                    start: longlong = number * block
+                    count: longlong = min(block, size - start)
+                    weighted: uint = 0
+                    if Pixel is uchar:
+                        squares: cython.int = 0
+                        total: cython.int = 0
+                        for i in range(count):
+                            byte: cython.short = truth[row, start + i]
+                            gap: cython.short = byte - predicted[row, start + i]
+                            squares += gap * gap
+                            total += byte * one
+                            weighted += byte * weights[channel, i]
+                        lanes[0, 0] += squares
+                        lanes[1, 0] += total
+                        weighted *= whole_scale
+                    elif Pixel is ushort:
+                        wide_squares: ulonglong = 0
+                        wide_total: uint = 0
+                        for i in range(count):
+                            word: uint = truth[row, start + i]
+                            wide_gap: uint = word - predicted[row, start + i]
+                            square: uint = wide_gap * wide_gap  # exact, though the gap wraps
+                            wide_squares += square
+                            wide_total += word
+                            weighted += word * weights[channel, i]
+                        lanes[0, 0] += wide_squares
+                        lanes[1, 0] += wide_total
+                        weighted *= whole_scale
+                    else:
+                        weighted = _add_floats(
+                            truth, predicted, row, start, count, weights, channel, scale, lanes
+                        )
+                    digest += weighted * _block_factor(plane // 3 * blocks + number)
+            sums[image, 0] = sums[image, 1] = 0
+            for i in range(LANES):
+                sums[image, 0] += lanes[0, i]
+                sums[image, 1] += lanes[1, i]
+            digests[image] = 2 * cython.cast(ulonglong, digest & LOW_BITS) + 1  # 0 means none
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _add_floats(
+    truth: cython.const[Pixel][:, ::1],
+    predicted: cython.const[Pixel][:, ::1],
+    row: longlong,
+    start: longlong,
+    count: longlong,
+    weights: cython.const[cython.short][:, ::1],
+    channel: longlong,
+    scale: Single,
+    lanes: double[:, ::1],
+) -> uint:
+    """Add a block to the lanes, and return its weighted sum.
+
+    The compiler may not reorder a sum of floats, so there is one for each lane.
+    """
+    weighted = cython.declare(uint[64])
+    squares = cython.declare(double[64])
+    totals = cython.declare(double[64])
+    farthest: Single = 1 << 30
+    done: longlong = 0
+    i: longlong
+    for i in range(LANES):
+        weighted[i], squares[i], totals[i] = 0, lanes[0, i], lanes[1, i]
+    while done < count:
+        for i in range(min(LANES, count - done)):
+            value: double = truth[row, start + done + i]
+            error: double = value - predicted[row, start + done + i]
+            squares[i] += error * error
+            totals[i] += value
+            level: Single = cython.cast(Single, truth[row, start + done + i]) * scale
+            level = level if level < farthest else farthest
+            level = level if level > -farthest else -farthest
+            whole: uint = cython.cast(cython.int, level)
+            weighted[i] += whole * weights[channel, done + i]
+        done += LANES
+    total: uint = 0
+    for i in range(LANES):
+        lanes[0, i], lanes[1, i] = squares[i], totals[i]
+        total += weighted[i]
+    return total
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def _block_factor(number: longlong) -> uint:
+    """An odd number that looks random."""
+    mixed: ulonglong = number + 1
+    mixed = (mixed * 0x2C1B3C6D) & LOW_BITS
+    mixed = ((mixed ^ (mixed >> 15)) * 0x297A2D39) & LOW_BITS
+    return (mixed ^ (mixed >> 15)) | 1
 
 
 def deficits(
     true: cython.const[Pixel][:, :, ::1],
-    own: cython.const[Pixel][:, :, ::1],
+    predicted: cython.const[Pixel][:, :, ::1],
     first_row: longlong,
     last_row: longlong,
     step: longlong,
@@ -110,19 +202,19 @@ def deficits(
                 for row in range(tall + 2 * radius):
                     y: longlong = top + row
                     if is_exact:
-                        _slide(true, own, plane, y, left, span, row, sliding)
+                        _slide(true, predicted, plane, y, left, span, row, sliding)
                         if row >= 6:
                             _box(sliding, count, step, boxes, moments)
                     else:
                         for x in range(span):
                             if Pixel is uchar or Pixel is ushort:
                                 a: cython.int = true[plane, y, left + x]
-                                b: cython.int = own[plane, y, left + x]
+                                b: cython.int = predicted[plane, y, left + x]
                                 line[start + x] = a + b
                                 line[start + PITCH + x] = a - b
                             else:
                                 u: double = true[plane, y, left + x]
-                                v: double = own[plane, y, left + x]
+                                v: double = predicted[plane, y, left + x]
                                 line[start + x] = (u + v) * gain
                                 line[start + PITCH + x] = (u - v) * gain
                         _across(line, count, step, window, rows, 4 * (row + spare) * PITCH)
@@ -230,7 +322,7 @@ def _down(
 @cython.exceptval(check=False)
 def _slide(
     true: cython.const[Pixel][:, :, ::1],
-    own: cython.const[Pixel][:, :, ::1],
+    predicted: cython.const[Pixel][:, :, ::1],
     plane: longlong,
     y: longlong,
     left: longlong,
@@ -246,10 +338,14 @@ def _slide(
         for x in range(0 if held else 3 * PITCH):
             sliding[x] = 0
         for x in range(span):
-            s: cython.short = true[plane, y, left + x] + own[plane, y, left + x]
-            d: cython.short = true[plane, y, left + x] - own[plane, y, left + x]
-            s_old: cython.short = (true[plane, old, left + x] + own[plane, old, left + x]) * leaves
-            d_old: cython.short = (true[plane, old, left + x] - own[plane, old, left + x]) * leaves
+            s: cython.short = true[plane, y, left + x] + predicted[plane, y, left + x]
+            d: cython.short = true[plane, y, left + x] - predicted[plane, y, left + x]
+            s_old: cython.short = (
+                true[plane, old, left + x] + predicted[plane, old, left + x]
+            ) * leaves
+            d_old: cython.short = (
+                true[plane, old, left + x] - predicted[plane, old, left + x]
+            ) * leaves
             s_gain: cython.short = s - s_old
             d_gain: cython.short = d - d_old
             s, d = s + s_old, d + d_old

@@ -1,41 +1,36 @@
-"""A digest of each image's pixels in their places, whatever its type and layout in memory."""
+"""A digest of where each true pixel lies, whatever the image's type and layout in memory.
+
+It is a sum of the values, each times a weight for its place, modulo 2**32. Such a sum is exact
+in any order, so the kernel takes it in the pass that finds the squared errors.
+"""
+
+import functools
 
 import numpy as np
-import xxhash
 
 from snellen.core.arrays import Array
-from snellen.formats.images.batches import RANGES
+
+BLOCK = 2048  # pixels, after which the weights repeat with another factor
+LEVELS = 65535  # about as many steps from black to white are told apart in floats
+SPREADER = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it carries low bits into high ones
 
 
-def position_digests(images: Array, data_range: float) -> Array:
-    """Of images x channels x height x width. None is 0.
+@functools.cache
+def position_weights(step: int) -> Array:
+    """A block's odd weights: a row for each of three channels, or one row if ``step`` is 3."""
+    mixed = np.arange(1, 3 * BLOCK + 1, dtype=np.uint64)
+    for _ in range(3):
+        mixed *= SPREADER
+        mixed ^= mixed >> np.uint64(29)
+    interleaved = (mixed >> np.uint64(48)).astype(np.int16) | np.int16(1)
+    if step == 3:
+        return interleaved[None]
+    return np.ascontiguousarray(interleaved.reshape(BLOCK, 3).T)
 
-    Integers are hashed interleaved, as files hold them, and floats plane by plane, as tensors do.
-    So the usual input is not copied.
+
+def level_scale(data_range: float) -> int:
+    """What values are multiplied by before they are cut to whole numbers.
+
+    It is odd, so that it loses nothing of integers modulo 2**32.
     """
-    if images.dtype in RANGES:
-        canonical = list(_interleaved(images))
-    else:
-        canonical = list(np.ascontiguousarray(images, np.float32))
-        for dtype, white in RANGES.items():
-            if data_range == white:
-                canonical = [_as_in_a_file(planes, dtype) for planes in canonical]
-    digests = [xxhash.xxh3_64_intdigest(image.data) | 1 for image in canonical]
-    return np.array(digests, np.uint64)
-
-
-def _interleaved(images: Array) -> Array:
-    pixels = images.transpose(0, 2, 3, 1)
-    if pixels.shape[3] == 1 or pixels.strides[3] == pixels.itemsize:
-        return np.ascontiguousarray(pixels)
-    interleaved = np.empty(pixels.shape, pixels.dtype)
-    for channel in range(pixels.shape[3]):  # far quicker than one transposing copy
-        interleaved[..., channel] = images[:, channel]
-    return interleaved
-
-
-def _as_in_a_file(planes: Array, dtype: np.dtype[np.generic]) -> Array:
-    """Floats that are all whole numbers of a type are the same truth as those integers."""
-    with np.errstate(invalid="ignore"):
-        whole = planes.astype(dtype)
-    return _interleaved(whole[None]) if np.array_equal(whole, planes) else planes
+    return int(LEVELS / data_range) | 1

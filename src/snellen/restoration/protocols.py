@@ -6,10 +6,12 @@ from snellen.core import options
 from snellen.core.options import execution_option, input_option, option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
+from snellen.formats.pairing.pictures import PairingOptions
 
 
-def _crop(value: object) -> int:
-    return options.whole(options.number(0, 1e6)(value))
+def _crop(value: int) -> int:
+    options.number(0, 1e6)(value)
+    return options.whole(value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,20 +44,25 @@ class RestorationProtocol(Protocol):
         "the backbone of LPIPS",
         "alex|vgg|squeeze",
     )
+    modcrop: bool = rule(
+        False,
+        "cut an original that is less than the crop larger than its result, right and bottom",
+    )
     window: str = rule(
         "gaussian",
         "of SSIM. gaussian: 11 x 11, sigma 1.5. box: 7 x 7, with variances times 49/48",
-        *("gaussian", "box"),
+        "gaussian",
+        "box",
     )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
+class RestorationOptions(PairingOptions):
     """How the images are read, where the network comes from, and where it runs."""
 
     orientation: str | None = orientation_option()
     any_values: bool = input_option(
-        False, options.switch, "score values that do not fit --data-range", saved=True
+        False, options.switch, "score values that do not run from 0 to --data-range", saved=True
     )
     weights: str | None = input_option(
         None, options.path, "the backbone's weights, if not the official", "PATH"
@@ -68,7 +75,7 @@ class Reading:
 _ALL = (
     RestorationProtocol(name="standard", about="SSIM as its authors compute it, on each channel"),
     RestorationProtocol(
-        name="super-resolution", about="the same on luma, as in BasicSR", channels="y"
+        name="super-resolution", about="the same on luma, as in BasicSR", channels="y", modcrop=True
     ),
     RestorationProtocol(name="scikit-image", about="scikit-image's defaults", window="box"),
 )

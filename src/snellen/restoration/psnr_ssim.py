@@ -1,7 +1,7 @@
 """PSNR, SSIM and MS-SSIM of a stack of images."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError
 from snellen.core.parallel.cpu_dispatch import fastest
 from snellen.core.parallel.threads import Workers
+from snellen.restoration.positions import SPREADER, level_scale, position_weights
 from snellen.restoration.stacks import Stack
 
 KERNEL = "snellen.restoration.pixels_vector_kernel"
@@ -35,43 +36,67 @@ class Planes(NamedTuple):
     @classmethod
     def of(cls, stack: Stack) -> "Planes":
         images, channels, height, width = stack.truth.shape
-        sides = stack.truth, stack.predicted
-        step = 3 if channels == 3 and abs(stack.truth.strides[1]) == stack.truth.itemsize else 1
-        true, own = (
-            np.ascontiguousarray(side.transpose(0, 2, 3, 1) if step == 3 else side).reshape(
-                -1, height, width * step
-            )
-            for side in sides
+        is_interleaved = channels == 3 and abs(stack.truth.strides[1]) == stack.truth.itemsize
+        step = 3 if is_interleaved else 1
+
+        def as_planes(side: Array) -> Array:
+            if is_interleaved:
+                side = side.transpose(0, 2, 3, 1)
+            return np.ascontiguousarray(side).reshape(-1, height, width * step)
+
+        return cls(
+            as_planes(stack.truth), as_planes(stack.predicted), step, images, stack.data_range
         )
-        return cls(true, own, step, images, stack.data_range)
 
     def halved(self, workers: Workers) -> "Planes":
+        """The means of 2 x 2 blocks."""
+
         def halve(side: Array) -> Array:
-            shape = (
-                len(side),
-                -(-side.shape[1] // 2),
-                -(-side.shape[2] // self.step // 2) * self.step,
-            )
-            fastest(KERNEL).halve(side, self.step, half := np.empty(shape, np.float32))
+            count, height, width = side.shape
+            half_width = math.ceil(width / self.step / 2) * self.step
+            half = np.empty((count, math.ceil(height / 2), half_width), np.float32)
+            fastest(KERNEL).halve(side, self.step, half)
             return half
 
-        sides = self.truth, self.predicted
-        true, own = workers.map(halve, sides) if self.truth.size > JOB else map(halve, sides)
-        return self._replace(truth=true, predicted=own)
+        if self.truth.size > JOB:
+            truth, predicted = workers.map(halve, [self.truth, self.predicted])
+        else:
+            truth, predicted = halve(self.truth), halve(self.predicted)
+        return self._replace(truth=truth, predicted=predicted)
 
 
-def errors(planes: Planes, stack: Stack) -> tuple[Floats, Floats]:
-    """Each image's mean squared error, and the mean of its truth. Both must be finite."""
-    sides = [side.reshape(planes.images, -1) for side in planes[:2]]
-    fastest(KERNEL).squared_errors(*sides, sums := np.empty((planes.images, 2)))
-    squares, means = sums.T / sides[0].shape[1]
-    if sides[0].dtype.kind == "f" and not (is_sound := squares < 1e30 * planes.data_range**2).all():
-        at = int(np.argmin(is_sound))
-        name = stack.names[at][bool(np.isfinite(means[at]))]
-        raise InputError(
-            f"{name} has NaN, or values that are all but infinite.", "Has the model diverged?"
-        )
-    return squares, means
+class PixelSums(NamedTuple):
+    """What one pass over the pixels finds for each image."""
+
+    mean_squared_errors: Floats
+    true_means: Floats
+    position_digests: Array
+
+
+def pixel_sums(planes: Planes, stack: Stack) -> PixelSums:
+    """Both sides must be finite."""
+    sums = np.empty((planes.images, 2))
+    digests = np.empty(planes.images, np.uint64)
+    scale = level_scale(planes.data_range)
+    fastest(KERNEL).squared_errors(
+        planes.truth.reshape(len(planes.truth), -1),
+        planes.predicted.reshape(len(planes.predicted), -1),
+        position_weights(planes.step),
+        scale,
+        scale % 2**32,
+        sums,
+        digests,
+    )
+    squares, means = sums.T / (planes.truth.size // planes.images)
+    if planes.truth.dtype.kind == "f":
+        is_sound = squares < 1e30 * planes.data_range**2
+        if not is_sound.all():
+            at = int(np.argmin(is_sound))
+            true_name, predicted_name = stack.names[at]
+            name = predicted_name if np.isfinite(means[at]) else true_name
+            cause = f"{name} has NaN, or values that are all but infinite."
+            raise InputError(cause, "Has the model diverged?")
+    return PixelSums(squares, means, digests * SPREADER)
 
 
 def psnr(squares: Floats, data_range: float) -> Floats:
@@ -80,29 +105,40 @@ def psnr(squares: Floats, data_range: float) -> Floats:
         return 10 * np.log10(data_range**2 / squares)
 
 
-def similarity(planes: Planes, window: str, workers: Workers, each: Any = None) -> Floats:
+def similarity(planes: Planes, window: str, workers: Workers, each: Array | None = None) -> Floats:
     """The mean SSIM and cs, as images x channels x 2. ``each`` takes every window's SSIM."""
     radius, weights = WINDOWS[window]
     count, height, width = planes.truth.shape
     is_float = planes.truth.dtype.kind == "f"
     gain = 2.0 ** -round(math.log2(planes.data_range)) if is_float else 1.0
-    c1, c2 = ((share * planes.data_range * gain) ** 2 for share in (0.01, 0.03))
-    c2 *= 48 / 49 if window == "box" else 1  # as if the variances were times 49/48
-    rows, group = TILE_ROWS * -(-JOB // (TILE_ROWS * width)), max(JOB // (height * width), 1)
+    c1 = (0.01 * planes.data_range * gain) ** 2
+    c2 = (0.03 * planes.data_range * gain) ** 2
+    if window == "box":
+        c2 *= 48 / 49  # as if the variances were times 49/48
+    rows = TILE_ROWS * math.ceil(JOB / (TILE_ROWS * width))  # of a job
+    group = max(JOB // (height * width), 1)  # planes of a job
     tops = range(0, height - 2 * radius, rows)
     sums = np.zeros((len(tops), count, planes.step, 2))
 
     def add(job: tuple[slice, int]) -> None:
         part, top = job
         fastest(KERNEL).deficits(
-            *(planes.truth[part], planes.predicted[part], top, top + rows, planes.step),
-            *(radius, weights, gain, c1, c2, sums[top // rows, part]),
+            planes.truth[part],
+            planes.predicted[part],
+            top,
+            top + rows,
+            planes.step,
+            radius,
+            weights,
+            gain,
+            c1,
+            c2,
+            sums[top // rows, part],
             None if each is None else each[part],
         )
 
-    workers.map(
-        add, [(slice(at, at + group), top) for at in range(0, count, group) for top in tops]
-    )
+    jobs = [(slice(at, at + group), top) for at in range(0, count, group) for top in tops]
+    workers.map(add, jobs)
     windows = (height - 2 * radius) * (width // planes.step - 2 * radius)
     means: Floats = 1 - sums.sum(axis=0).reshape(planes.images, -1, 2) / windows
     return means
@@ -130,18 +166,19 @@ def multiscale(planes: Planes, finest: Floats | None, workers: Workers) -> Float
     return products
 
 
-def shrunk(stack: Stack) -> Stack:
+def downsampled(stack: Stack) -> Stack:
     """As the authors' later ``ssim.m`` does: means of blocks, to about 256 pixels a side."""
     height, width = stack.truth.shape[2:]
-    if (factor := (min(height, width) + 128) // 256) <= 1:
+    factor = (min(height, width) + 128) // 256
+    if factor <= 1:
         return stack
-    rows, columns, before = -(-height // factor), -(-width // factor), (factor - 1) // 2
-    true, own = (
-        np.pad(side, [(0, 0), (0, 0), *[(before, factor)] * 2], "symmetric")[
-            :, :, : rows * factor, : columns * factor
-        ]
-        .reshape(*side.shape[:2], rows, factor, columns, factor)
-        .mean(axis=(3, 5), dtype=np.float64)
-        for side in (stack.truth, stack.predicted)
-    )
-    return stack._replace(truth=true, predicted=own)
+    rows, columns = math.ceil(height / factor), math.ceil(width / factor)
+    margins = ((factor - 1) // 2, factor)
+
+    def block_means(side: Array) -> Array:
+        padded = np.pad(side, [(0, 0), (0, 0), margins, margins], "symmetric")
+        whole_blocks = padded[:, :, : rows * factor, : columns * factor]
+        blocks = whole_blocks.reshape(*side.shape[:2], rows, factor, columns, factor)
+        return np.asarray(blocks.mean(axis=(3, 5), dtype=np.float64))
+
+    return stack._replace(truth=block_means(stack.truth), predicted=block_means(stack.predicted))

@@ -21,10 +21,12 @@ from snellen.formats.images.batches import (
 from snellen.formats.images.maps import turned_alike
 from snellen.formats.images.pixel_values import white_of
 from snellen.restoration.luma_kernel import mix
+from snellen.restoration.modcrop import cut_to_size
 from snellen.restoration.protocols import RestorationProtocol
 
 LUMA = np.array([65.481, 128.553, 24.966]) * (1 / 255)  # MATLAB multiplies, and ties depend on it
 GRAY = np.array([0.298936021293775, 0.587043074451121, 0.114020904255103])
+BAND = 1 << 20  # bytes
 
 
 class Stack(NamedTuple):
@@ -35,6 +37,7 @@ class Stack(NamedTuple):
     predicted: Array
     data_range: float
     is_whole: bool  # it came as integers
+    is_cut: bool = False  # an original was cut to its result's size
 
     def require_side(self, least: int, metric: str, advice: str = "") -> None:
         """Refuse images too small for a metric."""
@@ -57,39 +60,47 @@ class Stack(NamedTuple):
             return self
         self.require_rgb(f"the channels {channels}")
         if channels == "y-rounded" and self.truth.dtype != np.uint8:
-            raise InputError(f"{self.names[0][0]} is not 8-bit, so has no y-rounded.", "Use y.")
+            cause = f"{self.names[0][0]} is not 8-bit, so has no y-rounded."
+            raise InputError(cause, f"Give {option_flag('channels', 'y')}.")
         weights, offset = (GRAY, 0.0) if channels == "gray" else (LUMA, 16 * self.data_range / 255)
-        sides = []
-        for side in (self.truth, self.predicted):
+        rounds = self.is_whole and channels != "y"
+
+        def one_channel(side: Array) -> Array:
             mixed = np.empty((len(side), 1, *side.shape[2:]))
             colours = side.reshape(len(side), 3, -1)
-            mix(
-                colours,
-                weights,
-                offset,
-                self.is_whole and channels != "y",
-                mixed.reshape(len(side), -1),
-            )
-            sides.append(mixed)
-        return self._replace(truth=sides[0], predicted=sides[1])
+            mix(colours, weights, offset, rounds, mixed.reshape(len(side), -1))
+            return mixed
+
+        return self._replace(truth=one_channel(self.truth), predicted=one_channel(self.predicted))
 
     def extremes(self) -> Array:
         """By image, side, and least or greatest, as shares of the range."""
-        ends = [
-            [end(side, axis=(1, 2, 3)) for end in (np.min, np.max)]
-            for side in (self.truth, self.predicted)
-        ]
-        return np.array(ends, np.float64).transpose(2, 0, 1) / self.data_range
+        ends = np.array([_ends_of(self.truth), _ends_of(self.predicted)], np.float64)
+        return ends.transpose(2, 0, 1) / self.data_range
 
     def require_rgb(self, purpose: str) -> None:
         """Grey counts as RGB."""
-        if (count := self.truth.shape[1]) not in (1, 3):
+        count = self.truth.shape[1]
+        if count not in (1, 3):
             raise InputError(
                 f"{self.names[0][0]} has {count} channels, but {purpose} needs 1 or 3."
             )
 
 
-class Side(NamedTuple):
+def _ends_of(images: Array) -> tuple[Array, Array]:
+    """Each image's least and greatest value. A band of rows is still in cache for the second."""
+    rows = max(BAND // images[:, :, 0].nbytes, 1)
+    lows, highs = [], []
+    for top in range(0, images.shape[2], rows):
+        band = images[:, :, top : top + rows]
+        lows.append(band.min(axis=(1, 2, 3)))
+        highs.append(band.max(axis=(1, 2, 3)))
+    if len(lows) == 1:
+        return lows[0], highs[0]
+    return np.min(lows, axis=0), np.max(highs, axis=0)
+
+
+class GivenImages(NamedTuple):
     """The truths or the predictions of a stack, as they came."""
 
     values: Array
@@ -103,9 +114,9 @@ def stacks_of(
     places = range(len(samples.ids))[rows]
     if not isinstance(samples.truth, list) and not isinstance(samples.predictions, list):
         names = [(f"truth[{at}]", f"predictions[{at}]") for at in places]
-        true = Side(stack_of(samples.truth[rows], "truth"))
-        predicted = Side(stack_of(samples.predictions[rows], "predictions"))
-        yield _checked(names, true, predicted, protocol)
+        true = GivenImages(stack_of(samples.truth[rows], "truth"))
+        predicted = GivenImages(stack_of(samples.predictions[rows], "predictions"))
+        yield _checked_stack(names, true, predicted, protocol)
         return
 
     def read(at: int) -> Stack:
@@ -119,10 +130,10 @@ def stacks_of(
                 "Save both in one format.",
             )
         truth, prediction = turned_alike(truth, prediction, orientation)
-        return _checked(
+        return _checked_stack(
             [(truth.name, prediction.name)],
-            Side(as_stack(truth), truth.has_alpha),
-            Side(as_stack(prediction), prediction.has_alpha),
+            GivenImages(as_stack(truth), truth.has_alpha),
+            GivenImages(as_stack(prediction), prediction.has_alpha),
             protocol,
         )
 
@@ -134,10 +145,11 @@ def stacks_of(
             names=[one.names[0] for one in alike],
             truth=joined([one.truth for one in alike]),
             predicted=joined([one.predicted for one in alike]),
+            is_cut=any(one.is_cut for one in alike),
         )
 
 
-def _scored_bands(side: Side, white: float, fourth_band: str | None, name: str) -> Array:
+def _scored_bands(side: GivenImages, white: float, fourth_band: str | None, name: str) -> Array:
     """Without alpha, which must be opaque unless the user has said what to do with it."""
     values = side.values
     has_four = values.shape[1] == 4
@@ -157,8 +169,11 @@ def _scored_bands(side: Side, white: float, fourth_band: str | None, name: str) 
     )
 
 
-def _checked(
-    names: list[tuple[str, str]], truth: Side, prediction: Side, protocol: RestorationProtocol
+def _checked_stack(
+    names: list[tuple[str, str]],
+    truth: GivenImages,
+    prediction: GivenImages,
+    protocol: RestorationProtocol,
 ) -> Stack:
     true, predicted = truth.values, prediction.values
     name, predicted_name = names[0]
@@ -173,10 +188,9 @@ def _checked(
     true = _scored_bands(truth, data_range, protocol.fourth_band, name)
     predicted = _scored_bands(prediction, data_range, protocol.fourth_band, predicted_name)
     is_whole = true.dtype.kind != "f"
-    if true.shape[2:] != predicted.shape[2:]:
-        sizes = [f"{side.shape[3]} x {side.shape[2]}" for side in (true, predicted)]
-        cause = f"{predicted_name} has the size {sizes[1]}, but {name} has {sizes[0]}."
-        raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
+    is_cut = true.shape[2:] != predicted.shape[2:]
+    if is_cut:
+        true = cut_to_size(true, predicted, names[0], protocol)
     if true.shape[1] != predicted.shape[1]:
         cause = (
             f"The number of channels is {predicted.shape[1]} in {predicted_name}, but"
@@ -186,4 +200,4 @@ def _checked(
     if true.dtype != predicted.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
         common = np.float32 if max(true.itemsize, predicted.itemsize) <= 2 else np.float64
         true, predicted = true.astype(common, copy=False), predicted.astype(common, copy=False)
-    return Stack(names, true, predicted, data_range, is_whole)
+    return Stack(names, true, predicted, data_range, is_whole, is_cut)

@@ -10,5 +10,7 @@ TABLES = {
     "images": DeclaredTable(
         _SCORES | {"extremes": Column(np.float64, (2, 2), optional=True)}, row_per_sample=True
     ),
-    VALUE_RANGES: DeclaredTable({"extremes": Column(np.float64, (2, 2))}, optional=True),
+    VALUE_RANGES: DeclaredTable(
+        {"extremes": Column(np.float64, (2, 2)), "rescaled": Column(np.bool_)}, optional=True
+    ),
 }

@@ -6,7 +6,7 @@ The tally's ``images`` has each metric's value for each image and, if the range 
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
-from snellen.core.signature import tuple_digests
+from snellen.core.signature import Digests, text_digests
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.means import mean_scores, score_sheet
 from snellen.core.tally import POSITIONS, Table, Tally, one_each
@@ -25,10 +25,18 @@ from snellen.core.task_bases.pictures import PixelTask, Samples
 from snellen.formats.images.batches import PHOTO_ENDINGS, portions, refuse_ambiguous
 from snellen.formats.pairing.pictures import paired
 from snellen.restoration import psnr_ssim
-from snellen.restoration.positions import position_digests
-from snellen.restoration.protocols import PROTOCOLS, Reading, RestorationProtocol
+from snellen.restoration.modcrop import ORIGINALS_WERE_CUT
+from snellen.restoration.protocols import PROTOCOLS, RestorationOptions, RestorationProtocol
 from snellen.restoration.psnr_ssim import Planes
-from snellen.restoration.ranges import STRAY, VALUE_RANGES, require_fitting_range, stray_notes
+from snellen.restoration.ranges import (
+    SHIFT_ADVICE,
+    STRAY,
+    VALUE_RANGES,
+    range_columns,
+    require_16_bits,
+    require_stated_range,
+    stray_notes,
+)
 from snellen.restoration.stacks import Stack, stacks_of
 from snellen.restoration.tables import TABLES
 
@@ -44,9 +52,18 @@ METRICS = [
 BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: --metrics {},LPIPS"
 ONE_COLOUR_IMAGE = "Read a 3 x H x W tensor as one colour image. A grey batch is B x 1 x H x W."
 PORTION = 1 << 19  # bytes of small images that are measured together
+WITHOUT_SSIM = f"To leave it out, give {option_flag('metrics', 'PSNR')}."
 
 
-class Restoration(PixelTask[RestorationProtocol, Reading]):
+class MeasuredStack(NamedTuple):
+    """What a thread hands back."""
+
+    columns: Table
+    is_cut: bool
+    stack: Stack | None  # the pixels are kept only for LPIPS
+
+
+class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
     """Each image is compared with its original."""
 
     name = "restoration"
@@ -54,7 +71,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
     truth_help = "an original image or .npy file, or a folder of them"
     predictions_help = "the same, with the same stems, sizes and bit depth"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = RestorationOptions
     explainer = "snellen.restoration.explainer:RestorationExplainer"
     tally_tables = TABLES
     on_request = ("MS-SSIM", "LPIPS")
@@ -70,7 +87,7 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
         refuse_ambiguous(truth, "truth")
-        samples = paired(truth, predictions, ids, PHOTO_ENDINGS, 3)
+        samples = paired(truth, predictions, ids, PHOTO_ENDINGS, 3, subset=self.reading.only_images)
         if is_tensor(truth) and truth.ndim == 3 and len(truth) == 3:
             return samples._replace(inferred=(*samples.inferred, ONE_COLOUR_IMAGE))
         return samples
@@ -81,35 +98,31 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         rows = portions(samples.truth, size, 256) if len(samples.ids) > 1 else [slice(1)]
         outer, inner = self.workers.nested(len(rows))
 
-        def measure(part: slice) -> list[tuple[Table, Stack | None]]:
-            stacks = (each.cropped(self.protocol.crop) for each in self._stacks(samples, part))
-            return [(self._distortion(stack, inner), stack if lpips else None) for stack in stacks]
+        def measure(part: slice) -> list[MeasuredStack]:
+            return [self._measure_stack(stack, inner) for stack in self._stacks(samples, part)]
 
         parts = []
+        inferred: tuple[str, ...] = ()
         for found in outer.each(measure, rows, "comparing"):
-            for columns, stack in found:
+            for columns, is_cut, stack in found:
                 if lpips and stack:
-                    stack.require_rgb("LPIPS")
-                    if "extremes" in columns and columns["extremes"][:, 0].min() < -STRAY:
-                        raise InputError(
-                            f"{stack.names[0][0]} has values far below 0, which LPIPS"
-                            " takes as black.",
-                            "If they run from -1 to 1, pass (x + 1) / 2 with a range of 1.",
-                        )
-                    stack.require_side(lpips.trunk.least_side, "LPIPS")
-                    columns["LPIPS"] = lpips(stack.truth, stack.predicted, stack.data_range)
+                    columns["LPIPS"] = _lpips_of(stack, columns, lpips)
+                if is_cut:
+                    inferred = (ORIGINALS_WERE_CUT,)
                 parts.append(columns)
         images = {name: joined([part[name] for part in parts]) for name in parts[0]}
         digests = images.pop("digest")
+        ranges = {"extremes": images.pop("value extremes"), "rescaled": images.pop("rescaled")}
         tables = {
             POSITIONS: one_each({"digest": images.pop("positions")}),
-            VALUE_RANGES: one_each({"extremes": images.pop("value extremes")}),
+            VALUE_RANGES: one_each(ranges),
             "images": one_each(images),
         }
-        facts = {"lpips_net": self.protocol.lpips_net} if lpips else {}
+        facts = {}
         if lpips:
+            facts["lpips_net"] = self.protocol.lpips_net
             facts["weights"] = "published" if lpips.is_official else lpips.weights.sha256[:8]
-        return samples.measured(digests, tables, facts=facts)
+        return samples.measured(digests, tables, facts=facts, inferred=inferred)
 
     def review(self, tally: Tally) -> Iterable[str]:
         if self._lacks_crop and not self.protocol.crop:
@@ -120,9 +133,12 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         if tally.facts.get("weights", "published") != "published":
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."
         stated = self.protocol.data_range
-        require_fitting_range(tally, stated, not self.reading.any_values)
-        if stated and not self.reading.any_values:
-            yield from stray_notes(tally, stated, list(self.metrics) == ["PSNR"])
+        if stated is None:
+            require_16_bits(tally)
+        elif not self.reading.any_values:
+            needs_black = list(self.metrics) != ["PSNR"]
+            require_stated_range(tally, stated, needs_black)
+            yield from stray_notes(tally, stated, needs_black)
 
     def summarise(self, tally: Tally) -> Summary:
         tally = tally.in_id_order()
@@ -143,7 +159,8 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
         maps: list[Array] = []
         for stack in self._stacks(samples, rows):
             stack = stack.cropped(self.protocol.crop).in_channels(self.protocol.channels)
-            psnr_ssim.errors(planes := Planes.of(stack), stack)
+            planes = Planes.of(stack)
+            psnr_ssim.pixel_sums(planes, stack)  # which refuses NaN
             planes = self._for_ssim(stack, planes)
             maps.extend(psnr_ssim.similarity_map(planes, self.protocol.window, self.workers))
         return maps
@@ -159,36 +176,50 @@ class Restoration(PixelTask[RestorationProtocol, Reading]):
             self.protocol.lpips_net, self.reading.weights, self.reading.device, self.workers.threads
         )
 
-    def _distortion(self, stack: Stack, workers: Workers) -> Table:
-        protocol, shape = self.protocol, stack.truth.shape[1:]
-        original = stack
-        values = np.full((len(stack.truth), 2, 2), np.nan)
-        extremes = {"value extremes": values}
-        if protocol.data_range:
-            extremes["extremes"] = stack.extremes()
-            values[:] = extremes["extremes"] * protocol.data_range
-        elif stack.data_range == 65535:
-            values[:, 0, 1] = stack.truth.max(axis=(1, 2, 3))
-        stack = stack.in_channels(protocol.channels)
-        squares, means = psnr_ssim.errors(planes := Planes.of(stack), stack)
-        digests = tuple_digests((*shape, mean) for mean in means.astype(np.float32).tolist())
+    def _measure_stack(self, stack: Stack, workers: Workers) -> MeasuredStack:
+        stack = stack.cropped(self.protocol.crop)
+        scored = stack.in_channels(self.protocol.channels)
+        planes = Planes.of(scored)
+        sums = psnr_ssim.pixel_sums(planes, scored)
         columns = {
-            "digest": digests,
-            "positions": position_digests(original.truth, original.data_range),
-        } | extremes
+            "digest": _truth_digests(stack.truth.shape[1:], sums.true_means),
+            "positions": sums.position_digests,
+            **range_columns(stack, is_stated=self.protocol.data_range is not None),
+        }
         if "PSNR" in self.metrics:
-            columns["PSNR"] = psnr_ssim.psnr(squares, stack.data_range)
-        finest = None
+            columns["PSNR"] = psnr_ssim.psnr(sums.mean_squared_errors, stack.data_range)
+        columns |= self._similarities(scored, planes, workers)
+        return MeasuredStack(columns, stack.is_cut, stack if "LPIPS" in self.metrics else None)
+
+    def _similarities(self, stack: Stack, planes: Planes, workers: Workers) -> Table:
+        """SSIM and MS-SSIM, which may share the finest scale."""
+        columns, finest, window = {}, None, self.protocol.window
         if "SSIM" in self.metrics:
-            found = psnr_ssim.similarity(self._for_ssim(stack, planes), protocol.window, workers)
+            found = psnr_ssim.similarity(self._for_ssim(stack, planes), window, workers)
             columns["SSIM"] = found[:, :, 0].mean(axis=1)
-            finest = found if protocol.window == "gaussian" and not protocol.downsample else None
+            if window == "gaussian" and not self.protocol.downsample:
+                finest = found
         if "MS-SSIM" in self.metrics:
             stack.require_side(psnr_ssim.LEAST_FOR_SCALES, "MS-SSIM")
             columns["MS-SSIM"] = psnr_ssim.multiscale(planes, finest, workers)
         return columns
 
     def _for_ssim(self, stack: Stack, planes: Planes) -> Planes:
-        side = 2 * psnr_ssim.WINDOWS[self.protocol.window][0] + 1
-        stack.require_side(side, "SSIM", "--metrics PSNR leaves it out.")
-        return Planes.of(psnr_ssim.shrunk(stack)) if self.protocol.downsample else planes
+        radius, _ = psnr_ssim.WINDOWS[self.protocol.window]
+        stack.require_side(2 * radius + 1, "SSIM", WITHOUT_SSIM)
+        return Planes.of(psnr_ssim.downsampled(stack)) if self.protocol.downsample else planes
+
+
+def _truth_digests(shape: tuple[int, ...], means: Array) -> Digests:
+    """As ``tuple_digests`` of the shape and each mean, but writing the shape only once."""
+    pattern = b"(%d, %d, %d, %%r)" % shape
+    return text_digests([pattern % mean for mean in means.astype(np.float32).tolist()])
+
+
+def _lpips_of(stack: Stack, columns: Table, lpips: "Lpips") -> Array:
+    stack.require_rgb("LPIPS")
+    if "extremes" in columns and columns["extremes"][:, 0].min() < -STRAY:
+        cause = f"{stack.names[0][0]} has values far below 0, which LPIPS takes as black."
+        raise InputError(cause, SHIFT_ADVICE)
+    stack.require_side(lpips.trunk.least_side, "LPIPS")
+    return lpips(stack.truth, stack.predicted, stack.data_range)

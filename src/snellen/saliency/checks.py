@@ -5,6 +5,7 @@ its map's least and greatest value, and the value that stands for white.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,19 @@ from snellen.core.tally import Table, Tally, one_each
 KINDS = "kinds"
 
 
-def kinds_table(rows: Sequence[tuple[bool, float, float, float]]) -> Table:
+class Kind(NamedTuple):
+    """A row of the table."""
+
+    seems_swapped: bool
+    low: float
+    high: float
+    full: float
+
+
+def kinds_table(rows: Sequence[Kind]) -> Table:
     """The table, from a row for each image."""
-    titles = "seems_swapped", "low", "high", "full"
-    return one_each(dict(zip(titles, map(np.array, zip(*rows, strict=True)), strict=True)))
+    columns = map(np.array, zip(*rows, strict=True))
+    return one_each(dict(zip(Kind._fields, columns, strict=True)))
 
 
 def require_plain_sides(tally: Tally, has_threshold: bool) -> None:

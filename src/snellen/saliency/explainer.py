@@ -58,13 +58,12 @@ class SaliencyExplainer(MeanExplainer[Saliency]):
         ]
 
     def drawing(self, sample: int) -> Drawing:
-        truth, predicted = (
-            picture_of(self.source(sample, side), side, colours_of)
-            for side in ("truth", "prediction")
-        )
-        mask, own, _ = truth_and_map(truth, predicted, self.task.reading)
-        true, values = thinned(mask) > 0, thinned(own.values) / own.full
-        marked = values > (own.low + own.high) / 2 / own.full
+        truth = picture_of(self.source(sample, "truth"), "truth", colours_of)
+        predicted = picture_of(self.source(sample, "prediction"), "prediction", colours_of)
+        mask, saliency, _ = truth_and_map(truth, predicted, self.task.protocol, self.task.reading)
+        true = thinned(mask) > 0
+        values = thinned(saliency.values) / saliency.full
+        marked = values > (saliency.low + saliency.high) / 2 / saliency.full
         layer = layer_of(true.shape, ("false", marked), ("missed", true), ("right", true & marked))
         panels = [
             grey_panel("truth", true),

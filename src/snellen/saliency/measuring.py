@@ -20,8 +20,8 @@ _BELL = np.exp(-(np.arange(-3, 4) ** 2) / 50)
 FARTHEST = 265  # pixels; beyond, the weight of an error is 2 to the last bit
 
 
-class Counted(NamedTuple):
-    """Of one map, or with a further first axis of several. See ``Counter``."""
+class MapCounts(NamedTuple):
+    """What one pass finds in one map. See ``Counter``."""
 
     moments: Floats
     bins: Rows
@@ -30,27 +30,36 @@ class Counted(NamedTuple):
     truth: tuple[int, ...]  # what its fingerprint digests
 
 
-def counted(truth: Array, own: Map, protocol: SaliencyProtocol, wants_weighted: bool) -> Counted:
+def count_map(
+    truth: Array, saliency: Map, protocol: SaliencyProtocol, wants_weighted: bool
+) -> MapCounts:
     """Everything that needs the pixels."""
     sums = margins(truth)
     area = int(sums[0].sum(dtype=np.int64))
     moments = [int(side @ np.arange(len(side), dtype=np.int64)) for side in sums]
     centre = [moment / max(area, 1) for moment in moments]
     cuts = [1 + (math.floor(at + 0.5) if protocol.centroid == "up" else round(at)) for at in centre]
-    counter = Counter(THRESHOLDS, protocol.thresholds == "bytes", own.low, own.high, own.full)
-    counter.count(own.values, truth, *cuts)
-    weighted = _weighted_f(truth, own, sums, area) if wants_weighted and area else 0.0
-    return Counted(*counter.results(), weighted, (*truth.shape, area, *moments))
-
-
-def _weighted_f(truth: Array, own: Map, sums: tuple[Array, Array], area: int) -> float:
-    (top, bottom), (left, right) = (side.nonzero()[0][[0, -1]].tolist() for side in sums)
-    low, gain = (own.low, 1 / (own.high - own.low)) if own.high > own.low else (0, 1 / own.full)
-    box, bell = (top, bottom + 1, left, right + 1), _BELL / _BELL.sum()
-    inside, outside = weighted_errors(
-        own.values, truth, low, gain, nearest_pixels(truth), box, _weights(), bell
+    counter = Counter(
+        THRESHOLDS, protocol.thresholds == "bytes", saliency.low, saliency.high, saliency.full
     )
-    recall, precision = 1 - inside / area, (area - inside) / (area - inside + outside + EPS)
+    counter.count(saliency.values, truth, *cuts)
+    weighted = _weighted_f(truth, saliency, sums, area) if wants_weighted and area else 0.0
+    return MapCounts(*counter.results(), weighted, (*truth.shape, area, *moments))
+
+
+def _weighted_f(truth: Array, saliency: Map, sums: tuple[Array, Array], area: int) -> float:
+    rows, columns = np.flatnonzero(sums[0]), np.flatnonzero(sums[1])
+    box = int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1
+    if saliency.high > saliency.low:
+        low, gain = saliency.low, 1 / (saliency.high - saliency.low)
+    else:
+        low, gain = 0, 1 / saliency.full
+    bell = _BELL / _BELL.sum()
+    inside, outside = weighted_errors(
+        saliency.values, truth, low, gain, nearest_pixels(truth), box, _weights(), bell
+    )
+    recall = 1 - inside / area
+    precision = (area - inside) / (area - inside + outside + EPS)
     return 2 * precision * recall / (precision + recall + EPS)
 
 
@@ -76,7 +85,7 @@ def absolute_errors(moments: Floats) -> Floats:
     )
 
 
-def structure(moments: Floats) -> Floats:
+def s_measure(moments: Floats) -> Floats:
     """Each map's S-measure. Fan and others (2017), arXiv:1708.00786."""
     count, first, total, squares = np.moveaxis(moments, -1, 0).reshape(4, -1, 4, 2)
     shift = _quotient(total, count)
@@ -92,7 +101,8 @@ def structure(moments: Floats) -> Floats:
     g_scatter = size * g * (1 - g)
     a = 4 * p * g * g_scatter * (cells[1][:, :, 1] - cells[1][:, :, 0]) / (size - 1 + EPS)
     b = (p**2 + g**2) * (p_scatter + g_scatter) / (size - 1 + EPS)
-    regions = np.where(a != 0, a / (b + EPS), b == 0) * size / size.sum(axis=1, keepdims=True)
+    block_scores = np.where(a != 0, a / (b + EPS), np.where(b == 0, 1.0, 0.0))
+    regions = block_scores * size / size.sum(axis=1, keepdims=True)
 
     both = np.maximum((shares * likeness).sum(axis=1) + regions.sum(axis=1), 0) / 2
     return np.asarray(np.where(pixels.all(axis=1), both, (shares * mean).sum(axis=1)))
@@ -122,8 +132,9 @@ def e_measure(marked: Array, pixels: Array) -> Floats:
     share, true_share = marked.sum(axis=1) / size, pixels[:, 1:] / size
     total = np.zeros(share.shape)
     for true in (0, 1):
-        for own, count in ((0, pixels[:, true, None] - marked[:, true]), (1, marked[:, true])):
-            x, y = own - share, true - true_share
+        unmarked = pixels[:, true, None] - marked[:, true]
+        for predicted, count in ((0, unmarked), (1, marked[:, true])):
+            x, y = predicted - share, true - true_share
             total += count * (2 * x * y / (x * x + y * y + EPS) + 1) ** 2 / 4
     total = np.where(true_share == 0, pixels[:, :1] - marked[:, 0], total)
     return np.asarray(

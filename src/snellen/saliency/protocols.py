@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from snellen.core import options
-from snellen.core.options import input_option, rule
+from snellen.core.options import input_option, option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
+from snellen.formats.pairing.pictures import PairingOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,15 +17,23 @@ class SaliencyProtocol(Protocol):
         "range",
         "of the curves. range: the map against MATLAB's 1:-1/255:0. bytes: the map times 255,"
         " truncated, against 0 to 255",
-        *("range", "bytes"),
+        "range",
+        "bytes",
     )
     e_positive: str = rule(">", "how E compares the map with a threshold; F uses >=", ">", ">=")
     centroid: str = rule("up", "how S rounds a centroid that is a half", "up", "even")
+    resize: bool = option(False, options.switch, "bring each map to its truth's size, in 8 bits")
+    interpolation: str = rule(
+        "bicubic",
+        "of --resize. bicubic: MATLAB's imresize, antialiased. bilinear: OpenCV's resize",
+        "bicubic",
+        "bilinear",
+    )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
-    """What the files mean. Both options show in the truth's fingerprint where they change it."""
+class SaliencyOptions(PairingOptions):
+    """What the files mean. Each option shows in the truth's fingerprint where it changes it."""
 
     truth_threshold: float | None = input_option(
         None,
@@ -44,6 +53,7 @@ _ALL = (
         thresholds="bytes",
         e_positive=">=",
         centroid="even",
+        interpolation="bilinear",
     ),
 )
 PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

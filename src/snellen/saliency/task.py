@@ -4,7 +4,7 @@ The tally's ``images`` has each image's measures, its ``pixels`` off and on the 
 of each are marked at the 256 thresholds of F (``f_marked``) and of E (``e_marked``).
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -24,9 +24,9 @@ from snellen.formats.images.batches import PHOTO_ENDINGS
 from snellen.formats.images.pixel_values import colours_of
 from snellen.formats.pairing.pictures import paired, pictures
 from snellen.saliency import measuring
-from snellen.saliency.checks import KINDS, kinds_table, require_plain_sides
+from snellen.saliency.checks import KINDS, Kind, kinds_table, require_plain_sides
 from snellen.saliency.maps import truth_and_map
-from snellen.saliency.protocols import PROTOCOLS, Reading, SaliencyProtocol
+from snellen.saliency.protocols import PROTOCOLS, SaliencyOptions, SaliencyProtocol
 from snellen.saliency.tables import TABLES
 
 OVER_ONE = (0.0, 2.0)  # E is divided by the pixels less one
@@ -44,15 +44,15 @@ METRICS = [
 PEAKS = {"maxF": "F", "maxE": "E"}  # of curves that are averaged first
 
 
-class Saliency(PixelTask[SaliencyProtocol, Reading]):
+class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
     """A map of values from 0 to 1, against a mask."""
 
     name = "saliency"
     class_noun = ""
     truth_help = "a mask whose foreground is above 128, or a folder of them"
-    predictions_help = "grey maps, with the same stems and sizes"
+    predictions_help = "grey maps, with the same stems and, without --resize, sizes"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = SaliencyOptions
     tally_tables = TABLES
     explainer = "snellen.saliency.explainer:SaliencyExplainer"
 
@@ -60,26 +60,40 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
         return METRICS
 
     def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
-        is_image = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,), (4,))
-        return paired(truth, predictions, ids, PHOTO_ENDINGS, 2 + is_image, exact=True)
+        has_channels_last = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,), (4,))
+        axes = 3 if has_channels_last else 2
+        return paired(truth, predictions, ids, PHOTO_ENDINGS, axes, subset=self.reading.only_images)
 
     def measure_samples(self, samples: Samples) -> Measured:
-        def count(at: int) -> tuple[Any, ...]:
+        def count(at: int) -> tuple[measuring.MapCounts, int, Kind]:
             sides = pictures(samples, at, colours_of)
-            truth, saliency, seems_swapped = truth_and_map(*sides, self.reading)
-            counts = measuring.counted(truth, saliency, self.protocol, "weightedF" in self.metrics)
-            kind = seems_swapped, saliency.low, saliency.high, saliency.full
-            return *counts, xxhash.xxh3_64_intdigest(truth.data) | 1, kind
+            truth, saliency, seems_swapped = truth_and_map(*sides, self.protocol, self.reading)
+            wants_weighted = "weightedF" in self.metrics
+            return (
+                measuring.count_map(truth, saliency, self.protocol, wants_weighted),
+                xxhash.xxh3_64_intdigest(truth.data) | 1,
+                Kind(seems_swapped, saliency.low, saliency.high, saliency.full),
+            )
 
-        found = self.each_of(samples, count, "measuring")
-        *columns, truths, positions, kinds = zip(*found, strict=True)
-        moments, bins, adaptive, weighted = map(np.array, columns)
+        counts, positions, kinds = zip(*self.each_of(samples, count, "measuring"), strict=True)
+        tables = {
+            "images": one_each(self._image_columns(counts)),
+            POSITIONS: one_each({"digest": np.array(positions, np.uint64)}),
+            KINDS: kinds_table(kinds),
+        }
+        return samples.measured(tuple_digests(each.truth for each in counts), tables)
+
+    def _image_columns(self, counts: Sequence[measuring.MapCounts]) -> Table:
+        moments = np.array([each.moments for each in counts])
+        bins = np.array([each.bins for each in counts])
+        adaptive = np.array([each.adaptive for each in counts])
         passing = bins[..., ::-1].cumsum(axis=3, dtype=np.int32)[..., ::-1]
-        pixels, for_e = passing[:, 0, :, 0].copy(), int(self.protocol.e_positive == ">")
+        pixels = passing[:, 0, :, 0].copy()
+        for_e = 1 if self.protocol.e_positive == ">" else 0  # the counts are for >=, then for >
         images = {
-            "S": measuring.structure(moments),
+            "S": measuring.s_measure(moments),
             "MAE": measuring.absolute_errors(moments),
-            "weightedF": weighted,
+            "weightedF": np.array([each.weighted_f for each in counts]),
             "adaptiveF": measuring.f_measure(adaptive[:, 0, :, None], pixels)[:, 0],
             "adaptiveE": measuring.e_measure(adaptive[:, for_e, :, None], pixels)[:, 0],
             "pixels": pixels,
@@ -88,12 +102,7 @@ class Saliency(PixelTask[SaliencyProtocol, Reading]):
         }
         for name, curves in curves_of(images).items():
             images[f"mean{name}"] = curves.mean(axis=1)
-        tables = {
-            "images": one_each(images),
-            POSITIONS: one_each({"digest": np.array(positions, np.uint64)}),
-            KINDS: kinds_table(kinds),
-        }
-        return samples.measured(tuple_digests(truths), tables)
+        return images
 
     def review(self, tally: Tally) -> Iterable[str]:
         require_plain_sides(tally, self.reading.truth_threshold is not None)

@@ -111,14 +111,17 @@ def faults_named(name: str) -> Iterator[None]:
 
 
 def turned_alike(
-    truth: Picture, predicted: Picture, orientation: str | None
+    truth: Picture, predicted: Picture, orientation: str | None, *, may_resize: bool = False
 ) -> tuple[Picture, Picture]:
     """Settle EXIF orientations, given the user's ``orientation_option``.
 
     Equal tags change nothing. Where they differ, one side may have been turned by the program
-    that wrote it, so the sizes must show whether it was, or the user must say.
+    that wrote it, so the sizes must show whether it was, or the user must say. They show
+    nothing if the prediction ``may_resize``.
     """
     if orientation is None and truth.orientation != predicted.orientation:
+        if may_resize:
+            raise _unsettled_orientation(truth, predicted)
         orientation = _only_fitting_orientation(truth, predicted)
     if orientation == "displayed":
         truth, predicted = _displayed(truth), _displayed(predicted)
@@ -142,7 +145,11 @@ def _only_fitting_orientation(truth: Picture, predicted: Picture) -> str:
         return "stored"
     if true_size != predicted_size:
         return "displayed"
-    raise InputError(
+    raise _unsettled_orientation(truth, predicted)
+
+
+def _unsettled_orientation(truth: Picture, predicted: Picture) -> InputError:
+    return InputError(
         _orientations_differ(truth, predicted),
         "If the images were read with OpenCV, which turns them, give"
         f" {option_flag('orientation', 'displayed')}.",
