@@ -59,6 +59,8 @@ $(VENV)/references: Makefile | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-deps lpips==0.1.4 pysodmetrics==1.6.2
 	rm -rf $@
 	$(BIN)/python -m pip install --quiet --no-deps --target $@ torchvision==0.28.0 pytorch-fid==0.3.0 clean-fid==0.1.35
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ stardist==0.9.2 csbdeep==0.8.2 numba==0.68.1 \
+		llvmlite==0.50.0 cellpose==4.2.1.1 fastremap==1.22.0 fill-voids==2.1.2
 
 $(VENV)/group-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --group $*

@@ -10,6 +10,7 @@ from benchmarks import every_task
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Record, Workload, race
 from benchmarks.images import workloads as images
+from benchmarks.segmentation import instances
 from benchmarks.segmentation import workloads as segmentation
 from benchmarks.tables import workloads as rows
 
@@ -18,6 +19,7 @@ HOME = ROOT.resolve() / "build" / "benchmark-data"
 WORKLOADS = (
     detection.WORKLOADS
     + segmentation.WORKLOADS
+    + instances.WORKLOADS
     + images.WORKLOADS
     + rows.WORKLOADS
     + every_task.WORKLOADS

@@ -39,6 +39,12 @@ def label_maps(rng):
     return truth, disturbed(rng, truth, [0, 1, 2, 3])
 
 
+def id_maps(rng):
+    truth = blocks(rng, (24, 30), range(9))
+    truth[:2, :3], truth[-2:, -3:] = 9, 10
+    return truth, 3 * disturbed(rng, truth, range(12))
+
+
 def saliency(rng):
     truth = np.pad(np.ones(rng.integers(3, 9, 2), bool), 5)
     return truth, 0.5 * truth + rng.uniform(0, 0.5, truth.shape) ** rng.uniform(1, 2) * rng.random(
@@ -98,6 +104,13 @@ ENTRIES = {
         {"PQ": 1, "RQ": 1},
         lambda truth: np.full_like(truth, 255),
         {"PQ": 0, "SQ": 0},
+    ),
+    "instances": Entry(
+        id_maps,
+        same,
+        {"PQ": 1, "accuracy_50_95": 1, "AJI": 1, "SEG": 1},
+        np.zeros_like,
+        {"PQ": 0, "SQ": None, "precision": None, "recall": 0, "AJI": 0},
     ),
     "semantic": Entry(
         label_maps,

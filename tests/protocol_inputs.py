@@ -109,3 +109,12 @@ def tiny_dinov2():
         values = noise(shape, seed) + 0.5 if is_gain else 0.3 * (noise(shape, seed) - 0.5)
         weights[name] = values.astype(np.float32)
     return weights
+
+
+def nuclei():
+    """Two maps of ids in blocks. The predictions are shifted, and some of their pixels are lost."""
+    truth = (noise((2, 4, 5), 7) * 9).astype(np.uint8).repeat(5, 1).repeat(6, 2)
+    predicted = np.roll(truth, (1, 1), (1, 2)) * (noise(truth.shape, 8) > 0.15)
+    predicted[1, :, :8] = 9
+    truth[:, 0, :10] = predicted[:, -1, :10] = range(10)  # Cellpose needs every id
+    return list(truth), list(predicted)

@@ -51,6 +51,24 @@ CASES = [
         1e-6,
         SPACING,
     ),
+    # matching_dataset of StarDist 0.9.2, whose IoUs are in single precision.
+    Case(
+        "instances",
+        "stardist",
+        inputs.nuclei(),
+        {"PQ": 0.1296721, "SQ": 0.5835243, "accuracy": 0.125, "accuracy_50_95": 0.0273052},
+        1e-6,
+        {"components": False},
+    ),
+    # average_precision and aggregated_jaccard_index of Cellpose 4.2, averaged over the images.
+    Case(
+        "instances",
+        "cellpose",
+        inputs.nuclei(),
+        {"accuracy": 0.125, "accuracy_50_95": 0.0275735, "AJI": 0.5245881},
+        1e-6,
+        {"components": False},
+    ),
     # utils_eval.py of CSAILVision/sceneparsing.
     Case(
         "semantic",

@@ -123,7 +123,7 @@ def test_inputs_are_not_kept(task, form):
     """A loop may fill its buffers again after each batch, and expects its memory to be freed."""
     expected = outcome(module_of(task).evaluate(*samples_of(task)))
     sides = [form(side) for side in samples_of(task)]
-    if task == "overlap" and form is stacked_if_possible:  # three axes could be one volume
+    if task in ("overlap", "instances") and form is stacked_if_possible:  # it could be a volume
         sides = [side[:, None].copy() for side in sides]
     evaluator = module_of(task).Evaluator()
     evaluator.update(*sides)

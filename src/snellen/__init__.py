@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from snellen import detection as detection
     from snellen import generation as generation
     from snellen import geometry as geometry
+    from snellen import instances as instances
     from snellen import overlap as overlap
     from snellen import panoptic as panoptic
     from snellen import pycocotools as pycocotools
