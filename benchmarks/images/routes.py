@@ -1,5 +1,6 @@
 """Restoration, generation and saliency, by each library."""
 
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,20 @@ def fid(library):
     return run
 
 
+def precision_recall(library):
+    """All four metrics are computed, and density is shown."""
+    sides = [np.load(f"{side}.npy") for side in SIDES]
+    if library == "snellen":
+        return ours("generation", sides, "density", metrics="precision,recall,density,coverage")
+    from prdc import compute_prdc
+
+    def run():
+        with contextlib.redirect_stdout(None):
+            return compute_prdc(*sides, nearest_k=5)["density"]
+
+    return run
+
+
 def lpips(library, net):
     """Both sides have the same seeded weights, and have loaded them."""
     import torch
@@ -114,4 +129,4 @@ def inception(library):
 
 
 if __name__ == "__main__":
-    main(distortion, saliency, fid, lpips, inception)
+    main(distortion, saliency, fid, precision_recall, lpips, inception)

@@ -20,6 +20,9 @@ WORKLOADS = [
     workload("restoration/lpips-alex", PATCHES, 1, ["lpips"], "lpips", "alex"),
     workload("restoration/lpips-vgg", Photos(64, (64, 64)), 1, ["lpips"], "lpips", "vgg"),
     workload("generation/fid", Features(), 2, ["torchmetrics"], "fid", tolerance=1e-4),
+    workload(
+        "generation/precision-recall", Features(), 2, ["prdc"], "precision_recall", tolerance=1e-3
+    ),
     workload("generation/inception", PATCHES, 1, ["pytorch-fid"], "inception", tolerance=1e-4),
     workload("saliency", Maps(), 10, ["PySODMetrics"], "saliency"),
 ]

@@ -21,6 +21,7 @@ def evaluate(
     *,
     protocol: str | GenerationProtocol | None = None,
     kid_subsets: int | None = None,
+    neighbours: int | None = None,
     weights: str | PathLike[str] | None = None,
     features: Any | None = None,
     data_range: float | None = None,
@@ -37,12 +38,16 @@ def evaluate(
     Parameters
     ----------
     truth, predictions
-        The real and the generated set, each as a folder, a batch or list of images, a matrix of
-        features with a row an image, ``Statistics``, or a ``.npy`` or ``.npz`` file of those.
+        The real and the generated set, each as a folder, a pattern, a batch or list of images,
+        a matrix of features with a row an image, ``Statistics``, or a ``.npy`` or ``.npz`` file of
+        those.
     protocol : optional
         The rules to score by: ``pytorch-fid`` (the default), ``clean-fid``, ``dinov2``.
     kid_subsets : optional
         Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+    neighbours : optional
+        For precision, recall, density and coverage: an image's ball reaches this neighbour
+        (default: 5).
     weights : optional
         A file, a folder or a Hugging Face model, if not the official.
     features : optional
@@ -67,11 +72,13 @@ def evaluate(
     Returns
     -------
     Result
-        The metrics are ``FID``, ``KID``. A value that is undefined is None.
+        The metrics are ``FID``, ``KID``. ``metrics=`` also takes ``precision``, ``recall``,
+        ``density``, ``coverage``. A value that is undefined is None.
 
     References
     ----------
     Heusel and others (2017), arXiv:1706.08500. Binkowski and others (2018), arXiv:1801.01401.
+    Kynkäänniemi and others (2019), arXiv:1904.06991. Naeem and others (2020), arXiv:2002.09797.
 
     Examples
     --------
@@ -87,6 +94,7 @@ def evaluate_all(
     predictions: ImageSet,
     *,
     kid_subsets: int | None = None,
+    neighbours: int | None = None,
     weights: str | PathLike[str] | None = None,
     features: Any | None = None,
     data_range: float | None = None,
@@ -102,10 +110,14 @@ def evaluate_all(
     Parameters
     ----------
     truth, predictions
-        The real and the generated set, each as a folder, a batch or list of images, a matrix of
-        features with a row an image, ``Statistics``, or a ``.npy`` or ``.npz`` file of those.
+        The real and the generated set, each as a folder, a pattern, a batch or list of images,
+        a matrix of features with a row an image, ``Statistics``, or a ``.npy`` or ``.npz`` file of
+        those.
     kid_subsets : optional
         Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+    neighbours : optional
+        For precision, recall, density and coverage: an image's ball reaches this neighbour
+        (default: 5).
     weights : optional
         A file, a folder or a Hugging Face model, if not the official.
     features : optional
@@ -145,6 +157,9 @@ class Evaluator(GenerationEvaluator):
         The rules to score by: ``pytorch-fid`` (the default), ``clean-fid``, ``dinov2``.
     kid_subsets : optional
         Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+    neighbours : optional
+        For precision, recall, density and coverage: an image's ball reaches this neighbour
+        (default: 5).
     weights : optional
         A file, a folder or a Hugging Face model, if not the official.
     features : optional
@@ -168,11 +183,13 @@ class Evaluator(GenerationEvaluator):
     -------
     Evaluator
         ``compute`` gives a Result.
-        The metrics are ``FID``, ``KID``. A value that is undefined is None.
+        The metrics are ``FID``, ``KID``. ``metrics=`` also takes ``precision``, ``recall``,
+        ``density``, ``coverage``. A value that is undefined is None.
 
     References
     ----------
     Heusel and others (2017), arXiv:1706.08500. Binkowski and others (2018), arXiv:1801.01401.
+    Kynkäänniemi and others (2019), arXiv:1904.06991. Naeem and others (2020), arXiv:2002.09797.
 
     Examples
     --------
@@ -190,6 +207,7 @@ class Evaluator(GenerationEvaluator):
         truth: ImageSet | None = None,
         protocol: str | GenerationProtocol | None = None,
         kid_subsets: int | None = None,
+        neighbours: int | None = None,
         weights: str | PathLike[str] | None = None,
         features: Any | None = None,
         data_range: float | None = None,
@@ -208,6 +226,7 @@ def statistics(
     *,
     protocol: str | GenerationProtocol | None = None,
     kid_subsets: int | None = None,
+    neighbours: int | None = None,
     weights: str | PathLike[str] | None = None,
     features: Any | None = None,
     data_range: float | None = None,
@@ -229,6 +248,9 @@ def statistics(
         The rules to score by: ``pytorch-fid`` (the default), ``clean-fid``, ``dinov2``.
     kid_subsets : optional
         Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+    neighbours : optional
+        For precision, recall, density and coverage: an image's ball reaches this neighbour
+        (default: 5).
     weights : optional
         A file, a folder or a Hugging Face model, if not the official.
     features : optional

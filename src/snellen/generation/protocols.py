@@ -30,6 +30,12 @@ class GenerationProtocol(Protocol):
         "estimate KID from this many subsets of 1,000 images, and not from all pairs",
         "N",
     )
+    neighbours: int = option(
+        5,
+        options.count,
+        "for precision, recall, density and coverage: an image's ball reaches this neighbour",
+        "K",
+    )
     network: str = rule(
         "inception",
         "inception: TensorFlow's of 2015-12-05, at 299 pixels. dinov2: ViT-L/14, at 224",

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from snellen.core.arrays import as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id
+from snellen.core.paths.named_files import is_pattern
 from snellen.core.task_bases.pictures import shares
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, list_folder
 from snellen.formats.images.batches import PHOTO_ENDINGS, refuse_ambiguous
 from snellen.formats.npy import read_npy
+from snellen.formats.pairing.patterns import list_pattern
 from snellen.formats.source import is_path
 from snellen.generation.statistics_files import Statistics, read_statistics
 
@@ -49,7 +51,7 @@ def set_of(given: Any, side: str, ids: list[Id] | None, other_set: Any = None) -
     """Two axes are features, three are one image, and four a batch."""
     name, keys = os.fspath(given) if is_path(given) else f"the {side} set", None
     inferred: tuple[str, ...] = ()
-    if is_path(given) and os.path.isdir(name):
+    if is_path(given) and (os.path.isdir(name) or is_pattern(name)):
         paths, inferred = _images_in(name, other_set)
         given, keys = list(paths.values()), list(paths)
     elif is_path(given):
@@ -84,9 +86,26 @@ def set_of(given: Any, side: str, ids: list[Id] | None, other_set: Any = None) -
     return Set(side, name, given, keys if ids is None else ids, ids is not None, inferred)
 
 
+def require_separate(sets: list[Set]) -> None:
+    """A pattern that is too wide would put some of the same files in both sets."""
+    files = [
+        {os.path.abspath(item) for item in each.items if isinstance(item, str)}
+        for each in sets
+        if isinstance(each.items, list)
+    ]
+    if len(files) == 2 and files[0] != files[1] and files[0] & files[1]:
+        common = sorted(files[0] & files[1])
+        raise InputError(
+            f"{sets[0].name} and {sets[1].name} share {counted(len(common), 'image')}, such as"
+            f" {common[0]}.",
+            "Give each set a pattern that matches only its own images.",
+        )
+
+
 def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, ...]]:
-    """A folder's images at any depth, and lines on what was read and what was skipped."""
-    listing = list_folder(folder, IMAGE_FILES)
+    """The images of a folder or a pattern, and lines on what was read and what was skipped."""
+    list_files = list_pattern if is_pattern(folder) else list_folder
+    listing = list_files(folder, IMAGE_FILES)
     for path in listing.others:
         if ending_of(path) in UNREAD_IMAGES:
             raise InputError(
@@ -103,7 +122,7 @@ def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, .
     if not paths:
         raise InputError(f"{folder} has no images.", listing.skipped_line(), "Check the path.")
     nested = [str(key) for key in paths if "/" in str(key)]
-    if 0 < len(nested) < len(paths):
+    if 0 < len(nested) < len(paths) and not is_pattern(folder):
         subfolders = listed(dict.fromkeys(key.partition("/")[0] for key in nested), 3)
         lines.append(
             f"Read {counted(len(paths), 'image')} from {folder},"

@@ -8,6 +8,8 @@ import numpy as np
 from snellen.core.arrays import Array, as_array
 from snellen.core.errors import InputError, counted
 from snellen.core.ids import Id
+from snellen.core.options import option_flag
+from snellen.core.paths.named_files import is_pattern
 from snellen.core.result import Result
 from snellen.core.signature import fingerprint, text_digests
 from snellen.core.summary import Metric, Sheet, Summary, rows_of
@@ -18,7 +20,7 @@ from snellen.core.task_bases.pictures import sources_of
 from snellen.generation.extracting import UNKNOWN, Extraction
 from snellen.generation.fid_kid import Features, Moments, frechet_distance, kernel_distance
 from snellen.generation.protocols import PROTOCOLS, GenerationProtocol, Reading
-from snellen.generation.sets import Set, set_of
+from snellen.generation.sets import Set, require_separate, set_of
 from snellen.generation.statistics_files import Statistics
 from snellen.generation.tables import TABLES
 
@@ -26,15 +28,28 @@ SIDES = ("real", "generated")
 CUSTOMARY = 50_000
 FEWEST_FOR_KID = 30
 ROUNDING = 0.02  # by which one network's features may differ, as between bfloat16 and float32
+NEEDS_FEATURES = "it needs each image's features, which statistics do not hold"
+TOO_FEW = "a set has too few images for that many neighbours"
 METRICS = [
     Metric("FID", "Fréchet distance", "lower is better").as_error(),
     Metric(
         "KID",
         "kernel distance",
         "unbiased; may be negative",
-        why_undefined="it needs each image's features, which statistics do not hold",
+        why_undefined=NEEDS_FEATURES,
     ).as_error(-np.inf),
+    Metric("precision", "precision", "generated images that lie near a real one"),
+    Metric("recall", "recall", "real images that lie near a generated one"),
+    Metric("density", "density", "about 1 if the sets are alike", limits=(0.0, np.inf)),
+    Metric("coverage", "coverage", "real images with a generated one nearby"),
 ]
+# The set whose neighbours each of these metrics needs.
+NEIGHBOUR_SIDES = {
+    "precision": "real",
+    "recall": "generated",
+    "density": "real",
+    "coverage": "real",
+}
 
 
 class Generation(EagerTask[GenerationProtocol, Reading]):
@@ -42,15 +57,21 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
 
     name = "generation"
     class_noun = ""
-    truth_help = "a folder of real images, their features as .npy, or their statistics as .npz"
+    truth_help = (
+        "a folder or a quoted pattern of real images, their features as .npy, or their statistics"
+        " as .npz"
+    )
     predictions_help = "the same for the generated images; names need not pair"
     protocols = PROTOCOLS
     reading_type = Reading
     explainer = "snellen.generation.explainer:GenerationExplainer"
     tally_tables = TABLES
+    on_request = tuple(NEIGHBOUR_SIDES)
 
     def __init__(self, *, truth: Any = None, **options: Any) -> None:
         super().__init__(**options)
+        if options.get("metrics") is None and options.get("neighbours") is not None:
+            self.metrics = {metric.name: metric for metric in METRICS}
         self._extraction = Extraction(self.protocol, self.reading, self.workers)
         self._truth = None if truth is None else self.read(truth, None, None).tally
 
@@ -87,6 +108,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
                 f"The real images have {sizes[0]:,} features each, but the generated {sizes[1]:,}."
             )
             raise InputError(cause, "Make both with one network.")
+        self._require_neighbours(tally)
         fewest = min(_count(tally, side) or np.inf for side in SIDES)
         if fewest <= sizes[0] and "FID" in self.metrics:
             yield (
@@ -131,6 +153,15 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
             values["KID"] = kernel_distance(
                 sets[0], sets[1], self.protocol.kid_subsets, self.workers
             )
+        wanted = [name for name in self.metrics if name in NEIGHBOUR_SIDES]
+        if wanted and len(sets) == 2:
+            from snellen.generation.precision_recall import neighbour_scores
+
+            real, generated = sets[0].values, sets[1].values
+            values |= neighbour_scores(
+                real, generated, self.protocol.neighbours, wanted, self.workers
+            )
+        why_undefined = TOO_FEW if len(sets) == 2 else NEEDS_FEATURES
         counts = {}
         for side in SIDES:
             count = _count(tally, side)
@@ -156,6 +187,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
             sheets=sheets,
             readings=tuple(readings),
             inferred=tuple(inferred),
+            why_undefined=dict.fromkeys(wanted, why_undefined),
         )
 
     @classmethod
@@ -164,11 +196,24 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
 
         return write_demo(folder)
 
+    def _require_neighbours(self, tally: Tally) -> None:
+        neighbours = self.protocol.neighbours
+        for name, side in NEIGHBOUR_SIDES.items():
+            count = _count(tally, side) or 0
+            if name in self.metrics and side in tally.tables and count <= neighbours:
+                raise InputError(
+                    f"For {name}, each {side} image needs {counted(neighbours, 'neighbour')}, but"
+                    f" that set has only {count:,} images.",
+                    f"Add images, or give at most {option_flag('neighbours', count - 1)}.",
+                )
+
     def _sets(self, truth: Any, predictions: Any, ids: list[Id] | None) -> list[Set]:
         sides = (("real", truth, predictions), ("generated", predictions, truth))
         sets = [
             set_of(given, side, ids, other) for side, given, other in sides if given is not None
         ]
+        if any(isinstance(given, str) and is_pattern(given) for given in (truth, predictions)):
+            require_separate(sets)
         return [each for each in sets if len(each.items)]
 
     def tally_of(self, part: Set) -> Tally:
