@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from snellen.analysis.comparable_runs import unlike_settings, version_notes
+from snellen.analysis.comparable_runs import conditions_of, version_notes
 from snellen.analysis.runs import Run, opened
+from snellen.core.comparability import Purpose, differences
 from snellen.core.errors import InputError, counted
 from snellen.core.paths.named_files import paths_among
 from snellen.core.result import Result
-from snellen.core.signature import setting_text
 from snellen.core.tallies.damage import damage_reported
 from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally
@@ -15,7 +15,18 @@ from snellen.core.task import with_warnings
 
 
 def merge(*runs: Run) -> Result:
-    """The result of all the runs' samples. A sample that several have alike counts once."""
+    """Join the runs of separate shards.
+
+    Parameters
+    ----------
+    *runs : Result or path
+        Scored with the same options. A sample that several have alike counts once.
+
+    Returns
+    -------
+    Result
+        What one run of all their samples would give.
+    """
     return with_warnings(merged(list(runs)))
 
 
@@ -32,13 +43,7 @@ def merged(runs: list[Run]) -> Result:
 def _merged(named: dict[str, Result]) -> Result:
     (name, first), *others = named.items()
     for other_name, other in others:
-        faults = list(unlike_settings(first, other))
-        if first.metrics.keys() != other.metrics.keys():
-            faults.append(f"metrics: {','.join(first.metrics)} against {','.join(other.metrics)}")
-        for key in first.recipe.task_type.saved_options() if not faults else ():
-            ours, theirs = (setting_text(run.recipe.options[key]) for run in (first, other))
-            if ours != theirs:
-                faults.append(f"{key}: {ours} against {theirs}")
+        faults = differences(conditions_of(first), conditions_of(other), Purpose.JOIN)
         if faults:
             raise InputError(
                 f"{name} and {other_name} cannot be merged.",
@@ -54,14 +59,11 @@ def _merged(named: dict[str, Result]) -> Result:
             cause, "Give each shard its own samples, with ids that no other has."
         ) from None
     result = task.result(tally)
-    repeats = (
-        f"{counted(len(whole) - len(tally), task.sample_noun)} that several runs have counted once."
-    )
-    return replace(
-        result,
-        notes=(*result.notes, *version_notes(named)),
-        readings=result.readings + (repeats,) * (len(tally) < len(whole)),
-    )
+    readings = result.readings
+    if len(tally) < len(whole):
+        repeated = counted(len(whole) - len(tally), task.sample_noun)
+        readings += (f"Counted once: {repeated} that several runs have.",)
+    return replace(result, notes=(*result.notes, *version_notes(named)), readings=readings)
 
 
 def _joined(runs: dict[str, Result]) -> Tally:

@@ -12,12 +12,10 @@ from snellen.analysis.manifest import check_stored_tally
 from snellen.analysis.migrations import FORMAT
 from snellen.analysis.runs import decode_tally, encode_tally
 from snellen.core.arrays import Array
+from snellen.core.comparability import Conditions, Purpose, differences
 from snellen.core.errors import InputError
 from snellen.core.evaluator import EvaluatorState
-from snellen.core.options import Role, options_of
 from snellen.core.parallel.distributed import Share
-from snellen.core.paths.named_files import takes_a_path
-from snellen.core.signature import setting_text
 from snellen.core.tallies.damage import STRUCTURAL_FAULTS, DamageError
 from snellen.core.tallies.declarations import check_tally
 from snellen.core.task import Task
@@ -47,7 +45,7 @@ def encode_state(task: Task[Any, Any, Any], share: Share) -> EvaluatorState:
     samples_json = json.dumps(samples)
     return EvaluatorState(
         format=FORMAT,
-        settings=json.dumps(_settings_of(task)),
+        settings=json.dumps(task.conditions()),
         samples=samples_json,
         arrays=arrays,
         checksum=_checksum(samples_json, arrays),
@@ -67,8 +65,9 @@ def decode_state(task: Task[Any, Any, Any], state: Mapping[str, Any]) -> Share:
             "Restore it with the version that took it.",
         )
     try:
-        differences = _differences(json.loads(state["settings"]), _settings_of(task))
-        if not differences:
+        stored = Conditions(*json.loads(state["settings"]))
+        faults = differences(stored, task.conditions(), Purpose.RESUME)
+        if not faults:
             if state["checksum"] != _checksum(state["samples"], state["arrays"]):
                 raise DamageError("its checksum does not fit its content")
             return _decode_share(task, json.loads(state["samples"]), state["arrays"])
@@ -79,7 +78,7 @@ def decode_state(task: Task[Any, Any, Any], state: Mapping[str, Any]) -> Share:
         ) from None
     raise InputError(
         "The state is of an evaluator with other options.",
-        *differences,
+        *faults,
         "Create the evaluator with the options that the state was taken under.",
     )
 
@@ -92,37 +91,11 @@ def _checksum(samples_json: str, arrays: Mapping[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def _settings_of(task: Task[Any, Any, Any]) -> dict[str, Any]:
-    """What shards must agree on to be merged, and the options that say what a batch means."""
-    settings = {"task": task.name, **task.settings()}
-    for name, option in options_of(task.reading).items():
-        value = getattr(task.reading, name)
-        if name in task.saved_options():
-            settings[name] = value
-        elif option.metadata["role"] is Role.INPUT:
-            # A file may lie elsewhere on another machine, and JSON cannot hold a function.
-            is_plain = isinstance(value, str | int | float | tuple) and not takes_a_path(option)
-            settings[name] = value if is_plain or value is None else "given"
-    return settings
-
-
-def _differences(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
-    """Another task or protocol explains every other difference, so it is given alone."""
-    lines = []
-    for name, value in current.items():
-        if stored[name] != json.loads(json.dumps(value)):
-            before = tuple(stored[name]) if isinstance(stored[name], list) else stored[name]
-            lines.append(f"{name}: {setting_text(before)} in the state, {setting_text(value)} here")
-            if name in ("task", "protocol"):
-                break
-    return lines
-
-
 def _decode_share(
     task: Task[Any, Any, Any], samples: dict[str, Any] | None, arrays: Mapping[str, bytes]
 ) -> Share:
     if samples is None:
-        return Share(task.settings(), None, [], True)
+        return Share(task.conditions(), None, [], True)
 
     def read(name: str) -> Array:
         return array_in(io.BytesIO(arrays[name]), len(arrays[name]), name)
@@ -134,4 +107,4 @@ def _decode_share(
     arrivals = read(samples["arrivals"])
     if arrivals.dtype != np.int64 or arrivals.shape != (len(tally) if has_ids else 0,):
         raise DamageError("it does not say in which order its samples came")
-    return Share(task.settings(), tally, arrivals.tolist(), has_ids)
+    return Share(task.conditions(tally), tally, arrivals.tolist(), has_ids)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from snellen.analysis.comparable_runs import unlike_settings
+from snellen.analysis.comparable_runs import conditions_of
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
+from snellen.core.comparability import Purpose, differences
 from snellen.core.errors import InputError, listed
 from snellen.core.explain.threshold_curves import Decisions, rates_of
 from snellen.core.result import Result, plain
@@ -164,7 +165,9 @@ def threshold(
     runs = opened([run] if apply is None else [run, apply])
     results = list(runs.values())
     chooser, tested = results[0], results[-1]
-    faults = list(unlike_settings(chooser, tested, apart=("threshold", "top")))
+    faults = differences(
+        conditions_of(chooser), conditions_of(tested), Purpose.COMPARE, ("threshold", "top")
+    )
     if faults:
         raise InputError(f"{' and '.join(runs)} were scored differently.", *faults)
     with damage_reported(*(result.loaded_from for result in results)):

@@ -1,5 +1,6 @@
 """Classification's resampling, thresholds and plots."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,10 +10,12 @@ from snellen.classification.outcomes import IS_BINARY, Outcomes
 from snellen.classification.ranking import weighted_steps
 from snellen.classification.task import Classification
 from snellen.core.arrays import Array, Rows
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, listed
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, reliability_plot
 from snellen.core.explain.plot_data import Drawing, Plot, Series, confusion_plot
 from snellen.core.explain.threshold_curves import Decisions
+from snellen.core.options import option_flag
+from snellen.core.result import Result
 from snellen.core.summary import Metric
 from snellen.core.tally import Tally
 
@@ -41,7 +44,26 @@ class ClassificationExplainer(Explainer[Classification]):
         part = self.tally.select(samples)
         return replace(part, facts=part.facts | {IS_BINARY: self._outcomes.is_binary})
 
-    def class_digests(self) -> dict[str, int]:
+    def unlike_classes(self, other: Result, name: str, other_name: str) -> Iterator[str]:
+        assert isinstance(other.explainer, ClassificationExplainer)
+        if self.averages_classes != other.explainer.averages_classes:
+            binary = other_name if self.averages_classes else name
+            yield (
+                f"classes: only {binary} is binary. Name the positive label with"
+                f" {option_flag('positive', 'LABEL')}."
+            )
+            return
+        digests = other.explainer._class_digests()
+        moved = [
+            title
+            for title, digest in self._class_digests().items()
+            if digests.get(title, digest) != digest
+        ]
+        if moved:
+            yield f"classes: {listed(moved, 4)} names other samples in each"
+
+    def _class_digests(self) -> dict[str, int]:
+        """Of each class's truth. They show when two runs name an index differently."""
         outcomes, digests = self._outcomes, self.tally.digests
         sums = np.zeros(outcomes.size, np.uint64)
         if outcomes.true is None:

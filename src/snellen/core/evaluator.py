@@ -211,13 +211,12 @@ class Evaluator:
     def _share(self) -> Share:
         with self._lock:
             self._measure_waiting()
-            settings = {"task": self._task.name, **self._task.settings()}
             if not self._tallies:
-                return Share(settings, None, [], True)
+                return Share(self._task.conditions(), None, [], True)
             tally = Tally.join(self._tallies)
             self._tallies = [tally]
             arrivals = [self._arrivals[key] for key in tally.ids] if self._has_ids else []
-            return Share(settings, tally, arrivals, bool(self._has_ids))
+            return Share(self._task.conditions(tally), tally, arrivals, bool(self._has_ids))
 
     def _add_with_repeats(self, batch: Batch) -> None:
         """Compare with the earlier copies at once, so that the error comes from this call."""

@@ -8,6 +8,7 @@ from dataclasses import Field, replace
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
+from snellen.core.comparability import Conditions
 from snellen.core.errors import InputError, InputWarning, choices_hint, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Progress, SupportsSubmit, Workers
@@ -129,13 +130,17 @@ class Task(ABC, Generic[P, R, B]):
         fields = options.options_of(cls.reading_type)
         return [name for name, field in fields.items() if field.metadata["saved"]]
 
-    def settings(self) -> dict[str, Any]:
-        """What two instances must agree on for their tallies to be joined."""
-        return {
-            "protocol": self.protocol.name,
-            **self.protocol.settings(),
-            "metrics": tuple(self.metrics),
-        }
+    def conditions(self, tally: Tally | None = None) -> Conditions:
+        """What decides whether a tally may be compared or joined with another."""
+        for_joining: dict[str, Any] = {"metrics": tuple(sorted(self.metrics))}
+        if tally is None:
+            return Conditions.of(self.name, self.protocol, self.reading, {}, for_joining)
+        for_joining |= self.joining_facts(tally)
+        return Conditions.of(self.name, self.protocol, self.reading, tally.facts, for_joining)
+
+    def joining_facts(self, tally: Tally) -> dict[str, Any]:
+        """What else parts must share to be joined."""
+        return {}
 
     @abstractmethod
     def available_metrics(self) -> list[Metric]:
@@ -206,18 +211,21 @@ class Task(ABC, Generic[P, R, B]):
         tally = self.settle(tally)
         notes = tally.notes + tuple(filter(None, self.review(tally)))
         summary = self.summarise(tally)
-        named = self.protocols.get(self.protocol.name, next(iter(self.protocols.values())))
-        settings = self.protocol.departures_from(named) | tally.facts
-        fields = {
-            self.name: self.protocol.name,
-            **settings,
-            **self.signature_fields(tally),
-            "snellen": VERSION,
-        }
         summary = summary._replace(
             notes=notes + summary.notes, inferred=tally.inferred + summary.inferred
         )
-        return self.signed(tally, summary, fields)
+        return self.signed(tally, summary, self.signature_of(tally))
+
+    def signature_of(self, tally: Tally) -> dict[str, Any]:
+        """Every field of the signature: the rules that are not the protocol's own, and the data."""
+        named = self.protocols.get(self.protocol.name, next(iter(self.protocols.values())))
+        return {
+            self.name: self.protocol.name,
+            **self.protocol.departures_from(named),
+            **tally.facts,
+            **self.signature_fields(tally),
+            "snellen": VERSION,
+        }
 
     def signed(self, tally: Tally, summary: Summary, fields: dict[str, Any]) -> Result:
         """The result whose signature has these fields."""

@@ -50,8 +50,8 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         self._inputs = Inputs(Assembler(self.protocol, self.reading, self.workers))
         self.truth = None if truth is None else self._inputs.truth(truth)
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"only_images": self.reading.only_images}
+    def joining_facts(self, tally: Tally) -> dict[str, Any]:
+        return {"only_images": self.reading.only_images}
 
     def available_metrics(self) -> list[Metric]:
         return [average.metric for average in averages(self.protocol)]

@@ -9,6 +9,8 @@ from snellen.core.arrays import Floats, Rows
 from snellen.core.explain.explainer import Explainer, SampleScores
 from snellen.core.explain.plot_data import Drawing, Plot, Series, grey_panel, thinned
 from snellen.core.ids import Id
+from snellen.core.result import Result
+from snellen.core.signature import setting_text
 from snellen.core.summary import Metric
 from snellen.core.tally import Tally
 from snellen.formats.folders import stem_id
@@ -27,6 +29,20 @@ class GenerationExplainer(Explainer[Generation]):
         "There are no intervals: repeated images would add to FID's bias, so resampling"
         " is not valid."
     )
+
+    def unlike_sets(self, other: Result) -> Iterator[str]:
+        """The counts and the sums of the digests are all there is to compare."""
+        tallies = self.tally, other.tally
+        with_positions = {np.count_nonzero(tally.position_digests()) for tally in tallies}
+        for key in self.task.signature_fields(self.tally):
+            first, second = (setting_text(run.fields.get(key)) for run in (self.result, other))
+            is_different = key in other.fields and first != second
+            if key == "truth" and len(with_positions) > 1:  # format 1 has no such digests
+                is_different = tallies[0].digests.sum() != tallies[1].digests.sum()
+            if is_different:
+                yield f"{key}: {first} against {second}"
+            elif (key, first) == ("generated", "unknown"):
+                yield "generated: the counts are unknown. Save them with snellen statistics."
 
     @cached_property
     def _distances(self) -> Floats:

@@ -114,8 +114,8 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             if reading.prediction_ids == "train":
                 self._legal_predictions = set(range(len(LABELS)))
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"classes": tuple(self._names)}
+    def joining_facts(self, tally: Tally) -> dict[str, Any]:
+        return {"classes": tuple(tally.classes)}
 
     def available_metrics(self) -> list[Metric]:
         return METRICS + CITYSCAPES_METRICS if self.protocol.cityscapes else METRICS

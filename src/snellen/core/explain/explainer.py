@@ -56,9 +56,13 @@ class Explainer(Generic[T]):
         """Whether the metrics that classes have are their mean, and not one class's."""
         return True
 
-    def class_digests(self) -> Mapping[str, int]:
-        """Of each class's truth, by title. They show when two runs name an index differently."""
-        return {}
+    def unlike_classes(self, other: Result, name: str, other_name: str) -> Iterable[str]:
+        """Why another run of the same true samples means other classes, if it does."""
+        return ()
+
+    def unlike_sets(self, other: Result) -> Iterable[str]:
+        """Unless ``pairs_samples``: why another run is of another truth, if it is."""
+        return ()
 
     def scorer(self) -> Scorer:
         """A function that many threads may call. Its classes are those of ``result.per_class``."""

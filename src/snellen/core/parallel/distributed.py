@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from snellen.core.comparability import Conditions, Purpose, differences
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.signature import setting_text
 from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally
 
@@ -15,7 +15,7 @@ from snellen.core.tally import Tally
 class Share(NamedTuple):
     """One evaluator's samples."""
 
-    settings: dict[str, Any]
+    conditions: Conditions
     tally: Tally | None  # None if it has no samples
     arrivals: list[int]  # each sample's place in its stream, if it has an id
     has_ids: bool
@@ -23,12 +23,11 @@ class Share(NamedTuple):
 
 def require_alike(shares: list[Share]) -> None:
     """Refuse shares that were measured under different settings."""
-    for share in shares:
-        for name, value in shares[0].settings.items():
-            if share.settings.get(name) != value:
-                values = (setting_text(one) for one in (value, share.settings.get(name)))
-                cause = f"The evaluators differ in {name}: {' against '.join(values)}."
-                raise InputError(cause, "Create them all with the same options.")
+    for share in shares[1:]:
+        faults = differences(shares[0].conditions, share.conditions, Purpose.JOIN)
+        if faults:
+            cause = f"The evaluators differ in {faults[0]}."
+            raise InputError(cause, *faults[1:], "Create them all with the same options.")
 
 
 def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
