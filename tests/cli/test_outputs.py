@@ -91,7 +91,7 @@ def test_in_python_one_kind_does_not_replace_another(first):
 )
 def test_the_tables_of_other_writers_are_kept(options):
     pd.DataFrame({"id": ["a,1"], "score": [0.5]}).to_csv("theirs.csv", index=False, **options)
-    with pytest.raises(InputError, match="not a table that snellen exported"):
+    with pytest.raises(InputError, match="not an earlier export of this table"):
         CALLS["csv"]("theirs.csv")
 
 
@@ -223,3 +223,12 @@ def test_a_features_function_cannot_end_the_command_as_a_success(
     sys.modules.pop("leaving", None)
     assert (status, output) == (2, "")
     assert words in message
+
+
+def test_a_users_table_in_the_same_dialect_is_not_replaced(tmp_path):
+    path, content = tmp_path / "mine.csv", '\ufeff"id","weight"\r\n"a",1.5\r\n'.encode()
+    path.write_bytes(content)
+    result = snellen.regression.evaluate([1, 2], [1, 4])
+    with pytest.raises(snellen.InputError, match="earlier export"):
+        result.to_csv(path, "samples")
+    assert path.read_bytes() == content

@@ -33,11 +33,11 @@ def test_each_samples_place_in_its_stream_is_kept():
 @pytest.mark.parametrize(
     ("other", "words"),
     [
-        (lambda: fed(protocol="voc12"), "protocol: voc12 in the state, coco here"),
-        (lambda: fed(max_detections=[5]), "max_detections: 5 in the state, 1,10,100 here"),
-        (lambda: fed(box_format="xywh"), "box_format: xywh in the state"),
-        (lambda: fed(metrics="AP"), "metrics: AP in the state"),
-        (snellen.regression.Evaluator, "task: regression in the state, detection here"),
+        (lambda: fed(protocol="voc12"), "protocol: voc12 against coco"),
+        (lambda: fed(max_detections=[5]), "max-detections: 5 against 1,10,100"),
+        (lambda: fed(box_format="xywh"), "box-format: xywh against"),
+        (lambda: fed(metrics="AP"), "metrics: AP against"),
+        (snellen.regression.Evaluator, "task: regression against detection"),
     ],
 )
 def test_a_state_of_other_options_is_refused(other, words):

@@ -10,6 +10,7 @@ from medpy.metric import binary
 from scipy.spatial.distance import directed_hausdorff
 
 import snellen
+from snellen.geometry.surfaces import cell_weights
 from snellen.overlap import Evaluator, evaluate
 from tests.segmentation.maps import blocks
 
@@ -140,3 +141,9 @@ def test_another_origin_is_refused(tmp_path):
         nibabel.save(nibabel.Nifti1Image(np.stack([MASK] * 2), affine), tmp_path / name)
     with pytest.raises(snellen.InputError, match="is 50 from that of"):
         evaluate(tmp_path / "t.nii", tmp_path / "p.nii")
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (0.3, 1.25, 7), (5, 0.1, 0.8)])
+def test_every_cell_has_the_area_that_surface_distance_gives_it(spacing):
+    expected = surface_distance.lookup_tables.create_table_neighbour_code_to_surface_area(spacing)
+    assert cell_weights(spacing, False) == pytest.approx(expected, rel=1e-14)

@@ -48,10 +48,8 @@ class Bootstrap(NamedTuple):
         if threads:
             threads = options.converted("threads", threads, options.count)
         return cls(
-            options.converted(
-                "resamples", resamples, lambda n: options.count(options.number(20, 1e6)(n))
-            ),
-            options.converted("seed", seed, lambda n: options.whole(options.number(0)(n))),
+            options.converted("resamples", resamples, options.whole_number(20, 1e6)),
+            options.converted("seed", seed, options.whole_number(0, 2**53 - 1)),
             Workers(threads, progress),
             groups,
         )

@@ -77,7 +77,7 @@ def decode_state(task: Task[Any, Any, Any], state: Mapping[str, Any]) -> Share:
             f"The state is damaged: {cause[:200].rstrip('.')}.", "Score its samples again."
         ) from None
     raise InputError(
-        "The state is of an evaluator with other options.",
+        "The state was taken under other options. Each line has the state's first.",
         *faults,
         "Create the evaluator with the options that the state was taken under.",
     )

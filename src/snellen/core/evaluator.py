@@ -167,6 +167,7 @@ class Evaluator:
         with self._lock:
             shares = [self._share(), *other_shares]
             require_alike(shares)
+            self._input_paths.update(*(other._input_paths for other in others))
             kinds = [share.has_ids for share in shares if share.tally is not None]
             if kinds:
                 self._require_ids_alike(*kinds)

@@ -181,10 +181,7 @@ def number(low: float, high: float = math.inf, *, above: bool = False) -> Conver
 
 def count(value: int) -> int:
     """A whole number of at least 1."""
-    result = number(1, 2**31 - 1)(value)
-    if result % 1:
-        raise ValueError(f"{quote_for_message(value)} is not a whole number.")
-    return int(result)
+    return whole_number(1, 2**31 - 1)(value)
 
 
 def text(value: str) -> str:
@@ -195,6 +192,18 @@ def text(value: str) -> str:
 def path(value: str | os.PathLike[str]) -> str:
     """A file or a folder."""
     return os.fspath(value)
+
+
+def whole_number(low: float, high: float) -> Converter[int]:
+    """A whole number from ``low`` to ``high``."""
+
+    def convert(value: int) -> int:
+        result = number(low, high)(value)
+        if result % 1:
+            raise ValueError(f"{quote_for_message(value)} is not a whole number.")
+        return int(result)
+
+    return convert
 
 
 def whole(value: int | str) -> int:
@@ -227,7 +236,7 @@ def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:
 def named_numbers(given: str | Mapping[str, float]) -> list[tuple[str, float]]:
     """A dictionary, or text such as ``A=1,B=2``. A name may hold commas."""
     if isinstance(given, Mapping):
-        pairs = list(given.items())
+        pairs: list[tuple[str, Any]] = list(given.items())
     else:
         parts = re.split(r"(?<=[\d.]),(?=[^,]*=)", given)
         pairs = [part.rpartition("=")[::2] for part in parts]

@@ -1,9 +1,8 @@
 """The surfaces of masks in two or three dimensions, and the distances between them."""
 
 import functools
-import importlib.util
-from importlib.machinery import PathFinder
-from types import ModuleType
+import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from snellen.core.arrays import Array, Flags, Floats, Rows
 from snellen.geometry.nearest_kernel import nearest_squares
 from snellen.geometry.transform_kernel import nearest_pixels
 
+CELL_AREAS = os.path.join(os.path.dirname(__file__), "cell_areas.txt")
 REACH = 16  # planes and rows searched around a point, before a tree or a transform takes over
 
 
@@ -63,7 +63,8 @@ def cell_weights(spacing: tuple[float, ...], transposed: bool) -> Floats:
     places = np.arange(voxels)[::-1]
     cells = (np.arange(2**voxels)[:, None] >> places & 1).reshape(-1, *[2] * len(spacing))
     if len(spacing) == 3:
-        weights: Floats = _area_tables().create_table_neighbour_code_to_surface_area(spacing)
+        normals, eighths = _cell_areas()
+        weights: Floats = (eighths * slanted_areas(normals, spacing)).sum(axis=1) / 8
     else:
         down = (cells[:, 0] != cells[:, 1]).sum(axis=1)
         across = (cells[:, :, 0] != cells[:, :, 1]).sum(axis=1)
@@ -75,20 +76,19 @@ def cell_weights(spacing: tuple[float, ...], transposed: bool) -> Floats:
     return weights
 
 
-@functools.cache
-def _area_tables() -> ModuleType:
-    """surface-distance's module of tables, without the rest of its package.
+def slanted_areas(normals: Array, spacing: Sequence[float]) -> Floats:
+    """For each normal in voxel units, the area of a flat piece under a spacing."""
+    first, second, third = spacing
+    faces = np.array([second * third, first * third, first * second])
+    return np.asarray(np.linalg.norm(normals * faces, axis=1))
 
-    A plain import would also load ``scipy.ndimage``, which takes longer than scoring a volume.
-    The version is pinned, and that module imports only NumPy.
-    """
-    package = importlib.util.find_spec("surface_distance")
-    spec = package and PathFinder.find_spec("lookup_tables", package.submodule_search_locations)
-    if spec is None or spec.loader is None:
-        raise ModuleNotFoundError("Surface areas in 3D need the package surface-distance==0.1.")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+
+@functools.cache
+def _cell_areas() -> tuple[Array, Array]:
+    """The normals, and the eighths of each that every pattern has."""
+    with open(CELL_AREAS, encoding="ascii") as file:
+        table = np.array([line.split() for line in file if not line.startswith("#")], np.int64)
+    return table[:3].T, table[3:]
 
 
 def distances(points: Points, targets: Points, spacing: tuple[float, ...]) -> Floats:

@@ -36,7 +36,7 @@ def _labels(given: str | Iterable[int | str] | Mapping[str, Any]) -> tuple[int |
 
 
 def _label(value: object) -> int:
-    return options.whole(options.number(0, HIGHEST_LABEL)(value))
+    return options.whole_number(0, HIGHEST_LABEL)(value)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from snellen.analysis.samples import sample_rows
 from snellen.core import options
 from snellen.core.errors import InputError, printable
 from snellen.core.extras import require
-from snellen.core.paths.output_kinds import TABLE
+from snellen.core.paths.output_kinds import table_like
 from snellen.core.paths.outputs import drafted, require_other
 from snellen.core.result import Result
 from snellen.core.tallies.damage import damage_reported
@@ -55,8 +55,10 @@ def frame_of(result: Result, table: str) -> "DataFrame":
 
 def write_csv(result: Result, table: str, path: FilePath) -> None:
     """With the mark that tells a spreadsheet that it is UTF-8. Undefined values are empty."""
-    require_other(path, *result.input_paths, kind=TABLE)
     rows = rows_called(result, table)
+    metrics = [metric.name for metric in result.recipe.task().available_metrics()]
+    kind = table_like(list(rows[0]) if rows else [], metrics)
+    require_other(path, *result.input_paths, kind=kind)
     with (
         drafted(path) as draft,
         open(draft, "w", encoding="utf-8-sig", errors="replace", newline="") as file,

@@ -21,7 +21,7 @@ VOC_NAMES = (
 
 def _classes(value: int | FilePath | Sequence[str] | Mapping[int, str]) -> dict[int, str]:
     if str(value).isdecimal():
-        count = options.count(options.number(1, MOST_CLASSES)(value))
+        count = options.whole_number(1, MOST_CLASSES)(value)
         return {label: str(label) for label in range(count)}
     given: Any = read_class_names(value) if isinstance(value, str | os.PathLike) else value
     names = given if isinstance(given, Mapping) else dict(enumerate(given))

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import BinaryIO, NamedTuple
 
 RUN_MANIFEST = "run.json"
 STATISTICS_MEMBER = "snellen.npy"
 MAP_MARK = "Made by snellen ssim-map"
+# Version 0.1.0 wrote only the second.
+REPORT_MARKS = (b'<meta name="generator" content="snellen">', b"is undefined. Made by snellen ")
 LOOKED_AT = 1 << 16  # bytes at either end of a file
 
 
@@ -29,6 +31,7 @@ def _has_member(file: BinaryIO, member: str) -> bool:
 
 
 def _both_ends(file: BinaryIO) -> bytes:
+    file.seek(0)
     head = file.read(LOOKED_AT)
     file.seek(max(file.seek(0, os.SEEK_END) - LOOKED_AT, 0))
     return head + file.read()
@@ -52,6 +55,20 @@ def _is_exported_table(file: BinaryIO) -> bool:
     return has_numbers or is_all_undefined
 
 
+def table_like(titles: Sequence[str], metrics: Iterable[str]) -> OutputKind:
+    """An earlier export of the table with these titles, perhaps with others of ``metrics``."""
+    known = {*titles, *metrics}
+
+    def recognises(file: BinaryIO) -> bool:
+        header = file.readline(LOOKED_AT).decode("utf-8-sig", "replace")
+        earlier = re.findall(r'"([^"]*)"', header)
+        file.seek(0)
+        is_alike = not earlier or not titles or (earlier[0] == titles[0] and known >= {*earlier})
+        return is_alike and _is_exported_table(file)
+
+    return OutputKind("an earlier export of this table", recognises)
+
+
 RUN = OutputKind("a saved run", lambda file: _has_member(file, RUN_MANIFEST))
 STATISTICS = OutputKind(
     "a file of statistics that snellen saved", lambda file: _has_member(file, STATISTICS_MEMBER)
@@ -59,7 +76,7 @@ STATISTICS = OutputKind(
 TABLE = OutputKind("a table that snellen exported", _is_exported_table)
 REPORT = OutputKind(
     "a report that snellen wrote",
-    lambda file: b"that is undefined. Made by snellen " in _both_ends(file),
+    lambda file: any(mark in _both_ends(file) for mark in REPORT_MARKS),
 )
 SSIM_MAP = OutputKind(
     "an SSIM map that snellen wrote", lambda file: MAP_MARK.encode() in _both_ends(file)
