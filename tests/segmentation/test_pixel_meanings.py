@@ -352,3 +352,10 @@ def test_row_numbers_saved_as_rgb_are_not_read_as_colours_in_some_files(tmp_path
         save(tmp_path / f"{at}.png", np.dstack([rows] * 3))
     with pytest.raises(InputError, match="holds row numbers"):
         semantic.evaluate(tmp_path, tmp_path, palette={"a": RED, "b": GREEN, "void": BLACK})
+
+
+@pytest.mark.parametrize("task", [semantic, panoptic, snellen.saliency])
+def test_tasks_on_plain_images_refuse_a_header_that_they_would_not_honour(task, tmp_path):
+    mask = square(1, 11, shape=(20, 20)) * 255
+    with pytest.raises(InputError, match="NIfTI volume, which is not read"):
+        task.evaluate(save(tmp_path / "a.png", mask), save_nifti(tmp_path / "a.nii", mask.T))

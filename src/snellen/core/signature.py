@@ -61,7 +61,7 @@ def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
 
 
 def signature(fields: Mapping[str, Any]) -> str:
-    """For example ``detection:coco|geometry:mask|images:5000|truth:9f2c41d0|snellen:0.1.0``."""
+    """For example ``detection:coco|geometry:mask|images:5000|truth:9f2c41d0|snellen:0.2.0``."""
     return "|".join(f"{key.replace('_', '-')}:{_abridged(value)}" for key, value in fields.items())
 
 

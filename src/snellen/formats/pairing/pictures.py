@@ -10,7 +10,7 @@ from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, as_ids, id_order
 from snellen.core.task_bases.pictures import Samples
 from snellen.formats.folders import Folder, ending_of
-from snellen.formats.images.maps import DATA_FILE_ENDINGS, Picture, picture_of
+from snellen.formats.images.maps import DATA_FILE_ENDINGS, VOLUME_ENDINGS, Picture, picture_of
 from snellen.formats.images.pixel_values import Decoder, labels_of
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
@@ -63,6 +63,8 @@ def paired(
         predicted_side = keyed(predictions, "the predictions", endings, is_truth=False)
         return by_key(true_side, predicted_side, ids, exact=exact, subset=subset)
     samples = _by_position(truth, predictions, ids, axes)
+    if axes == 2 and VOLUME_ENDINGS.isdisjoint(endings):
+        _refuse_volumes(samples, endings)
     return samples if subset is None else _selected(samples, subset)
 
 
@@ -142,6 +144,15 @@ def _refuse_unread_samples(folder: Folder, endings: Collection[str]) -> None:
         ending = ending_of(path)
         if ending in PICTURE_ENDINGS and path[: -len(ending)] not in stems:
             raise unsupported(path, ", ".join(sorted(endings)))
+
+
+def _refuse_volumes(samples: Samples, endings: Collection[str]) -> None:
+    """A task on plain images cannot honour a header, which may transpose or mirror its pixels."""
+    for side in (samples.truth, samples.predictions):
+        for item in side if isinstance(side, list) else ():
+            if isinstance(item, str) and ending_of(item) in VOLUME_ENDINGS:
+                supported = f"{', '.join(sorted(endings))}. The task overlap reads volumes"
+                raise unsupported(item, supported)
 
 
 def _by_position(truth: Any, predictions: Any, ids: list[Id] | None, axes: int) -> Samples:
