@@ -1,5 +1,5 @@
 """Operations on masks in COCO's RLE form, ``{"size": [height, width], "counts": bytes}``."""
 
-from snellen.pycocotools.mask_kernel import area, decode, encode, frPyObjects, iou, merge, toBbox
+from snellen.coco_engine.mask_kernel import area, decode, encode, frPyObjects, iou, merge, toBbox
 
 __all__ = ["area", "decode", "encode", "frPyObjects", "iou", "merge", "toBbox"]

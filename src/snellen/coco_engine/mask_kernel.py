@@ -1,6 +1,6 @@
 # cython: boundscheck=True
 # Callers' own lists are indexed here, so every index is checked.
-"""pycocotools' ``mask`` functions: Python objects in and out of the geometry kernels.
+"""The ``mask`` functions of COCO's libraries: Python objects in and out of the geometry kernels.
 
 Callers work one mask at a time, where allocating arrays would cost more than the work. So each
 call borrows a ``Scratch`` of arrays that are already there.
@@ -44,14 +44,14 @@ _BYTES = cython.declare(object, np.dtype(np.uint8))
 
 @cython.cfunc
 @cython.exceptval(-1)
-def _pixels(height: longlong, width: longlong) -> longlong:
+def _pixel_count(height: longlong, width: longlong) -> longlong:
     if not (0 <= height <= MAX_SIDE and 0 <= width <= MAX_SIDE and height * width <= MAX_PIXELS):
         raise ValueError(f"A mask's size cannot be [{height}, {width}].")
     return height * width
 
 
 @cython.cfunc
-def _text(rle: Any) -> bytes:
+def _counts_text(rle: Any) -> bytes:
     counts = rle["counts"]
     if not isinstance(counts, (bytes, str)):
         raise TypeError("Expected compressed counts. frPyObjects compresses a list of them.")
@@ -106,13 +106,13 @@ class Scratch:
         self.reserve_rows(row + len(rles))
         i: longlong
         for rle in rles:
-            text: bytes = _text(rle)
+            text: bytes = _counts_text(rle)
             length: longlong = len(text)
             self.reserve(self.ends[row] + length)
             for i in range(length):
                 self.text[i] = text[i]
             self.sizes[row, 0], self.sizes[row, 1] = rle["size"]
-            size: longlong = _pixels(self.sizes[row, 0], self.sizes[row, 1])
+            size: longlong = _pixel_count(self.sizes[row, 0], self.sizes[row, 1])
             self.ends[row + 1] = expand(self.text, 0, length, size, self.edges, self.ends[row])
             row += 1
             if self.ends[row] < 0:
@@ -140,7 +140,7 @@ class Scratch:
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def alike(self, count: longlong) -> bint:
+    def have_one_size(self, count: longlong) -> bint:
         row: longlong
         for row in range(count):
             if self.sizes[row, 0] != self.sizes[0, 0] or self.sizes[row, 1] != self.sizes[0, 1]:
@@ -158,7 +158,7 @@ class Scratch:
         return in_both(self.edges, self.ends[i], self.ends[i + 1], self.edges, start, stop)
 
     @cython.cfunc
-    def rle(
+    def make_rle(
         self, start: longlong, end: longlong, height: longlong, width: longlong, size: longlong
     ) -> dict[str, Any]:
         """The RLE of the edges from ``start`` to ``end``."""
@@ -166,7 +166,7 @@ class Scratch:
         return {"size": [height, width], "counts": self.buffer[:length].tobytes()}
 
     @cython.cfunc
-    def of_counts(self, rle: Any) -> dict[str, Any]:
+    def compress_counts(self, rle: Any) -> dict[str, Any]:
         """Empty runs are kept, as the reference keeps them."""
         counts = rle["counts"]
         if isinstance(counts, (bytes, str)):
@@ -181,11 +181,11 @@ class Scratch:
                 raise ValueError(f"A run cannot have {count} pixels.")
             position += count
             self.edges[i] = position
-        return self.rle(0, len(counts), height, width, position)
+        return self.make_rle(0, len(counts), height, width, position)
 
     @cython.cfunc
-    def of_polygon(self, polygon: Any, height: longlong, width: longlong) -> dict[str, Any]:
-        size: longlong = _pixels(height, width)
+    def draw_polygon(self, polygon: Any, height: longlong, width: longlong) -> dict[str, Any]:
+        size: longlong = _pixel_count(height, width)
         points: list[Any] = polygon if type(polygon) is list else np.ravel(polygon).tolist()
         count: longlong = len(points)
         i: longlong
@@ -203,7 +203,7 @@ class Scratch:
             raise ValueError("A polygon is longer than the limit.")
         self.reserve(flips)
         end: longlong = fill(self.numbers, 0, height, width, self.slots, self.edges, 0)
-        return self.rle(0, end, height, width, size)
+        return self.make_rle(0, end, height, width, size)
 
 
 @cython.cfunc
@@ -220,24 +220,25 @@ def _give_back(scratch: Scratch) -> None:
 def encode(bimask: Any) -> Any:
     """Compress H x W pixels to an RLE, or H x W x N to a list. They must be in Fortran order."""
     shape = bimask.shape
-    if not 2 <= len(shape) <= 3 or (bimask.dtype is not _BYTES and bimask.dtype not in ("u1", "?")):
+    has_byte_pixels: bint = bimask.dtype is _BYTES or bimask.dtype in ("u1", "?")
+    if not 2 <= len(shape) <= 3 or not has_byte_pixels:
         raise ValueError(f"Masks are H x W (x N) of uint8 or bool, not {shape} of {bimask.dtype}.")
     if not bimask.flags.f_contiguous:
         raise ValueError("ndarray is not Fortran contiguous. Use numpy.asfortranarray.")
     if len(shape) == 3 and bimask.size > 2 * PORTION and shape[2] > 1:
         parts = np.array_split(bimask, min(shape[2], bimask.size // PORTION), axis=2)
-        return [rle for rles in Workers().map(_encoded, parts) for rle in rles]
-    rles = _encoded(bimask)
+        return [rle for rles in Workers().map(_encode_masks, parts) for rle in rles]
+    rles = _encode_masks(bimask)
     return rles if len(shape) == 3 else rles[0]
 
 
-def _encoded(bimask: Any) -> list[Any]:
+def _encode_masks(bimask: Any) -> list[Any]:
     shape = bimask.shape
     flat = bimask.ravel("F")
     pixels: cython.const[uchar][::1] = flat if flat.dtype is _BYTES else flat.view(_BYTES)
     height: longlong = shape[0]
     width: longlong = shape[1]
-    size: longlong = _pixels(height, width)
+    size: longlong = _pixel_count(height, width)
     words: cython.const[ulonglong][:] = words_at_every_byte(flat)
     count: longlong = shape[2] if len(shape) == 3 else 1
     scratch: Scratch = _borrow()
@@ -258,21 +259,24 @@ def _encoded(bimask: Any) -> list[Any]:
             scratch.reserve(scratch.edges.shape[0] + 1)
     rles = []
     for mask in range(count):
-        rles.append(scratch.rle(scratch.ends[mask], scratch.ends[mask + 1], height, width, size))
+        rles.append(
+            scratch.make_rle(scratch.ends[mask], scratch.ends[mask + 1], height, width, size)
+        )
     _give_back(scratch)
     return rles
 
 
 def decode(rleObjs: Any) -> Any:
     """The pixels of an RLE (H x W) or of a list (H x W x N), as uint8 in Fortran order."""
-    many: bint = isinstance(rleObjs, list)
+    is_list: bint = isinstance(rleObjs, list)
     scratch: Scratch = _borrow()
-    count: longlong = scratch.load(rleObjs if many else [rleObjs], 0)
-    if count == 0 or not scratch.alike(count):
+    count: longlong = scratch.load(rleObjs if is_list else [rleObjs], 0)
+    if count == 0 or not scratch.have_one_size(count):
         raise ValueError("decode needs one or more masks, all of one size.")
     height: longlong = scratch.sizes[0, 0]
     width: longlong = scratch.sizes[0, 1]
-    result = _zeros([height, width, count][: 2 + many], _BYTES, "F")
+    shape = [height, width, count] if is_list else [height, width]
+    result = _zeros(shape, _BYTES, "F")
     pixels: uchar[::1] = result.ravel("F")
     mask: longlong
     for mask in range(count):
@@ -285,37 +289,40 @@ def decode(rleObjs: Any) -> Any:
 
 def area(rleObjs: Any) -> Any:
     """The pixels in an RLE, or in each of a list."""
-    many: bint = isinstance(rleObjs, list)
+    is_list: bint = isinstance(rleObjs, list)
     scratch: Scratch = _borrow()
     areas = []
-    for rle in rleObjs if many else (rleObjs,):
+    for rle in rleObjs if is_list else (rleObjs,):
         scratch.load([rle], 0)
         areas.append(area_of(scratch.edges, 0, scratch.ends[1]))
     _give_back(scratch)
-    return np.array(areas, np.uint32) if many else _uint32(areas[0])
+    return np.array(areas, np.uint32) if is_list else _uint32(areas[0])
 
 
 def toBbox(rleObjs: Any) -> Any:
     """The ``x, y, width, height`` around an RLE, or around each of a list."""
-    many: bint = isinstance(rleObjs, list)
-    result = _zeros((len(rleObjs) if many else 1, 4))
+    is_list: bint = isinstance(rleObjs, list)
+    result = _zeros((len(rleObjs) if is_list else 1, 4))
     boxes: double[:, ::1] = result
     scratch: Scratch = _borrow()
     row: longlong
     for row in range(boxes.shape[0]):
-        scratch.load([rleObjs[row] if many else rleObjs], 0)
+        scratch.load([rleObjs[row] if is_list else rleObjs], 0)
         enclose(scratch.edges, 0, scratch.ends[1], scratch.sizes[0, 0], boxes, row)
     _give_back(scratch)
-    return result if many else result[0]
+    return result if is_list else result[0]
 
 
 def merge(rleObjs: Any, intersect: Any = 0) -> dict[str, Any]:
     """The union or intersection of masks. Masks of different sizes give one of size 0 x 0."""
     if len(rleObjs) == 1:
-        return {"size": [int(side) for side in rleObjs[0]["size"]], "counts": _text(rleObjs[0])}
+        return {
+            "size": [int(side) for side in rleObjs[0]["size"]],
+            "counts": _counts_text(rleObjs[0]),
+        }
     scratch: Scratch = _borrow()
     count: longlong = scratch.load(rleObjs, 0)
-    if count == 0 or not scratch.alike(count):
+    if count == 0 or not scratch.have_one_size(count):
         return {"size": [0, 0], "counts": b""}
     group = np.array([0, count], np.int64)
     edges = runs_kernel.merged(
@@ -324,7 +331,7 @@ def merge(rleObjs: Any, intersect: Any = 0) -> dict[str, Any]:
     np.asarray(scratch.edges)[: len(edges)] = edges
     height: longlong = scratch.sizes[0, 0]
     width: longlong = scratch.sizes[0, 1]
-    rle = scratch.rle(0, len(edges), height, width, height * width)
+    rle = scratch.make_rle(0, len(edges), height, width, height * width)
     _give_back(scratch)
     return rle
 
@@ -371,11 +378,12 @@ def iou(dt: Any, gt: Any, pyiscrowd: Any) -> Any:
                 continue
             if of_masks:
                 shared = scratch.shared_pixels(i, j)
-            overlaps[i, j - rows] = (
-                -1
-                if shared < 0
-                else ratio(shared, scratch.areas[i], scratch.areas[j], scratch.crowd[j])
-            )
+            if shared < 0:
+                overlaps[i, j - rows] = -1
+            else:
+                overlaps[i, j - rows] = ratio(
+                    shared, scratch.areas[i], scratch.areas[j], scratch.crowd[j]
+                )
     _give_back(scratch)
     return result
 
@@ -388,14 +396,18 @@ def frPyObjects(pyobj: Any, h: longlong, w: longlong) -> Any:
     if isinstance(pyobj, np.ndarray):
         if pyobj.ndim != 2 or pyobj.shape[1] != 4:
             raise ValueError(f"An array holds N x 4 boxes, not {pyobj.shape}.")
-        pyobj = [[x, y, x, y + b, x + a, y + b, x + a, y] for x, y, a, b in pyobj.tolist()]
+        pyobj = [
+            [x, y, x, y + height, x + width, y + height, x + width, y]
+            for x, y, width, height in pyobj.tolist()
+        ]
     elif isinstance(pyobj, dict) or not (type(pyobj[0]) is list or np.iterable(pyobj[0])):
         return frPyObjects([pyobj], h, w)[0]
     scratch: Scratch = _borrow()
     rles = []
     for item in pyobj:
-        rles.append(
-            scratch.of_counts(item) if isinstance(item, dict) else scratch.of_polygon(item, h, w)
-        )
+        if isinstance(item, dict):
+            rles.append(scratch.compress_counts(item))
+        else:
+            rles.append(scratch.draw_polygon(item, h, w))
     _give_back(scratch)
     return rles

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Making millions of objects that all stay alive would start the collector again and again."""
     was_running = gc.isenabled()
     gc.disable()

@@ -2,11 +2,13 @@
 
 import time
 from pathlib import Path
-from typing import Any
 from urllib.request import urlopen
 
+from snellen.coco_engine.settings import Entry
+from snellen.formats.source import FilePath
 
-def download(images: list[dict[str, Any]], folder: Any) -> None:
+
+def download_images(images: list[Entry], folder: FilePath) -> None:
     """A data set names these files, so it may neither leave the folder nor read local ones."""
     root = Path(folder).resolve()
     for number, image in enumerate(images):

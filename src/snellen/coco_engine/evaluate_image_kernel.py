@@ -12,26 +12,37 @@ from cython import double, longlong, uchar, ulonglong
 from snellen.matching.greedy_kernel import match
 from snellen.matching.lanes import Lanes
 
+EXCUSED = "_excused"  # marks a detection that is not false if it matches nothing
+
+_EXCUSED = cython.declare(str, EXCUSED)
 _zeros = cython.declare(object, np.zeros)
 
 
 @lru_cache(maxsize=8)
-def _lanes(thresholds: tuple[float, ...]) -> Lanes:
+def _lanes_of(thresholds: tuple[float, ...]) -> Lanes:
     return Lanes(thresholds, [(-np.inf, np.inf)])
 
 
-def by_score(detections: list[Any], cap: Any) -> list[Any]:
+def best_detections(detections: list[Any], cap: Any) -> list[Any]:
     """The best detections first, with ties in their own order."""
     if len(detections) > 1:
-        detections = sorted(detections, key=_score, reverse=True)
+        detections = sorted(detections, key=_score_of, reverse=True)
     return detections[:cap]
 
 
-def _score(detection: Any) -> Any:
+def _score_of(detection: Any) -> Any:
     return detection["score"]
 
 
-def headed(image: Any, category: Any, band: Any, cap: Any, rest: dict[str, Any]) -> dict[str, Any]:
+def is_left_out(detection: Any, low: Any, high: Any) -> bool:
+    """Whether a detection that matches nothing is ignored, in the band of these areas."""
+    area = detection["area"]
+    return bool(area < low or area > high or _EXCUSED in detection)
+
+
+def with_heading(
+    image: Any, category: Any, band: Any, cap: Any, rest: dict[str, Any]
+) -> dict[str, Any]:
     """A whole record."""
     return {"image_id": image, "category_id": category, "aRng": band, "maxDet": cap, **rest}
 
@@ -53,7 +64,7 @@ def blank_record(
     }
 
 
-def record_of(
+def match_cell(
     objects: list[Any], detections: list[Any], overlaps: Any, thresholds: Any, band: Any
 ) -> dict[str, Any]:
     """Match ranked detections to objects, given their D x G overlaps."""
@@ -62,17 +73,21 @@ def record_of(
     ignored: list[Any] = []
     for column, annotation in enumerate(objects):
         is_out = annotation["ignore"] or annotation["area"] < low or annotation["area"] > high
-        annotation["_ignore"] = 1 if is_out else 0
-        (ignored if is_out else counted).append(column)
+        if is_out:
+            annotation["_ignore"] = 1
+            ignored.append(column)
+        else:
+            annotation["_ignore"] = 0
+            counted.append(column)
     columns = counted + ignored
     objects = [objects[column] for column in columns]
     ids = [detection["id"] for detection in detections]
     scores = [detection["score"] for detection in detections]
-    outside = [detection["area"] < low or detection["area"] > high for detection in detections]
+    outside = [is_left_out(detection, low, high) for detection in detections]
     true_ids = [annotation["id"] for annotation in objects]
     record = blank_record(len(thresholds), ids, scores, outside, true_ids, len(counted))
     if objects and detections and len(overlaps):
-        crowd = bytes([bool(annotation["iscrowd"]) for annotation in objects])
+        crowd = bytes([bool(annotation.get("iscrowd", 0)) for annotation in objects])
         _match(record, np.asarray(overlaps, np.float64), columns, len(counted), crowd, thresholds)
     return record
 
@@ -85,8 +100,10 @@ def _match(
     crowd: bytes,
     thresholds: Any,
 ) -> None:
-    """Run the matcher on the pairs that reach a threshold, and write down who took whom."""
-    lanes = _lanes(tuple(thresholds.tolist() if isinstance(thresholds, np.ndarray) else thresholds))
+    """Run the matcher on the pairs that reach a threshold, and fill in the record."""
+    lanes = _lanes_of(
+        tuple(thresholds.tolist() if isinstance(thresholds, np.ndarray) else thresholds)
+    )
     rows: longlong = len(record["dtIds"])
     objects: longlong = len(columns)
     if overlaps.shape[0] < rows or overlaps.shape[1] < objects:
@@ -103,21 +120,37 @@ def _match(
     if not found:
         return
     pair_rows, pair_columns, values = zip(*found)  # noqa: B905
-    state = _zeros((4, max(rows, objects), lanes.words), np.uint64)
+    state = _zeros((4, max(rows, objects), lanes.words), np.uint64)  # one allocation for all
     state[0, :counted] = lanes.of_band[0]
-    pairs = np.array(pair_rows, np.int64), np.array(pair_columns, np.int64), np.array(values)
-    rules = lanes.thresholds, lanes.of_threshold, state[0], crowd
-    matched: ulonglong[:, ::1] = match(*pairs, *rules, state[1], state[2], state[3])
+    matched = match(
+        np.array(pair_rows, np.int64),
+        np.array(pair_columns, np.int64),
+        np.array(values),
+        lanes.thresholds,
+        lanes.of_threshold,
+        state[0],  # the objects that count
+        crowd,
+        state[1],  # those that are found
+        state[2],  # the true detections
+        state[3],  # the false ones
+    )
+    _write_matches(record, found, matched, counted)
 
+
+def _write_matches(
+    record: dict[str, Any], pairs: list[Any], matched: ulonglong[:, ::1], counted: longlong
+) -> None:
+    """``matched`` has a bit for each pair and threshold."""
     by_detection: double[:, ::1] = record["dtMatches"]
     by_object: double[:, ::1] = record["gtMatches"]
     left_out: uchar[:, ::1] = record["dtIgnore"].view(np.uint8)
-    is_matched = _zeros((by_detection.shape[0], rows), bool)
+    is_matched = _zeros((by_detection.shape[0], by_detection.shape[1]), bool)
     marks: uchar[:, ::1] = is_matched.view(np.uint8)
     pair: longlong
     lane: longlong
-    for pair in range(len(found)):
-        row, column = pair_rows[pair], pair_columns[pair]
+    for pair in range(len(pairs)):
+        row: longlong = pairs[pair][0]
+        column: longlong = pairs[pair][1]
         object_id: double = float(record["gtIds"][column])
         detection_id: double = float(record["dtIds"][row])
         for lane in range(by_detection.shape[0]):

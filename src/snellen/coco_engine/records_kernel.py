@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython import double, longlong, uchar
 
-from snellen.pycocotools.cell_kernel import blank_record, headed
+from snellen.coco_engine.evaluate_image_kernel import blank_record, is_left_out, with_heading
 
 HEADINGS = cython.declare(cython.Py_ssize_t, 4)
 
@@ -38,13 +38,13 @@ _update = cython.declare(object, dict.update)
 
 
 @cython.cclass
-class Unfilled(dict):  # type: ignore[type-arg]
+class UnfilledRecord(dict):  # type: ignore[type-arg]
     """A dictionary without its content, but with what is needed to fill it.
 
     Either ``source.record(key)`` gives the content, or the record is one without objects. Then
     ``source`` is its band, and ``key`` is flat so that the garbage collector stops visiting it:
     image, category, cap, the number of thresholds, then each detection's id, score and whether
-    it is outside the band.
+    it is left out.
     """
 
     source = cython.declare(object, visibility="readonly")
@@ -63,7 +63,7 @@ class Unfilled(dict):  # type: ignore[type-arg]
             image, category, cap, thresholds = self.key[:HEADINGS]
             ids, scores, outside = [self.key[HEADINGS + column :: 3] for column in range(3)]
             blank = blank_record(thresholds, ids, scores, outside, [], 0)
-            content = headed(image, category, self.source, cap, blank)
+            content = with_heading(image, category, self.source, cap, blank)
         else:
             content = self.source.record(self.key)
         dict.clear(self)
@@ -74,26 +74,28 @@ class Unfilled(dict):  # type: ignore[type-arg]
 def key_without_objects(
     image: Any, category: Any, band: Any, cap: Any, thresholds: Any, detections: list[Any]
 ) -> tuple[Any, ...]:
-    """See ``Unfilled``."""
+    """See ``UnfilledRecord``."""
     low, high = band[0], band[1]
     key = [image, category, cap, len(thresholds)]
     for detection in detections:
         key.append(detection["id"])
         key.append(detection["score"])
-        key.append(detection["area"] < low or detection["area"] > high)
+        key.append(is_left_out(detection, low, high))
     return tuple(key)
 
 
-def placed(kind: Any, source: Any, places: cython.const[longlong][::1], length: int) -> list[Any]:
-    """A list of None, but for ``kind(source, i)`` at ``places[i]``."""
+def place_records(
+    record_type: Any, source: Any, places: cython.const[longlong][::1], length: int
+) -> list[Any]:
+    """A list of None, but for ``record_type(source, i)`` at ``places[i]``."""
     records: list[Any] = [None] * length
     number: longlong
     for number in range(places.shape[0]):
-        records[places[number]] = kind(source, number)
+        records[places[number]] = record_type(source, number)
     return records
 
 
-def sorted_out(records: list[Any], places: cython.const[longlong][::1]) -> tuple[Any, ...]:
+def group_records(records: list[Any], places: cython.const[longlong][::1]) -> tuple[Any, ...]:
     """Divide the records at some places by how they are to be read.
 
     Returns a column for each of ``places`` that says which group its record is in (-1 for None),
@@ -103,27 +105,30 @@ def sorted_out(records: list[Any], places: cython.const[longlong][::1]) -> tuple
     owners: longlong[::1] = np.empty(places.shape[0], np.int64)
     groups: list[list[Any]] = [[], []]
     sources: dict[Any, int] = {}
-    unfilled: Unfilled
+    unfilled: UnfilledRecord
     i: longlong
     for i in range(places.shape[0]):
         if places[i] >= len(records):
             raise IndexError("evalImgs is too short for the images and categories in _paramsEval.")
         item = records[places[i]]
-        owner: longlong = -1 if item is None else 0
-        if isinstance(item, Unfilled) and cython.cast(Unfilled, item).key is not None:
+        if item is None:
+            owners[i] = -1
+            continue
+        owner: longlong = 0
+        if isinstance(item, UnfilledRecord) and cython.cast(UnfilledRecord, item).key is not None:
             unfilled = item
             item = unfilled.key
-            owner = 1 if type(item) is tuple else sources.setdefault(unfilled.source, len(groups))
+            has_objects = type(item) is not tuple
+            owner = sources.setdefault(unfilled.source, len(groups)) if has_objects else 1
             if owner == len(groups):
                 groups.append([])
         owners[i] = owner
-        if owner >= 0:
-            groups[owner].append(item)
+        groups[owner].append(item)
     return np.asarray(owners), groups, list(sources)
 
 
 def detections_in(keys: list[Any]) -> tuple[Any, Any, Any]:
-    """From the keys of records without objects: their offsets, the scores and who is outside."""
+    """From the keys of records without objects: their offsets, the scores and who is left out."""
     ends: longlong[::1] = np.zeros(len(keys) + 1, np.int64)
     key: tuple[Any, ...]
     i: longlong

@@ -1,13 +1,20 @@
 """``COCO.showAnns``."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from snellen.coco_engine.dataset import IndexedDataset
+from snellen.coco_engine.settings import Entry
+from snellen.core.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 OPACITY = 0.4
 
 
-def show(coco: Any, annotations: list[dict[str, Any]], with_boxes: bool) -> None:
+def show_annotations(coco: IndexedDataset, annotations: list[Entry], with_boxes: bool) -> None:
     """Draw each annotation in a colour of its own on the current axes, or print captions."""
     if not annotations[0].keys() & {"segmentation", "keypoints"}:
         if "caption" not in annotations[0]:
@@ -39,7 +46,9 @@ def show(coco: Any, annotations: list[dict[str, Any]], with_boxes: bool) -> None
             axes.add_patch(patches.Rectangle((x, y), width, height, **style))
 
 
-def _draw_pose(axes: Any, points: Any, skeleton: list[list[int]], colour: Any) -> None:
+def _draw_pose(
+    axes: "Axes", points: Array, skeleton: list[list[int]], colour: tuple[float, float, float]
+) -> None:
     for limb in skeleton:
         ends = points[np.subtract(limb, 1)]
         if (ends[:, 2] > 0).all():

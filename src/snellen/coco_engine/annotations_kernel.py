@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 
-from snellen.pycocotools.mask_kernel import area, toBbox
+from snellen.coco_engine.mask_kernel import area, toBbox
 
 
 def complete_captions(results: list[Any]) -> set[Any]:
@@ -63,7 +63,7 @@ def add_rectangles(results: list[Any]) -> None:
             result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
 
 
-def indexed(annotations: Any, with_categories: bool) -> tuple[Any, Any, Any]:
+def index_annotations(annotations: Any, with_categories: bool) -> tuple[Any, Any, Any]:
     """Annotations by id, annotations by image, and the image of each annotation by category."""
     by_id = {}
     by_image = defaultdict(list)
@@ -76,7 +76,7 @@ def indexed(annotations: Any, with_categories: bool) -> tuple[Any, Any, Any]:
     return by_id, by_image, images
 
 
-def on_images(by_image: Any, by_id: Any, images: Any) -> list[Any]:
+def of_images(by_image: Any, by_id: Any, images: Any) -> list[Any]:
     """The indexed annotations of some images.
 
     One that a caller has replaced in ``by_id`` gives way to its replacement, but one that merely
@@ -85,23 +85,36 @@ def on_images(by_image: Any, by_id: Any, images: Any) -> list[Any]:
     found = []
     for image in images:
         for annotation in by_image.get(image, ()):
-            other = by_id[annotation["id"]]
-            if other is not annotation and id(other) not in map(
-                id, by_image.get(other["image_id"], ())
-            ):
-                annotation = other
+            indexed = by_id[annotation["id"]]
+            if indexed is not annotation:
+                neighbours = by_image.get(indexed["image_id"], ())
+                if id(indexed) not in map(id, neighbours):
+                    annotation = indexed
             found.append(annotation)
     return found
 
 
-def mark_ignored(objects: list[Any], of_poses: bool) -> None:
+def mark_ignored(objects: list[Any], are_poses: bool) -> None:
     """Overwrite each true object's ``ignore``."""
     for annotation in objects:
         ignore = annotation.get("iscrowd", False)
-        annotation["ignore"] = (annotation["num_keypoints"] == 0 or ignore) if of_poses else ignore
+        if are_poses and annotation["num_keypoints"] == 0:
+            ignore = True
+        annotation["ignore"] = ignore
 
 
-def by_cell(annotations: list[Any]) -> Any:
+def without_crowds(objects: list[Any], are_poses: bool) -> list[Any]:
+    """Copies of true objects that keep their own ``ignore``, and of which none is a crowd."""
+    copies = []
+    for annotation in objects:
+        ignore = annotation.get("ignore", False)
+        if are_poses and annotation["num_keypoints"] == 0:
+            ignore = True
+        copies.append({**annotation, "iscrowd": 0, "ignore": ignore})
+    return copies
+
+
+def group_by_cell(annotations: list[Any]) -> Any:
     """Annotations by image and category."""
     cells = defaultdict(list)
     for annotation in annotations:
@@ -109,7 +122,7 @@ def by_cell(annotations: list[Any]) -> Any:
     return cells
 
 
-def having(annotations: Any, key: str, allowed: Any) -> list[Any]:
+def filter_by(annotations: Any, key: str, allowed: Any) -> list[Any]:
     """The annotations whose value for a key is one of those allowed."""
     values: set[Any] = {value.item() if hasattr(value, "item") else value for value in allowed}
     return [annotation for annotation in annotations if annotation[key] in values]

@@ -1,0 +1,22 @@
+"""Where the libraries that read COCO's files score them differently."""
+
+from typing import Literal, NamedTuple
+
+from snellen.matching.screening import ScreeningRules
+
+
+class ScoringRules(NamedTuple):
+    """The defaults are COCO's. ``maxDets`` always counts within one image and category."""
+
+    # The field that marks an object to be ignored. With "ignore", no object is a crowd.
+    ignore_flag: Literal["iscrowd", "ignore"] = "iscrowd"
+    screening: ScreeningRules = ScreeningRules()
+
+    @property
+    def screens(self) -> bool:
+        """Whether anything is set aside before matching."""
+        return self.screening != COCO_RULES.screening
+
+
+COCO_RULES = ScoringRules()
+LVIS_RULES = ScoringRules("ignore", ScreeningRules.of_lvis())
