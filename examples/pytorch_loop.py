@@ -20,20 +20,26 @@ class GeneratedScenes(Dataset):
         return 100
 
     def __getitem__(self, index):
-        random = torch.Generator().manual_seed(index)
-        corner, sides = torch.rand(2, 4, 2, generator=random) * 200 + 20
+        generator = torch.Generator().manual_seed(index)
+        corner, sides = torch.rand(2, 4, 2, generator=generator) * 200 + 20
         boxes = torch.cat([corner, corner + sides], dim=1)
-        labels = torch.randint(len(CLASSES), (4,), generator=random)
-        noise = torch.randn(4, 4, generator=random) * 4
+        labels = torch.randint(len(CLASSES), (4,), generator=generator)
+        noise = torch.randn(4, 4, generator=generator) * 4
         return (boxes, noise, labels), {"boxes": boxes, "labels": labels, "image_id": index}
 
 
 def model(images):
     """Stands in for a detector."""
-    return [
-        {"boxes": boxes + noise, "labels": labels, "scores": (-noise.abs().mean(dim=1) / 9).exp()}
-        for boxes, noise, labels in images
-    ]
+    outputs = []
+    for boxes, noise, labels in images:
+        scores = torch.exp(-noise.abs().mean(dim=1) / 9)  # less noise, more confidence
+        outputs.append({"boxes": boxes + noise, "labels": labels, "scores": scores})
+    return outputs
+
+
+def collate(batch):
+    """Keep the images and the targets as two lists."""
+    return [image for image, _ in batch], [target for _, target in batch]
 
 
 def main():
@@ -42,7 +48,7 @@ def main():
     if "RANK" in os.environ:
         torch.distributed.init_process_group("gloo")
         sampler = DistributedSampler(data, shuffle=False)
-    loader = DataLoader(data, 8, sampler=sampler, collate_fn=lambda b: list(zip(*b, strict=True)))
+    loader = DataLoader(data, batch_size=8, sampler=sampler, collate_fn=collate)
 
     evaluator = snellen.detection.Evaluator(classes=CLASSES)
     for images, targets in loader:

@@ -175,13 +175,9 @@ def test_an_overridden_step_is_called(step, patch_the_class, monkeypatch):
                     cell[0]["ignore"] = 1
             if step == "evaluateImg" and arguments[0] % 2:
                 return None
-            return (
-                value[1:]
-                if step == "getAnnIds"
-                else value**2
-                if isinstance(value, np.ndarray)
-                else value
-            )
+            if step == "getAnnIds":
+                return value[1:]
+            return value**2 if isinstance(value, np.ndarray) else value
 
         if patch_the_class:
             monkeypatch.setattr(type(owner), step, changed)

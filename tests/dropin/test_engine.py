@@ -177,3 +177,26 @@ assert evaluator.stats[0] > 0 and "snellen.detection" not in sys.modules
     truth, results = random_coco(1, "mask")
     files = saved("t.json", truth), saved("r.json", results)
     assert subprocess.run([sys.executable, "-c", program, *files], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("in_steps", [False, True])
+def test_a_missing_crowd_flag_means_no_crowd(in_steps):
+    truth, results = random_coco(1)
+    coco = indexed(ours, truth)
+    expected = finished(scored(ours, coco, coco.loadRes(results), "bbox"))
+    for annotation in truth["annotations"]:
+        if not annotation["iscrowd"]:
+            del annotation["iscrowd"]
+    found = finished(evaluator_under(ScoringRules(), coco, results, "bbox", in_steps))
+    np.testing.assert_array_equal(found["precision"], expected["precision"])
+
+
+def test_cells_are_numbered_past_the_range_of_int32():
+    count = 50_000
+    truth = {key: [{"id": n} for n in range(count)] for key in ("images", "categories")}
+    last = {"image_id": count - 1, "category_id": count - 1, "bbox": [0, 0, 9, 9]}
+    truth["annotations"] = [last | {"id": 1, "area": 81, "iscrowd": 0}]
+    coco = indexed(ours, truth)
+    evaluator = scored(ours, coco, coco.loadRes([last | {"score": 1.0}]), "bbox")
+    record = evaluator._matched.record(0)  # evalImgs itself would have ten billion items
+    assert (record["image_id"], record["category_id"]) == (count - 1, count - 1)

@@ -71,7 +71,7 @@ class CocoEvaluator:
         settings: EvaluationSettings,
     ) -> None:
         """What is not known yet starts as the empty value that callers find in pycocotools."""
-        not_known_yet = {
+        not_known_yet: dict[str, object] = {
             "cocoGt": truth,
             "cocoDt": results,
             "evalImgs": defaultdict(list),

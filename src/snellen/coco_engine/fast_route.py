@@ -1,5 +1,6 @@
 """The truth and the results of an evaluation as columns, when they hold nothing unusual."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -77,7 +78,7 @@ def _check_settings(settings: EvaluationSettings) -> NeedsSteps | None:
         return NeedsSteps("The kind of overlap is unknown.")
     if settings.iouType == "keypoints" and not settings.useCats:
         return NeedsSteps("Poses are scored without categories.")
-    axes = settings.imgIds, settings.catIds, settings.iouThrs, settings.areaRng
+    axes: list[Sized] = [settings.imgIds, settings.catIds, settings.iouThrs, settings.areaRng]
     if not all(map(len, axes)) or settings.maxDets[0] <= 0:
         return NeedsSteps("A setting is empty.")
     if has_quoted_number([*settings.imgIds, *settings.catIds]):

@@ -54,7 +54,7 @@ class LazyDataset:
     @classmethod
     def of_truth(cls, scanned: ScannedTruth) -> Self:
         """For an annotation file."""
-        members = {
+        members: dict[str, LazyMember] = {
             name: LazyMember(copy.deepcopy, scanned.members[name])
             for name in ("info", "categories")
             if name in scanned.members

@@ -16,6 +16,7 @@ from snellen.matching.screening import Coverage, ScreeningRules, screen
 from snellen.matching.shapes import BoxShapes
 
 FREQUENCIES = ("r", "c", "f")  # rare, common and frequent
+OTHER_CATEGORIES: CocoId = object()  # stands for those that are not evaluated
 ABSENT, NOT_EXHAUSTIVE = "neg_category_ids", "not_exhaustive_category_ids"
 
 
@@ -52,7 +53,7 @@ def screen_instances(
         replace(predictions, label=labels),
         rules,
         len(settings.imgIds),
-        positions_of([*settings.catIds, object()]),
+        positions_of([*settings.catIds, OTHER_CATEGORIES]),
         _coverage(truth, settings.imgIds, rules),
         Workers(),
     )

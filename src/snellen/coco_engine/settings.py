@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from snellen.core.arrays import Floats
 
@@ -78,9 +77,9 @@ def have_same_layout(matched: EvaluationSettings, other: object) -> bool:
     return all(_are_equal(getattr(matched, name), getattr(other, name, ())) for name in names)
 
 
-def _are_equal(one: ArrayLike, other: ArrayLike) -> bool:
+def _are_equal(one: Sequence[CocoId], other: Sequence[CocoId]) -> bool:
     """Lists that hold the very same objects are quick to compare."""
-    if type(one) is list and type(other) is list:
+    if isinstance(one, list) and isinstance(other, list):
         if len(one) != len(other):
             return False
         if all(map(operator.is_, one, other)):
