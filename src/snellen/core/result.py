@@ -12,6 +12,7 @@ from snellen.core.errors import choices_hint, quote_for_message
 from snellen.core.parallel.threads import Progress
 from snellen.core.paths.named_files import paths_among
 from snellen.core.protocol import Protocol
+from snellen.core.spread import Spread, spreads_of
 from snellen.core.summary import Metric, Sheet, Values
 from snellen.core.tallies.damage import damage_reported
 from snellen.core.tally import Tally
@@ -51,6 +52,10 @@ class Result:
         Each metric's value; None where it is undefined.
     per_class : dict
         The same for each class, by name, with its counts.
+    spread : dict
+        For each metric that is a mean over samples, the ``std`` and ``median`` of their scores.
+    class_spread : dict
+        The same for each class, by name, where a class's value is such a mean.
     curves : dict of arrays
         The task's curves, computed on first use.
     tables : dict of lists
@@ -109,6 +114,17 @@ class Result:
         with damage_reported(self.loaded_from):
             return self._curves()
 
+    @cached_property
+    def spread(self) -> dict[str, Spread]:
+        with damage_reported(self.loaded_from):
+            return spreads_of(self.recipe.task().sample_scores(self.tally))
+
+    @cached_property
+    def class_spread(self) -> dict[str, dict[str, Spread]]:
+        with damage_reported(self.loaded_from):
+            scores = self.recipe.task().class_sample_scores(self.tally)
+            return {title: spreads_of(each) for title, each in scores.items()}
+
     def __getitem__(self, metric: str) -> float | None:
         if metric not in self.metrics:
             raise KeyError(
@@ -140,6 +156,10 @@ class Result:
             "inferred": self.inferred,
             "why_undefined": self.why_undefined,
         }
+        if self.spread:
+            content["spread"] = self.spread
+        if self.class_spread:
+            content["class_spread"] = self.class_spread
         if self.intervals:
             content["intervals"] = self.intervals
             content["interval_method"] = self.interval_method

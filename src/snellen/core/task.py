@@ -16,6 +16,7 @@ from snellen.core.paths.named_files import paths_among, paths_in_options
 from snellen.core.protocol import Protocol
 from snellen.core.result import Recipe, Result
 from snellen.core.signature import fingerprint, signature
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.declarations import DeclaredTable
 from snellen.core.tallies.repeats import without_repeats
@@ -171,6 +172,14 @@ class Task(ABC, Generic[P, R, B]):
     def review(self, tally: Tally) -> Iterable[str]:
         """Make the checks that need the whole set. Empty notes are passed over."""
         return ()
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        """The scores behind each metric that is a mean over samples, for ``Result.spread``."""
+        return {}
+
+    def class_sample_scores(self, tally: Tally) -> Mapping[str, SampleValues]:
+        """The same for each class, by its title."""
+        return {}
 
     def signature_fields(self, tally: Tally) -> dict[str, Any]:
         """The signature's account of the data: how much there is, and the truth's fingerprint."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
@@ -16,8 +17,9 @@ from snellen.formats.label_maps.grids import GridOptions
 from snellen.formats.label_maps.within import WITHIN, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.instances import checks
+from snellen.instances.matching import ObjectPairs
 from snellen.instances.measuring import TABLES, ImageOverlaps, split_into_components
-from snellen.instances.metrics import metrics_of
+from snellen.instances.metrics import InstanceScores, metrics_of
 from snellen.instances.protocols import PROTOCOLS, InstancesProtocol
 from snellen.instances.reading import IdMapReader
 from snellen.instances.summarising import summary_of
@@ -76,6 +78,11 @@ class InstanceSegmentation(PixelTask[InstancesProtocol, GridOptions]):
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally.in_id_order(), self.protocol, list(self.metrics))
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        scores = InstanceScores(ObjectPairs(tally), self.protocol)
+        ratios = {name: scores.ratios_of(name) for name in self.metrics}
+        return {name: each.of_images() for name, each in ratios.items() if not each.is_pooled}
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

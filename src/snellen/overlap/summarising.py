@@ -4,6 +4,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
+from snellen.core.spread import SampleValues
 from snellen.core.summary import (
     Metric,
     Scores,
@@ -22,6 +23,7 @@ from snellen.overlap.protocols import FIRST_REGION, OverlapProtocol
 
 BOTH_EMPTY = "no case has a foreground on either side"
 COUNTED = frozenset({"IoU", "Dice", "precision", "recall", "specificity", "RVD"})  # need no outline
+SMOOTHED = ("IoU", "Dice")
 _METRICS = [
     Metric("IoU", "intersection over union", in_class_table=True),
     Metric("Dice", "Dice coefficient", in_class_table=True),
@@ -85,23 +87,47 @@ class Cases:
         """Each case's mean over its labels."""
         return _means(values, self.rows["sample"], self._count, np.ones(len(values), np.int64))
 
+    def scored_values(self, name: str) -> Floats:
+        """Each row's score; NaN if the protocol's means leave it out."""
+        if name in SMOOTHED and self._protocol.cases_first and not self._protocol.smooth:
+            return np.where(self.rows["true"] > 0, self.values[name], np.nan)
+        return self.values[name]
+
+    def _is_smoothed(self, name: str) -> bool:
+        """Then a label that a case has on neither side scores 1."""
+        return name in SMOOTHED and bool(self._protocol.smooth)
+
+    def case_scores(self, name: str) -> Floats:
+        """Each case's mean over its labels, as the protocol counts them."""
+        values = self.scored_values(name)
+        if not self._is_smoothed(name):
+            return self.of_cases(values)
+        return 1 - np.bincount(self.rows["sample"], 1 - values, self._count) / len(self.labels)
+
+    def label_scores(self, name: str) -> list[Floats]:
+        """For each label, its scores in the cases."""
+        order = np.argsort(self.column, kind="stable")
+        starts = np.searchsorted(self.column[order], np.arange(1, len(self.labels)))
+        scores = np.split(self.scored_values(name)[order], starts)
+        if self._is_smoothed(name):
+            return [np.append(each, np.ones(self._count - len(each))) for each in scores]
+        return scores
+
     def scores(self, wanted: list[str], weights: Rows | None = None) -> Scores:
         """Undefined scores are skipped, and one infinite score makes its mean infinite."""
-        protocol, size, smooth = self._protocol, len(self.labels), self._protocol.smooth
+        protocol, size = self._protocol, len(self.labels)
         weights = np.ones(self._count, np.int64) if weights is None else weights
         times, metrics = weights[self.rows["sample"]], {}
         per_label: dict[str, Array] = {"cases": totals(self.column, times * (self._both > 0), size)}
         for name in wanted:
-            values, is_count = self.values[name], name in ("IoU", "Dice")
-            if is_count and protocol.cases_first and not smooth:
-                values = np.where(self.rows["true"] > 0, values, np.nan)
-            if is_count and smooth:  # a label that a case has on neither side scores 1
+            values = self.scored_values(name)
+            if self._is_smoothed(name):
                 per_label[name] = (
                     1 - np.bincount(self.column, (1 - values) * times, size) / weights.sum()
                 )
             else:
                 per_label[name] = _means(values, self.column, size, times)
-            by_case = protocol.cases_first and not (is_count and smooth)
+            by_case = protocol.cases_first and not self._is_smoothed(name)
             metrics[name] = float(
                 mean_of(self.of_cases(values).repeat(weights) if by_case else per_label[name])
             )
@@ -144,6 +170,16 @@ def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Su
         sheets=sheets,
         why_undefined=why_undefined,
     )
+
+
+def label_scores_of(
+    tally: Tally, protocol: OverlapProtocol, wanted: list[str]
+) -> dict[str, SampleValues]:
+    """The scores behind each label's means, by its title."""
+    cases = Cases(tally, protocol)
+    scores = {name: cases.label_scores(name) for name in wanted}
+    titles = _titles(tally, protocol, cases.labels.tolist())
+    return {title: {name: scores[name][at] for name in wanted} for at, title in enumerate(titles)}
 
 
 def _titles(tally: Tally, protocol: OverlapProtocol, labels: list[int]) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Tally
@@ -25,7 +26,7 @@ from snellen.overlap.cases import CaseReader
 from snellen.overlap.channels import refuse_ambiguous_batch, refuse_mixed_forms
 from snellen.overlap.measuring import measure_layer
 from snellen.overlap.protocols import PROTOCOLS, OverlapProtocol
-from snellen.overlap.summarising import COUNTED, METRICS, summary_of
+from snellen.overlap.summarising import COUNTED, METRICS, Cases, label_scores_of, summary_of
 
 ENDINGS = MAP_ENDINGS | VOLUME_ENDINGS
 PIXELS = Column(np.int64, limits=(0, np.inf))
@@ -91,6 +92,13 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, list(self.metrics))
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        cases = Cases(tally, self.protocol)
+        return {name: cases.case_scores(name) for name in self.metrics}
+
+    def class_sample_scores(self, tally: Tally) -> dict[str, SampleValues]:
+        return label_scores_of(tally, self.protocol, list(self.metrics))
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

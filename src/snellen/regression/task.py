@@ -16,6 +16,7 @@ from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import option
 from snellen.core.protocol import Protocol
 from snellen.core.signature import row_digests
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Tally, one_each
@@ -196,6 +197,19 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
             {name: values[name] for name in self.metrics},
             {name: each[name] for name in self.metrics},
         )
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
+        if "MAE" not in self.metrics or is_mixed:
+            return {}
+        return {"MAE": np.abs(tally.tables["rows"]["error"]).mean(axis=1)}
+
+    def class_sample_scores(self, tally: Tally) -> dict[str, SampleValues]:
+        if "MAE" not in self.metrics or len(tally.classes) == 1:
+            return {}
+        errors = np.abs(tally.tables["rows"]["error"]).T
+        outputs = zip(tally.classes.values(), errors, strict=True)
+        return {title: {"MAE": each} for title, each in outputs}
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

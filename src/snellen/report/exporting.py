@@ -14,7 +14,14 @@ from snellen.core.paths.outputs import drafted, require_other
 from snellen.core.result import Result
 from snellen.core.tallies.damage import damage_reported
 from snellen.formats.source import FilePath
-from snellen.report.terminal import alignments_of, interval_text, number_text, undefined_lines
+from snellen.report.terminal import (
+    alignments_of,
+    interval_text,
+    number_text,
+    shows_spread,
+    spread_cells,
+    undefined_lines,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -70,7 +77,7 @@ def write_csv(result: Result, table: str, path: FilePath) -> None:
 
 
 def typeset_result(result: Result, style: str) -> str:
-    """The metrics with any intervals, then the tables that the terminal would show."""
+    """The metrics with any intervals and spread, then the tables that the terminal would show."""
     header = ["metric", "value"]
     alignments = "<>"
     rows = [[name, number_text(value)] for name, value in result.metrics.items()]
@@ -79,6 +86,11 @@ def typeset_result(result: Result, style: str) -> str:
         alignments += ">"
         for name, row in zip(result.metrics, rows, strict=True):
             row.append(interval_text(result.intervals.get(name)))
+    if shows_spread(result):
+        header += ["SD", "median"]
+        alignments += ">>"
+        for name, row in zip(result.metrics, rows, strict=True):
+            row += spread_cells(result, name)
     lines = [*undefined_lines(result), *result.inferred, result.interval_method, result.signature]
     remarks = [printable(line) for line in lines if line]
     tables = [typeset([header, *rows], alignments, remarks, style)]

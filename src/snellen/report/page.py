@@ -27,10 +27,13 @@ from snellen.formats.source import FilePath
 from snellen.report.comparisons import difference_text, p_text
 from snellen.report.exporting import rows_called
 from snellen.report.terminal import (
+    class_spread_rows,
     counts_text,
     interval_text,
     is_used,
     number_text,
+    shows_spread,
+    spread_cells,
     undefined_lines,
 )
 
@@ -134,6 +137,9 @@ def _section(
     from snellen.report.plots import plots_of, svg_of
 
     sheets = result.sheets | result.explainer.sheets()
+    spread_rows = class_spread_rows(result)
+    title = f"spread of each {result.recipe.task_type.class_noun}"
+    sheets["class_spread"] = Sheet(title, spread_rows, len(spread_rows))
     return {
         "name": name,
         "result": result,
@@ -179,6 +185,8 @@ def _templates() -> jinja2.Environment:
         "p": p_text,
         "counts": counts_text,
         "undefined_lines": undefined_lines,
+        "shows_spread": shows_spread,
+        "spread_cells": spread_cells,
         "plain": printable,
         "clipped": clipped,
     }

@@ -10,6 +10,7 @@ from snellen.core.result import Result
 from snellen.core.summary import Sheet, Values
 
 MOST_CLASS_ROWS = 100
+MOST_CLASS_SPREADS = 20
 EXTREMES = 15  # the best and worst classes shown when there are more
 UNDEFINED = "n/a"
 WIDTH = 80
@@ -23,12 +24,21 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     if len(result.per_class) > 1:
         header, *rows = _class_lines(result)
         sections.append([bold(header), *rows])
+    spread_rows = class_spread_rows(result)
+    if spread_rows:
+        header, *rows = rows_text(spread_rows)
+        sections.append([bold(header), *rows])
     for sheet in result.sheets.values():
         if sheet.printed and sheet.rows:
             sections.append([bold(sheet.title), *rows_text(_printed_rows(sheet, result))])
     described = [result.descriptions[name] for name in result.metrics]
     cells = [[m.name, number_text(result[m.name]), m.title, printable(m.scope)] for m in described]
     alignments = "<><<"
+    if shows_spread(result):
+        alignments = "<><<<<"
+        for row in cells:
+            std, median = spread_cells(result, row[0])
+            row[2:2] = [f"SD {std}", f"median {median}"] if std else ["", ""]
     if result.intervals:
         alignments += "<"
         for row in cells:
@@ -46,6 +56,35 @@ def result_text(result: Result, *, styled: bool = False) -> str:
     ]
     sections.append([result.signature])
     return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def shows_spread(result: Result) -> bool:
+    """Whether a metric is the mean of several samples' scores."""
+    return any(spread.samples > 1 for spread in result.spread.values())
+
+
+def spread_cells(result: Result, metric: str) -> list[str]:
+    """The standard deviation and the median; both empty if the metric is not such a mean."""
+    if metric not in result.spread:
+        return ["", ""]
+    spread = result.spread[metric]
+    return [number_text(spread.std), number_text(spread.median)]
+
+
+def class_spread_rows(result: Result) -> list[dict[str, Any]]:
+    """Two rows for each class, if there are a few classes whose values are means over samples."""
+    if not 1 < len(result.per_class) <= MOST_CLASS_SPREADS or not shows_spread(result):
+        return []
+    task = result.recipe.task_type
+    rows = []
+    for title, spreads in result.class_spread.items():
+        names = [name for name in spreads if result.descriptions[name].in_class_table]
+        names = names or list(spreads)[:4]
+        deviations = {name: spreads[name].std for name in names}
+        medians = {name: spreads[name].median for name in names}
+        for statistic, values in (("SD", deviations), ("median", medians)):
+            rows.append({task.class_noun: title, f"over {task.sample_noun}s": statistic, **values})
+    return rows
 
 
 def undefined_lines(result: Result) -> list[str]:

@@ -16,8 +16,9 @@ from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, text_digests
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
-from snellen.core.tallies.means import mean_scores, score_sheet
+from snellen.core.tallies.means import mean_scores, score_columns, score_sheet
 from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
@@ -147,6 +148,9 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
         return Summary(
             mean_scores(tally, "images", self.metrics), {}, {}, sheets=sheets, readings=readings
         )
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        return score_columns(tally, "images", self.metrics)
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

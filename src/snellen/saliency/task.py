@@ -14,8 +14,9 @@ import xxhash
 from snellen.core.arrays import Array, Floats
 from snellen.core.ids import Id
 from snellen.core.signature import tuple_digests
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
-from snellen.core.tallies.means import mean_scores, score_sheet
+from snellen.core.tallies.means import mean_scores, score_columns, score_sheet
 from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
@@ -125,6 +126,9 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
             sheets={"images": score_sheet(tally, "images", plain, "image", 0)},
             readings=(reading,) if empty else (),
         )
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        return score_columns(tally, "images", [name for name in self.metrics if name not in PEAKS])
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

@@ -10,6 +10,7 @@ from snellen.core.arrays import Rows, is_tensor
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table, Tally
@@ -35,7 +36,7 @@ from snellen.geometry.labels import Pairs, count_placed_pairs
 from snellen.semantic import cityscapes, label_checks, settling
 from snellen.semantic.maps import single_maps
 from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, SemanticOptions, SemanticProtocol
-from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, summary_of
+from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, Counts, summary_of
 
 LABEL, FLAG = Column(np.integer), Column(np.bool_)
 TABLES = {
@@ -157,6 +158,11 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally, self.protocol, self.labels.void, list(self.metrics))
+
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        if "mIoU_per_image" not in self.metrics:
+            return {}
+        return {"mIoU_per_image": Counts(tally, self.protocol, self.labels.void).per_image}
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:

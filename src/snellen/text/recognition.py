@@ -22,6 +22,7 @@ from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import display_option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import text_digests
+from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
 from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
 from snellen.core.tally import Table, Tally, one_each
@@ -157,6 +158,11 @@ class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
         counts = {"character": length}
         return Summary(metrics, {}, counts, sheets=sheets, why_undefined=why_undefined)
 
+    def sample_scores(self, tally: Tally) -> SampleValues:
+        if "1-NED" not in self.metrics:
+            return {}
+        return {"1-NED": similarities_of(tally.tables["rows"])}
+
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
         from snellen.text.demo import write_words
@@ -164,10 +170,16 @@ class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
         return write_words(folder)
 
 
+def similarities_of(rows: Table) -> Floats:
+    """Each row's 1 - NED."""
+    true_length, predicted_length = rows["lengths"].T
+    longer: Floats = np.maximum(np.maximum(true_length, predicted_length), 1)
+    return 1 - rows["edits"] / longer
+
+
 def terms_of(rows: Table) -> Floats:
     """What is summed over the rows, in the order in which ``scores_of`` names it."""
-    edits, (length, own_length) = rows["edits"], rows["lengths"].T
-    similarity = 1 - edits / np.maximum(np.maximum(length, own_length), 1)
+    edits, length, similarity = rows["edits"], rows["lengths"][:, 0], similarities_of(rows)
     words = [rows.get(key, np.zeros(len(edits))) for key in ("word_edits", "words")]
     return np.array([np.ones(len(edits)), edits == 0, similarity, edits, length, *words])
 
