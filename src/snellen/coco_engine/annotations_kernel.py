@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 import cython
+import numpy as np
 
 from snellen.coco_engine.mask_kernel import area, toBbox
 
@@ -124,8 +125,15 @@ def group_by_cell(annotations: list[Any]) -> Any:
 
 def filter_by(annotations: Any, key: str, allowed: Any) -> list[Any]:
     """The annotations whose value for a key is one of those allowed."""
-    values: set[Any] = {value.item() if hasattr(value, "item") else value for value in allowed}
+    values: set[Any] = {_as_python(value) for value in allowed}
     return [annotation for annotation in annotations if annotation[key] in values]
+
+
+def _as_python(value: Any) -> Any:
+    """A NumPy scalar or a tensor as a Python value, which is quicker to compare."""
+    if isinstance(value, np.integer):  # for which item() is slow
+        return int(value)
+    return value.item() if hasattr(value, "item") else value
 
 
 def compress_masks(annotations: list[Any], to_rle: Any) -> None:

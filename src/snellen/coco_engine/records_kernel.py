@@ -13,13 +13,12 @@ from snellen.coco_engine.evaluate_image_kernel import blank_record, is_left_out,
 HEADINGS = cython.declare(cython.Py_ssize_t, 4)
 
 
+@cython.cclass
 class UnreadRecord:
     """What C code finds if it reads an unfilled record's storage, passing by its methods.
 
     No serialiser knows this type, and it refuses to become text, so such a reader fails.
     """
-
-    __slots__ = ()
 
     def __repr__(self) -> str:
         raise TypeError(
@@ -29,11 +28,9 @@ class UnreadRecord:
 
 
 # A key that is not text stops a reader that takes every item, whatever it does with unknown
-# values. The named keys stop one that looks items up. Five items fit the smallest dictionary.
+# values. The named keys stop one that looks items up. Each more item slows the garbage collector.
 _UNREAD = UnreadRecord()
-_PLACEHOLDERS = cython.declare(
-    dict, dict.fromkeys(["image_id", "category_id", "dtMatches", "dtScores", _UNREAD], _UNREAD)
-)
+_PLACEHOLDERS = cython.declare(dict, dict.fromkeys(["image_id", "dtScores", _UNREAD], _UNREAD))
 _update = cython.declare(object, dict.update)
 
 
@@ -51,9 +48,13 @@ class UnfilledRecord(dict):  # type: ignore[type-arg]
     key = cython.declare(object, visibility="readonly")  # None once it is filled
 
     def __init__(self, source: Any, key: Any) -> None:
+        self.await_filling(source, key)
+
+    @cython.cfunc
+    def await_filling(self, source: Any, key: Any) -> object:
         self.source = source
         self.key = key
-        _update(self, _PLACEHOLDERS)
+        return _update(self, _PLACEHOLDERS)
 
     def fill(self) -> None:
         """Become an ordinary dictionary."""
@@ -91,7 +92,9 @@ def place_records(
     records: list[Any] = [None] * length
     number: longlong
     for number in range(places.shape[0]):
-        records[places[number]] = record_type(source, number)
+        record: UnfilledRecord = UnfilledRecord.__new__(record_type)  # quicker than a call
+        record.await_filling(source, number)
+        records[places[number]] = record
     return records
 
 

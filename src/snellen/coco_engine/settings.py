@@ -63,10 +63,17 @@ def scored_categories(settings: EvaluationSettings) -> list[CocoId]:
 
 
 def copy_settings(settings: EvaluationSettings) -> EvaluationSettings:
-    """A deep copy that does not visit each of thousands of ids."""
-    id_lists = [ids for ids in (settings.imgIds, settings.catIds) if type(ids) is list]
-    already_copied = {id(ids): list(ids) for ids in id_lists}
-    return copy.deepcopy(settings, already_copied)
+    """A deep copy that does not visit each id and number. Training loops make two in each batch."""
+    flat_lists: list[object] = [
+        settings.imgIds,
+        settings.catIds,
+        settings.maxDets,
+        settings.areaRngLbl,
+    ]
+    copies: dict[int, object] = {id(each): list(each) for each in flat_lists if type(each) is list}
+    if type(settings.areaRng) is list:
+        copies[id(settings.areaRng)] = list(map(copy.copy, settings.areaRng))
+    return copy.deepcopy(settings, copies)
 
 
 def have_same_layout(matched: EvaluationSettings, other: object) -> bool:
