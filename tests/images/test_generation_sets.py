@@ -96,3 +96,11 @@ def test_another_network_behind_one_function_is_noticed():
     assert snellen.compare(first, run_with([1, 1, 1.001])).differences
     with pytest.raises(InputError, match="other features in each run"):
         snellen.compare(first, run_with([1, 2, 1]))
+
+
+def test_images_of_a_set_may_share_a_stem(tmp_path):
+    images = np.random.default_rng(0).integers(0, 256, (3, 6, 6, 3), np.uint8)
+    for name, image in zip(("1.png", "1.bmp", "1.png.png"), images, strict=True):
+        Image.fromarray(image).save(tmp_path / name)
+    result = evaluate(tmp_path, images, features=lambda batch: batch[:, 0, :1, 0], metrics="FID")
+    assert result.counts["real image"] == 3 and result["FID"] == pytest.approx(0, abs=1e-9)

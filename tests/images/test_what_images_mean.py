@@ -101,3 +101,22 @@ def test_a_full_map_among_bytes_of_0_and_1_is_not_taken_as_black():
     assert saliency.evaluate(MASK, maps[0])["MAE"] == 0
     with pytest.raises(InputError, match="only 0 and 1"):
         saliency.evaluate(maps > 0, maps)
+
+
+@pytest.mark.parametrize("task", [restoration, saliency])
+def test_a_volume_file_beside_an_image_may_be_transposed(task, tmp_path):
+    square = MASK[:, :16] * np.uint8(255)
+    nibabel.save(nibabel.Nifti1Image(square.T, np.eye(4)), tmp_path / "a.nii")
+    with pytest.raises(InputError, match="either order"):
+        task.evaluate({"a": tmp_path / "a.nii"}, {"a": square})
+
+
+def test_many_channels_are_said_not_to_be_a_volume(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((30, 30, 20), np.uint8))
+    assert "20 channels" in restoration.evaluate(tmp_path / "a.npy", tmp_path / "a.npy").inferred[0]
+
+
+def test_a_truth_threshold_under_1_is_a_fraction_of_the_range():
+    soft = np.where(MASK, 200, 40).astype(np.uint8)
+    for truth in (soft, soft / 255, soft * np.uint16(257), MASK, MASK.astype(np.uint8)):
+        assert saliency.evaluate(truth, MASK, truth_threshold=0.5)["MAE"] == 0

@@ -3,7 +3,8 @@
 import math
 import os
 import tokenize
-from typing import IO, Any
+from io import BufferedIOBase
+from typing import IO, cast
 
 import numpy as np
 
@@ -27,8 +28,8 @@ def array_in(file: IO[bytes], size: int, name: str, kinds: str = "biuf") -> Arra
     """The header is checked first, so that it cannot claim more memory than the file's ``size``."""
     npy = np.lib.format
     try:
-        is_first = npy.read_magic(file) == (1, 0)
-        read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+        is_version_1 = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
         shape, is_fortran, dtype = read_header(file)
         if dtype.kind not in kinds:
             cause = f"{name} holds {'pickled objects' if dtype.hasobject else dtype}, not numbers."
@@ -45,7 +46,7 @@ def array_in(file: IO[bytes], size: int, name: str, kinds: str = "biuf") -> Arra
     return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
-def fill(content: Array, file: Any) -> int:
+def fill(content: Array, file: IO[bytes] | BufferedIOBase) -> int:
     """Read a binary file into an array of bytes, and return how many there were."""
     pieces = (content[at : at + PIECE].data for at in range(0, len(content), PIECE))
-    return sum(map(file.readinto, pieces))
+    return sum(map(cast(BufferedIOBase, file).readinto, pieces))

@@ -8,7 +8,7 @@ from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id
 from snellen.core.paths.named_files import is_pattern
 from snellen.core.task_bases.pictures import shares
-from snellen.formats.folders import IMAGE_ENDINGS, ending_of, list_folder
+from snellen.formats.folders import IMAGE_ENDINGS, Folder, ending_of, stem_id, walk
 from snellen.formats.images.batches import PHOTO_ENDINGS, refuse_ambiguous
 from snellen.formats.npy import read_npy
 from snellen.formats.pairing.patterns import list_pattern
@@ -104,8 +104,7 @@ def require_separate(sets: list[Set]) -> None:
 
 def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, ...]]:
     """The images of a folder or a pattern, and lines on what was read and what was skipped."""
-    list_files = list_pattern if is_pattern(folder) else list_folder
-    listing = list_files(folder, IMAGE_FILES)
+    listing = list_pattern(folder, IMAGE_FILES) if is_pattern(folder) else _list_images(folder)
     for path in listing.others:
         if ending_of(path) in UNREAD_IMAGES:
             raise InputError(
@@ -129,6 +128,21 @@ def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, .
             f" with the {len(nested):,} in its folders {subfolders}."
         )
     return paths, tuple(filter(None, lines))
+
+
+def _list_images(folder: str) -> Folder:
+    """Nothing is paired, so files may share a stem. The later ones keep their extension."""
+    listing = Folder(folder, {}, [])
+    for inner_path, path in walk(folder):
+        ending = ending_of(inner_path)
+        if ending not in IMAGE_FILES:
+            listing.others.append(path)
+            continue
+        key = stem_id(inner_path[: -len(ending)])
+        while key in listing.paths:
+            key = f"{key}{ending}"
+        listing.paths[key] = path
+    return listing
 
 
 def _lies_within(inner: Any, folder: str) -> bool:

@@ -102,7 +102,8 @@ class Cases:
         values = self.scored_values(name)
         if not self._is_smoothed(name):
             return self.of_cases(values)
-        return 1 - np.bincount(self.rows["sample"], 1 - values, self._count) / len(self.labels)
+        lost = np.bincount(self.rows["sample"], 1 - values, self._count)
+        return np.asarray(1 - lost / len(self.labels))
 
     def label_scores(self, name: str) -> list[Floats]:
         """For each label, its scores in the cases."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from snellen.core.arrays import Floats
 from snellen.core.task import Demo
 from snellen.formats.demo_files import SIDES, scenery, write_pictures
 
@@ -14,12 +15,13 @@ def write_demo(folder: str) -> Demo:
     blurred = [
         (picture + np.roll(picture, 1, 0) + np.roll(picture, 1, 1)) / 3 for picture in pictures
     ]
-    noisy = [
-        [
-            each + rng.normal(0, level * gain, each.shape)
-            for each, level in zip(side, levels, strict=True)
+
+    def with_noise(images: list[Floats], gain: float) -> list[Floats]:
+        return [
+            image + rng.normal(0, level * gain, image.shape)
+            for image, level in zip(images, levels, strict=True)
         ]
-        for side, gain in ((pictures, 0.9), (blurred, 1))
-    ]
-    paths = map(write_pictures, [folder] * 3, SIDES, [pictures, *noisy])
+
+    sides = pictures, with_noise(pictures, 0.9), with_noise(blurred, 1)
+    paths = [write_pictures(folder, name, side) for name, side in zip(SIDES, sides, strict=True)]
     return Demo("24 pictures of discs, with noise added to stand for two models' output", *paths)

@@ -13,9 +13,9 @@ from snellen.core.task_bases.pictures import Samples
 from snellen.formats.images.batches import (
     RANGES,
     as_stack,
-    is_volume_file,
     photo_with_alpha,
     range_of,
+    require_one_axis_order,
     stack_of,
 )
 from snellen.formats.images.maps import turned_alike
@@ -123,12 +123,7 @@ def stacks_of(
         items = samples.truth[at], samples.predictions[at]
         truth = photo_with_alpha(items[0], f"truth[{at}]")
         prediction = photo_with_alpha(items[1], f"predictions[{at}]")
-        if is_volume_file(items[0]) != is_volume_file(items[1]):
-            raise InputError(
-                f"Only one of {truth.name} and {prediction.name} is in a format for volumes,"
-                " whose axes may be in either order.",
-                "Save both in one format.",
-            )
+        require_one_axis_order(*items, (truth.name, prediction.name))
         truth, prediction = turned_alike(truth, prediction, orientation)
         return _checked_stack(
             [(truth.name, prediction.name)],

@@ -23,7 +23,7 @@ from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Samples
-from snellen.formats.images.batches import PHOTO_ENDINGS, portions, refuse_ambiguous
+from snellen.formats.images.batches import PHOTO_ENDINGS, USUAL_CHANNELS, portions, refuse_ambiguous
 from snellen.formats.pairing.pictures import paired
 from snellen.restoration import psnr_ssim
 from snellen.restoration.modcrop import ORIGINALS_WERE_CUT
@@ -60,7 +60,7 @@ class MeasuredStack(NamedTuple):
     """What a thread hands back."""
 
     columns: Table
-    is_cut: bool
+    inferred: list[str]
     stack: Stack | None  # the pixels are kept only for LPIPS
 
 
@@ -69,7 +69,7 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
 
     name = "restoration"
     class_noun = ""
-    truth_help = "an original image or .npy file, or a folder of them"
+    truth_help = "an original image or .npy file, a folder of them, or a quoted pattern"
     predictions_help = "the same, with the same stems, sizes and bit depth"
     protocols = PROTOCOLS
     reading_type = RestorationOptions
@@ -86,10 +86,11 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: object, predictions: object, ids: list[Id] | None) -> Samples:
         refuse_ambiguous(truth, "truth")
         samples = paired(truth, predictions, ids, PHOTO_ENDINGS, 3, subset=self.reading.only_images)
-        if is_tensor(truth) and truth.ndim == 3 and len(truth) == 3:
+        shape = list(getattr(truth, "shape", ()))
+        if is_tensor(truth) and len(shape) == 3 and shape[0] == 3:
             return samples._replace(inferred=(*samples.inferred, ONE_COLOUR_IMAGE))
         return samples
 
@@ -103,13 +104,12 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
             return [self._measure_stack(stack, inner) for stack in self._stacks(samples, part)]
 
         parts = []
-        inferred: tuple[str, ...] = ()
+        inferred: dict[str, None] = {}
         for found in outer.each(measure, rows, "comparing"):
-            for columns, is_cut, stack in found:
+            for columns, lines, stack in found:
                 if lpips and stack:
                     columns["LPIPS"] = _lpips_of(stack, columns, lpips)
-                if is_cut:
-                    inferred = (ORIGINALS_WERE_CUT,)
+                inferred |= dict.fromkeys(lines)
                 parts.append(columns)
         images = {name: joined([part[name] for part in parts]) for name in parts[0]}
         digests = images.pop("digest")
@@ -123,7 +123,7 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
         if lpips:
             facts["lpips_net"] = self.protocol.lpips_net
             facts["weights"] = "published" if lpips.is_official else lpips.weights.sha256[:8]
-        return samples.measured(digests, tables, facts=facts, inferred=inferred)
+        return samples.measured(digests, tables, facts=facts, inferred=tuple(inferred))
 
     def review(self, tally: Tally) -> Iterable[str]:
         if self._lacks_crop and not self.protocol.crop:
@@ -193,7 +193,8 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
         if "PSNR" in self.metrics:
             columns["PSNR"] = psnr_ssim.psnr(sums.mean_squared_errors, stack.data_range)
         columns |= self._similarities(scored, planes, workers)
-        return MeasuredStack(columns, stack.is_cut, stack if "LPIPS" in self.metrics else None)
+        kept = stack if "LPIPS" in self.metrics else None
+        return MeasuredStack(columns, _inferred_lines(stack), kept)
 
     def _similarities(self, stack: Stack, planes: Planes, workers: Workers) -> Table:
         """SSIM and MS-SSIM, which may share the finest scale."""
@@ -212,6 +213,14 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
         radius, _ = psnr_ssim.WINDOWS[self.protocol.window]
         stack.require_side(2 * radius + 1, "SSIM", WITHOUT_SSIM)
         return Planes.of(psnr_ssim.downsampled(stack)) if self.protocol.downsample else planes
+
+
+def _inferred_lines(stack: Stack) -> list[str]:
+    lines = [ORIGINALS_WERE_CUT] if stack.is_cut else []
+    channels = stack.truth.shape[1]
+    if channels > USUAL_CHANNELS:
+        lines.append(f"Scored images of {channels:,} channels, each in 2D and not as a volume.")
+    return lines
 
 
 def _truth_digests(shape: tuple[int, ...], means: Array) -> Digests:

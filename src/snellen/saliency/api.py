@@ -44,7 +44,7 @@ def evaluate(
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
     truth_threshold : optional
-        The truth's foreground is above this, out of 255 (default: 128).
+        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     orientation : optional
         Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     metrics : optional
@@ -103,7 +103,7 @@ def evaluate_all(
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
     truth_threshold : optional
-        The truth's foreground is above this, out of 255 (default: 128).
+        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     orientation : optional
         Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     threads : optional
@@ -135,7 +135,7 @@ class Evaluator(evaluator.Evaluator):
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
     truth_threshold : optional
-        The truth's foreground is above this, out of 255 (default: 128).
+        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     orientation : optional
         Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     metrics : optional

@@ -12,8 +12,9 @@ def write_demo(folder: str) -> Demo:
     scenes = [random_discs(rng, 2) for _ in range(24)]
     paths = []
     for name, error in zip(SIDES, (1e-6, 2, 3), strict=True):
-        inside = (depths(discs + rng.normal(0, error, (2, 3))).max(axis=0) for discs in scenes)
-        paths.append(
-            write_pictures(folder, name, (127.5 * (1 + np.tanh(each / error)) for each in inside))
-        )
+        maps = []
+        for discs in scenes:
+            inside = depths(discs + rng.normal(0, error, (2, 3))).max(axis=0)
+            maps.append(127.5 * (1 + np.tanh(inside / error)))
+        paths.append(write_pictures(folder, name, maps))
     return Demo("24 masks of discs, and two sets of soft maps that misplace them a little", *paths)

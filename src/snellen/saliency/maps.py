@@ -42,7 +42,13 @@ def truth_and_map(
 
 def _foreground(truth: Map, stated_threshold: float | None, name: str) -> Array:
     threshold = 128 if stated_threshold is None else stated_threshold
-    cut = threshold / 255 if truth.full == 1 else int(threshold * truth.full // 255)
+    if 0 < threshold < 1:  # a fraction of the range, as in the tasks on label maps
+        is_zero_one_mask = truth.full > 1 and truth.high == 1
+        cut = threshold if is_zero_one_mask else threshold * truth.full
+    else:
+        cut = threshold / 255 if truth.full == 1 else threshold * truth.full / 255
+    if truth.full > 1:
+        cut = math.floor(cut)  # so that integers are compared as they are
     if 0 < truth.high <= cut and stated_threshold is None:
         raise InputError(
             f"{name} holds nothing above {truth.high:g}, so it would count as empty:"

@@ -38,7 +38,7 @@ class SaliencyOptions(PairingOptions):
     truth_threshold: float | None = input_option(
         None,
         options.number(0, 254),
-        "the truth's foreground is above this, out of 255 (default: 128)",
+        "the truth's foreground is above this, out of 255; under 1, a fraction (default: 128)",
         "T",
         saved=True,
     )

@@ -6,7 +6,6 @@ of each are marked at the 256 thresholds of F (``f_marked``) and of E (``e_marke
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import xxhash
@@ -21,7 +20,7 @@ from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Samples
-from snellen.formats.images.batches import PHOTO_ENDINGS
+from snellen.formats.images.batches import PHOTO_ENDINGS, require_one_axis_order
 from snellen.formats.images.pixel_values import colours_of
 from snellen.formats.pairing.pictures import paired, pictures
 from snellen.saliency import measuring
@@ -50,7 +49,7 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
 
     name = "saliency"
     class_noun = ""
-    truth_help = "a mask whose foreground is above 128, or a folder of them"
+    truth_help = "a mask whose foreground is above 128, a folder of them, or a quoted pattern"
     predictions_help = "grey maps, with the same stems and, without --resize, sizes"
     protocols = PROTOCOLS
     reading_type = SaliencyOptions
@@ -60,7 +59,7 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: object, predictions: object, ids: list[Id] | None) -> Samples:
         has_channels_last = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,), (4,))
         axes = 3 if has_channels_last else 2
         return paired(truth, predictions, ids, PHOTO_ENDINGS, axes, subset=self.reading.only_images)
@@ -68,6 +67,8 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
     def measure_samples(self, samples: Samples) -> Measured:
         def count(at: int) -> tuple[measuring.MapCounts, int, Kind]:
             sides = pictures(samples, at, colours_of)
+            names = sides[0].name, sides[1].name
+            require_one_axis_order(samples.truth[at], samples.predictions[at], names)
             truth, saliency, seems_swapped = truth_and_map(*sides, self.protocol, self.reading)
             wants_weighted = "weightedF" in self.metrics
             return (

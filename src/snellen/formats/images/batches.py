@@ -1,6 +1,7 @@
 """Photographs, from files, arrays and tensors, as stacks of images x channels x height x width."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ RANGES: dict[np.dtype[Any], float] = {np.dtype(np.uint8): 255.0, np.dtype(np.uin
 USUAL_CHANNELS = 4
 
 
-def photo(item: Any, name: str) -> tuple[str, Array]:
+def photo(item: object, name: str) -> tuple[str, Array]:
     """What messages call one image, and a view of it as a stack. Alpha must be opaque."""
     picture = picture_of(item, name, colours_of)
     return picture.name, as_stack(_as_photo(picture, item))
 
 
-def photo_with_alpha(item: Any, name: str) -> Picture:
+def photo_with_alpha(item: object, name: str) -> Picture:
     """One image as height x width x channels, with any alpha channel still in it."""
     found = read_source(item, name)
     if isinstance(found, Picture):
@@ -41,14 +42,23 @@ def as_stack(picture: Picture) -> Array:
     return np.asarray(picture.values.transpose(2, 0, 1)[None])
 
 
-def is_volume_file(item: Any) -> bool:
-    """Whether an item is the path of a NIfTI, NRRD or MetaImage file."""
+def require_one_axis_order(truth: object, prediction: object, names: tuple[str, str]) -> None:
+    """Refuse a NIfTI, NRRD or MetaImage file beside an image or an array."""
+    if _is_volume_file(truth) != _is_volume_file(prediction):
+        raise InputError(
+            f"Only one of {names[0]} and {names[1]} is in a format for volumes, whose axes may be"
+            " in either order.",
+            "Save both in one format.",
+        )
+
+
+def _is_volume_file(item: object) -> bool:
     return isinstance(item, str) and ending_of(item) in VOLUME_ENDINGS
 
 
-def _as_photo(picture: Picture, item: Any) -> Picture:
+def _as_photo(picture: Picture, item: object) -> Picture:
     name, values = picture.name, as_array(picture.values, picture.name)
-    if is_volume_file(item):
+    if _is_volume_file(item):
         values = values.squeeze()
         if values.ndim > 2:
             raise InputError(
@@ -63,7 +73,7 @@ def _as_photo(picture: Picture, item: Any) -> Picture:
     return picture._replace(values=stack[0].transpose(1, 2, 0))
 
 
-def stack_of(batch: Any, name: str, channels_first: bool | None = None) -> Array:
+def stack_of(batch: object, name: str, channels_first: bool | None = None) -> Array:
     """A view of a batch. Unless told, a tensor has its channels second and an array last."""
     values = as_array(batch, name)
     if values.ndim != 4 or 0 in values.shape[1:]:
@@ -78,7 +88,7 @@ def stack_of(batch: Any, name: str, channels_first: bool | None = None) -> Array
     return values
 
 
-def refuse_ambiguous(given: Any, name: str) -> None:
+def refuse_ambiguous(given: object, name: str) -> None:
     """Three axes are one image, unless it would have an unusual number of channels."""
     shape = tuple(getattr(given, "shape", ()))
     if len(shape) == 3 and min(shape[0], shape[2]) not in (0, 1, 3, 4):
@@ -91,7 +101,8 @@ def refuse_ambiguous(given: Any, name: str) -> None:
 
 def range_of(values: Array, stated: float | None, name: str) -> float:
     """The stated range, or else the type's."""
-    if (found := stated or RANGES.get(values.dtype)) is None:
+    found = stated or RANGES.get(values.dtype)
+    if found is None:
         raise InputError(
             f"{name} holds {values.dtype}, whose range cannot be known.",
             f"State it. For values from 0 to 1, give {option_flag('data_range', 1)}.",
@@ -99,21 +110,21 @@ def range_of(values: Array, stated: float | None, name: str) -> float:
     return found
 
 
-def portions(items: Any, size: int, most: int) -> list[slice]:
+def portions(items: Sequence[object] | Array, size: int, most: int) -> list[slice]:
     """Runs of up to ``most`` images that take about ``size`` bytes when decoded."""
     if not isinstance(items, list):
-        sizes = np.full(len(items), _size(items[0]))
+        sizes = np.full(len(items), _decoded_bytes(items[0]))
     else:
-        sizes = np.fromiter(map(_size, items), np.int64, len(items))
+        sizes = np.fromiter(map(_decoded_bytes, items), np.int64, len(items))
     return blocks(offsets_of(np.maximum(sizes, size // most)), size)
 
 
-def _size(item: Any) -> int:
+def _decoded_bytes(item: object) -> int:
     if not isinstance(item, str):
         return int(getattr(item, "nbytes", 0))
     try:
-        return (
-            os.path.getsize(item) if ending_of(item) == ".npy" else 3 * int(sizes_of([item]).prod())
-        )
+        if ending_of(item) == ".npy":
+            return os.path.getsize(item)
+        return 3 * int(sizes_of([item]).prod())
     except (OSError, ValueError):  # reading it will say what is wrong
         return 1 << 30

@@ -4,7 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -19,17 +19,21 @@ from snellen.formats.images.pixel_values import Decoder, labels_of, stored_value
 from snellen.formats.npy import read_npy
 from snellen.formats.source import unreadable
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 MAP_ENDINGS = IMAGE_ENDINGS | {".npy"}
 VOLUME_ENDINGS = frozenset({".mha", ".mhd", ".nii", ".nii.gz", ".nrrd", ".nhdr"})
 DATA_FILE_ENDINGS = frozenset({".raw", ".zraw"})  # of the files that .mhd and .nhdr headers name
 DAMAGE = (OSError, ValueError, EOFError, SyntaxError, OverflowError, struct.error, zlib.error)
+ArrayOrTensor: TypeAlias = Any  # an array, or a tensor that is not on the CPU
 
 
 class Picture(NamedTuple):
     """Values, with what messages call them and what their file says of them."""
 
     name: str
-    values: Any  # an array, or a tensor that is not on the CPU
+    values: ArrayOrTensor
     spacing: tuple[float, ...] | None = None
     # 4 x 3, if the header places the volume: three axes' unit vectors, then the origin (NaN if not
     # given), as right, anterior, superior. The third axis of a 2D image is its normal.
@@ -43,7 +47,7 @@ class Picture(NamedTuple):
     is_rgb: bool = False  # the file has three channels, even if they are equal
 
 
-def stored_picture(source: Any, name: str) -> Picture:
+def stored_picture(source: object, name: str) -> Picture:
     """The stored values of a path, an array, a tensor or a Pillow image, whatever they mean."""
     found = read_source(source, name)
     if isinstance(found, Picture):
@@ -61,7 +65,7 @@ def stored_picture(source: Any, name: str) -> Picture:
     )
 
 
-def picture_of(source: Any, name: str, decode: Decoder = labels_of) -> Picture:
+def picture_of(source: object, name: str, decode: Decoder = labels_of) -> Picture:
     """Read a path, or take an array. ``decode`` says what an image's pixels stand for."""
     found = read_source(source, name)
     if isinstance(found, Picture):
@@ -76,14 +80,13 @@ def picture_of(source: Any, name: str, decode: Decoder = labels_of) -> Picture:
     )
 
 
-def read_source(source: Any, name: str) -> Picture | Decoded:
+def read_source(source: object, name: str) -> Picture | Decoded:
     """An image is decoded. Arrays and volumes need no interpreting, and are pictures at once."""
     if hasattr(source, "getbands"):
         with faults_named(name):
-            return decode_pillow(source)
+            return decode_pillow(cast("Image", source))
     if not isinstance(source, str):
-        on_device = is_tensor(source) and source.device.type != "cpu"
-        return Picture(name, source.detach() if on_device else as_array(source, name))
+        return Picture(name, _array_or_device_tensor(source, name))
     ending = ending_of(source)
     with faults_named(source):
         if ending in VOLUME_ENDINGS:
@@ -95,6 +98,12 @@ def read_source(source: Any, name: str) -> Picture | Decoded:
             return Picture(source, read_npy(source))
         with open(source, "rb") as file:
             return decode_image(file.read(), source)
+
+
+def _array_or_device_tensor(source: Any, name: str) -> ArrayOrTensor:
+    if is_tensor(source) and source.device.type != "cpu":
+        return source.detach()
+    return as_array(source, name)
 
 
 @contextmanager
@@ -165,7 +174,7 @@ def _orientations_differ(truth: Picture, predicted: Picture) -> str:
     )
 
 
-def whole_labels(picture: Picture) -> Any:
+def whole_labels(picture: Picture) -> ArrayOrTensor:
     """The values as integers, which they must equal."""
     values = picture.values
     if not has_floats(values):
@@ -178,12 +187,12 @@ def whole_labels(picture: Picture) -> Any:
     return values.long() if is_tensor(values) else values.astype(np.int64)
 
 
-def has_floats(values: Any) -> bool:
+def has_floats(values: ArrayOrTensor) -> bool:
     """For an array or a tensor."""
     return bool(values.is_floating_point() if is_tensor(values) else values.dtype.kind == "f")
 
 
-def is_whole(values: Any) -> bool:
+def is_whole(values: ArrayOrTensor) -> bool:
     """Whether floats are all finite whole numbers."""
     return bool((values == values.round()).all()) and float(abs(values).max()) < 2**53
 

@@ -7,7 +7,8 @@ import math
 import os
 import re
 import zlib
-from typing import IO, Any, NamedTuple
+from types import ModuleType
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def read_metaimage(path: str) -> MetaImage:
     with open(path, "rb") as file:
         fields = _header_fields(file)
         _verify_data(path, fields, file.tell())
-    itk = _simple_itk(path)
+    itk = _import_simple_itk(path)
     try:
         image = itk.ReadImage(path, imageIO="MetaImageIO")
     except RuntimeError:
@@ -52,7 +53,7 @@ def read_metaimage(path: str) -> MetaImage:
     )
 
 
-def _simple_itk(path: str) -> Any:
+def _import_simple_itk(path: str) -> ModuleType:
     try:
         import SimpleITK
     except ImportError:

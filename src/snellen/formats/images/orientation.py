@@ -1,7 +1,6 @@
 """EXIF orientations. Viewers and OpenCV apply them; Pillow, MATLAB and torchvision do not."""
 
 import struct
-from typing import Any
 
 from snellen.core import options
 from snellen.core.arrays import Array
@@ -10,7 +9,7 @@ ORIENTATION_TAG = 0x0112
 SIDEWAYS = (5, 6, 7, 8)  # the orientations that swap width and height
 
 
-def orientation_option() -> Any:
+def orientation_option() -> str | None:
     """The field ``orientation`` of a task's reading options."""
     return options.input_option(
         None,

@@ -109,7 +109,7 @@ def white_of(values: Array) -> float:
 
 
 def without_alpha(pixels: Array, white: float, name: str) -> Array:
-    """Less the last of the channels, which are on the last axis. It must be opaque."""
+    """Without the last of the channels, which are on the last axis. It must be opaque."""
     if (pixels[..., -1] != white).any():
         cause = f"{name} has an alpha channel that is not opaque."
         raise InputError(cause, "Put it on a background, or leave that channel out.")

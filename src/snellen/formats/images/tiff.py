@@ -3,11 +3,11 @@
 import io
 import logging
 import math
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import tifffile
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffPage
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
@@ -23,10 +23,15 @@ from snellen.formats.images.orientation import ORIENTATION_TAG, as_displayed, va
 DEFLATE = {COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE}
 FAX = {COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4}
 JPEG = {COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY}
-OWN_CODECS = DEFLATE | {COMPRESSION.NONE, COMPRESSION.LZMA}  # tifffile needs no help with these
-PILLOW_CODECS = OWN_CODECS | FAX | JPEG | {COMPRESSION.LZW, COMPRESSION.PACKBITS, COMPRESSION.ZSTD}
+TIFFFILE_CODECS = DEFLATE | {
+    COMPRESSION.NONE,
+    COMPRESSION.LZMA,
+}  # tifffile needs no help with these
+PILLOW_CODECS = (
+    TIFFFILE_CODECS | FAX | JPEG | {COMPRESSION.LZW, COMPRESSION.PACKBITS, COMPRESSION.ZSTD}
+)
 # The largest factor by which each codec's data can grow.
-GROWTH = {COMPRESSION.NONE: 1, COMPRESSION.PACKBITS: 64, COMPRESSION.LZW: 4096}
+GROWTH: dict[int, int] = {COMPRESSION.NONE: 1, COMPRESSION.PACKBITS: 64, COMPRESSION.LZW: 4096}
 GROWTH |= dict.fromkeys(DEFLATE, MOST_INFLATION)
 OTHER_COLOUR_SPACES = (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB)
 UNDOING = {6: 8, 8: 6}  # every other orientation undoes itself
@@ -58,13 +63,14 @@ def tiff_size(file: BinaryIO) -> tuple[int, int, int]:
 
 
 def _decode(file: tifffile.TiffFile, content: bytes, name: str) -> Decoded:
-    every_page: list[Any] = [page.aspage() for page in file.pages]
+    every_page: list[TiffPage] = [page.aspage() for page in file.pages]
     if not every_page or not _chain_is_whole(file, content):
         raise ValueError("some of its pages are missing.")
     pages = [page for page in every_page if not page.is_reduced and not page.is_mask]
     pages = pages or every_page[:1]
     first = pages[0]
-    limit_pixels(first.imagewidth * first.imagelength * -(-first.samplesperpixel // 4), name)
+    rgba_images = math.ceil(first.samplesperpixel / 4)  # that would hold as many bands
+    limit_pixels(first.imagewidth * first.imagelength * rgba_images, name)
     limit_voxels((len(pages), *first.shape), name)
     if any((page.shape, page.dtype) != (first.shape, first.dtype) for page in pages):
         cause = f"{name} has several pages, which differ in size or type."
@@ -81,7 +87,7 @@ def _decode(file: tifffile.TiffFile, content: bytes, name: str) -> Decoded:
         values = _as_volume(values, file, first)
     elif values.ndim == 3 and values.shape[2] == 1:
         values = values[:, :, 0]
-    return _described(values, first, is_volume, bool(file.is_shaped))
+    return _as_decoded(values, first, is_volume, bool(file.is_shaped))
 
 
 def _chain_is_whole(file: tifffile.TiffFile, content: bytes) -> bool:
@@ -98,7 +104,7 @@ def _is_stack_behind_one_page(file: tifffile.TiffFile) -> bool:
     return bool(file.series[0].size > file.pages.first.size)
 
 
-def _require_data(page: Any, file_size: int) -> None:
+def _require_data(page: TiffPage, file_size: int) -> None:
     """tifffile would fill missing strips with zeros."""
     if page.dtype is None or page.dtype.kind not in "biuf" or not page.size:
         raise ValueError(f"its samples of {page.bitspersample} bits are of no known real type.")
@@ -116,16 +122,16 @@ def _require_data(page: Any, file_size: int) -> None:
         raise too_short(claimed)
 
 
-def _needs_pillow(page: Any, byte_order: str) -> bool:
+def _needs_pillow(page: TiffPage, byte_order: str) -> bool:
     """Decided by the file alone, so that every install gives the same values."""
     if page.photometric in OTHER_COLOUR_SPACES:
         return True
-    has_own_codec = page.compression in OWN_CODECS and page.predictor in (1, 2)
-    if has_own_codec and page.bitspersample in (1, 8, 16, 32, 64):
+    needs_no_help = page.compression in TIFFFILE_CODECS and page.predictor in (1, 2)
+    if needs_no_help and page.bitspersample in (1, 8, 16, 32, 64):
         return False
     if page.compression not in PILLOW_CODECS or page.imagedepth > 1:
         return False
-    if page.samplesperpixel == 1:
+    if page.samplesperpixel == 1 and page.dtype is not None:
         if page.dtype.kind in "bu" and page.bitspersample <= 16:
             return True
         return byte_order == "<" and page.dtype.name in ("int16", "int32", "uint32", "float32")
@@ -135,7 +141,7 @@ def _needs_pillow(page: Any, byte_order: str) -> bool:
     return bool(page.dtype == np.uint8 and is_plain and has_known_bands)
 
 
-def _decode_with_pillow(content: bytes, pages: list[Any]) -> Array:
+def _decode_with_pillow(content: bytes, pages: list[TiffPage]) -> Array:
     """The stored values: Pillow's turning, inverting and stretching are undone."""
     from PIL import Image
 
@@ -158,7 +164,7 @@ def _decode_with_pillow(content: bytes, pages: list[Any]) -> Array:
 
 
 def _decode_with_tifffile(
-    file: tifffile.TiffFile, pages: list[Any], is_volume: bool, name: str
+    file: tifffile.TiffFile, pages: list[TiffPage], is_volume: bool, name: str
 ) -> Array:
     first = pages[0]
     if is_volume and len(pages) == 1 and first.imagedepth == 1:
@@ -179,7 +185,7 @@ def _decode_with_tifffile(
     return np.stack(planes) if len(planes) > 1 else np.asarray(planes[0])
 
 
-def _as_volume(values: Array, file: tifffile.TiffFile, first: Any) -> Array:
+def _as_volume(values: Array, file: tifffile.TiffFile, first: TiffPage) -> Array:
     """Pages x height x width (x bands). Pages that run over several axes keep them."""
     if file.is_shaped or file.is_imagej or file.is_ome:
         series = file.series[0]
@@ -189,11 +195,11 @@ def _as_volume(values: Array, file: tifffile.TiffFile, first: Any) -> Array:
     return values
 
 
-def _orientation(page: Any) -> int:
+def _orientation(page: TiffPage) -> int:
     return valid_orientation(page.tags.valueof(ORIENTATION_TAG))
 
 
-def _described(values: Array, page: Any, is_volume: bool, is_saved_array: bool) -> Decoded:
+def _as_decoded(values: Array, page: TiffPage, is_volume: bool, is_saved_array: bool) -> Decoded:
     if page.planarconfig == PLANARCONFIG.SEPARATE:
         may_be_volume = is_saved_array and page.samplesperpixel > 1 and not is_volume
     else:
@@ -204,14 +210,15 @@ def _described(values: Array, page: Any, is_volume: bool, is_saved_array: bool) 
         white_is_zero = False
         if page.compression in FAX:
             values = ~values
-    is_palette = page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None
+    colormap = page.colormap if page.photometric == PHOTOMETRIC.PALETTE else None
+    is_palette = colormap is not None
     alphas = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+    ends_in_alpha = bool(page.extrasamples) and page.extrasamples[-1] in alphas
     return Decoded(
         values.view(np.uint8) if is_palette and values.dtype == bool else values,
         bits=page.bitspersample if page.bitspersample < 8 and not is_palette else 0,
-        palette=_palette(page.colormap) if is_palette else None,
-        has_alpha=page.samplesperpixel in (2, 4)
-        and any(kind in alphas for kind in page.extrasamples[-1:]),
+        palette=None if colormap is None else _palette(colormap),
+        has_alpha=page.samplesperpixel in (2, 4) and ends_in_alpha,
         white_is_zero=white_is_zero,
         lossy="a JPEG-compressed TIFF" if page.compression in JPEG else "",
         orientation=1 if is_volume else _orientation(page),

@@ -38,11 +38,11 @@ def read_volume(path: str) -> Volume:
     """Damage is a ValueError or an OSError."""
     ending = ending_of(path)
     if ending in (".nii", ".nii.gz"):
-        volume = _nifti(path)
+        volume = _read_nifti(path)
     elif ending in (".mha", ".mhd"):
-        volume = _metaimage(path)
+        volume = _read_metaimage_volume(path)
     else:
-        volume = _nrrd(path)
+        volume = _read_nrrd(path)
     values = as_array(volume.values, path)
     values = values.astype(values.dtype.newbyteorder("="), copy=False)
     if values.ndim == 4 and values.shape[3] == 1:
@@ -69,7 +69,7 @@ def _directions(steps: Floats, origin: Floats, signs: tuple[int, ...]) -> Floats
     return directions
 
 
-def _nifti(path: str) -> Volume:
+def _read_nifti(path: str) -> Volume:
     import nibabel
     from nibabel.filebasedimages import ImageFileError
     from nibabel.spatialimages import HeaderDataError
@@ -112,7 +112,7 @@ def _nifti_voxels(path: str, offset: int, shape: tuple[int, ...], dtype: np.dtyp
     return np.ndarray(shape, dtype, content, order="F")
 
 
-def _nrrd(path: str) -> Volume:
+def _read_nrrd(path: str) -> Volume:
     import nrrd
 
     try:
@@ -138,7 +138,7 @@ def _nrrd(path: str) -> Volume:
     return Volume(values, tuple(spacing.tolist()), directions)
 
 
-def _metaimage(path: str) -> Volume:
+def _read_metaimage_volume(path: str) -> Volume:
     from snellen.formats.images.metaimage import read_metaimage
 
     image = read_metaimage(path)
