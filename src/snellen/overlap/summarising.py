@@ -91,7 +91,7 @@ class Cases:
         """Each row's score; NaN if the protocol's means leave it out."""
         if name in SMOOTHED and self._protocol.cases_first and not self._protocol.smooth:
             return np.where(self.rows["true"] > 0, self.values[name], np.nan)
-        return self.values[name]
+        return np.asarray(self.values[name])
 
     def _is_smoothed(self, name: str) -> bool:
         """Then a label that a case has on neither side scores 1."""
