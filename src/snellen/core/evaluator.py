@@ -8,11 +8,18 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self, TypedDict
 
 from snellen.core.errors import InputError
-from snellen.core.ids import Id, as_ids, united
-from snellen.core.parallel.distributed import Share, combined, gathered, require_alike
+from snellen.core.ids import Id, as_ids, new_names
+from snellen.core.parallel.distributed import (
+    Share,
+    combined,
+    gathered,
+    has_other_ranks,
+    require_alike,
+)
 from snellen.core.paths.named_files import paths_among
 from snellen.core.protocol import Protocol
 from snellen.core.result import Result
+from snellen.core.tallies.growing import GrowingTally
 from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally, agreed
 from snellen.core.task import Batch, Task, with_warnings
@@ -20,6 +27,10 @@ from snellen.core.task import Batch, Task, with_warnings
 __all__ = ["Evaluator", "EvaluatorState"]
 
 MOST_WAITING = 64 << 20  # bytes of batches held before they are measured together
+# What a batch costs beside its arrays: Python's objects, and an entry for each class it names.
+BYTES_A_BATCH = 8 << 10
+BYTES_A_CLASS = 128
+MOST_OVERHEAD = 4 << 20  # bytes of that kind before the batches are measured together
 PATH_TYPES = (str, os.PathLike)
 
 
@@ -106,9 +117,10 @@ class Evaluator:
     def reset(self) -> None:
         """Forget every sample, as between epochs."""
         with self._lock:
-            self._tallies: list[Tally] = []
+            self._measured = GrowingTally()
             self._waiting: list[Batch] = []
             self._waiting_bytes = 0
+            self._overhead_bytes = 0
             self._arrivals: dict[Id, int] = {}  # each id's place in the stream
             self._count = 0  # of the samples without ids
             self._classes: dict[Id, str] = {}
@@ -129,10 +141,13 @@ class Evaluator:
 
     def _add(self, batch: Batch) -> None:
         self._require_ids_alike(batch.has_ids)
-        classes = self._classes
-        if batch.classes and batch.classes != classes:
-            classes = united(classes, batch.classes)
-        facts = agreed(self._facts, getattr(batch, "facts", {}))
+        if self._overhead_bytes > MOST_OVERHEAD:
+            self._measure_waiting()
+        classes = batch.classes
+        added_classes = {} if classes == self._classes else new_names(self._classes, classes)
+        facts = getattr(batch, "facts", self._facts)
+        if facts != self._facts:
+            facts = agreed(self._facts, facts)
         if not batch.has_ids:
             batch.ids = range(self._count, self._count + len(batch.ids))
             self._count += len(batch.ids)
@@ -141,8 +156,9 @@ class Evaluator:
         else:
             self._waiting.append(batch)
             self._waiting_bytes += batch.nbytes
+            self._overhead_bytes += BYTES_A_BATCH + BYTES_A_CLASS * len(classes)
         self._has_ids = batch.has_ids
-        self._classes = classes
+        self._classes |= added_classes
         self._facts = facts
         if batch.has_ids:
             for key in batch.ids:
@@ -182,21 +198,34 @@ class Evaluator:
         this, and each gets the result for the samples of them all. With ``gather=False`` the
         result is this rank's alone, and no other rank takes part.
         """
-        noun = self._task.sample_noun
-        shares = gathered(self._share, noun, group) if gather else [self._share()]
-        if all(share.tally is None for share in shares):
-            raise InputError("There is nothing to score.", "Call update() before compute().")
+        if gather and has_other_ranks(group):
+            result = self._result_of_ranks(group)
+        else:
+            result = self._own_result()
         with self._lock:
-            result = self._task.result(combined(shares, noun)[0])
-            result = replace(result, input_paths=(*result.input_paths, *self._input_paths))
-        return with_warnings(result)
+            input_paths = (*result.input_paths, *self._input_paths)
+        tally = result.tally.with_sums(None)
+        return with_warnings(replace(result, tally=tally, input_paths=input_paths))
+
+    def _own_result(self) -> Result:
+        with self._lock:
+            self._measure_waiting()
+            _require_samples(bool(self._measured.parts))
+            return self._task.result(self._measured.for_summary(bool(self._has_ids)))
+
+    def _result_of_ranks(self, group: Any) -> Result:
+        noun = self._task.sample_noun
+        shares = gathered(self._share, noun, group)
+        _require_samples(any(share.tally is not None for share in shares))
+        with self._lock:
+            return self._task.result(combined(shares, noun)[0])
 
     def _hold(self, tally: Tally, arrivals: dict[Id, int], has_ids: bool) -> None:
         """Make one tally all that has been measured."""
-        self._tallies = [tally]
+        self._measured = GrowingTally([tally])
         self._arrivals = arrivals
         self._has_ids = has_ids
-        self._classes = tally.classes
+        self._classes = dict(tally.classes)
         self._facts = tally.facts
         self._count = len(tally)
 
@@ -206,16 +235,16 @@ class Evaluator:
 
     def _measure_waiting(self) -> None:
         if self._waiting:
-            self._tallies.append(self._task.measure(self._waiting))
-            self._waiting, self._waiting_bytes = [], 0
+            self._measured.add(self._task.measure(self._waiting))
+            self._waiting = []
+            self._waiting_bytes = self._overhead_bytes = 0
 
     def _share(self) -> Share:
         with self._lock:
             self._measure_waiting()
-            if not self._tallies:
+            if not self._measured.parts:
                 return Share(self._task.conditions(), None, [], True)
-            tally = Tally.join(self._tallies)
-            self._tallies = [tally]
+            tally = self._measured.whole()
             arrivals = [self._arrivals[key] for key in tally.ids] if self._has_ids else []
             return Share(self._task.conditions(tally), tally, arrivals, bool(self._has_ids))
 
@@ -225,11 +254,16 @@ class Evaluator:
         tally = self._task.measure([batch])
         earlier = [
             each.of_ids(batch.ids)
-            for each in self._tallies
+            for each in self._measured.parts
             if not each.positions.keys().isdisjoint(batch.ids)
         ]
         without_repeats(Tally.join([*earlier, tally]), self._task.sample_noun)
         fresh = without_repeats(tally, self._task.sample_noun)
         fresh = fresh.of_ids([key for key in fresh.ids if key not in self._arrivals])
         if len(fresh):
-            self._tallies.append(fresh)
+            self._measured.add(fresh)
+
+
+def _require_samples(has_samples: bool) -> None:
+    if not has_samples:
+        raise InputError("There is nothing to score.", "Call update() before compute().")

@@ -71,14 +71,23 @@ def moves(ids: Iterable[Id], among: Iterable[Id]) -> Codes:
 def united(*lists: Mapping[Id, str]) -> dict[Id, str]:
     """The classes of several lists, which must agree on their names."""
     classes: dict[Id, str] = {}
-    for key, name in (item for each in lists for item in each.items()):
-        if classes.setdefault(key, name) == str(key):  # a bare id gives way to a name
-            classes[key] = name
-        elif name not in (classes[key], str(key)):
-            names = (
-                f"{quote_for_message(classes[key])} in one part and {quote_for_message(name)} in"
-                " another"
-            )
-            cause = f"Class {quote_for_message(key)} is {names}."
-            raise InputError(cause, "Use one list of classes throughout.")
+    for each in lists:
+        classes |= new_names(classes, each) if classes else each
     return in_id_order(classes)
+
+
+def new_names(known: Mapping[Id, str], more: Mapping[Id, str]) -> dict[Id, str]:
+    """What a further list adds to some classes. The two must agree on their names."""
+    if more.items() <= known.items():
+        return {}
+    added = {}
+    for key, name in more.items():
+        if key not in known or known[key] == str(key):  # a bare id gives way to a name
+            added[key] = name
+        elif name not in (known[key], str(key)):
+            cause = (
+                f"Class {quote_for_message(key)} is {quote_for_message(known[key])} in one part"
+                f" and {quote_for_message(name)} in another."
+            )
+            raise InputError(cause, "Use one list of classes throughout.")
+    return added

@@ -56,8 +56,20 @@ def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
     """
     numbers = range(len(ids))
     if ids != numbers and (str in map(type, ids[:1]) or 0 not in ids or set(ids) != set(numbers)):
-        scramble(digests := digests.copy(), id_digests(ids))
-    return f"{int(digests.sum(dtype=np.uint64)):016x}"[:8]
+        return fingerprint_text(id_digest_sum(digests, ids))
+    return fingerprint_text(int(digests.sum(dtype=np.uint64)))
+
+
+def id_digest_sum(digests: Digests, ids: Sequence[Id]) -> int:
+    """The sum of some samples' digests, each mixed with its id."""
+    mixed = digests.copy()
+    scramble(mixed, id_digests(ids))
+    return int(mixed.sum(dtype=np.uint64))
+
+
+def fingerprint_text(digest_sum: int) -> str:
+    """The first eight hex digits of a sum's lowest 64 bits."""
+    return f"{digest_sum % 2**64:016x}"[:8]
 
 
 def signature(fields: Mapping[str, Any]) -> str:

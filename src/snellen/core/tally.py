@@ -1,23 +1,52 @@
 """A tally: what measuring found in each sample, in flat arrays that join and split."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from snellen.core.arrays import Array, Codes, Flags, Rows, joined, spread
 from snellen.core.errors import InputError
-from snellen.core.ids import Id, id_order, moves, positions_of, united
+from snellen.core.ids import Id, id_order, positions_of, united
 from snellen.core.kernels.grouping_kernel import group
 
 Table = dict[str, Array]  # columns of equal length; text is an array of objects
 SOURCES = "sources"  # what only explanations read is in tables whose names start so
 # A table with a ``digest`` of where each sample's true pixels lie. Format 1 runs lack it.
 POSITIONS = "truth positions"
+
+
+Concatenate = Callable[[Sequence[Array]], Array]
+
+
+class RunningSum(NamedTuple):
+    """A sum over a tally's first samples."""
+
+    samples: int
+    rows: dict[str, int]  # that those samples have in each table
+    total: Any
+
+
+class RunningSums:
+    """What has been summed of a tally that only grows. ``tallies/running.py`` fills it."""
+
+    def __init__(self) -> None:
+        self.totals: dict[Hashable, RunningSum] = {}
+        self._settled: dict[Hashable, RunningSums] = {}
+
+    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
+        """A copy starts again, as its tally may grow in another way."""
+        return type(self), ()
+
+    def settled_as(self, reading: Hashable) -> "RunningSums":
+        """The sums of the tally as it is settled. They start again when ``reading`` changes."""
+        if reading not in self._settled:
+            self._settled = {reading: RunningSums()}
+        return self._settled[reading]
 
 
 @dataclass(eq=False, repr=False)
@@ -37,9 +66,17 @@ class Tally:
     facts: dict[str, Any] = field(default_factory=dict)  # that measuring found, for the signature
     has_ids: bool = True  # otherwise ``ids`` are only positions
     inferred: tuple[str, ...] = ()  # how the input was read, where the user did not say
+    # Only an evaluator's tally has them. ``replace`` drops them, as they may no longer hold.
+    sums: RunningSums | None = field(default=None, init=False)
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def with_sums(self, sums: RunningSums | None) -> Self:
+        """The same tally, which starts with the samples that these sums were taken of."""
+        tally = replace(self)
+        tally.sums = sums
+        return tally
 
     def ranks(self) -> Codes:
         """Each sample's position in id order."""
@@ -94,7 +131,7 @@ class Tally:
         return self.select(np.array(sorted(found), np.int64))
 
     @classmethod
-    def join(cls, tallies: Sequence[Self]) -> Self:
+    def join(cls, tallies: Sequence[Self], concatenate: Concatenate = joined) -> Self:
         """One tally of all the samples, with the classes of all. Repeated ids stay repeated."""
         if len(tallies) == 1:
             return tallies[0]
@@ -104,18 +141,21 @@ class Tally:
             tallies[0].classes if tallies and are_alike else united(*(t.classes for t in tallies))
         )
         count = 0
+        class_positions: dict[Id, int] = {}
         parts: dict[str, list[Table]] = {}
         for tally in tallies:
             for name, table in tally.tables.items():
-                part = table | {"sample": table["sample"] + count}
+                part = table | {"sample": table["sample"] + count} if count else dict(table)
                 if "class" in table and len(tally.classes) != len(classes):
-                    part["class"] = moves(tally.classes, classes)[table["class"]]
+                    class_positions = class_positions or positions_of(classes)
+                    moved = np.array([class_positions[key] for key in tally.classes], np.int32)
+                    part["class"] = moved[table["class"]]
                 parts.setdefault(name, []).append(part)
             count += len(tally)
         return cls(
-            _joined_ids([tally.ids for tally in tallies]),
-            joined([np.empty(0, np.uint64), *(tally.digests for tally in tallies)]),
-            {name: _stacked(tables) for name, tables in parts.items()},
+            joined_ids([tally.ids for tally in tallies]),
+            concatenate([tally.digests for tally in tallies] or [np.empty(0, np.uint64)]),
+            {name: _stacked(tables, concatenate) for name, tables in parts.items()},
             classes,
             united(*(tally.class_groups for tally in tallies)),
             tuple(dict.fromkeys(note for tally in tallies for note in tally.notes)),
@@ -162,19 +202,22 @@ def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
     return facts
 
 
-def _joined_ids(parts: list[Sequence[Id]]) -> Sequence[Id]:
+def joined_ids(parts: list[Sequence[Id]]) -> Sequence[Id]:
     """Ranges that follow each other stay one."""
     ranges = [part for part in parts if isinstance(part, range)]
     if ranges == parts != [] and all(a.stop == b.start for a, b in itertools.pairwise(ranges)):
         return range(ranges[0].start, ranges[-1].stop)
-    return list(itertools.chain.from_iterable(parts))
+    ids: list[Id] = []
+    for part in parts:
+        ids += part
+    return ids
 
 
-def _stacked(parts: list[Table]) -> Table:
+def _stacked(parts: list[Table], concatenate: Concatenate) -> Table:
     """A part without rows may not know its columns' shapes."""
     parts = [part for part in parts if len(part["sample"])] or parts[:1]
     for name in parts[0]:
         if len(shapes := sorted({part[name].shape[1:] for part in parts})) > 1:
             sizes = " and ".join(" x ".join(map(str, shape)) or "1" for shape in shapes[:2])
             raise InputError(f"The parts differ in the size of their {name}: {sizes}.")
-    return {name: joined([part[name] for part in parts]) for name in parts[0]}
+    return {name: concatenate([part[name] for part in parts]) for name in parts[0]}

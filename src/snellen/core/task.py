@@ -15,11 +15,12 @@ from snellen.core.parallel.threads import Progress, SupportsSubmit, Workers
 from snellen.core.paths.named_files import paths_among, paths_in_options
 from snellen.core.protocol import Protocol
 from snellen.core.result import Recipe, Result
-from snellen.core.signature import fingerprint, signature
+from snellen.core.signature import signature
 from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.declarations import DeclaredTable
 from snellen.core.tallies.repeats import without_repeats
+from snellen.core.tallies.running import truth_fingerprint
 from snellen.core.tally import Tally
 from snellen.version import VERSION
 
@@ -183,7 +184,7 @@ class Task(ABC, Generic[P, R, B]):
 
     def signature_fields(self, tally: Tally) -> dict[str, Any]:
         """The signature's account of the data: how much there is, and the truth's fingerprint."""
-        truth = fingerprint(tally.whole_digests(), tally.ids)
+        truth = truth_fingerprint(tally)
         return {f"{self.sample_noun}s": len(tally), "truth": truth}
 
     def unlike_tallies(self, one: Tally, other: Tally) -> Iterable[str]:

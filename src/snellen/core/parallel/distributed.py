@@ -43,12 +43,16 @@ def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
     return without_repeats(tally, noun, arrivals), places
 
 
-def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
-    """Every rank's share. A fault on any rank is raised on all, so that none is left waiting."""
+def has_other_ranks(group: Any) -> bool:
+    """Whether torch.distributed is running, and this process is not the whole group."""
     distributed: Any = sys.modules.get("torch.distributed")
     running = distributed and distributed.is_available() and distributed.is_initialized()
-    if not running or distributed.get_world_size(group) == 1:
-        return [share()]
+    return bool(running and distributed.get_world_size(group) != 1)
+
+
+def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
+    """Every rank's share. A fault on any rank is raised on all, so that none is left waiting."""
+    distributed: Any = sys.modules["torch.distributed"]
     if distributed.get_rank(group) < 0:
         raise InputError(
             "This rank is not in the group.", "Call compute(group=...) only on those that are."

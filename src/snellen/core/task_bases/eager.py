@@ -8,7 +8,7 @@ import numpy as np
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.tally import Tally
+from snellen.core.tally import Tally, joined_ids
 from snellen.core.task import P, R, Task
 
 
@@ -33,7 +33,11 @@ class Measured:
     @property
     def nbytes(self) -> int:
         """The memory held."""
-        return sum(each.nbytes for table in self.tally.tables.values() for each in table.values())
+        total = 0
+        for table in self.tally.tables.values():
+            for column in table.values():
+                total += column.nbytes
+        return total
 
 
 NOTHING = Measured([], True, Tally([], np.empty(0, np.uint64), {}))  # an empty batch
@@ -45,4 +49,5 @@ class EagerTask(Task[P, R, Measured]):
     def measure(self, batches: Sequence[Measured]) -> Tally:
         if not all(batch.ids for batch in batches):
             raise InputError("There is nothing to score.")
-        return Tally.join([replace(batch.tally, ids=batch.ids) for batch in batches])
+        tally = Tally.join([batch.tally for batch in batches])
+        return replace(tally, ids=joined_ids([batch.ids for batch in batches]))
