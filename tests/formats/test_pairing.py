@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from snellen import InputError, semantic
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
+from snellen.formats.pairing.pictures import keyed
 from snellen.formats.pairing.subsets import Selection
 from tests.segmentation.files import save, square
 
@@ -52,6 +53,7 @@ def test_any_constant_affixes_leave_each_side(numbers, true_prefix, prefix, suff
     ("truth", "predictions", "words"),
     [
         (["a", "b"], ["a_raw", "a_crf", "b_raw", "b_crf"], r"\*_crf.*\*_raw"),
+        (["a", "b", "c"], ["a_in", "b_in", "c_in", "a_out", "b_out"], r"\*_in.*\*_out"),
         (["day/1", "night/1"], [1], "several images"),
         (["train_1", "train_2"], ["val_1", "val_2"], "no prediction"),
         (["a", "b", "c"], ["a_x", "b_x"], "--only-images predicted"),
@@ -82,6 +84,20 @@ def test_patterns_and_files_of_other_types(tmp_path):
     result = semantic.evaluate(f"{tmp_path}/run/**/real [B].png", f"{tmp_path}/out/*_fake.*")
     assert (result["mIoU"], result.counts["image"]) == (1, 3)
     assert "Skipped 1 file" in result.inferred[0]
+
+
+def test_data_files_beside_their_headers_are_not_called_skipped(tmp_path):
+    for name in ("a.mhd", "a.zraw", "b.nhdr", "b.raw.gz", "stray.raw"):
+        (tmp_path / name).touch()
+    side = keyed(str(tmp_path), "truth", {".mhd", ".nhdr"}, is_truth=True)
+    assert list(side.items) == ["a", "b"]
+    assert "1 file" in side.skipped and "stray.raw" in side.skipped
+
+
+def test_a_batch_of_arrays_is_listed_by_file_names_too():
+    evaluator = semantic.Evaluator(only_images=["a", "b.png"])
+    evaluator.update([square()] * 3, [square()] * 3, ids=["a", "b", "c"])
+    assert evaluator.compute().tally.ids == ["a", "b"]
 
 
 def test_no_true_sample_is_dropped_unseen(tmp_path):

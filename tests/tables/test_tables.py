@@ -33,7 +33,7 @@ ANY = st.lists(st.lists(NUMBERS | st.sampled_from(ODD), max_size=5), max_size=4)
 
 def outcome(path, numeric):
     try:
-        table = csv_reader.Table(path, ["id"], lambda _: numeric)
+        table = csv_reader.CsvTable(path, ["id"], lambda _: numeric)
     except InputError as error:
         return str(error)
     texts = [table.cells(at) for at in range(4) if at not in numeric]
@@ -51,7 +51,7 @@ def test_plain_lines_read_as_they_would_with_care(
     path.write_text("\n".join(lines), encoding="utf-8")
     with mock.patch.object(csv_reader, "BLOCK", 1):
         found = outcome(path, numeric)
-        with mock.patch.object(csv_reader.Table, "_plain_block", return_value=None):
+        with mock.patch.object(csv_reader.CsvTable, "_plain_block", return_value=None):
             assert found == outcome(path, numeric)
 
 

@@ -1,5 +1,7 @@
 """What a set means does not depend on its batches, its shards or its slices."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import snellen
 from snellen import InputError, regression
 from snellen.classification import Evaluator, evaluate
+from snellen.core.tally import Tally
 
 
 @given(st.integers(0, 2**32), st.integers(1, 5), st.booleans())
@@ -63,6 +66,79 @@ def test_shards_may_order_numbered_columns_differently(kind):
     merged = snellen.merge(score(first, scores[:10]), score(second, scores[10:][[1, 0]]))
     whole = score(truth, scores)
     assert (merged.metrics, merged.per_class) == (whole.metrics, whole.per_class)
+
+
+def test_ties_do_not_depend_on_the_order_of_numbered_columns():
+    scores = pd.DataFrame([[0.5, 0.5], [0.5, 0.5], [0.1, 0.9]])
+    assert evaluate([0, 0, 1], scores[[1, 0]])["top1"] == evaluate([0, 0, 1], scores)["top1"] == 1
+
+
+def merged(*runs):
+    task = runs[0].recipe.task()
+    tally = Tally.join(task.align_shards([run.tally for run in runs]))
+    return task.result(replace(tally, ids=range(len(tally))))
+
+
+@pytest.mark.parametrize("kind", ["multi-class", "multi-label", "one-hot shard", "regression"])
+def test_shards_may_order_named_columns_differently(kind):
+    rng = np.random.default_rng(0)
+    names, others = ["cat", "dog", "owl"], ["dog", "owl", "cat"]
+    scores = pd.DataFrame(rng.dirichlet([1] * 3, 40), columns=names)
+    truth = pd.DataFrame(rng.integers(0, 2, (40, 3)), columns=names)
+    if kind == "one-hot shard":
+        truth[20:] = np.eye(3, dtype=int)[rng.integers(0, 3, 20)]
+    first, second = truth[:20], truth[20:][others]
+    if kind == "multi-class":
+        truth = rng.choice(names, 40)
+        first, second = truth[:20], truth[20:]
+    score = regression.evaluate if kind == "regression" else evaluate
+    whole = score(truth, scores)
+    result = merged(score(first, scores[:20]), score(second, scores[20:][others]))
+    assert result.metrics == pytest.approx(whole.metrics)
+    assert (result.per_class, result.signature) == (whole.per_class, whole.signature)
+
+
+def test_a_one_hot_shard_of_logits_needs_a_threshold_among_multi_label_ones():
+    shards = evaluate([[1, 0]], [[0.2, -3.0]]), evaluate([[1, 1]], [[0.2, 0.9]])
+    with pytest.raises(InputError, match="threshold"):
+        merged(*shards)
+
+
+def test_two_of_three_named_classes_are_not_binary():
+    truth, predictions = ["cat"] * 2 + ["dog"] * 4, ["cat", "fox"] + ["dog"] * 4
+    assert evaluate(truth, predictions, classes=["cat", "dog", "fox"])["recall"] == 0.75
+
+
+@pytest.mark.parametrize(
+    ("truth", "predictions", "words"),
+    [
+        ([0, 1] * 10, [0, 255] * 10, "positive label is 1"),
+        ([1, 2, 3] * 5, np.eye(4)[[0, 1, 2] * 5], "count from 1"),
+    ],
+)
+def test_labels_that_are_numbered_in_two_ways_are_refused(truth, predictions, words):
+    with pytest.raises(InputError, match=words):
+        evaluate(truth, predictions)
+
+
+def test_a_class_that_is_never_true_may_be_the_first():
+    assert evaluate([1, 2, 3] * 5, np.eye(4)[[1, 2, 3] * 5])["top1"] == 1
+
+
+@pytest.mark.parametrize("title", ["time_ms", "margin", "gap"])
+def test_a_column_beside_logits_is_not_taken_for_a_class(title):
+    logits = np.random.default_rng(0).normal(0, 2, (30, 3))
+    truth, table = ["cat", "dog"] * 15, pd.DataFrame(logits, columns=["cat", "dog", "fox"])
+    assert "fox" in evaluate(truth, table).per_class
+    with pytest.raises(InputError, match="--prediction-column cat,dog "):
+        evaluate(truth, table.drop(columns="fox").assign(**{title: abs(logits[:, 2]) + 1}))
+
+
+def test_a_label_and_its_confidence_are_not_offered_as_two_classes():
+    table = pd.DataFrame({"class": [0, 1, 0], "prob": [0.9, 0.8, 0.7]})
+    with pytest.raises(InputError, match="--prediction-column class --score-column prob"):
+        evaluate([0, 1, 0], table)
+    assert evaluate([0, 1, 0], table, prediction_column="class", score_column="prob")["top1"] == 1
 
 
 def test_shards_with_other_numbered_columns_are_refused():

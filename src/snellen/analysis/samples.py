@@ -18,7 +18,7 @@ from snellen.core.summary import Sheet, rows_of
 from snellen.formats.folders import ending_of, image_stem, text_ids
 from snellen.formats.source import is_path
 from snellen.formats.tables.column_choice import OTHER_IDS, id_column, is_row_name
-from snellen.formats.tables.csv_reader import Table, column_key, column_keys
+from snellen.formats.tables.csv_reader import CsvTable, column_key, column_keys
 from snellen.formats.tables.reading import require_table_format
 from snellen.formats.tables.workbooks import read_parquet
 from snellen.formats.text_files import is_number
@@ -125,7 +125,7 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
         given = read_parquet(name)
     if is_path(given):
         require_table_format(name, "CSV and other delimited text, .xlsx and .parquet", ())
-        table = Table(given, ["id", *OTHER_IDS, "file", "path", "imageid"])
+        table = CsvTable(given, ["id", *OTHER_IDS, "file", "path", "imageid"])
         _refuse_repeated_titles(name, table.titles)
         columns = {title: table.plain_cells(at) for at, title in enumerate(table.titles)}
     elif hasattr(given, "columns"):

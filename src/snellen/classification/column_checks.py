@@ -1,8 +1,11 @@
 """Refuse a table of predictions whose columns could be read in two ways."""
 
+import re
+
 import numpy as np
 
 from snellen.classification.labels import Labels, label_of
+from snellen.core.arrays import Array
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.formats.tables.column_choice import (
@@ -10,18 +13,24 @@ from snellen.formats.tables.column_choice import (
     is_confidence,
     is_prediction,
     is_row_name,
+    label_and_confidence_options,
 )
-from snellen.formats.tables.reading import Joined, Side, refuse_rival_columns
+from snellen.formats.tables.reading import JoinedRows, TableSide, refuse_rival_columns
 
-BOOKKEEPING = ("target", "true", "truth", "y_true", "true_label", "gt", "loss", "fold", "epoch")
+# Words in the titles of columns that a script saves beside the scores.
+BOOKKEEPING = re.compile(
+    r"(.*[_ ])?(target|true|truth|gt|loss|fold|epoch|time|latency|ms|margin|entropy)([_ ].*)?",
+    re.IGNORECASE,
+)
+FEWEST_LOGITS = 20  # rows, among which a class's logit is all but sure to be negative once
 
 
-def _unread_labels(side: Side, title: str, indexes: dict[Id, Id]) -> list[Id | None]:
+def _unread_labels(side: TableSide, title: str, indexes: dict[Id, Id]) -> list[Id | None]:
     labels = map(label_of, side.unread[title].tolist())
     return [None if label is None else indexes.get(label, label) for label in labels]
 
 
-def check_label_column(rows: Joined, truth: Labels, indexes: dict[Id, Id]) -> None:
+def check_label_column(rows: JoinedRows, truth: Labels, indexes: dict[Id, Id]) -> None:
     """Predicted labels may be a copy of the truth, with the model's answers beside them."""
     predictions = rows.predictions
     classes, titles = set(truth.found), predictions.titles or []
@@ -57,7 +66,7 @@ def check_label_column(rows: Joined, truth: Labels, indexes: dict[Id, Id]) -> No
 
 
 def check_score_column(
-    rows: Joined, truth: Labels, indexes: dict[Id, Id], positive: Id, threshold: float
+    rows: JoinedRows, truth: Labels, indexes: dict[Id, Id], positive: Id, threshold: float
 ) -> None:
     """Beside predicted labels, one score may be their confidence, and not the positive's score."""
     predictions = rows.predictions
@@ -70,9 +79,9 @@ def check_score_column(
     for title in predictions.unread:
         labels = _unread_labels(predictions, title, indexes)
         if not is_prediction(title):
-            is_own = title not in rows.truth.unread and not is_row_name(title)
+            is_theirs_alone = title not in rows.truth.unread and not is_row_name(title)
             are_labels = set(labels) <= {*truth.found, 0, 1}
-            if not (is_own and are_labels and predictions.values.min() >= 0.5):
+            if not (is_theirs_alone and are_labels and predictions.values.min() >= 0.5):
                 continue
         if [label == positive for label in labels] == is_marked:
             continue
@@ -81,12 +90,12 @@ def check_score_column(
             f"{predictions.name} has {quote_for_message(title)} and {quote_for_message(score)},"
             " and either could be meant.",
             f"If {quote_for_message(score)} is the predicted label's confidence, give"
-            f" {column_option('prediction_column', title)} {column_option('score_column', score)}.",
+            f" {label_and_confidence_options(title, score)}.",
             f"If it is the positive's score, give {column_option('prediction_column', score)}.",
         )
 
 
-def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id]) -> None:
+def check_class_columns(predictions: TableSide, truth: Labels, indexes: dict[Id, Id]) -> None:
     """A table of class scores may also have the predicted label, its confidence or a fold."""
     titles, scores = predictions.titles, predictions.values
     if predictions.is_named or not titles:
@@ -102,6 +111,7 @@ def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id])
                 f"For the scores, give {column_option('prediction_column', *titles)}.",
                 f"For the labels, give {column_option('prediction_column', title)}.",
             )
+    _refuse_label_with_confidence(predictions, truth)
     has_only_names = all(isinstance(key, str) for key in keys)
     if has_only_names and set(truth.found) <= set(range(len(keys))):
         raise InputError(
@@ -109,8 +119,8 @@ def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id])
             f" {listed(titles)}.",
             "If those are the classes from 0 on, give"
             f" {column_option('prediction_column', *titles)}.",
-            "Otherwise list the names in order with --classes, or name the column of predicted"
-            " labels with --prediction-column.",
+            "Otherwise list the names in order with classes (--classes), or name the column of"
+            " predicted labels with prediction_column (--prediction-column).",
         )
     known = {str(key).casefold() for key in (*truth.found, *indexes.values())}
     unseen = [at for at, key in enumerate(keys) if str(key).casefold() not in known]
@@ -122,12 +132,29 @@ def check_class_columns(predictions: Side, truth: Labels, indexes: dict[Id, Id])
             " like a class's scores.",
             f"To leave it out, give {column_option('prediction_column', *others)}."
             if others
-            else "Name the column of predicted labels with --prediction-column.",
+            else "Name the predicted labels with prediction_column (--prediction-column).",
             f"If it is a class, give {column_option('prediction_column', *titles)}.",
         )
 
 
-def _columns_of_no_class(predictions: Side, unseen: list[int]) -> list[str]:
+def _refuse_label_with_confidence(predictions: TableSide, truth: Labels) -> None:
+    """Two columns such as ``class`` and ``prob`` are not two classes."""
+    titles = predictions.titles or []
+    scores = list(filter(is_confidence, titles))
+    if len(titles) != 2 or len(scores) != 1 or label_of(scores[0]) in truth.found:
+        return
+    label_column = 1 - titles.index(scores[0])
+    label = titles[label_column]
+    if _is_whole(predictions.values[:, label_column]) and label_of(label) not in truth.found:
+        raise InputError(
+            f"{predictions.name} has {listed(titles)}, and either could be meant.",
+            "For a predicted label and its confidence, give"
+            f" {label_and_confidence_options(label, scores[0])}.",
+            f"For the positive's score, give {column_option('prediction_column', scores[0])}.",
+        )
+
+
+def _columns_of_no_class(predictions: TableSide, unseen: list[int]) -> list[str]:
     """Among columns that the truth never has, those that the title or the values give away."""
     titles, scores = predictions.titles or [], predictions.values
     unseen = [at for at in unseen if not titles[at].isdigit()]
@@ -140,22 +167,20 @@ def _columns_of_no_class(predictions: Side, unseen: list[int]) -> list[str]:
         others = np.delete(scores, unseen, axis=1)
         if (abs(others.sum(axis=1) - 1) < 0.02).all():
             return [titles[at] for at in unseen]
-        has_fractions = (others % 1 > 0).any()
-        return [
-            titles[at]
-            for at in unseen
-            if is_confidence(titles[at])
-            or titles[at].lower() in BOOKKEEPING
-            or (abs(totals - scores[:, at] - 1) < 0.02).all()
-            or (
-                has_fractions
-                and len(scores) > 2
-                and scores[:, at].any()
-                and _is_whole(scores[:, at])
-            )
-        ]
+        has_fractions = len(scores) > 2 and (others % 1 > 0).any()
+        are_logits = len(scores) >= FEWEST_LOGITS and (others.min(axis=0) < 0).all()
+
+        def is_no_class(title: str, column: Array) -> bool:
+            if is_confidence(title) or BOOKKEEPING.fullmatch(title):
+                return True
+            rest_sums_to_1 = (abs(totals - column - 1) < 0.02).all()
+            is_count = has_fractions and column.any() and _is_whole(column)
+            is_never_negative = are_logits and column.min() > 0
+            return bool(rest_sums_to_1 or is_count or is_never_negative)
+
+        return [titles[at] for at in unseen if is_no_class(titles[at], scores[:, at])]
 
 
-def _is_whole(column: np.ndarray) -> bool:
+def _is_whole(column: Array) -> bool:
     """Masked logits, such as -10000, do not count."""
     return bool(column.min() >= 0 and not (column % 1).any())

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from snellen.classification.outcomes import IS_BINARY, Outcomes
+from snellen.classification.outcomes import IS_BINARY, ClassOutcomes
 from snellen.classification.ranking import weighted_steps
 from snellen.classification.task import Classification
 from snellen.core.arrays import Array, Rows
@@ -28,8 +28,8 @@ class ClassificationExplainer(Explainer[Classification]):
     has_class_ids = False
 
     @cached_property
-    def _outcomes(self) -> Outcomes:
-        return Outcomes(self.tally, self.task.protocol)
+    def _outcomes(self) -> ClassOutcomes:
+        return ClassOutcomes(self.tally, self.task.protocol)
 
     @property
     def class_metric(self) -> str | None:
@@ -84,10 +84,8 @@ class ClassificationExplainer(Explainer[Classification]):
     def samples(self) -> SampleScores:
         outcomes, rows = self._outcomes, self._outcomes.rows
         if outcomes.true is None:
-            missed, false = (
-                (one & ~other).sum(axis=1)
-                for one, other in ((rows["true"], rows["marked"]), (rows["marked"], rows["true"]))
-            )
+            missed = (rows["true"] & ~rows["marked"]).sum(axis=1)
+            false = (rows["marked"] & ~rows["true"]).sum(axis=1)
             return SampleScores(
                 Metric("errors", "wrong labels").as_error(),
                 {"FP": false, "FN": missed, "errors": missed + false},
@@ -98,24 +96,25 @@ class ClassificationExplainer(Explainer[Classification]):
             return SampleScores(
                 Metric("rank", "the truth's rank").as_error(1), columns | {"rank": rows["rank"] + 1}
             )
-        columns["predicted"], is_wrong = titles[outcomes.predicted], ~outcomes.is_right
+        columns["predicted"] = titles[outcomes.predicted]
+        is_wrong = ~outcomes.is_right
         if outcomes.kind == "labels":
             return SampleScores(
                 Metric("wrong", "being wrong").as_error(0, 1),
                 columns | {"wrong": is_wrong.astype(int)},
             )
         if outcomes.kind == "binary":
-            scores, margin = rows["scores"], abs(rows["scores"] - self.task.protocol.threshold)
+            scores = rows["scores"]
+            margin = abs(scores - self.task.protocol.threshold)
         else:
-            scores, margin = (
-                rows["confidence"],
-                rows["confidence"] - min(rows["confidence"].min(), 0),
-            )
-        columns |= {"score": scores, "error": is_wrong * np.maximum(margin, 1e-300)}
+            scores = rows["confidence"]
+            margin = scores - min(scores.min(), 0)
+        columns |= {"score": scores, "error": np.where(is_wrong, np.maximum(margin, 1e-300), 0)}
         return SampleScores(Metric("error", "how sure a wrong answer was").as_error(), columns)
 
     def decisions(self) -> dict[str, Decisions]:
-        if (columns := self._outcomes.columns) is None:
+        columns = self._outcomes.columns
+        if columns is None:
             raise InputError(
                 "This run has no scores to put a threshold on.",
                 "Give scores, and keep AUROC or AP among the metrics.",
@@ -124,36 +123,13 @@ class ClassificationExplainer(Explainer[Classification]):
             lambda scores, rows: (Decisions.of(scores[rows], np.delete(scores, rows), len(rows)),),
             self.task.workers,
         )
-        return dict(zip(self._outcomes.titles[self._outcomes.is_binary :], found[0], strict=True))
+        return dict(
+            zip(self._outcomes.titles[self._outcomes.first_ranked :], found[0], strict=True)
+        )
 
     def plots(self) -> list[Plot]:
-        outcomes, curves, plots = self._outcomes, self.result.curves, []
-        if "class" in curves and len(curves["class"]):
-            areas = np.array(
-                [row.get("AP", row.get("AUROC")) for row in self.result.per_class.values()], float
-            )
-            shown = [
-                at for at in np.argsort(areas, kind="stable")[:MOST_CURVES] if at in curves["class"]
-            ]
-            rows = {outcomes.titles[at]: curves["class"] == at for at in shown}
-            which = ": the weakest classes" * (outcomes.size > MOST_CURVES)
-            precision = [
-                Series(name, curves["recall"][each], curves["precision"][each])
-                for name, each in rows.items()
-            ]
-            roc = [
-                Series(
-                    name,
-                    *(np.r_[0, curves[key][each], 1] for key in ("false_positive_rate", "recall")),
-                )
-                for name, each in rows.items()
-            ]
-            plots += [
-                Plot("lines", f"Precision against recall{which}", "recall", "precision", precision),
-                Plot(
-                    "lines", f"ROC{which}", "false positive rate", "recall", roc, has_diagonal=True
-                ),
-            ]
+        outcomes = self._outcomes
+        plots = self._curve_plots()
         if outcomes.true is not None and outcomes.predicted is not None:
             plots.append(
                 confusion_plot(
@@ -169,15 +145,35 @@ class ClassificationExplainer(Explainer[Classification]):
             )
         return plots
 
+    def _curve_plots(self) -> list[Plot]:
+        """Precision against recall, and ROC, of the weakest classes."""
+        curves = self.result.curves
+        if "class" not in curves or not len(curves["class"]):
+            return []
+        areas = [row.get("AP", row.get("AUROC")) for row in self.result.per_class.values()]
+        precision, roc = [], []
+        for weak_class in np.argsort(np.array(areas, float), kind="stable")[:MOST_CURVES]:
+            points = curves["class"] == weak_class
+            if not points.any():
+                continue
+            name = self._outcomes.titles[weak_class]
+            recall, false_rate = curves["recall"][points], curves["false_positive_rate"][points]
+            precision.append(Series(name, recall, curves["precision"][points]))
+            roc.append(Series(name, np.r_[0, false_rate, 1], np.r_[0, recall, 1]))
+        which = ": the weakest classes" if self._outcomes.size > MOST_CURVES else ""
+        return [
+            Plot("lines", f"Precision against recall{which}", "recall", "precision", precision),
+            Plot("lines", f"ROC{which}", "false positive rate", "recall", roc, has_diagonal=True),
+        ]
+
     def drawing(self, sample: int) -> Drawing:
         outcomes = self._outcomes
         if outcomes.true is not None:
             return Drawing()  # its row says it all
-        true, marked = (outcomes.rows[key][sample] for key in ("true", "marked"))
-        sides = {"truth": (true, marked), "predicted": (marked, true)}
-        return Drawing(
-            lines=[
-                (title, [(f"{outcomes.titles[at]} ", not other[at]) for at in np.flatnonzero(own)])
-                for title, (own, other) in sides.items()
-            ]
-        )
+        true, marked = outcomes.rows["true"][sample], outcomes.rows["marked"][sample]
+        is_wrong = (true != marked).tolist()
+
+        def labels(flags: Array) -> list[tuple[str, bool]]:
+            return [(f"{outcomes.titles[at]} ", is_wrong[at]) for at in np.flatnonzero(flags)]
+
+        return Drawing(lines=[("truth", labels(true)), ("predicted", labels(marked))])

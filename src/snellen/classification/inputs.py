@@ -6,30 +6,36 @@ from typing import Any
 import numpy as np
 
 from snellen.classification.labels import Labels, label_of
-from snellen.classification.protocols import NO_LABEL, ClassificationProtocol, Reading
+from snellen.classification.protocols import NO_LABEL, ClassificationOptions, ClassificationProtocol
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.formats.pairing.patterns import names_many_files
 from snellen.formats.pairing.subsets import Selection
 from snellen.formats.tables.class_folders import ClassFolders, with_image_ids
-from snellen.formats.tables.column_choice import Wanted
-from snellen.formats.tables.reading import Joined, Side, joined_rows, read_side, read_sides
+from snellen.formats.tables.column_choice import WantedColumns
+from snellen.formats.tables.reading import JoinedRows, TableSide, joined_rows, read_side, read_sides
 
-TRUTH = Wanted("truth_column", ["label"], "labels")
-PREDICTIONS = Wanted("prediction_column", ["label", "score"], "labels")
+TRUTH = WantedColumns("truth_column", ["label"], "labels")
+PREDICTIONS = WantedColumns("prediction_column", ["label", "score"], "labels")
 
 
 def read_rows(
-    truth: Any, predictions: Any, ids: list[Id] | None, reading: Reading, selection: Selection
-) -> Joined:
+    truth: Any,
+    predictions: Any,
+    ids: list[Id] | None,
+    reading: ClassificationOptions,
+    selection: Selection,
+) -> JoinedRows:
     """From tables, arrays, or a truth of class folders."""
     folders = ClassFolders.read(truth) if names_many_files(truth) else None
 
-    def read(given: Any, name: str, wanted: Wanted) -> Side:
+    def read(given: Any, name: str, wanted: WantedColumns) -> TableSide:
         return folders.truth if folders and name == "truth" else read_side(given, name, wanted)
 
-    wanted = PREDICTIONS._replace(confidence_title=reading.score_column)
+    wanted = PREDICTIONS
+    if reading.score_column:
+        wanted = wanted._replace(confidence_title=reading.score_column)
     true, predicted = read_sides(truth, predictions, reading, TRUTH, wanted, read)
     if folders:
         predicted = with_image_ids(predicted)
@@ -41,8 +47,8 @@ def read_rows(
 
 
 def without_ignored(
-    rows: Joined, protocol: ClassificationProtocol, indexes: dict[Id, Id]
-) -> Joined:
+    rows: JoinedRows, protocol: ClassificationProtocol, indexes: dict[Id, Id]
+) -> JoinedRows:
     """Drop the rows whose true label is the ignored one."""
     if protocol.ignore is None or protocol.ignore == NO_LABEL or not rows.ids:
         return rows
@@ -61,7 +67,7 @@ def _misplaced_numerals(names: Iterable[tuple[Id, str]]) -> list[str]:
     ]
 
 
-def _unclear_numerals(side: Side, names: list[str]) -> InputError:
+def _unclear_numerals(side: TableSide, names: list[str]) -> InputError:
     return InputError(
         f"The classes {listed(names, 4)} are named by numbers that are not their indexes, and the"
         f" numbers in {side.name} could be either.",
@@ -70,7 +76,7 @@ def _unclear_numerals(side: Side, names: list[str]) -> InputError:
     )
 
 
-def _require_clear_numerals(truth: Side, predictions: Side, names: dict[Id, str]) -> None:
+def _require_clear_numerals(truth: TableSide, predictions: TableSide, names: dict[Id, str]) -> None:
     """An array of integers holds indexes. A table's labels may as well be names."""
     numerals = _misplaced_numerals(names.items())
     is_written = truth.titles is not None or truth.values.dtype == object
@@ -79,7 +85,9 @@ def _require_clear_numerals(truth: Side, predictions: Side, names: dict[Id, str]
         raise _unclear_numerals(truth, numerals)
 
 
-def _with_folder_names(predictions: Side, folders: ClassFolders, numerals: str | None) -> Side:
+def _with_folder_names(
+    predictions: TableSide, folders: ClassFolders, numerals: str | None
+) -> TableSide:
     """Indexes, as labels or as columns, become the names of the sorted folders."""
     names, values = folders.names, predictions.values
     line = f"Class indexes were read as the folders of {folders.truth.name}, in sorted order."
@@ -89,7 +97,7 @@ def _with_folder_names(predictions: Side, folders: ClassFolders, numerals: str |
             raise InputError(
                 f"{predictions.name} has {values.shape[1]:,} columns, but {folders.truth.name} has"
                 f" {len(names):,} class folders.",
-                "List the model's classes, in its order, with --classes.",
+                "List the model's classes, in its order, with classes (--classes).",
             )
         return renamed._replace(titles=names)
     if predictions.titles == names or numerals == "names":
@@ -113,7 +121,7 @@ def _with_folder_names(predictions: Side, folders: ClassFolders, numerals: str |
             f"{predictions.name} has the class index {quote_for_message(strays[0])}, but"
             f" {folders.truth.name}"
             f" has {len(names):,} class folders.",
-            "List the model's classes, in its order, with --classes.",
+            "List the model's classes, in its order, with classes (--classes).",
         )
     named = [names[index] for index in indexes]
     if values.ndim == 2:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from snellen.core.kernels.grouping_kernel import distinct
 from snellen.core.options import option_flag
 from snellen.formats.folders import stem_id
 from snellen.formats.tables.csv_reader import TRUTH_WORDS
-from snellen.formats.tables.values import Side
+from snellen.formats.tables.values import TableSide
 from snellen.formats.text_files import is_number
 
 # Scores, and what pandas and spreadsheets write for no value.
@@ -25,7 +25,7 @@ NOT_A_NAME = re.compile(
 UNLABELLED = ("NA", "N/A", "NULL", "null", -100)  # but each may be a class
 
 
-def label_of(value: Any) -> Id | None:
+def label_of(value: object) -> Id | None:
     """pandas may write the label 1 as ``1.0`` or ``True``. None if there is no label."""
     if isinstance(value, bool | np.bool_):
         return int(value)
@@ -54,7 +54,7 @@ def indexes_of(names: Mapping[Id, str], has_numeral_names: bool) -> dict[Id, Id]
     return {label: key for label, key in labels.items() if isinstance(label, kinds)}
 
 
-def has_names(side: Side, indexes: Mapping[Id, Id]) -> bool:
+def has_names(side: TableSide, indexes: Mapping[Id, Id]) -> bool:
     """Whether any of a side's labels or titles is a name that has one of these indexes."""
     if not indexes:
         return False
@@ -68,18 +68,19 @@ def has_names(side: Side, indexes: Mapping[Id, Id]) -> bool:
 class Labels(NamedTuple):
     """Row ``i`` has the label ``found[codes[i]]``."""
 
-    side: Side
+    side: TableSide
     found: list[Id]
     codes: Codes
 
     @classmethod
-    def of(cls, side: Side, indexes: Mapping[Id, Id]) -> "Labels":
+    def of(cls, side: TableSide, indexes: Mapping[Id, Id]) -> "Labels":
         """A name that has one of the ``indexes`` is known by that."""
         if side.values.dtype.kind in "biu":
             numbers, codes = distinct(np.ascontiguousarray(side.values, np.int64))
             return cls(side, [indexes.get(label, label) for label in numbers.tolist()], codes)
+        items = side.values.tolist()
         try:
-            places = positions_of(dict.fromkeys(items := side.values.tolist()))
+            places = positions_of(dict.fromkeys(items))
         except TypeError:
             raise InputError(f"{side.name} must have one label for each sample.") from None
         found = []
@@ -108,7 +109,10 @@ class Labels(NamedTuple):
             unknown = [label for label in self.found if label not in positions]
             row = int(np.argmax(moved[self.codes] < 0))
             is_from_one = unknown == [len(positions)] and 0 in positions and 0 not in self.found
-            advice = "--classes maps names to indexes, and --prediction-column chooses columns."
+            advice = (
+                "classes (--classes) maps names to indexes, and prediction_column"
+                " (--prediction-column) chooses columns."
+            )
             if is_from_one:
                 advice = "Labels count from 0: subtract 1."
             elif unknown[0] in (*UNLABELLED, -1):

@@ -1,15 +1,10 @@
-"""Each kind of input to a tally, whose ``kind`` is among its facts.
-
-- binary: ``rows`` has ``class`` and ``scores``.
-- labels: ``rows`` and ``predicted`` each have ``class``. There may be a table ``confidence``.
-- multi-class: the same two, with ``rank``, ``confidence``, ``is_probability`` and ``scores``.
-- multi-label: ``rows`` has ``true``, ``marked`` and ``scores``, each with a column a class.
+"""Each kind of input to a tally, whose ``kind`` is among its facts. See ``tables.py``.
 
 A batch whose true rows are all one-hot is measured both ways, until the whole set is known.
 What the chosen metrics do not need is left out.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +12,7 @@ import numpy as np
 from snellen.classification import column_checks
 from snellen.classification.labels import Labels, label_of
 from snellen.classification.protocols import ClassificationProtocol
+from snellen.classification.tables import ONE_HOT
 from snellen.core.arrays import Array, Codes, Flags
 from snellen.core.errors import InputError, listed
 from snellen.core.explain.calibration import SLACK
@@ -24,16 +20,14 @@ from snellen.core.ids import Id, in_id_order, positions_of
 from snellen.core.options import option_flag
 from snellen.core.parallel.cpu_dispatch import fastest
 from snellen.core.parallel.threads import Workers
-from snellen.core.signature import id_digests, row_digests
-from snellen.core.tally import SOURCES, Table, Tally, one_each
+from snellen.core.signature import Digests, id_digests, row_digests
+from snellen.core.tally import Table, Tally, one_each
 from snellen.formats.tables.column_choice import is_confidence
 from snellen.formats.tables.csv_reader import column_key
-from snellen.formats.tables.reading import Joined, Side
+from snellen.formats.tables.reading import JoinedRows, TableSide
 
 Measures = tuple[str, dict[Id, str], dict[str, Table]]  # the kind, the classes and the tables
 
-# Under SOURCES, because whether a repeated sample has a row here depends on its batch.
-ONE_HOT = f"{SOURCES} of one-hot rows"
 NEED_NO_THRESHOLD = frozenset({"AUROC", "AP", "ECE", "majority"})
 BFLOAT16_SLACK = 2**-7  # twice the rounding error of a sum of its numbers
 BLOCK = 1 << 18  # scores that stay in cache from one step to the next
@@ -41,7 +35,7 @@ JOB = 1 << 22
 
 
 @dataclass(eq=False, repr=False)
-class Measuring:
+class ClassMeasurer:
     """The settings that measuring needs."""
 
     protocol: ClassificationProtocol
@@ -52,7 +46,7 @@ class Measuring:
     is_multi_label: bool  # by the user's word
     workers: Workers
 
-    def tally(self, rows: Joined) -> Tally:
+    def tally(self, rows: JoinedRows) -> Tally:
         """The kind follows from the two sides' shapes and types."""
         if rows.truth.values.ndim == 2:
             rows = rows._replace(truth=_flags_of(rows.truth))
@@ -86,7 +80,7 @@ class Measuring:
             rows.ids, digests, tables, classes, facts={"kind": kind}, inferred=rows.inferred
         )
 
-    def _are_labels(self, predictions: Side, truth: Labels) -> bool:
+    def _are_labels(self, predictions: TableSide, truth: Labels) -> bool:
         """Whether one column holds labels, and not the positive class's scores."""
         values = predictions.values
         is_float = isinstance(values[0], float | np.floating)
@@ -119,7 +113,7 @@ class Measuring:
             tables["confidence"] = {"confidence": side.confidence.astype(np.float64)}
         return "labels", classes, tables
 
-    def _binary(self, truth: Labels, predictions: Side) -> Measures:
+    def _binary(self, truth: Labels, predictions: TableSide) -> Measures:
         if self.protocol.positive is None and not {*truth.found} <= {0, 1}:
             raise InputError(
                 f"{predictions.name} has one score a row, but {truth.side.name} has the labels"
@@ -140,7 +134,7 @@ class Measuring:
         labels = (label_of(title) or 0 for title in titles)
         return [self.indexes.get(label, label) for label in labels]
 
-    def _columns(self, *sides: Side) -> dict[Id, str]:
+    def _columns(self, *sides: TableSide) -> dict[Id, str]:
         """The classes of a matrix are known by position."""
         count = sides[0].values.shape[1]
         titles = next((side.titles for side in sides if side.titles), None)
@@ -154,11 +148,15 @@ class Measuring:
             )
         return dict(self.names) or dict(enumerate(map(str, range(count))))
 
-    def _of_columns(self, truth: Labels, predictions: Side) -> Measures:
+    def _of_columns(self, truth: Labels, predictions: TableSide) -> Measures:
         _refuse_confidence(predictions)
         _refuse_argsort(predictions)
         column_checks.check_class_columns(predictions, truth, self.indexes)
         keys = self._keys(predictions.titles, predictions.values.shape[1])
+        if predictions.titles and _are_unsorted_numerals(predictions.titles, keys):
+            # Every part of a set then has one order, and breaks ties alike.
+            predictions = predictions.take_columns(np.argsort(np.array(keys)).tolist())
+            keys = sorted(keys)
         has_indexes = all(isinstance(label, int) for label in truth.found)
         if predictions.is_named and has_indexes and all(isinstance(key, str) for key in keys):
             predictions = predictions._replace(titles=None)  # they pair with the classes in order
@@ -168,17 +166,9 @@ class Measuring:
         if self.protocol.positive is not None:
             return self._binary(truth, self._positive_column(predictions, positions))
         rows = self._ranked(predictions, true, self._keeps_scores)
-        if (
-            predictions.titles
-            and all(isinstance(key, int) for key in keys)
-            and keys != sorted(keys)
-        ):
-            order = np.argsort(np.array(keys))  # so that every part of a set has one order
-            classes = {at: classes[old] for at, old in enumerate(order.tolist())}
-            rows = _in_column_order(rows, order)
         return "multi-class", classes, multi_class_tables(rows)
 
-    def _positive_column(self, predictions: Side, positions: dict[Id, int]) -> Side:
+    def _positive_column(self, predictions: TableSide, positions: dict[Id, int]) -> TableSide:
         positive = self.protocol.positive
         if positive not in positions:
             cause = f"{predictions.name} has no column for the positive label, {positive}."
@@ -192,7 +182,7 @@ class Measuring:
             )
         return predictions._replace(values=predictions.values[:, positions[positive]])
 
-    def _ranked(self, predictions: Side, true: Array, keeps_scores: bool) -> Table:
+    def _ranked(self, predictions: TableSide, true: Array, keeps_scores: bool) -> Table:
         values = predictions.values
         count, width = values.shape
         kernel = fastest("snellen.classification.ranks_vector_kernel")
@@ -206,7 +196,7 @@ class Measuring:
             rows["scores"] = np.empty((count, width), dtype)
         is_one_step = len(rows) == 2 and values.dtype == dtype and values.flags.c_contiguous
         step = max((JOB if is_one_step else BLOCK) // width, 1)
-        job = step * (1 if is_one_step else JOB // BLOCK)
+        job = step if is_one_step else step * (JOB // BLOCK)
 
         def measure(first: int) -> None:
             for start in range(first, min(first + job, count), step):
@@ -219,7 +209,8 @@ class Measuring:
                     scores = _unmasked(scores)
                     kernel.rank(scores, true[part], rows["rank"][part])
                 if "best" in rows:
-                    rows["best"][part] = best = scores.argmax(axis=1)
+                    best = scores.argmax(axis=1)
+                    rows["best"][part] = best
                     rows["confidence"][part] = scores[np.arange(len(best)), best]
                 if "is_probability" in rows:
                     rows["is_probability"][part] = _are_probabilities(scores)
@@ -229,7 +220,7 @@ class Measuring:
         self.workers.map(measure, range(0, count, job), "ranking")
         return rows
 
-    def _with_one_label(self, rows: Joined) -> Joined:
+    def _with_one_label(self, rows: JoinedRows) -> JoinedRows:
         """One-hot truth, against predictions that only make sense with one label a sample."""
         truth, predictions = rows.truth, rows.predictions
         is_odd = truth.values.sum(axis=1) != 1
@@ -239,7 +230,7 @@ class Measuring:
             raise InputError(
                 f"{truth.name} has a column for each class, but {predictions.name} has one value"
                 " a row.",
-                "Name the true column that it predicts with --truth-column.",
+                "Name the true column that it predicts with truth_column (--truth-column).",
             )
         if predictions.values.ndim == 2:
             predictions = predictions.as_numbers().with_titles(truth)
@@ -255,21 +246,20 @@ class Measuring:
             inferred=(*rows.inferred, line),
         )
 
-    def _multi_label(self, rows: Joined) -> Tally:
+    def _multi_label(self, rows: JoinedRows) -> Tally:
         truth, predictions = rows.truth, rows.predictions
         _refuse_confidence(predictions)
         if predictions.values.ndim < 2:
             cause = f"{predictions.name} has one value a row, but multi-label needs one a class."
-            raise InputError(cause, "Leave out --multi-label.")
+            raise InputError(cause, "Leave out multi_label (--multi-label).")
         if self.protocol.positive is not None:
             raise InputError("positive (--positive) has no use with multi-label truth.")
         predictions = predictions.as_numbers().with_titles(truth)
         predictions.require_finite(allows_masks=True)
         has_true_titles = truth.titles is not None
         titles = truth.titles or predictions.titles
-        truth, predictions = (
-            side._replace(titles=titles).in_numeral_order() for side in (truth, predictions)
-        )
+        truth = truth._replace(titles=titles).in_numeral_order()
+        predictions = predictions._replace(titles=titles).in_numeral_order()
         classes, true = self._columns(truth), truth.values
         table = {"true": true, "marked": predictions.values >= np.float64(self.protocol.threshold)}
         if self._keeps_scores:
@@ -281,11 +271,11 @@ class Measuring:
         else:
             self._require_threshold(predictions)
         names = truth.titles if has_true_titles and truth.titles else range(len(classes))
-        digests = row_digests([true @ id_digests(names)], len(true))
+        digests = flag_digests(true, names)
         facts = {"kind": "multi-label"}
         return Tally(rows.ids, digests, tables, classes, facts=facts, inferred=rows.inferred)
 
-    def _as_one_hot(self, truth: Side, predictions: Side, has_titles: bool) -> Table:
+    def _as_one_hot(self, truth: TableSide, predictions: TableSide, has_titles: bool) -> Table:
         """The multi-class reading, and what decides whether it may stand."""
         true: Codes = truth.values.argmax(axis=1).astype(np.int32)
         keys = self._keys(truth.titles if has_titles else None, truth.values.shape[1])
@@ -300,18 +290,18 @@ class Measuring:
     def _keeps_scores(self) -> bool:
         return "AUROC" in self.metrics or "AP" in self.metrics
 
-    def _lacks_threshold(self, predictions: Side) -> bool:
+    def _lacks_threshold(self, predictions: TableSide) -> bool:
         if self.is_threshold_stated or NEED_NO_THRESHOLD.issuperset(self.metrics):
             return False
         return not lie_within_0_and_1(predictions.values)
 
-    def _require_threshold(self, predictions: Side) -> None:
+    def _require_threshold(self, predictions: TableSide) -> None:
         if not self._lacks_threshold(predictions):
             return
         low, high = float(predictions.values.min()), float(predictions.values.max())
         advice = [f"State the threshold. For logits, give {option_flag('threshold', 0)}."]
         if low >= 0:
-            advice = ["State the threshold with --threshold: 50 for percentages, 0 for logits."]
+            advice = ["State threshold (--threshold): 50 for percentages, 0 for logits."]
         elif high <= 0:
             advice.append(
                 f"For logarithms of probabilities, give {option_flag('threshold', -0.693147)}."
@@ -319,8 +309,13 @@ class Measuring:
         raise InputError(
             f"{predictions.name} has scores from {low:g} to {high:g}, which may be logits.",
             *advice,
-            "--metrics AUROC,AP needs no threshold.",
+            f"{option_flag('metrics', 'AUROC,AP')} needs no threshold.",
         )
+
+
+def flag_digests(true: Flags, names: Iterable[Id]) -> Digests:
+    """Of each sample's true labels. The order of named columns does not change them."""
+    return row_digests([true @ id_digests(list(names))], len(true))
 
 
 def lie_within_0_and_1(scores: Array) -> bool:
@@ -336,15 +331,12 @@ def multi_class_tables(ranked: Table) -> dict[str, Table]:
     return {"rows": rows, "predicted": one_each({"class": ranked["best"]})}
 
 
-def _in_column_order(ranked: Table, order: Array) -> Table:
-    places = np.argsort(order).astype(np.int32)
-    moved: Table = {key: places[ranked[key]] for key in ("class", "best") if key in ranked}
-    if "scores" in ranked:
-        moved["scores"] = ranked["scores"].take(order, axis=1)
-    return ranked | moved
+def _are_unsorted_numerals(titles: list[str], keys: list[Id]) -> bool:
+    are_numerals = all(isinstance(label_of(title), int) for title in titles)
+    return are_numerals and keys != sorted(keys)
 
 
-def _flags_of(truth: Side) -> Side:
+def _flags_of(truth: TableSide) -> TableSide:
     truth = truth.as_numbers()
     is_odd = (truth.values != 0) & (truth.values != 1)
     if is_odd.any():
@@ -352,7 +344,7 @@ def _flags_of(truth: Side) -> Side:
         raise InputError(
             f"{place}: {truth.values[is_odd][0]} is not a label of 0 or 1.",
             f"Its columns are {listed(truth.titles, 16)}." if truth.titles else "",
-            "The truth comes first. Name a table's column of labels with --truth-column.",
+            "The truth comes first. Name a table's labels with truth_column (--truth-column).",
         )
     return truth._replace(values=truth.values != 0)
 
@@ -374,14 +366,14 @@ def _are_probabilities(scores: Array) -> Flags:
     return np.asarray(is_whole & (scores.min(axis=1) >= -SLACK))
 
 
-def _refuse_masked_rows(predictions: Side, scores: Array, first_row: int) -> None:
+def _refuse_masked_rows(predictions: TableSide, scores: Array, first_row: int) -> None:
     is_masked = np.isneginf(scores).all(axis=1)
     if is_masked.any():
         place = predictions.place(first_row + int(is_masked.argmax()))
         raise InputError(f"{place}: every score is -inf.", "Leave at least one class unmasked.")
 
 
-def _refuse_argsort(predictions: Side) -> None:
+def _refuse_argsort(predictions: TableSide) -> None:
     first = predictions.values[:100]
     width = first.shape[1]
     if first.dtype.kind in "iu" and width > 2 and (np.sort(first) == np.arange(width)).all():
@@ -389,9 +381,9 @@ def _refuse_argsort(predictions: Side) -> None:
         raise InputError(cause, "Give a score for each class, as floats.")
 
 
-def _refuse_confidence(predictions: Side) -> None:
+def _refuse_confidence(predictions: TableSide) -> None:
     if predictions.confidence is not None:
         raise InputError(
             "score_column (--score-column) goes with one column of predicted labels.",
-            "Name that with --prediction-column, or leave out --score-column.",
+            "Name that with prediction_column (--prediction-column), or leave this option out.",
         )

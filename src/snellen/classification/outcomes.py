@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from snellen.classification import agreement
 from snellen.classification.protocols import ClassificationProtocol
-from snellen.classification.ranking import Columns, Steps
+from snellen.classification.ranking import RankingSteps, ScoreColumns
+from snellen.classification.tables import AVERAGED
 from snellen.core.arrays import Array, Rows, weighed
 from snellen.core.explain.calibration import Calibration
 from snellen.core.explain.threshold_curves import rates_of
@@ -28,16 +29,26 @@ def _is_binary(tally: Tally, protocol: ClassificationProtocol) -> bool:
         return bool(tally.facts[IS_BINARY])
     if protocol.positive is not None:
         return True
+    if AVERAGED in tally.facts:
+        return False
     is_other = np.array([key not in (0, 1) for key in tally.classes])
     return not is_other[tally.tables["rows"]["class"]].any()
 
 
-class Outcomes:
+class _CountedScores(NamedTuple):
+    overall: dict[str, float]
+    columns: dict[str, Array]  # with a value for each class
+
+
+class ClassOutcomes:
     """A binary problem has two classes: the rest, and then the positive one."""
 
     def __init__(self, tally: Tally, protocol: ClassificationProtocol) -> None:
-        self.kind, self.rows, self.count = tally.facts["kind"], tally.tables["rows"], len(tally)
-        self.titles, self.true = class_titles(tally.classes), self.rows.get("class")
+        self.kind = tally.facts["kind"]
+        self.rows = tally.tables["rows"]
+        self.count = len(tally)
+        self.titles = class_titles(tally.classes)
+        self.true = self.rows.get("class")  # None if a sample may have several labels
         self.predicted = tally.tables.get("predicted", {}).get("class")
         self.is_binary = _is_binary(tally, protocol)
         self._confidence = tally.tables.get("confidence", {}).get("confidence")
@@ -48,6 +59,7 @@ class Outcomes:
             true_labels, predicted_labels = self.true, self.predicted
         self._labels = true_labels, predicted_labels  # in which a stray label is never right
         self.size = len(self.titles)
+        self.first_ranked = 1 if self.is_binary else 0  # the first class that has scores
 
     def _split_in_two(self, tally: Tally, protocol: ClassificationProtocol) -> None:
         positive = 1 if protocol.positive is None else protocol.positive
@@ -75,21 +87,21 @@ class Outcomes:
         return self._confidence is not None and len(self._confidence) == self.count
 
     @cached_property
-    def columns(self) -> Columns | None:
+    def columns(self) -> ScoreColumns | None:
         """The scores of each class, or of the positive one, if they were kept."""
         if "scores" not in self.rows:
             return None
         if self.true is None:
-            return Columns(
+            return ScoreColumns(
                 self.rows["scores"], [np.flatnonzero(each) for each in self.rows["true"].T]
             )
         rows, offsets = group(self.true, self.size)
-        return Columns(
+        return ScoreColumns(
             self.rows["scores"].reshape(self.count, -1),
-            np.split(rows, offsets[1:-1])[self.is_binary :],
+            np.split(rows, offsets[1:-1])[self.first_ranked :],
         )
 
-    def ranked_columns(self, wanted: Collection[str]) -> Columns | None:
+    def ranked_columns(self, wanted: Collection[str]) -> ScoreColumns | None:
         """The same, if a wanted metric needs them."""
         return self.columns if "AUROC" in wanted or "AP" in wanted else None
 
@@ -122,52 +134,73 @@ class Outcomes:
             right.astype(support.dtype),
         ]
 
-    def scores(self, wanted: Collection[str], weights: Rows | None, steps: Steps | None) -> Scores:
+    def scores(
+        self, wanted: Collection[str], weights: Rows | None, steps: RankingSteps | None
+    ) -> Scores:
         """The metrics, and the columns of the classes' table. NaN is undefined."""
         total = self.count if weights is None else weights.sum()
         support, *others = self.margins(weights)
-        values: dict[str, Any] = dict.fromkeys(wanted, np.nan)
+        values = dict.fromkeys(wanted, np.nan) | self._accuracies(wanted, weights, total)
         columns: dict[str, Array] = {"support": support}
         if self.true is not None:
             values["majority"] = float(support.max() / total)
-        for name in wanted:
-            if name.startswith("top") and (hits := self._within(int(name[3:]))) is not None:
-                values[name] = (
-                    np.count_nonzero(hits) if weights is None else weights @ hits
-                ) / total
         if others:
             predicted, right = others
-            columns |= {
-                "TP": right,
-                "FP": predicted - right,
-                "FN": support - right,
-                "TN": total - support - predicted + right,
-            }
-            pooled = rates_of(right.sum(), predicted.sum(), support.sum())
-            for name, each in rates_of(right, predicted, support).items():
-                columns[name], known = each, ~np.isnan(each)
-                values[f"{name}_micro"] = float(pooled[name])
-                values[f"{name}_weighted"] = float(
-                    ratios(each[known] @ support[known], support[known].sum())
-                )
-            if any(name in wanted for name in agreement.FURTHER):
-                columns |= agreement.of_each_class(support, predicted, right, total)
-                if self.true is not None and not self.is_binary:
-                    of_all = agreement.of_all_classes(support, predicted, right, total)
-                    values |= of_all
-                    columns = {name: each for name, each in columns.items() if name not in of_all}
-        for name, each in steps.areas().items() if steps else ():
-            columns[name] = np.append(np.nan, each) if self.is_binary else each
+            counted = self._counted_scores(wanted, support, predicted, right, total)
+            values |= counted.overall
+            columns |= counted.columns
+        if steps:
+            for name, areas in steps.areas().items():
+                columns[name] = np.append(np.nan, areas) if self.is_binary else areas
         for name in columns.keys() & wanted:
             values[name] = float(columns[name][1] if self.is_binary else mean_of(columns[name]))
         if "ECE" in wanted and self.calibration:
             values["ECE"] = self.calibration.error(weights)
         shown = {
-            name: each
-            for name, each in columns.items()
+            name: column
+            for name, column in columns.items()
             if name in wanted or name not in (*RATES, "AUROC", "AP", *agreement.FURTHER)
         }
         return Scores({name: float(values[name]) for name in wanted}, shown)
+
+    def _accuracies(
+        self, wanted: Collection[str], weights: Rows | None, total: float
+    ) -> dict[str, float]:
+        """Each top-K accuracy that is wanted and defined."""
+        accuracies = {}
+        for name in wanted:
+            hits = self._within(int(name.removeprefix("top"))) if name.startswith("top") else None
+            if hits is not None:
+                count = np.count_nonzero(hits) if weights is None else weights @ hits
+                accuracies[name] = float(count / total)
+        return accuracies
+
+    def _counted_scores(
+        self, wanted: Collection[str], support: Array, predicted: Array, right: Array, total: float
+    ) -> _CountedScores:
+        """All that follows from each class's counts."""
+        overall = {}
+        columns = {
+            "TP": right,
+            "FP": predicted - right,
+            "FN": support - right,
+            "TN": total - support - predicted + right,
+        }
+        pooled = rates_of(right.sum(), predicted.sum(), support.sum())
+        for name, rates in rates_of(right, predicted, support).items():
+            columns[name] = rates
+            is_defined = ~np.isnan(rates)
+            weighted = ratios(rates[is_defined] @ support[is_defined], support[is_defined].sum())
+            overall[f"{name}_micro"] = float(pooled[name])
+            overall[f"{name}_weighted"] = float(weighted)
+        if any(name in wanted for name in agreement.FURTHER):
+            columns |= agreement.of_each_class(support, predicted, right, total)
+            if self.true is not None and not self.is_binary:
+                of_all = agreement.of_all_classes(support, predicted, right, total)
+                for name, value in of_all.items():
+                    overall[name] = float(value)
+                    del columns[name]
+        return _CountedScores(overall, columns)
 
     @cached_property
     def _shared(self) -> Array:

@@ -42,7 +42,7 @@ class ClassificationProtocol(Protocol):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading(TableOptions):
+class ClassificationOptions(TableOptions):
     """What the columns and the labels mean."""
 
     classes: dict[Id, str] | None = input_option(

@@ -16,7 +16,7 @@ COLUMNS = 16  # that are transposed together: one cache line of single precision
 STRIP = 2048  # rows of them
 
 
-class Columns(NamedTuple):
+class ScoreColumns(NamedTuple):
     """Scores as samples x classes, and each class's positive samples."""
 
     scores: Array
@@ -39,7 +39,7 @@ class Columns(NamedTuple):
         return list(zip(*(found for part in parts for found in part), strict=True))
 
 
-class Steps(NamedTuple):
+class RankingSteps(NamedTuple):
     """A row for each level of each class, with the levels falling. Counts may be weighted."""
 
     offsets: Rows  # of each class's rows
@@ -50,12 +50,13 @@ class Steps(NamedTuple):
     total: float
 
     @classmethod
-    def of(cls, columns: Columns, workers: Workers) -> "Steps":
+    def of(cls, columns: ScoreColumns, workers: Workers) -> "RankingSteps":
         def count(scores: Array, positives: Rows) -> tuple[Array, ...]:
             levels, hits = np.unique(scores[positives], return_counts=True)
             scores.sort()
-            counts = (len(scores) - scores.searchsorted(levels, side) for side in ("right", "left"))
-            return tuple(each[::-1] for each in (levels, hits, *counts))
+            above = len(scores) - scores.searchsorted(levels, "right")
+            reached = len(scores) - scores.searchsorted(levels, "left")
+            return levels[::-1], hits[::-1], above[::-1], reached[::-1]
 
         found = columns.map(count, workers)
         levels, hits, above, reached = map(np.concatenate, found)
@@ -84,10 +85,8 @@ class Steps(NamedTuple):
     def curves(self) -> dict[str, Array]:
         """Two points for each level, just above it and at it. ROC is straight between them."""
         owners, found, positives = self._found()
-        hits, marked = (
-            np.stack(pair, axis=1).ravel()
-            for pair in ((found - self.hits, found), (self.above, self.reached))
-        )
+        hits = np.stack([found - self.hits, found], axis=1).ravel()
+        marked = np.stack([self.above, self.reached], axis=1).ravel()
         levels, owners = self.levels.astype(np.float64), owners.repeat(2)
         return {
             "class": owners,
@@ -98,14 +97,15 @@ class Steps(NamedTuple):
         }
 
 
-def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Rows], Steps]:
+def weighted_steps(columns: ScoreColumns, workers: Workers) -> Callable[[Rows], RankingSteps]:
     """Place each score among its class's levels once, so that any weights need only be summed."""
 
     def place(scores: Array, positives: Rows) -> tuple[Array, ...]:
         levels = np.unique(scores[positives])
         samples = np.flatnonzero(scores >= levels.min(initial=np.inf))
         below = levels.searchsorted(scores[samples], "right")
-        slots = 2 * (len(levels) - below) + (levels[below - 1] == scores[samples])
+        slots = 2 * (len(levels) - below)  # each level has a slot above it, and one at it
+        slots[levels[below - 1] == scores[samples]] += 1
         return (
             levels[::-1],
             samples,
@@ -115,13 +115,13 @@ def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Rows], Steps
 
     levels, samples, slots, places = columns.map(place, workers)
     offsets, all_levels = offsets_of(list(map(len, levels))), np.concatenate(levels)
-    counter = summing(
+    sum_samples = slot_summer(
         np.concatenate(samples),
         np.concatenate([each + 2 * at for each, at in zip(slots, offsets, strict=False)]),
         2 * len(all_levels),
         len(columns.scores),
     )
-    hitter = summing(
+    sum_positives = slot_summer(
         np.concatenate(columns.positives),
         np.concatenate([each + at for each, at in zip(places, offsets, strict=False)]),
         len(all_levels),
@@ -129,15 +129,17 @@ def weighted_steps(columns: Columns, workers: Workers) -> Callable[[Rows], Steps
     )
     firsts = 2 * offsets[:-1].repeat(np.diff(offsets))
 
-    def steps(weights: Rows) -> Steps:
-        running = np.concatenate([[0], counter(weights).cumsum()])
+    def steps(weights: Rows) -> RankingSteps:
+        running = np.concatenate([[0], sum_samples(weights).cumsum()])
         above, reached = running[1::2] - running[firsts], running[2::2] - running[firsts]
-        return Steps(offsets, all_levels, hitter(weights), above, reached, weights.sum())
+        return RankingSteps(
+            offsets, all_levels, sum_positives(weights), above, reached, weights.sum()
+        )
 
     return steps
 
 
-def summing(samples: Rows, slots: Rows, size: int, count: int) -> Callable[[Rows], Floats]:
+def slot_summer(samples: Rows, slots: Rows, size: int, count: int) -> Callable[[Rows], Floats]:
     """A function from the samples' weights to the sum in each slot."""
     from scipy import sparse
 

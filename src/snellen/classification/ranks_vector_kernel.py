@@ -20,11 +20,11 @@ def rank(
     with cython.nogil:
         for row in range(scores.shape[0]):
             true: cython.int = truth[row]
-            own: Score = scores[row, true]
+            true_score: Score = scores[row, true]
             ahead: cython.int = 0
             faults: cython.int = 0
             for k in range(columns):
                 score: Score = scores[row, k]
-                ahead += (score > own) | ((score == own) & (k < true))
+                ahead += (score > true_score) | ((score == true_score) & (k < true))
                 faults |= score - score != 0
             ranks[row] = -1 if faults else ahead

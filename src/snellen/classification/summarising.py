@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from snellen.classification.measuring import NEED_NO_THRESHOLD, lie_within_0_and_1
-from snellen.classification.outcomes import RATES, Outcomes
+from snellen.classification.outcomes import RATES, ClassOutcomes
 from snellen.classification.protocols import ClassificationProtocol
-from snellen.classification.ranking import Steps
+from snellen.classification.ranking import RankingSteps
 from snellen.core.arrays import Array
 from snellen.core.errors import counted, listed
 from snellen.core.parallel.threads import Workers
@@ -38,7 +38,7 @@ def metrics_of(protocol: ClassificationProtocol) -> list[Metric]:
         "_weighted": "by each class's support",
     }
     rates = [
-        Metric(name + part, name, scope, not part)
+        Metric(name + part, name, scope, in_class_table=part == "")
         for part, scope in averages.items()
         for name in RATES
     ]
@@ -62,10 +62,12 @@ def summary_of(
     tally: Tally, protocol: ClassificationProtocol, wanted: list[str], workers: Workers
 ) -> Summary:
     """Scores are sorted only if AUROC or AP is wanted."""
-    outcomes = Outcomes(tally, protocol)
+    outcomes = ClassOutcomes(tally, protocol)
     ranked = outcomes.ranked_columns(wanted)
-    scores = outcomes.scores(wanted, None, steps := Steps.of(ranked, workers) if ranked else None)
-    metrics, columns, sheets = scores.values(), scores.per_class, {}
+    steps = RankingSteps.of(ranked, workers) if ranked else None
+    scores = outcomes.scores(wanted, None, steps)
+    metrics, columns = scores.values(), scores.per_class
+    sheets = {}
     has_decisions = not _lacks_threshold(outcomes, protocol, wanted)
     if not has_decisions:
         columns = {name: each for name, each in columns.items() if name in ("support", *wanted)}
@@ -74,9 +76,8 @@ def summary_of(
         sheet = confusions_sheet(
             outcomes.titles, outcomes.true[wrong], outcomes.predicted[wrong], "samples"
         )
-        sheets["confusions"] = Sheet(
-            "most confused", sheet.rows[:MOST_CONFUSIONS], 5 * (outcomes.size > 2)
-        )
+        shown_rows = 5 if outcomes.size > 2 else 0
+        sheets["confusions"] = Sheet("most confused", sheet.rows[:MOST_CONFUSIONS], shown_rows)
     if "ECE" in wanted and outcomes.calibration:
         sheets["calibration"] = outcomes.calibration.sheet()
     return Summary(
@@ -94,7 +95,7 @@ def summary_of(
 
 
 def _lacks_threshold(
-    outcomes: Outcomes, protocol: ClassificationProtocol, wanted: list[str]
+    outcomes: ClassOutcomes, protocol: ClassificationProtocol, wanted: list[str]
 ) -> bool:
     """Logits were accepted for their ranking alone, so counts at 0.5 would mean nothing."""
     if outcomes.kind not in ("binary", "multi-label") or protocol.threshold != 0.5:
@@ -105,7 +106,7 @@ def _lacks_threshold(
 
 
 def _binary_reading(
-    outcomes: Outcomes, tally: Tally, protocol: ClassificationProtocol
+    outcomes: ClassOutcomes, tally: Tally, protocol: ClassificationProtocol
 ) -> Iterator[str]:
     strays = [key for key in tally.classes if key not in (0, 1)]
     if outcomes.is_binary and protocol.positive is None and strays:
@@ -115,10 +116,12 @@ def _binary_reading(
         )
 
 
-def _curves(outcomes: Outcomes, steps: Steps | None, has_decisions: bool) -> dict[str, Array]:
+def _curves(
+    outcomes: ClassOutcomes, steps: RankingSteps | None, has_decisions: bool
+) -> dict[str, Array]:
     curves = steps.curves() if steps else {}
     if steps:
-        curves["class"] += outcomes.is_binary
+        curves["class"] += outcomes.first_ranked
     if (
         has_decisions
         and outcomes.true is not None
@@ -131,7 +134,7 @@ def _curves(outcomes: Outcomes, steps: Steps | None, has_decisions: bool) -> dic
 
 
 def _readings(metrics: Values) -> Iterator[str]:
-    top1, top5, majority = (metrics.get(name) for name in ("top1", "top5", "majority"))
+    top1, top5, majority = metrics.get("top1"), metrics.get("top5"), metrics.get("majority")
     if top1 is not None and majority is not None and top1 <= majority < 1:
         yield (
             f"Always naming the commonest class would score {majority:.1%}, which this accuracy"
@@ -145,7 +148,7 @@ def _readings(metrics: Values) -> Iterator[str]:
 
 
 def _classes_left_out(
-    outcomes: Outcomes, metrics: Values, columns: dict[str, Array]
+    outcomes: ClassOutcomes, metrics: Values, columns: dict[str, Array]
 ) -> Iterator[str]:
     for name, reason in WHY_UNDEFINED.items():
         if name in columns and metrics[name] is not None and not outcomes.is_binary:
@@ -154,7 +157,7 @@ def _classes_left_out(
                 yield f"The mean {name} leaves out {counted(count, 'class')} with {reason}."
 
 
-def _why_undefined(name: str, outcomes: Outcomes) -> str:
+def _why_undefined(name: str, outcomes: ClassOutcomes) -> str:
     is_top = name.startswith("top")
     if outcomes.kind == "multi-label" and (is_top or name in ("majority", "ECE")):
         return "a sample may have several labels"

@@ -8,11 +8,15 @@ from snellen.classification import whole_set
 from snellen.classification.agreement import FURTHER
 from snellen.classification.inputs import read_rows, without_ignored
 from snellen.classification.labels import has_names, indexes_of
-from snellen.classification.measuring import Measuring
-from snellen.classification.protocols import NO_LABEL, PROTOCOLS, ClassificationProtocol, Reading
+from snellen.classification.measuring import ClassMeasurer
+from snellen.classification.protocols import (
+    NO_LABEL,
+    PROTOCOLS,
+    ClassificationOptions,
+    ClassificationProtocol,
+)
 from snellen.classification.summarising import metrics_of, summary_of
 from snellen.core.ids import Id
-from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
@@ -20,7 +24,7 @@ from snellen.core.task_bases.eager import NOTHING, Measured
 from snellen.formats.pairing.subset_task import SubsetTask
 
 
-class Classification(SubsetTask[ClassificationProtocol, Reading]):
+class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
     """Binary, multi-class or multi-label, as the input's shape says."""
 
     name = "classification"
@@ -28,7 +32,7 @@ class Classification(SubsetTask[ClassificationProtocol, Reading]):
     truth_help = "a table with id and label, or a 0/1 column for each class; .npy; class folders"
     predictions_help = "a table with id and label, score, or a column for each class; or .npy"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = ClassificationOptions
     explainer = "snellen.classification.explainer:ClassificationExplainer"
     on_request = FURTHER
 
@@ -53,7 +57,7 @@ class Classification(SubsetTask[ClassificationProtocol, Reading]):
         rows = without_ignored(rows, self.protocol, self._indexes)
         if not rows.ids:
             return NOTHING
-        measuring = Measuring(
+        measuring = ClassMeasurer(
             self.protocol,
             self.metrics,
             self.reading.classes or {},
@@ -69,8 +73,15 @@ class Classification(SubsetTask[ClassificationProtocol, Reading]):
             tally.facts["class_list"] = ",".join(names)
         return Measured(rows.ids, rows.has_ids, tally)
 
-    def result(self, tally: Tally) -> Result:
-        return super().result(whole_set.settled(tally))
+    def settle(self, tally: Tally) -> Tally:
+        named_class_count = len(self.reading.classes or ())
+        return whole_set.settled(tally, named_class_count if self.protocol.positive is None else 0)
+
+    def align_shards(self, tallies: list[Tally]) -> list[Tally]:
+        """Saved runs' tallies in one form, so that they can be joined."""
+        from snellen.classification.shards import aligned
+
+        return aligned(tallies)
 
     def review(self, tally: Tally) -> Iterable[str]:
         return [*super().review(tally), *whole_set.review(tally, self.protocol)]

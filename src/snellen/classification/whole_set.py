@@ -7,57 +7,80 @@ from itertools import compress
 import numpy as np
 
 from snellen.classification.labels import UNLABELLED, spelling_key
-from snellen.classification.measuring import ONE_HOT, multi_class_tables
+from snellen.classification.measuring import multi_class_tables
 from snellen.classification.protocols import ClassificationProtocol
+from snellen.classification.tables import AS_MULTI_LABEL, AVERAGED, ONE_HOT
+from snellen.core.arrays import Rows
 from snellen.core.errors import InputError, choices_hint, listed, quote_for_message
 from snellen.core.ids import Id, moves
 from snellen.core.options import option_flag
-from snellen.core.tally import Tally
+from snellen.core.tally import Tally, one_each
 
 FEWEST_TO_SHIFT = 10  # samples, among which another numbering of the labels is no accident
+ONE_HOT_LINE = "Every true row has one 1, so this is multi-class. Otherwise, give --multi-label."
 
 
-def settled(tally: Tally) -> Tally:
-    """The tally as it is scored and saved."""
+def settled(tally: Tally, named_class_count: int) -> Tally:
+    """The tally as it is scored and saved. ``named_class_count`` is that of any class list."""
     if ONE_HOT in tally.tables:
         return _settle_one_hot(tally)
-    return _with_true_spellings(tally) if tally.facts["kind"] == "labels" else tally
+    if tally.facts["kind"] != "labels":
+        return tally
+    return _with_averaging(_with_true_spellings(tally), named_class_count)
+
+
+def _with_averaging(tally: Tally, named_class_count: int) -> Tally:
+    """A truth that uses only the first two of several named classes is not binary."""
+    facts = {name: value for name, value in tally.facts.items() if name != AVERAGED}
+    has_more_classes = named_class_count > 2 or AVERAGED in tally.facts
+    if has_more_classes and set(compress(tally.classes, _supports(tally, "rows"))) <= {0, 1}:
+        facts[AVERAGED] = "classes"
+    return replace(tally, facts=facts)
+
+
+def logits_error() -> InputError:
+    """For one-hot rows that turn out to be part of a multi-label set."""
+    return InputError(
+        "The truth is multi-label, and some scores lie outside 0 to 1.",
+        f"State the threshold. For logits, give {option_flag('threshold', 0)}.",
+    )
 
 
 def _settle_one_hot(tally: Tally) -> Tally:
     """Flags are multi-class only if every row of every batch has exactly one."""
-    one_hot, rows = dict(tally.tables[ONE_HOT]), tally.tables["rows"]
-    digests, needs_threshold, has_threshold, is_flags = (
-        one_hot.pop(key) for key in ("digest", "needs_threshold", "has_threshold", "is_flags")
-    )
-    if len(digests) < len(tally):
-        if needs_threshold.any():
-            cause = "The truth is multi-label, and some scores lie outside 0 to 1."
-            raise InputError(
-                cause, f"State the threshold. For logits, give {option_flag('threshold', 0)}."
-            )
+    one_hot, rows = tally.tables[ONE_HOT], tally.tables["rows"]
+    if len(one_hot["sample"]) < len(tally):
+        if one_hot["needs_threshold"].any():
+            raise logits_error()
         return replace(tally, tables={"rows": rows})
     cause = "Every true row has one 1, which means multi-class"
     advice = f"To score each column on its own, give {option_flag('multi_label')}."
-    if has_threshold.any():
+    if one_hot["has_threshold"].any():
         raise InputError(
-            f"{cause}, and that uses no threshold.", advice, "Or leave out --threshold."
+            f"{cause}, and that uses no threshold.", advice, "Or leave out threshold (--threshold)."
         )
-    if is_flags.all() and (rows["marked"].sum(axis=1) != 1).any():
+    if one_hot["is_flags"].all() and (rows["marked"].sum(axis=1) != 1).any():
         raise InputError(f"{cause}, but some predicted rows have no 1, or several.", advice)
+
+    evidence = ("digest", "needs_threshold", "has_threshold", "is_flags")
+    ranked = {name: column for name, column in one_hot.items() if name not in evidence}
     if "scores" in rows:
-        one_hot["scores"] = rows["scores"]
-    line = "Every true row has one 1, so this is multi-class. Otherwise, give --multi-label."
+        ranked["scores"] = rows["scores"]
+    other_reading = {
+        "marked": rows["marked"],
+        "digest": tally.digests,
+        "needs_threshold": one_hot["needs_threshold"],
+    }
     return replace(
         tally,
-        digests=digests,
-        tables=multi_class_tables(one_hot),
+        digests=one_hot["digest"],
+        tables=multi_class_tables(ranked) | {AS_MULTI_LABEL: one_each(other_reading)},
         facts=tally.facts | {"kind": "multi-class"},
-        inferred=(*tally.inferred, line),
+        inferred=(*tally.inferred, ONE_HOT_LINE),
     )
 
 
-def _supports(tally: Tally, table: str) -> np.ndarray:
+def _supports(tally: Tally, table: str) -> Rows:
     return np.bincount(tally.tables[table]["class"], None, len(tally.classes))
 
 
@@ -100,7 +123,7 @@ def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
             f"threshold (--threshold) has no use with {kind} predictions. Leave it out.",
             "Integers are labels, so give scores as floats."
             if kind == "labels"
-            else "To put it on one class's scores, name that class with --positive.",
+            else "To put it on one class's scores, name that class with positive (--positive).",
         )
     if kind == "multi-class":
         _require_one_label_a_column(tally)
@@ -111,10 +134,12 @@ def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
         _refuse_unlabelled(true)
     if kind == "labels":
         _refuse_other_naming(tally, true)
+    elif kind == "multi-class" and "predicted" in tally.tables:
+        _refuse_truth_from_one(tally, true)
     if kind != "multi-class":
         _refuse_near_spellings([key for key in true if isinstance(key, str)])
     if "predicted" in tally.tables and len(true) > 1:
-        strays = _supports(tally, "predicted") * (_supports(tally, "rows") == 0)
+        strays = np.where(_supports(tally, "rows") == 0, _supports(tally, "predicted"), 0)
         if strays.sum() > 0.9 * len(tally):
             names = listed(compress(tally.classes.values(), strays), 4)
             yield (
@@ -133,7 +158,7 @@ def _require_one_label_a_column(tally: Tally) -> None:
     if (by_class[rows["class"]] != digests).any() or len(set(used)) < len(used):
         raise InputError(
             "A score column stands for one label in one part, and for another elsewhere.",
-            "Score every part with the same columns. --classes maps names to indexes.",
+            "Score every part with the same columns. classes (--classes) maps names to indexes.",
         )
 
 
@@ -150,30 +175,53 @@ def _refuse_unlabelled(true: list[Id]) -> None:
 def _refuse_other_naming(tally: Tally, true: list[Id]) -> None:
     """Names against indexes, or labels from 0 against labels from 1."""
     predicted = list(compress(tally.classes, _supports(tally, "predicted")))
-    true_types, predicted_types = ({type(key) for key in keys} for keys in (true, predicted))
+    true_types, predicted_types = set(map(type, true)), set(map(type, predicted))
     if true_types.isdisjoint(predicted_types):
         raise InputError(
             f"The true labels are {listed(true, 4)}, but the predicted ones are"
             f" {listed(predicted, 4)}.",
-            "List the names, in the order of their indexes, with --classes.",
+            "List the names, in the order of their indexes, with classes (--classes).",
         )
     if {tuple(true), tuple(predicted)} == {(0, 1), (-1, 1)} and len(tally) >= FEWEST_TO_SHIFT:
         raise InputError(
             f"The negative label is {true[0]} in the truth, but {predicted[0]} in the predictions.",
             "Write it alike on both sides.",
         )
-    if true_types | predicted_types != {int} or len(tally) < FEWEST_TO_SHIFT or len(true) < 2:
-        return
-    shift = int(predicted[0]) - int(true[0])
-    if abs(shift) != 1 or int(predicted[-1]) - int(true[-1]) != shift:
-        return
-    labels = np.array(list(tally.classes))
-    gaps = labels[tally.tables["predicted"]["class"]] - labels[tally.tables["rows"]["class"]]
-    if (gaps == shift).mean() > 0.5:
+    if {tuple(true), tuple(predicted)} == {(0, 1), (0, 255)} and len(tally) >= FEWEST_TO_SHIFT:
+        raise InputError(
+            f"The positive label is {true[1]} in the truth, but {predicted[1]} in the predictions.",
+            "Write it alike on both sides.",
+        )
+    shift = _shift_of(tally, true, predicted) if true_types | predicted_types == {int} else 0
+    if shift:
         raise InputError(
             f"The true labels count from {true[0]}, but the predicted ones from {predicted[0]}.",
             f"{'Subtract 1 from' if shift > 0 else 'Add 1 to'} each predicted label.",
         )
+
+
+def _refuse_truth_from_one(tally: Tally, true: list[Id]) -> None:
+    """With a spare last column, labels from 1 all have a column, but the wrong one."""
+    if true[0] != 1 or any(name != str(key) for key, name in tally.classes.items()):
+        return
+    predicted = list(compress(tally.classes, _supports(tally, "predicted")))
+    if _shift_of(tally, true, predicted) == -1:
+        raise InputError(
+            "The true labels count from 1, but the best scores are mostly one column before them.",
+            "Labels count from 0: subtract 1 from each true label.",
+        )
+
+
+def _shift_of(tally: Tally, true: list[Id], predicted: list[Id]) -> int:
+    """1 or -1 if most predicted numbers, and their range, are off by that. Otherwise 0."""
+    if len(tally) < FEWEST_TO_SHIFT or len(true) < 2:
+        return 0
+    shift = int(predicted[0]) - int(true[0])
+    if abs(shift) != 1 or int(predicted[-1]) - int(true[-1]) != shift:
+        return 0
+    labels = np.array(list(tally.classes))
+    gaps = labels[tally.tables["predicted"]["class"]] - labels[tally.tables["rows"]["class"]]
+    return shift if (gaps == shift).mean() > 0.5 else 0
 
 
 def _refuse_near_spellings(names: list[str]) -> None:
@@ -185,5 +233,5 @@ def _refuse_near_spellings(names: list[str]) -> None:
     if twins:
         raise InputError(
             f"The truth has {listed(twins, 4)}, which are spelt nearly alike.",
-            "Spell each class in one way. If they are separate, list every class with --classes.",
+            "Spell each class in one way. If they are separate, list them in classes (--classes).",
         )

@@ -14,7 +14,16 @@ from snellen.formats.npy import array_in
 from snellen.formats.source import FilePath, unreadable
 
 MOST_UNPACKED = 1 << 30  # bytes, beyond the file's own size
-FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, OSError)
+FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,  # for a password, or a method that is not implemented
+    ValueError,
+)
 
 
 class Archive:
@@ -56,11 +65,6 @@ class Archive:
             raise unreadable(self.name, error) from None
         except InputError:
             raise
-        except (
-            *FAULTS,
-            KeyError,
-            RuntimeError,
-            ValueError,
-        ) as error:  # a password is a RuntimeError
+        except FAULTS as error:
             cause = f"{self.name} is not {self._kind}, or is damaged: {str(error)[:200]}."
             raise InputError(cause) from None

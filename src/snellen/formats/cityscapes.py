@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.ids import Id
@@ -11,7 +11,7 @@ from snellen.core.task_bases.pictures import Samples
 from snellen.formats.folders import walk
 from snellen.formats.pairing.pictures import Keyed, by_key
 from snellen.formats.pairing.subsets import Subset
-from snellen.formats.source import FilePath, is_path
+from snellen.formats.source import FilePath
 
 LAST_LABEL = 33
 FRAME = re.compile(r"[^_]+_\d+_\d+")  # city, sequence and frame
@@ -55,9 +55,9 @@ def photograph_names(ids: Sequence[Id]) -> Iterator[tuple[Id, int]]:
             yield f"{key}_leftImg8bit", position
 
 
-def are_folders(*sides: Any) -> bool:
+def are_folders(*sides: object) -> bool:
     """Whether all are paths of folders."""
-    return all(is_path(side) and os.path.isdir(side) for side in sides)
+    return all(isinstance(side, str | os.PathLike) and os.path.isdir(side) for side in sides)
 
 
 def paired_frames(

@@ -1,5 +1,6 @@
 """The files of a folder, at any depth, by their path within it."""
 
+import operator
 import os
 import re
 import unicodedata
@@ -53,10 +54,8 @@ def text_ids(texts: list[str]) -> list[Id]:
     lines = "\n".join(["", *texts, ""])
     if unicodedata.is_normalized("NFC", lines) and not re.search(r"\n-?(0|[1-9]\d*)\n", lines):
         return list(texts)
-    if (
-        re.fullmatch(r"(?:\n(?:0|[1-9][0-9]{0,18}))*+\n", lines)
-        and lines.count("\n") == len(texts) + 1
-    ):
+    has_one_line_each = lines.count("\n") == len(texts) + 1
+    if has_one_line_each and re.fullmatch(r"(?:\n(?:0|[1-9][0-9]{0,18}))*+\n", lines):
         return list(map(int, texts))
     return list(map(stem_id, texts))
 
@@ -69,21 +68,28 @@ def image_stem(name: str) -> Id:
 
 def list_folder(folder: FilePath, endings: Collection[str]) -> Folder:
     """Sort a folder's files into those with these extensions and the others."""
-    listing = Folder(os.fspath(folder), {}, [])
+    names, paths, others = [], [], []
     for inner_path, path in walk(folder):
-        ending = ending_of(inner_path)
-        if ending not in endings:
-            listing.others.append(path)
-            continue
-        other = listing.paths.setdefault(stem_id(inner_path[: -len(ending)]), path)
-        if other is not path:
-            raise InputError(f"{other} and {path} have the same stem.", "Remove one of them.")
-    return listing
-
-
-def files_in(folder: FilePath, endings: Collection[str]) -> dict[Id, str]:
-    """The paths of the files with those extensions, by id."""
-    return list_folder(folder, endings).paths
+        name, dot, extension = inner_path.rpartition(".")
+        ending = dot + extension
+        if ending not in endings or ending == ".gz":  # the rarer cases, such as .PNG and .nii.gz
+            ending = ending_of(inner_path)
+            name = inner_path[: -len(ending)]
+        if ending in endings:
+            names.append(name)
+            paths.append(path)
+        else:
+            others.append(path)
+    ids = text_ids(names)
+    paths_by_id = dict(zip(ids, paths, strict=True))
+    if len(paths_by_id) < len(paths):
+        path, other = next(
+            (path, paths_by_id[key])
+            for key, path in zip(ids, paths, strict=True)
+            if paths_by_id[key] != path
+        )
+        raise InputError(f"{path} and {other} have the same stem.", "Remove one of them.")
+    return Folder(os.fspath(folder), paths_by_id, others)
 
 
 def walk(folder: FilePath) -> Iterator[tuple[str, str]]:
@@ -107,14 +113,15 @@ def _walk(
         )
     try:
         with os.scandir(folder) as scan:
-            entries = sorted(scan, key=lambda entry: entry.name)
+            entries = sorted(scan, key=operator.attrgetter("name"))
         for entry in entries:
-            if entry.name.startswith(".") or entry.name.lower() in LITTER:
+            name = entry.name
+            if name[0] == "." or name.lower() in LITTER:
                 continue
             if entry.is_file():
-                yield prefix + entry.name, entry.path
+                yield prefix + name, entry.path
             elif entry.is_dir():
-                yield from _walk(entry.path, f"{prefix}{entry.name}/", visited, depth + 1)
+                yield from _walk(entry.path, f"{prefix}{name}/", visited, depth + 1)
             elif entry.is_symlink() and not os.path.exists(entry.path):
                 raise InputError(
                     f"{entry.path} is a link to {os.readlink(entry.path)}, which does not exist.",

@@ -4,14 +4,14 @@ import io
 import os
 import stat
 import threading
-from typing import Any, BinaryIO, Self
+from typing import BinaryIO, Self
 
 from snellen.core.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
 
-def is_path(value: Any) -> bool:
+def is_path(value: object) -> bool:
     """Whether an argument names a file or folder."""
     return isinstance(value, str | os.PathLike)
 

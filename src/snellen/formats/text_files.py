@@ -3,8 +3,8 @@
 import contextlib
 import io
 import os
-from collections.abc import Callable, Iterator
-from typing import Any, TextIO
+from collections.abc import Callable, Iterator, Sequence
+from typing import TextIO
 
 import numpy as np
 
@@ -26,9 +26,8 @@ def opened_text(path: FilePath, wide_marks: tuple[bytes, ...] = ()) -> Iterator[
     """A UTF-8 file with any line ends, or a UTF-16 one that starts with one of ``wide_marks``."""
     try:
         with open(path, "rb") as file:
-            encoding = (
-                "utf-16" if wide_marks and file.peek(2).startswith(wide_marks) else "utf-8-sig"
-            )
+            is_wide = file.peek(2).startswith(wide_marks) if wide_marks else False
+            encoding = "utf-16" if is_wide else "utf-8-sig"
             with io.TextIOWrapper(file, encoding) as text:
                 yield text
     except OSError as error:
@@ -55,12 +54,14 @@ def read_lines(path: FilePath) -> list[str]:
     return [line for line in map(str.strip, read_text(path).split("\n")) if line]
 
 
-def table_of(lines: list[str], columns: list[Any], separator: str | None = None) -> Array | None:
+def table_of(
+    lines: list[str], columns: Sequence[tuple[object, ...]], separator: str | None = None
+) -> Array | None:
     """The quick route, for lines that all have just these columns. Otherwise None."""
     if not lines or not lines[0].strip():
         return None
     try:
-        table = np.loadtxt(lines, columns, delimiter=separator, ndmin=1, comments=None)
+        table = np.loadtxt(lines, list(columns), delimiter=separator, ndmin=1, comments=None)
     except ValueError:
         return None
     return table if len(table) == len(lines) else None  # it passes over empty lines

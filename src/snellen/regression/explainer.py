@@ -25,7 +25,8 @@ class RegressionExplainer(Explainer[Regression]):
         )
 
     def samples(self) -> SampleScores:
-        truth, errors = (self.tally.tables["rows"][key] for key in ("truth", "error"))
+        rows = self.tally.tables["rows"]
+        truth, errors = rows["truth"], rows["error"]
         if truth.shape[1] == 1:
             columns: dict[str, Array] = {
                 "truth": truth[:, 0],
@@ -62,5 +63,7 @@ class RegressionExplainer(Explainer[Regression]):
                     has_diagonal=True,
                 )
             )
-            plots.append(histogram(f"Errors of {name}", "prediction less truth", "samples", errors))
+            plots.append(
+                histogram(f"Errors of {name}", "prediction minus truth", "samples", errors)
+            )
         return plots

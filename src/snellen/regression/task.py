@@ -4,7 +4,7 @@ For a correlation it also has ``predicted``, since their sum would lose ties to 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,10 @@ from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured
 from snellen.formats.pairing.subset_task import SubsetTask
-from snellen.formats.tables.column_choice import TableOptions, Wanted, column_option
+from snellen.formats.tables.column_choice import TableOptions, WantedColumns, column_option
 from snellen.formats.tables.reading import (
-    Joined,
-    Side,
+    JoinedRows,
+    TableSide,
     joined_rows,
     read_sides,
     refuse_rival_columns,
@@ -37,7 +37,7 @@ METRICS = [
     Metric("MAE", "mean absolute error", in_class_table=True).as_error(),
     Metric("MSE", "mean squared error", in_class_table=True).as_error(),
     Metric("RMSE", "root mean squared error", in_class_table=True).as_error(),
-    Metric("bias", "mean of prediction less truth", "", True, "zero", (-np.inf, np.inf)),
+    Metric("bias", "mean of prediction minus truth", "", True, "zero", (-np.inf, np.inf)),
     Metric("R2", "coefficient of determination", "", True, limits=(-np.inf, 1)),
     Metric("pearson", "Pearson's correlation", "", True, limits=(-1, 1)),
     Metric("spearman", "Spearman's correlation", "", True, limits=(-1, 1)),
@@ -57,12 +57,12 @@ TABLES = {
         row_per_sample=True,
     )
 }
-TRUTH = Wanted("truth_column", ["value"], "numbers")
-PREDICTIONS = Wanted("prediction_column", ["value"], "numbers")
+TRUTH = WantedColumns("truth_column", ["value"], "numbers")
+PREDICTIONS = WantedColumns("prediction_column", ["value"], "numbers")
 LARGEST = 1e150  # whose square is still a number
 
 
-def _unit(value: Any) -> str:
+def _unit(value: str | Mapping[str, str]) -> str:
     """One spelling for a unit, or for a unit of each output."""
     if isinstance(value, Mapping):
         value = ",".join(f"{name}={unit}" for name, unit in value.items())
@@ -126,12 +126,15 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         table = {"truth": values, "error": predicted.values - values}
         if "pearson" in self.metrics or "spearman" in self.metrics:
             table["predicted"] = predicted.values.astype(np.float64)
-        digests = row_digests(
-            (values[:, at] for at in np.argsort(true.titles or range(width))), len(values)
-        )
+        order = np.argsort(true.titles) if true.titles else range(width)
+        digests = row_digests((values[:, at] for at in order), len(values))
         tables = {"rows": one_each(table)}
         tally = Tally(rows.ids, digests, tables, dict(enumerate(names)), inferred=rows.inferred)
         return Measured(rows.ids, rows.has_ids, tally)
+
+    def align_shards(self, tallies: list[Tally]) -> list[Tally]:
+        """Saved runs' tallies with their outputs in one order, so that they can be joined."""
+        return [_with_outputs_of(tallies[0], tally) for tally in tallies]
 
     def summarise(self, tally: Tally) -> Summary:
         names = list(tally.classes.values())
@@ -145,33 +148,33 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
                 "The overall errors take all outputs to have one unit. If they do not, give"
                 " --unit NAME=U,..."
             ]
-        scopes = {
-            name: f"in {squared(units[0]) if name == 'MSE' else units[0]}"
-            for name in self.metrics
-            if name not in FURTHER
-        }
-        why_undefined = {
-            name: WHY_UNDEFINED.get(name, "the outputs' units differ") for name in self.metrics
-        }
         for name in filter(self.metrics.__contains__, FURTHER):
             count = int(np.isnan(scores.per_class[name]).sum())
             if 0 < count < len(names):
                 outputs = f"{counted(count, 'output')} where {WHY_UNDEFINED[name]}"
                 readings.append(f"The mean {name} leaves out {outputs}.")
+        why_undefined = {
+            name: WHY_UNDEFINED.get(name, "the outputs' units differ") for name in self.metrics
+        }
+        columns = {"unit": units, **scores.per_class} if units[0] else scores.per_class
         return Summary(
             scores.values(),
-            dict(
-                zip(
-                    names,
-                    rows_of(({"unit": units} if units[0] else {}) | scores.per_class),
-                    strict=True,
-                )
-            ),
+            dict(zip(names, rows_of(columns), strict=True)),
             {"output": len(names)},
             readings=tuple(readings),
-            scopes=scopes if units[0] and len(set(units)) == 1 else {},
+            scopes=self._scopes(units),
             why_undefined=why_undefined,
         )
+
+    def _scopes(self, units: list[str]) -> dict[str, str]:
+        """Each error's unit, if all outputs have the same."""
+        if not units[0] or len(set(units)) > 1:
+            return {}
+        return {
+            name: f"in {squared(units[0]) if name == 'MSE' else units[0]}"
+            for name in self.metrics
+            if name not in FURTHER
+        }
 
     def fits(self, tally: Tally) -> list[Fit]:
         """One for each output. They do no work until a metric is asked of them."""
@@ -184,10 +187,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
     ) -> Scores:
         """The overall metrics and each output's, from mean absolute, squared and signed errors."""
         is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
-        overall, each = (
-            {"MAE": absolute, "MSE": square, "RMSE": np.sqrt(square), "bias": signed}
-            for absolute, square, signed in (means.mean(axis=1), means)
-        )
+        overall, each = _errors_of(means.mean(axis=1)), _errors_of(means)
         values = {name: np.nan if is_mixed else float(value) for name, value in overall.items()}
         for name in filter(self.metrics.__contains__, FURTHER):  # which have no unit
             counts = np.ones(len(tally), np.int64) if weights is None else weights
@@ -228,27 +228,45 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         return Demo("500 random depths, with noise added to stand for two models", *paths)
 
 
+def _errors_of(means: Floats) -> dict[str, Floats]:
+    absolute, square, signed = means
+    return {"MAE": absolute, "MSE": square, "RMSE": np.sqrt(square), "bias": signed}
+
+
+def _with_outputs_of(first: Tally, tally: Tally) -> Tally:
+    names, wanted = list(tally.classes.values()), list(first.classes.values())
+    if names == wanted or sorted(names) != sorted(wanted):
+        return tally
+    order = [names.index(name) for name in wanted]
+    rows = {
+        key: column if key == "sample" else column[:, order]
+        for key, column in tally.tables["rows"].items()
+    }
+    return replace(tally, tables={"rows": rows}, classes=first.classes)
+
+
 def squared(unit: str) -> str:
     """``m²``, or ``(m/s)²``."""
     return f"{unit}²" if unit.isalpha() else f"({unit})²"
 
 
-def _paired_outputs(rows: Joined) -> tuple[Side, Side]:
+def _paired_outputs(rows: JoinedRows) -> tuple[TableSide, TableSide]:
     """Both sides as N x K, in one order. The predictions have the outputs' titles, if any."""
     refuse_rival_columns(rows, lambda title: rows.predictions.unread_numbers(title) is not None)
-    truth, predictions = (
-        side._replace(values=side.values.reshape(len(side.values), -1))
-        for side in (rows.truth, rows.predictions)
+    truth = rows.truth._replace(values=rows.truth.values.reshape(len(rows.ids), -1))
+    predictions = rows.predictions._replace(
+        values=rows.predictions.values.reshape(len(rows.ids), -1)
     )
     predictions = predictions.with_titles(truth)
-    predictions = predictions._replace(titles=truth.titles or predictions.titles)
+    if truth.titles:
+        predictions = predictions._replace(titles=truth.titles)
     _refuse_copied_columns(truth, predictions)
     if truth.titles and len(truth.titles) > 1:
         return truth.in_numeral_order(), predictions.in_numeral_order()
     return truth, predictions
 
 
-def _refuse_copied_columns(truth: Side, predictions: Side) -> None:
+def _refuse_copied_columns(truth: TableSide, predictions: TableSide) -> None:
     """A column that numbers the rows, or describes them, would be an output with no error."""
     titles = truth.titles or []
     if truth.is_named or predictions.is_named or len(titles) < 2 or len(truth.values) < 3:
@@ -275,7 +293,7 @@ def _refuse_copied_columns(truth: Side, predictions: Side) -> None:
         raise InputError(cause, advice, as_output)
 
 
-def _checked_numbers(side: Side) -> Side:
+def _checked_numbers(side: TableSide) -> TableSide:
     side = side.as_numbers()
     values = side.values
     if values.size and not -LARGEST < float(values.min()) <= float(values.max()) < LARGEST:

@@ -19,22 +19,25 @@ class RegionExplainer(Explainer[regions.TextDetection]):
         return summed_scorer(regions.sums_of(self.tally), regions.scores_of, self.result.metrics)
 
     def samples(self) -> SampleScores:
-        words, _, right, predictions, _, own_right = sums = regions.sums_of(self.tally)
+        sums = regions.sums_of(self.tally)
+        words, _, right, predictions, _, predicted_right = sums
         columns = {
             "words": words.astype(int),
             "predictions": predictions.astype(int),
             "Hmean": regions.scores_of(sums)["Hmean"],
         }
-        lost = words - right + predictions - own_right
+        lost = words - right + predictions - predicted_right
         return SampleScores(Metric("lost", "credit lost").as_error(), columns | {"lost": lost})
 
     def plots(self) -> list[Plot]:
-        words, found, right, predictions, own_found, _ = regions.sums_of(self.tally).sum(axis=1)
+        words, found, right, predictions, predicted_found, _ = regions.sums_of(self.tally).sum(
+            axis=1
+        )
         outcomes = {
             "right": right,
             "misread": found - right,
             "missed": words - found,
-            "false": predictions - own_found,
+            "false": predictions - predicted_found,
         }
         if not self.task.reads_text:
             del outcomes["misread"]
@@ -71,12 +74,9 @@ class RegionExplainer(Explainer[regions.TextDetection]):
                 map(Outline, roles, labels, np.split(points, offsets_of(table["points"])[1:-1]))
             )
             farthest = np.maximum(farthest, points.max(axis=0, initial=1))
-        legend = {
-            "right": "right",
-            "missed": "missed",
-            "false": "false",
-            "ignored": "not counted",
-        } | ({"near": "misread"} if self.task.reads_text else {})
+        legend = {"right": "right", "missed": "missed", "false": "false", "ignored": "not counted"}
+        if self.task.reads_text:
+            legend["near"] = "misread"
         size = 1.05 * farthest[0], 1.05 * farthest[1]
         return Drawing(
             [Panel(side, size, None, outlines) for side, outlines in sides.items()], legend
@@ -124,19 +124,11 @@ class RecognitionExplainer(Explainer[recognition.TextRecognition]):
         ]
 
     def drawing(self, sample: int) -> Drawing:
-        true, read = (
-            self.tally.tables["rows"][key][sample][:LONGEST_SHOWN] for key in ("truth", "read")
-        )
-        steps = Levenshtein.opcodes(true, read).as_list()
-        return Drawing(
-            lines=[
-                (
-                    "truth",
-                    [(true[start:stop], kind != "equal") for kind, start, stop, _, _ in steps],
-                ),
-                (
-                    "read",
-                    [(read[start:stop], kind != "equal") for kind, _, _, start, stop in steps],
-                ),
-            ]
-        )
+        rows = self.tally.tables["rows"]
+        true, read = rows["truth"][sample][:LONGEST_SHOWN], rows["read"][sample][:LONGEST_SHOWN]
+        true_pieces, read_pieces = [], []
+        for step in Levenshtein.opcodes(true, read):
+            is_edit = step.tag != "equal"
+            true_pieces.append((true[step.src_start : step.src_end], is_edit))
+            read_pieces.append((read[step.dest_start : step.dest_end], is_edit))
+        return Drawing(lines=[("truth", true_pieces), ("read", read_pieces)])

@@ -30,6 +30,7 @@ from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured
 from snellen.formats.pairing.subset_task import SubsetTask
 from snellen.formats.tables.column_choice import TableOptions
+from snellen.formats.tables.values import TableSide
 from snellen.text.words import normalised, read_texts
 
 METRICS = [
@@ -67,7 +68,7 @@ class RecognitionProtocol(Protocol):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading(TableOptions):
+class RecognitionOptions(TableOptions):
     """Which columns to read, and what to show."""
 
     confusions: int | None = display_option(
@@ -91,7 +92,7 @@ _ALL = (
 PROTOCOLS = {protocol.name: protocol for protocol in _ALL}
 
 
-class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
+class TextRecognition(SubsetTask[RecognitionProtocol, RecognitionOptions]):
     """Each row is a word, a line or a page."""
 
     name = "text-recognition"
@@ -100,7 +101,7 @@ class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
     truth_help = "lines of id, tab and text; a table with id and text; or a folder of .txt"
     predictions_help = "the same"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = RecognitionOptions
     explainer = "snellen.text.explainer:RecognitionExplainer"
     tally_tables = TABLES
 
@@ -111,20 +112,15 @@ class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
         rows = read_texts(truth, predictions, ids, self.reading, self.selection)
         if not rows.ids:
             return NOTHING
-        sides, protocol = (rows.truth, rows.predictions), self.protocol
+        protocol = self.protocol
         rules = protocol.ignores_case, protocol.ignores_symbols, protocol.joins_spaces
-        true, read = texts = [normalised(side, *rules) for side in sides]
-        lengths = np.array([np.fromiter(map(len, side), np.int32, len(side)) for side in texts])
-        if lengths.max() > LONGEST:
-            side, row = divmod(int(lengths.argmax()), len(true))
-            raise InputError(
-                f"{sides[side].place(row)}: its text is over the limit of {LONGEST:,} characters."
-            )
+        true, read = normalised(rows.truth, *rules), normalised(rows.predictions, *rules)
         table = {
-            key: np.fromiter(side, object, len(side))
-            for key, side in zip(("truth", "read"), texts, strict=True)
+            "truth": np.fromiter(true, object, len(true)),
+            "read": np.fromiter(read, object, len(read)),
+            "lengths": np.array([_lengths(true, rows.truth), _lengths(read, rows.predictions)]).T,
+            "edits": _distances(true, read),
         }
-        table |= {"lengths": lengths.T, "edits": _distances(true, read)}
         table["insertions"] = _insertions(table)
         if "WER" in self.metrics and not self.protocol.ignores_symbols:
             table |= _word_counts(true, read, table)
@@ -138,19 +134,17 @@ class TextRecognition(SubsetTask[RecognitionProtocol, Reading]):
     def summarise(self, tally: Tally) -> Summary:
         rows = tally.tables["rows"]
         values = scores_of(steady_sum(terms_of(rows)))
-        (length, own_length), added = (
-            rows["lengths"].sum(axis=0).tolist(),
-            int(rows["insertions"].sum()),
-        )
-        dropped = added + length - own_length
+        length, read_length = rows["lengths"].sum(axis=0).tolist()
+        added = int(rows["insertions"].sum())
+        dropped = added + length - read_length
         edits = {
             "substitutions": int(rows["edits"].sum()) - added - dropped,
             "insertions": added,
             "deletions": dropped,
         }
         sheets = {"edits": Sheet("edits of characters", [edits], 1)}
-        if most := self.reading.confusions:
-            sheets["confusions"] = confusions(rows, most)
+        if self.reading.confusions:
+            sheets["confusions"] = confusions(rows, self.reading.confusions)
         metrics = {name: defined(float(values[name])) for name in self.metrics}
         why_undefined = dict.fromkeys(("CER", "WER"), "every true text is empty")
         if self.protocol.ignores_symbols:
@@ -198,24 +192,31 @@ def scores_of(totals: Floats) -> dict[str, Floats]:
 def confusions(rows: Table, most: int) -> Sheet:
     """The commonest edits. An insertion has no true character, and a deletion no read one."""
     counts: Counter[tuple[str, str]] = Counter()
-    for true, read in zip(
-        *(rows[key][rows["edits"] > 0] for key in ("truth", "read")), strict=True
-    ):
-        for kind, at, own_at, *_ in Levenshtein.editops(true, read).as_list():
-            counts[
-                "" if kind == "insert" else true[at], "" if kind == "delete" else read[own_at]
-            ] += 1
+    is_wrong = rows["edits"] > 0
+    for true, read in zip(rows["truth"][is_wrong], rows["read"][is_wrong], strict=True):
+        for kind, at, read_at, *_ in Levenshtein.editops(true, read).as_list():
+            true_character = "" if kind == "insert" else true[at]
+            read_character = "" if kind == "delete" else read[read_at]
+            counts[true_character, read_character] += 1
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
     listing = [{"truth": true, "read": read, "count": count} for (true, read), count in ranked]
     return Sheet("commonest edits", listing, most)
 
 
-def _distances(truth: Sequence[Any], read: Sequence[Any]) -> Array:
+def _lengths(texts: list[str], side: TableSide) -> Array:
+    lengths = np.fromiter(map(len, texts), np.int32, len(texts))
+    if lengths.max() > LONGEST:
+        place = side.place(int(lengths.argmax()))
+        raise InputError(f"{place}: its text is over the limit of {LONGEST:,} characters.")
+    return lengths
+
+
+def _distances(truth: Sequence[Sequence[str]], read: Sequence[Sequence[str]]) -> Array:
     return cpdist(truth, read, scorer=Levenshtein.distance, dtype=np.int32)
 
 
 def _insertions(rows: Table) -> Array:
-    """Insertions less deletions is the change in length. That settles all but the worst rows."""
+    """Insertions minus deletions is the change in length. That settles all but the worst rows."""
     growth = rows["lengths"][:, 1] - rows["lengths"][:, 0]
     added: Array = np.maximum(growth, 0)
     open_rows = np.flatnonzero(rows["edits"] - abs(growth) > 1)
@@ -228,7 +229,7 @@ def _insertions(rows: Table) -> Array:
 
 def _word_counts(truth: list[str], read: list[str], rows: Table) -> Table:
     """Most rows are one word, and need no splitting."""
-    words, edits = (np.minimum(each, 1) for each in (rows["lengths"][:, 0], rows["edits"]))
+    words, edits = np.minimum(rows["lengths"][:, 0], 1), np.minimum(rows["edits"], 1)
     spaced: set[int] = set()
     for side in (truth, read):
         whole = "\0".join(side)
@@ -236,7 +237,10 @@ def _word_counts(truth: list[str], read: list[str], rows: Table) -> Table:
             spaced.update(
                 row for row, text in enumerate(side) if " " in text or not text.isprintable()
             )
-    if chosen := sorted(spaced):
-        true, predicted = ([side[row].split() for row in chosen] for side in (truth, read))
-        words[chosen], edits[chosen] = list(map(len, true)), _distances(true, predicted)
+    if spaced:
+        chosen = sorted(spaced)
+        true_words = [truth[row].split() for row in chosen]
+        read_words = [read[row].split() for row in chosen]
+        words[chosen] = list(map(len, true_words))
+        edits[chosen] = _distances(true_words, read_words)
     return {"words": words, "word_edits": edits}

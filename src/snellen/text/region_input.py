@@ -66,8 +66,7 @@ def true_regions(truth: Regions, hash_is_ignored: bool) -> Regions:
         if text.endswith(f",{IGNORED}"):
             raise InputError(
                 f"{truth.place(row)}: the text is {quote_for_message(text)}, but only {IGNORED}"
-                " alone marks a"
-                " region to ignore.",
+                " alone marks a region to ignore.",
                 "Remove the column between the points and the text.",
             )
     if hash_is_ignored:
@@ -144,7 +143,7 @@ def refuse_confidences(texts: Array) -> None:
     """A confidence would be scored as part of its word."""
     some = texts[:: len(texts) // 200 + 1]
     for place, pattern in CONFIDENCE.items():
-        if 2 * sum(bool(pattern.search(text)) for text in some) > len(some):
+        if 2 * len(list(filter(pattern.search, some))) > len(some):
             raise InputError(
                 "Most predicted texts seem to hold a confidence, which would be scored as text.",
                 f"To leave it out, use {option_flag('confidence', place)}.",

@@ -24,7 +24,7 @@ from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table, Tally
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured
-from snellen.formats.objects.icdar import IGNORED, MOST_POINTS, Regions, Rules, read_regions
+from snellen.formats.objects.icdar import IGNORED, MOST_POINTS, RegionFormat, Regions, read_regions
 from snellen.formats.pairing.pairer import UNPAIRED
 from snellen.formats.pairing.subset_task import SubsetTask
 from snellen.text import matching, region_input
@@ -121,7 +121,7 @@ class TextDetection(SubsetTask[RegionProtocol, RegionReading]):
         return Measured(tally.ids, true.images is not None or ids is not None, tally)
 
     def _read_regions(self, truth: Any, predictions: Any) -> tuple[Regions, Regions]:
-        rules = Rules(
+        rules = RegionFormat(
             is_truth=True, needs_text=self.reads_text, any_polygons=self.protocol.polygons
         )
         true = read_regions(truth, "truth", rules)
@@ -232,7 +232,7 @@ class TextSpotting(TextDetection):
 
     def summarise(self, tally: Tally) -> Summary:
         totals = sums_of(tally).sum(axis=1)
-        (words, found, right), predictions = totals[:3].astype(int).tolist(), int(totals[3])
+        words, found, right, predictions = totals[:4].astype(int).tolist()
         values = scores_of(totals)
         losses = {
             "lost to": ["detection", "reading"],
@@ -243,11 +243,8 @@ class TextSpotting(TextDetection):
                 float(values["detection_Hmean"] - values["Hmean"]),
             ],
         }
-        return (
-            super()
-            .summarise(tally)
-            ._replace(sheets={"losses": Sheet("losses", rows_of(losses), 2)})
-        )
+        sheets = {"losses": Sheet("losses", rows_of(losses), 2)}
+        return super().summarise(tally)._replace(sheets=sheets)
 
 
 def sums_of(tally: Tally) -> Floats:

@@ -12,12 +12,12 @@ from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.pairing.patterns import list_files, names_many_files
 from snellen.formats.pairing.subsets import Selection
 from snellen.formats.source import is_path
-from snellen.formats.tables.column_choice import TableOptions, Wanted, id_column
+from snellen.formats.tables.column_choice import TableOptions, WantedColumns, id_column
 from snellen.formats.tables.csv_reader import column_key
 from snellen.formats.tables.reading import (
     TABLE_ENDINGS,
-    Joined,
-    Side,
+    JoinedRows,
+    TableSide,
     joined_rows,
     read_side,
     read_sides,
@@ -26,8 +26,8 @@ from snellen.formats.tables.reading import (
 )
 from snellen.formats.text_files import is_number, read_text
 
-TRUTH = Wanted("truth_column", ["text"], "text")
-PREDICTIONS = Wanted("prediction_column", ["text"], "text")
+TRUTH = WantedColumns("truth_column", ["text"], "text")
+PREDICTIONS = WantedColumns("prediction_column", ["text"], "text")
 FORMATS = "lines of id, tab and text; .csv, .xlsx, .parquet and .npy; and folders of .txt"
 TITLES = ("text", "label", "transcription", "word", "prediction")
 
@@ -42,7 +42,7 @@ class _Alphanumeric(dict[int, int | None]):
 
 def read_texts(
     truth: Any, predictions: Any, ids: list[Id] | None, options: TableOptions, selection: Selection
-) -> Joined:
+) -> JoinedRows:
     """The true and the read text of each sample."""
     true, read = read_sides(truth, predictions, options, TRUTH, PREDICTIONS, _read_side)
     rows = joined_rows(true, read, ids, options.join_by, selection)
@@ -59,9 +59,9 @@ def read_texts(
     return rows
 
 
-def _read_side(given: Any, name: str, wanted: Wanted) -> Side:
+def _read_side(given: Any, name: str, wanted: WantedColumns) -> TableSide:
     if isinstance(given, list | tuple):
-        return Side(name, np.fromiter(given, object, len(given)))
+        return TableSide(name, np.fromiter(given, object, len(given)))
     if is_path(given):
         if names_many_files(given):
             return _of_folder(os.fspath(given))
@@ -75,17 +75,19 @@ def _read_side(given: Any, name: str, wanted: Wanted) -> Side:
     return side
 
 
-def _of_folder(name: str) -> Side:
+def _of_folder(name: str) -> TableSide:
     """One text a file."""
     folder = list_files(name, [".txt"])
     if not folder.paths:
         raise InputError(f"{name} has no .txt files.", f"These are read: {FORMATS}.")
     texts = np.array([read_text(path) for path in folder.paths.values()], object)
     inferred = (folder.skipped_line(),) if folder.others else ()
-    return Side(name, texts, list(folder.paths), inferred=inferred, origin="folder")
+    return TableSide(name, texts, list(folder.paths), inferred=inferred, origin="folder")
 
 
-def normalised(side: Side, lowers: bool, strips_symbols: bool, joins_spaces: bool) -> list[str]:
+def normalised(
+    side: TableSide, lowers: bool, strips_symbols: bool, joins_spaces: bool
+) -> list[str]:
     """In NFC, without outer white space."""
     texts = side.values.tolist()
     try:
@@ -109,7 +111,7 @@ def normalised(side: Side, lowers: bool, strips_symbols: bool, joins_spaces: boo
     return texts
 
 
-def _of_lines(name: str, is_truth: bool) -> Side:
+def _of_lines(name: str, is_truth: bool) -> TableSide:
     ids, texts = [], []
     for number, line in enumerate(read_text(name).split("\n"), 1):
         if not line or line.isspace():
@@ -134,7 +136,7 @@ def _of_lines(name: str, is_truth: bool) -> Side:
         )
     if not ids:
         raise InputError(f"{name} has no rows.")
-    return Side(name, np.array(texts, object), text_ids(ids))
+    return TableSide(name, np.array(texts, object), text_ids(ids))
 
 
 def _are_confidences(fields: list[str], is_truth: bool) -> bool:

@@ -10,7 +10,7 @@ from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations,
 from snellen.formats.objects.field_names import respellings
 from snellen.formats.pairing.image_names import image_path, shortest_ids
 from snellen.formats.source import FilePath
-from snellen.formats.tables.csv_reader import Table
+from snellen.formats.tables.csv_reader import CsvTable
 
 IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
 CLASSES = (
@@ -51,7 +51,7 @@ FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 
 def read_box_table(path: FilePath, predicted: bool, shape: ShapeKind) -> Side:
     """A row with only an image stands for an image without objects."""
-    table = Table(path, (*IMAGES, "imagename", "imagepath", "imageid"))
+    table = CsvTable(path, (*IMAGES, "imagename", "imagepath", "imageid"))
     new_names = respellings(table.keys, sorted(COLUMNS))
     table.keys = [key if new_names.get(key, key) in table else new_names[key] for key in table.keys]
     if shape not in ("box", "rotated"):
@@ -92,7 +92,7 @@ def read_box_table(path: FilePath, predicted: bool, shape: ShapeKind) -> Side:
     return Side(listing, images.values, sizes)
 
 
-def _images(table: Table, column: str, predicted: bool) -> Keys:
+def _images(table: CsvTable, column: str, predicted: bool) -> Keys:
     """True files are known by their stems, where those differ. An id keeps any folder."""
     names = table.text(column)
     if "" in names:
@@ -116,7 +116,7 @@ def _images(table: Table, column: str, predicted: bool) -> Keys:
     return Keys(shortest_ids(images.values), images.codes)
 
 
-def _sizes(table: Table, images: Keys, layout: tuple[str, ...]) -> Floats:
+def _sizes(table: CsvTable, images: Keys, layout: tuple[str, ...]) -> Floats:
     """Beside corners, "width" and "height" are the image's unless they are the box's."""
     sizes = np.full((len(images.values), 2), np.nan)
     for columns in SIZES:
@@ -136,7 +136,7 @@ def _sizes(table: Table, images: Keys, layout: tuple[str, ...]) -> Floats:
     return sizes
 
 
-def _refuse_angles(table: Table) -> None:
+def _refuse_angles(table: CsvTable) -> None:
     """Tools differ on an angle's unit and direction."""
     for name in ANGLES:
         if name in table and table.numbers(name, {"": "0"}).any():
@@ -144,7 +144,7 @@ def _refuse_angles(table: Table) -> None:
             raise InputError(cause, "Give each box's corners instead, in columns x1, y1 to x4, y4.")
 
 
-def _layout(table: Table) -> tuple[str, ...]:
+def _layout(table: CsvTable) -> tuple[str, ...]:
     for layout in LAYOUTS:
         if all(map(table.__contains__, layout)):
             return layout
@@ -153,14 +153,14 @@ def _layout(table: Table) -> tuple[str, ...]:
     )
 
 
-def _column(table: Table, names: tuple[str, ...], what: str) -> str:
+def _column(table: CsvTable, names: tuple[str, ...], what: str) -> str:
     for name in names:
         if name in table:
             return name
     raise table.lacks(f"column for the {what}", f'Call it "{names[0]}".')
 
 
-def _read_flags(table: Table, listing: RawAnnotations) -> None:
+def _read_flags(table: CsvTable, listing: RawAnnotations) -> None:
     if "area" in table:
         listing.areas = table.numbers("area", BLANK)
     for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Array, Floats, as_array, offsets_of
+from snellen.core.arrays import Array, Floats, Rows, as_array, offsets_of
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
+from snellen.core.options import option_flag
 from snellen.formats.folders import LITTER, Folder, ending_of, stem_id
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.objects.other_annotations import naming_other_formats
@@ -43,7 +44,7 @@ class Regions(NamedTuple):
     inferred: tuple[str, ...] = ()
 
 
-class Rules(NamedTuple):
+class RegionFormat(NamedTuple):
     """What is asked of one side."""
 
     is_truth: bool
@@ -51,7 +52,7 @@ class Rules(NamedTuple):
     any_polygons: bool
 
 
-def read_regions(given: Any, name: str, rules: Rules) -> Regions:
+def read_regions(given: Any, name: str, rules: RegionFormat) -> Regions:
     """Text is in NFC, and every point is checked."""
     if is_path(given):
         with naming_other_formats(given, SUPPORTED):
@@ -62,16 +63,33 @@ def read_regions(given: Any, name: str, rules: Rules) -> Regions:
         regions = _of_objects(name, None, given, rules)
     points, offsets = regions.polygons
     sizes = np.diff(offsets)
-    if (wrong := (sizes < 3) | (sizes > MOST_POINTS)).any():
-        cause = f"it has {sizes[wrong][0]:,} points, but a region has from 3 to {MOST_POINTS:,}."
-        raise InputError(f"{regions.place(int(wrong.argmax()))}: {cause}")
-    if not (is_near := (abs(points) <= FARTHEST).all(axis=1)).all():
-        place = regions.place(int(offsets.searchsorted(is_near.argmin(), "right")) - 1)
+    has_wrong_size = (sizes < 3) | (sizes > MOST_POINTS)
+    if has_wrong_size.any():
+        row = int(has_wrong_size.argmax())
+        cause = f"it has {sizes[row]:,} points, but a region has from 3 to {MOST_POINTS:,}."
+        raise InputError(f"{regions.place(row)}: {cause}")
+    is_near = (abs(points) <= FARTHEST).all(axis=1)
+    if not is_near.all():
+        place = regions.place(_owner_of(int(is_near.argmin()), offsets))
         raise InputError(f"{place}: a coordinate is NaN, or beyond the limit of {FARTHEST:g}.")
     return regions
 
 
-def _of_path(name: str, rules: Rules) -> Regions:
+def _owner_of(position: int, offsets: Rows) -> int:
+    """Which of the runs that start at these offsets holds a position."""
+    return int(offsets.searchsorted(position, "right")) - 1
+
+
+def _of_one_file(name: str, rules: RegionFormat) -> Regions:
+    """PaddleOCR's list of images, or one image's lines."""
+    text = read_text(name)
+    if re.search(r"\t\s*\[|\A\s*\Z", text):
+        return _of_paddle(name, text, rules)
+    stem = os.path.splitext(os.path.basename(name))[0]
+    return _of_files(name, [(name, text)], [stem], rules)
+
+
+def _of_path(name: str, rules: RegionFormat) -> Regions:
     others: list[str] = []
     if names_many_files(name):
         folder = list_files(name, [".txt"])
@@ -81,11 +99,8 @@ def _of_path(name: str, rules: Rules) -> Regions:
     elif ending_of(name) == ".zip":
         files, paths, others = _zipped(name)
         regions = _of_files(name, files, paths, rules)
-    elif re.search(r"\t\s*\[|\A\s*\Z", text := read_text(name)):
-        regions = _of_paddle(name, text, rules)
     else:
-        stem = os.path.splitext(os.path.basename(name))[0]
-        regions = _of_files(name, [(name, text)], [stem], rules)
+        regions = _of_one_file(name, rules)
     if others and not regions.images:
         raise InputError(f"{name} has no .txt files, only {listed(others, 3)}.", "Check the path.")
     if others:
@@ -130,13 +145,17 @@ def _images(paths: list[Id], places: list[str]) -> list[Id]:
     return list(images)
 
 
-def _of_files(name: str, files: list[tuple[str, str]], paths: list[Id], rules: Rules) -> Regions:
+def _of_files(
+    name: str, files: list[tuple[str, str]], paths: list[Id], rules: RegionFormat
+) -> Regions:
     each = [unicodedata.normalize("NFC", text).split("\n") for _, text in files]
     filled = [[line for line in lines if line and not line.isspace()] for lines in each]
-    lines, counts = [line for part in filled for line in part], list(map(len, filled))
+    lines = [line for part in filled for line in part]
+    counts = list(map(len, filled))
 
     def place(row: int) -> str:
-        file = int((starts := offsets_of(counts)).searchsorted(row, "right")) - 1
+        starts = offsets_of(counts)
+        file = _owner_of(row, starts)
         numbers = [number for number, line in enumerate(each[file], 1) if line.strip()]
         return f"{files[file][0]}, line {numbers[row - starts[file]]:,}"
 
@@ -144,24 +163,11 @@ def _of_files(name: str, files: list[tuple[str, str]], paths: list[Id], rules: R
         cause = f"No line of {name} has a text after its points, but true polygons need one."
         raise InputError(cause, "End each line with a comma and its text, or with a comma alone.")
     sizes = [_numbers_in(line, rules) for line in lines] if rules.any_polygons else [8] * len(lines)
-    fields, texts = [], []
-    for row, (line, size) in enumerate(zip(lines, sizes, strict=True)):
-        parts = line.split(",", size)
-        if len(parts) < size + rules.needs_text:
-            layout = "x1,y1,x2,y2,x3,y3,x4,y4" + ",text" * rules.needs_text
-            raise InputError(
-                f"{place(row)}: {quote_for_message(line)} has {len(parts)} fields.",
-                f"A line is {layout}.",
-            )
-        texts.append(parts.pop().strip() if len(parts) > size else "")
-        fields += parts
-    if not rules.any_polygons and 2 * sum(
-        1 for text in texts if "," in text and MORE_NUMBERS.match(text)
-    ) > len(texts):
-        cause = f"Most lines of {name} go on with numbers after four points."
-        raise InputError(cause, "If they are polygons, give --polygons (polygons=True in Python).")
+    fields, texts = _fields_and_texts(lines, sizes, rules.needs_text, place)
+    if not rules.any_polygons:
+        _refuse_longer_polygons(name, texts)
     ends = offsets_of(sizes)
-    points = numbers_of(fields, lambda at: place(int(ends.searchsorted(at, "right")) - 1))
+    points = numbers_of(fields, lambda at: place(_owner_of(at, ends)))
     images = _images(paths, [place for place, _ in files])
     texts = [unquoted(text) for text in texts]
     return Regions(
@@ -169,13 +175,41 @@ def _of_files(name: str, files: list[tuple[str, str]], paths: list[Id], rules: R
     )
 
 
+def _fields_and_texts(
+    lines: list[str], sizes: list[int], needs_text: bool, place: Callable[[int], str]
+) -> tuple[list[str], list[str]]:
+    """All lines' coordinates, end to end, and each line's text."""
+    fields, texts = [], []
+    text_count = 1 if needs_text else 0
+    for row, (line, size) in enumerate(zip(lines, sizes, strict=True)):
+        parts = line.split(",", size)
+        if len(parts) < size + text_count:
+            corners = "x1,y1,x2,y2,x3,y3,x4,y4"
+            raise InputError(
+                f"{place(row)}: {quote_for_message(line)} has {len(parts)} fields.",
+                f"A line is {corners},text." if needs_text else f"A line is {corners}.",
+            )
+        texts.append(parts.pop().strip() if len(parts) > size else "")
+        fields += parts
+    return fields, texts
+
+
+def _refuse_longer_polygons(name: str, texts: list[str]) -> None:
+    numeric = [text for text in texts if "," in text and MORE_NUMBERS.match(text)]
+    if 2 * len(numeric) > len(texts):
+        cause = f"Most lines of {name} go on with numbers after four points."
+        raise InputError(cause, f"If they are polygons, give {option_flag('polygons')}.")
+
+
 def _is_bare(line: str) -> bool:
     return line.count(",") % 2 == 1 and all(map(is_number, line.split(",")))
 
 
-def _numbers_in(line: str, rules: Rules) -> int:
+def _numbers_in(line: str, rules: RegionFormat) -> int:
     """The longest even run of leading numbers that leaves a field for any text that is needed."""
-    fields = line.split(",")[: -1 if rules.is_truth or rules.needs_text else None]
+    fields = line.split(",")
+    if rules.is_truth or rules.needs_text:
+        fields.pop()
     count = next((at for at, field in enumerate(fields) if not is_number(field)), len(fields))
     return count - count % 2
 
@@ -187,7 +221,7 @@ def unquoted(text: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", text[1:-1])
 
 
-def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
+def _of_paddle(name: str, text: str, rules: RegionFormat) -> Regions:
     stems, places, images = [], [], []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
@@ -206,7 +240,7 @@ def _of_paddle(name: str, text: str, rules: Rules) -> Regions:
     )
 
 
-def _of_objects(name: str, ids: list[Id] | None, images: Any, rules: Rules) -> Regions:
+def _of_objects(name: str, ids: list[Id] | None, images: Any, rules: RegionFormat) -> Regions:
     outlines: list[Floats] = [np.empty((0, 2))]
     counts, texts, places = list[int](), list[str](), list[tuple[int, int]]()
 
@@ -231,7 +265,7 @@ def _of_objects(name: str, ids: list[Id] | None, images: Any, rules: Rules) -> R
     return Regions(name, ids, counts, Polygons(np.concatenate(outlines), offsets), texts, place)
 
 
-def _region(region: Any, place: str, rules: Rules) -> tuple[Array, str]:
+def _region(region: Any, place: str, rules: RegionFormat) -> tuple[Array, str]:
     text = None
     if isinstance(region, Mapping):
         if "points" not in region or not ("transcription" in region or "text" in region):

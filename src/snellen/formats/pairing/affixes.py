@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Rows
+from snellen.core.arrays import Flags, Rows
 
 TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)  # a number, a word, or any one character
 SPLITS = {  # the words for the parts of a data set
@@ -42,6 +42,11 @@ class AffixPairing(NamedTuple):
     predicted_affixes: Affixes
     owners: Rows  # the position of each predicted name's true name, or -1
 
+    @property
+    def is_paired(self) -> Flags:
+        """For each predicted name."""
+        return self.owners >= 0
+
 
 class _Cores(NamedTuple):
     """The true names without their affixes."""
@@ -57,7 +62,7 @@ class _Cores(NamedTuple):
 def pairings_by_affix(
     true_names: Sequence[str], predicted_names: Sequence[str]
 ) -> list[AffixPairing]:
-    """The ways that pair the most true names. A name is a stem, perhaps within folders."""
+    """The way that pairs the most true names, and its rivals. A name may have folders."""
     folders, stems = _folders_and_stems(true_names)
     true_affixes = _shared_affixes(stems)
     if any(true_affixes):
@@ -76,11 +81,19 @@ def pairings_by_affix(
     pairings = [
         AffixPairing(true_affixes, affixes, _owners(truth, affixes, positions, predicted_names))
         for affixes in sorted(hits)
-        if 2 * hits[affixes] >= most_hits
+        if hits[affixes] > 1 or 2 * hits[affixes] >= most_hits
     ]
-    counts = [int((pairing.owners >= 0).sum()) for pairing in pairings]
-    best = max([1, *counts])
-    return [pairing for pairing, count in zip(pairings, counts, strict=True) if count == best]
+    pairings = [pairing for pairing in pairings if pairing.is_paired.any()]
+    if len(pairings) < 2:
+        return pairings
+    best = max(pairings, key=lambda pairing: int(pairing.is_paired.sum()))
+    return [pairing for pairing in pairings if _is_rival(pairing, best)]
+
+
+def _is_rival(pairing: AffixPairing, best: AffixPairing) -> bool:
+    """A way that pairs fewer names counts if it has other files: an output may be incomplete."""
+    has_other_files = (pairing.is_paired & ~best.is_paired).any()
+    return bool(has_other_files or pairing.is_paired.sum() == best.is_paired.sum())
 
 
 def _owners(

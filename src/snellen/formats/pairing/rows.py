@@ -17,7 +17,7 @@ from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 from snellen.formats.pairing.subsets import EVERY_SAMPLE, Selection
 from snellen.formats.tables.column_choice import column_option, is_row_name
 from snellen.formats.tables.csv_reader import column_key
-from snellen.formats.tables.values import Side
+from snellen.formats.tables.values import TableSide
 from snellen.formats.text_files import is_number
 
 FILE_ENDINGS = IMAGE_ENDINGS | {".pgm", ".ppm", ".txt"}  # that an id in a table may have
@@ -25,16 +25,16 @@ POLICY = PairingPolicy(missing="refuse", spare="refuse")
 BY_POSITION = f"If the rows pair as they are listed, give {option_flag('join_by', 'position')}."
 
 
-class Joined(NamedTuple):
+class JoinedRows(NamedTuple):
     """Two sides whose rows correspond."""
 
     ids: Sequence[Id]
     has_ids: bool
-    truth: Side
-    predictions: Side
+    truth: TableSide
+    predictions: TableSide
     inferred: tuple[str, ...]
 
-    def take_rows(self, rows: Rows) -> "Joined":
+    def take_rows(self, rows: Rows) -> "JoinedRows":
         """The pairs at these positions."""
         return self._replace(
             ids=[self.ids[row] for row in rows.tolist()] if self.has_ids else range(len(rows)),
@@ -52,12 +52,12 @@ class _Names(NamedTuple):
 
 
 def joined_rows(
-    truth: Side,
-    predictions: Side,
+    truth: TableSide,
+    predictions: TableSide,
     ids: list[Id] | None,
     join_by: str | None = None,
     selection: Selection = EVERY_SAMPLE,
-) -> Joined:
+) -> JoinedRows:
     """By id where both sides have ids, and otherwise by position, unless that is in doubt."""
     if ids is not None and truth.ids is not None:
         raise InputError("ids= has no use here: the truth has its own.")
@@ -67,26 +67,27 @@ def joined_rows(
         if join_by == "position":
             raise InputError("join_by (--join-by) has no use here: both sides have ids.")
         return _by_id(truth, predictions, selection)
-    if ids and predictions.ids and not join_by and _can_join(ids, predictions.ids, selection):
+    if ids and predictions.ids and not join_by:
+        if set(ids).isdisjoint(predictions.ids) and selection.subset is None:
+            raise InputError(
+                f"ids= has {listed(ids, 4)}, but {predictions.name} has"
+                f" {listed(predictions.ids, 4)}.",
+                "Give the same ids on both sides.",
+                BY_POSITION,
+            )
         return _by_id(truth._replace(ids=ids), predictions, selection)
     return _selected(_by_order(truth, predictions, ids, join_by), selection)
 
 
-def _can_join(ids: list[Id], predicted_ids: list[Id], selection: Selection) -> bool:
-    """Whether the ids that a caller gave for the truth are of the predictions' kind."""
-    if selection.subset is None:
-        return _have_same_ids(ids, predicted_ids)
-    return len(set(ids)) == len(ids) and set(predicted_ids) <= set(ids)
-
-
-def _by_id(truth: Side, predictions: Side, selection: Selection) -> Joined:
+def _by_id(truth: TableSide, predictions: TableSide, selection: Selection) -> JoinedRows:
     assert truth.ids is not None and predictions.ids is not None
     inferred = truth.inferred + predictions.inferred
     if truth.ids == predictions.ids:
         _refuse_repeats(truth)
-        return _selected(Joined(truth.ids, True, truth, predictions, inferred), selection)
+        return _selected(JoinedRows(truth.ids, True, truth, predictions, inferred), selection)
 
-    true_names, predicted_names = _names_of(truth, predictions), _names_of(predictions, truth)
+    true_names = _names_of(truth, predictions)
+    predicted_names = _names_of(predictions, truth)
     if true_names.has_repeats:
         _refuse_repeats(truth._replace(ids=list(true_names.ids)))
     _refuse_repeats(predictions._replace(ids=list(predicted_names.ids)))
@@ -95,10 +96,10 @@ def _by_id(truth: Side, predictions: Side, selection: Selection) -> Joined:
         truth = truth.take_rows(pairing.scored)
     ids = truth.ids or []
     predictions = predictions._replace(ids=None).take_rows(pairing.partners)._replace(ids=ids)
-    return Joined(ids, True, truth, predictions, inferred + pairing.inferred)
+    return JoinedRows(ids, True, truth, predictions, inferred + pairing.inferred)
 
 
-def _names_of(side: Side, other: Side) -> SampleNames:
+def _names_of(side: TableSide, other: TableSide) -> SampleNames:
     """Against a folder, a table's ids are the names or paths of files."""
     ids = side.ids or []
     if side.origin != "ids" or other.origin == "ids":
@@ -107,7 +108,9 @@ def _names_of(side: Side, other: Side) -> SampleNames:
     return SampleNames(side.name, paths, "written")
 
 
-def _by_order(truth: Side, predictions: Side, ids: list[Id] | None, join_by: str | None) -> Joined:
+def _by_order(
+    truth: TableSide, predictions: TableSide, ids: list[Id] | None, join_by: str | None
+) -> JoinedRows:
     """Where at most one side has ids."""
     _refuse_repeats(truth)
     _refuse_repeats(predictions)
@@ -120,11 +123,11 @@ def _by_order(truth: Side, predictions: Side, ids: list[Id] | None, join_by: str
     inferred = truth.inferred + predictions.inferred + how
     ids = truth.ids if ids is None else ids
     if ids is None:
-        return Joined(range(len(truth.values)), False, truth, predictions, inferred)
-    return Joined(ids, True, truth, predictions, inferred)
+        return JoinedRows(range(len(truth.values)), False, truth, predictions, inferred)
+    return JoinedRows(ids, True, truth, predictions, inferred)
 
 
-def _selected(rows: Joined, selection: Selection) -> Joined:
+def _selected(rows: JoinedRows, selection: Selection) -> JoinedRows:
     """The subset of rows that are already paired."""
     if selection.subset is None or not rows.ids:
         return rows
@@ -142,7 +145,7 @@ def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
     return len(one) == len(other) == len(set(one)) and set(one) == set(other)
 
 
-def _refuse_repeats(side: Side) -> None:
+def _refuse_repeats(side: TableSide) -> None:
     if side.ids is not None and len(set(side.ids)) < len(side.ids):
         twice = [key for key, count in Counter(side.ids).items() if count > 1]
         advice = "Give each one row."
@@ -151,7 +154,7 @@ def _refuse_repeats(side: Side) -> None:
         raise InputError(f"{side.name} has the id {listed(twice, 4)} more than once.", advice)
 
 
-def _require_equal_counts(truth: Side, predictions: Side) -> None:
+def _require_equal_counts(truth: TableSide, predictions: TableSide) -> None:
     if len(truth.values) != len(predictions.values):
         raise InputError(
             f"{truth.name} has {counted(len(truth.values), 'row')}, but {predictions.name} has"
@@ -160,7 +163,7 @@ def _require_equal_counts(truth: Side, predictions: Side) -> None:
         )
 
 
-def _by_sorted_id(truth: Side, predictions: Side) -> Side:
+def _by_sorted_id(truth: TableSide, predictions: TableSide) -> TableSide:
     """The side without ids is in the order of the other's sorted ids."""
     if predictions.ids is not None:
         return predictions.take_rows(id_order(predictions.ids))
@@ -170,7 +173,9 @@ def _by_sorted_id(truth: Side, predictions: Side) -> Side:
     return predictions.take_rows(np.argsort(id_order(truth.ids)))
 
 
-def _by_names_or_position(truth: Side, predictions: Side) -> tuple[Side, tuple[str, ...]]:
+def _by_names_or_position(
+    truth: TableSide, predictions: TableSide
+) -> tuple[TableSide, tuple[str, ...]]:
     """Look for a sign that the two sides list their rows in different orders."""
     has_names = [bool(side.ids or side.row_labels or side.unread) for side in (truth, predictions)]
     if not any(has_names):
@@ -197,17 +202,17 @@ def _by_names_or_position(truth: Side, predictions: Side) -> tuple[Side, tuple[s
         return predictions, ()
     for side, other in ((truth, predictions), (predictions, truth)):
         _refuse_shuffled_positions(side, other)
-    has_own_names = any(side.ids or side.unread for side in (truth, predictions))
-    return predictions, ("Rows were joined by position.",) if has_own_names else ()
+    has_named_rows = any(side.ids or side.unread for side in (truth, predictions))
+    return predictions, ("Rows were joined by position.",) if has_named_rows else ()
 
 
-def _have_only_one_index(truth: Side, predictions: Side) -> bool:
+def _have_only_one_index(truth: TableSide, predictions: TableSide) -> bool:
     """The usual case for two columns of one data frame, which needs no further look."""
     has_more = any(side.ids or side.unread for side in (truth, predictions))
     return not has_more and truth.row_labels == predictions.row_labels
 
 
-def _row_names(side: Side) -> list[_Names]:
+def _row_names(side: TableSide) -> list[_Names]:
     found = []
     if side.ids:
         found.append(_Names(side.id_title or "id", list(map(str, side.ids)), True))
@@ -235,54 +240,70 @@ def _order_by(true: _Names, predicted: _Names, both: str) -> list[int] | None:
     first: Sequence[Id] = true.cells
     second: Sequence[Id] = predicted.cells
     if set(first).isdisjoint(second):  # one side may have folders or extensions
-        first, second = (list(map(image_stem, names.cells)) for names in (true, predicted))
+        first = list(map(image_stem, true.cells))
+        second = list(map(image_stem, predicted.cells))
         if first == second:
             return None
-    is_one_title = column_key(true.title) == column_key(predicted.title)
-    is_index = not (true.title and predicted.title)
-    are_ids = true.is_id and predicted.is_id
-    if _have_same_ids(first, second):
-        if are_ids:
-            places = positions_of(second)
-            return [places[key] for key in first]
-        if is_index and (is_one_title or true.is_id or predicted.is_id):
-            raise InputError(
-                f"{both} have the same index in different orders.",
-                'To join by it, call it "id" on both sides.',
-                BY_POSITION,
-            )
-        if not is_index and (is_one_title or true.is_id or predicted.is_id):
-            title = predicted.title if true.is_id else true.title
-            raise InputError(
-                f"{both} have the same values of {quote_for_message(title)} in different orders.",
-                f"To join by them, give {column_option('id_column', title)}.",
-                BY_POSITION,
-            )
+    if not _have_same_ids(first, second):
+        _refuse_other_names(true, predicted, first, second, both)
         return None
+    if true.is_id and predicted.is_id:
+        places = positions_of(second)
+        return [places[key] for key in first]
+    if _have_one_title(true, predicted) or true.is_id or predicted.is_id:
+        raise _reordered_error(true, predicted, both)
+    return None
+
+
+def _have_one_title(true: _Names, predicted: _Names) -> bool:
+    return column_key(true.title) == column_key(predicted.title)
+
+
+def _reordered_error(true: _Names, predicted: _Names, both: str) -> InputError:
+    if not (true.title and predicted.title):
+        return InputError(
+            f"{both} have the same index in different orders.",
+            'To join by it, call it "id" on both sides.',
+            BY_POSITION,
+        )
+    title = predicted.title if true.is_id else true.title
+    return InputError(
+        f"{both} have the same values of {quote_for_message(title)} in different orders.",
+        f"To join by them, give {column_option('id_column', title)}.",
+        BY_POSITION,
+    )
+
+
+def _refuse_other_names(
+    true: _Names, predicted: _Names, first: Sequence[Id], second: Sequence[Id], both: str
+) -> None:
+    """``first`` and ``second`` are the names as they are compared, and differ as sets."""
+    is_one_title = _have_one_title(true, predicted)
+    are_ids = true.is_id and predicted.is_id
     overlaps = not set(first).isdisjoint(second)
-    if is_index:
+    if not (true.title and predicted.title):  # an index
         is_fresh = _is_counting(true.cells) or _is_counting(predicted.cells)
         is_odd = overlaps and not is_fresh and (is_one_title or true.is_id or predicted.is_id)
     elif is_one_title:
         is_odd = are_ids or (overlaps and not all(map(is_number, true.cells)))
     else:
         is_odd = are_ids and overlaps
-    if is_odd:
-        row = next(row for row in range(len(first)) if first[row] != second[row])
-        raise InputError(
-            f"{both} name their rows differently: row {row:,} is"
-            f" {quote_for_message(true.cells[row])} in one"
-            f" and {quote_for_message(predicted.cells[row])} in the other.",
-            "Give both sides the same samples, and name the ids with id_column (--id-column).",
-            BY_POSITION,
-        )
-    return None
+    if not is_odd:
+        return
+    row = next(row for row in range(len(first)) if first[row] != second[row])
+    raise InputError(
+        f"{both} name their rows differently: row {row:,} is {quote_for_message(true.cells[row])}"
+        f" in one and {quote_for_message(predicted.cells[row])} in the other.",
+        "Give both sides the same samples, and name the ids with id_column (--id-column).",
+        BY_POSITION,
+    )
 
 
-def _refuse_reordered_text(truth: Side, predictions: Side) -> None:
+def _refuse_reordered_text(truth: TableSide, predictions: TableSide) -> None:
     """A column such as ``patient`` may repeat its values, and still show two orders."""
     for title in filter(predictions.unread.__contains__, truth.unread):
-        true, predicted = (list(map(str, side.unread[title])) for side in (truth, predictions))
+        true = list(map(str, truth.unread[title]))
+        predicted = list(map(str, predictions.unread[title]))
         if true == predicted or all(map(is_number, true)) or Counter(true) != Counter(predicted):
             continue
         raise InputError(
@@ -294,7 +315,7 @@ def _refuse_reordered_text(truth: Side, predictions: Side) -> None:
         )
 
 
-def _refuse_shuffled_positions(side: Side, other: Side) -> None:
+def _refuse_shuffled_positions(side: TableSide, other: TableSide) -> None:
     """The ids 2, 0, 1 may be positions in the other side, or be listed in its order."""
     ids = side.ids
     if not ids or not isinstance(ids[0], int) or not 0 <= ids[0] <= len(ids):

@@ -12,7 +12,7 @@ from snellen.formats.folders import IMAGE_ENDINGS, LITTER, stem_id
 from snellen.formats.pairing.patterns import list_files
 from snellen.formats.source import FilePath
 from snellen.formats.tables.column_choice import is_row_name
-from snellen.formats.tables.values import Side
+from snellen.formats.tables.values import TableSide
 
 ENDINGS = IMAGE_ENDINGS | {".ppm", ".pgm"}
 ADVICE = "Put each image in a folder named after its class."
@@ -21,7 +21,7 @@ ADVICE = "Put each image in a folder named after its class."
 class ClassFolders(NamedTuple):
     """An image's id is its path, such as ``cat/img7``, and its label is the first folder."""
 
-    truth: Side
+    truth: TableSide
     names: list[str]  # sorted, so that a position is the class's index
 
     @classmethod
@@ -42,10 +42,10 @@ class ClassFolders(NamedTuple):
         labels = np.array([str(key).partition("/")[0] for key in ids], object)
         inferred = (listing.skipped_line(),) if listing.others else ()
         # A stem alone names an image, wherever the predictions say that it lies.
-        return cls(Side(listing.name, labels, ids, inferred=inferred, origin="written"), names)
+        return cls(TableSide(listing.name, labels, ids, inferred=inferred, origin="written"), names)
 
 
-def with_image_ids(predictions: Side) -> Side:
+def with_image_ids(predictions: TableSide) -> TableSide:
     """Without a column of ids, one such as ``path``, or an index of text, names the images."""
     if predictions.ids is not None:
         return predictions

@@ -20,6 +20,7 @@ _PREDICTION = re.compile(r"(.*_)?(y?(preds?|hat)|predictions?|predicted|argmax|e
 _CONFIDENCE = re.compile(
     r"(.*_)?(scores?|prob(a|s|ability|abilities)?|conf(idence)?|logits?)(_.*)?"
 )
+BOTH_COLUMN_OPTIONS = "truth_column (--truth-column) and prediction_column (--prediction-column)"
 MOST_IN_ADVICE = 16  # titles
 
 
@@ -88,8 +89,15 @@ def is_prediction(title: str) -> bool:
 def column_option(name: str, *titles: str) -> str:
     """An option with its titles, as it is typed."""
     if len(titles) > MOST_IN_ADVICE:
-        return f"{flag(name)} {shlex.quote(','.join(titles[:3]))},... (all {len(titles):,})"
-    return f"{flag(name)} {shlex.quote(','.join(titles))}"
+        first = shlex.quote(",".join(titles[:3]))
+        return f"{flag(name)} {first},... (all {len(titles):,}; {name}= in Python)"
+    return f"{flag(name)} {shlex.quote(','.join(titles))} ({name}= in Python)"
+
+
+def label_and_confidence_options(label: str, confidence: str) -> str:
+    """The two options that go together, as they are typed."""
+    typed = f"--prediction-column {shlex.quote(label)} --score-column {shlex.quote(confidence)}"
+    return f"{typed} (prediction_column= and score_column= in Python)"
 
 
 def find_title(titles: Sequence[str], wanted: str) -> int | None:
@@ -106,17 +114,19 @@ def unclear_table(cause: str, titles: Sequence[str], *advice: str) -> InputError
     return InputError(
         *cause.split("\n  "),
         f"Its columns are {listed(filter(column_key, titles), MOST_IN_ADVICE)}.",
-        *advice or ["Choose among them with --truth-column, --prediction-column and --id-column."],
+        *advice or [f"Choose among them with id_column (--id-column), {BOTH_COLUMN_OPTIONS}."],
     )
 
 
 def missing_column(name: str, titles: Sequence[str], option_name: str, title: str) -> InputError:
     """The error for a title that an option names and a table lacks."""
     cause = f"{name} has no column {quote_for_message(title)}."
-    return unclear_table(cause, titles, f"Give one of those to {flag(option_name)}.")
+    return unclear_table(
+        cause, titles, f"Give one of those to {option_name} ({flag(option_name)})."
+    )
 
 
-class Choice(NamedTuple):
+class ColumnChoice(NamedTuple):
     """Positions among a table's columns."""
 
     values: list[int]
@@ -124,7 +134,7 @@ class Choice(NamedTuple):
     confidence: int | None
 
 
-class Wanted(NamedTuple):
+class WantedColumns(NamedTuple):
     """What one side takes from a table."""
 
     option: str  # that names its columns
@@ -143,7 +153,7 @@ class Wanted(NamedTuple):
         named_keys = [column_key(title) for title in named if title]
         return ["id", *self.usual, *named_keys, *OTHER_IDS]
 
-    def choose(self, name: str, titles: list[str]) -> Choice:
+    def choose(self, name: str, titles: list[str]) -> ColumnChoice:
         """The columns that are named; or else the usual one, the other side's, or all."""
         keys = column_keys(titles)
         ids = find_title(titles, self.id_title) if self.id_title else None
@@ -164,7 +174,7 @@ class Wanted(NamedTuple):
             if uses[titles[at]] > 1:
                 cause = f"{name} has two columns called {quote_for_message(titles[at])}."
                 raise InputError(cause, "Rename one.")
-        return Choice(values, ids, confidence)
+        return ColumnChoice(values, ids, confidence)
 
     def _named_columns(self, name: str, titles: list[str], named: Sequence[str]) -> list[int]:
         for separator in (",", ", "):  # one title may hold commas
@@ -177,13 +187,13 @@ class Wanted(NamedTuple):
     ) -> list[int]:
         usual = [at for at in free if column_key(titles[at]) in self.usual]
         if len(usual) > 1:
-            first, second = (titles[at] for at in usual[:2])
+            first, second = titles[usual[0]], titles[usual[1]]
             advice = [
                 f"For {quote_for_message(t)}, give {column_option(self.option, t)}."
                 for t in (first, second)
             ]
             if {column_key(first), column_key(second)} == {"label", "score"}:
-                advice.append("--score-column names the confidence of a predicted label.")
+                advice.append("score_column (--score-column) names a predicted label's confidence.")
             cause = (
                 f"{name} has {quote_for_message(first)} and {quote_for_message(second)}, and"
                 " either could be meant."
@@ -215,8 +225,11 @@ class Wanted(NamedTuple):
             return others  # the scores that it was taken from
         cause = f"{name} has predictions beside other columns, so it is not clear which to score."
         if is_classifier and has_confidence:
-            advice = "Name the labels with --prediction-column, their confidence with"
-            advice += " --score-column, and the truth with --truth-column."
+            advice = (
+                "Name the labels with prediction_column (--prediction-column), their confidence"
+                " with score_column (--score-column), and the truth with truth_column"
+                " (--truth-column)."
+            )
             raise unclear_table(cause, titles, advice)
         raise unclear_table(cause, titles)
 

@@ -47,7 +47,7 @@ def column_keys(titles: Iterable[object]) -> list[str]:
     ]
 
 
-class Table:
+class CsvTable:
     """Cells as trimmed text, in columns that are known by their ``column_key``."""
 
     def __init__(
@@ -65,9 +65,10 @@ class Table:
         self.name = os.fspath(path)
         self._lines = array("q")  # on which each row ends
         self._columns: dict[int, list[str]] = {}
-        self._has_comma, self._grouped = False, ""  # the first number like 1.200, with its place
-        self._has_point = self._has_whole = False
-        self._decimal, self._takes_options = decimal, numeric is not None
+        self._grouped = ""  # the first number like 1.200, with its place
+        self._has_comma = self._has_point = self._has_whole = False
+        self._decimal = decimal
+        self._takes_options = numeric is not None
         self._separators = SEPARATORS
         self.is_bare = False  # whether it is only numbers, which are then the ``values``
         try:
@@ -95,12 +96,10 @@ class Table:
 
     def place(self, row: int) -> str:
         """The file and line."""
-        key = (
-            f" (id {quote_for_message(self.cells(self.keys.index('id'))[row])})"
-            if "id" in self
-            else ""
-        )
-        return f"{self.name}, line {self._lines[row]:,}{key}"
+        place = f"{self.name}, line {self._lines[row]:,}"
+        if "id" not in self:
+            return place
+        return f"{place} (id {quote_for_message(self.cells(self.keys.index('id'))[row])})"
 
     def keep(self, rows: list[int]) -> None:
         """Drop all other rows."""
@@ -214,9 +213,11 @@ class Table:
         chosen = sorted(numeric(self.titles)) if numeric else []
         self._columns = {at: [] for at in sorted({*range(len(self.keys))} - {*chosen})}
         parts = [np.empty((0, len(chosen)))]
-        width, lines = len(self.keys), itertools.chain(opening[skipped:], text)
+        width = len(self.keys)
+        lines = itertools.chain(opening[skipped:], text)
         while block := list(itertools.islice(lines, BLOCK // width + 1)):
-            if (values := self._plain_block(block, skipped)) is None:
+            values = self._plain_block(block, skipped)
+            if values is None:
                 lines = itertools.chain(block, lines)
                 break
             parts.append(values)
@@ -226,7 +227,8 @@ class Table:
                 column += map(str.strip, cells[at::width])
             if chosen:
                 parts.append(self._block_of_numbers(cells, chosen))
-        self.values, self.value_titles = np.concatenate(parts), [self.titles[at] for at in chosen]
+        self.values = np.concatenate(parts)
+        self.value_titles = [self.titles[at] for at in chosen]
         self._require_clear_numbers()
 
     def _read_bare(self, lines: Iterable[str]) -> None:
@@ -252,7 +254,8 @@ class Table:
             return None
         groups = itertools.groupby(range(len(self.keys)), self._columns.__contains__)
         kinds = [("", object if is_text else float, (len([*run]),)) for is_text, run in groups]
-        if (table := table_of(lines, kinds, self._separator)) is None:
+        table = table_of(lines, kinds, self._separator)
+        if table is None:
             return None
         parts = [table[name] for name in table.dtype.names or ()]
         texts = [cells for part in parts if part.dtype == object for cells in part.T.tolist()]
@@ -299,31 +302,31 @@ class Table:
 
     def _find_header(self, lines: list[str], landmarks: Collection[str], is_free: bool) -> int:
         """Settle the titles and the separator, and return how many lines that took."""
-        splits = [
-            [
-                (mark, _split(line, mark))
-                for mark in sorted(self._separators, key=line.count, reverse=True)
-            ]
-            for line in lines
-        ]
-        found = [
-            (sum(column_key(cell) in landmarks for cell in cells), -number, mark, cells)
-            for number, ways in enumerate(splits[: MOST_TITLE_LINES + 1], 1)
-            for mark, cells in ways
-            if len(cells) > 1 or is_free
-        ]
-        marks, before, mark, cells = max(found, key=lambda each: each[:2], default=(0, 0, "", []))
-        header = (-before, mark, cells) if marks else _free_header(splits) if is_free else None
+        splits = [self._ways_to_split(line) for line in lines]
+        header, most_landmarks = None, 0
+        for number, ways in enumerate(splits[: MOST_TITLE_LINES + 1], 1):
+            for mark, cells in ways:
+                count = sum(column_key(cell) in landmarks for cell in cells)
+                if count > most_landmarks and (len(cells) > 1 or is_free):
+                    header, most_landmarks = (number, mark, cells), count
+        if header is None and is_free:
+            header = _free_header(splits)
         if header is None:
             cause = f"{self.name} has no header that names its columns."
             advice = f"One of them must be called one of {listed(dict.fromkeys(landmarks))}."
             if is_free:
-                advice += " Name others with --truth-column and --prediction-column."
+                advice += " Name others with truth_column (--truth-column) and"
+                advice += " prediction_column (--prediction-column)."
             raise InputError(cause, advice)
         number, self._separator, cells = header
         self.titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
         self.keys = column_keys(cells)
         return number
+
+    def _ways_to_split(self, line: str) -> list[tuple[str, list[str]]]:
+        """Each separator with the cells that it gives, the commonest first."""
+        marks = sorted(self._separators, key=line.count, reverse=True)
+        return [(mark, _split(line, mark)) for mark in marks]
 
 
 def _row_separator(line: str) -> str | None:
@@ -360,15 +363,17 @@ def _free_header(
     """
     header = None
     for number, ((mark, cells), *_) in enumerate(splits, 1):
-        if not (filled := [cell.strip().lower() for cell in cells if cell.strip()]):
+        filled = [cell.strip().lower() for cell in cells if cell.strip()]
+        if not filled:
             continue
-        counts = len(cells) > 2 and not header and filled == list(map(str, range(len(filled))))
-        counts |= not header and filled[:2] == ["0", "1"] and filled[-1].startswith("pred")
+        is_counting = len(cells) > 2 and filled == list(map(str, range(len(filled))))
+        ends_in_prediction = filled[:2] == ["0", "1"] and filled[-1].startswith("pred")
+        is_numbered_header = not header and (is_counting or ends_in_prediction)
         are_values = [
             is_number(cell.rpartition(";")[2].replace(",", ".")) or cell in TRUTH_WORDS
             for cell in filled
         ]
-        if not counts and (are_values[-1] or 2 * sum(are_values) > len(filled)):
+        if not is_numbered_header and (are_values[-1] or 2 * sum(are_values) > len(filled)):
             return header
         header = number, mark, cells
     lines = [(number, *ways[0]) for number, ways in enumerate(splits, 1)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,13 @@ from snellen.core.ids import Id, as_ids
 from snellen.core.options import flag
 from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.npy import read_npy
-from snellen.formats.pairing.rows import Joined, joined_rows
+from snellen.formats.pairing.rows import JoinedRows, joined_rows
 from snellen.formats.source import is_path
 from snellen.formats.tables.column_choice import (
-    Choice,
+    BOTH_COLUMN_OPTIONS,
+    ColumnChoice,
     TableOptions,
-    Wanted,
+    WantedColumns,
     column_option,
     find_title,
     is_confidence,
@@ -27,15 +28,15 @@ from snellen.formats.tables.column_choice import (
     missing_column,
     unclear_table,
 )
-from snellen.formats.tables.csv_reader import TRUTH_WORDS, Table, column_key, column_keys
-from snellen.formats.tables.values import Side, values_of
+from snellen.formats.tables.csv_reader import TRUTH_WORDS, CsvTable, column_key, column_keys
+from snellen.formats.tables.values import TableSide, values_of
 from snellen.formats.text_files import NotANumber, is_number
 from snellen.formats.unsupported import FORMAT_NAMES, unsupported
 
 __all__ = [
     "TABLE_ENDINGS",
-    "Joined",
-    "Side",
+    "JoinedRows",
+    "TableSide",
     "joined_rows",
     "read_side",
     "read_sides",
@@ -45,33 +46,33 @@ __all__ = [
 ]
 
 TABLE_ENDINGS = (".csv", ".xlsx", ".parquet")
-Reader = Callable[[Any, str, Wanted], Side]
+Reader = Callable[[Any, str, WantedColumns], TableSide]
 _CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # which a number would not keep
 _FRACTION = re.compile(r"^-?(0?[.,]\d*[1-9]\d*|\d+[.,]\d{3,})(e[-+]?\d+)?$", re.MULTILINE)
 
 
-def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[str]) -> Side:
+def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[str]) -> TableSide:
     """Of a table, the column called one of ``words`` (text) or ``numbers``; or else all of them."""
-    wanted = Wanted("truth_column", [*words, *numbers], "labels" if words else "numbers")
+    wanted = WantedColumns("truth_column", [*words, *numbers], "labels" if words else "numbers")
     return read_side(given, name, wanted)
 
 
-def read_side(given: Any, name: str, wanted: Wanted) -> Side:
+def read_side(given: Any, name: str, wanted: WantedColumns) -> TableSide:
     """One side, in any form but a folder."""
     if is_path(given):
         name = os.fspath(given)
         require_table_format(name, "CSV and other delimited text, .xlsx, .parquet and .npy")
         if ending_of(name) == ".npy":
-            return Side(name, values_of(read_npy(name, "biufU"), name))
+            return TableSide(name, values_of(read_npy(name, "biufU"), name))
         if ending_of(name) != ".parquet":
             return _of_file(name, wanted)
         given = _parquet_frame(name)
     if hasattr(given, "columns"):
         return _of_frame(given, name, wanted)
     if isinstance(given, Mapping):
-        return Side(name, values_of(list(given.values()), name), as_ids(given))
+        return TableSide(name, values_of(list(given.values()), name), as_ids(given))
     ids, labels, id_title = _index_of(given, wanted)
-    return Side(name, values_of(given, name), ids, row_labels=labels, id_title=id_title)
+    return TableSide(name, values_of(given, name), ids, row_labels=labels, id_title=id_title)
 
 
 def require_table_format(name: str, supported: str, others: Collection[str] = (".npy",)) -> None:
@@ -87,20 +88,22 @@ def read_sides(
     truth: Any,
     predictions: Any,
     options: TableOptions,
-    true_wanted: Wanted,
-    predicted_wanted: Wanted,
+    true_wanted: WantedColumns,
+    predicted_wanted: WantedColumns,
     read: Reader = read_side,
-) -> tuple[Side, Side]:
+) -> tuple[TableSide, TableSide]:
     """Both sides, with the columns that the options name. Without predictions, one table."""
-    shared: dict[str, Any] = {"id_title": options.id_column, "decimal": options.decimal}
-    true_wanted = true_wanted._replace(named=options.truth_column, **shared)
-    predicted_wanted = predicted_wanted._replace(named=options.prediction_column, **shared)
+    true_wanted = _with_options(true_wanted, options.truth_column, options)
+    predicted_wanted = _with_options(predicted_wanted, options.prediction_column, options)
     if predictions is None:
         true, predicted = _of_one_table(truth, true_wanted, predicted_wanted)
     else:
-        predicted_wanted = predicted_wanted._replace(other_titles=options.truth_column or ())
+        if options.truth_column:
+            predicted_wanted = predicted_wanted._replace(other_titles=options.truth_column)
         predicted = read(predictions, "predictions", predicted_wanted)
-        true = read(truth, "truth", true_wanted._replace(other_titles=predicted.titles or ()))
+        if predicted.titles:
+            true_wanted = true_wanted._replace(other_titles=predicted.titles)
+        true = read(truth, "truth", true_wanted)
     _require_options_used(true, predicted, true_wanted, predicted_wanted)
     if predictions is None or _are_one_source(truth, predictions):
         _refuse_column_against_itself(true, predicted)
@@ -111,7 +114,15 @@ def read_sides(
     return _with_skipped_line(true), _with_skipped_line(predicted)
 
 
-def refuse_rival_columns(rows: Joined, could_be_predictions: Callable[[str], bool]) -> None:
+def _with_options(
+    wanted: WantedColumns, named: Sequence[str] | None, options: TableOptions
+) -> WantedColumns:
+    if not (named or options.id_column or options.decimal):  # as for most batches of arrays
+        return wanted
+    return wanted._replace(named=named, id_title=options.id_column, decimal=options.decimal)
+
+
+def refuse_rival_columns(rows: JoinedRows, could_be_predictions: Callable[[str], bool]) -> None:
     """A table of results often has the truth under the usual title, and the predictions beside.
 
     ``could_be_predictions`` judges an unread column of the predictions, given its title.
@@ -126,8 +137,8 @@ def refuse_rival_columns(rows: Joined, could_be_predictions: Callable[[str], boo
         if is_prediction(title):
             is_rival = is_copy or truth.values.ndim == 1
         else:
-            is_own = title not in truth.unread and not is_row_name(title)
-            is_rival = is_copy and is_own and could_be_predictions(title)
+            is_theirs_alone = title not in truth.unread and not is_row_name(title)
+            is_rival = is_copy and is_theirs_alone and could_be_predictions(title)
         if not is_rival or _are_equal(cells, predictions.values):
             continue
         state = "equals the truth in every row" if is_copy else "would be scored"
@@ -145,20 +156,21 @@ def _are_equal(one: Array, other: Array) -> bool:
 
 
 def _is_same_cell(one: object, other: object) -> bool:
-    first, second = (TRUTH_WORDS.get(str(cell).lower(), str(cell)) for cell in (one, other))
+    first = TRUTH_WORDS.get(str(one).lower(), str(one))
+    second = TRUTH_WORDS.get(str(other).lower(), str(other))
     if is_number(first) and is_number(second):
         return float(first) == float(second)
     return first == second
 
 
-def _are_one_source(truth: Any, predictions: Any) -> bool:
-    if is_path(truth) and is_path(predictions):
+def _are_one_source(truth: object, predictions: object) -> bool:
+    if isinstance(truth, str | os.PathLike) and isinstance(predictions, str | os.PathLike):
         are_files = os.path.isfile(truth) and os.path.isfile(predictions)
         return are_files and os.path.samefile(truth, predictions)
     return truth is predictions
 
 
-def _refuse_column_against_itself(truth: Side, predictions: Side) -> None:
+def _refuse_column_against_itself(truth: TableSide, predictions: TableSide) -> None:
     """A table with only one column of values may be scored against itself, as a trial."""
     twice = [title for title in truth.titles or () if title in (predictions.titles or ())]
     others = [title for title in truth.unread if not is_row_name(title)]
@@ -167,12 +179,15 @@ def _refuse_column_against_itself(truth: Side, predictions: Side) -> None:
         raise unclear_table(
             f"{listed(twice, 4)} in {truth.name} would be scored against itself.",
             [truth.id_title, *(truth.titles or ()), *truth.unread],
-            "Name different ones with --truth-column and --prediction-column.",
+            f"Name different ones with {BOTH_COLUMN_OPTIONS}.",
         )
 
 
 def _require_options_used(
-    truth: Side, predictions: Side, true_wanted: Wanted, predicted_wanted: Wanted
+    truth: TableSide,
+    predictions: TableSide,
+    true_wanted: WantedColumns,
+    predicted_wanted: WantedColumns,
 ) -> None:
     for side, option, is_given in (
         (truth, "truth_column", true_wanted.named),
@@ -191,12 +206,12 @@ def _require_options_used(
         raise missing_column(side.name, titles, "id_column", title)
 
 
-def _without_unread(side: Side, titles: Collection[str]) -> Side:
+def _without_unread(side: TableSide, titles: Collection[str]) -> TableSide:
     unread = {title: cells for title, cells in side.unread.items() if title not in titles}
     return side._replace(unread=unread)
 
 
-def _with_skipped_line(side: Side) -> Side:
+def _with_skipped_line(side: TableSide) -> TableSide:
     if not side.unread:
         return side
     count = counted(len(side.unread), "column")
@@ -204,7 +219,9 @@ def _with_skipped_line(side: Side) -> Side:
     return side._replace(inferred=(*side.inferred, line))
 
 
-def _of_one_table(given: Any, true_wanted: Wanted, predicted_wanted: Wanted) -> tuple[Side, Side]:
+def _of_one_table(
+    given: Any, true_wanted: WantedColumns, predicted_wanted: WantedColumns
+) -> tuple[TableSide, TableSide]:
     name = os.fspath(given) if is_path(given) else "the table"
     table = None
     if is_path(given):
@@ -213,8 +230,8 @@ def _of_one_table(given: Any, true_wanted: Wanted, predicted_wanted: Wanted) -> 
             given = _parquet_frame(name)
         elif ending_of(name) != ".npy":
             landmarks = true_wanted.landmarks + predicted_wanted.landmarks
-            table = Table(name, landmarks, lambda _: [], true_wanted.decimal)
-    advice = "Give PREDICTIONS, or name both --truth-column and --prediction-column of one table."
+            table = CsvTable(name, landmarks, lambda _: [], true_wanted.decimal)
+    advice = f"Give PREDICTIONS, or name both {BOTH_COLUMN_OPTIONS} of one table."
     if not hasattr(given, "columns") and (table is None or table.is_bare):
         raise InputError("There are no predictions.", advice)
     if not (true_wanted.named and predicted_wanted.named):
@@ -231,7 +248,7 @@ def _parquet_frame(name: str) -> Any:
     return read_parquet(name)
 
 
-def _of_file(name: str, wanted: Wanted) -> Side:
+def _of_file(name: str, wanted: WantedColumns) -> TableSide:
     header: list[str] = []
 
     def numeric(titles: list[str]) -> list[int]:
@@ -241,7 +258,7 @@ def _of_file(name: str, wanted: Wanted) -> Side:
         return chosen if wanted.holds == "numbers" or len(chosen) > 1 or is_one_score else []
 
     try:
-        table = Table(name, wanted.landmarks, numeric, wanted.decimal)
+        table = CsvTable(name, wanted.landmarks, numeric, wanted.decimal)
     except NotANumber as error:
         if wanted.named or len(wanted.choose(name, header).values) == 1:
             raise
@@ -254,7 +271,7 @@ def _of_file(name: str, wanted: Wanted) -> Side:
         raise InputError(f"{name} has no header.", 'Add one, and call the column "text".')
     line = f"{name} was read as one number for each sample, with no header."
     values = table.values[:, 0]
-    return Side(name, _whole_if_possible(values), inferred=(line,))
+    return TableSide(name, _whole_if_possible(values), inferred=(line,))
 
 
 def _whole_if_possible(values: Array) -> Array:
@@ -262,7 +279,7 @@ def _whole_if_possible(values: Array) -> Array:
     return values.astype(np.int64) if is_whole else values
 
 
-def _of_table(table: Table, wanted: Wanted) -> Side:
+def _of_table(table: CsvTable, wanted: WantedColumns) -> TableSide:
     if not len(table):
         raise InputError(f"{table.name} has a header, but no rows.")
     choice = wanted.choose(table.name, table.titles)
@@ -274,7 +291,7 @@ def _of_table(table: Table, wanted: Wanted) -> Side:
         ids = text_ids(cells)
     index = None if table.keys[0] else text_ids(table.cells(0))
     values = _table_values(table, choice.values, wanted)
-    side = Side(table.name, values_of(values, table.name), ids, row_labels=index)
+    side = TableSide(table.name, values_of(values, table.name), ids, row_labels=index)
     if choice.confidence is not None:
         side = side._replace(confidence=table.numbers_at(choice.confidence))
     untitled = [at for at, key in enumerate(table.keys) if at and not key and any(table.cells(at))]
@@ -284,7 +301,7 @@ def _of_table(table: Table, wanted: Wanted) -> Side:
     return _titled(side, table.titles, choice, wanted, lambda at: np.array(table.cells(at), object))
 
 
-def _table_values(table: Table, chosen: list[int], wanted: Wanted) -> Array:
+def _table_values(table: CsvTable, chosen: list[int], wanted: WantedColumns) -> Array:
     if table.value_titles:
         if chosen == sorted(chosen):
             return table.values
@@ -296,7 +313,7 @@ def _table_values(table: Table, chosen: list[int], wanted: Wanted) -> Array:
     return _labels_or_scores(table, chosen[0])
 
 
-def _labels_or_scores(table: Table, column: int) -> Array:
+def _labels_or_scores(table: CsvTable, column: int) -> Array:
     """Text, integers or floats, as the cells are written."""
     cells = table.cells(column)
     if table.keys[column] == "label":
@@ -313,7 +330,7 @@ def _labels_or_scores(table: Table, column: int) -> Array:
     return numbers if "." in spellings or "," in spellings else _whole_if_possible(numbers)
 
 
-def _of_frame(frame: Any, name: str, wanted: Wanted) -> Side:
+def _of_frame(frame: Any, name: str, wanted: WantedColumns) -> TableSide:
     labels = list(frame.columns)
     titles = list(map(str, labels))
     choice = wanted.choose(name, titles)
@@ -321,9 +338,9 @@ def _of_frame(frame: Any, name: str, wanted: Wanted) -> Side:
     if choice.ids is not None:
         ids = as_ids(np.asarray(frame[labels[choice.ids]]))
     values = values_of(np.asarray(frame[[labels[at] for at in choice.values]]), name)
-    side = Side(name, values, ids, row_labels=index, id_title=id_title)
+    side = TableSide(name, values, ids, row_labels=index, id_title=id_title)
     if choice.confidence is not None:
-        confidence = Side(name, values_of(frame[labels[choice.confidence]], name))
+        confidence = TableSide(name, values_of(frame[labels[choice.confidence]], name))
         side = side._replace(confidence=confidence.as_numbers().values)
     side = _titled(side, titles, choice, wanted, lambda at: np.asarray(frame[labels[at]]))
     if values.ndim == 2 and len(choice.values) == 1:  # each cell holds a row
@@ -337,7 +354,7 @@ def _of_frame(frame: Any, name: str, wanted: Wanted) -> Side:
     return side
 
 
-def _index_of(given: Any, wanted: Wanted) -> tuple[list[Id] | None, list[Any] | None, str]:
+def _index_of(given: Any, wanted: WantedColumns) -> tuple[list[Id] | None, list[Any] | None, str]:
     """A pandas index: as ids, with their title, if it is called so, and otherwise as labels."""
     index: Any = getattr(given, "index", None)
     if not hasattr(index, "tolist"):
@@ -348,8 +365,12 @@ def _index_of(given: Any, wanted: Wanted) -> tuple[list[Id] | None, list[Any] | 
 
 
 def _titled(
-    side: Side, titles: list[str], choice: Choice, wanted: Wanted, column: Callable[[int], Array]
-) -> Side:
+    side: TableSide,
+    titles: list[str],
+    choice: ColumnChoice,
+    wanted: WantedColumns,
+    column: Callable[[int], Array],
+) -> TableSide:
     keys = column_keys(titles)
     read = {*choice.values, choice.ids, choice.confidence}
     return side._replace(

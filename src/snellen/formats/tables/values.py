@@ -1,26 +1,27 @@
 """One side of a task whose samples are rows: its values, ids and column titles."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from snellen.core.arrays import Array, Floats, as_array, is_tensor
+from snellen.core.arrays import Array, Floats, Rows, as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_id, positions_of
 from snellen.formats.pairing.image_names import Origin
 from snellen.formats.tables.csv_reader import column_key
 
 
-class Side(NamedTuple):
+class TableSide(NamedTuple):
     """``values`` is N or N x K. Text is an array of objects."""
 
     name: str
     values: Array
     ids: list[Id] | None = None
     titles: list[str] | None = None  # of the columns, if they have any
-    row_labels: list[Any] | None = None  # pandas' index, which is not an id
+    row_labels: Sequence[object] | None = None  # pandas' index, which is not an id
     unread: Mapping[str, Array] = MappingProxyType({})  # the other columns, by title
     id_title: str = ""
     is_named: bool = False  # whether an option chose the columns
@@ -33,7 +34,7 @@ class Side(NamedTuple):
         where = f"row {row:,}" if self.ids is None else f"id {quote_for_message(self.ids[row])}"
         return f"{self.name}, {where}"
 
-    def take_rows(self, rows: Any) -> "Side":
+    def take_rows(self, rows: Rows | list[int]) -> "TableSide":
         """The rows at these positions."""
         return self._replace(
             values=self.values[rows],
@@ -43,7 +44,12 @@ class Side(NamedTuple):
             confidence=None if self.confidence is None else self.confidence[rows],
         )
 
-    def as_numbers(self) -> "Side":
+    def take_columns(self, order: list[int]) -> "TableSide":
+        """The titled columns at these positions."""
+        assert self.titles is not None
+        return self._replace(values=self.values[:, order], titles=[self.titles[at] for at in order])
+
+    def as_numbers(self) -> "TableSide":
         """A data frame of mixed types gives objects."""
         if self.values.dtype != object:
             return self
@@ -57,7 +63,7 @@ class Side(NamedTuple):
         except ValueError:
             return None
 
-    def require_finite(self, rows: Any = slice(None), *, allows_masks: bool = False) -> None:
+    def require_finite(self, rows: slice = slice(None), *, allows_masks: bool = False) -> None:
         """Refuse NaN and infinity among some rows. A masked logit is minus infinity."""
         values = self.values[rows]
         if values.dtype.kind != "f":
@@ -68,22 +74,19 @@ class Side(NamedTuple):
         row, *column = np.argwhere(~is_sound)[0].tolist()
         where = self.place(int(np.arange(len(self.values))[rows][row]))
         if column:
-            where += (
-                ", column"
-                f" {quote_for_message(self.titles[column[0]] if self.titles else column[0])}"
-            )
+            title = self.titles[column[0]] if self.titles else column[0]
+            where += f", column {quote_for_message(title)}"
         cause = f"{where}: {values[row, *column]} is not a finite number."
         raise InputError(cause, "Is a value missing, or has the model diverged?")
 
-    def in_numeral_order(self) -> "Side":
+    def in_numeral_order(self) -> "TableSide":
         """Columns titled 1, 0 become 0, 1, so that all parts of a set have one order."""
         numerals = [as_id(title) for title in self.titles or ()]
         if not self.titles or not all(isinstance(numeral, int) for numeral in numerals):
             return self
-        order = np.argsort(np.array(numerals)).tolist()
-        return self._replace(values=self.values[:, order], titles=[self.titles[at] for at in order])
+        return self.take_columns(np.argsort(np.array(numerals)).tolist())
 
-    def with_titles(self, truth: "Side") -> "Side":
+    def with_titles(self, truth: "TableSide") -> "TableSide":
         """With its columns in the order of the truth's: by title, unless options paired them."""
         width, true_width = self.values.shape[1], truth.values.shape[1]
         are_paired = self.is_named and truth.is_named
@@ -107,20 +110,20 @@ class Side(NamedTuple):
         )
 
 
-def _column_advice(*sides: Side) -> list[str]:
+def _column_advice(*sides: TableSide) -> list[str]:
     lines = [f"{side.name} has {listed(side.titles, 16)}." for side in sides if side.titles]
     if lines:
         lines.append(
-            "Pair the columns with --truth-column and --prediction-column, and name any column"
-            " of ids with --id-column."
+            "Pair the columns with truth_column (--truth-column) and prediction_column"
+            " (--prediction-column), and name any column of ids with id_column (--id-column)."
         )
     return lines
 
 
-def values_of(given: Any, name: str) -> Array:
+def values_of(given: ArrayLike | Sequence[object], name: str) -> Array:
     """An array, a tensor or a list as values. N x 1 becomes N."""
     is_list = isinstance(given, list | tuple)
-    if is_list and given and isinstance(given[0], str | bytes):
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str | bytes):
         values = np.fromiter(given, object, len(given))
     elif is_list or is_tensor(given) or np.asarray(given).dtype.kind not in "OUT":
         values = as_array(given, name)
