@@ -64,7 +64,7 @@ def test_a_listed_id_that_never_comes_is_refused(name):
         task.evaluate(truth, predictions, only_images="0,1")
     first, second = task.Evaluator(only_images="a,139"), task.Evaluator(only_images="a,139")
     first.update(truth[:2], predictions[:2], ids=IDS[:2])
-    with pytest.raises(InputError, match="no batch had: 139"):
+    with pytest.raises(InputError, match="has no 139"):
         first.compute()
     second.update(truth[2:], predictions[2:], ids=IDS[2:])
     assert len(first.merge(second).compute().tally) == 2

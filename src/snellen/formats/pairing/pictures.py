@@ -52,7 +52,6 @@ def paired(
     endings: Collection[str],
     axes: int,
     *,
-    exact: bool = False,
     subset: Subset | None = None,
 ) -> Samples:
     """An array of up to ``axes`` axes is one sample. With more, its first counts samples."""
@@ -61,7 +60,7 @@ def paired(
     if are_mappings or names_many_files(truth) or names_many_files(predictions):
         true_side = keyed(truth, "the truth", endings, is_truth=True)
         predicted_side = keyed(predictions, "the predictions", endings, is_truth=False)
-        return by_key(true_side, predicted_side, ids, exact=exact, subset=subset)
+        return by_key(true_side, predicted_side, ids, subset=subset)
     samples = _by_position(truth, predictions, ids, axes)
     if axes == 2 and VOLUME_ENDINGS.isdisjoint(endings):
         _refuse_volumes(samples, endings)
@@ -88,17 +87,16 @@ def by_key(
     predictions: Keyed,
     ids: list[Id] | None = None,
     *,
-    exact: bool = False,
     subset: Subset | None = None,
 ) -> Samples:
-    """Every true sample needs a prediction. Spare ones get a note or, if ``exact``, are refused."""
+    """Every true sample needs a prediction. Spare ones get a note."""
     if ids is not None:
         raise InputError("ids= has no use here: the input names its own samples.")
     if not truth.items:
         advice = truth.skipped or "Check the path."
         raise InputError(f"{truth.name} has no images or arrays to score.", advice)
     true_names = truth.names()
-    policy = PairingPolicy(missing="refuse", spare="refuse" if exact else "skip")
+    policy = PairingPolicy(missing="refuse", spare="skip")
     pairing = pair_samples(true_names, predictions.names(), policy, Selection(subset))
     notes: tuple[str, ...] = ()
     if pairing.spare:

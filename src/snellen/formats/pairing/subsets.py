@@ -145,11 +145,11 @@ def review_listed(subset: Subset | None, scored: Sequence[Id], *, may_be_ignored
     entries = _as_list(subset)
     found = entries.find(SampleNames("the batches", scored))
     taken = set(found.values())
-    if len(taken) < len(scored):  # as for the entry "a", with "a" and "night/a" in two batches
+    if len(taken) < len(scored):  # or "a" was listed, and a batch without it had "night/a"
         others = [key for position, key in enumerate(scored) if position not in taken]
         raise InputError(
-            f"An entry of {OPTION} fits one sample by its id, and {listed(others, 3)} by name.",
-            "Leave those out of the batches.",
+            f"The batches have {listed(others, 3)}, which {OPTION} does not list.",
+            "Give every evaluator the same list, with each sample's whole id.",
         )
     unseen = [entry for entry in entries if entry not in found]
     if not unseen:
@@ -158,8 +158,8 @@ def review_listed(subset: Subset | None, scored: Sequence[Id], *, may_be_ignored
     if may_be_ignored:
         return f"{OPTION} lists {count} that no batch had, or that is ignored: {listed(unseen, 4)}."
     raise InputError(
-        f"{OPTION} lists {count} that no batch had: {listed(unseen, 4)}.",
-        "Pass them to update() before compute(), or take them off the list.",
+        f"{OPTION}: the truth has no {listed(unseen, 4)}.",
+        "Take them off the list or, in an Evaluator, pass them to update() before compute().",
     )
 
 
