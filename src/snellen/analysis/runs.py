@@ -39,7 +39,6 @@ SAVED = (
     "readings",
     "inferred",
     "why_undefined",
-    "sheets",
     "intervals",
     "interval_method",
     "fields",
@@ -62,6 +61,10 @@ def save(result: Result, path: FilePath) -> None:
         manifest = {
             "format": FORMAT,
             **{key: getattr(result, key) for key in SAVED},
+            "sheets": {
+                name: [sheet.title, list(sheet.rows), sheet.printed]
+                for name, sheet in result.sheets.items()
+            },
             "protocol": options.pop("protocol").settings(),
             "options": options,
             "scopes": {name: metric.scope for name, metric in result.descriptions.items()},

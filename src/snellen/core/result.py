@@ -107,7 +107,7 @@ class Result:
 
     @property
     def tables(self) -> dict[str, list[dict[str, Any]]]:
-        return {name: sheet.rows for name, sheet in self.sheets.items()}
+        return {name: list(sheet.rows) for name, sheet in self.sheets.items()}
 
     @cached_property
     def curves(self) -> dict[str, Floats]:

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -40,8 +41,31 @@ class Sheet(NamedTuple):
     """A further table of a result, such as a row for each case."""
 
     title: str
-    rows: list[dict[str, Any]]  # of numbers, text and None, all with the same keys
+    rows: Sequence[dict[str, Any]]  # of numbers, text and None, all with the same keys
     printed: int = 0  # how many of the first rows the terminal shows
+
+
+class LazyRows(Sequence[dict[str, Any]]):
+    """A sheet's row for each sample, built on first use: a training loop never reads them."""
+
+    def __init__(self, build: Callable[[], list[dict[str, Any]]]) -> None:
+        self._build = build  # it must pickle
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        return self._build()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self._rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._rows == list(other)
 
 
 class Summary(NamedTuple):

@@ -21,10 +21,12 @@ def settled(tally: Tally, protocol: OverlapProtocol) -> Tally:
     measured = tally.tables[VALUES]["label"]
     tally = meanings.settled(tally, None)
     values = tally.tables[VALUES]
-    moved = np.flatnonzero(values["label"] != measured)
-    _require_measured(tally, measured, moved, protocol)
-    if not len(moved):
+    if values["label"] is measured:
+        none = np.empty(0, np.int64)
+        _require_measured(tally, meanings.set_values(tally), measured, none, protocol)
         return tally
+    moved = np.flatnonzero(values["label"] != measured)
+    _require_measured(tally, values, measured, moved, protocol)
     return replace(
         tally, tables=tally.tables | {"labels": _parted(tally, measured, moved, protocol)}
     )
@@ -67,18 +69,20 @@ def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
         raise InputError(cause, binary_advice, labels_advice)
 
 
-def _require_measured(tally: Tally, measured: Rows, moved: Rows, protocol: OverlapProtocol) -> None:
+def _require_measured(
+    tally: Tally, values: Table, measured: Rows, moved: Rows, protocol: OverlapProtocol
+) -> None:
     """Refuse where a palette's order decides what the background is."""
-    values = tally.tables[VALUES]
-    has_palette = np.isin(values["storage"], (Storage.PALETTE, Storage.GREY_PALETTE))
-    is_doubtful = has_palette & (values["colour"] == 0) & ~np.isin(values["label"], (0, VOID))
+    storage, labels = values["storage"], values["label"]
+    has_palette = (storage == Storage.PALETTE) | (storage == Storage.GREY_PALETTE)
+    is_doubtful = has_palette & (values["colour"] == 0) & (labels != 0) & (labels != VOID)
     is_doubtful &= protocol.labels is None
     was_skipped = measured[moved] == 0
     if protocol.labels is not None:
         was_skipped |= has_palette[moved] & (values["label"][moved] != 255)
     is_doubtful[moved[was_skipped]] = True
     if is_doubtful.any():
-        name = meanings.file_names(tally)(int(is_doubtful.argmax()))
+        name = meanings.file_names(tally, values)(int(is_doubtful.argmax()))
         raise InputError(
             f"{name} has a palette whose indexes may not be the labels.",
             f"If the colours are the labels, on black, use {option_flag('palette', 'colours')}.",

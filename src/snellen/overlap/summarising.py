@@ -1,11 +1,17 @@
 """Average the scores of cases and labels, and list each."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
+from snellen.core.ids import Id
 from snellen.core.spread import SampleValues
 from snellen.core.summary import (
+    LazyRows,
     Metric,
     Scores,
     Sheet,
@@ -137,28 +143,20 @@ class Cases:
 
 def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Summary:
     """The means, and a listing of every score."""
-    cases = Cases(tally := tally.in_id_order(), protocol)
+    tally = tally.in_id_order()
+    cases = Cases(tally, protocol)
     rows, scores, labels, means = cases.rows, cases.values, cases.labels, cases.scores(wanted)
     metrics, per_label = means.values(), means.per_class
     titles = _titles(tally, protocol, labels.tolist())
-    is_numbered = titles == list(map(str, labels.tolist()))
-    listing = {
-        "case": np.array([str(key) for key in tally.ids], object)[rows["sample"]],
-        "label": rows["label"] if is_numbered else np.array(titles, object)[cases.column],
-        **{name: scores[name] for name in wanted},
-    }
     sheets = {}
     if "HD" in wanted:
-        places = rows["distances"][:, len(COLUMNS) :].tolist()
-        listing["HD_at"] = np.empty(len(places), object)
-        listing["HD_at"][:] = [tuple(x for x in place if x == x) or None for place in places]
         worst = np.argsort(-np.nan_to_num(scores["HD"], nan=-1), kind="stable")[:5]
-        shown = {key: listing[key][worst].tolist() for key in ("case", "label", "HD")}
-        shown["at index"] = [
-            ", ".join(f"{x:g}" for x in at or ()) for at in listing["HD_at"][worst]
-        ]
-        sheets["farthest"] = Sheet("largest Hausdorff distances", rows_of(shown), 5)
-    sheets["cases"] = Sheet("cases", rows_of(listing))
+        farthest = _case_rows(cases, tally.ids, titles, ["HD"], worst)
+        for row in farthest:
+            row["at index"] = ", ".join(f"{x:g}" for x in row.pop("HD_at") or ())
+        sheets["farthest"] = Sheet("largest Hausdorff distances", farthest, 5)
+    listing = partial(_case_rows, cases, tally.ids, titles, wanted, slice(None))
+    sheets["cases"] = Sheet("cases", LazyRows(listing))
     lone = int(np.count_nonzero((rows["true"] == 0) != (rows["predicted"] == 0)))
     why_undefined = {}
     if protocol.cases_first and len(rows["label"]):
@@ -171,6 +169,23 @@ def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Su
         sheets=sheets,
         why_undefined=why_undefined,
     )
+
+
+def _case_rows(
+    cases: Cases, ids: Sequence[Id], titles: list[str], wanted: list[str], chosen: Rows | slice
+) -> list[dict[str, Any]]:
+    """The scores in some rows of the table ``labels``."""
+    is_numbered = titles == list(map(str, cases.labels.tolist()))
+    labels = cases.labels if is_numbered else np.array(titles, object)
+    columns = {
+        "case": [str(ids[sample]) for sample in cases.rows["sample"][chosen].tolist()],
+        "label": labels[cases.column[chosen]],
+        **{name: cases.values[name][chosen] for name in wanted},
+    }
+    if "HD" in wanted:
+        places = cases.rows["distances"][chosen, len(COLUMNS) :].tolist()
+        columns["HD_at"] = [tuple(x for x in place if x == x) or None for place in places]
+    return rows_of(columns)
 
 
 def label_scores_of(

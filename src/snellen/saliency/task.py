@@ -5,6 +5,7 @@ of each are marked at the 256 thresholds of F (``f_marked``) and of E (``e_marke
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,7 @@ from snellen.core.signature import tuple_digests
 from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.means import mean_scores, score_columns, score_sheet
+from snellen.core.tallies.running import exact_mean, exact_sums, running
 from snellen.core.tally import POSITIONS, Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
@@ -41,6 +43,7 @@ METRICS = [
     Metric("meanE", "enhanced alignment", "over 256 thresholds", limits=OVER_ONE),
     Metric("adaptiveE", "enhanced alignment", "at twice each map's mean", limits=OVER_ONE),
 ]
+CURVES = ("F", "E")
 PEAKS = {"maxF": "F", "maxE": "E"}  # of curves that are averaged first
 
 
@@ -111,12 +114,14 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
         return ()
 
     def summarise(self, tally: Tally) -> Summary:
-        tally = tally.in_id_order()
         plain = [name for name in self.metrics if name not in PEAKS]
-        values = mean_scores(tally, "images", plain)
+        columns = {name: tally.tables["images"][name] for name in (*plain, "sample")}
+        scores = replace(tally, tables={"images": columns}).in_id_order()
+        values = mean_scores(scores, "images", plain)
         if len(plain) < len(self.metrics):
-            curves = curves_of(tally.tables["images"])
-            values |= {name: float(curves[key].mean(axis=0).max()) for name, key in PEAKS.items()}
+            sums = running(tally, "curves", _curve_sums, np.add)
+            for name, curve in PEAKS.items():
+                values[name] = float(exact_mean(sums[CURVES.index(curve)], len(tally)).max())
         empty = int(np.count_nonzero(tally.tables["images"]["pixels"][:, 1] == 0))
         reading = f"{empty:,} of {len(tally):,} truths are empty. Their F is 0, whatever the map."
         return Summary(
@@ -124,7 +129,7 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
             {},
             {},
             curves=partial(_mean_curves, tally),
-            sheets={"images": score_sheet(tally, "images", plain, "image", 0)},
+            sheets={"images": score_sheet(scores, "images", plain, "image", 0)},
             readings=(reading,) if empty else (),
         )
 
@@ -146,10 +151,15 @@ def curves_of(images: Table) -> dict[str, Floats]:
     }
 
 
+def _curve_sums(tally: Tally) -> Floats:
+    curves = curves_of(tally.tables["images"])
+    return np.array([exact_sums(curves[name]) for name in CURVES])
+
+
 def _mean_curves(tally: Tally) -> dict[str, Array]:
     images = tally.tables["images"]
     precision, recall = measuring.precision_and_recall(images["f_marked"], images["pixels"])
     curves = curves_of(images) | {"precision": precision, "recall": recall}
     return {"threshold": measuring.THRESHOLDS.copy()} | {
-        name: each.mean(axis=0) for name, each in curves.items()
+        name: exact_mean(exact_sums(each), len(tally)) for name, each in curves.items()
     }

@@ -7,7 +7,7 @@ from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 from snellen.formats.label_maps import checks, meanings
 from snellen.formats.label_maps.stored import VALUES, VOID, Storage
-from snellen.semantic.settling import scored_cells
+from snellen.semantic.settling import set_cells
 
 
 def refuse_misread_labels(tally: Tally, void: int | None, has_classes: bool) -> None:
@@ -18,7 +18,7 @@ def refuse_misread_labels(tally: Tally, void: int | None, has_classes: bool) -> 
     truth, predicted = set(labels.truth), set(labels.predicted)
     if not has_classes:
         checks.refuse_scores(labels)
-    if void == 255 and tally.tables[VALUES]["may_be_binary"].all():
+    if void == 255 and meanings.set_values(tally)["may_be_binary"].all():
         _refuse_doubtful_void(tally, truth, predicted)
     if predicted == {255} and _has_predicted_zero(tally) and truth - {255}:
         _refuse_binary_predictions(tally, truth, void)
@@ -30,7 +30,7 @@ def refuse_voided_foreground(tally: Tally) -> None:
     """With two classes listed, a truth of 0 and 255 would leave only its background scored."""
     if VALUES not in tally.tables or len(tally.classes) != 2:
         return
-    values = tally.tables[VALUES]
+    values = meanings.set_values(tally)
     if set(values["label"][values["is_truth"]].tolist()) - {VOID} == {0, 255}:
         raise InputError(
             "The truth has only 0 and 255, and with classes listed 255 is void. So only the"
@@ -42,10 +42,13 @@ def refuse_voided_foreground(tally: Tally) -> None:
 
 def refuse_permuted_colours(tally: Tally, void: int | None) -> None:
     """Palettes and colours can pair classes wrongly, as BGR does against RGB."""
-    coloured = (Storage.PALETTE, Storage.COLOURS)
-    if VALUES not in tally.tables or not np.isin(tally.tables[VALUES]["storage"], coloured).any():
+    if VALUES not in tally.tables:
         return
-    cells = scored_cells(tally, void)
+    storage = meanings.set_values(tally)["storage"]
+    has_rgb = (storage == Storage.COLOURS).any()
+    if not has_rgb and not (storage == Storage.PALETTE).any():
+        return
+    cells = set_cells(tally, void)
     classes, owners = np.unique(cells["truth"], return_inverse=True)
     labels, columns = np.unique(cells["predicted"], return_inverse=True)
     keys, rows = np.unique(owners * len(labels) + columns, return_inverse=True)
@@ -56,7 +59,6 @@ def refuse_permuted_colours(tally: Tally, void: int | None) -> None:
     moved = int(is_moved.sum())
     is_one_to_one = len(np.unique(columns[is_usual])) == is_usual.sum()
     if moved > 1 and 2 * moved > len(classes) and is_one_to_one:
-        has_rgb = (tally.tables[VALUES]["storage"] == Storage.COLOURS).any()
         raise InputError(
             f"{moved} of the {len(classes)} true classes are each predicted as one other class, so"
             " the sides' colours or palettes seem not to correspond.",
@@ -70,7 +72,7 @@ def refuse_permuted_colours(tally: Tally, void: int | None) -> None:
 
 def refuse_shifted_labels(tally: Tally, void: int | None) -> None:
     """Refuse sides that count their classes from different starts."""
-    cells = scored_cells(tally, void)
+    cells = set_cells(tally, void)
     steps = cells["predicted"] - cells["truth"]
     right = cells["pixels"][steps == 0].sum()
     for step, word in ((-1, "lower"), (1, "higher")):
@@ -89,7 +91,7 @@ def refuse_shifted_labels(tally: Tally, void: int | None) -> None:
 
 
 def _has_predicted_zero(tally: Tally) -> bool:
-    values = tally.tables[VALUES]
+    values = meanings.set_values(tally)
     return bool((values["label"][~values["is_truth"]] == 0).any())
 
 

@@ -1,11 +1,13 @@
 """Give each stored value its label once the whole set is known."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.signature import sample_digests
+from snellen.core.tallies.running import summed_table
 from snellen.core.tally import POSITIONS, Table, Tally
 from snellen.formats.label_maps import meanings
 from snellen.formats.label_maps.stored import VALUES, replaced
@@ -18,7 +20,7 @@ def settled(tally: Tally, void: int | None) -> Tally:
     earlier = tally.tables[VALUES]["label"]
     tally = meanings.settled(tally, void)
     values = tally.tables[VALUES]
-    if np.array_equal(values["label"], earlier):
+    if values["label"] is earlier:
         return tally
     truth = {name: column[values["is_truth"]] for name, column in values.items()}
     # Otherwise it covers the stored values, as their labels may depend on the predictions.
@@ -31,7 +33,14 @@ def settled(tally: Tally, void: int | None) -> Tally:
     digests = tally.digests.copy()
     digests[samples] = counted
     positions = {"sample": samples, "digest": placed}
-    return replace(tally, digests=digests, tables=tally.tables | {POSITIONS: positions})
+    tables = tally.tables | {POSITIONS: positions}
+    return replace(tally, digests=digests, tables=tables).with_sums(tally.sums)
+
+
+def set_cells(tally: Tally, void: int | None) -> Table:
+    """``scored_cells``, for questions about the whole set: the images' cells may be summed."""
+    cells_of = partial(scored_cells, void=void)
+    return summed_table(tally, "cells", cells_of, ("truth", "predicted"), "pixels")
 
 
 def scored_cells(tally: Tally, void: int | None) -> Table:

@@ -18,14 +18,15 @@ from snellen.core.summary import (
     ratios,
     rows_of,
 )
+from snellen.core.tallies.running import running
 from snellen.core.tally import Tally
-from snellen.formats.label_maps.meanings import label_name
+from snellen.formats.label_maps.meanings import label_name, set_values
 from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.stored import VALUES, VOID
 from snellen.semantic import cityscapes
 from snellen.semantic.confusion import Confusion, ious_of_images, positions_among
 from snellen.semantic.protocols import SemanticProtocol
-from snellen.semantic.settling import scored_cells
+from snellen.semantic.settling import set_cells
 
 NO_PIXELS = "every true pixel is ignored"
 NO_INSTANCES = "it needs things in the truth, and *_instanceIds.png beside each *_labelIds.png"
@@ -68,11 +69,14 @@ LOPSIDED = (
 
 
 class Counts:
-    """A tally's cells among its classes, from which any weights on its images can be scored."""
+    """A tally's cells among its classes, from which any weights on its images can be scored.
+
+    On an evaluator's running sums the images' cells are summed, and there can be no weights.
+    """
 
     def __init__(self, tally: Tally, protocol: SemanticProtocol, void: int | None) -> None:
-        self._tally, self._protocol = tally, protocol
-        cells = scored_cells(tally, void)
+        self._tally, self._protocol, self._void = tally, protocol, void
+        cells = set_cells(tally, void)
         self.names: dict[Id, str] = tally.classes
         if not self.names:
             found = np.union1d(cells["truth"], cells["predicted"]).tolist()
@@ -89,9 +93,14 @@ class Counts:
     @functools.cached_property
     def per_image(self) -> Floats:
         """Each image's own mean IoU."""
+        if self._tally.sums is not None:
+            return running(self._tally, "IoU of each image", self._per_image_of, np.append)
         return ious_of_images(
             self.confusion, self.images, len(self._tally), self._protocol.average_over
         )
+
+    def _per_image_of(self, part: Tally) -> Floats:
+        return Counts(part, self._protocol, self._void).per_image
 
     def scores(self, wanted: list[str], weights: Rows | None = None) -> Scores:
         """Each class's column has its own value under the name of the mean."""
@@ -136,11 +145,12 @@ def summary_of(
     scores, titles, confusion = counts.scores(wanted), class_titles(counts.names), counts.confusion
     true = confusion.margins()[1]
     is_lopsided = scores.metrics.get("pixel_accuracy", 0) - scores.metrics.get("mIoU", 1) >= 0.25
+    has_void = VALUES in tally.tables and 255 in set_values(tally)["label"]
     return Summary(
         scores.values(),
         dict(zip(titles, rows_of(scores.per_class), strict=True)),
         {"class": len(titles), "pixel": int(true.sum())},
-        _notes(protocol, counts, has_void=255 in tally.tables.get(VALUES, {}).get("label", ())),
+        _notes(protocol, counts, has_void),
         functools.partial(_curves, confusion, counts.classes),
         {
             "confusion": confusions_sheet(
@@ -156,7 +166,7 @@ def _void_lines(tally: Tally, void: int | None) -> tuple[str, ...]:
     """Say that 255 was void, where no option said so."""
     if void != 255 or VALUES not in tally.tables:
         return ()
-    values = tally.tables[VALUES]
+    values = set_values(tally)
     is_void = values["is_truth"] & (values["label"] == 255)
     if not is_void.any() or not values["may_be_binary"].all():
         return ()

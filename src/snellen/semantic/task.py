@@ -19,7 +19,7 @@ from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
 from snellen.formats.images.maps import MAP_ENDINGS, require_alike, stored_picture, turned_alike
-from snellen.formats.label_maps.meanings import PALETTE_ADVICE, file_names, is_binary
+from snellen.formats.label_maps.meanings import PALETTE_ADVICE, file_names, is_binary, set_values
 from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.reader import LabelReader, with_void
 from snellen.formats.label_maps.stored import (
@@ -139,7 +139,8 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     def review(self, tally: Tally) -> Iterable[str]:
         void = self.labels.void
         if self._names and VALUES in tally.tables:
-            values, name_of = tally.tables[VALUES], file_names(tally)
+            values = set_values(tally)
+            name_of = file_names(tally, values)
             for row in np.flatnonzero(values["label"] != values["value"]).tolist():
                 if self._illegal(values["label"][[row]], values["is_truth"][row]):
                     self._require_legal(

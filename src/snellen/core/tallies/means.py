@@ -1,12 +1,15 @@
 """Metrics that are the mean of a score for each sample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from snellen.core.ids import Id
 from snellen.core.spread import SampleValues
-from snellen.core.summary import Sheet, Values, defined, rows_of
-from snellen.core.tally import Tally
+from snellen.core.summary import LazyRows, Sheet, Values, defined, rows_of
+from snellen.core.tally import Table, Tally
 
 
 def mean_scores(tally: Tally, table: str, names: Iterable[str]) -> Values:
@@ -23,6 +26,9 @@ def score_columns(tally: Tally, table: str, names: Iterable[str]) -> SampleValue
 def score_sheet(tally: Tally, table: str, names: Iterable[str], noun: str, most: int = 12) -> Sheet:
     """Each sample's scores, which the terminal shows if there are several but not many."""
     rows = tally.tables[table]
-    ids = list(map(str, tally.ids))
-    listing = rows_of({noun: ids} | {name: rows[name] for name in names})
-    return Sheet(f"each {noun}", listing, len(ids) if 1 < len(ids) <= most else 0)
+    listing = partial(_score_rows, noun, tally.ids, {name: rows[name] for name in names})
+    return Sheet(f"each {noun}", LazyRows(listing), len(tally) if 1 < len(tally) <= most else 0)
+
+
+def _score_rows(noun: str, ids: Sequence[Id], scores: Table) -> list[dict[str, Any]]:
+    return rows_of({noun: list(map(str, ids))} | scores)

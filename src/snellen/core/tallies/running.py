@@ -12,12 +12,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from snellen.core.arrays import Floats, Rows
+from snellen.core.arrays import Floats
 from snellen.core.signature import fingerprint, fingerprint_text, id_digest_sum
 from snellen.core.tally import RunningSum, Table, Tally
 
 T = TypeVar("T")
-LIMB = 2.0**31  # an exact sum has two limbs, so its last place is 2 ** -62
+LIMB = 2.0**28  # sums are exact to 2 ** -56, for up to 2 ** 25 rows
 
 
 def running(
@@ -66,15 +66,15 @@ def summed_table(
     return running(tally, name, sum_of, add)
 
 
-def exact_sums(shares: Floats) -> Rows:
-    """Sum rows of numbers from 0 to 1 as whole numbers, so that their order does not matter."""
+def exact_sums(shares: Floats) -> Floats:
+    """Sum rows of numbers from 0 to 1 as two whole numbers, so that their order does not matter."""
     scaled = shares * LIMB
     high = np.floor(scaled)
     low = np.rint((scaled - high) * LIMB)
-    return np.array([limb.sum(axis=0, dtype=np.int64) for limb in (high, low)])
+    return np.array([high.sum(axis=0), low.sum(axis=0)])
 
 
-def exact_mean(sums: Rows, count: int) -> Floats:
+def exact_mean(sums: Floats, count: int) -> Floats:
     """The mean of the rows that ``exact_sums`` summed."""
     return np.asarray((sums[0] + sums[1] / LIMB) / LIMB / count)
 

@@ -10,7 +10,7 @@ from snellen.core.tally import Tally
 from snellen.formats.label_maps import meanings
 from snellen.formats.label_maps.meanings import is_binary
 from snellen.formats.label_maps.palettes import FIRST_COLOUR
-from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, VALUES, VOID
+from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, VOID
 from snellen.geometry.labels import totals
 
 FEWEST_SCORES = 16  # distinct values, for a prediction to be taken for scores
@@ -26,7 +26,7 @@ class SetLabels(NamedTuple):
     @classmethod
     def of(cls, tally: Tally) -> "SetLabels":
         """From the settled table ``VALUES``."""
-        values = tally.tables[VALUES]
+        values = meanings.set_values(tally)
         is_foreground = (values["label"] != 0) & (values["label"] != VOID)
         sides = []
         for rows in (is_foreground & values["is_truth"], is_foreground & ~values["is_truth"]):

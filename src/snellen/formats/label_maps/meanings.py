@@ -14,6 +14,7 @@ import numpy as np
 from snellen.core.arrays import Flags, Rows
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
+from snellen.core.tallies.running import summed_table
 from snellen.core.tally import SOURCES, Table, Tally
 from snellen.formats.label_maps.palettes import (
     FIRST_COLOUR,
@@ -33,6 +34,9 @@ BINARY = "Read 255 as the foreground, label 1, as each side has only 0 and one o
 TRUTH_CUT = "Cut the truth at the threshold too, as it is a mask with shades."
 TRUTH_NONZERO = "Read every true label but 0 as foreground. --truth-threshold cuts it instead."
 LINES = (BY_COLOUR, BY_PALETTE_COLOUR, BLACK_AND_WHITE, BINARY, TRUTH_CUT, TRUTH_NONZERO)
+
+# The columns of ``VALUES`` that decide what a row means.
+DECIDING = ("is_truth", "value", "label", "colour", "storage", "highest", "may_be_binary")
 
 FileName = Callable[[int], str]  # of a row of the table
 
@@ -63,19 +67,37 @@ def meanings_of(values: Table, void: int | None, name_of: FileName) -> Meanings:
 
 
 def settled(tally: Tally, void: int | None) -> Tally:
-    """The tally whose ``VALUES`` have the labels that the whole set gives them."""
-    values, name_of = tally.tables[VALUES], file_names(tally)
+    """The tally whose ``VALUES`` have the labels that the whole set gives them.
+
+    If no label changes, it has the very same table.
+    """
+    values = set_values(tally)
+    name_of = file_names(tally, values)
     _require_one_reading(values, name_of)
     _require_foreground(values, name_of)
     labels, inferred = meanings_of(values, void, name_of)
     earlier = tuple(line for line in tally.inferred if line not in LINES)
-    tables = tally.tables | {VALUES: values | {"label": labels}}
-    return replace(tally, tables=tables, inferred=earlier + inferred)
+    is_moved = labels != values["label"]
+    if not is_moved.any():
+        return replace(tally, inferred=earlier + inferred).with_sums(tally.sums)
+    sums = None
+    if tally.sums is not None:
+        moves = [labels, *(values[name] for name in DECIDING)]
+        sums = tally.sums.settled_as(tuple(column[is_moved].tobytes() for column in moves))
+        labels = meanings_of(tally.tables[VALUES], void, file_names(tally)).labels
+    tables = tally.tables | {VALUES: tally.tables[VALUES] | {"label": labels}}
+    return replace(tally, tables=tables, inferred=earlier + inferred).with_sums(sums)
 
 
-def file_names(tally: Tally) -> FileName:
-    """Name the file of a row of ``VALUES``, or the sample of an array."""
-    values = tally.tables[VALUES]
+def set_values(tally: Tally) -> Table:
+    """``VALUES``, for questions about the whole set: rows that mean the same may be summed."""
+    return summed_table(tally, VALUES, lambda part: part.tables[VALUES], DECIDING, "pixels")
+
+
+def file_names(tally: Tally, values: Table | None = None) -> FileName:
+    """Name the file of a row of ``VALUES`` or ``set_values``, or the sample of an array."""
+    if values is None:
+        values = tally.tables[VALUES]
 
     def name_of(row: int) -> str:
         side = "truth" if values["is_truth"][row] else "prediction"
