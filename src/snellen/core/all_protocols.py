@@ -16,7 +16,7 @@ class ResultsByProtocol:
 
     @classmethod
     def of(
-        cls, task: type[Task[Any, Any, Any]], truth: Any, predictions: Any, **options: Any
+        cls, task: type[Task[Any, Any, Any]], truth: object, predictions: object, **options: Any
     ) -> "ResultsByProtocol":
         """Score under every protocol. Bad input is still an error."""
         for name in ("protocol", "metrics"):
@@ -24,10 +24,11 @@ class ResultsByProtocol:
                 raise InputError(f"{name} cannot be chosen when every protocol is scored.")
         default = next(iter(task.named_protocols().values()))
         shared = {name: options.get(name) or getattr(default, name) for name in default.SHARED}
+        options |= shared
         results, skipped = {}, {}
         for name in task.named_protocols():
             try:
-                results[name] = task(protocol=name, **options | shared).evaluate(truth, predictions)
+                results[name] = task(protocol=name, **options).evaluate(truth, predictions)
             except NotApplicable as reason:
                 skipped[name] = str(reason).partition("\n")[0]
         if not results:
@@ -47,7 +48,8 @@ class ResultsByProtocol:
     def differences(self) -> list[str]:
         """The settings on which the protocols do not all agree."""
         first, *others = (result.protocol.settings() for result in self.results.values())
-        return [key for key in first if key != "name" and any(o[key] != first[key] for o in others)]
+        keys = [key for key in first if key != "name"]
+        return [key for key in keys if any(other[key] != first[key] for other in others)]
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--protocol all --json`` prints."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from snellen.core.errors import InputError, quote_for_message
 
@@ -17,7 +17,7 @@ Codes = NDArray[np.int32]  # positions in a list of samples or classes
 Rows = NDArray[np.int64]  # positions and offsets in a column
 
 
-def is_tensor(value: Any) -> bool:
+def is_tensor(value: object) -> bool:
     """A caller that has tensors has imported torch, so snellen never needs to."""
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
@@ -51,7 +51,8 @@ def end_to_end(parts: list[Any]) -> Array | None:
     """
     try:
         if is_tensor(parts[0]):
-            if len({part.dtype for part in parts}) > 1:  # torch would round integers to half floats
+            has_mixed_types = len({part.dtype for part in parts}) > 1
+            if has_mixed_types:  # torch would round integers to half floats
                 return None
             return as_array(sys.modules["torch"].cat(parts), "")
         whole = np.concatenate(parts)
@@ -60,7 +61,7 @@ def end_to_end(parts: list[Any]) -> Array | None:
     return whole if whole.dtype.kind in "biuf" else None
 
 
-def offsets_of(lengths: Any) -> Rows:
+def offsets_of(lengths: Sequence[int] | Array) -> Rows:
     """Where each of some consecutive pieces starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
@@ -80,7 +81,7 @@ def blocks(offsets: Rows, size: int) -> list[slice]:
     starts = np.arange(offsets[0] + size, offsets[-1], size, dtype=np.int64)
     cuts = np.searchsorted(offsets, starts).tolist()
     edges = sorted({0, *cuts, len(offsets) - 1})
-    return [slice(*pair) for pair in itertools.pairwise(edges)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(edges)]
 
 
 def weighed(values: Array, weights: Array | None) -> Array:
@@ -93,7 +94,7 @@ def joined(arrays: Sequence[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def words_at_every_byte(buffer: Any) -> NDArray[np.uint64]:
+def words_at_every_byte(buffer: ArrayLike) -> NDArray[np.uint64]:
     """A view whose item ``i`` is bytes ``i`` to ``i + 7``, for kernels to take eight at once."""
     data = np.asarray(buffer)
     return np.ndarray((max(len(data) - 7, 0),), "<u8", data, strides=(1,))

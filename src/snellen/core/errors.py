@@ -31,11 +31,11 @@ def printable(text: str) -> str:
 def clipped(text: str, most: int = 25) -> str:
     """Printable, and without its middle if it is long."""
     text = printable(f'"{text}"' if text.isspace() else text)
-    return (
-        text
-        if len(text) <= most
-        else f"{text[: most - 3 - most * 3 // 8]}...{text[-(most * 3 // 8) :]}"
-    )
+    if len(text) <= most:
+        return text
+    tail = most * 3 // 8
+    head = most - len("...") - tail
+    return f"{text[:head]}...{text[-tail:]}"
 
 
 def quote_for_message(value: object) -> str:
@@ -53,7 +53,9 @@ def listed(values: Iterable[object], limit: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     """``1 image``, ``2,000 images``, ``3 classes``."""
-    ending = "" if count == 1 else "es" if noun.endswith(("s", "x")) else "s"
+    if count == 1:
+        return f"1 {noun}"
+    ending = "es" if noun.endswith(("s", "x")) else "s"
     return f"{count:,} {noun}{ending}"
 
 
@@ -62,8 +64,10 @@ def choices_hint(wrong: object, known: Iterable[str]) -> str:
     import difflib
 
     by_case = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(str(wrong).lower(), by_case, n=1, cutoff=0.75)
-    close = close or [name for name in by_case if name.startswith(str(wrong).lower()[:80] or " ")]
+    written = str(wrong).lower()
+    close = difflib.get_close_matches(written, by_case, n=1, cutoff=0.75)
+    if written and not close:
+        close = [name for name in by_case if name.startswith(written[:80])]
     if len(close) == 1:
         return f"Did you mean {quote_for_message(by_case[close[0]])}?"
     return f"Choose from {listed(by_case.values(), 24)}."

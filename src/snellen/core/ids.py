@@ -2,7 +2,6 @@
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from snellen.core.errors import InputError, quote_for_message
 Id = int | str
 
 
-def as_id(value: Any) -> Id | None:
+def as_id(value: object) -> Id | None:
     """``1``, ``1.0``, ``"1"`` and a tensor holding 1 are one id. None if it cannot be an id."""
     if type(value) is int:
         return value
@@ -30,15 +29,16 @@ def as_id(value: Any) -> Id | None:
     return int(value) if value % 1 == 0 else None  # type: ignore[call-overload]
 
 
-def as_ids(values: Any) -> list[Id]:
+def as_ids(values: object) -> list[Id]:
     """The ids that a caller gave for a batch of samples."""
     if hasattr(values, "reshape"):
         values = values.reshape(-1).tolist()
-    elif isinstance(values, str) or not isinstance(values, Iterable):
+    if isinstance(values, str) or not isinstance(values, Iterable):
         values = [values]
     ids = []
     for value in values:
-        if (found := as_id(value)) is None:
+        found = as_id(value)
+        if found is None:
             raise InputError(
                 f"{quote_for_message(value)} is not an id.", "Use whole numbers or text."
             )
@@ -48,7 +48,8 @@ def as_ids(values: Any) -> list[Id]:
 
 def id_order(ids: Sequence[Id]) -> list[int]:
     """The positions that sort ids: as numbers if all are numbers, otherwise as text."""
-    keys: Sequence[Any] = [str(value) for value in ids] if str in set(map(type, ids)) else ids
+    has_text = str in set(map(type, ids))
+    keys = list(map(str, ids)) if has_text else ids
     return sorted(range(len(ids)), key=keys.__getitem__)
 
 

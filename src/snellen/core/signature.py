@@ -26,7 +26,7 @@ def id_digests(ids: Iterable[Id]) -> Digests:
     return text_digests(map(str.encode, map(str, ids), repeat("utf-8"), repeat("replace")))
 
 
-def tuple_digests(rows: Iterable[tuple[Any, ...]]) -> Digests:
+def tuple_digests(rows: Iterable[tuple[object, ...]]) -> Digests:
     """A digest of each of some tuples of Python's numbers and strings."""
     return text_digests([repr(row).encode() for row in rows])
 
@@ -54,8 +54,7 @@ def fingerprint(digests: Digests, ids: Sequence[Id]) -> str:
 
     Each sample's id is mixed in, unless the ids merely number the samples from 0.
     """
-    numbers = range(len(ids))
-    if ids != numbers and (str in map(type, ids[:1]) or 0 not in ids or set(ids) != set(numbers)):
+    if not _merely_number_the_samples(ids):
         return fingerprint_text(id_digest_sum(digests, ids))
     return fingerprint_text(int(digests.sum(dtype=np.uint64)))
 
@@ -72,12 +71,12 @@ def fingerprint_text(digest_sum: int) -> str:
     return f"{digest_sum % 2**64:016x}"[:8]
 
 
-def signature(fields: Mapping[str, Any]) -> str:
+def signature(fields: Mapping[str, object]) -> str:
     """For example ``detection:coco|geometry:mask|images:5000|truth:9f2c41d0|snellen:0.2.0``."""
     return "|".join(f"{key.replace('_', '-')}:{_abridged(value)}" for key, value in fields.items())
 
 
-def setting_text(value: Any) -> str:
+def setting_text(value: object) -> str:
     """A setting, in a form that tells any two values apart."""
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -90,6 +89,16 @@ def setting_text(value: Any) -> str:
     return printable(str(value)).replace("|", "%7C")
 
 
-def _abridged(value: Any) -> str:
+def _merely_number_the_samples(ids: Sequence[Id]) -> bool:
+    """Whether the ids are 0 to N - 1, in any order. The quick tests come first."""
+    numbers = range(len(ids))
+    if ids == numbers:
+        return True
+    if not ids or type(ids[0]) is str or 0 not in ids:
+        return False
+    return set(ids) == set(numbers)
+
+
+def _abridged(value: object) -> str:
     text = setting_text(value)
     return text if len(text) <= 64 else f"{text[:24]}...#{xxh3_64_hexdigest(text.encode())[:8]}"

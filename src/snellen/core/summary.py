@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Array, Floats
 from snellen.core.ids import Id
 
+Number = TypeVar("Number", float, Floats)
 Values = dict[str, float | None]  # None where a value is undefined
 
 
@@ -30,7 +32,7 @@ class Metric(NamedTuple):
         """The same metric, with less being better."""
         return self._replace(better="lower", limits=(least, most))
 
-    def gain(self, before: Any, after: Any) -> Any:
+    def gain(self, before: Number, after: Number) -> Number:
         """How much better a value has become; negative if it is worse."""
         if self.better == "zero":
             return abs(before) - abs(after)
@@ -105,7 +107,7 @@ def defined(value: float) -> float | None:
     return None if value != value else value
 
 
-def ratios(parts: Any, wholes: Any) -> Floats:
+def ratios(parts: ArrayLike, wholes: ArrayLike) -> Floats:
     """Quotients, undefined where the whole is 0."""
     quotients = np.full(np.broadcast(parts, wholes).shape, np.nan)
     np.divide(parts, wholes, out=quotients, where=np.not_equal(wholes, 0))
@@ -122,21 +124,21 @@ def rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Columns, as arrays or lists, turned into rows with None for undefined."""
     lists = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
     rows = zip(*lists, strict=True)
-    if not any(value != value for each in lists for value in each):
+    has_nan = any(value != value for each in lists for value in each)
+    if not has_nan:
         return [dict(zip(columns, row)) for row in rows]  # noqa: B905
     return [dict(zip(columns, map(defined, row), strict=True)) for row in rows]
 
 
 def confusions_sheet(
-    titles: list[str], true: Any, predicted: Any, noun: str, counts: Any = None
+    titles: list[str], true: Array, predicted: Array, noun: str, counts: Array | None = None
 ) -> Sheet:
     """The cells of a confusion matrix that are not 0, with the largest mistakes first."""
     cells, owners = np.unique(true.astype(np.int64) * len(titles) + predicted, return_inverse=True)
-    sums, (true, predicted) = (
-        np.bincount(owners, counts).astype(np.int64),
-        np.divmod(cells, len(titles)),
-    )
-    order, names = np.lexsort((-sums, true == predicted)), np.array(titles, object)
+    sums = np.bincount(owners, counts).astype(np.int64)
+    true, predicted = np.divmod(cells, len(titles))
+    order = np.lexsort((-sums, true == predicted))
+    names = np.array(titles, object)
     rows = rows_of(
         {"truth": names[true[order]], "predicted": names[predicted[order]], noun: sums[order]}
     )

@@ -121,7 +121,10 @@ class Tally:
 
     def in_id_order(self) -> Self:
         """The same samples, sorted."""
-        if isinstance(self.ids, range) or (order := id_order(self.ids)) == list(range(len(self))):
+        if isinstance(self.ids, range):
+            return self
+        order = id_order(self.ids)
+        if order == list(range(len(self))):
             return self
         return self.select(np.array(order, np.int64))
 
@@ -136,10 +139,10 @@ class Tally:
         if len(tallies) == 1:
             return tallies[0]
         facts = agreed(*(tally.facts for tally in tallies))
-        are_alike = all(tally.classes == tallies[0].classes for tally in tallies[1:])
-        classes = (
-            tallies[0].classes if tallies and are_alike else united(*(t.classes for t in tallies))
-        )
+        if tallies and all(tally.classes == tallies[0].classes for tally in tallies[1:]):
+            classes = tallies[0].classes
+        else:
+            classes = united(*(tally.classes for tally in tallies))
         count = 0
         class_positions: dict[Id, int] = {}
         parts: dict[str, list[Table]] = {}
@@ -167,7 +170,8 @@ class Tally:
 
 def truths_differ(one: Tally, rows: Rows, other: Tally, other_rows: Rows) -> Flags:
     """For pairs of samples. Positions are compared only where both samples have them."""
-    first, second = one.position_digests()[rows], other.position_digests()[other_rows]
+    first = one.position_digests()[rows]
+    second = other.position_digests()[other_rows]
     has_moved: Flags = (first != second) & (first != 0) & (second != 0)
     has_changed: Flags = one.digests[rows] != other.digests[other_rows]
     return has_moved | has_changed
@@ -175,7 +179,8 @@ def truths_differ(one: Tally, rows: Rows, other: Tally, other_rows: Rows) -> Fla
 
 def one_each(columns: Table) -> Table:
     """A table with a row for each sample, in their order."""
-    return columns | {"sample": np.arange(len(next(iter(columns.values()))), dtype=np.int32)}
+    first_column = next(iter(columns.values()))
+    return columns | {"sample": np.arange(len(first_column), dtype=np.int32)}
 
 
 def shared(buffer: Array, rows: int) -> Array:
@@ -205,7 +210,8 @@ def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
 def joined_ids(parts: list[Sequence[Id]]) -> Sequence[Id]:
     """Ranges that follow each other stay one."""
     ranges = [part for part in parts if isinstance(part, range)]
-    if ranges == parts != [] and all(a.stop == b.start for a, b in itertools.pairwise(ranges)):
+    follow_on = all(earlier.stop == later.start for earlier, later in itertools.pairwise(ranges))
+    if ranges and len(ranges) == len(parts) and follow_on:
         return range(ranges[0].start, ranges[-1].stop)
     ids: list[Id] = []
     for part in parts:
@@ -217,7 +223,8 @@ def _stacked(parts: list[Table], concatenate: Concatenate) -> Table:
     """A part without rows may not know its columns' shapes."""
     parts = [part for part in parts if len(part["sample"])] or parts[:1]
     for name in parts[0]:
-        if len(shapes := sorted({part[name].shape[1:] for part in parts})) > 1:
+        shapes = sorted({part[name].shape[1:] for part in parts})
+        if len(shapes) > 1:
             sizes = " and ".join(" x ".join(map(str, shape)) or "1" for shape in shapes[:2])
             raise InputError(f"The parts differ in the size of their {name}: {sizes}.")
     return {name: concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,6 +1,7 @@
 """How many cores this process may use. A container often sees many more than it is granted."""
 
 import functools
+import math
 import os
 
 
@@ -20,7 +21,7 @@ def cpu_quota(memberships: str = "/proc/self/cgroup", root: str = "/sys/fs/cgrou
     A container may have its own cgroup mounted as the root, which is the last parent.
     """
     quotas = []
-    for line in _read(memberships).splitlines():
+    for line in _read_or_empty(memberships).splitlines():
         controllers, _, group = line.partition(":")[2].partition(":")
         files: tuple[str, ...]
         if not controllers:  # version 2
@@ -34,20 +35,22 @@ def cpu_quota(memberships: str = "/proc/self/cgroup", root: str = "/sys/fs/cgrou
         names = [name for name in group.split("/") if name]
         for depth in range(len(names) + 1):
             folder = "/".join([mount, *names[:depth]])
-            quotas.append(_cores(" ".join(_read(f"{folder}/{file}") for file in files)))
+            quotas.append(
+                _quota_in_cores(" ".join(_read_or_empty(f"{folder}/{file}") for file in files))
+            )
     return min(filter(None, quotas), default=None)
 
 
-def _cores(quota_and_period: str) -> int | None:
+def _quota_in_cores(quota_and_period: str) -> int | None:
     """No limit is written ``max`` in version 2, and -1 in version 1."""
     try:
         quota, period = map(int, quota_and_period.split())
     except ValueError:
         return None
-    return -(-quota // period) if quota > 0 and period > 0 else None
+    return math.ceil(quota / period) if quota > 0 and period > 0 else None
 
 
-def _read(path: str) -> str:
+def _read_or_empty(path: str) -> str:
     try:
         with open(path, "rb") as file:
             return os.fsdecode(file.read())

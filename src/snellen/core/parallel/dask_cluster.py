@@ -26,7 +26,7 @@ class DaskCluster:
         self._patience = patience
         self._executor = client.get_executor(pure=False)  # Dask's own futures are of another kind
         self._name = f"The Dask cluster at {client.scheduler.address}" if client.scheduler else ""
-        self._last_asked = self._last_staffed = time.monotonic()
+        self._last_asked = self._last_had_worker = time.monotonic()
         self._has_warned = False
         self._require_scheduler()
 
@@ -44,13 +44,15 @@ class DaskCluster:
             return
         self._last_asked = now
         if self._count_workers():
-            self._last_staffed = now
-        elif self._patience is not None and now - self._last_staffed > self._patience:
+            self._last_had_worker = now
+            return
+        waited = now - self._last_had_worker
+        if self._patience is not None and waited > self._patience:
             raise InputError(
                 f"{self._name} lost its last worker, and none came in {self._patience:g} seconds.",
                 "See the worker's log for the cause. Then start a worker, and score again.",
             )
-        elif self._patience is None and now - self._last_staffed > NOTICE and not self._has_warned:
+        if self._patience is None and waited > NOTICE and not self._has_warned:
             self._has_warned = True
             warnings.warn(f"{self._name} has no workers. Waiting for one.", InputWarning, 1)
 
@@ -66,7 +68,7 @@ class DaskCluster:
                 "See the workers' logs. They may need more memory.",
             ) from None
         except (CancelledError, distributed.comm.CommClosedError):
-            raise self._lost() from None
+            raise self._scheduler_lost_error() from None
         except InputError:
             raise
         except Exception:
@@ -78,13 +80,13 @@ class DaskCluster:
         try:
             return len(client.sync(client.scheduler.ncores, callback_timeout=ANSWER_TIME))
         except OSError:
-            raise self._lost() from None
+            raise self._scheduler_lost_error() from None
 
     def _require_scheduler(self) -> None:
         if self._client.status != "running":
-            raise self._lost()
+            raise self._scheduler_lost_error()
 
-    def _lost(self) -> InputError:
+    def _scheduler_lost_error(self) -> InputError:
         return InputError(
             f"{self._name or 'The Dask cluster'} did not finish:"
             " its scheduler has stopped, cannot be reached, or cancelled the jobs.",

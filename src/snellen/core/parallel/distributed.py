@@ -57,14 +57,15 @@ def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
         raise InputError(
             "This rank is not in the group.", "Call compute(group=...) only on those that are."
         )
-    own: Share | str
+    local: Share | str
     failure = None
     try:
-        own = share()
+        local = share()
     except Exception as error:
-        own, failure = f"{type(error).__name__}: {error}", error
+        local = f"{type(error).__name__}: {error}"
+        failure = error
     shares: list[Any] = [None] * distributed.get_world_size(group)
-    distributed.all_gather_object(shares, own, group=group)
+    distributed.all_gather_object(shares, local, group=group)
     for rank, one in enumerate(shares):
         if isinstance(one, str):
             raise InputError(

@@ -15,13 +15,13 @@ from snellen.core.task import Task
 MOST_JOBS = 128
 
 
-def spread(task: Task[Any, Any, Any], executor: Any, truth: Any, predictions: Any) -> Tally:
+def spread(task: Task[Any, Any, Any], executor: Any, truth: object, predictions: object) -> Tally:
     """Workers get paths, not contents, so they must see the files under the same absolute paths."""
     if hasattr(executor, "get_executor"):
         executor = DaskCluster(executor)
     if not callable(getattr(executor, "submit", None)):
         raise InputError("executor must be a concurrent.futures.Executor.")
-    parts = task.split(_absolute(truth), _absolute(predictions), MOST_JOBS)
+    parts = task.split(_with_absolute_paths(truth), _with_absolute_paths(predictions), MOST_JOBS)
     if isinstance(executor, DaskCluster):
         with executor.failures_reported():
             return _measure(task, executor, parts, executor.check)
@@ -31,7 +31,7 @@ def spread(task: Task[Any, Any, Any], executor: Any, truth: Any, predictions: An
 def _measure(
     task: Task[Any, Any, Any],
     executor: Executor | DaskCluster,
-    parts: list[Any],
+    parts: list[object],
     while_waiting: Callable[[], None],
 ) -> Tally:
     options = _options_for_workers(task, len(parts))
@@ -54,21 +54,25 @@ def _measure(
 
 
 def _options_for_workers(task: Task[Any, Any, Any], jobs: int) -> dict[str, Any]:
-    options = {"threads": task.workers.threads or (1 if jobs > 1 else None), **task.given}
+    threads = task.workers.threads
+    if not threads:
+        threads = 1 if jobs > 1 else None  # several jobs already share the cores
+    options = {"threads": threads, **task.given}
     for name, field in task.options().items():
         if "@FILE" in field.metadata["metavar"]:
             options[name] = getattr(task.reading, name)
         elif takes_a_path(field) and name in options:
-            options[name] = _absolute(options[name])
+            options[name] = _with_absolute_paths(options[name])
     return options
 
 
-def _tally_of(task_type: type[Task[Any, Any, Any]], options: dict[str, Any], part: Any) -> Tally:
+def _tally_of(task_type: type[Task[Any, Any, Any]], options: dict[str, Any], part: object) -> Tally:
     return task_type(**options).tally_of(part)
 
 
-def _absolute(value: Any) -> Any:
+def _with_absolute_paths(value: object) -> object:
     if isinstance(value, str | os.PathLike):
         return os.path.abspath(value) if matches_of(os.fspath(value)) else value
-    is_paths = isinstance(value, list) and value and isinstance(value[0], os.PathLike)
-    return list(map(_absolute, value)) if is_paths else value
+    if isinstance(value, list) and value and isinstance(value[0], os.PathLike):
+        return [_with_absolute_paths(path) for path in value]
+    return value

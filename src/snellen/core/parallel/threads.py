@@ -38,7 +38,7 @@ class Workers:
         if threads == 1 and not (self.progress and label):
             yield from map(work, items)
             return
-        queue = _Queue(work, items, ahead=2 * threads)
+        queue = _WorkQueue(work, items, ahead=2 * threads)
         help_queue = in_callers_cuda_context(queue.help)
         helpers = [threading.Thread(target=help_queue, daemon=True) for _ in range(threads - 1)]
         try:
@@ -55,14 +55,16 @@ class Workers:
 
     def nested(self, items: int) -> tuple["Workers", "Workers"]:
         """Workers for some items and for the work within each. One of the two has the threads."""
-        return (self, Workers(1)) if items > 3 else (Workers(1), self)
+        if items > 3:
+            return self, Workers(1)
+        return Workers(1), self
 
     def map(self, work: Callable[[T], R], items: Sequence[T], label: str = "") -> list[R]:
         """All the results of ``each``."""
         return list(self.each(work, items, label))
 
 
-class _Queue(Generic[T, R]):
+class _WorkQueue(Generic[T, R]):
     """Items are claimed in order, by the helpers and by the consumer while it would wait."""
 
     def __init__(self, work: Callable[[T], R], items: Sequence[T], ahead: int) -> None:
@@ -77,11 +79,11 @@ class _Queue(Generic[T, R]):
         self._changed = threading.Condition()
 
     def help(self) -> None:
-        while self._step(lambda: self._claimed >= self._end):
+        while self._work_on_next(lambda: self._claimed >= self._end):
             pass
 
     def result(self, index: int) -> R:
-        while self._step(lambda: index in self._results or index in self._errors):
+        while self._work_on_next(lambda: index in self._results or index in self._errors):
             pass
         with self._changed:
             self._consumed = index + 1
@@ -95,7 +97,7 @@ class _Queue(Generic[T, R]):
             self._end = 0
             self._changed.notify_all()
 
-    def _step(self, finished: Callable[[], bool]) -> bool:
+    def _work_on_next(self, finished: Callable[[], bool]) -> bool:
         """Work on one item, unless ``finished`` comes true first."""
         with self._changed:
             while not finished():

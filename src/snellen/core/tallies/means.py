@@ -27,7 +27,8 @@ def score_sheet(tally: Tally, table: str, names: Iterable[str], noun: str, most:
     """Each sample's scores, which the terminal shows if there are several but not many."""
     rows = tally.tables[table]
     listing = partial(_score_rows, noun, tally.ids, {name: rows[name] for name in names})
-    return Sheet(f"each {noun}", LazyRows(listing), len(tally) if 1 < len(tally) <= most else 0)
+    printed = len(tally) if 1 < len(tally) <= most else 0
+    return Sheet(f"each {noun}", LazyRows(listing), printed)
 
 
 def _score_rows(noun: str, ids: Sequence[Id], scores: Table) -> list[dict[str, Any]]:

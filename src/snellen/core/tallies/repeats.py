@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.tally import POSITIONS, SOURCES, Tally, truths_differ
@@ -33,11 +34,11 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
         )
     is_original = originals == np.arange(len(tally))
     if arrivals is None:
-        _require_equal(tally, noun, np.flatnonzero(~is_original), originals)
+        _require_equal_predictions(tally, noun, np.flatnonzero(~is_original), originals)
     return tally.select(np.flatnonzero(is_original))
 
 
-def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.ndarray) -> None:
+def _require_equal_predictions(tally: Tally, noun: str, copies: Rows, originals: Rows) -> None:
     has_positions = tally.position_digests() != 0
     for name, table in tally.tables.items():
         if name.startswith(SOURCES) or name == POSITIONS:
@@ -45,11 +46,14 @@ def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.nd
         rows, offsets = tally.by_sample[name]
         columns = [column for key, column in table.items() if key != "sample"]
         for copy in copies:
-            one, other = (rows[offsets[i] : offsets[i + 1]] for i in (copy, originals[copy]))
-            spans_formats = has_positions[copy] != has_positions[originals[copy]]
-            if spans_formats and not (len(one) and len(other)):  # format 1 lacks some tables
+            original = originals[copy]
+            copy_rows = rows[offsets[copy] : offsets[copy + 1]]
+            original_rows = rows[offsets[original] : offsets[original + 1]]
+            spans_formats = has_positions[copy] != has_positions[original]
+            one_lacks_table = not len(copy_rows) or not len(original_rows)
+            if spans_formats and one_lacks_table:  # format 1 lacks some tables
                 continue
-            if not all(_are_equal(column[one], column[other]) for column in columns):
+            if not all(_are_equal(column[copy_rows], column[original_rows]) for column in columns):
                 raise InputError(
                     f"{noun.capitalize()} {quote_for_message(tally.ids[copy])} came twice,"
                     " with different predictions.",
@@ -57,8 +61,8 @@ def _require_equal(tally: Tally, noun: str, copies: np.ndarray, originals: np.nd
                 )
 
 
-def _are_equal(one: np.ndarray, other: np.ndarray) -> bool:
+def _are_equal(one: Array, other: Array) -> bool:
     """Single precision comes from networks, whose last digits depend on the batch."""
     if one.dtype == np.float32 and one.shape == other.shape:
         return bool(np.allclose(one, other, rtol=1e-4, atol=1e-4 * abs(one).max(initial=0)))
-    return np.array_equal(one, other, one.dtype.kind == "f")
+    return np.array_equal(one, other, equal_nan=one.dtype.kind == "f")

@@ -1,5 +1,6 @@
 """Tasks whose samples are pictures, each a file or an array of its own."""
 
+import math
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -92,39 +93,44 @@ class PixelTask(EagerTask[P, R]):
     def each_of(self, samples: Samples, work: Callable[[int], T], label: str) -> list[T]:
         """``work`` on each position. Starting a thread costs more than a few small arrays."""
         count = len(samples.ids)
-        is_small = count * getattr(samples.predictions[0], "nbytes", WORTH_THREADS) < WORTH_THREADS
-        return (Workers(1) if is_small else self.workers).map(work, range(count), label)
+        sample_bytes = getattr(samples.predictions[0], "nbytes", WORTH_THREADS)  # a file has none
+        workers = Workers(1) if count * sample_bytes < WORTH_THREADS else self.workers
+        return workers.map(work, range(count), label)
 
     def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
-        if not (samples := self.pair(truth, predictions, ids)).ids:
+        samples = self.pair(truth, predictions, ids)
+        if not samples.ids:
             return NOTHING
         return self.measure_samples(samples)
 
     def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
-        if not (samples := self.pair(truth, predictions, None)).ids:
+        samples = self.pair(truth, predictions, None)
+        if not samples.ids:
             raise InputError("There is nothing to score.")
-        return [samples] if most == 1 else list(map(samples.part, shares(len(samples.ids), most)))
+        if most == 1:
+            return [samples]
+        return [samples.part(rows) for rows in shares(len(samples.ids), most)]
 
-    def tally_of(self, part: Any) -> Tally:
+    def tally_of(self, part: Samples) -> Tally:
         return self.measure_samples(part).tally
 
 
 def shares(count: int, most: int) -> list[slice]:
     """Up to ``most`` runs of samples, none too short to be worth sending."""
-    size = max(-(-count // most), 4)
+    size = max(math.ceil(count / most), 4)
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> Measured:
     """Samples measured one by one."""
     tables = stacked_tables([part.tables for part in parts])
-    tables[POSITIONS] = one_each({"digest": _digests([part.positions for part in parts])})
+    tables[POSITIONS] = one_each({"digest": _digest_each([part.positions for part in parts])})
     others["notes"] = first_of(part.note for part in parts)
     others["inferred"] = tuple(dict.fromkeys(part.inferred for part in parts if part.inferred))
-    return samples.measured(_digests([part.truth for part in parts]), tables, **others)
+    return samples.measured(_digest_each([part.truth for part in parts]), tables, **others)
 
 
-def _digests(tables: Sequence[Table]) -> Digests:
+def _digest_each(tables: Sequence[Table]) -> Digests:
     """One for each sample's table."""
     columns = stacked_tables([{"": table} for table in tables])[""]
     owners = columns.pop("sample")
@@ -133,9 +139,10 @@ def _digests(tables: Sequence[Table]) -> Digests:
 
 def first_of(notes: Iterable[str]) -> tuple[str, ...]:
     """Of the samples' own notes, the first stands for all."""
-    own = list(filter(None, notes))
-    count = f" In all, {len(own):,} samples have such faults." * (len(own) > 1)
-    return tuple(note + count for note in own[:1])
+    written = [note for note in notes if note]
+    if len(written) <= 1:
+        return tuple(written)
+    return (f"{written[0]} In all, {len(written):,} samples have such faults.",)
 
 
 def sources_of(**sides: Any) -> Table:
@@ -150,7 +157,7 @@ def sources_of(**sides: Any) -> Table:
     return one_each(table)
 
 
-def _path_of(item: Any) -> str:
+def _path_of(item: object) -> str:
     path = getattr(item, "path", item)
     return os.path.abspath(path) if isinstance(path, str) and path else ""
 
