@@ -8,11 +8,11 @@ from pathlib import Path
 
 from benchmarks import every_task
 from benchmarks.detection import workloads as detection
-from benchmarks.harness import Record, Workload, race
+from benchmarks.harness import Timing, Workload, time_contestants
 from benchmarks.images import workloads as images
 from benchmarks.segmentation import instances
 from benchmarks.segmentation import workloads as segmentation
-from benchmarks.tables import workloads as rows
+from benchmarks.tables import workloads as tables
 
 ROOT = Path(__file__).parent.parent
 HOME = ROOT.resolve() / "build" / "benchmark-data"
@@ -21,12 +21,12 @@ WORKLOADS = (
     + segmentation.WORKLOADS
     + instances.WORKLOADS
     + images.WORKLOADS
-    + rows.WORKLOADS
+    + tables.WORKLOADS
     + every_task.WORKLOADS
 )
 
 
-def prepare(workload: Workload, home: Path, seed: int) -> Path:
+def generate_data(workload: Workload, home: Path, seed: int) -> Path:
     """Generate the files in another process, which gives its memory back."""
     folder = home / hashlib.sha1(f"{workload.data!r} {seed}".encode()).hexdigest()[:10]
     if not (folder / "done").exists():
@@ -37,39 +37,51 @@ def prepare(workload: Workload, home: Path, seed: int) -> Path:
     return folder
 
 
-def ratio_of(records: dict[str, Record]) -> float:
-    ours, *peers = records.values()
-    return min(peer.median for peer in peers) / ours.median
+def fastest_peer(timings: dict[str, Timing]) -> str:
+    """The first contestant is snellen, and the others are its peers."""
+    _, *peers = timings
+    return min(peers, key=lambda name: timings[name].median)
 
 
-def row_of(workload: Workload, records: dict[str, Record]) -> str:
+def speed_ratio(timings: dict[str, Timing]) -> float:
+    """How many times as long the fastest peer takes."""
+    ours = next(iter(timings.values()))
+    return timings[fastest_peer(timings)].median / ours.median
+
+
+def table_row(workload: Workload, timings: dict[str, Timing]) -> str:
     """For the table in docs/performance.md."""
-    (_, ours), *peers = records.items()
-    name, peer = min(peers, key=lambda each: each[1].median)
-    figures = [f"{each.median:.3g} s, {each.megabytes:,.0f} MB" for each in (ours, peer)]
+    ours = next(iter(timings.values()))
+    peer = fastest_peer(timings)
     cells = (
         workload.name,
-        figures[0],
-        f"{name} {figures[1]}",
-        f"{ratio_of(records):.2f}",
+        ours.as_text(),
+        f"{peer} {timings[peer].as_text()}",
+        f"{speed_ratio(timings):.2f}",
         f"{workload.target:g}",
     )
     return f"| {' | '.join(cells)} |"
 
 
-def report(workload: Workload, records: dict[str, Record]) -> str:
-    ours, ratio = next(iter(records.values())), ratio_of(records)
+def describe_timings(workload: Workload, timings: dict[str, Timing]) -> str:
+    ours = next(iter(timings.values()))
+    ratio = speed_ratio(timings)
     verdict = "met" if ratio >= workload.target else "MISSED"
     lines = [
         f"{workload.name}: {ratio:.2f}x the fastest peer (target {workload.target}x, {verdict})"
     ]
-    for name, record in records.items():
-        agrees = abs(record.value - ours.value) <= workload.tolerance
-        lines.append(
-            f"  {name:<24}{record.median:9.4f} s{record.megabytes:7.0f} MB"
-            f"  {record.value:.6f}{'' if agrees else '  DIFFERS'}"
-        )
+    for name, timing in timings.items():
+        line = f"  {name:<24}{timing.median:9.4f} s{timing.megabytes:7.0f} MB  {timing.value:.6f}"
+        agrees = abs(timing.value - ours.value) <= workload.tolerance
+        lines.append(line if agrees else f"{line}  DIFFERS")
     return "\n".join(lines)
+
+
+def choose_workloads(names: list[str]) -> list[Workload]:
+    """Those that start with one of the names. By default, all but the large ones."""
+    if names:
+        return [workload for workload in WORKLOADS if workload.name.startswith(tuple(names))]
+    return [workload for workload in WORKLOADS if not workload.name.startswith("large/")]
 
 
 def main() -> None:
@@ -82,15 +94,14 @@ def main() -> None:
     for tree in ("src", "benchmarks"):  # pip compiled the peers' bytecode when it installed them
         compileall.compile_dir(ROOT / tree, quiet=1)
     rows = []
-    for workload in WORKLOADS:
-        if workload.name.startswith(tuple(arguments.names) or "") and (
-            arguments.names or not workload.name.startswith("large/")
-        ):
-            folder = prepare(workload, arguments.data.resolve(), arguments.seed)
-            records = race(workload, folder, arguments.repeats)
-            print(report(workload, records), flush=True)
-            rows.append((ratio_of(records) / workload.target, row_of(workload, records)))
-    print("", "Furthest from its target first:", *(row for _, row in sorted(rows)), sep="\n")
+    for workload in choose_workloads(arguments.names):
+        folder = generate_data(workload, arguments.data.resolve(), arguments.seed)
+        timings = time_contestants(workload, folder, arguments.repeats)
+        print(describe_timings(workload, timings), flush=True)
+        rows.append((speed_ratio(timings) / workload.target, table_row(workload, timings)))
+    print("\nFurthest from its target first:")
+    for _, row in sorted(rows):
+        print(row)
 
 
 if __name__ == "__main__":

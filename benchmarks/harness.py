@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Protocol
 
 SNELLEN = str(Path(sys.executable).with_name("snellen"))
-LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")))
+ENOUGH_SECONDS = 20  # after which a slow contestant is not run again
+LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("measure_process.py")))
 
 
-class Data(Protocol):
+class DataGenerator(Protocol):
     """A seeded generator. Its ``repr`` names the folder that holds its files."""
 
     def write(self, folder: Path, seed: int) -> None: ...
@@ -29,7 +30,7 @@ class Workload:
     """
 
     name: str
-    data: Data
+    data: DataGenerator
     contestants: dict[str, list[str]]  # snellen first
     target: float
     check: str = "AP"
@@ -37,7 +38,9 @@ class Workload:
 
 
 @dataclass
-class Record:
+class Timing:
+    """One contestant's runs, and the number that it printed."""
+
     seconds: list[float] = field(default_factory=list)
     megabytes: float = 0
     value: float = float("nan")
@@ -45,6 +48,9 @@ class Record:
     @property
     def median(self) -> float:
         return statistics.median(self.seconds)
+
+    def as_text(self) -> str:
+        return f"{self.median:.3g} s, {self.megabytes:,.0f} MB"
 
 
 def script(module: str, *arguments: str) -> list[str]:
@@ -58,32 +64,36 @@ def timed(module, name, data, target, peers, route, *arguments, **others) -> Wor
     return Workload(name, data, commands, target, **others)
 
 
-def race(workload: Workload, folder: Path, repeats: int) -> dict[str, Record]:
+def time_contestants(workload: Workload, folder: Path, repeats: int) -> dict[str, Timing]:
     """Run the contestants in turn, so that a change in the machine's load falls on all."""
     for path in filter(Path.is_file, folder.rglob("*")):  # or the first alone waits for the disk
         with path.open("rb") as file:
             while file.read(1 << 20):
                 pass
-    records = {name: Record() for name in workload.contestants}
+    timings = {name: Timing() for name in workload.contestants}
     for _ in range(repeats):
         for name, command in workload.contestants.items():
-            if sum(records[name].seconds) < 20:
-                _run(command, folder, workload.check, records[name])
-    return records
+            if sum(timings[name].seconds) < ENOUGH_SECONDS:
+                _run_once(command, folder, workload.check, timings[name])
+    return timings
 
 
-def _run(command: list[str], folder: Path, check: str, record: Record) -> None:
+def _run_once(command: list[str], folder: Path, check: str, timing: Timing) -> None:
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
     output = subprocess.check_output([*LAUNCHER, *command], cwd=folder, env=environment, text=True)
     status, seconds, megabytes = map(float, output.splitlines()[-1].split())
     is_killed = status < 0 and "snellen" not in " ".join(command[:4])  # a peer out of memory
     if status and not is_killed:
         raise SystemExit(f"failed: {' '.join(command)}")
-    record.seconds.append(math.inf if is_killed else _number("seconds", output) or seconds)
-    record.megabytes = max(record.megabytes, megabytes)
-    record.value = math.nan if is_killed else _number(f"{re.escape(check)}|value", output)
+    timing.megabytes = max(timing.megabytes, megabytes)
+    if is_killed:
+        timing.seconds.append(math.inf)
+        timing.value = math.nan
+    else:
+        timing.seconds.append(_printed_number("seconds", output) or seconds)
+        timing.value = _printed_number(f"{re.escape(check)}|value", output)
 
 
-def _number(key: str, output: str) -> float | None:
+def _printed_number(key: str, output: str) -> float | None:
     found = re.search(rf'"(?:{key})": ([-+.\de]+)', output)
     return float(found[1]) if found else None

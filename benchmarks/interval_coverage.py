@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import snellen
-from benchmarks.coverage import classifiers
+from benchmarks.comparison_coverage import classifiers
 
 
 def regressor(rng, samples):

@@ -6,20 +6,20 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.__main__ import HOME, prepare
+from benchmarks.__main__ import HOME, generate_data
 from benchmarks.detection.workloads import OBJECTS365
-from benchmarks.every_task import ENTRIES
-from benchmarks.harness import SNELLEN, Data, Workload, race
-from benchmarks.images import pictures
-from benchmarks.segmentation.maps import Maps, Volumes
-from benchmarks.tables.tables import Numbers, Regions, Scores, Words
+from benchmarks.every_task import TASK_BENCHMARKS
+from benchmarks.harness import SNELLEN, DataGenerator, Workload, time_contestants
+from benchmarks.images.generated_images import Features, Photos, SaliencyMaps
+from benchmarks.segmentation.generated_labels import LabelMaps, Volumes
+from benchmarks.tables.generated_tables import ClassScores, RegressionValues, TextRegions, Words
 
 
 @dataclass(frozen=True)
-class Linked:
+class HardLinked:
     """Folders of pictures, with each under several names."""
 
-    data: Data
+    data: DataGenerator
     times: int
 
     def write(self, folder: Path, seed: int) -> None:
@@ -41,45 +41,45 @@ class Linked:
             path.write_text(json.dumps(content))
 
 
-def _linked(data, times):
-    return Linked(data, times), Linked(data, 10 * times)
+def _linked_at_two_sizes(data, times):
+    return HardLinked(data, times), HardLinked(data, 10 * times)
 
 
-PHOTOS = Maps(100, (480, 640), 12, 20)
+PHOTOS = LabelMaps(100, (480, 640), 12, 20)
 SIZES = {
     "detection": (
         "8,000 images",
         replace(OBJECTS365, scenes=replace(OBJECTS365.scenes, images=8000)),
         OBJECTS365,
     ),
-    "panoptic": ("5,000 images", *_linked(PHOTOS, 50)),
-    "semantic": ("5,000 images", *_linked(PHOTOS, 50)),
-    "overlap": ("20 volumes", *_linked(Volumes(), 20)),
-    "classification": ("50,000 x 1,000", Scores(), Scores(500_000)),
-    "regression": ("100,000 rows", Numbers(100_000), Numbers()),
-    "saliency": ("1,000 maps", *_linked(pictures.Maps(((20, 300, 400),)), 50)),
-    "restoration": ("100 images", *_linked(pictures.Photos(10, (720, 1280)), 10)),
-    "generation": ("10,000 x 2,048", pictures.Features(), pictures.Features(100_000)),
-    "text-detection": ("500 images", Regions(), Regions(5000)),
+    "panoptic": ("5,000 images", *_linked_at_two_sizes(PHOTOS, 50)),
+    "semantic": ("5,000 images", *_linked_at_two_sizes(PHOTOS, 50)),
+    "overlap": ("20 volumes", *_linked_at_two_sizes(Volumes(), 20)),
+    "classification": ("50,000 x 1,000", ClassScores(), ClassScores(500_000)),
+    "regression": ("100,000 rows", RegressionValues(100_000), RegressionValues()),
+    "saliency": ("1,000 maps", *_linked_at_two_sizes(SaliencyMaps(((20, 300, 400),)), 50)),
+    "restoration": ("100 images", *_linked_at_two_sizes(Photos(10, (720, 1280)), 10)),
+    "generation": ("10,000 x 2,048", Features(), Features(100_000)),
+    "text-detection": ("500 images", TextRegions(), TextRegions(5000)),
     "text-recognition": ("100,000 words", Words(), Words(1_000_000)),
-    "text-spotting": ("500 images", Regions(), Regions(5000)),
+    "text-spotting": ("500 images", TextRegions(), TextRegions(5000)),
 }
+
+
+def time_command(task, data):
+    """One run of a task's command on generated data."""
+    benchmark = TASK_BENCHMARKS[task]
+    arguments = benchmark.command
+    if task == "overlap":  # its volumes have been moved into folders
+        arguments = arguments.replace(".npy", "")
+    command = [SNELLEN, task, *arguments.split(), "--json"]
+    workload = Workload(task, data, {"snellen": command}, target=1, check=benchmark.metric)
+    folder = generate_data(workload, HOME, seed=0)
+    return time_contestants(workload, folder, repeats=1)["snellen"]
+
 
 if __name__ == "__main__":
     for task in sys.argv[1:] or SIZES:
         title, *sizes = SIZES[task]
-        arguments = (
-            ENTRIES[task].command.replace(".npy", "" if task == "overlap" else ".npy").split()
-        )
-        figures = []
-        for data in sizes:
-            workload = Workload(
-                task,
-                data,
-                {"snellen": [SNELLEN, task, *arguments, "--json"]},
-                1,
-                ENTRIES[task].metric,
-            )
-            record = race(workload, prepare(workload, HOME, 0), 1)["snellen"]
-            figures.append(f"{record.median:.3g} s, {record.megabytes:,.0f} MB")
+        figures = [time_command(task, data).as_text() for data in sizes]
         print(f"| `{task}` | {title} | {' | '.join(figures)} |", flush=True)

@@ -32,7 +32,8 @@ def ours(task, sides, metric, batch=256, **options):
         return lambda: batched(module.Evaluator(**options), *sides, batch)[metric]
 
     def run():
-        (evaluator := module.Evaluator(**options)).update(*sides)
+        evaluator = module.Evaluator(**options)
+        evaluator.update(*sides)
         return evaluator.compute()[metric]
 
     return run
@@ -52,5 +53,6 @@ def main(*routes: Callable) -> None:
         value = run()
         times.append(time.perf_counter() - start)
         if times[0] > SLOW:
-            times *= 2
-    print(json.dumps({"value": float(value), "seconds": statistics.median(times[1:])}))
+            break
+    after_warm_up = times[1:] or times
+    print(json.dumps({"value": float(value), "seconds": statistics.median(after_warm_up)}))

@@ -3,12 +3,13 @@
 from functools import partial
 
 from benchmarks.harness import timed
-from benchmarks.segmentation.maps import Maps, Volumes
+from benchmarks.segmentation.generated_labels import LabelMaps, Volumes
 
-STREETS, NOISY = Maps(), Maps(noise=0.3)
-PHOTOS = Maps(images=200, size=(480, 640), classes=150, segments=20)
+STREETS = LabelMaps()
+NOISY = LabelMaps(noise=0.3)
+PHOTOS = LabelMaps(images=200, size=(480, 640), classes=150, segments=20)
 BOTH = ("hotcoco", "vernier")
-workload = partial(timed, "segmentation.routes")
+workload = partial(timed, "segmentation.timed_calls")
 
 WORKLOADS = [
     workload("semantic/arrays", STREETS, 3, BOTH, "miou", "19"),

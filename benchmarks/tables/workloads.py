@@ -3,27 +3,28 @@
 from functools import partial
 
 from benchmarks.harness import timed
-from benchmarks.tables.tables import Numbers, Regions, Scores, Words
+from benchmarks.tables.generated_tables import ClassScores, RegressionValues, TextRegions, Words
 
-LEARN, BOTH = ["scikit-learn"], ["scikit-learn", "torchmetrics"]
-workload = partial(timed, "rows.routes")
+SKLEARN = ["scikit-learn"]
+BOTH = ["scikit-learn", "torchmetrics"]
+workload = partial(timed, "tables.timed_calls")
 
 WORKLOADS = [
-    workload("classification/top", Scores(), 2, ["NumPy"], "top"),
-    workload("classification/all", Scores(), 10, BOTH, "classification"),
-    workload("classification/small", Scores(1000, 10), 2, BOTH, "classification"),
+    workload("classification/top", ClassScores(), 2, ["NumPy"], "top_k_accuracy"),
+    workload("classification/all", ClassScores(), 10, BOTH, "classification"),
+    workload("classification/small", ClassScores(1000, 10), 2, BOTH, "classification"),
     workload(
         "classification/update",
-        Scores(50_000, 100),
+        ClassScores(50_000, 100),
         2,
-        BOTH[1:],
+        ["torchmetrics"],
         "classification",
         "update",
         "--update",
     ),
-    workload("classification/csv", Scores(100_000, 10), 1, LEARN, "classification", "csv"),
-    workload("regression/arrays", Numbers(), 1, LEARN, "regression"),
-    workload("regression/csv", Numbers(), 1, LEARN, "regression", "csv"),
-    workload("text/recognition", Words(), 10, ["jiwer"], "recognition"),
-    workload("text/detection", Regions(), 5, ["mmeval"], "regions"),
+    workload("classification/csv", ClassScores(100_000, 10), 1, SKLEARN, "classification", "csv"),
+    workload("regression/arrays", RegressionValues(), 1, SKLEARN, "regression"),
+    workload("regression/csv", RegressionValues(), 1, SKLEARN, "regression", "csv"),
+    workload("text/recognition", Words(), 10, ["jiwer"], "text_recognition"),
+    workload("text/detection", TextRegions(), 5, ["mmeval"], "text_regions"),
 ]

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import snellen
-from benchmarks import coverage
+from benchmarks import comparison_coverage
 from snellen import InputError, classification, regression
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
@@ -39,9 +39,9 @@ def test_draws_follow_the_seed_and_the_ids_but_not_the_order_or_the_threads():
 
 
 def test_intervals_cover_and_equal_models_are_rarely_called_different():
-    """A short run of ``benchmarks/coverage.py``, with long-tailed classes."""
-    found = coverage.simulate(
-        coverage.SETTINGS["long-tailed classification"], trials=120, resamples=60
+    """A short run of ``benchmarks/comparison_coverage.py``, with long-tailed classes."""
+    found = comparison_coverage.simulate(
+        comparison_coverage.SETTINGS["long-tailed classification"], trials=120, resamples=60
     )
     assert (
         0.88 <= found["covered"] <= 1

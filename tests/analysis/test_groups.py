@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import snellen
-from benchmarks.coverage import patient_regressors, simulate_groups
+from benchmarks.comparison_coverage import patient_regressors, simulate_groups
 from snellen import InputError
 from snellen.core.explain.explainer import SampleGroups
 from snellen.regression import Evaluator, evaluate

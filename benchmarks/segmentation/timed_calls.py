@@ -12,11 +12,11 @@ SIDES = ("truth", "predictions")
 SPACING = (0.8, 0.8, 1.5)
 
 
-def _arrays(key, dtype):
+def _load_arrays(key, dtype):
     return [np.load(f"{side}.npz")[key].astype(dtype) for side in SIDES]
 
 
-def _decoding(folders):
+def _decoding_alone(folders):
     from snellen.core.parallel.threads import Workers
     from snellen.formats.images.maps import picture_of
     from snellen.formats.images.pixel_values import ids_of
@@ -26,28 +26,32 @@ def _decoding(folders):
 
 
 def miou(library, classes, dtype="uint8"):
-    classes, is_png = int(classes), dtype == "png"
-    sides = [f"{side}-classes" for side in SIDES] if is_png else _arrays("classes", dtype)
+    classes = int(classes)
+    is_png = dtype == "png"
+    sides = [f"{side}-classes" for side in SIDES] if is_png else _load_arrays("classes", dtype)
     if library == "snellen":
         return ours("semantic", sides, "mIoU", 8, classes=classes)
     if library == "decoding alone":
-        return _decoding(sides)
+        return _decoding_alone(sides)
     if library == "hotcoco":
         from hotcoco import semantic
 
         def run():
             evaluator = semantic.SemanticEval(classes)
-            (evaluator.update_folders if is_png else evaluator.update)(*sides)
+            update = evaluator.update_folders if is_png else evaluator.update
+            update(*sides)
             return evaluator.report()["metrics"]["mIoU"]
 
         return run
     from vernier import semantic
 
-    evaluator, threads = semantic.Evaluator(), {"num_threads": os.cpu_count()}
+    evaluator = semantic.Evaluator()
+    threads = {"num_threads": os.cpu_count()}
     if is_png:
         paths = [{int(path.stem): path for path in Path(side).iterdir()} for side in sides]
         return lambda: evaluator.evaluate_from_pngs(*paths, n_classes=classes, **threads).miou
-    truth, predictions = (dict(enumerate(side)) for side in sides)
+    truth = dict(enumerate(sides[0]))
+    predictions = dict(enumerate(sides[1]))
     return lambda: (
         evaluator.evaluate(
             semantic.Dataset.from_arrays(truth, classes),
@@ -62,7 +66,7 @@ def pq_files(library):
     if library == "snellen":
         return ours("panoptic", files, "PQ")
     if library == "decoding alone":
-        return _decoding(SIDES)
+        return _decoding_alone(SIDES)
     from hotcoco import panoptic
 
     def run():
@@ -80,22 +84,18 @@ def pq_arrays(library, geometry):
 
         sides = [
             np.stack(pair, -1)
-            for pair in zip(_arrays("classes", "uint16"), _arrays("ids", "uint16"), strict=True)
+            for pair in zip(
+                _load_arrays("classes", "uint16"), _load_arrays("ids", "uint16"), strict=True
+            )
         ]
         return lambda: snellen.panoptic.evaluate(*sides, geometry=geometry)["PQ"]
     from vernier import panoptic
 
+    from benchmarks.segmentation.generated_labels import ID_STEP
+
     files = [json.loads(Path(f"{side}.json").read_text()) for side in SIDES]
-    maps = [dict(enumerate(side * np.uint32(40503))) for side in _arrays("ids", "uint32")]
-    segments = [
-        json.dumps(
-            {
-                a["image_id"]: [s | {"iscrowd": False} for s in a["segments_info"]]
-                for a in file["annotations"]
-            }
-        ).encode()
-        for file in files
-    ]
+    maps = [dict(enumerate(side * np.uint32(ID_STEP))) for side in _load_arrays("ids", "uint32")]
+    segments = [_segments_for_vernier(file) for file in files]
     categories = json.dumps([c | {"isthing": True} for c in files[0]["categories"]]).encode()
     return lambda: (
         panoptic.Evaluator("strict", things_stuff_split=False, boundary=geometry == "boundary")
@@ -106,6 +106,14 @@ def pq_arrays(library, geometry):
         )
         .pq
     )
+
+
+def _segments_for_vernier(file):
+    by_image = {
+        image["image_id"]: [segment | {"iscrowd": False} for segment in image["segments_info"]]
+        for image in file["annotations"]
+    }
+    return json.dumps(by_image).encode()
 
 
 def overlap(library):

@@ -17,7 +17,7 @@ def _write_table(path: Path, titles, columns) -> None:
 
 
 @dataclass(frozen=True)
-class Scores:
+class ClassScores:
     """Probabilities of about 77% top-1 accuracy at ImageNet's size."""
 
     samples: int = 50_000
@@ -38,7 +38,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class RegressionValues:
     samples: int = 1_000_000
 
     def write(self, folder: Path, seed: int) -> None:
@@ -56,46 +56,51 @@ class Words:
     samples: int = 100_000
 
     def write(self, folder: Path, seed: int) -> None:
-        rng, letters = np.random.default_rng(seed), list("abcdefghijklmnopqrstuvwxyz")
+        rng = np.random.default_rng(seed)
+        letters = list("abcdefghijklmnopqrstuvwxyz")
         truth = ["".join(rng.choice(letters, size)) for size in rng.integers(3, 13, self.samples)]
-        read = [
+        predicted = [
             "".join(c if rng.random() > 0.04 else rng.choice(["e", "", c + c]) for c in word)
             for word in truth
         ]
-        for side, words in zip(SIDES, (truth, read), strict=True):
+        for side, words in zip(SIDES, (truth, predicted), strict=True):
             (folder / f"{side}.txt").write_text(
                 "".join(f"w{at}\t{word}\n" for at, word in enumerate(words))
             )
 
 
 @dataclass(frozen=True)
-class Regions:
+class TextRegions:
     """As in ICDAR 2015: ten regions an image, of which six are ignored, and six predictions."""
 
     images: int = 500
 
     def write(self, folder: Path, seed: int) -> None:
-        rng, box = np.random.default_rng(seed), np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-        zips = [
-            zipfile.ZipFile(folder / f"{side}.zip", "w", zipfile.ZIP_DEFLATED) for side in SIDES
-        ]
-        for image in range(self.images):
-            lines = [], []
-            for _ in range(rng.poisson(10.5)):
-                corners = rng.uniform(0, [1200, 680]) + box * rng.uniform([30, 18], [120, 40])
-                text = "###" if rng.random() < 0.6 else "word"
-                for side, error in enumerate((1, 2.5)):
-                    points = (corners + rng.normal(0, error, (4, 2))).astype(int).ravel()
-                    if not side or rng.random() < (0.85 if text == "word" else 0.35):
-                        lines[side].append(
-                            ",".join(
-                                [
-                                    *map(str, points),
-                                    text if not side else rng.choice(["word", "ward"]),
-                                ]
-                            )
-                        )
-            for archive, prefix, own in zip(zips, ("gt", "res"), lines, strict=True):
-                archive.writestr(f"{prefix}_img_{image}.txt", "\r\n".join(own))
-        for archive in zips:
-            archive.close()
+        rng = np.random.default_rng(seed)
+        with (
+            zipfile.ZipFile(folder / "truth.zip", "w", zipfile.ZIP_DEFLATED) as truth,
+            zipfile.ZipFile(folder / "predictions.zip", "w", zipfile.ZIP_DEFLATED) as predictions,
+        ):
+            for image in range(self.images):
+                true_lines, predicted_lines = _region_lines(rng)
+                truth.writestr(f"gt_img_{image}.txt", "\r\n".join(true_lines))
+                predictions.writestr(f"res_img_{image}.txt", "\r\n".join(predicted_lines))
+
+
+def _region_lines(rng):
+    """One image's true and predicted lines."""
+    unit_square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    true_lines, predicted_lines = [], []
+    for _ in range(rng.poisson(10.5)):
+        corners = rng.uniform(0, [1200, 680]) + unit_square * rng.uniform([30, 18], [120, 40])
+        is_ignored = rng.random() < 0.6
+        true_corners = corners + rng.normal(0, 1, (4, 2))
+        true_lines.append(_region_line(true_corners, "###" if is_ignored else "word"))
+        predicted_corners = corners + rng.normal(0, 2.5, (4, 2))
+        if rng.random() < (0.35 if is_ignored else 0.85):
+            predicted_lines.append(_region_line(predicted_corners, rng.choice(["word", "ward"])))
+    return true_lines, predicted_lines
+
+
+def _region_line(corners, text):
+    return ",".join([*map(str, corners.astype(int).ravel()), text])

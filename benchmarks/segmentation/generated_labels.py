@@ -9,9 +9,11 @@ from scipy import ndimage
 
 from snellen.formats.images.pixel_values import write_png
 
+ID_STEP = 40503  # between two segments' ids, so that the ids fill all three channels of a PNG
+
 
 @dataclass(frozen=True)
-class Maps:
+class LabelMaps:
     """Discs over bands, as ``.npy`` batches, grey PNGs of classes and COCO panoptic files."""
 
     images: int = 25
@@ -24,48 +26,48 @@ class Maps:
         rng = np.random.default_rng(seed)
         labels = rng.integers(0, self.classes, (self.images, self.segments + 1)).astype(np.uint8)
         true = [self._segments(rng) for _ in range(self.images)]
-        for side, maps in (("truth", true), ("predictions", [_warped(m, rng) for m in true])):
-            classes = np.stack([own[ids] for own, ids in zip(labels, maps, strict=True)])
+        predicted = [_warped(ids, rng) for ids in true]
+        for side, maps in (("truth", true), ("predictions", predicted)):
+            classes = np.stack([labels[image][ids] for image, ids in enumerate(maps)])
             if side == "predictions" and self.noise:
                 wrong = rng.random(classes.shape, np.float32) < self.noise
                 classes[wrong] = rng.integers(0, self.classes, wrong.sum())
             np.savez(folder / f"{side}.npz", classes=classes, ids=np.stack(maps))
             (folder / side).mkdir(exist_ok=True)
             (folder / f"{side}-classes").mkdir(exist_ok=True)
-            annotations = []
             for image, ids in enumerate(maps):
-                write_png(str(folder / side / f"{image}.png"), ids.astype(np.int32) * 40503)
+                write_png(str(folder / side / f"{image}.png"), ids.astype(np.int32) * ID_STEP)
                 write_png(str(folder / f"{side}-classes" / f"{image}.png"), classes[image])
-                segments = [
-                    {
-                        "id": key * 40503,
-                        "category_id": int(labels[image, key]),
-                        "area": area,
-                        "iscrowd": 0,
-                    }
-                    for key, area in enumerate(np.bincount(ids.ravel()).tolist())
-                    if area
-                ]
-                annotations.append(
-                    {"image_id": image, "file_name": f"{image}.png", "segments_info": segments}
-                )
-            categories = [{"id": k, "name": str(k), "isthing": 1} for k in range(self.classes)]
-            images = [
-                {"id": k, "height": self.size[0], "width": self.size[1]} for k in range(self.images)
+            (folder / f"{side}.json").write_text(json.dumps(self._panoptic_json(maps, labels)))
+
+    def _panoptic_json(self, maps, labels):
+        annotations = []
+        for image, ids in enumerate(maps):
+            segments = [
+                {
+                    "id": key * ID_STEP,
+                    "category_id": int(labels[image, key]),
+                    "area": area,
+                    "iscrowd": 0,
+                }
+                for key, area in enumerate(np.bincount(ids.ravel()).tolist())
+                if area
             ]
-            content = {"images": images, "annotations": annotations, "categories": categories}
-            (folder / f"{side}.json").write_text(json.dumps(content))
+            annotations.append(
+                {"image_id": image, "file_name": f"{image}.png", "segments_info": segments}
+            )
+        height, width = self.size
+        images = [{"id": key, "height": height, "width": width} for key in range(self.images)]
+        categories = [{"id": key, "name": str(key), "isthing": 1} for key in range(self.classes)]
+        return {"images": images, "annotations": annotations, "categories": categories}
 
     def _segments(self, rng):
         height, width = self.size
         rows, columns = np.ogrid[:height, :width]
         ids = np.repeat((1 + rows * 4 // height).astype(np.uint8), width, axis=1)
         for key in range(5, self.segments + 1):
-            y, x, radius = (
-                rng.integers(height),
-                rng.integers(width),
-                int(height * rng.lognormal(-2.8, 0.6)),
-            )
+            y, x = rng.integers(height), rng.integers(width)
+            radius = int(height * rng.lognormal(-2.8, 0.6))
             near = slice(max(y - radius, 0), y + radius), slice(max(x - radius, 0), x + radius)
             ids[near][np.hypot(rows[near[0]] - y, columns[:, near[1]] - x) < radius] = key
         return ids
@@ -80,7 +82,8 @@ class Volumes:
     shape: tuple[int, int, int] = (256, 256, 160)
 
     def write(self, folder: Path, seed: int) -> None:
-        rng, shape = np.random.default_rng(seed), np.array(self.shape)
+        rng = np.random.default_rng(seed)
+        shape = np.array(self.shape)
         axes = np.ogrid[tuple(map(slice, shape))]
         lumps = ndimage.zoom(rng.normal(size=shape // 32).astype(np.float32), 32, order=1)
         truth = np.zeros(shape, np.uint8)
@@ -97,7 +100,6 @@ class Volumes:
 def _warped(labels, rng):
     for axis, length in enumerate(labels.shape):
         shift = 4 * np.sin(np.arange(length) / 25 + rng.uniform(0, 6))
-        labels = labels.take(
-            (np.arange(length) + shift).round().astype(int).clip(0, length - 1), axis
-        )
+        sources = (np.arange(length) + shift).round().astype(int).clip(0, length - 1)
+        labels = labels.take(sources, axis)
     return labels

@@ -5,46 +5,48 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.tables.tables import SIDES
+from benchmarks.tables.generated_tables import SIDES
 from benchmarks.timing import batched, main, ours
 
 TABLES = [f"{side}.csv" for side in SIDES]
 
 
-def _arrays():
+def _load_arrays():
     return [np.load(f"{side}.npy") for side in SIDES]
 
 
-def _frames():
+def _read_with_pandas():
     import pandas
 
-    truth, own = (pandas.read_csv(f"{side}.csv", index_col="id") for side in SIDES)
-    return truth.to_numpy().squeeze(), own.loc[truth.index].to_numpy().squeeze()
+    truth = pandas.read_csv("truth.csv", index_col="id")
+    predicted = pandas.read_csv("predictions.csv", index_col="id")
+    return truth.to_numpy().squeeze(), predicted.loc[truth.index].to_numpy().squeeze()
 
 
-def top(library):
-    truth, scores = _arrays()
+def top_k_accuracy(library):
+    truth, scores = _load_arrays()
     if library == "snellen":
         return ours("classification", [truth, scores], "top5", metrics="top1,top5")
 
     def run():
         assert not np.isnan(scores).any()
         ranks = np.count_nonzero(scores > scores[np.arange(len(truth)), truth, None], axis=1)
-        return [(ranks < k).mean() for k in (1, 5)][1]
+        accuracies = {k: (ranks < k).mean() for k in (1, 5)}
+        return accuracies[5]
 
     return run
 
 
 def classification(library, form="arrays"):
     """scikit-learn has no calibration error, so it computes the rest."""
-    truth, scores = arrays = _arrays()
+    arrays = _load_arrays()
     if library == "snellen":
         return ours("classification", TABLES if form == "csv" else arrays, "AP")
     if library == "scikit-learn":
         from sklearn import metrics
 
         def run():
-            truth, scores = _frames() if form == "csv" else arrays
+            truth, scores = _read_with_pandas() if form == "csv" else arrays
             metrics.top_k_accuracy_score(truth, scores, k=5)
             metrics.precision_recall_fscore_support(truth, scores.argmax(axis=1))
             flags = truth[:, None] == np.arange(scores.shape[1])
@@ -52,11 +54,15 @@ def classification(library, form="arrays"):
             return metrics.average_precision_score(flags, scores)
 
         return run
+    return _torchmetrics_classification(*arrays, form)
+
+
+def _torchmetrics_classification(truth, scores, form):
     import torch
     from torchmetrics import MetricCollection
     from torchmetrics import classification as kinds
 
-    def run_torch():
+    def run():
         names = (
             "Accuracy",
             "Precision",
@@ -71,28 +77,27 @@ def classification(library, form="arrays"):
             each | {"top5": kinds.MulticlassAccuracy(scores.shape[1], top_k=5)}
         )
         size = 256 if form == "update" else len(truth)
-        return batched(every, torch.from_numpy(scores), torch.from_numpy(truth), size)[
-            "AveragePrecision"
-        ]
+        values = batched(every, torch.from_numpy(scores), torch.from_numpy(truth), size)
+        return values["AveragePrecision"]
 
-    return run_torch
+    return run
 
 
 def regression(library, form="arrays"):
-    arrays = _arrays()
+    arrays = _load_arrays()
     if library == "snellen":
         return ours("regression", TABLES if form == "csv" else arrays, "MAE", 4096)
     from sklearn import metrics
 
     def run():
-        sides = _frames() if form == "csv" else arrays
+        sides = _read_with_pandas() if form == "csv" else arrays
         metrics.mean_squared_error(*sides)
         return metrics.mean_absolute_error(*sides)
 
     return run
 
 
-def recognition(library):
+def text_recognition(library):
     """jiwer computes CER alone."""
     sides = [
         [line.split("\t")[1] for line in Path(f"{side}.txt").read_text().splitlines()]
@@ -105,7 +110,7 @@ def recognition(library):
     return lambda: jiwer.cer(*sides)
 
 
-def regions(library, task="detection"):
+def text_regions(library, task="detection"):
     """No peer scores spotting, so mmeval only matches its regions."""
     if library == "snellen":
         metric = "Hmean" if task == "detection" else "detection_Hmean"
@@ -119,17 +124,20 @@ def regions(library, task="detection"):
                 for name in archive.namelist()
             ]
 
+    def corners_of(images):
+        return [[np.array(line[:8], float) for line in image] for image in images]
+
     def run():
-        sides = [read(side) for side in SIDES]
-        truth, own = (
-            [[np.array(line[:8], float) for line in image] for image in side] for side in sides
-        )
-        ignored = [np.array([line[8] == "###" for line in image], bool) for image in sides[0]]
+        true_lines = read("truth")
+        truth = corners_of(true_lines)
+        predicted = corners_of(read("predictions"))
+        scores = [np.ones(len(image)) for image in predicted]
+        ignored = [np.array([line[8] == "###" for line in image], bool) for image in true_lines]
         metric = HmeanIoU(pred_score_thrs={"start": 0.5, "stop": 0.6, "step": 1})
-        return metric(own, [np.ones(len(image)) for image in own], truth, ignored)["best"]["hmean"]
+        return metric(predicted, scores, truth, ignored)["best"]["hmean"]
 
     return run
 
 
 if __name__ == "__main__":
-    main(top, classification, regression, recognition, regions)
+    main(top_k_accuracy, classification, regression, text_recognition, text_regions)

@@ -1,4 +1,4 @@
-"""Whether ``compare``'s intervals cover as they claim: python -m benchmarks.coverage
+"""Whether ``compare``'s intervals cover as they claim: python -m benchmarks.comparison_coverage
 
 Each trial draws a new test set, and three models' output on it: two equal ones and a better one.
 The true difference is the mean over all trials. The second table is of samples that come in
@@ -13,24 +13,24 @@ import numpy as np
 import snellen
 
 
-def _frequencies(classes, tail):
+def _class_frequencies(classes, tail):
     weights = np.arange(1, classes + 1) ** -float(tail)
     return weights / weights.sum()
 
 
 def classifiers(rng, skills, tail):
-    truth, shared = rng.choice(40, 600, p=_frequencies(40, tail)), rng.normal(size=(600, 40))
+    truth = rng.choice(40, 600, p=_class_frequencies(40, tail))
+    shared = rng.normal(size=(600, 40))  # the noise that all models have in common
     for skill in skills:
         scores = shared + rng.normal(0, 0.7, shared.shape) + 3 * skill * np.eye(40)[truth]
         yield snellen.classification.evaluate(truth, scores, metrics="F1")
 
 
 def detectors(rng, skills, tail):
-    images, corners = rng.integers(0, 200, 1000), rng.uniform(0, 500, (1000, 2))
-    boxes, labels = (
-        np.c_[corners, rng.uniform(20, 120, (1000, 2))],
-        rng.choice(40, 1000, p=_frequencies(40, tail)),
-    )
+    images = rng.integers(0, 200, 1000)
+    corners = rng.uniform(0, 500, (1000, 2))
+    boxes = np.c_[corners, rng.uniform(20, 120, (1000, 2))]
+    labels = rng.choice(40, 1000, p=_class_frequencies(40, tail))
     objects = zip(range(1, 1001), images.tolist(), labels.tolist(), boxes.tolist(), strict=True)
     truth = {
         "images": [{"id": key} for key in range(200)],
@@ -42,13 +42,12 @@ def detectors(rng, skills, tail):
     }
     hardness = rng.lognormal(0, 0.4, 200)[images, None]  # shared by an image's objects
     for skill in skills:
-        found = np.tile(boxes, (2, 1))
-        found[:, :2] += (
-            rng.normal(size=(2000, 2)) * np.r_[5 * hardness / skill, np.full((1000, 1), 60)]
-        )
+        predicted = np.tile(boxes, (2, 1))  # a close box and a stray one for each object
+        deviations = np.r_[5 * hardness / skill, np.full((1000, 1), 60)]
+        predicted[:, :2] += rng.normal(size=(2000, 2)) * deviations
         scores = np.r_[rng.beta(4, 2, 1000), rng.beta(2, 4, 1000)]
         yield snellen.detection.evaluate(
-            truth, np.c_[np.tile(images, 2), found, scores, np.tile(labels, 2)], metrics="AP"
+            truth, np.c_[np.tile(images, 2), predicted, scores, np.tile(labels, 2)], metrics="AP"
         )
 
 
