@@ -60,3 +60,15 @@ def test_position_weights_are_summed_alike_on_every_route(shape, is_noisy):
         pairs, places = labels.count_placed_pairs(form(truth), form(predicted))
         masks = [(truth == a) & (predicted == b) for a, b in zip(*pairs[:2], strict=True)]
         assert places.tolist() == [weights[mask].sum() % 2**32 for mask in masks]
+
+
+@pytest.mark.parametrize("width", [1, 63, 64, 65, 300])
+@pytest.mark.parametrize("run", [1, 3, 30])
+def test_many_small_objects_are_counted_as_tensors_are(width, run):
+    rng = np.random.default_rng(width)
+    size = 90_000 // width * width
+    truth, predicted = rng.integers(-5, 400, (2, size)).repeat(run, 1)[:, :size]
+    maps = truth.reshape(-1, width).astype("i2"), np.roll(predicted, 1).reshape(-1, width) + 5
+    for sides in (maps, (abs(maps[0]), maps[1])):
+        expected = labels.count_placed_pairs(*map(torch.tensor, sides))
+        np.testing.assert_equal(labels.count_placed_pairs(*sides), expected)
