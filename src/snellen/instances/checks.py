@@ -22,7 +22,7 @@ from snellen.instances.measuring import (
     TRUE_OBJECTS,
     ImageOverlaps,
     SideObjects,
-    components_of,
+    piece_areas,
 )
 
 MOST_CLASSES = 8  # in a map whose ids may be classes
@@ -76,7 +76,7 @@ def _map_evidence(side: LabelMap, objects: SideObjects, doubts: Doubts) -> MapEv
     may_be_classes = doubts.pieces and 0 < count <= MOST_CLASSES
     may_be_shades = doubts.shades and count >= FEWEST_SHADES and _are_bright(objects.ids)
     if may_be_classes or may_be_shades:
-        areas = components_of(side).areas()
+        areas = piece_areas(side)
         specks = int(np.count_nonzero(areas <= MOST_SPECK_AREA))
         has_shades = may_be_shades and len(areas) >= 2 * count and 2 * specks > len(areas)
         pieces = len(areas) if may_be_classes else 0

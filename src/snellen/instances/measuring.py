@@ -78,18 +78,20 @@ class ImageOverlaps:
         return Sample(tables, regions, regions | {"place": places.astype(np.uint32)})
 
 
-def components_of(side: LabelMap) -> Components:
-    """The connected pieces of a side's ids."""
-    return Components(as_array(side.values, side.picture.name))
+def piece_areas(side: LabelMap) -> Rows:
+    """The pixels in each connected piece of a side's ids, in no fixed order."""
+    ids = as_array(side.values, side.picture.name)
+    return Components(ids.T if ids.flags.f_contiguous else ids).areas()
 
 
 def split_into_components(maps: IdMaps) -> IdMaps:
     """The maps in which each connected piece has an id of its own."""
-    truth = maps.truth.with_values(components_of(maps.truth).numbered_map(), maps.truth.storage)
-    predicted = maps.predicted.with_values(
-        components_of(maps.predicted).numbered_map(), maps.predicted.storage
-    )
-    return IdMaps(truth, predicted, maps.is_ignored)
+    return maps._replace(truth=_numbered(maps.truth), predicted=_numbered(maps.predicted))
+
+
+def _numbered(side: LabelMap) -> LabelMap:
+    components = Components(as_array(side.values, side.picture.name))
+    return side.with_values(components.numbered_map(), side.storage)
 
 
 def _side_objects(ids: Rows, pixels: Rows) -> tuple[SideObjects, Rows]:

@@ -15,6 +15,8 @@ def best_assignment(rows: Rows, columns: Rows, weights: Floats) -> Flags:
     is_chosen = are_uncontested(rows, columns)
     contested = np.flatnonzero(~is_chosen)
     if len(contested):
+        if not np.isfinite(weights).all():  # the search might never end
+            raise ValueError("The weights of an assignment must be finite.")
         contested = contested[np.argsort(rows[contested], kind="stable")]
         chosen = assignment_kernel.assign_rows(
             offsets_of(np.bincount(rows[contested])),
