@@ -241,7 +241,6 @@ CASES = [
     Case(thin_array, "overlap a.npy a.npy", "channels", "--spacing 1,1", {"BoundaryIoU": 1}),
     Case(thin_array, "overlap a.npy a.npy", "volume", "--spacing 1,1,1", {"BoundaryIoU": None}),
     Case(missing_prediction, FOLDERS, "no prediction", "--only-images predicted", OVERLAP_ONE),
-    Case(instance_ids, PANOPTIC, "ids of objects", "--map-values instances", {"PQ": 1}),
     Case(instance_ids, PANOPTIC, "ids of objects", "--map-values classes", {"PQ": 0.2}),
     Case(classes, PANOPTIC + " --things 1", "classes alone", "--map-values classes", {"PQ": 1}),
 ]

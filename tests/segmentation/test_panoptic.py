@@ -1,11 +1,8 @@
-import itertools
 import json
 
 import numpy as np
 import pytest
 from cityscapesscripts.evaluation import evalPanopticSemanticLabeling as reference
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
@@ -13,7 +10,6 @@ import snellen
 from snellen.formats.images.maps import picture_of
 from snellen.formats.images.pixel_values import ids_of, write_png
 from snellen.panoptic import Evaluator, evaluate, merge
-from snellen.panoptic.matching import heaviest
 from tests.segmentation.maps import blocks, disturbed
 
 pytestmark = pytest.mark.kernels
@@ -88,15 +84,38 @@ def test_every_form_equals_cityscapes_copy_of_panopticapi(seed, tmp_path):
     assert folders.metrics == pytest.approx(result.metrics) == evaluator.compute().metrics
 
 
-@given(st.integers(0, 2**32))
-def test_the_matching_is_the_heaviest(seed):
-    rng = np.random.default_rng(seed)
-    table = rng.random((5, 5)) * (rng.random((5, 5)) < rng.random())
-    rows, columns = np.nonzero(table)
-    chosen = heaviest(rows, columns, table[rows, columns])
-    best = max(table[range(5), order].sum() for order in itertools.permutations(range(5)))
-    assert table[rows, columns][chosen].sum() == pytest.approx(best)
-    assert len(set(rows[chosen])) == len(set(columns[chosen])) == chosen.sum()
+def test_below_a_half_the_matching_with_the_largest_total_iou_is_taken():
+    """Taking the best pair first, with its IoU of 0.4, would leave the other two unmatched."""
+    truth = np.array([[1] * 7 + [2] * 3])
+    predicted = np.array([[1] * 3 + [2] * 7])
+    sides = [np.dstack([np.ones_like(ids), ids]) for ids in (truth, predicted)]
+    result = evaluate(*sides, iou=0.2)
+    assert (result["RQ"], result["SQ"]) == (1, pytest.approx(3 / 7))
+
+
+def test_the_ids_of_objects_are_sent_to_instances():
+    truth = np.arange(5).repeat(4)[None].repeat(6, 0)
+    predicted = np.array([0, 4, 3, 1, 2])[truth]
+    for options in ({}, {"map_values": "instances"}):
+        with pytest.raises(snellen.InputError, match="use snellen instances"):
+            evaluate(truth, predicted, **options)
+    assert snellen.instances.evaluate(truth, predicted)["PQ"] == 1
+
+
+def test_void_beside_other_classes_is_no_binary_mask():
+    assert evaluate(np.array([[0, 0, 255, 255]]), np.array([[0, 0, 3, 3]]))["PQ"] == 1
+    assert evaluate(np.array([[0, 255]]), np.array([[0, 255]]), ignore=7)["PQ"] == 1
+
+
+def test_a_turned_map_is_scored_and_drawn_as_displayed(tmp_path):
+    classes = np.arange(4, dtype=np.uint8).repeat(6)[None].repeat(10, 0)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(classes)).save(tmp_path / "t.png", exif=exif)
+    Image.fromarray(classes).save(tmp_path / "p.png")
+    result = evaluate(tmp_path / "t.png", tmp_path / "p.png")
+    assert result["PQ"] == 1
+    assert [panel.size for panel in result.explainer.drawing(0).panels] == [(24, 10)] * 2
 
 
 @pytest.mark.parametrize("seed", range(10))

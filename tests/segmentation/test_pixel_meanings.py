@@ -261,11 +261,6 @@ def test_panoptic_says_that_it_read_classes_and_signs_its_void():
         snellen.compare(result, other)
 
 
-def test_a_false_object_on_the_background_of_instance_maps_counts():
-    result = panoptic.evaluate(MASK * 7, two_squares(3, 4), map_values="instances")
-    assert (result["PQ"], result["PQ_things"]) == (2 / 3, 2 / 3)
-
-
 @pytest.mark.parametrize("task", [semantic, overlap, panoptic])
 def test_the_fingerprint_covers_positions(task):
     truth = two_squares()

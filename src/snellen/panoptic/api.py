@@ -21,7 +21,7 @@ def evaluate(
     *,
     protocol: str | PanopticProtocol | None = None,
     geometry: Literal["mask", "boundary"] | None = None,
-    iou: Any | None = None,
+    iou: float | None = None,
     alpha: float | None = None,
     boundary_ratio: float | None = None,
     things: Sequence[int | str] | int | str | None = None,
@@ -30,7 +30,8 @@ def evaluate(
     truth_images: str | PathLike[str] | None = None,
     prediction_images: str | PathLike[str] | None = None,
     categories: Any | None = None,
-    map_values: Literal["classes", "instances"] | None = None,
+    map_values: Literal["classes"] | None = None,
+    orientation: Literal["stored", "displayed"] | None = None,
     studies: bool | None = None,
     metrics: Sequence[str] | str | None = None,
     threads: int | None = None,
@@ -68,8 +69,10 @@ def evaluate(
     categories : optional
         COCO categories with isthing, for a truth without them.
     map_values : optional
-        Whether a map of one number for each pixel holds classes, or the ids of objects on a
-        background of 0 (default: classes).
+        Confirm that maps of one number for each pixel hold classes, where they look like the
+        ids of objects or like binary masks.
+    orientation : optional
+        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     studies : optional
         Add sweeps of the threshold and of alpha.
     metrics : optional
@@ -109,7 +112,7 @@ def evaluate_all(
     predictions: Segmentations,
     *,
     geometry: Literal["mask", "boundary"] | None = None,
-    iou: Any | None = None,
+    iou: float | None = None,
     alpha: float | None = None,
     boundary_ratio: float | None = None,
     things: Sequence[int | str] | int | str | None = None,
@@ -118,7 +121,8 @@ def evaluate_all(
     truth_images: str | PathLike[str] | None = None,
     prediction_images: str | PathLike[str] | None = None,
     categories: Any | None = None,
-    map_values: Literal["classes", "instances"] | None = None,
+    map_values: Literal["classes"] | None = None,
+    orientation: Literal["stored", "displayed"] | None = None,
     studies: bool | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -153,8 +157,10 @@ def evaluate_all(
     categories : optional
         COCO categories with isthing, for a truth without them.
     map_values : optional
-        Whether a map of one number for each pixel holds classes, or the ids of objects on a
-        background of 0 (default: classes).
+        Confirm that maps of one number for each pixel hold classes, where they look like the
+        ids of objects or like binary masks.
+    orientation : optional
+        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     studies : optional
         Add sweeps of the threshold and of alpha.
     threads : optional
@@ -202,8 +208,10 @@ class Evaluator(evaluator.Evaluator):
     categories : optional
         COCO categories with isthing, for a truth without them.
     map_values : optional
-        Whether a map of one number for each pixel holds classes, or the ids of objects on a
-        background of 0 (default: classes).
+        Confirm that maps of one number for each pixel hold classes, where they look like the
+        ids of objects or like binary masks.
+    orientation : optional
+        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     studies : optional
         Add sweeps of the threshold and of alpha.
     metrics : optional
@@ -243,7 +251,7 @@ class Evaluator(evaluator.Evaluator):
         *,
         protocol: str | PanopticProtocol | None = None,
         geometry: Literal["mask", "boundary"] | None = None,
-        iou: Any | None = None,
+        iou: float | None = None,
         alpha: float | None = None,
         boundary_ratio: float | None = None,
         things: Sequence[int | str] | int | str | None = None,
@@ -252,7 +260,8 @@ class Evaluator(evaluator.Evaluator):
         truth_images: str | PathLike[str] | None = None,
         prediction_images: str | PathLike[str] | None = None,
         categories: Any | None = None,
-        map_values: Literal["classes", "instances"] | None = None,
+        map_values: Literal["classes"] | None = None,
+        orientation: Literal["stored", "displayed"] | None = None,
         studies: bool | None = None,
         metrics: Sequence[str] | str | None = None,
         threads: int | None = None,

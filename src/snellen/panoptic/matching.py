@@ -10,103 +10,112 @@ from snellen.core.tally import Table, Tally
 from snellen.geometry.labels import totals
 
 
-class Outcome(NamedTuple):
+class SegmentOutcome(NamedTuple):
     """What became of each pair and segment."""
 
-    matched: Rows  # pairs
-    missed: Flags  # objects
-    false: Flags  # guesses
+    matched: Rows  # the pairs that are true positives
+    is_missed: Flags  # for each true segment
+    is_false: Flags  # for each predicted segment
 
 
-class Counts(NamedTuple):
-    """For each class."""
+class QualityCounts(NamedTuple):
+    """For each class, or for each image."""
 
-    tp: Rows
-    fp: Rows
-    fn: Rows
-    iou: Floats
+    true_positives: Rows
+    false_positives: Rows
+    false_negatives: Rows
+    total_iou: Floats
 
     def qualities(self, alpha: float) -> dict[str, Floats]:
         """Undefined for a class with nothing to count. SQ is 0 for one without a match."""
-        weight = self.tp + alpha * self.fp + alpha * self.fn
+        weight = self.true_positives + alpha * self.false_positives + alpha * self.false_negatives
+        matches = np.where(weight > 0, np.maximum(self.true_positives, 1), 0)
         return {
-            "PQ": ratios(self.iou, weight),
-            "SQ": ratios(self.iou, np.where(weight > 0, np.maximum(self.tp, 1), 0)),
-            "RQ": ratios(self.tp, weight),
+            "PQ": ratios(self.total_iou, weight),
+            "SQ": ratios(self.total_iou, matches),
+            "RQ": ratios(self.true_positives, weight),
         }
 
+    def columns(self) -> dict[str, Rows]:
+        """The counts, under their usual titles."""
+        return {"TP": self.true_positives, "FP": self.false_positives, "FN": self.false_negatives}
 
-class Segmentation:
-    """All the segments of a tally, with pairs that point at their rows."""
+
+class SegmentPairs:
+    """All the segments of a tally, and the pairs of them that meet.
+
+    ``true_rows`` and ``predicted_rows`` give each pair's rows in ``truth`` and ``predictions``.
+    """
 
     def __init__(self, tally: Tally, classes: Rows) -> None:
-        self.objects, self.guesses, pairs = (
-            tally.tables[n] for n in ("objects", "guesses", "pairs")
-        )
-        self.object = pairs["object"] + self.objects["sample"].searchsorted(pairs["sample"])
-        self.guess = pairs["guess"] + self.guesses["sample"].searchsorted(pairs["sample"])
+        self.truth = tally.tables["objects"]
+        self.predictions = tally.tables["guesses"]
+        pairs = tally.tables["pairs"]
+        images = pairs["sample"]
+        self.true_rows = pairs["object"] + self.truth["sample"].searchsorted(images)
+        self.predicted_rows = pairs["guess"] + self.predictions["sample"].searchsorted(images)
         self.iou: Floats = pairs["iou"]
-        self.size = len(classes)
-        self.true_class = classes.searchsorted(self.objects["label"])
-        self.own_class = classes.searchsorted(self.guesses["label"])
-        self.alike = self.true_class[self.object] == self.own_class[self.guess]
+        self.class_count = len(classes)
+        self.true_classes = classes.searchsorted(self.truth["label"])
+        self.predicted_classes = classes.searchsorted(self.predictions["label"])
+        self.has_same_class = (
+            self.true_classes[self.true_rows] == self.predicted_classes[self.predicted_rows]
+        )
 
-    def outcome(self, threshold: float) -> Outcome:
+    def match(self, threshold: float) -> SegmentOutcome:
         """Above 0.5 no two pairs compete."""
-        matched = np.flatnonzero(self.alike & (self.iou > threshold))
+        matched = np.flatnonzero(self.has_same_class & (self.iou > threshold))
         if threshold < 0.5:
-            matched = matched[
-                heaviest(self.object[matched], self.guess[matched], self.iou[matched])
-            ]
-        missed, false = (
-            ~self.objects["crowd"],
-            self.guesses["excused"] / self.guesses["area"] <= threshold,
-        )
-        missed[self.object[matched]] = false[self.guess[matched]] = False
-        return Outcome(matched, missed, false)
+            from snellen.matching.assignment import best_assignment
 
-    def counts(
-        self, outcome: Outcome, low: float = -1, high: float = np.inf, weights: Rows | None = None
-    ) -> Counts:
-        """Of the segments with areas from ``low`` to ``high``. A match goes by its true area."""
-        true, own = (
-            self.times(table, weights) * ((table["area"] >= low) & (table["area"] <= high))
-            for table in (self.objects, self.guesses)
-        )
-        found = self.object[outcome.matched]
-        return Counts(
-            totals(self.true_class[found], true[found], self.size),
-            totals(self.own_class, own * outcome.false, self.size),
-            totals(self.true_class, true * outcome.missed, self.size),
-            np.bincount(
-                self.true_class[found], true[found] * self.iou[outcome.matched], self.size
-            ).astype(np.float64),
-        )
+            is_chosen = best_assignment(
+                self.true_rows[matched], self.predicted_rows[matched], self.iou[matched]
+            )
+            matched = matched[is_chosen]
+        is_missed = ~self.truth["crowd"]
+        is_missed[self.true_rows[matched]] = False
+        is_false = self.predictions["excused"] / self.predictions["area"] <= threshold
+        is_false[self.predicted_rows[matched]] = False
+        return SegmentOutcome(matched, is_missed, is_false)
 
-    @staticmethod
-    def times(table: Table, weights: Rows | None) -> Rows:
-        """How many times each row counts, given the images' weights."""
-        return (
-            np.ones(len(table["sample"]), np.int64) if weights is None else weights[table["sample"]]
+    def count_by_class(
+        self,
+        outcome: SegmentOutcome,
+        areas: tuple[float, float] = (-1, np.inf),
+        weights: Rows | None = None,
+    ) -> QualityCounts:
+        """Of the segments within a range of ``areas``. A match goes by its true area."""
+        true_weights = _weights_within(self.truth, areas, weights)
+        predicted_weights = _weights_within(self.predictions, areas, weights)
+        found = self.true_rows[outcome.matched]
+        found_classes, found_weights = self.true_classes[found], true_weights[found]
+        is_missed, is_false, size = outcome.is_missed, outcome.is_false, self.class_count
+        total_iou = np.bincount(found_classes, found_weights * self.iou[outcome.matched], size)
+        return QualityCounts(
+            totals(found_classes, found_weights, size),
+            totals(self.predicted_classes[is_false], predicted_weights[is_false], size),
+            totals(self.true_classes[is_missed], true_weights[is_missed], size),
+            total_iou.astype(np.float64),
         )
 
+    def count_by_image(self, outcome: SegmentOutcome, image_count: int) -> QualityCounts:
+        """Of all classes together."""
+        images = self.truth["sample"][self.true_rows[outcome.matched]]
+        return QualityCounts(
+            np.bincount(images, minlength=image_count),
+            np.bincount(self.predictions["sample"][outcome.is_false], minlength=image_count),
+            np.bincount(self.truth["sample"][outcome.is_missed], minlength=image_count),
+            np.bincount(images, self.iou[outcome.matched], image_count).astype(np.float64),
+        )
 
-def heaviest(rows: Rows, columns: Rows, weights: Floats) -> Flags:
-    """The edges of the matching with the largest total weight."""
-    chosen: Flags = (np.bincount(rows)[rows] == 1) & (np.bincount(columns)[columns] == 1)
-    if len(edges := np.flatnonzero(~chosen)):
-        from scipy import sparse
-        from scipy.optimize import linear_sum_assignment
 
-        # Given 64-bit indexes, SciPy 1.11 finds wrong components and raises nothing.
-        left, right = np.array([rows[edges], columns[edges] + rows.max() + 1], np.int32)
-        graph = sparse.coo_array((weights[edges], (left, right)), shape=[right.max() + 1] * 2)
-        groups = sparse.csgraph.connected_components(graph, directed=False)[1][left]
-        order = np.argsort(groups, kind="stable")
-        for part in np.split(edges[order], np.flatnonzero(np.diff(groups[order])) + 1):
-            i, j = (np.unique(side[part], return_inverse=True)[1] for side in (rows, columns))
-            table = np.zeros((i.max() + 1, j.max() + 1))
-            table[i, j] = weights[part]
-            table[linear_sum_assignment(table, maximize=True)] = -1
-            chosen[part] = table[i, j] < 0
-    return chosen
+def row_weights(table: Table, weights: Rows | None) -> Rows:
+    """How many times each row counts, given the images' weights."""
+    if weights is None:
+        return np.ones(len(table["sample"]), np.int64)
+    return weights.take(table["sample"])
+
+
+def _weights_within(segments: Table, areas: tuple[float, float], weights: Rows | None) -> Rows:
+    is_within = (segments["area"] >= areas[0]) & (segments["area"] <= areas[1])
+    return np.where(is_within, row_weights(segments, weights), 0)

@@ -1,19 +1,27 @@
 """The rules of panoptic scoring, and the named protocols that fix them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 from snellen.core import options
 from snellen.core.options import display_option, input_option, option, rule
 from snellen.core.protocol import Protocol
+from snellen.formats.images.orientation import orientation_option
 from snellen.formats.pairing.pictures import PairingOptions
 from snellen.formats.panoptic import Categories, read_categories
 
 
-def _threshold(value: Any) -> float:
-    if (threshold := options.number(0, 1)(value)) == 1:
+def _threshold(value: float) -> float:
+    threshold = options.number(0, 1)(value)
+    if threshold == 1:
         raise ValueError("A match needs an IoU above the threshold, which must be below 1.")
     return threshold
+
+
+def _map_values(value: Literal["classes"]) -> str:
+    if str(value).lower() != "classes":
+        raise ValueError("Give classes. For the ids of objects, use snellen instances.")
+    return "classes"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +65,13 @@ class PanopticOptions(PairingOptions):
     )
     map_values: str | None = input_option(
         None,
-        options.one_of("classes", "instances"),
-        "whether a map of one number for each pixel holds classes, or the ids of objects on a"
-        " background of 0 (default: classes)",
-        "classes|instances",
+        _map_values,
+        "confirm that maps of one number for each pixel hold classes, where they look like the ids"
+        " of objects or like binary masks",
+        "classes",
         saved=True,
     )
+    orientation: str | None = orientation_option()
     studies: bool = display_option(
         False, options.switch, "add sweeps of the threshold and of alpha"
     )

@@ -1,43 +1,76 @@
 """What the values of a map stand for, in each form of input."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.errors import InputError, listed, quote_for_message
-from snellen.core.ids import as_id
+from snellen.core.ids import Id, as_id
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
-from snellen.formats.images.maps import Picture, picture_of, whole_labels
-from snellen.formats.images.pixel_values import ids_of
+from snellen.formats.images.maps import Picture, whole_labels
 from snellen.formats.panoptic import Annotation, Categories
 
 ID_BITS = 0xFFFFFF  # of a colour, below its alpha
-OBJECT = 1  # the class of every object in a map of instances
+CROWD = -1  # as a true instance
 
 
 class Segments(NamedTuple):
     """A map's segments, numbered from 1. Number 0 is void, and the last is for unlisted ids."""
 
-    of_value: Rows
+    of_value: Rows  # the number of each distinct value's segment
     labels: list[int]
     crowds: list[bool]
     note: str = ""
 
 
-class Painted(NamedTuple):
+class SegmentMap(NamedTuple):
     """A map, and the function from its distinct values and their pixels to its segments."""
 
     picture: Picture
-    segments: Callable[[Rows, Rows], Segments]
+    find_segments: Callable[[Rows, Rows], Segments]
     is_plain: bool = False  # it has classes alone
 
 
-def from_annotation(annotation: Annotation, categories: Categories, is_truth: bool) -> Painted:
+class _ListedSegments(NamedTuple):
+    """An annotation's ``segments_info``."""
+
+    numbers: dict[int, int]  # by id, with 0 for void
+    labels: list[int]
+    crowds: list[bool]
+    areas: list[object]  # as given
+
+
+def from_annotation(
+    picture: Picture, annotation: Annotation, categories: Categories, is_truth: bool
+) -> SegmentMap:
     """Faults that panopticapi passes over in the truth are noted; in predictions, refused."""
-    place, numbers, labels, crowds, areas = annotation.place, {0: 0}, [], [], []
-    entries = annotation.segments
+    numbers, labels, crowds, areas = _listed_segments(annotation, categories, is_truth)
+    place = annotation.place
+
+    def find_segments(values: Rows, pixels: Rows) -> Segments:
+        ids = (values & ID_BITS).tolist()
+        of_value = np.array([numbers.get(key, len(numbers)) for key in ids])
+        fault = _id_mismatch(set(ids), set(numbers), picture.name, place)
+        if fault and not is_truth:
+            raise InputError(fault, "Write the PNG and its segments_info from the same segments.")
+        if is_truth and not fault:
+            counts = np.bincount(of_value, pixels)[1:].tolist()
+            if any(area not in (None, count) for area, count in zip(areas, counts, strict=True)):
+                fault = f'{place}: an "area" differs from its pixels, which were counted instead.'
+        return Segments(of_value, labels, crowds, fault)
+
+    return SegmentMap(picture, find_segments)
+
+
+def _listed_segments(
+    annotation: Annotation, categories: Categories, is_truth: bool
+) -> _ListedSegments:
+    place, entries = annotation.place, annotation.segments
+    found = _ListedSegments({0: 0}, [], [], [])
+    numbers, labels, crowds, areas = found
     for entry in entries if isinstance(entries, list) else [entries]:
         try:
             key, label = as_id(entry["id"]), as_id(entry["category_id"])
@@ -51,100 +84,102 @@ def from_annotation(annotation: Annotation, categories: Categories, is_truth: bo
         if key in numbers:
             raise InputError(f"{place}: the segment id {key} is listed twice.")
         if not isinstance(label, int) or label not in categories.names:
-            cause = (
-                f"{place}: segment {key} has the category"
-                f" {quote_for_message(entry['category_id'])}."
+            category = quote_for_message(entry["category_id"])
+            raise InputError(
+                f"{place}: segment {key} has the category {category}.",
+                f"The truth's categories are {listed(categories.names)}.",
             )
-            raise InputError(cause, f"The truth's categories are {listed(categories.names)}.")
         numbers[key] = len(numbers)
         labels.append(label)
         crowds.append(is_truth and bool(entry.get("iscrowd")))
         areas.append(entry.get("area"))
-    picture = picture_of(annotation.path, "", ids_of)
-
-    def segments(values: Rows, pixels: Rows) -> Segments:
-        ids = (values & ID_BITS).tolist()
-        of_value = np.array([numbers.get(key, len(numbers)) for key in ids])
-        fault, painted = "", set(ids)
-        if unlisted := painted - numbers.keys():
-            fault = f"{picture.name} has the id {listed(unlisted, 4)}, which {place} does not list."
-        elif unpainted := numbers.keys() - painted - {0}:
-            fault = f"{place} lists the id {listed(unpainted, 4)}, which {picture.name} lacks."
-        if fault and not is_truth:
-            raise InputError(fault, "Write the PNG and its segments_info from the same segments.")
-        if is_truth and not fault:
-            counted = np.bincount(of_value, pixels)[1:].tolist()
-            if any(area not in (None, own) for area, own in zip(areas, counted, strict=True)):
-                fault = f'{place}: an "area" differs from its pixels, which were counted instead.'
-        return Segments(of_value, labels, crowds, fault)
-
-    return Painted(picture, segments)
+    return found
 
 
-def from_cityscapes(picture: Picture, is_truth: bool) -> Painted:
+def _id_mismatch(painted: set[int], known: set[int], png: str, place: str) -> str:
+    """How a PNG's ids differ from those that its annotation lists, if they do."""
+    unlisted = painted - known
+    if unlisted:
+        return f"{png} has the id {listed(unlisted, 4)}, which {place} does not list."
+    unpainted = known - painted - {0}
+    if unpainted:
+        return f"{place} lists the id {listed(unpainted, 4)}, which {png} lacks."
+    return ""
+
+
+def from_cityscapes(picture: Picture, is_truth: bool) -> SegmentMap:
     """Values are a labelId, or that times 1000 plus an instance. A thing's bare id is a crowd."""
-    path = picture.name
+    values = as_array(whole_labels(picture), picture.name)
+    find_segments = partial(_cityscapes_segments, picture.name, is_truth)
+    return SegmentMap(picture._replace(values=values), find_segments)
 
-    def segments(values: Rows, _: Rows) -> Segments:
-        labels = np.where(values < 1000, values, values // 1000)
-        if (wrong := (labels < 0) | (labels > LAST_LABEL) & (values != 255)).any():
-            raise InputError(f"{path} has the value {values[wrong][0]}, which is no Cityscapes id.")
-        kept = np.isin(labels, list(LABELS))
-        own = labels[kept].tolist()
-        pairs = zip(own, values[kept].tolist(), strict=True)
-        crowds = [is_truth and key == label and LABELS[label].mean_size > 0 for label, key in pairs]
-        return Segments(kept.cumsum() * kept, own, crowds)
 
-    return Painted(picture._replace(values=as_array(whole_labels(picture), path)), segments)
+def _cityscapes_segments(name: str, is_truth: bool, values: Rows, _: Rows) -> Segments:
+    labels = np.where(values < 1000, values, values // 1000)
+    is_wrong = (labels < 0) | ((labels > LAST_LABEL) & (values != 255))
+    if is_wrong.any():
+        raise InputError(f"{name} has the value {values[is_wrong][0]}, which is no Cityscapes id.")
+    is_scored = np.isin(labels, list(LABELS))
+    scored_labels = labels[is_scored].tolist()
+    crowds = [
+        is_truth and value == label and LABELS[label].mean_size > 0
+        for label, value in zip(scored_labels, values[is_scored].tolist(), strict=True)
+    ]
+    return Segments(np.where(is_scored, is_scored.cumsum(), 0), scored_labels, crowds)
 
 
 def from_map(
-    picture: Picture, known: Categories | None, things: Any, void: int, is_truth: bool
-) -> Painted:
-    """Classes, or pairs of class and instance. In the truth, instance -1 is a crowd.
+    picture: Picture,
+    categories: Categories | None,
+    things: Collection[Id] | None,
+    void: int,
+    is_truth: bool,
+) -> SegmentMap:
+    """Classes, or pairs of class and instance.
 
     ``things`` are the classes whose instances stay apart; None keeps all apart.
     """
-    values = as_array(whole_labels(picture), picture.name)
-    has_instances = values.ndim == 3 and values.shape[2] == 2
-    if has_instances:
-        values = _narrowed(values, picture.name)
-    part = values.dtype
+    values, pair_type = packed_values(picture)
 
-    def segments(keys: Rows, _: Rows) -> Segments:
-        pairs = (
-            keys.astype(f"i{2 * part.itemsize}").view(part).reshape(-1, 2)
-            if has_instances
-            else None
-        )
+    def find_segments(keys: Rows, _: Rows) -> Segments:
+        if pair_type is None:
+            pairs = [[key, 0] for key in keys.tolist()]
+        else:
+            packed = keys.astype(values.dtype)
+            pairs = packed.view(pair_type).reshape(-1, 2).tolist()
         numbers: dict[tuple[int, int], int] = {}
         of_value = []
-        for label, instance in (
-            [(key, 0) for key in keys.tolist()] if pairs is None else pairs.tolist()
-        ):
-            if label != void and (label < 0 if known is None else label not in known.names):
-                cause = f"{picture.name} has the class {label}, which is not among the categories."
-                raise InputError(cause, "If it is void, name it with --ignore (ignore= in Python).")
-            key = int(label), instance if things is None or label in things else 0
-            of_value.append(0 if label == void else numbers.setdefault(key, len(numbers) + 1))
-        crowds = [is_truth and instance == -1 for _, instance in numbers]
+        for label, instance in pairs:
+            if label == void:
+                of_value.append(0)
+                continue
+            is_known = label >= 0 if categories is None else label in categories.names
+            if not is_known:
+                raise InputError(
+                    f"{picture.name} has the class {label}, which is not among the categories.",
+                    f"If it is void, use --ignore={label} (ignore={label} in Python).",
+                )
+            is_thing = things is None or label in things
+            segment = int(label), instance if is_thing else 0
+            of_value.append(numbers.setdefault(segment, len(numbers) + 1))
+        crowds = [is_truth and instance == CROWD for _, instance in numbers]
         return Segments(np.array(of_value), [label for label, _ in numbers], crowds)
 
-    if has_instances:  # each pair is read as one number of twice the width
-        values = values.view(f"i{2 * part.itemsize}")[:, :, 0]
-    return Painted(picture._replace(values=values), segments, not has_instances)
+    return SegmentMap(picture._replace(values=values), find_segments, is_plain=pair_type is None)
 
 
-def from_instances(picture: Picture, is_truth: bool) -> Painted:
-    """Each value but 0 is an object. The true background is no void, so it excuses nothing."""
+def _has_instances(picture: Picture) -> bool:
+    """Whether each pixel has a class and an instance."""
+    return bool(picture.values.ndim == 3 and picture.values.shape[2] == 2)
 
-    def segments(values: Rows, _: Rows) -> Segments:
-        is_object = values != 0
-        count = int(np.count_nonzero(is_object))
-        of_value = np.where(is_object, is_object.cumsum(), count + 1 if is_truth else 0)
-        return Segments(of_value, [OBJECT] * count, [False] * count)
 
-    return Painted(picture._replace(values=as_array(whole_labels(picture), picture.name)), segments)
+def packed_values(picture: Picture) -> tuple[Array, np.dtype[np.generic] | None]:
+    """One integer for each pixel. A pair is read as one of twice the width, and gives its type."""
+    values = as_array(whole_labels(picture), picture.name)
+    if not _has_instances(picture):
+        return values, None
+    pairs = _narrowed(values, picture.name)
+    return pairs.view(f"i{2 * pairs.itemsize}")[:, :, 0], pairs.dtype
 
 
 def _narrowed(pairs: Array, name: str) -> Array:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from snellen.core.arrays import Array, Rows
+from snellen.core.arrays import Array, Flags, Rows
 from snellen.core.summary import Sheet, mean_of, rows_of
-from snellen.panoptic.matching import Outcome, Segmentation
+from snellen.panoptic.matching import SegmentOutcome, SegmentPairs
 from snellen.panoptic.protocols import PanopticProtocol
 
 NEAR = 0.1  # how far under the threshold a near miss may fall
@@ -16,69 +16,82 @@ CAUSES = (
     "missed, or invented",
 )
 THRESHOLDS = np.arange(20) / 20
+QUALITIES = ("PQ", "SQ", "RQ")
 ALPHAS = np.array([0.1, 0.25, 0.5, 0.75, 1.0])
 
 
-def causes_of(segments: Segmentation, outcome: Outcome, threshold: float) -> list[Rows]:
+def causes_of(
+    segments: SegmentPairs, outcome: SegmentOutcome, threshold: float
+) -> tuple[Rows, Rows]:
     """For each segment of each side, the first of ``CAUSES`` that fits; -1 if it has no flaw."""
-    both = outcome.missed[segments.object] & outcome.false[segments.guess]
-    iou, alike = segments.iou, segments.alike
-    fitting = (
-        both & ~alike & (iou > threshold),
-        both & alike & (iou > threshold - NEAR),
-        alike & (iou > LEAST_IOU),
+    are_unmatched = (
+        outcome.is_missed[segments.true_rows] & outcome.is_false[segments.predicted_rows]
     )
-    causes = []
-    for rows, is_flawed in ((segments.object, outcome.missed), (segments.guess, outcome.false)):
-        cause = np.full(len(is_flawed), len(fitting))
-        for number in reversed(range(len(fitting))):
-            cause[rows[fitting[number]]] = number
-        causes.append(np.where(is_flawed, cause, -1))
-    return causes
+    iou, has_same_class = segments.iou, segments.has_same_class
+    fitting_pairs = (
+        are_unmatched & ~has_same_class & (iou > threshold),
+        are_unmatched & has_same_class & (iou > threshold - NEAR),
+        has_same_class & (iou > LEAST_IOU),
+    )
+
+    def side_causes(rows: Rows, is_flawed: Flags) -> Rows:
+        causes = np.full(len(is_flawed), len(fitting_pairs))
+        for number in reversed(range(len(fitting_pairs))):
+            causes[rows[fitting_pairs[number]]] = number
+        return np.where(is_flawed, causes, -1)
+
+    return (
+        side_causes(segments.true_rows, outcome.is_missed),
+        side_causes(segments.predicted_rows, outcome.is_false),
+    )
 
 
-def flaws(segments: Segmentation, outcome: Outcome, threshold: float) -> Sheet:
+def flaws_sheet(segments: SegmentPairs, outcome: SegmentOutcome, threshold: float) -> Sheet:
     """How many false negatives and false positives have each cause."""
-    missed, false = (
-        np.bincount(each[each >= 0], None, len(CAUSES))
-        for each in causes_of(segments, outcome, threshold)
-    )
-    return Sheet("flaws", rows_of({"cause": CAUSES, "FN": missed, "FP": false}), len(CAUSES))
+    true_causes, predicted_causes = causes_of(segments, outcome, threshold)
+    columns = {
+        "cause": CAUSES,
+        "FN": np.bincount(true_causes[outcome.is_missed], minlength=len(CAUSES)),
+        "FP": np.bincount(predicted_causes[outcome.is_false], minlength=len(CAUSES)),
+    }
+    return Sheet("flaws", rows_of(columns), len(CAUSES))
 
 
-def curves(segments: Segmentation, protocol: PanopticProtocol) -> dict[str, Array]:
+def curves_of(segments: SegmentPairs, protocol: PanopticProtocol) -> dict[str, Array]:
     """The sweeps need no second pass over the pixels."""
-    outcome = segments.outcome(protocol.iou)
-    counts = segments.counts(outcome)
+    outcome = segments.match(protocol.iou)
+    counts = segments.count_by_class(outcome)
     sweeps = {
         "threshold": [
-            segments.counts(segments.outcome(t)).qualities(protocol.alpha) for t in THRESHOLDS
+            segments.count_by_class(segments.match(threshold)).qualities(protocol.alpha)
+            for threshold in THRESHOLDS
         ],
         "alpha": [counts.qualities(alpha) for alpha in ALPHAS],
     }
-    return {
+    curves = {
         "threshold": THRESHOLDS.copy(),
         "alpha": ALPHAS.copy(),
         "matched_iou": np.sort(segments.iou[outcome.matched]),
-        "threshold_free_iou": np.sort(segments.iou[segments.outcome(0).matched]),
-    } | {
-        f"{name}_by_{sweep}": np.array([mean_of(step[name]) for step in steps])
-        for sweep, steps in sweeps.items()
-        for name in ("PQ", "SQ", "RQ")
+        "threshold_free_iou": np.sort(segments.iou[segments.match(0).matched]),
     }
+    for sweep, steps in sweeps.items():
+        for name in QUALITIES:
+            curves[f"{name}_by_{sweep}"] = np.array([mean_of(step[name]) for step in steps])
+    return curves
 
 
-def study_sheets(found: dict[str, Array]) -> dict[str, Sheet]:
+def study_sheets(curves: dict[str, Array]) -> dict[str, Sheet]:
     """The curves as tables."""
     sheets = {}
     for sweep in ("threshold", "alpha"):
-        columns = {name: found[f"{name}_by_{sweep}"] for name in ("PQ", "SQ", "RQ")}
-        rows = rows_of({sweep: found[sweep], **columns})
+        columns = {name: curves[f"{name}_by_{sweep}"] for name in QUALITIES}
+        rows = rows_of({sweep: curves[sweep], **columns})
         sheets[f"by_{sweep}"] = Sheet(f"by {sweep}", rows, len(rows))
     edges = np.arange(11) / 10
     bins = {
-        title: np.diff(found[key].searchsorted(edges, "right"))
-        for title, key in (("matches", "matched_iou"), ("at threshold 0", "threshold_free_iou"))
+        "up to": edges[1:],
+        "matches": np.diff(curves["matched_iou"].searchsorted(edges, "right")),
+        "at threshold 0": np.diff(curves["threshold_free_iou"].searchsorted(edges, "right")),
     }
-    sheets["matched_iou"] = Sheet("IoU of matches", rows_of({"up to": edges[1:], **bins}), 10)
+    sheets["matched_iou"] = Sheet("IoU of matches", rows_of(bins), 10)
     return sheets

@@ -19,7 +19,7 @@ from snellen.core.summary import (
 from snellen.core.tally import Tally
 from snellen.geometry.labels import totals
 from snellen.panoptic import studies
-from snellen.panoptic.matching import Segmentation
+from snellen.panoptic.matching import SegmentPairs, row_weights
 from snellen.panoptic.protocols import PanopticProtocol
 
 FEWEST_SEGMENTS = 30  # for anything to be read into the numbers
@@ -62,70 +62,70 @@ def metrics_of(protocol: PanopticProtocol) -> list[Metric]:
     return [*qualities, Metric("mIoU", "mean IoU", scope, True, why_undefined=NO_SEGMENTS)]
 
 
-class Qualities:
+class PanopticScores:
     """A tally's matches, from which any weights on its images can be scored."""
 
     def __init__(self, tally: Tally, protocol: PanopticProtocol, other_group: str) -> None:
         """``other_group`` is that of the classes that the tally puts in none."""
-        found = np.union1d(
-            *(tally.tables[side]["label"] for side in ("objects", "guesses"))
-        ).tolist()
-        self.names, self.protocol = (
-            tally.classes or {label: str(label) for label in found},
-            protocol,
-        )
-        self.segments = Segmentation(tally, np.array(list(self.names), np.int64))
-        self.outcome = self.segments.outcome(protocol.iou)
-        self._groups = np.array(
-            [tally.class_groups.get(key, other_group) for key in self.names], object
-        )
+        labels = np.union1d(tally.tables["objects"]["label"], tally.tables["guesses"]["label"])
+        self.names = tally.classes or {label: str(label) for label in labels.tolist()}
+        self.protocol = protocol
+        self.segments = SegmentPairs(tally, np.array(list(self.names), np.int64))
+        self.outcome = self.segments.match(protocol.iou)
+        groups = [tally.class_groups.get(key, other_group) for key in self.names]
+        self._groups = np.array(groups, object)
 
     def scores(self, wanted: list[str], weights: Rows | None = None) -> Scores:
-        """The sizes go by the quartiles of the areas, as weighted."""
-        segments, alpha, objects = self.segments, self.protocol.alpha, self.segments.objects
-        counts = segments.counts(self.outcome, weights=weights)
-        parts = {"": (overall := counts.qualities(alpha))}
+        """Each metric is the mean of its classes' values."""
+        alpha = self.protocol.alpha
+        counts = self.segments.count_by_class(self.outcome, weights=weights)
+        qualities = counts.qualities(alpha)
+        columns = qualities | {"mIoU": _pixel_iou(self.segments, weights)}
+        class_values = dict(columns)
         for group in ("things", "stuff"):
-            parts[f"_{group}"] = {
-                name: each[self._groups == group] for name, each in overall.items()
-            }
-        areas = objects["area"].repeat(segments.times(objects, weights) * ~objects["crowd"])
-        low, high = np.percentile(areas, [25, 75]) if len(areas) else (np.nan, np.nan)
-        bands = {
-            "_small": (-1, np.ceil(low) - 1),
-            "_medium": (low, high),
-            "_large": (np.floor(high) + 1, np.inf),
-        }
-        for part, band in bands.items():
-            parts[part] = segments.counts(self.outcome, *band, weights).qualities(alpha)
-        columns = overall | {"mIoU": _pixel_iou(segments, weights)}
-        values = {
-            name + part: each for part, own in parts.items() for name, each in own.items()
-        } | columns
-        shown = {name: columns[name] for name in wanted if name in columns}
+            for name, values in qualities.items():
+                class_values[f"{name}_{group}"] = values[self._groups == group]
+        for size, areas in self._size_ranges(weights).items():
+            counts_of_size = self.segments.count_by_class(self.outcome, areas, weights)
+            for name, values in counts_of_size.qualities(alpha).items():
+                class_values[f"{name}_{size}"] = values
         return Scores(
-            {name: float(mean_of(values[name])) for name in wanted},
-            {"TP": counts.tp, "FP": counts.fp, "FN": counts.fn} | shown,
+            {name: float(mean_of(class_values[name])) for name in wanted},
+            counts.columns() | {name: columns[name] for name in wanted if name in columns},
         )
 
+    def _size_ranges(self, weights: Rows | None) -> dict[str, tuple[float, float]]:
+        """By the quartiles of the true areas, as weighted."""
+        truth = self.segments.truth
+        areas = truth["area"].repeat(np.where(truth["crowd"], 0, row_weights(truth, weights)))
+        low, high = np.percentile(areas, [25, 75]) if len(areas) else (np.nan, np.nan)
+        return {
+            "small": (-1, np.ceil(low) - 1),
+            "medium": (low, high),
+            "large": (np.floor(high) + 1, np.inf),
+        }
 
-def summary_of(qualities: Qualities, wanted: list[str], sweeps: bool) -> Summary:
-    """With the table of flaws and, if ``sweeps``, the studies."""
-    scores, segments, protocol = qualities.scores(wanted), qualities.segments, qualities.protocol
-    curves = functools.partial(studies.curves, segments, protocol)
-    sheets = studies.study_sheets(curves()) if sweeps else {}
-    flaws, count = (
-        studies.flaws(segments, qualities.outcome, protocol.iou),
-        int((~segments.objects["crowd"]).sum()),
-    )
+
+def summary_of(scoring: PanopticScores, wanted: list[str], with_studies: bool) -> Summary:
+    """With the table of flaws, and perhaps the studies."""
+    scores = scoring.scores(wanted)
+    segments, protocol = scoring.segments, scoring.protocol
+    curves = functools.partial(studies.curves_of, segments, protocol)
+    sheets = studies.study_sheets(curves()) if with_studies else {}
+    flaws = studies.flaws_sheet(segments, scoring.outcome, protocol.iou)
+    segment_count = int(np.count_nonzero(~segments.truth["crowd"]))
+    readings = _readings(scores.metrics, flaws) if segment_count >= FEWEST_SEGMENTS else ()
     return Summary(
         scores.values(),
-        dict(zip(class_titles(qualities.names), rows_of(scores.per_class), strict=True)),
-        {"class": len(qualities.names), "segment": count, "prediction": len(segments.own_class)},
-        (),
-        curves,
-        sheets | {"flaws": flaws},
-        tuple(_readings(scores.metrics, flaws)) if count >= FEWEST_SEGMENTS else (),
+        dict(zip(class_titles(scoring.names), rows_of(scores.per_class), strict=True)),
+        {
+            "class": len(scoring.names),
+            "segment": segment_count,
+            "prediction": len(segments.predicted_classes),
+        },
+        curves=curves,
+        sheets=sheets | {"flaws": flaws},
+        readings=tuple(readings),
     )
 
 
@@ -137,18 +137,20 @@ def _readings(metrics: dict[str, float], flaws: Sheet) -> Iterator[str]:
         )
     elif outlines < min(recognition - 0.1, 0.75):
         yield "SQ is below RQ: segments are found, but their outlines are poor."
-    missed = [row["FN"] for row in flaws.rows]
-    if missed[1] >= max(sum(missed) / 5, 5):
+    missed = sum(row["FN"] for row in flaws.rows)
+    near_misses = flaws.rows[1]["FN"]
+    if near_misses >= max(missed / 5, 5):
         yield (
-            f"{missed[1]:,} of the {sum(missed):,} missed segments are near misses, within"
+            f"{near_misses:,} of the {missed:,} missed segments are near misses, within"
             f" {studies.NEAR} of the IoU needed."
         )
 
 
-def _pixel_iou(segments: Segmentation, weights: Rows | None) -> Floats:
-    objects, guesses, size = segments.objects, segments.guesses, segments.size
-    times = segments.times(guesses, weights)
-    right = totals(segments.own_class, guesses["right"] * times, size)
-    own = totals(segments.own_class, (guesses["area"] - guesses["void"]) * times, size)
-    true = totals(segments.true_class, objects["area"] * segments.times(objects, weights), size)
-    return ratios(right, true + own - right)
+def _pixel_iou(segments: SegmentPairs, weights: Rows | None) -> Floats:
+    truth, predictions, size = segments.truth, segments.predictions, segments.class_count
+    predicted_weights = row_weights(predictions, weights)
+    scored_areas = predictions["area"] - predictions["void"]
+    right = totals(segments.predicted_classes, predictions["right"] * predicted_weights, size)
+    predicted = totals(segments.predicted_classes, scored_areas * predicted_weights, size)
+    true = totals(segments.true_classes, truth["area"] * row_weights(truth, weights), size)
+    return ratios(right, true + predicted - right)
