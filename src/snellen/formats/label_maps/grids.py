@@ -15,7 +15,7 @@ Spacing = tuple[float, ...]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class HeaderOptions:
+class GridOptions(LabelOptions):
     """Where headers are not to be believed, or do not say enough."""
 
     ignore_origin: bool = input_option(
@@ -33,12 +33,7 @@ class HeaderOptions:
     )
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class GridOptions(HeaderOptions, LabelOptions):
-    """What the stored values stand for, and where they lie."""
-
-
-def aligned(truth: Picture, other: Picture, reading: HeaderOptions) -> Picture:
+def aligned(truth: Picture, other: Picture, reading: GridOptions) -> Picture:
     """``other`` with its axes in the truth's order. Both have lost their axes of length 1."""
     _require_one_place(truth, other, reading.ignore_origin)
     if _is_reversed(truth, other, reading.header_axes):
