@@ -51,9 +51,9 @@ def test_any_order_batching_and_merging(
 ):
     monkeypatch.setattr("snellen.core.evaluator.MOST_WAITING", 2000)
     truth, results, targets, outputs = batched(seed, geometry)
-    evaluators = [
-        Evaluator(truth=truth if holds_truth else None, geometry=geometry) for _ in range(parts)
-    ]
+    # The generated truth may have a box of four zeros, which is no padding.
+    source = {"truth": truth} if holds_truth else {"truth_box_format": "xyxy"}
+    evaluators = [Evaluator(geometry=geometry, **source) for _ in range(parts)]
     for turn, start in enumerate(range(0, 9, size)):
         sides = [[side[i] for i in order[start : start + size]] for side in (targets, outputs)]
         evaluators[turn % parts].update(*sides[holds_truth:])
@@ -179,10 +179,8 @@ def test_merging_keeps_the_copy_that_came_earliest_in_its_stream():
 
 
 def test_unlike_evaluators_and_class_lists_do_not_merge():
-    with pytest.raises(snellen.InputError, match="max_detections: 1,10,100 against 5"):
+    with pytest.raises(snellen.InputError, match="detections: 1,10,100 against 5"):
         Evaluator().merge(Evaluator(max_detections=5))
-    with pytest.raises(snellen.InputError, match="only_images"):
-        Evaluator().merge(Evaluator(only_images=[2]))
     truth, results, *_ = batched()
     evaluator = Evaluator()
     evaluator.update(truth, results)

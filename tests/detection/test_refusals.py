@@ -138,7 +138,6 @@ def test_objects_on_unlisted_images_are_left_out_with_a_warning(geometry):
     ("options", "words"),
     [
         ({"geometry": "segm"}, "Choose from"),
-        ({"max_detection": 5}, 'Did you mean "max_detections"'),
         ({"max_detections": [0]}, "at least 1"),
         ({"max_detections": 1.5}, "whole number"),
         ({"iou_thresholds": [50]}, "at most 1"),
@@ -151,7 +150,6 @@ def test_objects_on_unlisted_images_are_left_out_with_a_warning(geometry):
         ({"only_classes": ["clas 1"]}, 'Did you mean "class 1"'),
         ({"only_images": [123456]}, "no image 123456"),
         ({"size_bands": {"a": 5}}, "NAME=LOW:HIGH"),
-        ({"iou": 0.5}, 'Did you mean "iou_thresholds"'),
         ({"threads": 0}, "at least 1"),
         ({"normalized": "no"}, "True or False"),
         ({"protocol": "kitti"}, "Choose from"),

@@ -1,22 +1,4 @@
-"""Scenes to a tally.
-
-The tally has these tables:
-
-- ``images``: ``size``, ``in_pixels`` and ``xywh_assumed``, as in ``Scenes``, the number of
-  ``predictions`` given and, for CrowdPose, ``crowding``;
-- ``objects``: ``class``, ``box``, ``area``, and the lanes in which each is ``counted`` and
-  ``found``;
-- ``predictions``: ``class``, ``box``, ``area``, ``score``, ``rank`` within its image and class,
-  and the lanes in which each is ``true`` and ``false``;
-- ``sources``: for each image, the buffers of the files' ``names`` and of each side's masks;
-- ``sources of guesses``: for each image, what was assumed of its input (see ``guesses.py``);
-- ``sources of objects`` and ``sources of predictions``: whatever else each shape needs.
-
-The box of a mask spans its columns at the image's full height. That of a predicted pose is around
-its points.
-"""
-
-from dataclasses import replace
+"""Match paired images, and record the outcome in a tally. ``tally_tables`` says what it holds."""
 
 import numpy as np
 
@@ -26,10 +8,12 @@ from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, id_digests, sample_digests
 from snellen.core.tally import SOURCES, Table, Tally, one_each, shared
 from snellen.detection.inputs import assumptions
-from snellen.detection.inputs.scenes import Scenes
+from snellen.detection.inputs.paired_images import PairedImages
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.shape_tables import main_columns, source_columns
+from snellen.formats.objects.annotations import Catalog
 from snellen.matching.greedy import Cells, match_all
+from snellen.matching.instances import Objects, Predictions
 from snellen.matching.lanes import Lanes
 from snellen.matching.screening import screen
 from snellen.matching.shapes import MaskShapes, PoseShapes
@@ -42,22 +26,14 @@ def lanes_of(protocol: DetectionProtocol) -> Lanes:
     return Lanes(thresholds.tolist(), [band[1:] for band in protocol.bands])
 
 
-def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> Tally:
-    """Match the scenes, and record the outcome beside the input."""
-    images = len(scenes.ids)
-    given = counts_of(scenes.predictions.image, images)
-    scenes = _screened(scenes, protocol, workers)
-    objects, predictions = scenes.objects, scenes.predictions
-    cells = Cells(objects, predictions, images, len(scenes.classes), protocol.class_agnostic)
+def tally_of(paired: PairedImages, protocol: DetectionProtocol, workers: Workers) -> Tally:
+    """Match the images, and record the outcome beside the input."""
+    catalog, image_count = paired.truth.catalog, len(paired.ids)
+    objects, predictions = _screened(paired, protocol, workers)
+    cells = Cells(objects, predictions, image_count, len(catalog.classes), protocol.class_agnostic)
     matches = match_all(cells, lanes_of(protocol), protocol.caps[-1], protocol.match_rules, workers)
     tables: dict[str, Table] = {
-        "images": {
-            "sample": np.arange(images, dtype=np.int32),
-            "size": scenes.sizes,
-            "in_pixels": scenes.in_pixels,
-            "xywh_assumed": np.full(images, scenes.xywh_assumed),
-            "predictions": given,
-        },
+        "images": _images_table(paired, protocol),
         "objects": {**main_columns(objects), "counted": matches.counted, "found": matches.found},
         "predictions": {
             **main_columns(predictions),
@@ -67,49 +43,63 @@ def tally_of(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> T
             "false": matches.false,
         },
     }
-    buffers = {"names": scenes.names}
+    buffers = {"names": shared(np.frombuffer(catalog.names, np.uint8), image_count)}
     for name, side in (("objects", objects), ("predictions", predictions)):
         tables[f"{SOURCES} of {name}"] = source_columns(side)
         if isinstance(side.shapes, MaskShapes):
-            buffers[name] = side.shapes.masks.text
-    tables[SOURCES] = one_each({name: shared(buffer, images) for name, buffer in buffers.items()})
-    tables[assumptions.TABLE] = assumptions.table_of(scenes.guesses, scenes.lacks_file)
-    if protocol.crowding:
-        tables["images"]["crowding"] = np.array(scenes.details, np.float64)
-    groups = scenes.class_groups if protocol.by_frequency else {}
+            buffers[name] = shared(side.shapes.masks.text, image_count)
+    tables[SOURCES] = one_each(buffers)
+    tables[assumptions.TABLE] = assumptions.table_of(paired.assumptions, paired.lacks_file)
+    groups = catalog.class_groups if protocol.by_frequency else {}
     return Tally(
-        scenes.ids,
-        _truth_digests(scenes, groups),
+        paired.ids,
+        _truth_digests(objects, catalog, groups),
         tables,
-        scenes.classes,
+        catalog.classes,
         groups,
-        scenes.notes,
-        inferred=scenes.inferred,
+        paired.truth.notes,
+        inferred=paired.inferred,
     )
 
 
-def _screened(scenes: Scenes, protocol: DetectionProtocol, workers: Workers) -> Scenes:
-    """With only the objects and predictions that take part."""
-    predictions = scenes.predictions
+def _images_table(paired: PairedImages, protocol: DetectionProtocol) -> Table:
+    image_count = len(paired.ids)
+    table: Table = {
+        "sample": np.arange(image_count, dtype=np.int32),
+        "size": paired.truth.catalog.sizes,
+        "in_pixels": paired.truth.in_pixels,
+        "xywh_assumed": np.full(image_count, paired.assumptions.box_format == "xywh"),
+        "predictions": counts_of(paired.predictions.image, image_count),
+    }
+    if protocol.crowding:
+        table["crowding"] = np.array(paired.truth.catalog.details, np.float64)
+    return table
+
+
+def _screened(
+    paired: PairedImages, protocol: DetectionProtocol, workers: Workers
+) -> tuple[Objects, Predictions]:
+    """The objects and predictions that take part."""
+    catalog, predictions = paired.truth.catalog, paired.predictions
     if protocol.crowding and isinstance(predictions.shapes, PoseShapes):
         predictions = predictions.where(predictions.shapes.has_visible_point())
-    objects, predictions = screen(
-        scenes.objects,
+    return screen(
+        paired.truth.objects,
         predictions,
         protocol.screening_rules,
-        len(scenes.ids),
-        positions_of(scenes.classes),
-        scenes.details if protocol.needs_coverage else (),
+        len(paired.ids),
+        positions_of(catalog.classes),
+        catalog.details if protocol.needs_coverage else (),
         workers,
     )
-    return replace(scenes, objects=objects, predictions=predictions)
 
 
-def _truth_digests(scenes: Scenes, groups: dict[Id, str]) -> Digests:
+def _truth_digests(objects: Objects, catalog: Catalog, groups: dict[Id, str]) -> Digests:
     """Digest all that scoring reads of the objects, and nothing else."""
-    objects = scenes.objects
-    classes = id_digests(f"{key}{groups.get(key, '')}" for key in scenes.classes)
-    columns = [classes[objects.label], objects.areas, objects.crowd + 2 * objects.ignored]
-    columns += objects.shapes.digest_columns()
-    digests = sample_digests(columns, objects.image, len(scenes.ids))
-    return digests ^ id_digests(map(repr, scenes.details)) if scenes.details else digests
+    classes = id_digests(f"{key}{groups.get(key, '')}" for key in catalog.classes)
+    flags = np.where(objects.crowd, 1.0, 0.0) + np.where(objects.ignored, 2.0, 0.0)
+    columns = [classes[objects.label], objects.areas, flags, *objects.shapes.digest_columns()]
+    digests = sample_digests(columns, objects.image, len(catalog.image_ids))
+    if catalog.details:
+        digests ^= id_digests(map(repr, catalog.details))
+    return digests

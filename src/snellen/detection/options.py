@@ -1,42 +1,34 @@
 """The options that say what detection input means. None of them changes a scoring rule."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from snellen.core import options
 from snellen.core.ids import Id
 from snellen.core.options import input_option
-from snellen.detection.protocols import id_set
 from snellen.formats.class_names import class_names
-from snellen.formats.source import is_path
-from snellen.formats.text_files import read_lines
+from snellen.formats.objects.readers import FORMATS
+from snellen.formats.pairing import subsets
 from snellen.geometry.boxes import box_format_name
 
-FORMATS = ("coco", "voc", "yolo", "yolo-polygons", "text", "dota", "csv")
+TRUTH_FORMATS = [name for name, each in FORMATS.items() if each.holds_truth]
 PREDICTION_IDS = ("id", "id+1", "id-1", "index", "index+1", "index-1", "coco", "name")
 
 
-def _image_ids(value: Any) -> tuple[Id, ...]:
-    if isinstance(value, str) and value.startswith("@"):
-        return id_set(read_lines(value[1:]))
-    return id_set(read_lines(value) if is_path(value) and not isinstance(value, str) else value)
-
-
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
+class DetectionOptions:
     """Where an option is None, the user has said nothing, and a likely slip is looked for."""
 
     truth_format: str | None = input_option(
         None,
-        options.one_of(*FORMATS),
+        options.one_of(*TRUTH_FORMATS),
         "needed only where it cannot be recognised",
-        "|".join(FORMATS),
+        "|".join(TRUTH_FORMATS),
     )
     prediction_format: str | None = input_option(
         None,
-        options.one_of(*FORMATS, "ultralytics"),
+        options.one_of(*FORMATS),
         "the same; ultralytics is its predictions.json",
-        "|".join((*FORMATS, "ultralytics")),
+        "|".join(FORMATS),
     )
     images: str | None = input_option(
         None, options.path, "the images, for their sizes and for those that have no labels", "DIR"
@@ -85,6 +77,6 @@ class Reading:
     classes: dict[Id, str] | None = input_option(
         None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
     )
-    only_images: tuple[Id, ...] | None = input_option(
-        None, _image_ids, "score only these images; @FILE has one id on each line", "ID,...|@FILE"
+    only_images: subsets.Subset | None = input_option(
+        None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR
     )

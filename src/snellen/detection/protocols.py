@@ -262,6 +262,11 @@ class DetectionProtocol(Protocol):
         return self.only_checked_classes or self.excuse_partial_classes
 
     @property
+    def needs_image_details(self) -> bool:
+        """Whether each image must state its coverage or its crowd index."""
+        return self.needs_coverage or bool(self.crowding)
+
+    @property
     def shape(self) -> ShapeKind:
         """What must be read of each object."""
         return SHAPE_KINDS[self.geometry]

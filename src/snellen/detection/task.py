@@ -1,7 +1,6 @@
 """Detection as a task: the steps that the core calls."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,89 +16,81 @@ from snellen.core.errors import (
 )
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
-from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
 from snellen.detection.diagnostics import box_format_checks, dataset_warnings, id_checks
 from snellen.detection.inputs import assumptions
-from snellen.detection.inputs.assembler import Assembler
 from snellen.detection.inputs.classes import classes_called
-from snellen.detection.inputs.forms import Inputs, Waiting
-from snellen.detection.inputs.scenes import Scenes, Truth
+from snellen.detection.inputs.forms import BatchReader, DetectionBatch
+from snellen.detection.inputs.ground_truth import GroundTruth
+from snellen.detection.inputs.image_subsets import require_listed_images
+from snellen.detection.inputs.paired_images import PairedImages
+from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.measuring import tally_of
 from snellen.detection.metrics import Average, averages
 from snellen.detection.named_protocols import PROTOCOLS
-from snellen.detection.options import Reading
+from snellen.detection.options import DetectionOptions
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.summarising import summary_of
+from snellen.detection.tally_tables import TALLY_TABLES
+from snellen.formats.pairing.subsets import SampleList
 
 
-class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
+class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     """Given ``truth``, it reads that once and then takes predictions alone."""
 
     name = "detection"
     truth_help = "COCO JSON, a CSV table, or a folder of VOC, YOLO, DOTA or text files"
     predictions_help = "the same, with scores; it need not be in the truth's format"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = DetectionOptions
     explainer = "snellen.detection.diagnostics.explainer:DetectionExplainer"
+    tally_tables = TALLY_TABLES
 
-    def __init__(self, *, truth: Any = None, **options: Any) -> None:
+    def __init__(self, *, truth: object = None, **options: Any) -> None:
         super().__init__(**options)
-        self._inputs = Inputs(Assembler(self.protocol, self.reading, self.workers))
-        self.truth = None if truth is None else self._inputs.truth(truth)
+        self._reader = BatchReader(InputSettings(self.protocol, self.reading, self.workers), truth)
 
-    def joining_facts(self, tally: Tally) -> dict[str, Any]:
-        return {"only_images": self.reading.only_images}
+    @property
+    def truth(self) -> GroundTruth | None:
+        """The whole truth, if it was given at the start."""
+        return self._reader.truth
 
     def available_metrics(self) -> list[Metric]:
         return [average.metric for average in averages(self.protocol)]
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Scenes | Waiting:
-        if self.truth is None:
-            return self._inputs.batch(truth, predictions, ids)
-        return self._inputs.batch_for(self.truth, predictions, ids)
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> DetectionBatch:
+        return self._reader.read(truth, predictions, ids, is_batch=True)
 
-    def measure(self, batches: Sequence[Scenes | Waiting]) -> Tally:
-        scenes = map(self._of_chosen_classes, self._paired(batches))
-        return Tally.join([tally_of(each, self.protocol, self.workers) for each in scenes])
+    def tally_of(self, part: tuple[object, object]) -> Tally:
+        """A part is always the whole set."""
+        batch = self._reader.read(*part, ids=None, is_batch=False)
+        return replace(self.measure([batch]), has_ids=batch.has_ids)
+
+    def measure(self, batches: Sequence[DetectionBatch]) -> Tally:
+        paired = map(self._of_chosen_classes, self._reader.paired(batches))
+        return Tally.join([tally_of(each, self.protocol, self.workers) for each in paired])
 
     def review(self, tally: Tally) -> list[str]:
-        assumptions.refuse_mixed_guesses(tally)
+        if isinstance(self.reading.only_images, SampleList):
+            require_listed_images(self.reading.only_images, tally)
+        assumptions.refuse_mixed_readings(tally)
         id_checks.refuse_training_images(tally)
         id_checks.refuse_misread_images(tally)
-        notes = box_format_checks.reading_notes(tally, self.reading, self.protocol.shape)
+        notes = box_format_checks.review_boxes(tally, self.reading, self.protocol.shape)
         if not self.protocol.class_agnostic:
-            id_checks.refuse_misread_classes(tally, self.reading.classes)
+            notes.append(id_checks.review_classes(tally, self.reading.classes))
         notes += dataset_warnings.notes_on(tally, self.protocol)
-        if self.truth is not None and len(tally) < len(self.truth.positions):
-            whole = counted(len(self.truth.positions), "image")
-            if self.reading.only_images is None:
-                self._refuse_unnamed_images(tally, self.truth)
-                notes.append(
-                    f"Only {len(tally):,} of the truth's {whole} were given and scored."
-                    " Pass ids= to include images that have no predictions."
-                )
+        if self.truth is not None and self.reading.only_images is None:
+            notes.append(_review_unseen_images(tally, self.truth))
         for key in self.protocol.only_classes or ():
             if not classes_called(key, tally.classes):
-                cause = (
-                    f"only_classes (--only-classes): there is no class {quote_for_message(key)}."
+                raise InputError(
+                    f"only_classes (--only-classes): there is no class {quote_for_message(key)}.",
+                    choices_hint(key, tally.classes.values()),
                 )
-                raise InputError(cause, choices_hint(key, tally.classes.values()))
         return notes
-
-    def _refuse_unnamed_images(self, tally: Tally, truth: Truth) -> None:
-        """A list of results cannot name an image in which the model found nothing."""
-        if not assumptions.assumed(tally, "ids"):
-            return
-        with_objects = (truth.catalog.image_ids[at] for at in np.unique(truth.objects.image))
-        if unnamed := [key for key in with_objects if key not in tally.positions]:
-            raise InputError(
-                f"No result names {counted(len(unnamed), 'image')} with objects:"
-                f" {listed(unnamed, 4)}. They may have been missed, or not yet seen.",
-                "Pass ids= to each update(), with every image that the model saw in that batch.",
-            )
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(
@@ -111,15 +102,7 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
         known = {average.metric.name: average for average in averages(self.protocol)}
         return [known[name] for name in self.metrics]
 
-    def result(self, tally: Tally) -> Result:
-        if (only := self.reading.only_images) is not None:
-            if unknown := set(only).difference(tally.ids):
-                cause = f"only_images (--only-images): the truth has no image {listed(unknown)}."
-                raise InputError(cause, f"Its ids are {listed(tally.ids, 4)}.")
-            tally = tally.of_ids(only)
-        return super().result(self._with_fractions_marked(tally))
-
-    def _with_fractions_marked(self, tally: Tally) -> Tally:
+    def settle(self, tally: Tally) -> Tally:
         """Boxes in fractions have the same IoU as in pixels, but no area in pixels."""
         images = tally.tables["images"]
         is_unstated = self.reading.normalized is None and self.protocol.shape != "mask"
@@ -135,7 +118,10 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
                 f"Use {option_flag('normalized')}, and give each image's width and height.",
                 f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
             )
-        line = "Read the boxes as fractions of the image. For size bands, use --normalized."
+        line = (
+            "Read the boxes as fractions of the image."
+            f" For size bands, use {option_flag('normalized')}."
+        )
         return replace(
             tally,
             tables=tally.tables | {"images": images | {"in_pixels": in_pixels}},
@@ -154,17 +140,29 @@ class Detection(Task[DetectionProtocol, Reading, Scenes | Waiting]):
             return set(classes)
         return set().union(*(classes_called(key, classes) for key in self.protocol.only_classes))
 
-    def _of_chosen_classes(self, scenes: Scenes) -> Scenes:
-        chosen = self.chosen(scenes.classes)
+    def _of_chosen_classes(self, paired: PairedImages) -> PairedImages:
+        chosen = self.chosen(paired.classes)
         # Where caps are for the whole image, the other classes' predictions still use them up.
-        needs_all = self.protocol.cap_within == "image"
-        return (
-            scenes if needs_all or len(chosen) == len(scenes.classes) else scenes.of_classes(chosen)
-        )
+        if self.protocol.cap_within == "image" or len(chosen) == len(paired.classes):
+            return paired
+        return paired.of_classes(chosen)
 
-    def _paired(self, batches: Sequence[Scenes | Waiting]) -> Iterator[Scenes]:
-        for kind, run in itertools.groupby(batches, type):
-            if kind is Waiting:
-                yield self._inputs.scenes(Waiting.join(list(run)), self.truth)  # type: ignore[arg-type]
-            else:
-                yield from run  # type: ignore[misc]
+
+def _review_unseen_images(tally: Tally, truth: GroundTruth) -> str:
+    """A list of results cannot name an image in which the model found nothing."""
+    ids = truth.catalog.image_ids
+    if len(tally) >= len(ids):
+        return ""
+    if assumptions.assumed(tally, "ids"):
+        with_objects = [ids[at] for at in np.unique(truth.objects.image)]
+        unnamed = [key for key in with_objects if key not in tally.positions]
+        if unnamed:
+            raise InputError(
+                f"No result names {counted(len(unnamed), 'image')} with objects:"
+                f" {listed(unnamed, 4)}. They may have been missed, or not yet seen.",
+                "Pass ids= to each update(), with every image that the model saw in that batch.",
+            )
+    return (
+        f"Only {len(tally):,} of the truth's {counted(len(ids), 'image')} were given and scored."
+        " Pass ids= to include images that have no predictions."
+    )

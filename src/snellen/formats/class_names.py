@@ -1,7 +1,9 @@
-"""The names of class indexes, from a text file or from Ultralytics' ``data.yaml``."""
+"""Class names: from a text file or Ultralytics' ``data.yaml``, and in other spellings."""
 
 import os
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from snellen.core.errors import InputError
@@ -23,7 +25,7 @@ def class_names(value: Any) -> dict[Id, str]:
     return dict(zip(as_ids(value), map(str, value.values()), strict=True))
 
 
-def read_class_names(path: FilePath) -> list[Any] | dict[Any, Any]:
+def read_class_names(path: FilePath) -> list[str] | dict[str, str]:
     """Names from index 0, or by index."""
     if ending_of(path) in (".json", ".xml", ".xlsx", ".pkl", ".pt", ".npy"):
         raise unsupported(path, SUPPORTED)
@@ -46,7 +48,7 @@ def _listed_names(path: FilePath) -> list[str]:
     return names
 
 
-def _yaml_names(path: FilePath) -> list[Any] | dict[Any, Any]:
+def _yaml_names(path: FilePath) -> list[str] | dict[str, str]:
     import yaml
 
     try:  # every scalar stays text, so that a class called "no" does not become False
@@ -54,8 +56,60 @@ def _yaml_names(path: FilePath) -> list[Any] | dict[Any, Any]:
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{os.fspath(path)} is not YAML.", " ".join(str(error).split())) from None
     names = content.get("names") if isinstance(content, dict) else None
-    values = names.values() if isinstance(names, dict) else names
-    if not isinstance(names, list | dict) or not all(type(name) is str for name in values):  # type: ignore[union-attr]
+    if not isinstance(names, list | dict) or not _are_texts(names):
         cause = f'{os.fspath(path)} has no list of "names".'
         raise InputError(cause, "Write names: [cat, dog], or names: {0: cat, 1: dog}.")
     return names
+
+
+def _are_texts(names: list[object] | dict[str, object]) -> bool:
+    values = names.values() if isinstance(names, dict) else names
+    return all(type(name) is str for name in values)
+
+
+def folded(name: str) -> str:
+    """A name without its differences of letter case, spacing and character width."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def joined_up(name: str) -> str:
+    """The same without separators or a full stop. ``1-1`` and ``11`` stay apart."""
+    spaced = re.sub(r"(?<=[^\W_])[-_ ]+(?=[^\W_])", " ", folded(name))
+    if len(spaced) > 2:
+        spaced = spaced.removesuffix(".")
+    return re.sub(r"(?<=\D) | (?=\D)", "", spaced)
+
+
+def two_spellings(names: Iterable[str]) -> tuple[str, str] | None:
+    """Two names that look like one. Characters that differ in case are classes in earnest."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(joined_up(name), name)
+        if other != name and len(name) > 2:
+            return other, name
+    return None
+
+
+class ClassFinder:
+    """Finds a name as written or, failing that, in any letter case, then with any separators."""
+
+    def __init__(self, classes: Mapping[Id, str]) -> None:
+        self._classes = classes
+        self._tables: dict[Callable[[str], str], dict[str, list[Id]]] = {}
+
+    def find(self, name: str) -> list[Id]:
+        """The ids of the classes that are called so."""
+        for spell in (str, folded, joined_up):
+            found = self._table(spell).get(spell(name))
+            if found:
+                return found
+        return []
+
+    def _table(self, spell: Callable[[str], str]) -> dict[str, list[Id]]:
+        """Built when it is first needed, as most names match exactly."""
+        if spell not in self._tables:
+            table: dict[str, list[Id]] = {}
+            for key, name in self._classes.items():
+                table.setdefault(spell(name), []).append(key)
+            self._tables[spell] = table
+        return self._tables[spell]

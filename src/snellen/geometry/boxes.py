@@ -1,7 +1,5 @@
 """Axis-aligned boxes. Inside snellen a box is ``x, y, width, height``."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -49,10 +47,7 @@ def convert_boxes(
     target = options.checked("target", target, box_format_name)
     if source_size is not None:
         result *= _scale("source_size", source_size)
-    if target == "xyxy":
-        result[:, 2:] += result[:, :2]
-    elif target == "cxcywh":
-        result[:, :2] += result[:, 2:] / 2
+    from_xywh(result, target)
     if target_size is not None:
         result /= _scale("target_size", target_size)
     return result[0] if given.shape == (4,) else result
@@ -104,6 +99,15 @@ def to_xywh(boxes: Floats, box_format: str) -> Floats:
     return boxes
 
 
+def from_xywh(boxes: Floats, box_format: str) -> Floats:
+    """The way back, also in place."""
+    if box_format == "xyxy":
+        boxes[:, 2:] += boxes[:, :2]
+    elif box_format == "cxcywh":
+        boxes[:, :2] += boxes[:, 2:] / 2
+    return boxes
+
+
 def box_areas(boxes: Floats) -> Floats:
     """Width times height."""
     return boxes[:, 2] * boxes[:, 3]
@@ -129,13 +133,14 @@ def _checked(values: Array, box_format: str, what: str) -> Floats:
     if values.size and (values.ndim not in (1, 2) or values.shape[-1] != 4):
         raise InputError(f"{what} has shape {values.shape}, but boxes are N x 4.")
     boxes = values.astype(np.float64, order="C").reshape(-1, 4)
-    if (row := first_invalid(boxes, box_format == "xyxy")) >= 0:
+    row = first_invalid(boxes, box_format == "xyxy")
+    if row >= 0:
         cause = f"{what}[{row}] is {boxes[row].tolist()}, which is not a box in {box_format}."
         raise InputError(cause, "Its numbers must be finite, and its sides not negative.")
     return to_xywh(boxes, box_format)
 
 
-def _scale(name: str, size: Any) -> Floats:
+def _scale(name: str, size: tuple[float, float]) -> Floats:
     sides = options.checked(name, size, options.several(options.number(0, above=True)))
     if len(sides) != 2:
         raise InputError(f"{name} must be (width, height).")

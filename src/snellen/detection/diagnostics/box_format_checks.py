@@ -5,20 +5,19 @@ numbers finds the true objects, or when they can only be fractions. Weaker signs
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, counted
 from snellen.core.options import option_flag
 from snellen.core.tally import Tally
-from snellen.detection.diagnostics.trial_readings import SIDES, Trial, first_images
+from snellen.detection.diagnostics.trial_readings import ReadingTrial, first_images
 from snellen.detection.inputs.assumptions import assumed
 from snellen.detection.inputs.validation import predicted_box_options
-from snellen.detection.options import Reading
+from snellen.detection.options import DetectionOptions
 from snellen.formats.objects.annotations import ShapeKind
-from snellen.geometry.boxes import BOX_FORMATS, to_xywh
+from snellen.geometry.boxes import BOX_FORMATS, from_xywh, to_xywh
 from snellen.matching.conversion import NOMINAL_SIDE
 
 MOST_FRACTION = 1.5  # an unclipped box may reach past the image
@@ -33,16 +32,16 @@ LAYOUTS = {
 }
 
 
-def reading_notes(tally: Tally, reading: Reading, shape: ShapeKind) -> list[str]:
+def review_boxes(tally: Tally, options: DetectionOptions, shape: ShapeKind) -> list[str]:
     """Refuse boxes that were clearly misread, and note those that may have been."""
-    true_boxes, boxes = (tally.tables[side]["box"] for side in SIDES)
+    true_boxes, boxes = tally.tables["objects"]["box"], tally.tables["predictions"]["box"]
     if not len(boxes) or not len(true_boxes) or shape == "mask":
         return []
-    if reading.normalized:
+    if options.normalized:
         _refuse_pixels(tally)
-    elif reading.normalized is None and are_fractions(boxes) and not are_fractions(true_boxes):
-        return [_fractions_note(Trial(first_images(tally)), shape)]
-    elif reading.normalized is None and hold_fractions(true_boxes) and not are_fractions(boxes):
+    elif options.normalized is None and are_fractions(boxes) and not are_fractions(true_boxes):
+        return [_fractions_note(ReadingTrial(first_images(tally)), shape)]
+    elif options.normalized is None and hold_fractions(true_boxes) and not are_fractions(boxes):
         raise InputError(
             "The true boxes are in fractions of the image, but the predictions are in pixels.",
             "Multiply the true boxes by each image's width and height.",
@@ -50,13 +49,19 @@ def reading_notes(tally: Tally, reading: Reading, shape: ShapeKind) -> list[str]
         )
     if shape != "box":
         return []
-    _refuse_misread_truth(tally)
+    _refuse_padding(tally)
+    _refuse_true_corners(tally)
+    return _review_predicted_format(tally)
+
+
+def _review_predicted_format(tally: Tally) -> list[str]:
+    true_boxes, boxes = tally.tables["objects"]["box"], tally.tables["predictions"]["box"]
     usual = assumed(tally, "box_format")
     may_be_corners = usual == "xywh" and could_be_corners(boxes)
     hits = np.count_nonzero(tally.tables["predictions"]["true"][:, 0])
     if not usual or not (may_be_corners or 2 * hits < len(true_boxes)):
         return []
-    trial = Trial(first_images(tally))
+    trial = ReadingTrial(first_images(tally))
     others = [name for name in BOX_FORMATS if name != usual and (name != "xyxy" or may_be_corners)]
     likely = [other for other in others if _prefers(trial, usual, other, sure=False)]
     true_format = assumed(tally, "truth_box_format")
@@ -93,35 +98,39 @@ def overhang(boxes: Floats, sizes: Floats) -> float:
     return float((boxes[:, :2] + boxes[:, 2:] > 1.1 * sizes).any(axis=1).mean())
 
 
-def _nearly_all(boxes: Floats, test: Callable[[Floats], Any]) -> bool:
+def _nearly_all(boxes: Floats, test: Callable[[Floats], np.bool_ | Flags]) -> bool:
     """A glance at some of the rows settles the usual case."""
     glance = test(boxes[:: len(boxes) // 1000 + 1]).mean()
     return bool(glance > NEARLY_ALL / 2 and test(boxes).mean() >= NEARLY_ALL)
 
 
-def _prefers(trial: Trial, usual: str, box_format: str, *, sure: bool) -> bool:
+def _prefers(trial: ReadingTrial, usual: str, box_format: str, *, sure: bool) -> bool:
     """Whether another format finds far more objects than the usual one does, or than chance would.
 
     Chance is what its boxes find when they are moved to other images. To be ``sure``, it must
     also beat the idea that the model draws all its boxes too large by one factor.
     """
-    written = trial.boxes.copy()
-    if usual == "xyxy":
-        written[:, 2:] += written[:, :2]
-    other = to_xywh(written, box_format)
+    other = to_xywh(from_xywh(trial.boxes.copy(), usual), box_format)
     other[:, 2:] = np.maximum(other[:, 2:], 0)
     half = len(other) // 2
-    moved = np.roll(other, half, axis=0) * (np.roll(trial.images, half) != trial.images)[:, None]
+    moved = np.roll(other, half, axis=0)
+    moved[np.roll(trial.images, half) == trial.images] = 0
     for threshold, margin in MARGINS.items():
         found = trial.found(other, threshold)
         rival = max(trial.found(trial.boxes, threshold), trial.found(moved, threshold))
-        least = max(2 * rival + (margin if sure else 1), trial.guesses / 20)
-        shrunk = (trial.boxes * [1, 1, factor, factor] for factor in 0.96 ** np.arange(1, 35))
-        if found >= least and (
-            not sure or all(found > trial.found(boxes, threshold) + 1 for boxes in shrunk)
-        ):
+        least = max(2 * rival + (margin if sure else 1), trial.prediction_count / 20)
+        if found >= least and (not sure or _beats_shrinking(trial, found, threshold)):
             return True
     return False
+
+
+def _beats_shrinking(trial: ReadingTrial, found: int, threshold: float) -> bool:
+    """Whether the boxes as they were read find fewer objects, at any smaller size."""
+    for factor in 0.96 ** np.arange(1, 35):
+        shrunk = trial.boxes * [1, 1, factor, factor]
+        if trial.found(shrunk, threshold) + 1 >= found:
+            return False
+    return True
 
 
 def _option(box_format: str, assumed_true_format: str) -> str:
@@ -140,16 +149,26 @@ def _misread(usual: str, other: str, assumed_true_format: str) -> InputError:
     )
 
 
-def _refuse_misread_truth(tally: Tally) -> None:
-    objects = tally.tables["objects"]
-    boxes, usual = objects["box"], assumed(tally, "truth_box_format")
-    zeros = int(np.count_nonzero(~boxes[boxes[:, 2] == 0].any(axis=1))) if usual == "xyxy" else 0
-    if zeros > 1:
+def _refuse_padding(tally: Tally) -> None:
+    """Arrays of a fixed size are often filled up with zeros."""
+    if assumed(tally, "truth_box_format") != "xyxy":
+        return
+    boxes, images = tally.tables["objects"]["box"], tally.tables["objects"]["sample"]
+    narrow = np.flatnonzero(boxes[:, 2] == 0)
+    zeros = narrow[~boxes[narrow].any(axis=1)]
+    # Real data may have one degenerate box, but padding follows its image's objects.
+    is_lone_object = len(zeros) == 1 and images[zeros[0]] in images[zeros[0] + 1 :]
+    if len(zeros) and not is_lone_object:
         raise InputError(
-            f"The truth has {counted(zeros, 'box')} of four zeros, which nothing can find.",
+            f"The truth has {counted(len(zeros), 'box')} of four zeros, which nothing can find.",
             "If they are padding, remove them or give them the label -1.",
             f"If they are objects, say so with {option_flag('truth_box_format', 'xyxy')}.",
         )
+
+
+def _refuse_true_corners(tally: Tally) -> None:
+    objects = tally.tables["objects"]
+    boxes, usual = objects["box"], assumed(tally, "truth_box_format")
     if usual != "xywh" or len(boxes) <= 2 or not could_be_corners(boxes):
         return
     sizes = tally.tables["images"]["size"][objects["sample"]]
@@ -163,7 +182,7 @@ def _refuse_misread_truth(tally: Tally) -> None:
         )
 
 
-def _fractions_note(trial: Trial, shape: ShapeKind) -> str:
+def _fractions_note(trial: ReadingTrial, shape: ShapeKind) -> str:
     scaled = trial.boxes * np.tile(trial.sizes, 2)
     formats = BOX_FORMATS if shape == "box" else ("xywh",)
     readings = {name: to_xywh(scaled.copy(), name) for name in formats}

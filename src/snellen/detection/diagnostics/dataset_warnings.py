@@ -6,8 +6,9 @@ from snellen.core.errors import counted, quote_for_message
 from snellen.core.kernels.grouping_kernel import counts_of
 from snellen.core.tally import Tally
 from snellen.detection.diagnostics.box_format_checks import FEWEST_BOXES
-from snellen.detection.inputs.classes import two_spellings
+from snellen.detection.diagnostics.trial_readings import has_rows_by_class
 from snellen.detection.protocols import DetectionProtocol
+from snellen.formats.class_names import two_spellings
 from snellen.geometry.boxes import box_areas
 
 
@@ -15,15 +16,17 @@ def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
     """One note for each oddity; some may be empty."""
     if not len(tally.tables["objects"]["sample"]):
         return []
-    empty_masks = _tiny_masks(tally) if protocol.shape == "mask" else ""
-    return [
-        empty_masks or (_areas(tally) if protocol.size_bands or protocol.keypoint_sigmas else ""),
-        _coverage(tally),
-        "" if protocol.class_agnostic else _labels(tally) or _spellings(tally),
-    ]
+    shapes = _tiny_masks_note(tally) if protocol.shape == "mask" else ""
+    uses_areas = protocol.size_bands or protocol.keypoint_sigmas
+    if uses_areas and not shapes:
+        shapes = _areas_note(tally)
+    notes = [shapes, _coverage_note(tally)]
+    if not protocol.class_agnostic:
+        notes.append(_labels_note(tally) or _spellings_note(tally))
+    return notes
 
 
-def _tiny_masks(tally: Tally) -> str:
+def _tiny_masks_note(tally: Tally) -> str:
     for side in ("objects", "predictions"):
         spans = tally.tables[side]["box"][:, 2]
         if len(spans) > 2 and spans.max() <= 1:
@@ -31,7 +34,7 @@ def _tiny_masks(tally: Tally) -> str:
     return ""
 
 
-def _areas(tally: Tally) -> str:
+def _areas_note(tally: Tally) -> str:
     objects = tally.tables["objects"]
     areas, most = objects["area"], box_areas(objects["box"])
     odd = np.count_nonzero((areas > 2 * most + 16) | ((areas < 1) & (most > 100)))
@@ -43,12 +46,12 @@ def _areas(tally: Tally) -> str:
     )
 
 
-def _coverage(tally: Tally) -> str:
+def _coverage_note(tally: Tally) -> str:
     images = tally.tables["images"]
     has_objects = counts_of(tally.tables["objects"]["sample"], len(tally))[images["sample"]] > 0
     bare = np.count_nonzero(has_objects & (images["predictions"] == 0))
     total = np.count_nonzero(has_objects)
-    if not 2 * bare > total >= FEWEST_BOXES:
+    if total < FEWEST_BOXES or 2 * bare <= total:
         return ""
     return (
         f"{bare:,} of the {total:,} images with objects have no predictions, so those objects"
@@ -56,15 +59,15 @@ def _coverage(tally: Tally) -> str:
     )
 
 
-def _labels(tally: Tally) -> str:
-    sides = tally.tables["objects"], tally.tables["predictions"]
-    true, predicted = (counts_of(side["class"], len(tally.classes)) > 0 for side in sides)
+def _labels_note(tally: Tally) -> str:
+    true = has_rows_by_class(tally, "objects")
+    predicted = has_rows_by_class(tally, "predictions")
     if (true & predicted).any() or not predicted.any():
         return ""
     return "No predicted class has a true object. Do both sides number their classes alike?"
 
 
-def _spellings(tally: Tally) -> str:
+def _spellings_note(tally: Tally) -> str:
     names = two_spellings(tally.classes.values())
     if names is None:
         return ""

@@ -1,6 +1,5 @@
 """Detection's resampling, errors, thresholds, plots and drawings."""
 
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -26,12 +25,12 @@ from snellen.core.explain.plot_data import (
     confusion_plot,
 )
 from snellen.core.explain.threshold_curves import Decisions
-from snellen.core.ids import Id, as_id
+from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
-from snellen.core.tally import SOURCES, unshared
 from snellen.detection.diagnostics.resampling import Resampler
 from snellen.detection.diagnostics.tide import KINDS, Errors
+from snellen.detection.inputs.file_names import file_names_in
 from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import class_rows, outcomes_of
 from snellen.detection.task import Detection
@@ -97,13 +96,9 @@ class DetectionExplainer(Explainer[Detection]):
 
     def aliases(self) -> Iterator[tuple[Id, int]]:
         yield from super().aliases()
-        for text in filter(len, unshared(self.tally.tables[SOURCES]["names"])[0]):
-            for entry in json.loads(text.tobytes()):
-                if (
-                    isinstance(name := entry.get("file_name", entry.get("coco_url")), str)
-                    and (key := as_id(entry["id"])) in self.tally.positions
-                ):
-                    yield image_stem(name), self.tally.positions[key]
+        for key, name in file_names_in(self.tally).items():
+            if key in self.tally.positions:
+                yield image_stem(name), self.tally.positions[key]
 
     def breakdown(self) -> Sheet:
         """TIDE's table."""

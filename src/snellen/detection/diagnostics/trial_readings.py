@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from snellen.core.arrays import Codes, Floats
+from snellen.core.arrays import Codes, Flags, Floats
+from snellen.core.kernels.grouping_kernel import counts_of
 from snellen.core.tally import Tally
 from snellen.geometry.pairs import Candidates
 from snellen.matching.greedy import Cells
@@ -16,20 +17,27 @@ SIDES = ("objects", "predictions")
 
 def first_images(tally: Tally, count: int = TRIAL_IMAGES) -> Tally:
     """The first few images that have both objects and predictions."""
-    sides = (np.bincount(tally.tables[side]["sample"], minlength=len(tally)) for side in SIDES)
-    ranks = np.where(np.minimum(*sides) > 0, tally.ranks(), len(tally))
+    objects = counts_of(tally.tables["objects"]["sample"], len(tally))
+    predictions = counts_of(tally.tables["predictions"]["sample"], len(tally))
+    ranks = np.where((objects > 0) & (predictions > 0), tally.ranks(), len(tally))
     return tally.select(np.argsort(ranks)[:count])
+
+
+def has_rows_by_class(tally: Tally, side: str) -> Flags:
+    """The classes that have ``objects`` or ``predictions``."""
+    return np.asarray(counts_of(tally.tables[side]["class"], len(tally.classes)) > 0)
 
 
 def finds_few(tally: Tally) -> bool:
     """Whether under a third of the confident predictions are true, as misread ids make it."""
-    objects, predictions = (tally.tables[side] for side in SIDES)
-    step = len(predictions["score"]) // 10_000 + 1
-    confident = np.argsort(-predictions["score"][::step])[: len(objects["box"]) // step]
+    predictions = tally.tables["predictions"]
+    step = len(predictions["score"]) // 10_000 + 1  # a sample is enough
+    object_count = len(tally.tables["objects"]["box"]) // step
+    confident = np.argsort(-predictions["score"][::step])[:object_count]
     return bool(3 * np.count_nonzero(predictions["true"][::step, 0][confident]) < len(confident))
 
 
-class Trial:
+class ReadingTrial:
     """``classes`` and ``images`` give each predicted one another position, or -1 for none."""
 
     def __init__(
@@ -44,24 +52,26 @@ class Trial:
             predictions.label = classes[predictions.label]
         if images is not None:
             predictions.image = images[predictions.image]
-        predictions = predictions.take(
-            np.flatnonzero(np.minimum(predictions.label, predictions.image) >= 0)
-        )
+        predictions = predictions.where((predictions.label >= 0) & (predictions.image >= 0))
         cells = Cells(self._objects, predictions, len(tally), len(tally.classes), class_agnostic)
         rows, starts, stops, truths = cells.candidates(slice(0, len(tally)), TRIAL_RANKS)
-        best = cells.ranks[rows] < stops - starts  # one guess for each object
+        best = cells.ranks[rows] < stops - starts  # one prediction for each object
         self._candidates = Candidates(rows[best], starts[best], stops[best], truths)
-        self.guesses = np.count_nonzero(best)
+        self.prediction_count = np.count_nonzero(best)
         self.images = predictions.image
         self.boxes = predictions.shapes.boxes
         self.sizes = tally.tables["images"]["size"][predictions.image]
 
     def found(self, boxes: Floats | None = None, threshold: float = 0.5) -> int:
         """How many objects the most confident of the boxes, or of these in their place, overlap."""
+        return len(self.found_objects(boxes, threshold))
+
+    def found_objects(self, boxes: Floats | None = None, threshold: float = 0.5) -> set[int]:
+        """The rows of those objects."""
         shapes = BoxShapes(np.nan_to_num(self.boxes if boxes is None else boxes))
         truth = BoxShapes(self._objects.shapes.boxes)
         pairs = shapes.overlaps(truth, self._candidates, self._objects.crowd, threshold)
-        return len(set(pairs.truth.tolist()))
+        return set(pairs.truth.tolist())
 
 
 def _as_boxes(tally: Tally) -> tuple[Objects, Predictions]:

@@ -14,14 +14,14 @@ from snellen.core.options import option_flag
 from snellen.core.tally import SOURCES, Table, Tally, one_each
 
 TABLE = f"{SOURCES} of guesses"
-# A column holds positions in this list, so add only at its end. Empty is for no guess.
+# A column holds positions in this list, so add only at its end. Empty is for no assumption.
 MEANINGS = (
     *("", "xywh", "xyxy", "cxcywh", "id", "name", "index", "index+1", "coco"),
     "index+1 or coco",  # they agree up to 11
 )
 
 
-class Guesses(NamedTuple):
+class Assumptions(NamedTuple):
     """The value that each option was taken to have."""
 
     pair_by: str = ""
@@ -31,19 +31,20 @@ class Guesses(NamedTuple):
     ids: str = ""  # "id" if a batch was taken to hold just the images that its results name
 
 
-def table_of(guesses: Guesses, lacks_file: Flags) -> Table:
+def table_of(assumptions: Assumptions, lacks_file: Flags) -> Table:
     """A row for each image. ``lacks_file`` marks those that a folder of predictions leaves out."""
     columns = {
         option: np.full(len(lacks_file), MEANINGS.index(meaning), np.uint8)
-        for option, meaning in guesses._asdict().items()
+        for option, meaning in assumptions._asdict().items()
     }
     return one_each({**columns, "lacks_file": lacks_file})
 
 
 def meanings_in(tally: Tally, option: str) -> set[str]:
     """What was assumed for an option in any part of the set."""
-    if TABLE not in tally.tables:
-        return set()
+    if TABLE not in tally.tables:  # runs of format 1 recorded only this one assumption
+        is_xywh = option == "box_format" and tally.tables["images"]["xywh_assumed"].all()
+        return {"xywh"} if is_xywh else set()
     codes = np.flatnonzero(np.bincount(tally.tables[TABLE][option])[: len(MEANINGS)])
     return {MEANINGS[code] for code in codes.tolist()} - {""}
 
@@ -56,7 +57,7 @@ def assumed(tally: Tally, option: str) -> str:
     return meanings.pop() if len(meanings) == 1 else ""
 
 
-def refuse_mixed_guesses(tally: Tally) -> None:
+def refuse_mixed_readings(tally: Tally) -> None:
     """Parts of one set must not have been read in different ways."""
     for option, subject, rivals in (
         ("pair_by", "image_id", ("id", "name")),
@@ -72,7 +73,7 @@ def refuse_mixed_guesses(tally: Tally) -> None:
 
 
 def lines_about(tally: Tally) -> list[str]:
-    """What the output says of the guesses, and of missing files."""
+    """What the output says of the assumptions, and of missing files."""
     lines = []
     if assumed(tally, "pair_by") == "name":
         lines.append("Paired the predictions with the truth's images by file name.")

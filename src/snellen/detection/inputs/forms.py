@@ -1,246 +1,250 @@
-"""Tell the forms of detection input apart, and read each into a batch."""
+"""Tell the forms of detection input apart, and take each to a batch."""
 
+import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from snellen.core.arrays import as_array
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
-from snellen.detection.inputs import pairing
-from snellen.detection.inputs.assembler import Assembler
-from snellen.detection.inputs.classes import true_classes
-from snellen.detection.inputs.image_details import with_details
-from snellen.detection.inputs.scenes import Scenes, Truth
-from snellen.detection.inputs.sources import Sources, catalog_for
+from snellen.detection.inputs.array_batches import (
+    ArrayBatch,
+    check_against_truth,
+    check_both_sides,
+    pair_array_batches,
+)
+from snellen.detection.inputs.ground_truth import GroundTruth, ground_truth_of
+from snellen.detection.inputs.image_pairing import pair_images, require_known_images
+from snellen.detection.inputs.image_subsets import listed_images
+from snellen.detection.inputs.paired_images import PairedImages, pair_with_truth
+from snellen.detection.inputs.settings import InputSettings
+from snellen.detection.inputs.sources import implied_catalog, read_predictions, read_truth
 from snellen.formats.objects.annotations import RawAnnotations
-from snellen.formats.objects.results_array import results_table
-from snellen.formats.objects.torchvision_dicts import PerImage, ids_in, is_per_image
+from snellen.formats.objects.dict_columns import ImageDicts
+from snellen.formats.objects.results_array import read_results_array
+from snellen.formats.objects.torchvision_dicts import ids_in, is_per_image, read_image_dicts
+from snellen.formats.pairing.image_names import SampleNames
+from snellen.formats.pairing.subsets import OPTION, PREDICTED, SampleList, Selection
 from snellen.formats.source import is_path
-from snellen.matching.conversion import check_mask_sizes
+
+DetectionBatch = PairedImages | ArrayBatch
 
 
-@dataclass(eq=False, repr=False)
-class Waiting:
-    """Checked arrays of a few images. Pairing costs less once many batches are joined."""
+class BatchReader:
+    """Given a ``truth``, it reads that once, and then takes predictions alone."""
 
-    ids: list[Id]
-    has_ids: bool
-    truth: PerImage | None  # None when the evaluator holds the whole truth
-    predictions: PerImage
+    def __init__(self, settings: InputSettings, truth: object = None) -> None:
+        self._settings = settings
+        self._subset = settings.options.only_images
+        self.truth = None if truth is None else self._read_truth(truth, None, is_batch=False)
 
-    @property
-    def classes(self) -> dict[Id, str]:
-        """Arrays name no classes."""
-        return {}
-
-    @property
-    def nbytes(self) -> int:
-        """The memory held."""
-        return self.predictions.nbytes + (self.truth.nbytes if self.truth else 0)
-
-    @classmethod
-    def join(cls, batches: Sequence[Self]) -> Self:
-        """One batch, with ids that do not repeat if the batches' did not."""
-        truths = [batch.truth for batch in batches if batch.truth]
-        return cls(
-            [key for batch in batches for key in batch.ids],
-            batches[0].has_ids,
-            PerImage.join(truths) if truths else None,
-            PerImage.join([batch.predictions for batch in batches]),
-        )
-
-
-class Inputs:
-    """Reads truth and predictions in any form."""
-
-    def __init__(self, assembler: Assembler) -> None:
-        self._assembler = assembler
-        self._shape = assembler.protocol.shape
-        self._sources = Sources(assembler.protocol, assembler.reading, assembler.workers)
-        self._needs_details = assembler.protocol.needs_coverage or bool(assembler.protocol.crowding)
-        self._marks = ["iscrowd"] + ["difficult"] * (assembler.protocol.exempt == "difficult")
-
-    def truth(self, given: Any, ids: list[Id] | None = None) -> Truth:
-        """Read a whole truth."""
-        if is_per_image(given):
-            ids = _once(_stated_ids(ids, given, None), "truth")
-            return self._per_image_truth(self._arrays(given, "truth"), ids)
-        if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
-            raise _unknown_form(given, "truth", "a COCO dictionary")
-        return self._assembler.truth(*self._sources.truth(given))
-
-    def batch(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Scenes | Waiting:
-        """Read a truth and its predictions."""
+    def read(
+        self, truth: Any, predictions: Any, ids: list[Id] | None, is_batch: bool
+    ) -> DetectionBatch:
+        """Check and copy the input. ``is_batch`` unless it is the whole set."""
+        if self.truth is not None:
+            return self._read_part(self.truth, predictions, ids)
         if _is_lone_image(truth) and _is_lone_image(predictions):
             truth, predictions = [truth], [predictions]
         if _is_empty(truth) and _is_empty(predictions):
-            return self._waiting([], [], ids)
+            return self._read_arrays([], [], ids, is_batch)
         if is_per_image(truth) and is_per_image(predictions):
-            return self._waiting(truth, predictions, ids)
-        whole = self.truth(truth, ids)
-        if ids is not None:
-            return self.batch_for(whole, predictions, ids, wait=False)
-        return self._assembler.scenes(whole, self._predictions(predictions, whole))
+            return self._read_arrays(truth, predictions, ids, is_batch)
 
-    def batch_for(
-        self, truth: Truth, predictions: Any, ids: list[Id] | None, wait: bool = True
-    ) -> Scenes | Waiting:
-        """Read predictions for some images of a truth that was read before."""
+        whole_truth = self._read_truth(truth, ids, is_batch)
+        if ids is None:
+            annotations = self._read_predictions(predictions, whole_truth)
+            return self._pair(whole_truth, annotations, is_batch)
+        batch = self._read_part(whole_truth, predictions, ids)
+        if isinstance(batch, ArrayBatch):  # it cannot wait, as its truth is not held
+            return pair_array_batches([batch], whole_truth, self._settings)
+        return batch
+
+    def paired(self, batches: Sequence[DetectionBatch]) -> Iterator[PairedImages]:
+        """The batches in their order, with each run of waiting arrays joined and paired."""
+        for _, same_kind in itertools.groupby(batches, type):
+            run = list(same_kind)
+            yield from (batch for batch in run if isinstance(batch, PairedImages))
+            waiting = [batch for batch in run if isinstance(batch, ArrayBatch)]
+            if waiting:
+                yield pair_array_batches(waiting, self.truth, self._settings)
+
+    def _read_truth(self, given: object, ids: list[Id] | None, is_batch: bool) -> GroundTruth:
+        if is_per_image(given):
+            ids = _require_distinct(_required_ids(ids, given, "truth"), "truth")
+            annotations = self._read_dicts(given, ids, "truth")
+            catalog = implied_catalog(annotations, self._settings.options.classes)
+        elif _is_path_or_json(given):
+            annotations, catalog = read_truth(given, self._settings)
+        else:
+            raise _unknown_form(given, "truth", "a COCO dictionary")
+        truth = ground_truth_of(annotations, catalog, self._settings)
+        if isinstance(self._subset, SampleList):
+            truth.listed_images = listed_images(self._subset, catalog, is_batch)
+        return truth
+
+    def _read_predictions(self, given: object, truth: GroundTruth) -> RawAnnotations:
+        """With the truth's ids for their images."""
+        if is_per_image(given):
+            ids = _require_distinct(_required_ids(None, given, "predictions"), "predictions")
+            return self._read_dicts(given, ids, "predictions")
+        if hasattr(given, "shape"):
+            return read_results_array(as_array(given, "predictions"), self._settings.protocol.shape)
+        if not _is_path_or_json(given):
+            raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
+        annotations = read_predictions(given, self._settings)
+        pair_images(annotations, truth.catalog, truth.positions, self._settings.options.pair_by)
+        return annotations
+
+    def _read_dicts(self, images: ImageDicts, ids: list[Id], side: str) -> RawAnnotations:
+        protocol = self._settings.protocol
+        box_format = self._settings.stated_box_format(is_truth=side == "truth") or "xyxy"
+        reads_difficult = protocol.exempt == "difficult"
+        return read_image_dicts(images, ids, side, protocol.shape, box_format, reads_difficult)
+
+    def _read_arrays(
+        self, truth: ImageDicts, predictions: ImageDicts, ids: list[Id] | None, is_batch: bool
+    ) -> ArrayBatch:
+        """Both sides as a dictionary for each image."""
+        if len(truth) != len(predictions):
+            raise InputError(
+                f"truth has {len(truth):,} images, but predictions has {len(predictions):,}.",
+                "Give one dictionary for each image, with empty arrays if need be.",
+            )
+        if truth and "scores" in truth[0] and "scores" not in predictions[0]:
+            cause = "The truth has scores, and the predictions none."
+            raise InputError(cause, "The truth comes first.")
+        stated_ids = _agreed_ids(ids, truth, predictions)
+        ids = list(range(len(truth))) if stated_ids is None else stated_ids
+        true = self._read_dicts(truth, ids, "truth")
+        predicted = self._read_dicts(predictions, ids, "predictions")
+        check_both_sides(true, predicted, self._settings)
+        batch = ArrayBatch(ids, stated_ids is not None, true, predicted)
+        if isinstance(self._subset, SampleList) and ids:
+            if is_batch:
+                Selection(self._subset).require_ids(batch.has_ids)
+            wanted = listed_images(self._subset, implied_catalog(true, None), is_batch)
+            self._choose_images(batch, wanted, is_batch)
+        return batch
+
+    def _read_part(
+        self, truth: GroundTruth, predictions: Any, ids: list[Id] | None
+    ) -> DetectionBatch:
+        """Predictions for some images of a truth that has been read."""
         if _is_lone_image(predictions):
             predictions = [predictions]
         elif _is_by_id(predictions):
             ids, predictions = as_ids(predictions), list(predictions.values())
         if not is_per_image(predictions):
-            listing = self._predictions(predictions, truth)
-            pairing.check_images(listing, truth.catalog, truth.positions)
-            if ids is not None and (extra := set(listing.images.values) - set(ids)):
-                raise InputError(f"There are predictions for images not in ids: {listed(extra)}.")
-            if ids is not None:
-                return self._assembler.scenes(truth.of_images(list(dict.fromkeys(ids))), listing)
-            scenes = self._assembler.scenes(
-                truth.of_images(listing.files or listing.images.values), listing
-            )
-            scenes.guesses = scenes.guesses._replace(ids="id")
-            return scenes
-        ids = _stated_ids(ids, None, predictions)
-        arrays = self._arrays(predictions, "predictions")
-        listing = arrays.listing(ids)
-        self._assembler.check(listing, truth.shares_box_format)
-        pairing.check_images(listing, truth.catalog, truth.positions)
-        true_classes(listing, truth, self._assembler.reading)
-        chosen = [truth.positions[key] for key in ids]
-        self._check_sizes(listing, arrays, truth.catalog.sizes[chosen], truth.in_pixels[chosen])
-        batch = Waiting(ids, True, None, arrays)
-        return batch if wait else self.scenes(batch, truth)
+            return self._pair_part(truth, self._read_predictions(predictions, truth), ids)
+        ids = _required_ids(ids, predictions, "predictions")
+        annotations = self._read_dicts(predictions, ids, "predictions")
+        check_against_truth(truth, annotations, self._settings)
+        batch = ArrayBatch(ids, True, None, annotations)
+        if truth.listed_images is not None:
+            self._choose_images(batch, truth.listed_images, is_batch=True)
+        return batch
 
-    def scenes(self, batch: Waiting, whole: Truth | None) -> Scenes:
-        """Pair waiting arrays. Their images are told apart by position, so ids may repeat."""
-        positions: list[Id] = list(range(len(batch.ids)))
-        if batch.truth is not None:
-            truth = self._per_image_truth(batch.truth, positions)
-        else:
-            assert whole is not None
-            truth = whole.of_images(batch.ids)
-            truth.catalog.image_ids = positions
-        scenes = self._assembler.scenes(truth, batch.predictions.listing(positions))
-        scenes.ids = batch.ids
-        return scenes
+    def _pair_part(
+        self, truth: GroundTruth, annotations: RawAnnotations, ids: list[Id] | None
+    ) -> PairedImages:
+        """Without ``ids``, the batch is taken to be the images that the predictions name."""
+        require_known_images(annotations, truth.catalog, truth.positions)
+        if ids is None:
+            paired = self._pair(truth.of_ids(annotations.image_ids), annotations, is_batch=True)
+            paired.assumptions = paired.assumptions._replace(ids="id")
+            return paired
+        extra = set(annotations.images.values) - set(ids)
+        if extra:
+            raise InputError(f"There are predictions for images not in ids: {listed(extra)}.")
+        return self._pair(truth.of_ids(list(dict.fromkeys(ids))), annotations, is_batch=True)
 
-    def _arrays(self, images: Any, side: str) -> PerImage:
-        is_truth = side == "truth"
-        box_format = self._assembler.stated_box_format(is_truth)
-        return PerImage.of(images, side, self._shape, self._marks if is_truth else (), box_format)
+    def _pair(
+        self, truth: GroundTruth, annotations: RawAnnotations, is_batch: bool
+    ) -> PairedImages:
+        """Pair, and keep the images that ``only_images`` asks for."""
+        paired = pair_with_truth(truth, annotations, self._settings)
+        wanted = set(annotations.image_ids) if self._subset == PREDICTED else truth.listed_images
+        if wanted is None:
+            return paired
+        if not wanted and not is_batch:
+            cause = f"{OPTION} leaves nothing to score: {annotations.source} names no image."
+            raise InputError(cause, "Leave the option out, to count every object as missed.")
+        is_wanted = np.array([key in wanted for key in paired.ids], bool)
+        line = self._subset_line(truth.catalog.source, paired.ids, int(is_wanted.sum()), is_batch)
+        return paired.of_images(is_wanted, line)
 
-    def _waiting(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Waiting:
-        if len(truth) != len(predictions):
-            cause = f"truth has {len(truth):,} images, but predictions has {len(predictions):,}."
-            raise InputError(
-                cause, "Give one dictionary for each image, with empty arrays if need be."
-            )
-        if truth and "scores" in truth[0] and "scores" not in predictions[0]:
-            raise InputError(
-                "The truth has scores, and the predictions none.", "The truth comes first."
-            )
-        ids, has_ids = _agreed_ids(ids, truth, predictions)
-        objects = self._arrays(truth, "truth")
-        arrays = self._arrays(predictions, "predictions")
-        true_listing, listing = objects.listing(ids), arrays.listing(ids)
-        self._assembler.check(true_listing)
-        self._assembler.check(listing, truth_shares_format=True)
-        reading = self._assembler.reading
-        if reading.classes is not None or reading.prediction_ids or self._needs_details:
-            catalog = catalog_for(true_listing, ids, objects.sizes, reading.classes)
-            with_details(catalog, self._assembler.protocol)
-            true_classes(listing, Truth(catalog, None, None), reading)  # type: ignore[arg-type]
-        if reading.normalized:
-            self._assembler.check_pixels(~np.isnan(objects.sizes[:, 0]))
-        if arrays.masks is not None:
-            for side, columns in ((true_listing, objects), (listing, arrays)):
-                self._check_sizes(side, columns, objects.sizes, None)
-        return Waiting(ids, has_ids, objects, arrays)
+    def _choose_images(self, batch: ArrayBatch, wanted: set[Id], is_batch: bool) -> None:
+        given_ids = batch.ids
+        batch.is_scored = np.array([key in wanted for key in given_ids], bool)
+        batch.ids = [key for key in given_ids if key in wanted]
+        batch.subset_line = self._subset_line("the truth", given_ids, len(batch.ids), is_batch)
 
-    def _check_sizes(
-        self, listing: RawAnnotations, arrays: PerImage, sizes: Any, in_pixels: Any
-    ) -> None:
-        if arrays.masks is not None:
-            check_mask_sizes(listing, arrays.masks.sizes, sizes[listing.images.codes, ::-1])
-        else:
-            self._assembler.check_scale(listing, sizes, in_pixels, listing.images.codes)
-
-    def _per_image_truth(self, objects: PerImage, ids: list[Id]) -> Truth:
-        listing = objects.listing(ids)
-        catalog = catalog_for(listing, ids, objects.sizes, self._assembler.reading.classes)
-        return self._assembler.truth(catalog, listing)
-
-    def _predictions(self, given: Any, truth: Truth) -> RawAnnotations:
-        """Read predictions, with the truth's ids for their images."""
-        if is_per_image(given):
-            ids = _once(_stated_ids(None, None, given), "predictions")
-            return self._arrays(given, "predictions").listing(ids)
-        if hasattr(given, "shape"):
-            return results_table(as_array(given, "predictions"), self._shape)
-        if not (is_path(given) or isinstance(given, Mapping | list | tuple)):
-            raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
-        listing = self._sources.predictions(given)
-        pairing.pair_images(
-            listing, truth.catalog, truth.positions, self._assembler.reading.pair_by
-        )
-        return listing
+    def _subset_line(self, source: str, ids: list[Id], scored_count: int, is_batch: bool) -> str:
+        selection = Selection(self._subset, is_batch)
+        return selection.summary_line(SampleNames(source, ids), scored_count)
 
 
-def _stated_ids(ids: list[Id] | None, truth: Any, predictions: Any) -> list[Id]:
-    ids, has_ids = _agreed_ids(ids, truth, predictions)
-    if not has_ids:
-        cause = f"The dictionaries of the {'truth' if truth else 'predictions'} name no images."
+def _required_ids(ids: list[Id] | None, images: ImageDicts, side: str) -> list[Id]:
+    """The ids of one side's dictionaries. ``ids`` outranks those in them."""
+    stated = ids_in(images, side) if ids is None else _require_count(ids, len(images))
+    if stated is None:
+        cause = f"The dictionaries of the {side} name no images."
         raise InputError(cause, 'Put "image_id" in each, or pass ids= to update().')
-    return ids
+    return stated
 
 
-def _agreed_ids(ids: list[Id] | None, truth: Any, predictions: Any) -> tuple[list[Id], bool]:
-    """The images' ids, and whether any were given. ``ids`` outranks those in the dictionaries."""
-    count = len(predictions if truth is None else truth)
+def _agreed_ids(
+    ids: list[Id] | None, truth: ImageDicts, predictions: ImageDicts
+) -> list[Id] | None:
+    """The same for both sides; None if nothing names the images."""
     if ids is not None:
-        if len(ids) != count:
-            raise InputError(f"There are {len(ids):,} ids for {count:,} images.")
-        return ids, True
-    true_ids, own_ids = ids_in(truth or (), "truth"), ids_in(predictions or (), "predictions")
-    if true_ids and own_ids and true_ids != own_ids:
-        position = next(i for i in range(count) if true_ids[i] != own_ids[i])
+        return _require_count(ids, len(truth))
+    true_ids, predicted_ids = ids_in(truth, "truth"), ids_in(predictions, "predictions")
+    if true_ids and predicted_ids and true_ids != predicted_ids:
+        at = next(at for at, key in enumerate(true_ids) if key != predicted_ids[at])
         raise InputError(
-            f"truth[{position}] is image {quote_for_message(true_ids[position])},"
-            f" but predictions[{position}] is image {quote_for_message(own_ids[position])}.",
+            f"truth[{at}] is image {quote_for_message(true_ids[at])},"
+            f" but predictions[{at}] is image {quote_for_message(predicted_ids[at])}.",
             "Put both lists in the same order.",
         )
-    stated = true_ids or own_ids
-    return stated or list(range(count)), stated is not None
+    return true_ids or predicted_ids
 
 
-def _once(ids: list[Id], side: str) -> list[Id]:
-    if len(set(ids)) < len(ids):
-        repeated = Counter(ids).most_common(1)[0][0]
-        raise InputError(
-            f"Image {quote_for_message(repeated)} is in the {side} twice.", "Give each image once."
-        )
+def _require_count(ids: list[Id], image_count: int) -> list[Id]:
+    if len(ids) != image_count:
+        raise InputError(f"There are {len(ids):,} ids for {image_count:,} images.")
     return ids
 
 
-def _is_lone_image(given: Any) -> bool:
+def _require_distinct(ids: list[Id], side: str) -> list[Id]:
+    if len(set(ids)) < len(ids):
+        repeated = Counter(ids).most_common(1)[0][0]
+        cause = f"Image {quote_for_message(repeated)} is in the {side} twice."
+        raise InputError(cause, "Give each image once.")
+    return ids
+
+
+def _is_path_or_json(given: object) -> bool:
+    return is_path(given) or isinstance(given, Mapping | list | tuple)
+
+
+def _is_lone_image(given: object) -> bool:
     return isinstance(given, Mapping) and "labels" in given
 
 
-def _is_by_id(given: Any) -> bool:
+def _is_by_id(given: object) -> TypeGuard[Mapping[object, object]]:
     """``{image_id: output}``, as torchvision's and DETR's loops make it."""
     return isinstance(given, Mapping) and bool(given) and all(map(_is_lone_image, given.values()))
 
 
-def _is_empty(given: Any) -> bool:
+def _is_empty(given: object) -> bool:
     return isinstance(given, list | tuple) and not given
 
 
-def _unknown_form(given: Any, side: str, forms: str) -> InputError:
+def _unknown_form(given: object, side: str, forms: str) -> InputError:
     cause = f"The {side} cannot be of type {type(given).__name__}."
     return InputError(cause, f"Give a path, {forms}, or a list with a dictionary for each image.")

@@ -1,5 +1,6 @@
 """What LVIS and CrowdPose say about each image and class, beyond their objects."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,14 +16,14 @@ FREQUENCIES = {"r": "rare", "c": "common", "f": "frequent"}
 
 def with_details(catalog: Catalog, protocol: DetectionProtocol) -> Catalog:
     """Add each image's ``Coverage`` or crowd index, if the protocol needs it."""
-    if not (protocol.needs_coverage or protocol.crowding):
+    if not protocol.needs_image_details:
         return catalog
     column = partial(_of_images, catalog, catalog.entries(), protocol)  # loading parses JSON
     if protocol.needs_coverage:
-        keys = "neg_category_ids", "not_exhaustive_category_ids"
-        lists = (column(key, _class_ids) for key in keys)
-        return replace(catalog, details=list(map(Coverage, *lists)))
-    return replace(catalog, details=column("crowdIndex", _index))
+        absent = column("neg_category_ids", _class_ids)
+        partly_marked = column("not_exhaustive_category_ids", _class_ids)
+        return replace(catalog, details=list(map(Coverage, absent, partly_marked)))
+    return replace(catalog, details=column("crowdIndex", _crowd_index))
 
 
 def _of_images(
@@ -30,7 +31,7 @@ def _of_images(
     entries: list[dict[str, Any]],
     protocol: DetectionProtocol,
     key: str,
-    convert: Any,
+    convert: Callable[[Any], object],
 ) -> list[Any]:
     if catalog.image_ids and not any(key in entry for entry in entries):
         cause = f'{protocol.name} needs "{key}" for each image, which {catalog.source} lacks.'
@@ -48,14 +49,14 @@ def _of_images(
     return values
 
 
-def _class_ids(values: Any) -> tuple[Id, ...]:
-    ids: Any = {key if type(key) is int else as_id(key) for key in values}
+def _class_ids(values: Iterable[object]) -> tuple[Id, ...]:
+    ids = {key if type(key) is int else as_id(key) for key in values}
     if None in ids or isinstance(values, str):
         raise ValueError
-    return tuple(sorted(ids, key=str))
+    return tuple(sorted((key for key in ids if key is not None), key=str))
 
 
-def _index(value: Any) -> float:
+def _crowd_index(value: str | float) -> float:
     if not float(value) >= 0:
         raise ValueError
     return float(value)

@@ -6,6 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, counted, listed
+from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, list_folder
 from snellen.formats.images.sizes import sizes_of
@@ -52,9 +53,10 @@ def with_images(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalo
     positions = pair_samples(file_names, catalog.image_names, policy).owners
 
     is_read = np.isnan(catalog.sizes[:, 0]) | (sizes_from == "images")
-    if absent := [names[row] for row in np.flatnonzero(is_read & (positions < 0)).tolist()]:
+    absent = [names[row] for row in np.flatnonzero(is_read & (positions < 0)).tolist()]
+    if absent:
         cause = f"{folder} has no image for {listed(absent, 4)}."
-        raise InputError(cause, "--images takes the folder that holds the images themselves.")
+        raise InputError(cause, "--images (images= in Python) takes the folder of the images.")
     sizes = catalog.sizes.copy()
     sizes[is_read] = sizes_of([files[position] for position in positions[is_read]])
     catalog = replace(catalog, sizes=sizes)
@@ -64,9 +66,14 @@ def with_images(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalo
         catalog.check_sizes = SizeCheck(catalog.source, stated_files, sizes[stated])
     if not catalog.omits_empty_images:
         return catalog
+    labelled = set(positions.tolist())
+    unlabelled = {key: files[at] for at, key in enumerate(keys) if at not in labelled}
+    return _with_unlabelled(catalog, unlabelled, folder)
 
-    unlabelled = sorted(set(range(len(keys))).difference(positions.tolist()))
-    ids = catalog.image_ids + [keys[position] for position in unlabelled]
+
+def _with_unlabelled(catalog: Catalog, unlabelled: dict[Id, str], folder: str) -> Catalog:
+    """Add the images that have no labels, from their paths by id."""
+    ids = [*catalog.image_ids, *unlabelled]
     is_flat = all(stem_of(key) == key for key in catalog.image_ids)
     if is_flat and len(set(map(stem_of, ids))) == len(ids):
         ids = list(map(stem_of, ids))
@@ -77,7 +84,7 @@ def with_images(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalo
     return replace(
         catalog,
         image_ids=ids,
-        sizes=np.concatenate([sizes, sizes_of([files[position] for position in unlabelled])]),
+        sizes=np.concatenate([catalog.sizes, sizes_of(list(unlabelled.values()))]),
         omits_empty_images=False,
         inferred=inferred,
     )

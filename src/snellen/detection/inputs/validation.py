@@ -4,62 +4,62 @@ from functools import partial
 
 import numpy as np
 
-from snellen.core.arrays import Flags
+from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.options import option_flag
+from snellen.detection.inputs.settings import InputSettings
+from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.objects.annotations import RawAnnotations
 from snellen.geometry.outlines import Outlines
-from snellen.matching.conversion import check_values
+from snellen.matching.conversion import SIZES_ADVICE, check_values
+
+CROWDPOSE_KEYPOINTS = 14
+POLYGON_SAMPLE = 10_000  # numbers by which fractions are told from pixels
 
 
 def check_annotations(
-    listing: RawAnnotations,
-    box_format: str,
-    sigmas: tuple[float, ...] | None,
-    truth_is_corners: bool,
+    annotations: RawAnnotations, settings: InputSettings, truth_shares_format: bool = False
 ) -> None:
-    """Check scores, boxes, areas and keypoints.
+    """Refuse values that are wrong whatever they are paired with.
 
-    ``truth_is_corners`` if the truth was read so, and an option for these boxes would change it.
+    ``truth_shares_format`` if the option for the predictions' boxes describes the true ones too.
     """
-    if listing.poses is not None and sigmas is not None and len(listing):
-        _check_keypoint_count(listing.source, listing.poses.shape[1], len(sigmas))
-    advice = partial(_box_format_advice, listing, box_format, truth_is_corners)
-    check_values(listing, box_format, advice)
+    sigmas = settings.protocol.keypoint_sigmas
+    if annotations.poses is not None and sigmas is not None and len(annotations):
+        _check_keypoint_count(annotations.source, annotations.poses.shape[1], len(sigmas))
+    box_format = settings.box_format_of(annotations)
+    truth_is_corners = truth_shares_format and settings.options.truth_box_format is None
+    advice = partial(_box_format_advice, annotations, box_format, truth_is_corners)
+    check_values(annotations, box_format, advice)
+    if settings.options.normalized is None and not annotations.fractions:
+        _refuse_polygons_in_fractions(annotations)
 
 
-def refuse_polygons_in_fractions(listing: RawAnnotations) -> None:
-    """Drawn as pixels, they would all be empty."""
-    if not isinstance(listing.masks, Outlines):
-        return
-    numbers = listing.masks.numbers[:10_000]
-    if len(numbers) and np.mean((numbers > 0) & (numbers < 1)) > 0.5:
-        advice = f"Use {option_flag('normalized')}."
-        if listing.scores is None:
-            advice = "Multiply them by each image's width and height."
-        raise InputError(
-            f"The polygons of {listing.source} are in fractions of the image, not in pixels.",
-            advice,
-            f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
-        )
+def check_scale(
+    annotations: RawAnnotations,
+    is_normalized: bool,
+    image: Codes,
+    image_sizes: Floats,
+    truth_in_pixels: Flags,
+) -> None:
+    """Fractions can be compared with pixels only where the image's size is known."""
+    if is_normalized:
+        clashes = np.isnan(image_sizes[:, 0]) & truth_in_pixels
+        units = "fractions of the image, but the truth in pixels"
+    else:
+        clashes = ~truth_in_pixels
+        units = "pixels, but the truth in fractions of the image"
+    if clashes.any() and clashes[image].any():
+        cause = f"it is in {units}, and the image's size is unknown."
+        raise annotations.fault(clashes[image], cause, SIZES_ADVICE)
 
 
-def _box_format_advice(
-    listing: RawAnnotations, box_format: str, truth_is_corners: bool, negative: Flags
-) -> str:
-    """Where many boxes have a negative side, they are more likely in another format."""
-    assert listing.boxes is not None
-    if box_format != "xyxy" or listing.format_is_fixed:
-        return ""
-    if negative.mean() <= 0.1 or not (listing.boxes[:, 2:] >= 0).all():
-        return ""
-    option = option_flag("truth_box_format" if listing.scores is None else "box_format", "xywh")
-    if truth_is_corners:
-        option = predicted_box_options("xywh", "xyxy")
-    return (
-        f"If the numbers are a corner and two sides, use {option}."
-        " For a centre and two sides, write cxcywh in place of xywh."
-    )
+def require_pixels(protocol: DetectionProtocol, in_pixels: Flags) -> None:
+    """A pixel cannot be added to a fraction."""
+    adds_pixel = protocol.box_iou == "inclusive" and protocol.geometry == "box"
+    if adds_pixel and not in_pixels.all():
+        cause = f"{protocol.name} adds a pixel to each side, so it needs the images' sizes."
+        raise NotApplicable(cause, SIZES_ADVICE)
 
 
 def predicted_box_options(box_format: str, true_format: str) -> str:
@@ -70,11 +70,60 @@ def predicted_box_options(box_format: str, true_format: str) -> str:
     )
 
 
+def _refuse_polygons_in_fractions(annotations: RawAnnotations) -> None:
+    """Drawn as pixels, they would all be empty."""
+    if not isinstance(annotations.masks, Outlines):
+        return
+    numbers = annotations.masks.numbers[:POLYGON_SAMPLE]
+    if len(numbers) and np.mean((numbers > 0) & (numbers < 1)) > 0.5:
+        advice = f"Use {option_flag('normalized')}."
+        if annotations.scores is None:
+            advice = "Multiply them by each image's width and height."
+        raise InputError(
+            f"The polygons of {annotations.source} are in fractions of the image, not in pixels.",
+            advice,
+            f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
+        )
+
+
+def _box_format_advice(
+    annotations: RawAnnotations, box_format: str, truth_is_corners: bool, negative: Flags
+) -> str:
+    """Where many boxes have a negative side, they are more likely in another format."""
+    boxes = annotations.boxes
+    assert boxes is not None
+    if box_format != "xyxy" or annotations.format_is_fixed:
+        return ""
+    if negative.mean() <= 0.1 or not (boxes[:, 2:] >= 0).all():
+        return ""
+    meanings = {"xywh": "a corner and two sides", "cxcywh": "a centre and two sides"}
+    likely, other = ("cxcywh", "xywh") if _look_like_centres(boxes) else ("xywh", "cxcywh")
+    if truth_is_corners:
+        option = predicted_box_options(likely, "xyxy")
+    else:
+        name = "truth_box_format" if annotations.scores is None else "box_format"
+        option = option_flag(name, likely)
+    return (
+        f"If the numbers are {meanings[likely]}, use {option}."
+        f" For {meanings[other]}, write {other} in place of {likely}."
+    )
+
+
+def _look_like_centres(boxes: Floats) -> bool:
+    """Whether boxes in fractions leave their image less often as centres than as corners."""
+    if boxes.max() > 1:
+        return False
+    places, sides = boxes[:, :2], boxes[:, 2:]
+    outside_as_corners = (places + sides > 1.001).any(axis=1)
+    outside_as_centres = (abs(places - 0.5) + sides / 2 > 0.501).any(axis=1)
+    return bool(outside_as_centres.sum() < outside_as_corners.sum())
+
+
 def _check_keypoint_count(source: str, keypoints: int, sigmas: int) -> None:
     if keypoints == sigmas:
         return
     advice = ["Give one for each keypoint with --keypoint-sigmas (keypoint_sigmas in Python)."]
-    if keypoints == 14:
+    if keypoints == CROWDPOSE_KEYPOINTS:
         advice.append(f"For CrowdPose, use {option_flag('protocol', 'crowdpose')}.")
     cause = f"{source}: the pose has {keypoints} keypoints, but there are {sigmas} sigmas."
     raise NotApplicable(cause, *advice)

@@ -1,7 +1,7 @@
 """What every detection reader returns: a source's objects, in its own terms."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from snellen.core.arrays import Codes, Flags, Floats, Rows
 from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import distinct
+from snellen.formats.class_names import ClassFinder
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.pairing.image_names import SampleNames, image_path
 from snellen.geometry.masks import Masks
@@ -20,6 +21,8 @@ ShapeKind = Literal["box", "mask", "keypoints", "rotated"]  # what a reader is a
 
 # What a class's key is: a category's id, an array's label, a position in a list, or a name.
 ClassKind = Literal["id", "label", "index", "name"]
+
+ROW_BYTES = 48  # of a box, a score, an image and a class
 
 
 class Keys(NamedTuple):
@@ -67,8 +70,8 @@ class Catalog:
     class_kind: ClassKind = "id"
     class_groups: dict[Id, str] = field(default_factory=dict)  # LVIS's frequencies
     omits_empty_images: bool = False
-    details: list[Any] = field(default_factory=list)  # what a protocol needs of each image
-    guesses: dict[str, str] = field(default_factory=dict)  # shared by the catalog's parts
+    details: list[Any] = field(default_factory=list)  # each image's Coverage or crowd index
+    settled: dict[str, str] = field(default_factory=dict)  # see settle; the parts share it
     entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
     names: bytes = b""  # JSON: a list with each image's "id" and "file_name"
     numerals_are_names: bool = False  # by the format, though they may serve as indexes
@@ -91,6 +94,11 @@ class Catalog:
             paths = [image_path(path) if isinstance(path, str) else path for path in paths]
         return SampleNames(self.source, paths, "folder" if self.is_folder else "written")
 
+    @cached_property
+    def class_finder(self) -> ClassFinder:
+        """Finds the classes by name."""
+        return ClassFinder(self.classes)
+
     def of_images(self, positions: Rows) -> Self:
         """Some of the images, with all of the classes."""
         chosen = positions.tolist()
@@ -104,32 +112,44 @@ class Catalog:
 
     def settle(self, subject: str, meaning: str, advice: str) -> str:
         """Record how a batch's ``subject`` is read. All batches must be read alike."""
-        if (earlier := self.guesses.setdefault(subject, meaning)) != meaning:
+        earlier = self.settled.setdefault(subject, meaning)
+        if earlier != meaning:
             cause = f'This batch\'s {subject} read as "{meaning}", but earlier ones as "{earlier}".'
             raise InputError(cause, advice)
         return meaning
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, slots=True)
 class RawAnnotations:
-    """One row for each object or prediction. Columns that a source lacks are None."""
+    """One side as it was read, with a row for each object. What a source lacks is None."""
 
     source: str
     noun: str  # what a row is called in messages
     images: Keys
     classes: Keys
-    by_stem: bool = False  # the images' keys are paths or stems of files, not ids
+    _: KW_ONLY
+    catalog: Catalog | None = None  # where the source lists its images and classes, as COCO does
+
+    # How the images are named.
+    by_stem: bool = False  # their keys are paths or stems of files, not ids
     paired_by: str = ""  # "id" or "name", where the keys could have been either
     file_names: Keys | None = None  # that COCO results give beside their ids
     files: list[Id] | None = None  # of a folder with a file for each image, the empty ones too
-    numerals: ClassKind | None = None  # what a class such as 10 is, if the format says
+    image_sizes: Floats | None = None  # width and height for each of ``image_ids``, or NaN
+
+    # How the classes are named.
     class_kind: ClassKind = "id"
-    may_be_ultralytics: bool = False  # COCO results, whose form Ultralytics borrows
+    numerals: ClassKind | None = None  # what a class such as 10 is, if the format says
     class_names: dict[Id, str] | None = None  # where the source has its own
+    may_be_ultralytics: bool = False  # COCO results, whose form Ultralytics borrows
+
+    # What the coordinates mean.
     box_format: str = "xywh"  # the source's custom
     format_is_fixed: bool = False  # otherwise the user may state another
     is_coco_truth: bool = False  # only an option for the truth alone changes its box format
-    fractions: bool | None = None  # whether coordinates are; None leaves it to the user
+    fractions: bool | None = None  # whether they are; None leaves it to the user
+
+    # The columns.
     boxes: Floats | None = None
     boxless: Flags | None = None  # rows whose box is to come from their mask or pose
     scores: Floats | None = None
@@ -142,11 +162,33 @@ class RawAnnotations:
     masks: Masks | Outlines | None = None
     poses: Floats | None = None
     labelled_points: Floats | None = None  # as true poses declare; NaN where they do not
+
     locate: Callable[[int], str] | None = None  # a row's place, if it is not just numbered
     inferred: tuple[str, ...] = ()  # what the reader skipped or inferred
 
     def __len__(self) -> int:
         return len(self.images.codes)
+
+    @property
+    def image_ids(self) -> list[Id]:
+        """Every image that the source names, with or without objects."""
+        return self.images.values if self.files is None else self.files
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory held."""
+        total = ROW_BYTES * len(self.images.codes)
+        if self.poses is not None:
+            total += self.poses.nbytes
+        if isinstance(self.masks, Masks):
+            total += self.masks.text.nbytes
+        return total
+
+    def stated_sizes(self) -> Floats:
+        """``image_sizes``, or NaN for every image."""
+        if self.image_sizes is None:
+            return np.full((len(self.image_ids), 2), np.nan)
+        return self.image_sizes
 
     def set_corners(self, corners: Floats) -> None:
         """Hold quadrilaterals, whose format is then not open to choice."""
@@ -168,14 +210,6 @@ class RawAnnotations:
         return InputError(
             f"{place} (image {quote_for_message(self.images.at(row))}): {cause}", extent, *advice
         )
-
-
-class Side(NamedTuple):
-    """What a format without a list of images and categories holds."""
-
-    listing: RawAnnotations
-    image_ids: list[Id]  # those without objects too
-    sizes: Floats | None = None
 
 
 def known_sizes(sizes: Floats) -> Floats:

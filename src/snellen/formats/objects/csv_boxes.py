@@ -6,10 +6,10 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
-from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations, ShapeKind, Side
+from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations
 from snellen.formats.objects.field_names import respellings
+from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import image_path, shortest_ids
-from snellen.formats.source import FilePath
 from snellen.formats.tables.csv_reader import CsvTable
 
 IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
@@ -49,32 +49,34 @@ BLANK = {"": "nan"}
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 
 
-def read_box_table(path: FilePath, predicted: bool, shape: ShapeKind) -> Side:
+def read_box_table(request: ReadRequest) -> RawAnnotations:
     """A row with only an image stands for an image without objects."""
-    table = CsvTable(path, (*IMAGES, "imagename", "imagepath", "imageid"))
+    table = CsvTable(request.given, (*IMAGES, "imagename", "imagepath", "imageid"))
     new_names = respellings(table.keys, sorted(COLUMNS))
     table.keys = [key if new_names.get(key, key) in table else new_names[key] for key in table.keys]
-    if shape not in ("box", "rotated"):
-        raise InputError(f"{table.name} is a table of boxes, so it has no {shape} to score.")
-    layout = CORNERS if all(map(table.__contains__, CORNERS)) else _layout(table)
+    request.require_boxes("is a table of boxes")
+    layout = CORNERS if _has_all(table, CORNERS) else _layout(table)
     image_column, class_column = _column(table, IMAGES, "image"), _column(table, CLASSES, "class")
     if class_column == "class" and "name" in table and "".join(table.text("class")).isdigit():
         class_column = "name"  # YOLOv5's tables have both
     if layout is not CORNERS:
         _refuse_angles(table)
-    images = _images(table, image_column, predicted)
+    images = _images(table, image_column, request.is_prediction)
     sizes = _sizes(table, images, layout)
     cells = zip(table.text(class_column), table.text(layout[0]), strict=True)
-    table.keep(rows := [row for row, pair in enumerate(cells) if any(pair)])
-    if "" in (labels := table.text(class_column)):
+    rows = [row for row, pair in enumerate(cells) if any(pair)]
+    table.keep(rows)
+    labels = table.text(class_column)
+    if "" in labels:
         raise InputError(f"{table.place(labels.index(''))}: it names no class.")
 
-    listing = RawAnnotations(
+    annotations = RawAnnotations(
         table.name,
-        "prediction" if predicted else "object",
+        request.noun,
         Keys(images.values, images.codes[rows]),
         Keys.of_texts(labels, stem_id),
         by_stem=image_column != "image_id",
+        image_sizes=sizes,
         class_kind="id" if class_column == "category_id" else "name",
         numerals=NUMERALS.get(class_column),
         box_format=LAYOUTS.get(layout, "xyxy"),
@@ -82,17 +84,17 @@ def read_box_table(path: FilePath, predicted: bool, shape: ShapeKind) -> Side:
         locate=table.place,
     )
     if layout is CORNERS:
-        listing.set_corners(table.columns(layout).reshape(-1, 4, 2))
+        annotations.set_corners(table.columns(layout).reshape(-1, 4, 2))
     else:
-        listing.boxes = table.columns(layout)
-    if predicted:
-        listing.scores = table.numbers(_column(table, SCORES, "score"))
+        annotations.boxes = table.columns(layout)
+    if request.is_prediction:
+        annotations.scores = table.numbers(_column(table, SCORES, "score"))
     else:
-        _read_flags(table, listing)
-    return Side(listing, images.values, sizes)
+        _read_flags(table, annotations)
+    return annotations
 
 
-def _images(table: CsvTable, column: str, predicted: bool) -> Keys:
+def _images(table: CsvTable, column: str, is_prediction: bool) -> Keys:
     """True files are known by their stems, where those differ. An id keeps any folder."""
     names = table.text(column)
     if "" in names:
@@ -102,7 +104,8 @@ def _images(table: CsvTable, column: str, predicted: bool) -> Keys:
     def key_of(name: str) -> Id:
         has_folder = "/" in name or "\\" in name
         key = stem_id(name) if column == "image_id" and has_folder else image_path(name)
-        if (other := spellings.setdefault(key, name)) != name:
+        other = spellings.setdefault(key, name)
+        if other != name:
             raise InputError(
                 f"{table.place(names.index(name))}: {quote_for_message(name)} has the stem of"
                 f" {quote_for_message(other)}.",
@@ -111,7 +114,7 @@ def _images(table: CsvTable, column: str, predicted: bool) -> Keys:
         return key
 
     images = Keys.of_texts(names, key_of)
-    if predicted or column == "image_id":
+    if is_prediction or column == "image_id":
         return images
     return Keys(shortest_ids(images.values), images.codes)
 
@@ -120,7 +123,7 @@ def _sizes(table: CsvTable, images: Keys, layout: tuple[str, ...]) -> Floats:
     """Beside corners, "width" and "height" are the image's unless they are the box's."""
     sizes = np.full((len(images.values), 2), np.nan)
     for columns in SIZES:
-        if columns[0] in layout or not all(map(table.__contains__, columns)):
+        if columns[0] in layout or not _has_all(table, columns):
             continue
         values = table.columns(columns, BLANK)
         if columns[0] == "width" and LAYOUTS.get(layout) == "xyxy":
@@ -129,7 +132,8 @@ def _sizes(table: CsvTable, images: Keys, layout: tuple[str, ...]) -> Floats:
                 continue
         given = ~np.isnan(values).any(axis=1)
         sizes[images.codes[given]] = values[given]
-        if (differs := given & (sizes[images.codes] != values).any(axis=1)).any():
+        differs = given & (sizes[images.codes] != values).any(axis=1)
+        if differs.any():
             cause = f'{table.place(int(np.argmax(differs)))}: the image has another "{columns[0]}"'
             raise InputError(f'{cause} or "{columns[1]}" in a later row.', "Give it one size.")
         break
@@ -144,9 +148,13 @@ def _refuse_angles(table: CsvTable) -> None:
             raise InputError(cause, "Give each box's corners instead, in columns x1, y1 to x4, y4.")
 
 
+def _has_all(table: CsvTable, columns: tuple[str, ...]) -> bool:
+    return all(name in table for name in columns)
+
+
 def _layout(table: CsvTable) -> tuple[str, ...]:
     for layout in LAYOUTS:
-        if all(map(table.__contains__, layout)):
+        if _has_all(table, layout):
             return layout
     raise table.lacks(
         "columns for a box", "Name them xmin, ymin, xmax, ymax; x, y, w, h; or cx, cy, w, h."
@@ -160,9 +168,9 @@ def _column(table: CsvTable, names: tuple[str, ...], what: str) -> str:
     raise table.lacks(f"column for the {what}", f'Call it "{names[0]}".')
 
 
-def _read_flags(table: CsvTable, listing: RawAnnotations) -> None:
+def _read_flags(table: CsvTable, annotations: RawAnnotations) -> None:
     if "area" in table:
-        listing.areas = table.numbers("area", BLANK)
+        annotations.areas = table.numbers("area", BLANK)
     for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):
         if name in table:
-            setattr(listing, mark, listing.flags(table.numbers(name, FLAG_WORDS), name))
+            setattr(annotations, mark, annotations.flags(table.numbers(name, FLAG_WORDS), name))

@@ -57,14 +57,15 @@ def _refuse_other_format(path: FilePath, supported: str) -> None:
         files = [file for _, file in walk(path) if ending_of(file) not in IMAGE_ENDINGS]
         texts = [file for file in files if ending_of(file) in (".txt", ".xml")]
         for file in itertools.islice(texts or files, FILES_TRIED):
-            if kind := _kind_of(file):
+            kind = _kind_of(file)
+            if kind:
                 raise unsupported(file, supported, kind) from None
     elif os.path.isfile(path):
-        if kind := _kind_of(path):
+        kind = _kind_of(path)
+        if kind:
             raise unsupported(path, supported, kind) from None
         ending = ending_of(path)
-        is_read = re.search(rf"\{ending}\b", supported) if ending in FORMAT_NAMES else True
-        if not is_read:
+        if ending in FORMAT_NAMES and not re.search(rf"\{ending}\b", supported):
             raise unsupported(path, supported) from None
 
 

@@ -2,18 +2,18 @@
 
 import contextlib
 import re
-from typing import Any
+from functools import partial
 from xml.etree import ElementTree
 from xml.parsers import expat
 
 import numpy as np
 
 from snellen.core.errors import InputError
-from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import stem_id
-from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, Side
+from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.field_names import plain_name, respellings
+from snellen.formats.objects.request import ReadRequest
 from snellen.formats.source import unreadable
 from snellen.formats.text_files import is_number, numbers_of
 
@@ -31,51 +31,40 @@ DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1
 EXPAT_ENCODINGS = ("utf-8", "utf-16", "iso-8859-1", "us-ascii")
 
 
-def read_voc(
-    source: str, paths: dict[Id, str], predicted: bool, shape: ShapeKind, workers: Workers
-) -> Side:
+def read_voc(request: ReadRequest) -> RawAnnotations:
     """Only an annotation's own objects are read, not their parts."""
-    if shape not in ("box", "rotated"):
-        raise InputError(f"{source} holds boxes, so it has no {shape} to score.")
-    files = list(paths.values())
-    sizes = np.full((len(files), 2), np.nan)
+    request.require_boxes()
+    paths, stems = list(request.folder.paths.values()), list(request.folder.paths)
+    sizes = np.full((len(paths), 2), np.nan)
     owners: list[tuple[int, int]] = []  # each row's file, and its position among the objects there
     names: list[str] = []
-    fields: list[Any] = []
-
-    def place(row: int) -> str:
-        return _place(files[owners[row][0]], owners[row][1])
-
-    for file, root in enumerate(
-        Workers(1, workers.progress).each(_parse, files, f"reading {source}")
-    ):
+    fields: list[str] = []  # five for each row
+    one_thread = Workers(1, request.workers.progress)
+    for file, root in enumerate(one_thread.each(_parse, paths, f"reading {request.source}")):
         sides = [root.findtext(f"size/{side}", "") for side in ("width", "height")]
         if all(map(is_number, sides)):
             sizes[file] = [float(side) for side in sides]
         for position, element in enumerate(root.findall("object")):
+            try:
+                name, row = _name_and_fields(element, request)
+            except _ObjectError as error:
+                cause, *advice = error.args
+                raise InputError(f"{_place(paths[file], position)}: {cause}", *advice) from None
             owners.append((file, position))
-            box, name = element.find("bndbox"), element.findtext("name", "").strip()
-            last = (
-                _score(element) if predicted else element.findtext("difficult", "").strip().lower()
-            )
-            own = [None] if box is None else [box.findtext(corner) for corner in CORNERS]
-            if not name or None in own or last is None:
-                lacking = "<name>" if not name else "whole <bndbox>" if None in own else "<score>"
-                raise InputError(f"{place(len(names))}: the object has no {lacking}.")
-            if shape == "rotated" and element.findtext(ROTATION, "").strip().strip("0."):
-                advice = "Export rotated boxes as DOTA or YOLO corners."
-                raise InputError(f"{place(len(names))}: its rotation is not read.", advice)
             names.append(name)
-            fields += [*own, last if predicted else FLAG_WORDS.get(last, last)]
+            fields += row
+
+    place = partial(_place_of_row, paths, owners)
     numbers = numbers_of(fields, lambda at: place(at // 5)).reshape(-1, 5)
-    stems = list(paths)
-    used = Keys.of(np.array([file for file, _ in owners], np.int64))
-    listing = RawAnnotations(
-        source,
-        "prediction" if predicted else "object",
-        Keys([stems[int(file)] for file in used.values], used.codes),
+    used_files = Keys.of(np.array([file for file, _ in owners], np.int64))
+    annotations = RawAnnotations(
+        request.source,
+        request.noun,
+        Keys([stems[int(file)] for file in used_files.values], used_files.codes),
         Keys.of_texts(names, stem_id),
         by_stem=True,
+        files=stems,
+        image_sizes=sizes,
         class_kind="name",
         numerals="name",
         box_format="xyxy",
@@ -84,15 +73,39 @@ def read_voc(
         boxes=np.ascontiguousarray(numbers[:, :4]),
         locate=place,
     )
-    if predicted:
-        listing.scores = numbers[:, 4].copy()
+    if request.is_prediction:
+        annotations.scores = numbers[:, 4].copy()
     else:
-        listing.difficult = listing.flags(numbers[:, 4], "difficult")
-    return Side(listing, stems, sizes)
+        annotations.difficult = annotations.flags(numbers[:, 4], "difficult")
+    return annotations
 
 
-def _score(element: ElementTree.Element) -> str | None:
-    return element.findtext("score") or element.findtext("confidence")
+class _ObjectError(Exception):
+    """A cause and any advice, to which the caller adds the object's place."""
+
+
+def _name_and_fields(element: ElementTree.Element, request: ReadRequest) -> tuple[str, list[str]]:
+    """An object's class, and the text of its box and then of its score or its flag."""
+    name = element.findtext("name", "").strip()
+    if not name:
+        raise _ObjectError("the object has no <name>.")
+    box = element.find("bndbox")
+    found = [] if box is None else [box.findtext(corner) for corner in CORNERS]
+    fields = [text for text in found if text is not None]
+    if len(fields) < len(CORNERS):
+        raise _ObjectError("the object has no whole <bndbox>.")
+    if request.is_prediction:
+        score = element.findtext("score") or element.findtext("confidence")
+        if score is None:
+            raise _ObjectError("the object has no <score>.")
+        fields.append(score)
+    else:
+        flag = element.findtext("difficult", "").strip().lower()
+        fields.append(FLAG_WORDS.get(flag, flag))
+    if request.shape == "rotated" and element.findtext(ROTATION, "").strip().strip("0."):
+        advice = "Export rotated boxes as DOTA or YOLO corners."
+        raise _ObjectError("its rotation is not read.", advice)
+    return name, fields
 
 
 def _content(path: str) -> bytes:
@@ -126,7 +139,8 @@ def _parse(path: str) -> ElementTree.Element:
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"{path} is not valid XML: {error}.") from None
     other_tags = {element.tag for element in root.iter()} - PLAIN_TAGS
-    if other_tags and (new_names := respellings(other_tags, TAGS)):
+    new_names = respellings(other_tags, TAGS) if other_tags else {}
+    if new_names:
         for element in root.iter():
             element.tag = new_names.get(element.tag, element.tag)
     if root.tag != "annotation":
@@ -139,16 +153,24 @@ def _parse(path: str) -> ElementTree.Element:
     return root
 
 
+def _place_of_row(paths: list[str], owners: list[tuple[int, int]], row: int) -> str:
+    file, position = owners[row]
+    return _place(paths[file], position)
+
+
 def _place(path: str, position: int) -> str:
     """An object's file and line. ElementTree keeps no lines, so the file is parsed again."""
-    parser, lines, open_tags = expat.ParserCreate(), [], []
+    parser = expat.ParserCreate()
+    lines: list[int] = []
+    open_tags: list[str] = []
 
     def start(tag: str, _: object) -> None:
         open_tags.append(tag)
         if plain_name(tag) == "object" and len(open_tags) == 2:
             lines.append(parser.CurrentLineNumber)
 
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: open_tags.pop()
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: open_tags.pop()
     with contextlib.suppress(expat.ExpatError):
         parser.Parse(_content(path), True)
     return f"{path}, line {lines[position]:,}"

@@ -3,69 +3,131 @@
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats, Rows, offsets_of, spread
+from snellen.core.errors import InputError
 from snellen.core.options import option_flag
-from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, Side
-from snellen.formats.objects.text_lines import Lines
+from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.request import ReadRequest
+from snellen.formats.objects.text_lines import LabelLines
+from snellen.formats.text_files import is_number
 from snellen.geometry.outlines import Outlines
 
 MOST_FRACTION = 2  # labels of unclipped objects reach past their image
 
 
-def read_yolo(
-    lines: Lines, predicted: bool, shape: ShapeKind, never_poses: bool, find_repeats: bool
-) -> Side:
+def is_yolo(request: ReadRequest) -> bool:
+    """Whether most lines are an index and fractions. If they may be plain text too, refuse."""
+    sample = request.lines.sample
+    if not sample:
+        return True
+    in_fractions = [row for row in sample if _is_in_fractions(row, request.is_prediction)]
+    if 2 * len(in_fractions) <= len(sample):
+        return False
+    as_yolo, as_text = request.format_flag("yolo"), request.format_flag("text")
+    if request.is_prediction and (request.box_format_is_stated or _has_score_second(in_fractions)):
+        raise InputError(
+            f"{request.source} has indexes and fractions, but where the score is cannot be told.",
+            f'For "index cx cy w h score", use {as_yolo}.',
+            f'For "index score box", use {as_text} with {option_flag("normalized")}, and state the'
+            " box format.",
+        )
+    if request.box_format_is_stated:
+        raise InputError(
+            f"{request.source} has indexes and fractions, but what they mean cannot be told.",
+            f'For "index cx cy w h", use {as_yolo}.',
+            f"For the box format given, use {as_text}.",
+        )
+    return True
+
+
+def _is_in_fractions(fields: list[str], has_score: bool) -> bool:
+    if len(fields) < 5 or not all(map(is_number, fields)):
+        return False
+    coordinates = fields[1:-1] if has_score else fields[1:]
+    return all(abs(float(field)) <= MOST_FRACTION for field in coordinates)
+
+
+def _has_score_second(rows: list[list[str]]) -> bool:
+    """YOLO's boxes lie in their image. With the score second, they would seem not to."""
+    numbers = np.array([row[1:] for row in rows if len(row) == 6], np.float64).reshape(-1, 5)
+    outside_as_yolo = _count_outside(numbers[:, :4])
+    return outside_as_yolo > min(_count_outside(numbers[:, 1:]), len(numbers) / 5)
+
+
+def _count_outside(boxes: Floats) -> int:
+    return int((abs(boxes[:, :2] - 0.5) + boxes[:, 2:] / 2 > 0.52).any(axis=1).sum())
+
+
+def read_yolo(request: ReadRequest) -> RawAnnotations:
     """A line of four coordinates is a box; one of six or more is a polygon."""
+    lines = request.lines
     numbers, counts = lines.all_numbers()
     starts = offsets_of(counts)[:-1]
-    coordinates = counts - 1 - predicted
+    coordinate_counts = counts - 2 if request.is_prediction else counts - 1
     if len(counts) and (counts == counts[0]).all():
-        _refuse_other_tasks(lines, numbers.reshape(len(counts), -1), predicted, never_poses)
-    _check_counts(lines, coordinates, predicted)
-    indexes = numbers[starts]
-    _require(
-        lines,
-        (indexes >= 0) & (indexes < 2**31) & (indexes == indexes.round()),
-        "it does not start with a class index.",
-    )
-    outside = ~(abs(numbers) <= MOST_FRACTION)
-    outside[starts] = False
-    if predicted:
-        outside[starts + counts - 1] = False
-    if outside.any():
-        row = int(starts.searchsorted(np.argmax(outside), "right")) - 1
-        advice = "For pixels, use the format text, with --box-format."
-        raise lines.fault(row, "YOLO's coordinates are fractions of the image.", advice)
+        _refuse_other_tasks(request, numbers.reshape(len(counts), -1))
+    _check_counts(lines, coordinate_counts, request.is_prediction)
+    score_places = starts + counts - 1 if request.is_prediction else starts[:0]
+    _check_numbers(request, numbers, starts, score_places)
 
-    listing = RawAnnotations(
+    classes = Keys.of(numbers[starts].astype(np.int64))
+    annotations = RawAnnotations(
         lines.source,
-        "prediction" if predicted else "object",
+        request.noun,
         lines.files(),
-        Keys.of(indexes.astype(np.int64)),
+        classes,
         by_stem=True,
+        files=lines.stems,
         class_kind="index",
+        class_names=request.names_for(classes.values),
         box_format="cxcywh",
         format_is_fixed=True,
         fractions=True,
-        scores=numbers[starts + counts - 1] if predicted else None,
+        scores=numbers[score_places] if request.is_prediction else None,
         locate=lines.place,
     )
-    if find_repeats and len(counts):
-        listing.repeats = _repeats(numbers, counts, listing.images.codes)
-    if shape == "box":
-        listing.boxes = _boxes(numbers, starts + 1, coordinates)
-    elif shape == "rotated":
-        _require(lines, coordinates == 8, "it does not have the four corners of a rotated box.")
-        listing.set_corners(numbers[starts[:, None] + np.arange(1, 9)].reshape(-1, 4, 2))
+    if request.find_repeats and len(counts):
+        annotations.repeats = _repeats(numbers, counts, annotations.images.codes)
+    if request.shape == "box":
+        annotations.boxes = _boxes(numbers, starts + 1, coordinate_counts)
+    elif request.shape == "rotated":
+        cause = "it does not have the four corners of a rotated box."
+        _require(lines, coordinate_counts == 8, cause)
+        annotations.set_corners(numbers[starts[:, None] + np.arange(1, 9)].reshape(-1, 4, 2))
     else:
-        _require(lines, (coordinates > 4) & (shape == "mask"), f"it has no {shape} to score.")
-        numbers[starts] = coordinates  # each polygon now follows its own count
-        outlines = numbers[spread(starts, starts + 1 + coordinates)[1]]
-        sizes, none = np.full((len(starts), 2), np.nan), np.zeros_like(starts)
-        listing.masks = Outlines(sizes, np.empty(0, np.uint8), none, outlines, coordinates + 1)
-    return Side(listing, lines.stems)
+        is_mask = (coordinate_counts > 4) & (request.shape == "mask")
+        _require(lines, is_mask, f"it has no {request.shape} to score.")
+        annotations.masks = _outlines(numbers, starts, coordinate_counts)
+    return annotations
 
 
-def _require(lines: Lines, valid: Flags, cause: str, *advice: str) -> None:
+def _check_numbers(request: ReadRequest, numbers: Floats, starts: Rows, score_places: Rows) -> None:
+    """Each line starts with an index, and all else but its score is a fraction."""
+    indexes = numbers[starts]
+    is_index = (indexes >= 0) & (indexes < 2**31) & (indexes == indexes.round())
+    _require(request.lines, is_index, "it does not start with a class index.")
+    outside = ~(abs(numbers) <= MOST_FRACTION)
+    outside[starts] = False
+    outside[score_places] = False
+    if outside.any():
+        row = int(starts.searchsorted(np.argmax(outside), "right")) - 1
+        advice = f"For pixels, use {request.format_flag('text')}, and state the box format."
+        raise request.lines.fault(row, "YOLO's coordinates are fractions of the image.", advice)
+
+
+def _outlines(numbers: Floats, starts: Rows, coordinate_counts: Rows) -> Outlines:
+    """Each line's index is overwritten, as each polygon must follow its count of numbers."""
+    numbers[starts] = coordinate_counts
+    _, places = spread(starts, starts + 1 + coordinate_counts)
+    return Outlines(
+        sizes=np.full((len(starts), 2), np.nan),
+        strings=np.empty(0, np.uint8),
+        string_lengths=np.zeros_like(starts),
+        numbers=numbers[places],
+        number_lengths=coordinate_counts + 1,
+    )
+
+
+def _require(lines: LabelLines, valid: Flags, cause: str, *advice: str) -> None:
     if not valid.all():
         raise lines.fault(int(np.argmin(valid)), cause, *advice)
 
@@ -87,12 +149,15 @@ def _repeats(numbers: Floats, counts: Rows, files: Codes) -> Flags | None:
     return repeats if repeats.any() else None
 
 
-def _refuse_other_tasks(lines: Lines, table: Floats, predicted: bool, never_poses: bool) -> None:
+def _refuse_other_tasks(request: ReadRequest, table: Floats) -> None:
     """Poses would pass for polygons, and a tracker's ids for scores."""
-    coordinates = table[:, 1 : table.shape[1] - predicted]
-    may_be_poses = not never_poses and any(_are_poses(coordinates, width) for width in (2, 3))
+    lines = request.lines
+    coordinates = table[:, 1:-1] if request.is_prediction else table[:, 1:]
+    may_be_poses = request.format_name != "yolo-polygons" and (
+        _are_poses(coordinates, 2) or _are_poses(coordinates, 3)
+    )
     if may_be_poses and not _are_convex(coordinates):
-        option = option_flag("prediction_format" if predicted else "truth_format", "yolo-polygons")
+        option = request.format_flag("yolo-polygons")
         raise lines.fault(
             0,
             "it is a pose, by the look of it, and poses are not read from YOLO files.",
@@ -100,7 +165,7 @@ def _refuse_other_tasks(lines: Lines, table: Floats, predicted: bool, never_pose
             f"If the lines are polygons, use {option}." if coordinates.shape[1] % 2 == 0 else "",
         )
     last = table[:, -1]
-    if predicted and (last == last.round()).all() and last.max() > 1:
+    if request.is_prediction and (last == last.round()).all() and last.max() > 1:
         advice = "End each line with the score, from 0 to 1."
         raise lines.fault(0, "every line ends in a whole number, like a tracker's id.", advice)
 
@@ -132,36 +197,33 @@ def _are_convex(coordinates: Floats) -> bool:
     return bool((turns_one_way & goes_round_once & never_turns_back).all())
 
 
-def _check_counts(lines: Lines, coordinates: Rows, predicted: bool) -> None:
-    layout = "index cx cy w h score" if predicted else "index cx cy w h"
+def _check_counts(lines: LabelLines, coordinate_counts: Rows, is_prediction: bool) -> None:
+    layout = "index cx cy w h score" if is_prediction else "index cx cy w h"
     advice = f'Expected "{layout}", or a polygon\'s x y pairs in place of the box.'
-    if predicted:
+    is_even = coordinate_counts % 2 == 0
+    if is_prediction:
         saving = "Ultralytics writes scores with save_conf=True."
-        _require(
-            lines, (coordinates % 2 == 0) | (coordinates < 3), "it has no score.", advice, saving
-        )
+        _require(lines, is_even | (coordinate_counts < 3), "it has no score.", advice, saving)
     else:
         _require(
             lines,
-            coordinates != 5,
+            coordinate_counts != 5,
             "it ends in a score, as a prediction does.",
             "If these are predictions, the truth comes first.",
             "If the last number is something else, such as a track's id, remove it.",
         )
-    _require(
-        lines,
-        (coordinates >= 4) & (coordinates % 2 == 0),
-        "it has too few or too many numbers.",
-        advice,
-    )
+    cause = "it has too few or too many numbers."
+    _require(lines, is_even & (coordinate_counts >= 4), cause, advice)
 
 
-def _boxes(numbers: Floats, starts: Rows, coordinates: Rows) -> Floats:
+def _boxes(numbers: Floats, starts: Rows, coordinate_counts: Rows) -> Floats:
     """Centres and sides. A polygon gets the box around it."""
     boxes: Floats = numbers[starts[:, None] + np.arange(4)]
-    if len(rows := np.flatnonzero(coordinates > 4)):
-        points = numbers[spread(starts[rows], starts[rows] + coordinates[rows])[1]].reshape(-1, 2)
-        firsts = offsets_of(coordinates[rows] // 2)[:-1]
+    polygons = np.flatnonzero(coordinate_counts > 4)
+    if len(polygons):
+        _, places = spread(starts[polygons], starts[polygons] + coordinate_counts[polygons])
+        points = numbers[places].reshape(-1, 2)
+        firsts = offsets_of(coordinate_counts[polygons] // 2)[:-1]
         low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
-        boxes[rows] = np.hstack([(low + high) / 2, high - low])
+        boxes[polygons] = np.hstack([(low + high) / 2, high - low])
     return boxes

@@ -19,7 +19,8 @@ from snellen.formats.objects.field_names import respellings, respelt
 def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
     """Check and index the images and categories."""
     images = content.get("images")
-    if isinstance(images, ImageList) and (plain := _plain_images(images.records)):
+    plain = _plain_images(images.records) if isinstance(images, ImageList) else None
+    if isinstance(images, ImageList) and plain is not None:
         ids, sizes = plain
         entries, names = partial(_parsed, images.text, source), images.text
     else:
@@ -27,12 +28,7 @@ def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
         by_id = _by_id(images, "images", ("file_name", "width", "height"), source)
         ids, sizes = list(by_id), _sizes(list(by_id.values()))
         entries = partial(list, [dict(entry) for entry in by_id.values()])
-        files = (
-            (key, entry.get("file_name", entry.get("coco_url"))) for key, entry in by_id.items()
-        )
-        names = json.dumps(
-            [{"id": key, "file_name": name} for key, name in files if isinstance(name, str)]
-        ).encode()
+        names = _file_names_json(by_id)
     categories = _by_id(content.get("categories"), "categories", ("name",), source)
     classes = in_id_order({key: _name(key, entry) for key, entry in categories.items()})
     groups = {
@@ -41,6 +37,13 @@ def catalog_of(content: Mapping[str, Any], source: str) -> Catalog:
     return Catalog(
         source, ids, known_sizes(sizes), classes, class_groups=groups, entries=entries, names=names
     )
+
+
+def _file_names_json(images: dict[Id, dict[str, Any]]) -> bytes:
+    """As ``Catalog.names`` holds them."""
+    files = {key: entry.get("file_name", entry.get("coco_url")) for key, entry in images.items()}
+    named = [{"id": key, "file_name": name} for key, name in files.items() if isinstance(name, str)]
+    return json.dumps(named).encode()
 
 
 def _name(key: Id, category: dict[str, Any]) -> str:
@@ -57,7 +60,7 @@ def _plain_images(records: Records) -> tuple[list[Id], Floats] | None:
     ):
         return None
     ids = columns["image_id"].tolist()
-    sizes = np.stack([columns["score"], columns["area"]], axis=1)
+    sizes = np.stack([columns["score"], columns["area"]], axis=1)  # see IMAGE_KEYS
     return (ids, sizes) if len(set(ids)) == len(ids) else None
 
 
@@ -69,7 +72,7 @@ def _parsed(text: bytes, source: str) -> Any:
 
 
 def _by_id(
-    entries: Any, member: str, identity: tuple[str, ...], source: str
+    entries: object, member: str, identity: tuple[str, ...], source: str
 ) -> dict[Id, dict[str, Any]]:
     """Entries by id. One may be listed twice, if both agree on its ``identity``."""
     if not isinstance(entries, list | tuple):
@@ -93,8 +96,7 @@ def _by_id(
         if earlier is not entry and any(earlier.get(name) != entry.get(name) for name in identity):
             raise InputError(
                 f'{source}, entry {position:,} of "{member}": id {quote_for_message(key)} is used'
-                " twice,"
-                f" with a different {' or '.join(identity)}.",
+                f" twice, with a different {' or '.join(identity)}.",
                 "Give each its own id. Data sets that were joined often repeat ids.",
             )
     return found

@@ -48,7 +48,8 @@ class Document:
 
     def read(self, members: Collection[str]) -> Records | dict[str, Any]:
         """An array's records, or an object's ``annotations``, ``images`` and ``members``."""
-        at, opening = self._next(3 if self._source.read(0, 3) == codecs.BOM_UTF8 else 0)
+        has_bom = self._source.read(0, 3) == codecs.BOM_UTF8
+        at, opening = self._next(3 if has_bom else 0)
         content: Records | dict[str, Any]
         if opening == b"[":
             content, at = self._records(at)
@@ -137,7 +138,10 @@ class Document:
 
         def guess(start: int) -> tuple[int, Scanner]:
             scanner = self._load(start, self._window)
-            (scanner.scan if start == first else scanner.scan_from_guess)(self._block)
+            if start == first:
+                scanner.scan(self._block)
+            else:
+                scanner.scan_from_guess(self._block)
             return start, scanner
 
         def keep(scanner: Scanner, start: int) -> int:

@@ -1,6 +1,7 @@
-"""COCO truth and results, from a path or from Python objects, as listings."""
+"""COCO truth and results, from a path or from Python objects, as raw annotations."""
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ import numpy as np
 from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import as_id
+from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
-from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations, ShapeKind, extent_of
+from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, extent_of
 from snellen.formats.objects.coco.catalog import catalog_of
 from snellen.formats.objects.coco.document import Document
 from snellen.formats.objects.coco.records import (
@@ -23,7 +25,8 @@ from snellen.formats.objects.coco.records import (
     field_bits,
 )
 from snellen.formats.objects.field_names import respellings, respelt
-from snellen.formats.source import Source, is_path
+from snellen.formats.objects.request import ReadRequest
+from snellen.formats.source import Source
 from snellen.geometry.outlines import Outlines
 
 TRUE_FIELDS = {
@@ -50,64 +53,78 @@ EXPECTED = {
 SHAPES = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
 
 
-def read_truth(
-    given: Any, shape: ShapeKind, workers: Workers, exempt: str = "crowd"
-) -> tuple[Catalog, RawAnnotations]:
-    """Read a COCO dictionary, or the file of one. ``exempt`` is the flag that scoring honours."""
+def read_coco(request: ReadRequest) -> RawAnnotations:
+    """Read a COCO dictionary or a list of results, or the file of either."""
+    if not request.is_prediction:
+        return _read_truth(request)
+    annotations = _read_predictions(request)
+    annotations.by_stem = request.format_name == "ultralytics"
+    return annotations
+
+
+def _read_truth(request: ReadRequest) -> RawAnnotations:
+    shape, exempt = request.shape, request.exempt_flag
     fields, spellings = TRUE_FIELDS[shape], _spellings()
     if exempt in ("ignore", "difficult"):  # either is read into the column "ignore"
         fields, spellings = (*fields, "ignore"), _spellings(ignore=exempt)
-    name, content, _ = _load(given, "the truth", fields, workers, spellings)
+    name, content, _ = _load(request.given, "the truth", fields, request.workers, spellings)
     if isinstance(content, Records):
         if len(content) and not content.has("image_id").any():
-            cause = f"{name} is a JSON list, but not of COCO's records."
             raise InputError(
-                cause, "COCO truth is an object of images, annotations and categories."
+                f"{name} is a JSON list, but not of COCO's records.",
+                "COCO truth is an object of images, annotations and categories.",
             )
         raise InputError(
             f"{name} is a list, as predictions are, but it was given as the truth.",
             "The truth comes first: an object with images, annotations and categories.",
         )
     catalog = catalog_of(content, name)
-    if not isinstance(records := content.get("annotations"), Records):
+    records = content.get("annotations")
+    if not isinstance(records, Records):
         cause = f'{name} has no list of "annotations", so it cannot be the truth.'
         raise InputError(cause, "The files of test splits leave them out.")
-    listing = raw_annotations_of(records, name, "annotation", shape, exempt)
-    listing.is_coco_truth = True
-    return catalog, listing
+    annotations = raw_annotations_of(records, name, "annotation", shape, exempt)
+    annotations.catalog = catalog
+    annotations.is_coco_truth = True
+    return annotations
 
 
-def read_predictions(
-    given: Any, shape: ShapeKind, workers: Workers
-) -> tuple[Catalog | None, RawAnnotations]:
-    """Read a list of COCO results, or a whole dictionary whose annotations have scores."""
-    name, content, files = _load(given, "the predictions", PREDICTED_FIELDS[shape], workers)
+def _read_predictions(request: ReadRequest) -> RawAnnotations:
+    """A list of results, or a whole dictionary whose annotations have scores."""
+    fields = PREDICTED_FIELDS[request.shape]
+    name, content, files = _load(request.given, "the predictions", fields, request.workers)
     if isinstance(content, Records):
-        listing = raw_annotations_of(content, name, "prediction", shape)
-        if (
-            files is not None
-            and files.has("image_id").all()
-            and not files.columns["malformed"].any()
-        ):
-            listing.file_names = _keys(files, "image_id", name, "prediction")
-        return None, listing
-    if not isinstance(records := content.get("annotations"), Records):
+        annotations = raw_annotations_of(content, name, "prediction", request.shape)
+        annotations.may_be_ultralytics = True
+        if files is not None and _all_are_named(files):
+            annotations.file_names = _keys(files, "image_id", name, "prediction")
+        return annotations
+    records = content.get("annotations")
+    if not isinstance(records, Records):
         raise InputError(
             f'{name} is an object without "annotations", but predictions are a list.',
             'Write [{"image_id": ..., "category_id": ..., "bbox": [...], "score": ...}, ...].',
         )
-    return catalog_of(content, name), raw_annotations_of(records, name, "prediction", shape)
+    catalog = catalog_of(content, name)
+    annotations = raw_annotations_of(records, name, "prediction", request.shape)
+    annotations.catalog = catalog
+    return annotations
 
 
-def read_masks(given: Any, title: str, workers: Workers, *, scored: bool) -> RawAnnotations:
+def _all_are_named(files: Records) -> bool:
+    return bool(files.has("image_id").all() and not files.columns["malformed"].any())
+
+
+def read_masks(given: object, title: str, workers: Workers, *, scored: bool) -> RawAnnotations:
     """Read a list of COCO results that have masks."""
-    name, content, _ = _load(given, title, ("segmentation", *["score"] * scored), workers)
+    fields = ("segmentation", "score") if scored else ("segmentation",)
+    name, content, _ = _load(given, title, fields, workers)
     if not isinstance(content, Records):
         raise InputError(f"{name} is an object, not a list of COCO results.")
     return raw_annotations_of(content, name, "prediction", "mask")
 
 
-class Loaded(NamedTuple):
+class LoadedCoco(NamedTuple):
     """What a path or an object holds."""
 
     name: str
@@ -116,14 +133,14 @@ class Loaded(NamedTuple):
 
 
 def _load(
-    given: Any,
+    given: object,
     title: str,
     fields: tuple[str, ...],
     workers: Workers,
     spellings: tuple[str, ...] = FIELDS,
-) -> Loaded:
+) -> LoadedCoco:
     """One pass reads an ordinary file. What is seldom there takes another."""
-    if is_path(given):
+    if isinstance(given, str | os.PathLike):
         with Source.open(given) as source:
             return _load(source, source.name, fields, workers, spellings)
     wanted = field_bits(*ID_FIELDS, *fields)
@@ -131,7 +148,7 @@ def _load(
     content = content_of(given, wanted, workers, spellings, keys)
     records = content if isinstance(content, Records) else content.get("annotations")
     if not isinstance(records, Records):
-        return Loaded(title, content, None)
+        return LoadedCoco(title, content, None)
     present = records.columns["present"]
     marks = int(np.bitwise_or.reduce(present))
 
@@ -154,7 +171,7 @@ def _load(
         shapes = present & field_bits("bbox", "segmentation")
         if (shapes == field_bits("segmentation")).any():
             content = content_of(given, wanted | field_bits("segmentation"), workers, spellings)
-    return Loaded(title, content, file_names)
+    return LoadedCoco(title, content, file_names)
 
 
 def _spellings(**keys: str) -> tuple[str, ...]:
@@ -207,39 +224,54 @@ def raw_annotations_of(
     """Check that every record has the fields that it needs, of the right types."""
     columns = records.columns
     images, classes = (_keys(records, field, source, noun) for field in ID_FIELDS)
-    listing = RawAnnotations(source, noun, images, classes, format_is_fixed="score" not in columns)
-    listing.fractions = False if listing.format_is_fixed else None
-    if columns["malformed"].any():
-        bits = int(columns["malformed"][np.argmax(columns["malformed"] != 0)])
-        field = FIELDS[(bits & -bits).bit_length() - 1]
-        cause = f'"{field}" must be {EXPECTED.get(field, "a number")}.'
-        raise listing.fault(columns["malformed"] & field_bits(field) != 0, cause)
+    annotations = RawAnnotations(
+        source, noun, images, classes, format_is_fixed="score" not in columns
+    )
+    annotations.fractions = False if annotations.format_is_fixed else None
+    _refuse_malformed(records, annotations)
     if "score" in columns:
-        if (missing := ~records.has("score")).any():
+        missing = ~records.has("score")
+        if missing.any():
             advice = "Predictions are ranked by their scores. Save each one's confidence."
-            raise listing.fault(missing, 'it has no "score".', advice)
-        listing.scores = columns["score"]
-    _require_shape(records, listing, shape)
+            raise annotations.fault(missing, 'it has no "score".', advice)
+        annotations.scores = columns["score"]
+    _require_shape(records, annotations, shape)
     if "bbox" in columns:
-        listing.boxes = columns["bbox"]
-        if (boxless := ~records.has("bbox")).any():
-            listing.boxless = boxless
-            listing.boxes[boxless] = 0
+        annotations.boxes = columns["bbox"]
+        boxless = ~records.has("bbox")
+        if boxless.any():
+            annotations.boxless = boxless
+            annotations.boxes[boxless] = 0
     if shape == "rotated":
-        listing.set_corners(_corners(records, listing))
+        annotations.set_corners(_corners(records, annotations))
     elif "strings" in columns:
-        listing.masks = _outlines(records)
+        annotations.masks = _outlines(records)
     if "points" in columns:
-        listing.poses = _poses(records, listing)
+        annotations.poses = _poses(records, annotations)
     if "area" in columns:
-        listing.areas = _optional(records, "area")
-    for field, name, mark in (("iscrowd", "iscrowd", "crowd"), ("ignore", exempt, exempt)):
-        if field in columns:
-            values = np.where(records.has(field), columns[field], 0)
-            setattr(listing, mark, listing.flags(values, name))
+        annotations.areas = _optional(records, "area")
+    if "iscrowd" in columns:
+        annotations.crowd = annotations.flags(_optional(records, "iscrowd", 0), "iscrowd")
+    if "ignore" in columns:
+        flags = annotations.flags(_optional(records, "ignore", 0), exempt)
+        if exempt == "difficult":
+            annotations.difficult = flags
+        else:
+            annotations.ignore = flags
     if "num_keypoints" in columns:
-        listing.labelled_points = _optional(records, "num_keypoints")
-    return listing
+        annotations.labelled_points = _optional(records, "num_keypoints")
+    return annotations
+
+
+def _refuse_malformed(records: Records, annotations: RawAnnotations) -> None:
+    """Name the first wrong field of the first record that has one."""
+    malformed = records.columns["malformed"]
+    if not malformed.any():
+        return
+    bits = int(malformed[np.argmax(malformed != 0)])
+    field = next(field for field in FIELDS if bits & field_bits(field))
+    cause = f'"{field}" must be {EXPECTED.get(field, "a number")}.'
+    raise annotations.fault(malformed & field_bits(field) != 0, cause)
 
 
 def _keys(records: Records, field: str, source: str, noun: str) -> Keys:
@@ -248,16 +280,23 @@ def _keys(records: Records, field: str, source: str, noun: str) -> Keys:
             f"{source}, {noun} {np.argmax(rows) + 1:,}: {cause}", extent_of(rows, noun)
         )
 
-    if (missing := ~records.has(field)).any():
+    missing = ~records.has(field)
+    if missing.any():
         raise refuse(missing, f'it has no "{field}".')
-    if (wrong := records.columns["malformed"] & field_bits(field) != 0).any():
+    wrong = records.columns["malformed"] & field_bits(field) != 0
+    if wrong.any():
         raise refuse(wrong, f'"{field}" must be {EXPECTED[field]}.')
     keys = Keys.of(records.columns[field])
     if not records.names:
         return keys
-    written = [records.names[v - NAMED] if v < NAMED // 2 else v for v in keys.values]  # type: ignore[operator]
-    positions: dict[Any, int] = {}
-    merged = np.array([positions.setdefault(as_id(v), len(positions)) for v in written], np.int32)
+    written = [
+        records.names[stored - NAMED] if stored < NAMED // 2 else stored
+        for stored in map(int, keys.values)
+    ]
+    positions: dict[Any, int] = {}  # by id; None stands for the values that are no ids
+    merged = np.array(
+        [positions.setdefault(as_id(value), len(positions)) for value in written], np.int32
+    )
     codes = merged[keys.codes]
     if None in positions:
         value = quote_for_message(written[np.argmax(merged == positions[None])])
@@ -265,17 +304,19 @@ def _keys(records: Records, field: str, source: str, noun: str) -> Keys:
     return Keys(list(positions), codes)
 
 
-def _require_shape(records: Records, listing: RawAnnotations, shape: ShapeKind) -> None:
+def _require_shape(records: Records, annotations: RawAnnotations, shape: ShapeKind) -> None:
     field = next((field for field, name in SHAPES.items() if name == shape), "segmentation")
     usable = field_bits(field, "segmentation") if shape == "box" else field_bits(field)
     missing = records.columns["present"] & usable == 0
     if missing.any():
         wanted = "rotated box" if shape == "rotated" else shape
         others = [name for key, name in SHAPES.items() if records.has(key).all()]
-        advice = f"To score what they do have, use --geometry {others[0]}." if others else ""
-        if not others and shape == "rotated":
+        advice = ""
+        if others:
+            advice = f"To score what they do have, use {option_flag('geometry', others[0])}."
+        elif shape == "rotated":
             advice = 'Ultralytics\' "poly" is not read. Give its labels folder or its Task1 files.'
-        raise listing.fault(missing, f'it has no "{field}", so no {wanted} to score.', advice)
+        raise annotations.fault(missing, f'it has no "{field}", so no {wanted} to score.', advice)
 
 
 def _outlines(records: Records) -> Outlines:
@@ -291,25 +332,28 @@ def _outlines(records: Records) -> Outlines:
     )
 
 
-def _corners(records: Records, listing: RawAnnotations) -> Floats:
+def _corners(records: Records, annotations: RawAnnotations) -> Floats:
     lengths, numbers = records.columns["outline_lengths"], records.columns["outlines"]
     wrong = (lengths != 9) | ~np.isnan(records.columns["mask_sizes"][:, 0])
-    if wrong.any() or (wrong := numbers[::9] != 8).any():
-        raise listing.fault(wrong, '"segmentation" is not one polygon with four corners.')
+    if not wrong.any():
+        wrong = numbers[::9] != 8  # each polygon follows its count of numbers
+    if wrong.any():
+        raise annotations.fault(wrong, '"segmentation" is not one polygon with four corners.')
     return numbers.reshape(-1, 9)[:, 1:].reshape(-1, 4, 2)
 
 
-def _poses(records: Records, listing: RawAnnotations) -> Floats:
+def _poses(records: Records, annotations: RawAnnotations) -> Floats:
     lengths = records.columns["point_lengths"]
-    usual = (
-        int(np.median(lengths)) if len(lengths) and np.ptp(lengths) else int(lengths.max(initial=3))
-    )
-    if (wrong := (lengths != usual) | (lengths % 3 != 0)).any():
+    usual = int(lengths.max(initial=3))
+    if len(lengths) and np.ptp(lengths):
+        usual = int(np.median(lengths))
+    wrong = (lengths != usual) | (lengths % 3 != 0)
+    if wrong.any():
         cause = f'"keypoints" has {lengths[np.argmax(wrong)]} numbers.'
         advice = "Every pose needs the same points, each as x, y and visibility or confidence."
-        raise listing.fault(wrong, cause, advice)
+        raise annotations.fault(wrong, cause, advice)
     return records.columns["points"].reshape(len(lengths), usual // 3, 3)
 
 
-def _optional(records: Records, field: str) -> Floats:
-    return np.where(records.has(field), records.columns[field], np.nan)
+def _optional(records: Records, field: str, default: float = np.nan) -> Floats:
+    return np.where(records.has(field), records.columns[field], default)

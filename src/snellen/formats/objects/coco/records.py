@@ -99,7 +99,7 @@ class GrowingRecords:
         return Records(columns, self._names)
 
 
-def _reserved(shape: tuple[int, ...], dtype: Any) -> Array:
+def _reserved(shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> Array:
     """Memory in ordinary pages. NumPy asks for huge ones, which a virtual machine fills slowly."""
     memory = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
     return np.frombuffer(memory, dtype).reshape(shape)
