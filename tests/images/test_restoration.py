@@ -53,6 +53,8 @@ def test_every_build_equals_scikit_image(build, seed, shape, dtype, kind, protoc
         psnr = metrics.peak_signal_noise_ratio(*exact, data_range=RANGES[dtype])
     assert result["SSIM"] == pytest.approx(ssim, abs=2e-6)
     assert result["PSNR"] == pytest.approx(psnr, abs=1e-10)
+    extremes = np.array([[side.min(), side.max()] for side in exact]) / RANGES[dtype]
+    assert result.tally.tables["images"]["extremes"][0] == pytest.approx(extremes)
 
 
 @pytest.mark.parametrize("protocol", ["standard", "scikit-image"])

@@ -38,4 +38,6 @@ def _spread_of(values: Array) -> Spread:
     unit = largest or 1.0  # in which the squares cannot overflow
     ordered -= median
     ordered /= unit
-    return Spread(float(ordered.std(ddof=1)) * unit, median, count)
+    ordered -= ordered.mean()
+    variance = float(np.square(ordered, out=ordered).sum()) / (count - 1)
+    return Spread(math.sqrt(variance) * unit, median, count)

@@ -202,7 +202,8 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
         if "MAE" not in self.metrics or is_mixed:
             return {}
-        return {"MAE": np.abs(tally.tables["rows"]["error"]).mean(axis=1)}
+        errors = np.abs(tally.tables["rows"]["error"])
+        return {"MAE": errors[:, 0] if errors.shape[1] == 1 else errors.mean(axis=1)}
 
     def class_sample_scores(self, tally: Tally) -> dict[str, SampleValues]:
         if "MAE" not in self.metrics or len(tally.classes) == 1:

@@ -33,13 +33,17 @@ def squared_errors(
     whole_scale: uint,
     sums: double[:, ::1],
     digests: ulonglong[::1],
+    extremes: double[:, ::1],
 ) -> None:
     """Add up each image's squared differences and its truth, and digest the truth's positions.
 
     An image is one or more rows. See ``positions.py`` for the weights and the scale, of which
-    ``whole_scale`` is the remainder modulo 2**32.
+    ``whole_scale`` is the remainder modulo 2**32. For floats, ``extremes`` takes each image's
+    least and greatest true value, and then predicted value, in single precision.
     """
     lanes: double[:, ::1] = np.empty((2, LANES))
+    ends: Single[:, ::1] = np.empty((4, LANES), np.float32)
+    infinity: Single = np.inf
     planes: longlong = truth.shape[0] // sums.shape[0]
     size: longlong = truth.shape[1]
     block: longlong = weights.shape[1]  # the squares of so many bytes fit in 32 bits
@@ -49,12 +53,15 @@ def squared_errors(
     image: longlong
     plane: longlong
     number: longlong
+    side: longlong
     i: longlong
     with cython.nogil:
         for image in range(sums.shape[0]):
             digest: uint = 0
             for i in range(LANES):
                 lanes[0, i] = lanes[1, i] = 0
+                ends[0, i] = ends[2, i] = infinity
+                ends[1, i] = ends[3, i] = -infinity
             for plane in range(planes):
                 row: longlong = image * planes + plane
                 channel: longlong = plane % weights.shape[0]
@@ -89,13 +96,30 @@ def squared_errors(
                         weighted *= whole_scale
                     else:
                         weighted = _add_floats(
-                            truth, predicted, row, start, count, weights, channel, scale, lanes
+                            truth,
+                            predicted,
+                            row,
+                            start,
+                            count,
+                            weights,
+                            channel,
+                            scale,
+                            lanes,
+                            ends,
                         )
                     digest += weighted * _block_factor(plane // 3 * blocks + number)
             sums[image, 0] = sums[image, 1] = 0
             for i in range(LANES):
                 sums[image, 0] += lanes[0, i]
                 sums[image, 1] += lanes[1, i]
+            if Pixel is cython.float or Pixel is double:
+                for side in range(2):
+                    least: Single = infinity
+                    most: Single = -infinity
+                    for i in range(LANES):
+                        least = min(least, ends[2 * side, i])
+                        most = max(most, ends[2 * side + 1, i])
+                    extremes[image, 2 * side], extremes[image, 2 * side + 1] = least, most
             digests[image] = 2 * cython.cast(ulonglong, digest & LOW_BITS) + 1  # 0 means none
 
 
@@ -112,31 +136,46 @@ def _add_floats(
     channel: longlong,
     scale: Single,
     lanes: double[:, ::1],
+    ends: Single[:, ::1],
 ) -> uint:
-    """Add a block to the lanes, and return its weighted sum.
+    """Add a block to the lanes and their ``ends``, and return its weighted sum.
 
     The compiler may not reorder a sum of floats, so there is one for each lane.
     """
     weighted = cython.declare(uint[64])
     squares = cython.declare(double[64])
     totals = cython.declare(double[64])
+    extremes = cython.declare(Single[256])
     farthest: Single = 1 << 30
+    end: longlong
     done: longlong = 0
     i: longlong
     for i in range(LANES):
         weighted[i], squares[i], totals[i] = 0, lanes[0, i], lanes[1, i]
+    for end in range(4):
+        for i in range(LANES):
+            extremes[end * LANES + i] = ends[end, i]
     while done < count:
         for i in range(min(LANES, count - done)):
             value: double = truth[row, start + done + i]
             error: double = value - predicted[row, start + done + i]
             squares[i] += error * error
             totals[i] += value
-            level: Single = cython.cast(Single, truth[row, start + done + i]) * scale
+            true_single: Single = truth[row, start + done + i]
+            predicted_single: Single = predicted[row, start + done + i]
+            extremes[i] = min(extremes[i], true_single)
+            extremes[LANES + i] = max(extremes[LANES + i], true_single)
+            extremes[2 * LANES + i] = min(extremes[2 * LANES + i], predicted_single)
+            extremes[3 * LANES + i] = max(extremes[3 * LANES + i], predicted_single)
+            level: Single = true_single * scale
             level = level if level < farthest else farthest
             level = level if level > -farthest else -farthest
             whole: uint = cython.cast(cython.int, level)
             weighted[i] += whole * weights[channel, done + i]
         done += LANES
+    for end in range(4):
+        for i in range(LANES):
+            ends[end, i] = extremes[end * LANES + i]
     total: uint = 0
     for i in range(LANES):
         lanes[0, i], lanes[1, i] = squares[i], totals[i]

@@ -71,12 +71,14 @@ class PixelSums(NamedTuple):
     mean_squared_errors: Floats
     true_means: Floats
     position_digests: Array
+    extremes: Floats | None  # of floats only: by side, the least and the greatest value
 
 
 def pixel_sums(planes: Planes, stack: Stack) -> PixelSums:
     """Both sides must be finite."""
     sums = np.empty((planes.images, 2))
     digests = np.empty(planes.images, np.uint64)
+    extremes = np.empty((planes.images, 2, 2))
     scale = level_scale(planes.data_range)
     fastest(KERNEL).squared_errors(
         planes.truth.reshape(len(planes.truth), -1),
@@ -86,9 +88,11 @@ def pixel_sums(planes: Planes, stack: Stack) -> PixelSums:
         scale % 2**32,
         sums,
         digests,
+        extremes.reshape(-1, 4),
     )
     squares, means = sums.T / (planes.truth.size // planes.images)
-    if planes.truth.dtype.kind == "f":
+    is_float = planes.truth.dtype.kind == "f"
+    if is_float:
         is_sound = squares < 1e30 * planes.data_range**2
         if not is_sound.all():
             at = int(np.argmin(is_sound))
@@ -96,7 +100,7 @@ def pixel_sums(planes: Planes, stack: Stack) -> PixelSums:
             name = predicted_name if np.isfinite(means[at]) else true_name
             cause = f"{name} has NaN, or values that are all but infinite."
             raise InputError(cause, "Has the model diverged?")
-    return PixelSums(squares, means, digests * SPREADER)
+    return PixelSums(squares, means, digests * SPREADER, extremes if is_float else None)
 
 
 def psnr(squares: Floats, data_range: float) -> Floats:

@@ -27,15 +27,17 @@ SHIFT_ADVICE = (
 AS_THEY_ARE = f"To score the values as they are, give {option_flag('any_values')}."
 
 
-def range_columns(stack: Stack, *, is_stated: bool) -> Table:
-    """What the checks need of each image. Bytes without a stated range need nothing."""
+def range_columns(stack: Stack, extremes: Floats | None, *, is_stated: bool) -> Table:
+    """What the checks need of each image. ``extremes`` are those of the stack, if known."""
     rescaled = np.zeros(len(stack.truth), bool)
     if not is_stated:
-        extremes = np.full((len(stack.truth), 2, 2), np.nan)
+        peaks = np.full((len(stack.truth), 2, 2), np.nan)
         if stack.data_range == 65535:
-            extremes[:, 0, 1] = _peaks_of(stack.truth)
-        return {"value extremes": extremes, "rescaled": rescaled}
-    shares = stack.extremes()
+            peaks[:, 0, 1] = _peaks_of(stack.truth)
+        return {"value extremes": peaks, "rescaled": rescaled}
+    if extremes is None:
+        extremes = stack.extremes()
+    shares = extremes / stack.data_range
     lows = shares[:, :, 0]
     if lows.min() < -2 * OVERSHOOT:
         has_one_signed_side = (lows.min(axis=1) < -2 * OVERSHOOT) & (lows.max(axis=1) > -OVERSHOOT)
@@ -44,7 +46,7 @@ def range_columns(stack: Stack, *, is_stated: bool) -> Table:
             if lows[at, 1] < lows[at, 0]:
                 signed, plain = plain, signed
             rescaled[at] = _has_twice_the_contrast(signed, plain)
-    return {"extremes": shares, "value extremes": shares * stack.data_range, "rescaled": rescaled}
+    return {"extremes": shares, "value extremes": extremes, "rescaled": rescaled}
 
 
 def _peaks_of(images: Array) -> Array:

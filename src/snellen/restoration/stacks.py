@@ -74,9 +74,9 @@ class Stack(NamedTuple):
         return self._replace(truth=one_channel(self.truth), predicted=one_channel(self.predicted))
 
     def extremes(self) -> Array:
-        """By image, side, and least or greatest, as shares of the range."""
+        """By image, side, and least or greatest."""
         ends = np.array([_ends_of(self.truth), _ends_of(self.predicted)], np.float64)
-        return ends.transpose(2, 0, 1) / self.data_range
+        return ends.transpose(2, 0, 1)
 
     def require_rgb(self, purpose: str) -> None:
         """Grey counts as RGB."""

@@ -185,10 +185,11 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
         scored = stack.in_channels(self.protocol.channels)
         planes = Planes.of(scored)
         sums = psnr_ssim.pixel_sums(planes, scored)
+        extremes = sums.extremes if scored is stack else None  # luma's are not the colours'
         columns = {
             "digest": _truth_digests(stack.truth.shape[1:], sums.true_means),
             "positions": sums.position_digests,
-            **range_columns(stack, is_stated=self.protocol.data_range is not None),
+            **range_columns(stack, extremes, is_stated=self.protocol.data_range is not None),
         }
         if "PSNR" in self.metrics:
             columns["PSNR"] = psnr_ssim.psnr(sums.mean_squared_errors, stack.data_range)
