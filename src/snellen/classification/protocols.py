@@ -1,7 +1,6 @@
 """The rules of classification scoring."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from snellen.classification.labels import label_of
 from snellen.core import options
@@ -14,8 +13,9 @@ from snellen.formats.tables.column_choice import TableOptions
 NO_LABEL = "none"  # as the value of ``ignore``, which then says that every label is a class
 
 
-def _label(value: Any) -> Id:
-    if (label := label_of(value)) is None:
+def _label(value: int | str) -> Id:
+    label = label_of(value)
+    if label is None:
         raise ValueError("Give a whole number or a name.")
     return label
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Literal
 
 from snellen.core import evaluator
 from snellen.core.all_protocols import ResultsByProtocol
@@ -22,8 +22,8 @@ def evaluate(
     unit: str | Mapping[str, str] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
     id_column: str | None = None,
-    truth_column: Any | None = None,
-    prediction_column: Any | None = None,
+    truth_column: str | Sequence[str] | None = None,
+    prediction_column: str | Sequence[str] | None = None,
     join_by: Literal["position", "id"] | None = None,
     decimal: Literal["point", "comma"] | None = None,
     metrics: Sequence[str] | str | None = None,
@@ -92,8 +92,8 @@ def evaluate_all(
     unit: str | Mapping[str, str] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
     id_column: str | None = None,
-    truth_column: Any | None = None,
-    prediction_column: Any | None = None,
+    truth_column: str | Sequence[str] | None = None,
+    prediction_column: str | Sequence[str] | None = None,
     join_by: Literal["position", "id"] | None = None,
     decimal: Literal["point", "comma"] | None = None,
     threads: int | None = None,
@@ -196,8 +196,8 @@ class Evaluator(evaluator.Evaluator):
         unit: str | Mapping[str, str] | None = None,
         only_images: str | PathLike[str] | Iterable[int | str] | None = None,
         id_column: str | None = None,
-        truth_column: Any | None = None,
-        prediction_column: Any | None = None,
+        truth_column: str | Sequence[str] | None = None,
+        prediction_column: str | Sequence[str] | None = None,
         join_by: Literal["position", "id"] | None = None,
         decimal: Literal["point", "comma"] | None = None,
         metrics: Sequence[str] | str | None = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Literal
 
 from snellen.core import evaluator
 from snellen.core.all_protocols import ResultsByProtocol
@@ -21,8 +21,8 @@ def evaluate(
     protocol: str | RecognitionProtocol | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
     id_column: str | None = None,
-    truth_column: Any | None = None,
-    prediction_column: Any | None = None,
+    truth_column: str | Sequence[str] | None = None,
+    prediction_column: str | Sequence[str] | None = None,
     join_by: Literal["position", "id"] | None = None,
     decimal: Literal["point", "comma"] | None = None,
     confusions: int | None = None,
@@ -92,8 +92,8 @@ def evaluate_all(
     *,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
     id_column: str | None = None,
-    truth_column: Any | None = None,
-    prediction_column: Any | None = None,
+    truth_column: str | Sequence[str] | None = None,
+    prediction_column: str | Sequence[str] | None = None,
     join_by: Literal["position", "id"] | None = None,
     decimal: Literal["point", "comma"] | None = None,
     confusions: int | None = None,
@@ -197,8 +197,8 @@ class Evaluator(evaluator.Evaluator):
         protocol: str | RecognitionProtocol | None = None,
         only_images: str | PathLike[str] | Iterable[int | str] | None = None,
         id_column: str | None = None,
-        truth_column: Any | None = None,
-        prediction_column: Any | None = None,
+        truth_column: str | Sequence[str] | None = None,
+        prediction_column: str | Sequence[str] | None = None,
         join_by: Literal["position", "id"] | None = None,
         decimal: Literal["point", "comma"] | None = None,
         confusions: int | None = None,

@@ -5,7 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from snellen.core import options
 from snellen.core.errors import InputError, listed, quote_for_message
@@ -24,7 +24,7 @@ BOTH_COLUMN_OPTIONS = "truth_column (--truth-column) and prediction_column (--pr
 MOST_IN_ADVICE = 16  # titles
 
 
-def _titles(value: Any) -> tuple[str, ...]:
+def _titles(value: str | Sequence[str]) -> tuple[str, ...]:
     titles = options.several(str)(value)
     if len(set(titles)) < len(titles):
         raise ValueError("Name each column once.")

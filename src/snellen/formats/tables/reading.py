@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,6 +32,9 @@ from snellen.formats.tables.csv_reader import TRUTH_WORDS, CsvTable, column_key,
 from snellen.formats.tables.values import TableSide, values_of
 from snellen.formats.text_files import NotANumber, is_number
 from snellen.formats.unsupported import FORMAT_NAMES, unsupported
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 __all__ = [
     "TABLE_ENDINGS",
@@ -242,7 +245,7 @@ def _of_one_table(
     return _of_table(table, true_wanted), _of_table(table, predicted_wanted)
 
 
-def _parquet_frame(name: str) -> Any:
+def _parquet_frame(name: str) -> "DataFrame":
     from snellen.formats.tables.workbooks import read_parquet
 
     return read_parquet(name)
@@ -330,7 +333,7 @@ def _labels_or_scores(table: CsvTable, column: int) -> Array:
     return numbers if "." in spellings or "," in spellings else _whole_if_possible(numbers)
 
 
-def _of_frame(frame: Any, name: str, wanted: WantedColumns) -> TableSide:
+def _of_frame(frame: "DataFrame", name: str, wanted: WantedColumns) -> TableSide:
     labels = list(frame.columns)
     titles = list(map(str, labels))
     choice = wanted.choose(name, titles)
@@ -354,7 +357,9 @@ def _of_frame(frame: Any, name: str, wanted: WantedColumns) -> TableSide:
     return side
 
 
-def _index_of(given: Any, wanted: WantedColumns) -> tuple[list[Id] | None, list[Any] | None, str]:
+def _index_of(
+    given: object, wanted: WantedColumns
+) -> tuple[list[Id] | None, list[object] | None, str]:
     """A pandas index: as ids, with their title, if it is called so, and otherwise as labels."""
     index: Any = getattr(given, "index", None)
     if not hasattr(index, "tolist"):

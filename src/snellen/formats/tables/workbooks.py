@@ -5,11 +5,14 @@ import io
 import os
 import warnings
 import zipfile
-from typing import Any
+from typing import TYPE_CHECKING
 
 from snellen.core.errors import InputError, listed
 from snellen.core.extras import require
 from snellen.formats.source import FilePath, unreadable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 LARGEST = 1 << 30  # bytes that a workbook may unpack to
 
@@ -64,7 +67,7 @@ def _cells_of(row: tuple[object, ...]) -> list[str]:
     return cells
 
 
-def read_parquet(path: FilePath) -> Any:
+def read_parquet(path: FilePath) -> "DataFrame":
     """As a data frame."""
     name = os.fspath(path)
     require("frames", f"Reading {name}", "pandas", "pyarrow")
