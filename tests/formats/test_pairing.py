@@ -100,6 +100,15 @@ def test_a_batch_of_arrays_is_listed_by_file_names_too():
     assert evaluator.compute().tally.ids == ["a", "b"]
 
 
+def test_a_listed_picture_may_come_in_a_later_batch_but_must_come():
+    evaluator = semantic.Evaluator(only_images=["a", "b"])
+    evaluator.update({"a": square(), "c": square()}, {"a": square()})
+    with pytest.raises(InputError, match='has no "b"'):
+        evaluator.compute()
+    evaluator.update([square()], [square()], ids=["b"])
+    assert evaluator.compute().tally.ids == ["a", "b"]
+
+
 def test_no_true_sample_is_dropped_unseen(tmp_path):
     truth, predictions = tmp_path / "truth", tmp_path / "out"
     for folder in (truth, predictions):

@@ -1,7 +1,5 @@
 """What a set means does not depend on its batches, its shards or its slices."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +9,6 @@ from hypothesis import strategies as st
 import snellen
 from snellen import InputError, regression
 from snellen.classification import Evaluator, evaluate
-from snellen.core.tally import Tally
 
 
 @given(st.integers(0, 2**32), st.integers(1, 5), st.booleans())
@@ -73,14 +70,8 @@ def test_ties_do_not_depend_on_the_order_of_numbered_columns():
     assert evaluate([0, 0, 1], scores[[1, 0]])["top1"] == evaluate([0, 0, 1], scores)["top1"] == 1
 
 
-def merged(*runs):
-    task = runs[0].recipe.task()
-    tally = Tally.join(task.align_shards([run.tally for run in runs]))
-    return task.result(replace(tally, ids=range(len(tally))))
-
-
 @pytest.mark.parametrize("kind", ["multi-class", "multi-label", "one-hot shard", "regression"])
-def test_shards_may_order_named_columns_differently(kind):
+def test_shards_may_order_named_columns_differently(kind, tmp_path):
     rng = np.random.default_rng(0)
     names, others = ["cat", "dog", "owl"], ["dog", "owl", "cat"]
     scores = pd.DataFrame(rng.dirichlet([1] * 3, 40), columns=names)
@@ -93,7 +84,8 @@ def test_shards_may_order_named_columns_differently(kind):
         first, second = truth[:20], truth[20:]
     score = regression.evaluate if kind == "regression" else evaluate
     whole = score(truth, scores)
-    result = merged(score(first, scores[:20]), score(second, scores[20:][others]))
+    score(second, scores[20:][others]).save(tmp_path / "second.snellen")
+    result = snellen.merge(score(first, scores[:20]), tmp_path / "second.snellen")
     assert result.metrics == pytest.approx(whole.metrics)
     assert (result.per_class, result.signature) == (whole.per_class, whole.signature)
 
@@ -101,7 +93,7 @@ def test_shards_may_order_named_columns_differently(kind):
 def test_a_one_hot_shard_of_logits_needs_a_threshold_among_multi_label_ones():
     shards = evaluate([[1, 0]], [[0.2, -3.0]]), evaluate([[1, 1]], [[0.2, 0.9]])
     with pytest.raises(InputError, match="threshold"):
-        merged(*shards)
+        snellen.merge(*shards)
 
 
 def test_two_of_three_named_classes_are_not_binary():

@@ -35,9 +35,20 @@ def merged(runs: list[Run]) -> Result:
     named = opened(runs)
     files = [run.loaded_from for run in named.values()]
     with damage_reported(*files):
-        result = _merged(named)
+        result = _merged(_aligned(named))
     inputs = paths_among(files) + tuple(path for run in named.values() for path in run.input_paths)
     return replace(result, input_paths=inputs)
+
+
+def _aligned(named: dict[str, Result]) -> dict[str, Result]:
+    runs = list(named.values())
+    if any(run.task != runs[0].task for run in runs):
+        return named
+    tallies = runs[0].recipe.task().align_shards([run.tally for run in runs])
+    return {
+        name: replace(run, tally=tally)
+        for (name, run), tally in zip(named.items(), tallies, strict=True)
+    }
 
 
 def _merged(named: dict[str, Result]) -> Result:

@@ -16,6 +16,7 @@ from snellen.classification.protocols import (
     ClassificationProtocol,
 )
 from snellen.classification.summarising import metrics_of, summary_of
+from snellen.classification.tables import TABLES
 from snellen.core.ids import Id
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
@@ -35,6 +36,7 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
     reading_type = ClassificationOptions
     explainer = "snellen.classification.explainer:ClassificationExplainer"
     on_request = FURTHER
+    tally_tables = TABLES
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

@@ -163,6 +163,10 @@ class Task(ABC, Generic[P, R, B]):
     def summarise(self, tally: Tally) -> Summary:
         """Compute ``self.metrics``. It must refuse nothing, as it also scores parts of a set."""
 
+    def align_shards(self, tallies: list[Tally]) -> list[Tally]:
+        """Saved runs' tallies in one form, such as one order of columns, so that they can join."""
+        return tallies
+
     def settle(self, tally: Tally) -> Tally:
         """Decide what only the whole set can show, such as whether 255 is foreground.
 

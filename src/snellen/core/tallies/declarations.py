@@ -22,7 +22,7 @@ class Column(NamedTuple):
     """
 
     types: type[np.generic] | tuple[type[np.generic], ...] | str  # or TEXT, or BUFFERS
-    shape: tuple[int | str | None, ...] = ()
+    shape: tuple[int | str | None, ...] | None = ()  # None for any number of axes
     optional: bool = False
     limits: tuple[float, float] | None = None  # both included; NaN is outside them
     rows_of: str = ""  # the table whose rows its values are, or the column of BUFFERS they are in
@@ -132,6 +132,8 @@ def _has_type(values: Array, column: Column) -> bool:
 
 
 def _has_shape(values: Array, column: Column, lengths: dict[str, int]) -> bool:
+    if column.shape is None:
+        return True
     if values.ndim != 1 + len(column.shape):
         return False
     for length, declared in zip(values.shape[1:], column.shape, strict=True):

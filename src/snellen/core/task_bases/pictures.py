@@ -4,7 +4,7 @@ import math
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
 from snellen.core.paths.outputs import stamp_of
+from snellen.core.result import Result
 from snellen.core.signature import Digests, sample_digests
 from snellen.core.tally import POSITIONS, SOURCES, Table, Tally, one_each
 from snellen.core.task import P, R
@@ -79,6 +80,14 @@ class Samples(NamedTuple):
         )
 
 
+@runtime_checkable
+class ListsSamples(Protocol):
+    """Options that may list the samples to score."""
+
+    def require_listed(self, ids: Sequence[Id]) -> None:
+        """Refuse an entry that none of the batches has brought."""
+
+
 class PixelTask(EagerTask[P, R]):
     """Samples are files or arrays of their own, so any part of them can be measured anywhere."""
 
@@ -110,6 +119,11 @@ class PixelTask(EagerTask[P, R]):
         if most == 1:
             return [samples]
         return [samples.part(rows) for rows in shares(len(samples.ids), most)]
+
+    def result(self, tally: Tally) -> Result:
+        if isinstance(self.reading, ListsSamples):
+            self.reading.require_listed(tally.ids)
+        return super().result(tally)
 
     def tally_of(self, part: Samples) -> Tally:
         return self.measure_samples(part).tally

@@ -60,7 +60,7 @@ def paired(
     if are_mappings or names_many_files(truth) or names_many_files(predictions):
         true_side = keyed(truth, "the truth", endings, is_truth=True)
         predicted_side = keyed(predictions, "the predictions", endings, is_truth=False)
-        return by_key(true_side, predicted_side, ids, subset=subset)
+        return by_key(true_side, predicted_side, ids, subset=subset, is_batch=are_mappings)
     samples = _by_position(truth, predictions, ids, axes)
     if axes == 2 and VOLUME_ENDINGS.isdisjoint(endings):
         _refuse_volumes(samples, endings)
@@ -88,6 +88,7 @@ def by_key(
     ids: list[Id] | None = None,
     *,
     subset: Subset | None = None,
+    is_batch: bool = False,
 ) -> Samples:
     """Every true sample needs a prediction. Spare ones get a note."""
     if ids is not None:
@@ -97,7 +98,7 @@ def by_key(
         raise InputError(f"{truth.name} has no images or arrays to score.", advice)
     true_names = truth.names()
     policy = PairingPolicy(missing="refuse", spare="skip")
-    pairing = pair_samples(true_names, predictions.names(), policy, Selection(subset))
+    pairing = pair_samples(true_names, predictions.names(), policy, Selection(subset, is_batch))
     notes: tuple[str, ...] = ()
     if pairing.spare:
         count, spare = counted(len(pairing.spare), "prediction"), listed(pairing.spare, 4)

@@ -81,6 +81,10 @@ class PairingOptions:
 
     only_images: Subset | None = input_option(None, subset_of, ABOUT, METAVAR)
 
+    def require_listed(self, ids: Sequence[Id]) -> None:
+        """Refuse an entry that none of the batches has brought."""
+        review_listed(self.only_images, ids, may_be_ignored=False)
+
 
 class Selection(NamedTuple):
     """A subset, as it applies to one input. A batch need not hold all that a list names."""
