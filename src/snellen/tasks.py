@@ -3,7 +3,7 @@
 TASKS = {
     "detection": "average precision of boxes, rotated boxes, masks and keypoints",
     "panoptic": "panoptic quality of things and stuff",
-    "instances": "matching of cells, nuclei and lesions that each have an id",
+    "instances": "PQ, F1 and AJI of cells, nuclei and lesions that each have an id",
     "semantic": "mean IoU of label maps",
     "overlap": "Dice, IoU and surface distances of masks and volumes",
     "classification": "top-k accuracy, F1, AUROC and calibration",

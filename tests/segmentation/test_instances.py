@@ -1,5 +1,6 @@
 """Instances against StarDist and Cellpose, and the ways in which ids are stored."""
 
+import shutil
 import subprocess
 import sys
 import warnings
@@ -127,7 +128,7 @@ def test_errors_are_explained_and_drawn(tmp_path):
         ("invented", 0, 1),
     ]
     largest = result.tables["unmatched"][0]
-    assert (largest["object"], largest["cause"], largest["best IoU"]) == (11, "merged", 1 / 3)
+    assert (largest["object"], largest["cause"], largest["best IoU"]) == ("11", "merged", 1 / 3)
     assert sum(row["objects"] for row in result.tables["by_size"]) == 7
     drawing = result.explainer.drawing(0)
     meanings = {COLOURS[role]: meaning for role, meaning in drawing.legend.items()}
@@ -158,7 +159,8 @@ def test_the_curves_equal_runs_at_other_thresholds():
 def test_the_fingerprint_covers_positions_and_not_ids():
     truth = two_squares()
     signature = instances.evaluate(truth, truth).signature
-    for same in (two_squares(9, 4), np.asfortranarray(truth), truth.astype(np.int64) << 40):
+    large = truth.astype(np.int64) << 40, truth.astype(np.uint64) << np.uint64(62)
+    for same in (two_squares(9, 4), np.asfortranarray(truth), *large):
         assert instances.evaluate(same, truth).signature == signature
     assert instances.evaluate(truth, truth, components=False, ignore="none").signature == signature
     for other in (truth[::-1], truth[:, ::-1], np.roll(truth, 1, 0)):
@@ -263,3 +265,50 @@ def test_competing_objects_need_no_scipy():
         "print(result['recall'], 'scipy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1.0 False\n"
+
+
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 mixes integer types into floats")
+def test_the_kernels_also_run_uncompiled(tmp_path):
+    compiled = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(snellen.__path__[0], tmp_path / "snellen", ignore=compiled)
+    truth = np.arange(400).reshape(20, 20).repeat(3, 0).repeat(4, 1)
+    paths = tmp_path / "t.npy", tmp_path / "p.npy"
+    np.save(paths[0], truth)
+    np.save(paths[1], np.roll(truth, 1, (0, 1)))
+    script = (
+        "import snellen;"
+        "print(snellen.instances.evaluate('t.npy', 'p.npy', iou=0.1, components=True).metrics)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    assert output.decode().strip() == str(
+        instances.evaluate(*paths, iou=0.1, components=True).metrics
+    )
+
+
+def test_the_truths_shades_are_cut_with_the_predictions_scores(tmp_path):
+    mask = two_squares(255, 255)
+    shaded = mask.copy()
+    shaded[3, 4:12], shaded[4, 4:12] = 3, 251
+    for truth in (save(tmp_path / "t.jpg", mask, quality=95), save(tmp_path / "t.png", shaded)):
+        result = instances.evaluate(truth, mask / 300, threshold=0.5, components=True)
+        assert (result["PQ"], result.counts["object"]) == (1, 2)
+
+
+def test_a_threshold_that_empties_ids_is_refused():
+    ids = two_squares().astype(np.uint16) * 300
+    with pytest.raises(InputError, match="leave out --threshold"):
+        instances.evaluate(ids, ids, threshold=0.5)
+    assert instances.evaluate(ids, ids)["PQ"] == 1
+
+
+def test_a_palette_files_void_row_is_ignored(tmp_path):
+    palette = {"background": BLACK, "cell": RED, "void": GREEN}
+    truth = save_in_colour(tmp_path / "t.png", two_squares(1, 2), [BLACK, RED, GREEN])
+    predicted = save_in_colour(tmp_path / "p.png", two_squares(1, 1), [BLACK, RED, GREEN])
+    assert instances.evaluate(truth, predicted, palette=palette)["PQ"] == 1
+    assert instances.evaluate(predicted, truth, palette=palette, components=True)["recall"] == 0.5
+
+
+def test_ignoring_the_background_gets_a_warning():
+    with pytest.warns(InputWarning, match="cannot be false positives"):
+        assert instances.evaluate(square(), two_squares(), ignore=0)["precision"] == 1

@@ -22,11 +22,12 @@ from snellen.formats.label_maps.within import WITHIN
 from snellen.instances.errors import CAUSES, MATCHED, ObjectCauses, causes_of
 from snellen.instances.matching import ObjectPairs
 from snellen.instances.measuring import PREDICTED_OBJECTS, TRUE_OBJECTS, split_into_components
-from snellen.instances.metrics import MATCH_METRICS, THRESHOLDS, InstanceScores
+from snellen.instances.metrics import THRESHOLDS, InstanceScores
 from snellen.instances.task import InstanceSegmentation
 
 ROLES = ("class", "near", "ignored", "missed", "false", "right")  # by the numbers of the causes
 LEGEND = {"right": "matched"} | dict(zip(ROLES, CAUSES, strict=False))
+SWEPT = ("accuracy", "precision", "recall", "RQ", "PQ", "SQ")  # a terminal shows the first
 BORDER = (255, 255, 255, 255)
 
 
@@ -122,7 +123,7 @@ class InstancesExplainer(Explainer[InstanceSegmentation]):
         curves = self.result.curves
         is_shown = np.isin(curves["threshold"], THRESHOLDS)
         columns = {"IoU": [f"{threshold:.2f}" for threshold in THRESHOLDS]}
-        values = {name: curves[f"{name}_by_threshold"][is_shown] for name in MATCH_METRICS}
+        values = {name: curves[f"{name}_by_threshold"][is_shown] for name in SWEPT}
         return Sheet("by IoU threshold", rows_of({**columns, **values}), len(THRESHOLDS))
 
     def _by_size(self) -> Sheet:
@@ -162,7 +163,7 @@ class InstancesExplainer(Explainer[InstanceSegmentation]):
         rows = np.flatnonzero(causes != MATCHED)
         return {
             "id": np.array(list(self.tally.ids), object)[objects["sample"][rows]],
-            "object": objects["id"][rows],
+            "object": objects["id"][rows].astype(str).astype(object),  # a name, not an amount
             "outcome": np.full(len(rows), outcome, object),
             "cause": np.array(CAUSES, object)[causes[rows]],
             "pixels": objects["area"][rows],

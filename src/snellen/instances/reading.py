@@ -61,11 +61,10 @@ class IdMapReader:
         if self._has_palette_file:
             predicted_map = _cleared(predicted_map, as_array(predicted_map.values, "") == VOID)
         is_ignored = self._ignored_pixels(true_map, within)
-        if is_ignored is None:
-            return IdMaps(true_map, predicted_map, None)
-        return IdMaps(
-            _cleared(true_map, is_ignored), _cleared(predicted_map, is_ignored), is_ignored
-        )
+        if is_ignored is not None:
+            true_map = _cleared(true_map, is_ignored)
+            predicted_map = _cleared(predicted_map, is_ignored)
+        return IdMaps(_within_63_bits(true_map), _within_63_bits(predicted_map), is_ignored)
 
     def _true_ids(self, picture: Picture) -> LabelMap:
         """The predictions' threshold cuts a mask with shades, and leaves ids as they are."""
@@ -140,3 +139,12 @@ def _is_mostly_white(picture: Picture) -> bool:
 def _cleared(side: LabelMap, is_cleared: Flags) -> LabelMap:
     values = as_array(side.values, side.picture.name) * ~is_cleared
     return side._replace(picture=side.picture._replace(values=values))
+
+
+def _within_63_bits(side: LabelMap) -> LabelMap:
+    """Ids that int64 cannot hold, as hashes may be, are renumbered in their order."""
+    values = side.values
+    if not isinstance(values, np.ndarray) or values.dtype.name != "uint64" or values.max() < 2**63:
+        return side
+    ids = np.union1d(values, np.zeros(1, np.uint64))
+    return side._replace(picture=side.picture._replace(values=ids.searchsorted(values)))

@@ -74,7 +74,12 @@ class InstanceSegmentation(PixelTask[InstancesProtocol, GridOptions]):
         return checks.without_faint_scores(tally)
 
     def review(self, tally: Tally) -> Iterable[str]:
-        return checks.review_maps(tally)
+        yield from checks.review_maps(tally)
+        if self.protocol.ignore == 0:
+            yield (
+                "ignore (--ignore) is 0, so predictions on the true background are erased, and"
+                " cannot be false positives. 0 is the background without this option."
+            )
 
     def summarise(self, tally: Tally) -> Summary:
         return summary_of(tally.in_id_order(), self.protocol, list(self.metrics))
