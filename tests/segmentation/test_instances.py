@@ -218,6 +218,8 @@ def test_a_threshold_leaves_true_ids_and_reads_faint_scores_as_the_set_shows():
     scores = [(square() * 190 + 20).astype(np.uint8), square()]
     result = instances.evaluate([touching, touching], scores, threshold=0.5, components=True)
     assert (result.counts["object"], result.counts["prediction"], result["recall"]) == (4, 1, 0.25)
+    result = instances.evaluate(scores, [touching, touching], truth_threshold=0.5)
+    assert (result.counts["object"], result.counts["prediction"], result["recall"]) == (1, 4, 1)
     small = np.arange(256, dtype=np.uint8).reshape(16, 16).repeat(2, 0).repeat(2, 1)
     result = instances.evaluate(small, (small == 7) * 0.9, threshold=0.5)
     assert (result.counts["object"], result["precision"]) == (255, 1)
@@ -307,6 +309,8 @@ def test_a_palette_files_void_row_is_ignored(tmp_path):
     predicted = save_in_colour(tmp_path / "p.png", two_squares(1, 1), [BLACK, RED, GREEN])
     assert instances.evaluate(truth, predicted, palette=palette)["PQ"] == 1
     assert instances.evaluate(predicted, truth, palette=palette, components=True)["recall"] == 0.5
+    with pytest.raises(InputError, match="background's row first"):
+        instances.evaluate(truth, predicted, palette={"cell": RED, "background": BLACK})
 
 
 def test_ignoring_the_background_gets_a_warning():

@@ -14,6 +14,7 @@ from snellen.core.arrays import Flags, Rows
 from snellen.core.errors import InputError, counted
 from snellen.core.options import option_flag
 from snellen.core.tally import SOURCES, Tally
+from snellen.formats.label_maps.meanings import label_name
 from snellen.formats.label_maps.stored import LabelMap, Storage
 from snellen.instances.measuring import (
     MAPS,
@@ -120,15 +121,16 @@ class _SideEvidence:
 
 def without_faint_scores(tally: Tally) -> Tally:
     """Among integer scores that a threshold cuts, a map of 0 and 1 is not a mask, but faint."""
-    storage = _SideEvidence(tally, "prediction").columns["storage"]
-    is_faint = storage == Storage.NUMBERS
-    if not is_faint.any() or not (storage == Storage.CUT).any():
-        return tally
-    tables = dict(tally.tables)
-    for name in (PREDICTED_OBJECTS, OVERLAPS):
-        is_kept = ~is_faint[tables[name]["sample"]]
-        tables[name] = {key: column[is_kept] for key, column in tables[name].items()}
-    return replace(tally, tables=tables)
+    for side, objects in zip(SIDES, (TRUE_OBJECTS, PREDICTED_OBJECTS), strict=True):
+        storage = _SideEvidence(tally, side).columns["storage"]
+        is_faint = storage == Storage.NUMBERS
+        if is_faint.any() and (storage == Storage.CUT).any():
+            tables = dict(tally.tables)
+            for name in (objects, OVERLAPS):
+                is_kept = ~is_faint[tables[name]["sample"]]
+                tables[name] = {key: column[is_kept] for key, column in tables[name].items()}
+            tally = replace(tally, tables=tables)
+    return tally
 
 
 def review_maps(tally: Tally) -> Iterator[str]:
@@ -195,7 +197,8 @@ def _refuse_background_id(evidence: _SideEvidence) -> None:
     cause = f"{evidence.first_name(found == value)} has no 0, which is the background, and"
     if (evidence.columns["storage"] == Storage.COLOURS).any():
         raise InputError(
-            f"{cause} the colour #{value:06x} lies where the other side has its background.",
+            f"{cause} the colour {label_name(value, True)} lies where the other side has its"
+            " background.",
             "Save it with a black background.",
         )
     option = f"{evidence.side}_remap"

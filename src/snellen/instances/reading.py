@@ -37,6 +37,8 @@ class IdMapReader:
         self._labels = LabelReader(protocol, reading, protocol.ignore, takes_scores=False)
         self._labels.most_colours = MOST_COLOURS
         self._has_palette_file = isinstance(reading.palette, tuple)
+        if self._has_palette_file:
+            self._labels.require_background_first()
 
     def read(self, truth: object, prediction: object, within: object, at: int) -> IdMaps:
         """Each is a path or an array. ``at`` is the position that messages give for an array."""
@@ -72,7 +74,7 @@ class IdMapReader:
             return self._labels.truth(picture)
         if self._protocol.threshold is not None and (picture.lossy or _is_mostly_white(picture)):
             mask = self._labels.truth(picture)
-            if picture.lossy or mask.storage == Storage.CUT:
+            if picture.lossy or mask.storage == Storage.SHADES:
                 return mask
         return self._labels.truth(picture, keeps_labels=True)
 

@@ -46,9 +46,9 @@ class LabelReader:
             row: name for row, name in rows.items() if row not in (*self._void_rows, self.void)
         }
         if self._palette and (takes_scores or rules.makes_binary):
-            self._require_background_first()
+            self.require_background_first()
 
-    def _require_background_first(self) -> None:
+    def require_background_first(self) -> None:
         """Label 0 is the background, so the palette's first row must be that."""
         scored = [(at, row) for at, row in enumerate(self._palette) if at in self.names]
         named = [at for at, row in scored if row.name.lower() in palettes.BACKGROUND_NAMES]
