@@ -68,8 +68,8 @@ def batch_by_batch(package, caller):
     truth = coco("truth.json")
     truth.loadAnns(truth.getAnnIds())
     truth, found = copy.deepcopy(truth), {}
-    for image, own in by_image(load("predictions")).items():
-        found[image] = [np.array([one[key] for one in own]) for key in RESULT_KEYS]
+    for image, predicted in by_image(load("predictions")).items():
+        found[image] = [np.array([one[key] for one in predicted]) for key in RESULT_KEYS]
 
     def results(image):
         """Callers make these afresh from each batch's tensors."""
@@ -92,7 +92,8 @@ def batch_by_batch(package, caller):
     def run():
         evaluator, seen, parts = cocoeval(truth, iouType="bbox"), [], []
         for batch in batches_of(truth.getImgIds()):
-            seen += (ids := list(np.unique(batch)))
+            ids = list(np.unique(batch))
+            seen += ids
             evaluator.cocoDt = truth.loadRes([one for image in batch for one in results(image)])
             evaluator.params.imgIds = ids
             parts.append(np.asarray(match(evaluator)).reshape(-1, 4, len(ids)))
@@ -112,10 +113,10 @@ def streaming(package, form):
     images = batches_of(truth["images"])
 
     def arrays(records, image, **fields):
-        own = records[image["id"]]
-        columns = {key: np.array([one[field] for one in own]) for key, field in fields.items()}
-        columns["boxes"] = np.array([one["bbox"] for one in own]).reshape(-1, 4)
-        columns["labels"] = np.array([one["category_id"] for one in own], np.int64)
+        rows = records[image["id"]]
+        columns = {key: np.array([one[field] for one in rows]) for key, field in fields.items()}
+        columns["boxes"] = np.array([one["bbox"] for one in rows]).reshape(-1, 4)
+        columns["labels"] = np.array([one["category_id"] for one in rows], np.int64)
         if form == "tensors":
             import torch
 

@@ -35,9 +35,9 @@ class Federated:
                     present[annotation["image_id"]].add(annotation["category_id"])
                     annotations.append(annotation | {"id": len(annotations) + 1})
             for image in truth["images"]:
-                own = present[ids[image["id"]]]
-                absent = set(rng.integers(1, classes + 1, 10).tolist()) - own
-                partial = [key for key in sorted(own) if rng.random() < 0.1]
+                labelled = present[ids[image["id"]]]
+                absent = set(rng.integers(1, classes + 1, 10).tolist()) - labelled
+                partial = [key for key in sorted(labelled) if rng.random() < 0.1]
                 lists = {"neg_category_ids": sorted(absent), "not_exhaustive_category_ids": partial}
                 images.append(image | lists | {"id": ids[image["id"]]})
             texts.append(json.dumps(predictions)[1:-1])
@@ -88,7 +88,7 @@ class Rotated:
             line = f"P{record['image_id']} {record['score']:.9f} {_turned(record['bbox'])}\n"
             name = f"predictions/Task1_class{record['category_id']}.txt"
             lines.setdefault(name, []).append(line)
-        _write_all(folder, {name: "".join(own).encode() for name, own in lines.items()})
+        _write_all(folder, {name: "".join(text).encode() for name, text in lines.items()})
 
 
 def _by_image(records):

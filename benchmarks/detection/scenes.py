@@ -126,18 +126,18 @@ class Streamed:
         truth = {"images": [], "annotations": []}
         with open(folder / "predictions.json", "w") as file:
             for part in range(self.scenes.images // 1000):
-                own, predictions = replace(self.scenes, images=1000).generate(1000 * seed + part)
-                moved = {image["id"]: 1000 * part + at for at, image in enumerate(own["images"])}
-                for each in own["annotations"] + predictions:
+                piece, predictions = replace(self.scenes, images=1000).generate(1000 * seed + part)
+                moved = {image["id"]: 1000 * part + at for at, image in enumerate(piece["images"])}
+                for each in piece["annotations"] + predictions:
                     each["image_id"] = moved[each["image_id"]]
-                truth["images"] += [image | {"id": moved[image["id"]]} for image in own["images"]]
+                truth["images"] += [image | {"id": moved[image["id"]]} for image in piece["images"]]
                 first = len(truth["annotations"])
                 truth["annotations"] += [
-                    each | {"id": first + each["id"]} for each in own["annotations"]
+                    each | {"id": first + each["id"]} for each in piece["annotations"]
                 ]
                 file.write(("," if part else "[") + json.dumps(predictions)[1:-1])
             file.write("]")
-        (folder / "truth.json").write_text(json.dumps(own | truth))
+        (folder / "truth.json").write_text(json.dumps(piece | truth))
 
 
 def _image(image_id, size):

@@ -1,9 +1,13 @@
 """An evaluator that may hold the whole truth."""
 
+from collections.abc import Iterable
 from typing import Any
+
+from numpy.typing import ArrayLike
 
 from snellen.core.errors import InputError
 from snellen.core.evaluator import Evaluator
+from snellen.core.ids import Id
 from snellen.formats.input_types import PredictedObjects, TrueObjects
 
 
@@ -19,7 +23,7 @@ class DetectionEvaluator(Evaluator):
         truth: TrueObjects | PredictedObjects | None = None,
         predictions: PredictedObjects | None = None,
         *,
-        ids: Any = None,
+        ids: Iterable[Id] | ArrayLike | None = None,
     ) -> None:
         """Add a batch: ``update(truth, predictions)``, or ``update(predictions, ids=...)``."""
         if self._holds_truth and predictions is None:

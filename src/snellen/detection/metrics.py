@@ -36,47 +36,92 @@ class Average(NamedTuple):
 
 def averages(protocol: DetectionProtocol) -> list[Average]:
     """Every metric, in the order in which they are shown."""
-    thresholds, caps = protocol.iou_thresholds, protocol.max_detections
-    is_usual, is_pose = thresholds == COCO_THRESHOLDS, protocol.geometry == "keypoints"
-    ap = "AP" if protocol.headline == "AP" else "mAP"
-    singled = ([0, 5] if ap == "AP" else [0]) if is_usual else range(len(thresholds))
-    if ap == "mAP" and len(thresholds) == 1:
-        singled = []
-    single_names = {f"{100 * thresholds[index]:.10g}": index for index in singled}
-    geometry = {"box": "", "keypoints": " keypoint"}.get(protocol.geometry, f" {protocol.geometry}")
-    brand = BRANDS.get(protocol.name, protocol.name.upper()) + geometry
-
-    def average(
-        kind: str, suffix: str, band: int = 0, at: int | None = None, cap: int = -1
-    ) -> Average:
-        span = thresholds_text(thresholds if at is None else thresholds[at : at + 1])
-        scope = _band_text(protocol, band)
-        if kind == "AR" and not band:
-            within = "image" if protocol.class_agnostic else protocol.cap_within
-            scope = f"top {caps[cap]:,} per {within}"
-        in_table = band == 0 and cap == -1 and (at is None or (kind == ap and len(singled) < 4))
-        within_band = f' in the size band "{protocol.bands[band].name}"' if band else ""
-        title, reason = f"{brand} {kind}@{span}", f"no true object counts{within_band}"
-        metric = Metric(kind + suffix, title, scope, in_table, why_undefined=reason)
-        return Average(metric, kind == "AR", band, at, cap)
-
-    def by_threshold(kind: str) -> list[Average]:
-        return [average(kind, name, at=index) for name, index in single_names.items()]
-
-    def by_size(kind: str) -> list[Average]:
-        usual = {band.name: band.name[0] for band in COCO_BANDS}
-        names = [usual.get(band.name, f"_{band.name}") for band in protocol.size_bands]
-        return [average(kind, name, band) for band, name in enumerate(names, 1)]
-
-    headline = average(ap, protocol.headline.removeprefix(ap) if is_usual else "")
-    by_cap = [
-        average("AR", f"_top{cap}" if is_pose and str(cap) in single_names else str(cap), cap=index)
-        for index, cap in enumerate(caps, -len(caps))
+    ap = _ap_name(protocol)
+    is_usual = protocol.iou_thresholds == COCO_THRESHOLDS
+    headline = _average(protocol, ap, protocol.headline.removeprefix(ap) if is_usual else "")
+    return [
+        headline,
+        *_by_threshold(protocol, ap),
+        *_by_size(protocol, ap),
+        *_parts(protocol, headline.metric),
+        *_recalls(protocol),
+        *_by_size(protocol, "AR"),
     ]
-    if is_pose and caps:
-        by_cap = [average("AR", ""), *by_threshold("AR"), *(by_cap if caps != (20,) else ())]
-    parts = _parts(protocol, headline.metric)
-    return [headline, *by_threshold(ap), *by_size(ap), *parts, *by_cap, *by_size("AR")]
+
+
+def _ap_name(protocol: DetectionProtocol) -> str:
+    return "AP" if protocol.headline == "AP" else "mAP"
+
+
+def _single_thresholds(protocol: DetectionProtocol) -> dict[str, int]:
+    """The positions of the thresholds that have a metric of their own, by its suffix."""
+    thresholds = protocol.iou_thresholds
+    positions = list(range(len(thresholds)))
+    if thresholds == COCO_THRESHOLDS:
+        positions = [0, 5] if _ap_name(protocol) == "AP" else [0]
+    elif _ap_name(protocol) == "mAP" and len(thresholds) == 1:
+        positions = []
+    return {f"{100 * thresholds[position]:.10g}": position for position in positions}
+
+
+def _average(
+    protocol: DetectionProtocol,
+    kind: str,
+    suffix: str,
+    band: int = 0,
+    threshold: int | None = None,
+    cap: int = -1,
+) -> Average:
+    """``kind`` is AP, mAP or AR."""
+    thresholds = protocol.iou_thresholds
+    in_table = band == 0 and cap == -1
+    if threshold is not None:
+        has_few_singles = thresholds == COCO_THRESHOLDS or len(thresholds) < 4
+        in_table = in_table and kind != "AR" and has_few_singles
+        thresholds = (thresholds[threshold],)
+    scope = _band_text(protocol, band)
+    reason = "no true object counts"
+    if band:
+        reason += f' in the size band "{protocol.bands[band].name}"'
+    elif kind == "AR":
+        within = "image" if protocol.class_agnostic else protocol.cap_within
+        scope = f"top {protocol.max_detections[cap]:,} per {within}"
+    title = f"{_brand(protocol)} {kind}@{thresholds_text(thresholds)}"
+    metric = Metric(kind + suffix, title, scope, in_table, why_undefined=reason)
+    return Average(metric, kind == "AR", band, threshold, cap)
+
+
+def _brand(protocol: DetectionProtocol) -> str:
+    """As in ``COCO mask``."""
+    brand = BRANDS.get(protocol.name, protocol.name.upper())
+    if protocol.geometry == "box":
+        return brand
+    return f"{brand} {protocol.geometry.removesuffix('s')}"
+
+
+def _by_threshold(protocol: DetectionProtocol, kind: str) -> list[Average]:
+    singles = _single_thresholds(protocol)
+    return [_average(protocol, kind, suffix, threshold=at) for suffix, at in singles.items()]
+
+
+def _by_size(protocol: DetectionProtocol, kind: str) -> list[Average]:
+    short_names = {band.name: band.name[0] for band in COCO_BANDS}
+    suffixes = [short_names.get(band.name, f"_{band.name}") for band in protocol.size_bands]
+    return [_average(protocol, kind, suffix, band) for band, suffix in enumerate(suffixes, 1)]
+
+
+def _recalls(protocol: DetectionProtocol) -> list[Average]:
+    """By cap. For keypoints, AR50 is recall at a threshold, so a cap of 50 needs another name."""
+    caps, is_pose = protocol.max_detections, protocol.geometry == "keypoints"
+    by_cap = []
+    for position, cap in enumerate(caps, -len(caps)):
+        name_is_taken = is_pose and str(cap) in _single_thresholds(protocol)
+        suffix = f"_top{cap}" if name_is_taken else str(cap)
+        by_cap.append(_average(protocol, "AR", suffix, cap=position))
+    if not is_pose or not caps:
+        return by_cap
+    usual = [_average(protocol, "AR", ""), *_by_threshold(protocol, "AR")]
+    return usual if caps == (20,) else usual + by_cap
 
 
 def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:

@@ -1,12 +1,13 @@
 """The rules of detection scoring, and the named protocols that fix them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from snellen.core import options
+from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.ids import Id, as_ids, id_order
 from snellen.core.options import option, rule
@@ -52,7 +53,7 @@ LIMB_SIGMAS = (0.079, 0.079, 0.072, 0.072, 0.062, 0.062, 0.107, 0.107, 0.087, 0.
 COCO_SIGMAS = FACE_SIGMAS + LIMB_SIGMAS
 
 
-def _thresholds(value: Any) -> tuple[float, ...]:
+def _thresholds(value: str | float | Iterable[float]) -> tuple[float, ...]:
     if isinstance(value, str) and value.count(":") == 2:
         first, last, step = map(options.number(0, 1), value.split(":"))
         steps = (last - first) / step if step else -1
@@ -62,19 +63,24 @@ def _thresholds(value: Any) -> tuple[float, ...]:
     return options.ascending(options.number(0, 1))(value)
 
 
-def _bands(value: Any) -> tuple[Band, ...]:
+def _bands(
+    value: str | Mapping[str, tuple[float, float]] | Iterable[tuple[str, float, float]],
+) -> tuple[Band, ...]:
     usage = "Give each band as NAME=LOW:HIGH in square pixels, or {name: (low, high)} in Python."
+    triples: list[Sequence[Any]]
     if isinstance(value, str):
         texts = [] if value.lower() == "none" else value.split(",")
-        value = [text.replace("=", ":").split(":") for text in texts]
+        triples = [text.replace("=", ":").split(":") for text in texts]
     elif isinstance(value, Mapping):
-        value = [(name, *np.ravel(ends)) for name, ends in value.items()]
-    if any(len(band) != 3 for band in value):
+        triples = [(name, *np.ravel(ends)) for name, ends in value.items()]
+    else:
+        triples = list(value)
+    if any(len(triple) != 3 for triple in triples):
         raise ValueError(usage)
     area = options.number(0)
     bands = [
         Band(str(name).strip(), area(low), min(area(high), LARGEST_AREA))
-        for name, low, high in value
+        for name, low, high in triples
     ]
     if any(band.low > band.high or not band.name for band in bands):
         raise ValueError(usage)
@@ -83,7 +89,7 @@ def _bands(value: Any) -> tuple[Band, ...]:
     return tuple(bands)
 
 
-def _caps(value: Any) -> tuple[int, ...]:
+def _caps(value: str | int | Iterable[int]) -> tuple[int, ...]:
     is_none = str(value).lower() == "none" or (isinstance(value, list | tuple) and not value)
     return () if is_none else options.ascending(options.count)(value)
 
@@ -95,14 +101,12 @@ def thresholds_text(thresholds: tuple[float, ...]) -> str:
         return texts[0]
     if thresholds == COCO_THRESHOLDS:
         return f"[{texts[0]}:{texts[-1]}]"
-    return (
-        f"[{','.join(texts)}]"
-        if len(texts) < 6
-        else f"[{len(texts)} from {texts[0]} to {texts[-1]}]"
-    )
+    if len(texts) < 6:
+        return f"[{','.join(texts)}]"
+    return f"[{len(texts)} from {texts[0]} to {texts[-1]}]"
 
 
-def id_set(value: Any) -> tuple[Id, ...]:
+def _id_set(value: str | int | Iterable[int | str]) -> tuple[Id, ...]:
     """Ids or names, in an order that does not depend on the user's."""
     ids = list(set(as_ids(options.several(lambda item: item)(value))))
     return tuple(ids[position] for position in id_order(ids))
@@ -151,13 +155,13 @@ class DetectionProtocol(Protocol):
         "R",
     )
     only_classes: tuple[Id, ...] | None = option(
-        None, id_set, "score only these classes, by name or id", "CLASS,..."
+        None, _id_set, "score only these classes, by name or id", "CLASS,..."
     )
     class_agnostic: bool = option(False, options.switch, "treat all classes as one")
     headline: str = rule("AP", "what the reference calls its main number", "AP", "mAP", "mAP50-95")
     box_iou: str = rule(
         "exact",
-        "exact: a side is right less left. inclusive: every side, the overlap's too, is one pixel"
+        "exact: a side is right minus left. inclusive: every side, the overlap's too, is one pixel"
         " longer. float32: in single precision, with 1e-7 added to the union",
         *("exact", "inclusive", "float32"),
     )
@@ -297,6 +301,6 @@ class DetectionProtocol(Protocol):
         )
 
     @property
-    def recalls(self) -> np.ndarray:
+    def recalls(self) -> Floats:
         """The recall points, as NumPy's doubles: some lie just above their decimal."""
         return np.arange(0, 1.1, 0.1) if self.curve == "11-point" else np.linspace(0, 1, 101)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import Scores, Summary, class_titles, mean_of, rows_of
 from snellen.core.tally import Tally
-from snellen.detection.diagnostics.hints import readings_of
+from snellen.detection.diagnostics.hints import hints_from
 from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import Average
@@ -20,6 +21,13 @@ from snellen.detection.protocols import DetectionProtocol
 from snellen.matching.curves import MatchOutcomes, Traces, count_objects
 
 ONE_CLASS = "any class"
+
+
+class ClassRows(NamedTuple):
+    """The title of each class that is traced, and whether it is shown."""
+
+    titles: list[str]
+    shown: Flags
 
 
 def summary_of(
@@ -30,7 +38,8 @@ def summary_of(
     workers: Workers,
 ) -> Summary:
     """Average over the chosen classes, and give each a row."""
-    outcomes, (titles, shown) = outcomes_of(tally, protocol), class_rows(tally, protocol, chosen)
+    outcomes = outcomes_of(tally, protocol)
+    titles, shown = class_rows(tally, protocol, chosen)
 
     def of_images(kept: Flags) -> MatchOutcomes:
         return outcomes if kept.all() else outcomes_of(tally.select(np.flatnonzero(kept)), protocol)
@@ -55,26 +64,25 @@ def summary_of(
         dict(zip(compress(titles, shown), rows, strict=True)),
         counts,
         curves=partial(curves_of, tally, protocol, shown, Workers(workers.threads)),
-        readings=tuple(readings_of(tally, protocol, scores.values())),
+        readings=tuple(hints_from(tally, protocol, scores.values())),
         inferred=tuple(lines_about(tally)),
         why_undefined=why_undefined,
     )
 
 
-def class_rows(
-    tally: Tally, protocol: DetectionProtocol, chosen: set[Id]
-) -> tuple[list[str], list[bool]]:
-    """The title of each class that is traced, and whether it is shown."""
+def class_rows(tally: Tally, protocol: DetectionProtocol, chosen: set[Id]) -> ClassRows:
+    """The ``chosen`` classes are shown, unless all count as one."""
     if protocol.class_agnostic:
-        return [ONE_CLASS], [True]
-    return class_titles(tally.classes), [key in chosen for key in tally.classes]
+        return ClassRows([ONE_CLASS], np.ones(1, bool))
+    shown = np.array([key in chosen for key in tally.classes], bool)
+    return ClassRows(class_titles(tally.classes), shown)
 
 
 def scores_of(
     tally: Tally,
     protocol: DetectionProtocol,
     averages: list[Average],
-    shown: list[bool],
+    shown: Flags,
     of_images: Callable[[Flags], MatchOutcomes],
     workers: Workers,
 ) -> Scores:
@@ -92,12 +100,14 @@ def scores_of(
 
 
 def curves_of(
-    tally: Tally, protocol: DetectionProtocol, shown: list[bool], workers: Workers
+    tally: Tally, protocol: DetectionProtocol, shown: Flags, workers: Workers
 ) -> dict[str, Floats]:
     """Whole curves of the classes shown, with their axes in COCO's order. NaN is undefined."""
     caps = protocol.caps
     traces = outcomes_of(tally, protocol).trace(caps, protocol.recalls, workers, curves_at=caps)
-    curves = (traces if all(shown) else Traces(*(part[shown] for part in traces))).in_coco_order()
+    if not shown.all():
+        traces = Traces(*(part[shown] for part in traces))
+    curves = traces.in_coco_order()
     if not tally.tables["images"]["in_pixels"].all():
         for values in curves.values():
             values[..., 1:, :] = np.nan
@@ -116,8 +126,17 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> MatchOutcomes:
     order = group(tally.ranks().take(predictions["sample"]), len(tally), order)[0]
     lanes = lanes_of(protocol)
     counts = count_objects(lanes, true_labels, objects["counted"], classes)
-    scores, ranks, true, false = (predictions[key] for key in ("score", "rank", "true", "false"))
-    return MatchOutcomes(lanes, labels, scores, ranks, true, false, order, counts, protocol.curve)
+    return MatchOutcomes(
+        lanes,
+        labels,
+        scores=predictions["score"],
+        ranks=predictions["rank"],
+        true=predictions["true"],
+        false=predictions["false"],
+        order=order,
+        objects=counts,
+        curve=protocol.curve,
+    )
 
 
 def _by_class(

@@ -4,25 +4,24 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids
 from snellen.formats.folders import ending_of
-from snellen.formats.source import FilePath, is_path
+from snellen.formats.source import FilePath
 from snellen.formats.text_files import read_text
 from snellen.formats.unsupported import unsupported
 
 SUPPORTED = "a text file with one class name on each line, or a data.yaml"
 
 
-def class_names(value: Any) -> dict[Id, str]:
+def class_names(
+    value: str | os.PathLike[str] | Iterable[str] | Mapping[int, str] | Mapping[str, str],
+) -> dict[Id, str]:
     """An option's converter: from a file, a list or a dictionary."""
-    if is_path(value):
-        value = read_class_names(value)
-    if not isinstance(value, Mapping):
-        value = dict(enumerate(value))
-    return dict(zip(as_ids(value), map(str, value.values()), strict=True))
+    names = read_class_names(value) if isinstance(value, str | os.PathLike) else value
+    by_id = names if isinstance(names, Mapping) else dict(enumerate(names))
+    return dict(zip(as_ids(by_id), map(str, by_id.values()), strict=True))
 
 
 def read_class_names(path: FilePath) -> list[str] | dict[str, str]:

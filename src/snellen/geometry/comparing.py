@@ -48,16 +48,17 @@ def mask_iou(
     >>> mask_iou([[1, 1, 0], [1, 1, 0]], [[0, 1, 1], [0, 1, 1]]).tolist()
     [[0.3333333333333333]]
     """
-    pixels = binary_masks(truth, "truth"), binary_masks(predictions, "predictions")
-    true_size, size = (side.shape[1:] for side in pixels)
-    if true_size != size and all(map(len, pixels)):
+    true_pixels = binary_masks(truth, "truth")
+    predicted_pixels = binary_masks(predictions, "predictions")
+    true_size, size = true_pixels.shape[1:], predicted_pixels.shape[1:]
+    if true_size != size and len(true_pixels) and len(predicted_pixels):
         raise InputError(f"The true masks have size {true_size}, but the predicted ones {size}.")
-    true, predicted = (Runs.of_pixels(side) for side in pixels)
+    true, predicted = Runs.of_pixels(true_pixels), Runs.of_pixels(predicted_pixels)
     if boundary is not None:
         ratio = options.checked("boundary", boundary, options.number(0, 1, above=True))
         true, predicted = true.boundaries(ratio), predicted.boundaries(ratio)
-    crowds = crowd_flags(crowd, len(pixels[0]))
-    rows, true_rows = Candidates.every(len(pixels[1]), len(pixels[0])).rows()
+    crowds = crowd_flags(crowd, len(true_pixels))
+    rows, true_rows = Candidates.every(len(predicted_pixels), len(true_pixels)).rows()
     overlaps = predicted.iou(rows, true, true_rows, crowds[true_rows])
     return as_matrix(overlaps, true.areas(), predicted.areas(), crowds)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Masks:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Pickle only the text of these masks, which may be a few of very many."""
         ends = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
         text = np.frombuffer(
@@ -104,9 +104,10 @@ class Masks:
         lengths = self.stops[rows] - self.starts[rows] + 1
         lengths += truth.stops[true_rows] - truth.starts[true_rows]
         for block in blocks(offsets_of(lengths), BLOCK // 4):
-            ours, positions = self._decoded(rows[block], boundary)
-            theirs, true_positions = truth._decoded(true_rows[block], boundary)
-            overlaps[block] = ours.iou(positions, theirs, true_positions, crowd[true_rows[block]])
+            predicted, positions = self._decoded(rows[block], boundary)
+            true, true_positions = truth._decoded(true_rows[block], boundary)
+            is_crowd = crowd[true_rows[block]]
+            overlaps[block] = predicted.iou(positions, true, true_positions, is_crowd)
         return overlaps
 
     def _decoded(self, rows: Rows, boundary: float | None) -> tuple[Runs, Rows]:

@@ -40,15 +40,17 @@ class Outlines:
         is_polygon = np.isnan(self.sizes[:, 0])
 
         def draw(rows: Rows) -> Masks:
-            spans, own = (ends[rows], ends[rows + 1]), sizes[rows]
+            spans = ends[rows], ends[rows + 1]
+            row_sizes = sizes[rows]
             if not is_polygon[rows[0]]:
-                edges, offsets, invalid = raster_kernel.run_lengths(numbers, *spans, own)
+                edges, offsets, invalid = raster_kernel.run_lengths(numbers, *spans, row_sizes)
                 if invalid >= 0:
                     raise invalid_counts(rows[invalid], sizes)
-                return Masks.of_runs(Runs(edges, offsets, own))
-            heads, groups, travel = raster_kernel.rings(numbers, *spans, own if fractions else None)
+                return Masks.of_runs(Runs(edges, offsets, row_sizes))
+            scales = row_sizes if fractions else None
+            heads, groups, travel = raster_kernel.rings(numbers, *spans, scales)
             _check_polygons(rows, numbers[heads], groups, travel)
-            return Masks.of_runs(Runs.of_polygons(numbers, heads, groups, own))
+            return Masks.of_runs(Runs.of_polygons(numbers, heads, groups, row_sizes))
 
         jobs = []
         for kind in (is_polygon, ~is_polygon):
@@ -62,8 +64,10 @@ class Outlines:
 
 def checked_sizes(sizes: Floats) -> Codes:
     """Heights and widths as integers, if they are whole and within the limits."""
-    if sizes.max(initial=0) <= 65535 and np.array_equal(whole := sizes.astype(np.int32), sizes):
-        return whole
+    if sizes.max(initial=0) <= 65535:  # the usual case, in which no product can be too large
+        whole = sizes.astype(np.int32)
+        if np.array_equal(whole, sizes):
+            return whole
     bad = ((sizes != sizes.round()) | (sizes > MAX_SIDE)).any(axis=1) | (
         np.minimum(sizes, 1e9).prod(axis=1) > MAX_PIXELS
     )
@@ -75,13 +79,15 @@ def checked_sizes(sizes: Floats) -> Codes:
 
 
 def _check_polygons(rows: Rows, lengths: Floats, groups: Rows, travel: Floats) -> None:
-    if len(odd := np.flatnonzero(lengths % 2)):
+    odd = np.flatnonzero(lengths % 2)
+    if len(odd):
         row = rows[np.searchsorted(groups, odd[0], side="right") - 1]
         raise MaskError(
             row, f"a polygon has {lengths[odd[0]]:.0f} numbers, which are not x, y pairs."
         )
     points = np.add.reduceat(lengths == 2, groups[:-1], dtype=np.int64)
-    if len(bare := np.flatnonzero((points > 2) & (points == np.diff(groups)))):
+    bare = np.flatnonzero((points > 2) & (points == np.diff(groups)))
+    if len(bare):
         raise MaskError(
             rows[bare[0]], "a polygon is a list of points. Flatten it to [[x, y, x, ...]]."
         )

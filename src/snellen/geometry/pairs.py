@@ -55,13 +55,11 @@ def box_pairs(
 ) -> OverlapPairs:
     """The candidates whose IoU reaches ``floor``: exact, inclusive or float32."""
     if arithmetic != "float32":
-        extra = float(arithmetic == "inclusive")
+        extra = 1.0 if arithmetic == "inclusive" else 0.0
         return overlapping_boxes(candidates, boxes, true_boxes, crowd, floor=floor, extra=extra)
     rows, true_rows, _ = overlapping_boxes(candidates, boxes, true_boxes, crowd, floor=floor - 0.01)
-    (low, high), (true_low, true_high) = (
-        _single_corners(boxes, rows),
-        _single_corners(true_boxes, true_rows),
-    )
+    low, high = _single_corners(boxes, rows)
+    true_low, true_high = _single_corners(true_boxes, true_rows)
     shared = np.maximum(np.minimum(high, true_high) - np.maximum(low, true_low), 0).prod(axis=0)
     union = (true_high - true_low).prod(axis=0) + (high - low).prod(axis=0) - shared
     overlaps = (shared / (union + np.float32(1e-7))).astype(np.float64)
@@ -70,9 +68,8 @@ def box_pairs(
 
 def _single_corners(boxes: Floats, rows: Rows) -> tuple[Array, Array]:
     chosen = boxes.take(rows, axis=0).T
-    return chosen[:2].astype(np.float32, order="C"), (chosen[:2] + chosen[2:]).astype(
-        np.float32, order="C"
-    )
+    low, high = chosen[:2], chosen[:2] + chosen[2:]
+    return low.astype(np.float32, order="C"), high.astype(np.float32, order="C")
 
 
 def overlapping_boxes(

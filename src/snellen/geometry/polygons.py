@@ -32,15 +32,13 @@ class Polygons(NamedTuple):
 
     def even_odd(self, place: Callable[[int], str] = str) -> tuple["Polygons", list[int]]:
         """With the same areas by the even-odd rule but no crossings, and the rows that had some."""
-        if (counts := crossings(*self)).max(initial=0) > MOST_CROSSINGS:
+        counts = crossings(*self)
+        if counts.max(initial=0) > MOST_CROSSINGS:
             cause = f"the outline crosses itself more than the limit of {MOST_CROSSINGS:,} times."
             raise InputError(f"{place(int(counts.argmax()))}: {cause}", "Are its points in order?")
-        suspects = np.flatnonzero(counts).tolist()
-        if not (
-            paths := {
-                row: path for row in suspects if (path := _uncrossed(self.outline(row))) is not None
-            }
-        ):
+        mended = {row: _uncrossed(self.outline(row)) for row in np.flatnonzero(counts).tolist()}
+        paths = {row: path for row, path in mended.items() if path is not None}
+        if not paths:
             return self, []
         outlines = [paths.get(row, self.outline(row)) for row in range(len(self.offsets) - 1)]
         return Polygons(np.concatenate(outlines), offsets_of(list(map(len, outlines)))), list(paths)
@@ -50,12 +48,14 @@ def _uncrossed(outline: Floats) -> Floats | None:
     """One path round all the pieces. It goes to each and back, and those two sides cancel."""
     import shapely
 
-    if (shape := shapely.Polygon(outline)).is_valid or not shape.convex_hull.area:
+    shape = shapely.Polygon(outline)
+    if shape.is_valid or not shape.convex_hull.area:
         return None
     fan = np.stack(np.broadcast_arrays(outline[:1], outline[1:-1], outline[2:]), axis=1)
     parts = shapely.polygons(fan)  # a point is inside if an odd number of these triangles hold it
     parts = parts[shapely.area(parts) > 0]
-    while (half := len(parts) // 2) > 0:
+    while len(parts) > 1:
+        half = len(parts) // 2
         merged = shapely.symmetric_difference(parts[:half], parts[half : 2 * half])
         parts = np.append(merged, parts[2 * half :])
     pieces = shapely.get_parts(parts)
@@ -88,11 +88,13 @@ def rotated_iou(
     [[0.5]]
     """
     true, predicted = _checked(truth, "truth"), _checked(predictions, "predictions")
-    own_areas, true_areas = (extents(*Polygons.of_corners(side))[0] for side in (predicted, true))
-    areas, crowds = (own_areas, true_areas), crowd_flags(crowd, len(true))
+    true_areas, _ = extents(*Polygons.of_corners(true))
+    predicted_areas, _ = extents(*Polygons.of_corners(predicted))
+    areas = predicted_areas, true_areas
+    crowds = crowd_flags(crowd, len(true))
     rows, true_rows = Candidates.every(len(predicted), len(true)).rows()
     overlaps = polygon_iou(predicted, rows, true, true_rows, areas, crowds)
-    return as_matrix(overlaps, areas[1], areas[0], crowds)
+    return as_matrix(overlaps, true_areas, predicted_areas, crowds)
 
 
 def polygon_iou(
@@ -104,12 +106,12 @@ def polygon_iou(
     crowd: Flags,
 ) -> Floats:
     """The IoU of pairs of quadrilaterals. ``areas`` are those of the polygons and of the truth."""
-    own, true = areas[0][rows], areas[1][true_rows]
+    predicted, true = areas[0][rows], areas[1][true_rows]
     shared = shared_areas(
         *Polygons.of_corners(polygons), rows, *Polygons.of_corners(truth), true_rows
     )
-    shared = np.minimum(shared, np.minimum(own, true))
-    divisor = own + np.where(crowd[true_rows], 0, true - shared)
+    shared = np.minimum(shared, np.minimum(predicted, true))
+    divisor = predicted + np.where(crowd[true_rows], 0, true - shared)
     overlaps = np.zeros(len(rows))
     np.divide(shared, divisor, out=overlaps, where=divisor > 0)
     return overlaps

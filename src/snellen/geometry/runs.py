@@ -57,8 +57,10 @@ class Runs(NamedTuple):
         return self._replace(edges=edges, offsets=offsets)
 
     def iou(self, rows: Rows, truth: Self, true_rows: Rows, crowd: Array) -> Floats:
-        """The IoU of pairs of masks; where ``crowd`` is set, the share of ours that is covered."""
-        shared = runs_kernel.shared_pixels(*self[:2], rows, *truth[:2], true_rows)
+        """The IoU of pairs of masks; against a ``crowd``, the share of the prediction inside it."""
+        shared = runs_kernel.shared_pixels(
+            self.edges, self.offsets, rows, truth.edges, truth.offsets, true_rows
+        )
         divisor = self.areas()[rows] + np.where(crowd, 0, truth.areas()[true_rows] - shared)
         return shared / np.maximum(divisor, 1)
 

@@ -67,10 +67,13 @@ class MatchOutcomes:
         lanes, classes = self.lanes, len(self.objects)
         rows, offsets = self.ranking or group(self.labels, classes, self.order)
         objects = np.ascontiguousarray(self.objects[:, lanes.band_of], np.int64)
-        words = lanes.pack(np.ones((1, lanes.count), bool) if wanted is None else wanted[None])[0]
+        if wanted is None:
+            wanted = np.ones(lanes.count, bool)
+        words = lanes.pack(wanted[None])[0]
         average = np.full((classes, lanes.count), undefined)
         recall = np.full((classes, lanes.count, len(caps)), undefined)
-        curves = np.empty((1 + with_cutoffs, classes, len(curves_at), lanes.count, len(recalls)))
+        kinds = 2 if with_cutoffs else 1  # precision, then the cutoffs
+        curves = np.empty((kinds, classes, len(curves_at), lanes.count, len(recalls)))
         columns = self.scores, self.ranks, self.true, self.false, recalls
         passes = sorted({*(caps.index(cap) for cap in curves_at), len(caps) - 1})
 
@@ -89,11 +92,12 @@ class MatchOutcomes:
                     )
                     tracer.trace(rows, ends, objects[block], average[block], recall[block], *whole)
 
-        work = offsets + CLASS_COST * np.arange(classes + 1)
+        work = offsets + CLASS_COST * np.arange(classes + 1, dtype=np.int64)
         workers.map(trace_classes, blocks(work, BLOCK), "ranking")
         shape = classes, *lanes.shape
         curves = curves.reshape(len(curves), classes, len(curves_at), *lanes.shape, len(recalls))
-        precision, cutoffs = curves[0], curves[1] if with_cutoffs else curves[0, :, :0]
+        precision = curves[0]
+        cutoffs = curves[1] if with_cutoffs else precision[:, :0]
         return Traces(average.reshape(shape), recall.reshape(*shape, len(caps)), precision, cutoffs)
 
 

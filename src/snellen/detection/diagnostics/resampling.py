@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from snellen.core.arrays import Rows
+from snellen.core.arrays import Flags, Rows
 from snellen.core.kernels.grouping_kernel import group, repeated
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import Scores
@@ -20,7 +20,7 @@ class Resampler:
     """The predictions are laid out in the order of the ranking once. A draw only repeats rows."""
 
     def __init__(
-        self, tally: Tally, protocol: DetectionProtocol, averages: list[Average], shown: list[bool]
+        self, tally: Tally, protocol: DetectionProtocol, averages: list[Average], shown: Flags
     ) -> None:
         self._scoring = tally, protocol, averages, shown
         whole = outcomes_of(tally, protocol)
@@ -34,14 +34,18 @@ class Resampler:
         self._images = tally.tables["predictions"]["sample"].take(rows)
         objects, bands = tally.tables["objects"], whole.lanes.of_band
         row, band = np.nonzero((objects["counted"][:, None] & bands).any(axis=2))
-        self._cells = objects["class"][row] * (not protocol.class_agnostic) * len(bands) + band
+        self._cells = band  # of the table of objects by class and band
+        if not protocol.class_agnostic:
+            self._cells = objects["class"][row].astype(np.int64) * len(bands) + band
         self._true_images = objects["sample"][row]
 
     def __call__(self, weights: Rows) -> Scores:
         tally, protocol, averages, shown = self._scoring
-        return scores_of(
-            tally, protocol, averages, shown, lambda kept: self._drawn(weights * kept), Workers(1)
-        )
+
+        def of_images(kept: Flags) -> MatchOutcomes:
+            return self._drawn(np.where(kept, weights, 0))
+
+        return scores_of(tally, protocol, averages, shown, of_images, Workers(1))
 
     def _drawn(self, weights: Rows) -> MatchOutcomes:
         whole = self._outcomes

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows, joined
-from snellen.core.kernels.grouping_kernel import group
+from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import mean_of
 from snellen.core.tally import SOURCES, Tally
@@ -20,7 +20,7 @@ from snellen.detection.summarising import outcomes_of
 from snellen.geometry.pairs import Candidates, OverlapPairs
 from snellen.matching.curves import MatchOutcomes
 from snellen.matching.greedy_kernel import match
-from snellen.matching.lanes import Lanes
+from snellen.matching.lanes import Lanes, Words
 
 KINDS = ("class", "location", "both", "duplicate", "background", "miss")
 CLASS, LOCATION, BOTH, DUPLICATE, ELSEWHERE, MISS = range(len(KINDS))
@@ -28,7 +28,7 @@ BACKGROUND = 0.1  # the IoU up to which a prediction is near nothing
 BLOCK = 20_000
 
 
-class Breakdown(NamedTuple):
+class ErrorBreakdown(NamedTuple):
     """Each kind of error, and what AP would gain without it."""
 
     average: float
@@ -36,7 +36,15 @@ class Breakdown(NamedTuple):
     costs: Floats
 
 
-class Errors:
+class Confusions(NamedTuple):
+    """The true and the predicted class of each outcome. The last class is the background."""
+
+    true: Array
+    predicted: Array
+    found: Flags  # for each object: by a prediction of its class
+
+
+class DetectionErrors:
     """The outcome at an IoU of 0.5, or else at the protocol's first threshold, for all sizes."""
 
     def __init__(self, tally: Tally, protocol: DetectionProtocol, workers: Workers) -> None:
@@ -45,20 +53,21 @@ class Errors:
         lane = protocol.main_threshold
         self.iou = float(lanes_of(protocol).thresholds[lane])
 
-        def flags(words: Array) -> Flags:
-            return np.asarray(words[:, lane // 64] & np.uint64(1 << lane % 64) > 0)
-
-        self.counted = flags(self.objects["counted"])
-        self.found = flags(self.objects["found"]) & self.counted
+        self.counted = _in_lane(self.objects["counted"], lane)
+        self.found = _in_lane(self.objects["found"], lane) & self.counted
         self.within_cap = self.predictions["rank"] < protocol.caps[-1]
-        self.true, self.false = (
-            flags(self.predictions[key]) & self.within_cap for key in ("true", "false")
-        )
-        self.true_labels, self.labels = (
-            side["class"] * np.int32(not protocol.class_agnostic)
-            for side in (self.objects, self.predictions)
-        )
-        self.classes = 1 if protocol.class_agnostic else len(tally.classes)
+        self.true = _in_lane(self.predictions["true"], lane) & self.within_cap
+        self.false = _in_lane(self.predictions["false"], lane) & self.within_cap
+        self.true_labels, self.labels = self.objects["class"], self.predictions["class"]
+        self.class_count = len(tally.classes)
+        if protocol.class_agnostic:
+            self.true_labels = np.zeros_like(self.true_labels)
+            self.labels = np.zeros_like(self.labels)
+            self.class_count = 1
+
+    def objects_by_class(self, marked: Flags) -> Rows:
+        """How many of the marked objects each class has."""
+        return counts_of(self.true_labels[marked], self.class_count)
 
     @cached_property
     def pairs(self) -> OverlapPairs:
@@ -81,95 +90,101 @@ class Errors:
         parts = self._workers.map(find, range(0, max(len(rows), 1), BLOCK), "comparing classes")
         return OverlapPairs(*map(joined, zip(*parts, strict=True)))
 
-    def breakdown(self, recalls: Floats, shown: list[bool]) -> Breakdown:
-        """Each kind is put right in a lane of its own, so that one pass traces them all."""
+    def breakdown(self, recalls: Floats, shown: Flags) -> ErrorBreakdown:
+        """Count the errors of each kind, and score the ``shown`` classes without them."""
         kinds, targets = self._kinds()
-        aimed = np.flatnonzero(targets >= 0)
-        aimed = aimed[~self.found[targets[aimed]]]
-        aimed = aimed[np.argsort(-self.predictions["score"][aimed], kind="stable")]
-        claimed, first = np.unique(targets[aimed], return_index=True)
-        mended = aimed[first]  # the best attempt at each missed object
+        attempts = np.flatnonzero(targets >= 0)
+        attempts = attempts[~self.found[targets[attempts]]]
+        attempts = attempts[np.argsort(-self.predictions["score"][attempts], kind="stable")]
+        attempted, first = np.unique(targets[attempts], return_index=True)
         missed = self.counted & ~self.found
-        missed[claimed] = False
+        missed[attempted] = False
 
-        lanes = Lanes([self.iou], [EVERY_SIZE[1:]] * (len(KINDS) + 1))
-        every, bits = np.uint64(2**lanes.count - 1), np.uint64(1) << kinds.astype(np.uint64)
-        true, false = self.true * every, self.false * (every ^ bits)
-        true[mended] |= bits[mended] & np.uint64(1 << LOCATION)
-        moved = mended[
-            kinds[mended] == CLASS
-        ]  # these become hits of another class, in rows of their own
-        whole = outcomes_of(self._tally, self._protocol)
-        assert whole.order is not None
-        objects = np.bincount(self.true_labels[self.counted], None, self.classes)[:, None].repeat(
-            lanes.count, axis=1
-        )
-        objects[:, MISS] -= np.bincount(self.true_labels[missed], None, self.classes)
-        outcomes = MatchOutcomes(
-            lanes,
-            np.append(self.labels, self.true_labels[targets[moved]]),
-            np.append(whole.scores, whole.scores[moved]),
-            np.append(whole.ranks, whole.ranks[moved]),
-            np.append(true, bits[moved])[:, None],
-            np.pad(false.astype(np.uint64), (0, len(moved)))[:, None],
-            np.append(len(true) + np.arange(len(moved)), whole.order),
-            objects,
-            whole.curve,
-        )
+        outcomes = self._corrected(kinds, targets, attempts[first], missed)
         traces = outcomes.trace(self._protocol.caps[-1:], recalls, self._workers)
-        *fixed, average = (float(mean_of(each)) for each in traces.average[shown, :, 0].T)
-        counts = np.append(np.bincount(kinds[self.false], None, MISS), missed.sum())
-        return Breakdown(average, counts, np.maximum(np.array(fixed) - average, 0))
+        *corrected, average = [float(mean_of(lane)) for lane in traces.average[shown, :, 0].T]
+        counts = np.append(np.bincount(kinds[self.false], minlength=MISS), missed.sum())
+        return ErrorBreakdown(average, counts, np.maximum(np.array(corrected) - average, 0))
 
-    def confusion(self, least_score: float) -> tuple[Rows, Rows, Flags]:
-        """True and predicted classes of each outcome, and which objects are found.
+    def _corrected(
+        self, kinds: Array, targets: Rows, best_attempts: Rows, missed: Flags
+    ) -> MatchOutcomes:
+        """Each kind is put right in a lane of its own, and the last lane stays as it is.
 
-        The last class is the background. Predictions take objects of their own class first.
+        ``best_attempts`` are the predictions that would find an object if their error were gone.
         """
-        rows, truths, overlaps = self.pairs.reaching(self.iou)
-        taken = self.predictions["score"] >= least_score
-        order = np.lexsort((rows, -self.predictions["score"][rows]))
-        is_alike = self.labels[rows] == self.true_labels[truths]
-        lanes, counted = (
-            Lanes([self.iou], [EVERY_SIZE[1:]]),
-            self.counted.astype(np.uint64)[:, None],
+        lanes = Lanes([self.iou], [EVERY_SIZE[1:]] * (len(KINDS) + 1))
+        every_lane, no_lane = np.uint64(2**lanes.count - 1), np.uint64(0)
+        lane_of_kind = np.left_shift(np.ones(len(kinds), np.uint64), kinds.astype(np.uint64))
+        true = np.where(self.true, every_lane, no_lane)
+        false = np.where(self.false, every_lane ^ lane_of_kind, no_lane)
+        relocated = best_attempts[kinds[best_attempts] == LOCATION]
+        true[relocated] |= lane_of_kind[relocated]
+        # These become hits of another class, in new rows.
+        relabelled = best_attempts[kinds[best_attempts] == CLASS]
+        new_rows = np.arange(len(true), len(true) + len(relabelled), dtype=np.int64)
+
+        objects = self.objects_by_class(self.counted)[:, None].repeat(lanes.count, axis=1)
+        objects[:, MISS] -= self.objects_by_class(missed)
+        actual = outcomes_of(self._tally, self._protocol)
+        assert actual.order is not None
+        return MatchOutcomes(
+            lanes,
+            labels=np.append(self.labels, self.true_labels[targets[relabelled]]),
+            scores=np.append(actual.scores, actual.scores[relabelled]),
+            ranks=np.append(actual.ranks, actual.ranks[relabelled]),
+            true=np.append(true, lane_of_kind[relabelled])[:, None],
+            false=np.pad(false, (0, len(relabelled)))[:, None],
+            order=np.append(new_rows, actual.order),
+            objects=objects,
+            curve=actual.curve,
         )
-        used, hits, false = np.zeros_like(counted), *np.zeros((2, len(taken), 1), np.uint64)
-        cells, found = [], None
-        for allowed in (is_alike & self.true[rows], ~is_alike & self.false[rows]):
-            chosen = order[(allowed & taken[rows])[order]]
-            state = (
-                lanes.thresholds,
-                lanes.of_threshold,
-                counted,
-                np.zeros(len(used), np.uint8),
-                used,
-                hits,
-                false,
-            )
-            won = chosen[match(rows[chosen], truths[chosen], overlaps[chosen], *state)[:, 0] > 0]
-            cells.append((self.true_labels[truths[won]], self.labels[rows[won]]))
-            found = used[:, 0] > 0 if found is None else found
-        left = (
-            self.true_labels[self.counted & (used[:, 0] == 0)],
-            self.labels[self.false & taken & (hits[:, 0] == 0)],
+
+    def confusion(self, least_score: float) -> Confusions:
+        """Predictions take objects of their own class first, and then any other."""
+        pairs = self.pairs.reaching(self.iou)
+        scores = self.predictions["score"]
+        is_confident = scores >= least_score
+        pairs = pairs.take(np.lexsort((pairs.prediction, -scores[pairs.prediction])))
+        pairs = pairs.take(np.flatnonzero(is_confident[pairs.prediction]))
+        is_alike = self.labels[pairs.prediction] == self.true_labels[pairs.truth]
+
+        taken = np.zeros((len(self.counted), 1), np.uint64)
+        right = self._match(pairs, is_alike & self.true[pairs.prediction], taken)
+        found = taken[:, 0] > 0
+        confused = self._match(pairs, ~is_alike & self.false[pairs.prediction], taken)
+        is_spare = self.false & is_confident
+        is_spare[confused.prediction] = False
+        missed = self.true_labels[self.counted & (taken[:, 0] == 0)]
+        spare = self.labels[is_spare]
+
+        true = [self.true_labels[right.truth], self.true_labels[confused.truth]]
+        predicted = [self.labels[right.prediction], self.labels[confused.prediction]]
+        background = self.class_count
+        return Confusions(
+            np.concatenate([*true, missed, np.full_like(spare, background)]),
+            np.concatenate([*predicted, np.full_like(missed, background), spare]),
+            found,
         )
-        cells += [
-            (left[0], np.full_like(left[0], self.classes)),
-            (np.full_like(left[1], self.classes), left[1]),
-        ]
-        true, predicted = map(np.concatenate, zip(*cells, strict=True))
-        assert found is not None
-        return true, predicted, found
+
+    def _match(self, pairs: OverlapPairs, allowed: Flags, taken: Words) -> OverlapPairs:
+        """The allowed pairs that match, in one lane. Their objects are added to ``taken``."""
+        pairs = pairs.take(np.flatnonzero(allowed))
+        lanes = Lanes([self.iou], [EVERY_SIZE[1:]])
+        counted = self.counted.astype(np.uint64)[:, None]
+        reusable = np.zeros(len(taken), np.uint8)
+        true, false = np.zeros((2, len(self.labels), 1), np.uint64)
+        matched = match(
+            *pairs, lanes.thresholds, lanes.of_threshold, counted, reusable, taken, true, false
+        )
+        return pairs.take(np.flatnonzero(matched[:, 0]))
 
     def _kinds(self) -> tuple[Array, Rows]:
         """Each prediction's kind of error, were it false, and the object that it was after."""
         rows, truths, overlaps = self.pairs.take(np.flatnonzero(~self.true[self.pairs.prediction]))
         is_alike = self.labels[rows] == self.true_labels[truths]
-        kinds, targets = (
-            np.full(len(self.true), ELSEWHERE, np.int8),
-            np.full(len(self.true), -1),
-        )
+        kinds = np.full(len(self.true), ELSEWHERE, np.int8)
+        targets = np.full(len(self.true), -1, np.int64)
         kinds[rows[overlaps > BACKGROUND]] = BOTH
         kinds[rows[is_alike & self.found[truths] & (overlaps >= self.iou)]] = DUPLICATE
         for kind, kept in ((CLASS, ~is_alike), (LOCATION, is_alike)):  # a later kind prevails
@@ -177,6 +192,11 @@ class Errors:
             best = best[overlaps[best] >= self.iou if kind == CLASS else overlaps[best] <= self.iou]
             kinds[rows[best]], targets[rows[best]] = kind, truths[best]
         return kinds, targets
+
+
+def _in_lane(words: Words, lane: int) -> Flags:
+    word, bit = divmod(lane, 64)
+    return np.asarray((words[:, word] & np.uint64(1 << bit)) > 0)
 
 
 def _best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from snellen.core.arrays import Flags
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.core.options import option_flag
@@ -23,7 +24,6 @@ def pair_images(
     annotations: RawAnnotations, catalog: Catalog, known: Mapping[Id, int], pair_by: str | None
 ) -> None:
     """Give the annotations the truth's ids. Ids are tried as stems only if they fail as ids."""
-    keys = annotations.images.values
     if pair_by == "id" and annotations.may_be_ultralytics:
         annotations.by_stem = False
     elif annotations.file_names is not None and _pair_by_file_name(
@@ -32,17 +32,25 @@ def pair_images(
         return
     elif annotations.by_stem or pair_by == "name":
         _pair_by_path(annotations, catalog, known)
-    elif keys:
-        may_be_ids = all(key in known for key in keys)
-        if may_be_ids and catalog.settled.get("images") != "name":
-            annotations.paired_by = "id"
-        elif may_be_ids or all(_candidates(catalog, _paths(keys))):
-            annotations.paired_by = "name"
-            _pair_by_path(annotations, catalog, known)
-        if annotations.paired_by and catalog.names:  # otherwise a name is an id
-            catalog.settle("images", annotations.paired_by, " ".join(BOTH_WAYS))
-        else:
-            annotations.paired_by = ""
+    elif annotations.images.values:
+        _pair_by_id_or_stem(annotations, catalog, known)
+
+
+def _pair_by_id_or_stem(
+    annotations: RawAnnotations, catalog: Catalog, known: Mapping[Id, int]
+) -> None:
+    """Where nothing says which the keys are. All batches must come out alike."""
+    keys = annotations.images.values
+    may_be_ids = all(key in known for key in keys)
+    if may_be_ids and catalog.settled.get("images") != "name":
+        paired_by = "id"
+    elif may_be_ids or all(_candidates(catalog, _paths(keys))):
+        paired_by = "name"
+        _pair_by_path(annotations, catalog, known)
+    else:
+        return
+    if catalog.names:  # otherwise a name is an id
+        annotations.paired_by = catalog.settle("images", paired_by, " ".join(BOTH_WAYS))
 
 
 def _ids_are_stems(catalog: Catalog) -> bool:
@@ -108,14 +116,12 @@ def _pair_by_file_name(
     made_from_stems = all(map(_is_stem, stated_ids, paths))
     names_files = not _ids_are_stems(catalog)
     if pair_by is None and not made_from_stems:
-        positions = annotations.images.positions_in(known)
-        named = np.array([each[0] if len(each) == 1 else -1 for each in found])[codes]
-        differs = (positions >= 0) & (named >= 0) & (positions != named)
-        if differs.any() and positions.min() >= 0:
-            name = quote_for_message(annotations.file_names.at(int(np.argmax(differs))))
-            cause = f'its "file_name", {name}, is another image in {catalog.source}.'
-            raise annotations.fault(differs, cause, *BOTH_WAYS)
-        if positions.min() >= 0 or named.min() < 0:
+        by_id = annotations.images.positions_in(known)
+        by_name = np.array([each[0] if len(each) == 1 else -1 for each in found], np.int32)[codes]
+        if by_id.min() >= 0:
+            _refuse_contradictions(annotations, catalog, (by_name >= 0) & (by_name != by_id))
+            return False
+        if by_name.min() < 0:
             return False
     if pair_by is None and not names_files and not all(found):
         return False
@@ -127,6 +133,15 @@ def _pair_by_file_name(
     if names_files:
         annotations.inferred += ('Paired the predictions with the truth\'s images by "file_name".',)
     return True
+
+
+def _refuse_contradictions(annotations: RawAnnotations, catalog: Catalog, differs: Flags) -> None:
+    """``differs`` marks the results whose id and file name are different images."""
+    assert annotations.file_names is not None
+    if differs.any():
+        name = quote_for_message(annotations.file_names.at(int(np.argmax(differs))))
+        cause = f'its "file_name", {name}, is another image in {catalog.source}.'
+        raise annotations.fault(differs, cause, *BOTH_WAYS)
 
 
 def require_known_images(

@@ -152,15 +152,15 @@ def _load(
     present = records.columns["present"]
     marks = int(np.bitwise_or.reduce(present))
 
-    file_names = None
-    if records is content and (marks & HAS_FILE_NAME or "file_name" in keys):
-        found = content_of(given, field_bits("image_id"), workers, _spellings(image_id="file_name"))
-        file_names = found if isinstance(found, Records) else None
     names = [spellings[FIELDS.index(field)] for field in (*ID_FIELDS, *fields)]
+    file_names = None
+    is_list_of_results = records is content
+    if is_list_of_results:
+        names.append("file_name")
+        if marks & HAS_FILE_NAME or "file_name" in keys:
+            file_names = _file_names(given, workers)
     lacks_field = marks & MISSPELT and (present & wanted != wanted).any()
     lacks_file_name = file_names is not None and not file_names.has("image_id").any()
-    if records is content:
-        names.append("file_name")
     may_be_misspelt = lacks_field or lacks_file_name or respellings(keys, names)
     mended = _with_usual_keys(given, names) if may_be_misspelt else None
     if mended is not None:
@@ -172,6 +172,12 @@ def _load(
         if (shapes == field_bits("segmentation")).any():
             content = content_of(given, wanted | field_bits("segmentation"), workers, spellings)
     return LoadedCoco(title, content, file_names)
+
+
+def _file_names(given: object, workers: Workers) -> Records | None:
+    """Each result's "file_name", read into the column "image_id"."""
+    found = content_of(given, field_bits("image_id"), workers, _spellings(image_id="file_name"))
+    return found if isinstance(found, Records) else None
 
 
 def _spellings(**keys: str) -> tuple[str, ...]:
