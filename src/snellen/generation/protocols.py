@@ -10,7 +10,7 @@ from snellen.core.options import display_option, execution_option, input_option,
 from snellen.core.protocol import Protocol
 
 
-def _resolve_function(value: Any) -> Callable[[Any], Any]:
+def _resolve_function(value: str | Callable[[Any], Any]) -> Callable[[Any], Any]:
     try:
         found = pkgutil.resolve_name(value) if isinstance(value, str) else value
     except (AttributeError, ImportError) as error:
