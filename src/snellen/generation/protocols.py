@@ -17,7 +17,7 @@ def _resolve_function(value: str | Callable[[Any], Any]) -> Callable[[Any], Any]
         raise ValueError(f"{error}. Is its folder on PYTHONPATH?") from None
     if not callable(found):
         raise ValueError("Give a function from a batch of images to a row of features for each.")
-    return found  # type: ignore[no-any-return]
+    return found
 
 
 @dataclass(frozen=True, kw_only=True)

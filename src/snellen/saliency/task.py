@@ -4,6 +4,7 @@ The tally's ``images`` has each image's measures, its ``pixels`` off and on the 
 of each are marked at the 256 thresholds of F (``f_marked``) and of E (``e_marked``).
 """
 
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -119,7 +120,7 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
         scores = replace(tally, tables={"images": columns}).in_id_order()
         values = mean_scores(scores, "images", plain)
         if len(plain) < len(self.metrics):
-            sums = running(tally, "curves", _curve_sums, np.add)
+            sums = running(tally, "curves", _curve_sums, operator.add)
             for name, curve in PEAKS.items():
                 values[name] = float(exact_mean(sums[CURVES.index(curve)], len(tally)).max())
         empty = int(np.count_nonzero(tally.tables["images"]["pixels"][:, 1] == 0))
