@@ -200,3 +200,28 @@ def test_cells_are_numbered_past_the_range_of_int32():
     evaluator = scored(ours, coco, coco.loadRes([last | {"score": 1.0}]), "bbox")
     record = evaluator._matched.record(0)  # evalImgs itself would have ten billion items
     assert (record["image_id"], record["category_id"]) == (count - 1, count - 1)
+
+
+@pytest.mark.parametrize("in_steps", [False, True])
+def test_lvis_rules_on_real_annotations(public_data, monkeypatch, saved, in_steps):
+    """COCO's own images, with seeded category lists and a cap that bites."""
+    lvis = pytest.importorskip("lvis")
+    monkeypatch.setattr(np, "float", float, raising=False)
+    folder = public_data / "detection" / "coco-val2014-100"
+    truth = json.loads((folder / "truth.json").read_bytes())
+    rng = np.random.default_rng(0)
+    categories = [category["id"] for category in truth["categories"]]
+    for category in truth["categories"]:
+        category["frequency"] = str(rng.choice(list("rcf")))
+    for image in truth["images"]:
+        for key in ("neg_category_ids", "not_exhaustive_category_ids"):
+            image[key] = rng.choice(categories, 20).tolist()
+    truth_file, results_file = str(saved("t.json", truth)), str(folder / "masks.json")
+    their_truth = lvis.LVIS(truth_file)
+    reference = lvis.LVISEval(their_truth, lvis.LVISResults(their_truth, results_file, 8), "segm")
+    reference.run()
+    rules = LVIS_RULES._replace(screening=ScreeningRules.of_lvis(8))
+    evaluator = evaluator_under(
+        rules, ours.COCO(truth_file), results_file, "segm", in_steps, maxDets=[8]
+    )
+    assert lvis_means(evaluator, 8) == pytest.approx(list(reference.results.values()), abs=1e-12)

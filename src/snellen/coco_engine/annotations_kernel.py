@@ -60,7 +60,8 @@ def add_rectangles(results: list[Any]) -> None:
     for result in results:
         if "segmentation" not in result:
             box = result["bbox"]
-            left, top, right, bottom = box[0], box[1], box[0] + box[2], box[1] + box[3]
+            left, top = box[0], box[1]
+            right, bottom = left + box[2], top + box[3]
             result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
 
 

@@ -109,19 +109,19 @@ class IndexedDataset:
         rle: Entry = segmentation
         if isinstance(segmentation, list):
             image = self.imgs[ann["image_id"]]
-            parts = self._masks.frPyObjects(segmentation, image["height"], image["width"])
-            rle = self._masks.merge(parts)
+            parts = self._mask_functions.frPyObjects(segmentation, image["height"], image["width"])
+            rle = self._mask_functions.merge(parts)
         elif isinstance(segmentation["counts"], list):
-            rle = self._masks.frPyObjects(segmentation, 0, 0)
+            rle = self._mask_functions.frPyObjects(segmentation, 0, 0)
         return rle
 
     def annToMask(self, ann: Entry) -> Array:
         """An annotation's mask as H x W pixels."""
-        pixels: Array = self._masks.decode(self.annToRLE(ann))
+        pixels: Array = self._mask_functions.decode(self.annToRLE(ann))
         return pixels
 
     @property
-    def _masks(self) -> ModuleType:
+    def _mask_functions(self) -> ModuleType:
         """The mask functions. A stand-in gives its own module, which callers may have patched."""
         return mask_kernel
 

@@ -13,14 +13,21 @@ from snellen.matching.greedy_kernel import match
 from snellen.matching.lanes import Lanes
 
 EXCUSED = "_excused"  # marks a detection that is not false if it matches nothing
+EVERY_SIZE = ((-np.inf, np.inf),)
 
 _EXCUSED = cython.declare(str, EXCUSED)
 _zeros = cython.declare(object, np.zeros)
 
 
+def lanes_of(thresholds: Any, bands: Any) -> Lanes:
+    """Training loops ask for the same lanes in every batch."""
+    values = thresholds.tolist() if isinstance(thresholds, np.ndarray) else thresholds
+    return _shared_lanes(tuple(values), tuple(map(tuple, bands)))
+
+
 @lru_cache(maxsize=8)
-def _lanes_of(thresholds: tuple[float, ...]) -> Lanes:
-    return Lanes(thresholds, [(-np.inf, np.inf)])
+def _shared_lanes(thresholds: tuple[float, ...], bands: tuple[Any, ...]) -> Lanes:
+    return Lanes(thresholds, bands)
 
 
 def best_detections(detections: list[Any], cap: Any) -> list[Any]:
@@ -101,9 +108,7 @@ def _match(
     thresholds: Any,
 ) -> None:
     """Run the matcher on the pairs that reach a threshold, and fill in the record."""
-    lanes = _lanes_of(
-        tuple(thresholds.tolist() if isinstance(thresholds, np.ndarray) else thresholds)
-    )
+    lanes = lanes_of(thresholds, EVERY_SIZE)
     rows: longlong = len(record["dtIds"])
     objects: longlong = len(columns)
     if overlaps.shape[0] < rows or overlaps.shape[1] < objects:

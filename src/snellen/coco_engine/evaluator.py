@@ -89,7 +89,7 @@ class CocoEvaluator:
             settings.catIds = sorted(truth.getCatIds())
 
     @property
-    def _masks(self) -> ModuleType:
+    def _mask_functions(self) -> ModuleType:
         """The mask functions. A stand-in gives its own module, which callers may have patched."""
         return mask_kernel
 
@@ -154,7 +154,7 @@ class CocoEvaluator:
         key = {"segm": "segmentation", "bbox": "bbox"}[self.params.iouType]
         shapes = [one[key] for one in best_detections(detections, self.params.maxDets[-1])]
         crowd = [one.get("iscrowd", 0) for one in objects]
-        overlaps: Overlaps = self._masks.iou(shapes, [one[key] for one in objects], crowd)
+        overlaps: Overlaps = self._mask_functions.iou(shapes, [one[key] for one in objects], crowd)
         return overlaps
 
     def computeOks(self, imgId: CocoId, catId: CocoId) -> Overlaps:
@@ -222,7 +222,7 @@ class CocoEvaluator:
 
     def _match_at_once(self) -> NeedsSteps | None:
         """Match on columns, or else say why the steps must be called one by one."""
-        if not (_STEPS.are_kept_by(self) and _OVERLAP.are_kept_by(self._masks)):
+        if not (_STEPS.are_kept_by(self) and _OVERLAP.are_kept_by(self._mask_functions)):
             return NeedsSteps("A step of the evaluation is overridden.")
         sides = instances_for_fast_route(self.cocoGt, self.cocoDt, self.params, self._scoring_rules)
         if isinstance(sides, NeedsSteps):

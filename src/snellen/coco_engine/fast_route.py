@@ -23,10 +23,10 @@ from snellen.coco_engine.scanned_files import (
     ScannedTruth,
     has_quoted_number,
 )
-from snellen.coco_engine.settings import Entry, EvaluationSettings
+from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
 from snellen.core.arrays import Codes, Floats
 from snellen.core.errors import InputError
-from snellen.core.ids import as_ids, moves, positions_of
+from snellen.core.ids import Id, as_ids, moves, positions_of
 from snellen.formats.objects.annotations import RawAnnotations, ShapeKind
 from snellen.formats.objects.coco.objects_kernel import records_of
 from snellen.formats.objects.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, raw_annotations_of
@@ -111,9 +111,9 @@ class _ColumnReader:
         self._true_fields = tuple(
             rules.ignore_flag if field == "iscrowd" else field for field in TRUE_FIELDS[self._kind]
         )
-        self._image_ids = as_ids(settings.imgIds)
+        self._image_ids = _as_plain_ids(settings.imgIds)
         self._images = positions_of(self._image_ids)
-        self._categories = positions_of(as_ids(settings.catIds))
+        self._categories = positions_of(_as_plain_ids(settings.catIds))
 
     def read(
         self, truth: IndexedDataset, results: IndexedDataset
@@ -246,6 +246,13 @@ class _ColumnReader:
         """Leave RLEs in the dictionaries, as ``_prepare`` does."""
         if len(records.columns.get("outlines", ())):
             annotations_kernel.compress_masks(annotations, dataset.annToRLE)
+
+
+def _as_plain_ids(ids: list[CocoId]) -> list[Id]:
+    """Sorting the settings makes ids NumPy's integers, which are quick to convert."""
+    if set(map(type, ids)) == {np.int64}:
+        return list(map(int, ids))
+    return as_ids(ids)
 
 
 def _as_objects(conversion: Conversion, records: Records) -> Objects:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from snellen.coco_engine.evaluate_image_kernel import EXCUSED, match_cell, with_heading
+from snellen.coco_engine.evaluate_image_kernel import EXCUSED, lanes_of, match_cell, with_heading
 from snellen.coco_engine.records import Record
 from snellen.coco_engine.records_kernel import place_records
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings, scored_categories
@@ -19,7 +19,7 @@ from snellen.geometry.pairs import Candidates
 from snellen.matching.curves import MatchOutcomes, count_objects
 from snellen.matching.greedy import Cells, MatchRules, match_all
 from snellen.matching.instances import Instances, Objects, Predictions
-from snellen.matching.lanes import Lanes, Words
+from snellen.matching.lanes import Words
 
 Overlaps = Floats | list[float]  # D x G, or [] if a side is empty
 
@@ -54,7 +54,7 @@ class MatchedImages:
         self._predictions = predictions
         self._categories = scored_categories(settings)
         self._cap = int(settings.maxDets[-1])
-        self._lanes = Lanes(list(settings.iouThrs), settings.areaRng)
+        self._lanes = lanes_of(settings.iouThrs, settings.areaRng)
         self._cells = Cells(
             objects, predictions, len(settings.imgIds), len(settings.catIds), not settings.useCats
         )

@@ -38,7 +38,8 @@ FIRST_FIELDS = TRUE_FIELDS["box"]  # those that are scanned when the file is ope
 
 def has_quoted_number(ids: Iterable[CocoId]) -> bool:
     """snellen takes ``"1"`` for 1, and COCO's libraries do not, so columns cannot hold that id."""
-    return any(isinstance(key, str) and not isinstance(as_id(key), str) for key in ids)
+    names = [key for key in ids if isinstance(key, str)]
+    return any(not isinstance(as_id(name), str) for name in names)
 
 
 class ObjectsOfFile(NamedTuple):

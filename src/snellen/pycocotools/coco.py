@@ -94,7 +94,7 @@ class COCO(IndexedDataset):
         return results.annotations()
 
     @property
-    def _masks(self) -> ModuleType:
+    def _mask_functions(self) -> ModuleType:
         return maskUtils
 
 

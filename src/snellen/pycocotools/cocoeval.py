@@ -71,7 +71,7 @@ class COCOeval(CocoEvaluator):
         return ""
 
     @property
-    def _masks(self) -> ModuleType:
+    def _mask_functions(self) -> ModuleType:
         return maskUtils
 
 
