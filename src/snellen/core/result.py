@@ -167,16 +167,33 @@ class Result:
             content["tables"] = self.tables
         return {key: plain(value) for key, value in content.items()}
 
-    def flatten(self, prefix: str = "", *, per_class: bool = False) -> dict[str, float]:
+    def flatten(
+        self, prefix: str = "", *, per_class: bool = False, separator: str = "/"
+    ) -> dict[str, float]:
         """The defined metrics as one flat dictionary of floats, for a logger.
 
-        Keys are ``prefix + "AP"`` and, with ``per_class``, also ``prefix + "AP/person"``.
+        In a name, each character that a logger would reject becomes ``_``.
+
+        Parameters
+        ----------
+        prefix : str
+            Put before each key as it is, as in ``val/AP``.
+        per_class : bool
+            Whether to add each class's values, as in ``val/AP/person``.
+        separator : str
+            Put between a metric and a class. MLflow's file store needs another than ``/``.
         """
-        values = dict(self.metrics)
+        from snellen.core.logger_keys import logger_keys
+
+        values: dict[tuple[str, ...], float | None]
+        values = {(name,): value for name, value in self.metrics.items()}
         if per_class:
             for title, row in self.per_class.items():
-                values |= {f"{name}/{title}": row.get(name) for name in self.metrics}
-        return {prefix + key: float(value) for key, value in values.items() if value is not None}
+                values |= {(name, title): row.get(name) for name in self.metrics}
+        # Undefined values get keys too, so that no key depends on which are defined.
+        keys = logger_keys(prefix, list(values), separator)
+        pairs = zip(keys, values.values(), strict=True)
+        return {key: float(value) for key, value in pairs if value is not None}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which ``snellen.load`` and the commands on saved runs read."""
