@@ -1,5 +1,6 @@
 """The rules of panoptic scoring, and the named protocols that fix them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
 from snellen.formats.pairing.pictures import PairingOptions
 from snellen.formats.panoptic import Categories, read_categories
+from snellen.formats.source import FilePath
 
 
 def _threshold(value: float) -> float:
@@ -16,6 +18,12 @@ def _threshold(value: float) -> float:
     if threshold == 1:
         raise ValueError("A match needs an IoU above the threshold, which must be below 1.")
     return threshold
+
+
+def _categories(
+    value: FilePath | Mapping[str, object] | Sequence[Mapping[str, object]],
+) -> Categories:
+    return read_categories(value)
 
 
 def _map_values(value: Literal["classes"]) -> str:
@@ -61,7 +69,7 @@ class PanopticOptions(PairingOptions):
         None, options.path, "the same for the predictions", "DIR"
     )
     categories: Categories | None = input_option(
-        None, read_categories, "COCO categories with isthing, for a truth without them", "JSON"
+        None, _categories, "COCO categories with isthing, for a truth without them", "JSON"
     )
     map_values: str | None = input_option(
         None,
