@@ -5,7 +5,6 @@ import numpy as np
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.core.tally import Tally
-from snellen.formats.label_maps.meanings import is_binary
 from snellen.panoptic.matching import SegmentPairs
 from snellen.panoptic.measuring import VALUES
 
@@ -16,6 +15,8 @@ FEWEST_MATCHES = 4
 
 def refuse_binary_masks(tally: Tally) -> None:
     """Where 255 is void, a mask of 0 and 255 would have its foreground left out."""
+    from snellen.formats.label_maps.meanings import is_binary  # JSON input never needs it
+
     if VALUES not in tally.tables:
         return
     table = tally.tables[VALUES]
