@@ -6,7 +6,7 @@ import hashlib
 import multiprocessing
 from pathlib import Path
 
-from benchmarks import every_task
+from benchmarks import every_task, frameworks
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Timing, Workload, time_contestants
 from benchmarks.images import workloads as images
@@ -22,6 +22,7 @@ WORKLOADS = (
     + instances.WORKLOADS
     + images.WORKLOADS
     + tables.WORKLOADS
+    + frameworks.WORKLOADS
     + every_task.WORKLOADS
 )
 
