@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find src -name '*_kernel.py' -o -name '*.pxd')
 
-.PHONY: api demo test lint benchmark fuzz wheels clean
+.PHONY: api demo test test-frameworks lint benchmark fuzz wheels clean
 
 demo: $(VENV)/installed
 	$(BIN)/snellen demo
@@ -14,6 +14,12 @@ test: $(VENV)/installed $(VENV)/group-test $(VENV)/references
 	rm -rf build/checked/lib
 	SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/checked/lib
 	SNELLEN_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -m kernels
+
+# Lightning, Transformers and MLflow are large, so they have an environment of their own.
+FRAMEWORKS := build/frameworks
+test-frameworks:
+	$(MAKE) VENV=$(FRAMEWORKS) $(FRAMEWORKS)/installed $(FRAMEWORKS)/group-frameworks
+	$(FRAMEWORKS)/bin/pytest tests/frameworks
 
 lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Literal
 
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.task import Classification
