@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
@@ -48,7 +48,7 @@ class Sheet(NamedTuple):
 
 
 class LazyRows(Sequence[dict[str, Any]]):
-    """A sheet's row for each sample, built on first use: a training loop never reads them."""
+    """A long sheet's rows, built on first use: a training loop never reads them."""
 
     def __init__(self, build: Callable[[], list[dict[str, Any]]]) -> None:
         self._build = build  # it must pickle
@@ -137,9 +137,15 @@ def confusions_sheet(
     cells, owners = np.unique(true.astype(np.int64) * len(titles) + predicted, return_inverse=True)
     sums = np.bincount(owners, counts).astype(np.int64)
     true, predicted = np.divmod(cells, len(titles))
+    rows = LazyRows(partial(_confusion_rows, titles, true, predicted, noun, sums))
+    return Sheet("largest confusions", rows, min(5, int(np.count_nonzero(true != predicted))))
+
+
+def _confusion_rows(
+    titles: list[str], true: Array, predicted: Array, noun: str, sums: Array
+) -> list[dict[str, Any]]:
     order = np.lexsort((-sums, true == predicted))
     names = np.array(titles, object)
-    rows = rows_of(
+    return rows_of(
         {"truth": names[true[order]], "predicted": names[predicted[order]], noun: sums[order]}
     )
-    return Sheet("largest confusions", rows, min(5, int(np.count_nonzero(true != predicted))))

@@ -37,6 +37,10 @@ class Pairs(NamedTuple):
         shared = totals(true, np.where(true == predicted, pixels, 0), size)
         return totals(true, pixels, size), totals(predicted, pixels, size), shared
 
+    def where(self, is_kept: Array) -> "Pairs":
+        """Some of the pairs."""
+        return Pairs(self.truth[is_kept], self.predicted[is_kept], self.pixels[is_kept])
+
     def summed(self, stride: int) -> "Pairs":
         """Each pair once, in rising order. Predicted labels must be from 0 and below ``stride``."""
         keys = self.truth * stride + self.predicted
@@ -99,6 +103,8 @@ def totals(keys: Array, weights: Array, size: int) -> Rows:
 def _flat(labels: Array) -> Array:
     if labels.dtype == bool:  # Pillow stores True as 255
         labels = labels.view(np.uint8) != 0
+    if labels.dtype == np.uint8:
+        return labels.ravel()
     native = np.ascontiguousarray(labels, labels.dtype.newbyteorder("="))
     return native.reshape(-1).view(KERNEL_TYPES[labels.itemsize])
 

@@ -109,10 +109,11 @@ class CaseReader:
         def name_of(row: int) -> str:
             return (truth if is_truth[row] else predicted).picture.name
 
-        is_wrong = (values["value"] < 0) & (values["value"] != VOID)
-        is_wrong |= (values["value"] > HIGHEST_LABEL) & (values["storage"] != Storage.COLOURS)
-        for row in np.flatnonzero(is_wrong).tolist():
-            label = values["value"][row]
+        for row, label in enumerate(values["value"].tolist()):
+            if 0 <= label <= HIGHEST_LABEL or label == VOID:
+                continue
+            if label > 0 and values["storage"][row] == Storage.COLOURS:
+                continue
             raise InputError(
                 f"{name_of(row)} has the label {label}, outside 0 to {HIGHEST_LABEL:,}.",
                 f"If it is void, use --ignore={label} (ignore= in Python)."
@@ -140,9 +141,9 @@ class CaseReader:
 
     def _digested(self, values: Table) -> Table:
         """The true values as stored, so that nothing depends on the prediction."""
-        rows = np.flatnonzero(values["is_truth"])
+        rows = values["is_truth"].nonzero()[0]
         labels = values["value"][rows]
-        if self._may_be_binary and np.isin(labels, (VOID, 0, 255)).all():
+        if self._may_be_binary and {255} == set(labels.tolist()) - {VOID, 0}:
             labels = np.where(labels == 255, 1, labels)
         is_kept = labels != 0
         if self._plain and not self._regions:
@@ -269,11 +270,15 @@ def _mask_layer(truth: Any, predicted: Any, pairs: Pairs, label: int) -> Layer:
 
 def _compacted(truth: LabelMap, predicted: LabelMap, pairs: Pairs, values: Table) -> Layer:
     """The maps with one code for each label. Small labels are their own codes."""
-    labels = np.where(values["label"] == VOID, 0, values["label"])
-    present = np.union1d(labels, [0])
+    found = values["label"].tolist()
+    present = np.array(sorted({0, *found} - {VOID}), np.int64)
     if len(present) > MOST_LABEL:
         cause = f"{predicted.picture.name} and its truth have {len(present):,} labels."
         raise InputError(cause, f"The limit is {MOST_LABEL:,}. For scores, give --threshold.")
+    is_as_stored = VOID not in found and found == values["value"].tolist()
+    if is_as_stored and present[-1] < MOST_LABEL:
+        return Layer(truth.values, predicted.values, pairs, present[1:], present[1:])
+    labels = np.where(values["label"] == VOID, 0, values["label"])
     measured = present if present[-1] < MOST_LABEL else np.arange(len(present))
     codes = measured[present.searchsorted(labels)]
 

@@ -30,7 +30,8 @@ def measure_layer(
     wants_bands = "BoundaryIoU" in metrics and len(spacing) == 2
     wants_distances = not set(metrics).isdisjoint(distances.COLUMNS) and on_both.any()
     if wants_bands or wants_distances:
-        present = np.union1d(np.append(layer.pairs.truth, 0), layer.pairs.predicted)
+        found = {0, *layer.pairs.truth.tolist(), *layer.pairs.predicted.tolist()}
+        present = np.array(sorted(found), np.int64)
         maps = [_narrowed(side, int(present[-1])) for side in (layer.truth, layer.predicted)]
     if wants_bands:
         bands = (banded(side, present, present, BOUNDARY_RATIO) for side in maps)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from snellen.core.arrays import joined
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
@@ -119,7 +120,7 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
             for layer in case.layers
         ]
         tables = {
-            "labels": {key: np.concatenate([part[key] for part in parts]) for key in parts[0]},
+            "labels": {key: joined([part[key] for part in parts]) for key in parts[0]},
             "cases": {"pixels": np.array([case.scored_pixels], np.int64)},
             VALUES: case.values or NO_VALUES,
         }

@@ -42,15 +42,21 @@ class Confusion(NamedTuple):
 
 def positions_among(labels: Rows, classes: Rows) -> Rows:
     """Each label's position among rising classes, or their count if it is none of them."""
-    return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), len(classes))
+    positions = classes.searchsorted(labels)
+    if len(classes):
+        positions[classes.take(positions, mode="clip") != labels] = len(classes)
+    return positions
 
 
 def ious_of_images(confusion: Confusion, sample: Rows, count: int, rule: str) -> Floats:
     """Each image's own mean IoU."""
     stride = confusion.size + 1
     keys = [sample.astype(np.int64) * stride + side for side in confusion[:2]]
-    known = np.unique(np.concatenate(keys))
-    known = known[known % stride < confusion.size]
+    every = np.concatenate(keys)
+    every.sort()
+    is_known = every % stride < confusion.size
+    is_known[1:] &= every[1:] != every[:-1]
+    known = every[is_known]
     true, predicted = (positions_among(key, known) for key in keys)
     own = Confusion(true, predicted, confusion.pixels, len(known))
     kept = own.margins()[1] > 0 if rule == "truth" else np.ones(len(known), bool)

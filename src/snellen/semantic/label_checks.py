@@ -6,7 +6,7 @@ from snellen.core.errors import InputError, listed
 from snellen.core.options import option_flag
 from snellen.core.tally import Tally
 from snellen.formats.label_maps import checks, meanings
-from snellen.formats.label_maps.stored import VALUES, VOID, Storage
+from snellen.formats.label_maps.stored import VALUES, VOID, Storage, storages_in
 from snellen.semantic.settling import set_cells
 
 
@@ -44,9 +44,9 @@ def refuse_permuted_colours(tally: Tally, void: int | None) -> None:
     """Palettes and colours can pair classes wrongly, as BGR does against RGB."""
     if VALUES not in tally.tables:
         return
-    storage = meanings.set_values(tally)["storage"]
-    has_rgb = (storage == Storage.COLOURS).any()
-    if not has_rgb and not (storage == Storage.PALETTE).any():
+    storages = storages_in(meanings.set_values(tally))
+    has_rgb = Storage.COLOURS in storages
+    if not has_rgb and Storage.PALETTE not in storages:
         return
     cells = set_cells(tally, void)
     classes, owners = np.unique(cells["truth"], return_inverse=True)
@@ -74,10 +74,12 @@ def refuse_shifted_labels(tally: Tally, void: int | None) -> None:
     """Refuse sides that count their classes from different starts."""
     cells = set_cells(tally, void)
     steps = cells["predicted"] - cells["truth"]
-    right = cells["pixels"][steps == 0].sum()
+    right, total = cells["pixels"][steps == 0].sum(), cells["pixels"].sum()
+    if 5 * right >= total:  # which leaves too few pixels to be shifted
+        return
     for step, word in ((-1, "lower"), (1, "higher")):
         shifted = cells["pixels"][steps == step].sum()
-        is_most = shifted > max(cells["pixels"].sum() / 2, 4 * right)
+        is_most = shifted > max(total / 2, 4 * right)
         if is_most and len(np.unique(cells["truth"][steps == step])) > 2:
             values = set(np.unique(cells["predicted"]).tolist()) - {255, VOID}
             moved = {value: value - step if value >= step else 255 for value in sorted(values)}

@@ -91,6 +91,11 @@ class Counts:
         self.confusion = Confusion(sides[0], sides[1], cells["pixels"], len(self.classes))
 
     @functools.cached_property
+    def margins(self) -> tuple[Rows, Rows, Rows]:
+        """Each class's right, true and predicted pixels."""
+        return self.confusion.margins()
+
+    @functools.cached_property
     def per_image(self) -> Floats:
         """Each image's own mean IoU."""
         if self._tally.sums is not None:
@@ -107,7 +112,7 @@ class Counts:
         protocol, confusion = self._protocol, self.confusion
         if weights is not None:
             confusion = confusion._replace(pixels=confusion.pixels * weights[self.images])
-        right, true, predicted = confusion.margins()
+        right, true, predicted = self.margins if weights is None else confusion.margins()
         columns = {
             "mIoU": ratios(right, true + predicted - right),
             "mDice": ratios(2 * right, true + predicted),
@@ -143,7 +148,7 @@ def summary_of(
     """Cityscapes' weights are not whole, so the order of their sum matters."""
     counts = Counts(tally.in_id_order() if protocol.cityscapes else tally, protocol, void)
     scores, titles, confusion = counts.scores(wanted), class_titles(counts.names), counts.confusion
-    true = confusion.margins()[1]
+    true = counts.margins[1]
     is_lopsided = scores.metrics.get("pixel_accuracy", 0) - scores.metrics.get("mIoU", 1) >= 0.25
     has_void = VALUES in tally.tables and 255 in set_values(tally)["label"]
     return Summary(
@@ -179,7 +184,7 @@ def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
 
 
 def _notes(protocol: SemanticProtocol, counts: Counts, has_void: bool) -> tuple[str, ...]:
-    classes, (_, true, predicted) = counts.classes, counts.confusion.margins()
+    classes, (_, true, predicted) = counts.classes, counts.margins
     notes = []
     if protocol.average_over == "all" and (absent := int(np.sum(true + predicted == 0))):
         notes.append(

@@ -215,27 +215,29 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         pairs, places = count_placed_pairs(truth.values, predicted.values)
         may_be_binary = self._may_be_binary and predicted.channels <= 2
         values = values_table(truth, predicted, pairs, places, may_be_binary)
-        is_truth = values["is_truth"]
-        for side, rows in ((truth, is_truth), (predicted, ~is_truth)):
-            labels = values["value"][rows]
-            self._require_legal(labels, side is truth, side.picture.name)
+        true_count = np.count_nonzero(values["is_truth"])
+        labels = values["value"][:true_count]
+        self._require_legal(labels, True, truth.picture.name)
+        self._require_legal(values["value"][true_count:], False, predicted.picture.name)
 
         tables: dict[str, Table] = {VALUES: values}
-        is_scored = pairs.truth != VOID
-        may_be_foreground = may_be_binary and is_binary(values["value"][is_truth].tolist())
+        unscored: set[int | None] = {VOID}
+        may_be_foreground = may_be_binary and is_binary(labels.tolist())
         if not may_be_foreground and truth.storage not in (Storage.GREY_RGB, Storage.GREY_PALETTE):
-            is_scored &= pairs.truth != self.labels.void  # whatever the rest of the set holds
+            unscored.add(self.labels.void)  # whatever the rest of the set holds
         if self.protocol.cityscapes:
             tables |= self._cityscapes_tables(truth, predicted, pairs)
             is_scored = np.isin(pairs.truth, cityscapes.SCORED)
             if self.reading.prediction_ids == "train":
                 pairs = pairs._replace(predicted=cityscapes.from_train_ids(pairs.predicted))
-        tables["cells"] = {name: column[is_scored] for name, column in pairs._asdict().items()}
-        labels = values["value"][is_truth]
-        counts = {"label": labels, "pixels": values["pixels"][is_truth]}
-        return Sample(
-            tables, counts, positions={"label": labels, "place": values["place"][is_truth]}
-        )
+            pairs = pairs.where(is_scored)
+        else:
+            for label in unscored.intersection(labels.tolist()):
+                pairs = pairs.where(pairs.truth != label)
+        tables["cells"] = pairs._asdict()
+        counts = {"label": labels, "pixels": values["pixels"][:true_count]}
+        positions = {"label": labels, "place": values["place"][:true_count]}
+        return Sample(tables, counts, positions)
 
     def _cityscapes_tables(
         self, truth: LabelMap, predicted: LabelMap, pairs: Pairs
@@ -256,7 +258,10 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     def _illegal(self, labels: Rows, is_truth: bool) -> list[int]:
         """The labels that are outside the classes."""
         legal = self._legal_truth if is_truth else self._legal_predictions
-        found = set(labels.tolist()) - {self.labels.void, VOID}
+        listing = labels.tolist()
+        if legal.issuperset(listing):
+            return []
+        found = set(listing) - {self.labels.void, VOID}
         return sorted(found - legal if legal else (label for label in found if label < 0))
 
     def _require_legal(self, labels: Rows, is_truth: bool, name: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from snellen.core.arrays import joined
+from snellen.core.arrays import Codes, joined
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
@@ -146,9 +146,15 @@ def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> 
 
 def _digest_each(tables: Sequence[Table]) -> Digests:
     """One for each sample's table."""
-    columns = stacked_tables([{"": table} for table in tables])[""]
-    owners = columns.pop("sample")
-    return sample_digests(columns.values(), owners, len(tables))
+    columns = [joined([table[name] for table in tables]) for name in tables[0]]
+    return sample_digests(columns, _owners(tables), len(tables))
+
+
+def _owners(tables: Sequence[Table]) -> Codes:
+    """The sample of each row, once the samples' own tables are stacked."""
+    any_column = next(iter(tables[0]))
+    lengths = [len(table[any_column]) for table in tables]
+    return np.arange(len(tables), dtype=np.int32).repeat(lengths)
 
 
 def first_of(notes: Iterable[str]) -> tuple[str, ...]:
@@ -180,7 +186,7 @@ def stacked_tables(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:
     """Each sample's own tables, as those of a tally."""
     tables: dict[str, Table] = {}
     for name, first in parts[0].items():
-        lengths = [len(next(iter(part[name].values()))) for part in parts]
-        tables[name] = {key: joined([part[name][key] for part in parts]) for key in first}
-        tables[name]["sample"] = np.arange(len(parts), dtype=np.int32).repeat(lengths)
+        pieces = [part[name] for part in parts]
+        tables[name] = {key: joined([piece[key] for piece in pieces]) for key in first}
+        tables[name]["sample"] = _owners(pieces)
     return tables

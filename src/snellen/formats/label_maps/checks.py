@@ -11,7 +11,6 @@ from snellen.formats.label_maps import meanings
 from snellen.formats.label_maps.meanings import is_binary
 from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, VOID
-from snellen.geometry.labels import totals
 
 FEWEST_SCORES = 16  # distinct values, for a prediction to be taken for scores
 VOC_VOID = FIRST_COLOUR + 0xE0E0C0
@@ -27,12 +26,19 @@ class SetLabels(NamedTuple):
     def of(cls, tally: Tally) -> "SetLabels":
         """From the settled table ``VALUES``."""
         values = meanings.set_values(tally)
-        is_foreground = (values["label"] != 0) & (values["label"] != VOID)
+        order = values["label"].argsort()
+        labels, pixels, is_truth = (values[name][order] for name in ("label", "pixels", "is_truth"))
+        is_first = np.ones(len(labels), bool)
+        is_first[1:] = labels[1:] != labels[:-1]
+        starts = is_first.nonzero()[0]
+        found = labels[starts].tolist()
         sides = []
-        for rows in (is_foreground & values["is_truth"], is_foreground & ~values["is_truth"]):
-            labels, owners = np.unique(values["label"][rows], return_inverse=True)
-            pixels = totals(owners, values["pixels"][rows], len(labels))
-            sides.append(dict(zip(labels.tolist(), pixels.tolist(), strict=True)))
+        for is_on_side in (is_truth, ~is_truth):
+            sums = np.add.reduceat(pixels * is_on_side, starts).tolist()
+            totals = zip(found, sums, strict=True)
+            sides.append(
+                {label: total for label, total in totals if total and label not in (0, VOID)}
+            )
         return cls(*sides)
 
 

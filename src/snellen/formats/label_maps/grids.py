@@ -79,6 +79,8 @@ def spacing_of(truth: Picture, predicted: Picture, given: Spacing | None) -> Spa
         cause = f"The spacing {setting_text(spacing)} does not fit the {axes} axes of {truth.name}."
         raise InputError(cause, "Give a size for each axis with --spacing (spacing= in Python).")
     other = spacing if given else predicted.spacing or spacing
+    if other is spacing:
+        return spacing
     if len(other) != axes or not np.allclose(other, spacing, rtol=1e-4, atol=0):
         raise InputError(
             f"{predicted.name} has the spacing {setting_text(other)},"

@@ -23,7 +23,15 @@ from snellen.formats.label_maps.palettes import (
     colour_labels,
     colour_name,
 )
-from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, NO_COLOUR, VALUES, VOID, Storage
+from snellen.formats.label_maps.stored import (
+    HAS_COLOURS,
+    MOST_SMALL_LABEL,
+    NO_COLOUR,
+    VALUES,
+    VOID,
+    Storage,
+    storages_in,
+)
 
 PALETTE_ADVICE = "Name the colours with --palette FILE (palette= in Python)."
 
@@ -50,16 +58,20 @@ class Meanings(NamedTuple):
 
 def meanings_of(values: Table, void: int | None, name_of: FileName) -> Meanings:
     """``void`` is the palette index that stays as it is when colours are read."""
-    labels, inferred = _by_colour(values, void, name_of)
+    storages = storages_in(values)
+    labels, inferred = Meanings(values["value"], ())
+    if storages & HAS_COLOURS:
+        labels, inferred = _by_colour(values, storages, void, name_of)
     is_truth, storage = values["is_truth"], values["storage"]
-    for side in (is_truth, ~is_truth):
-        if (storage[side] == Storage.CUT).any():  # so a map of 0 and 1 has faint scores
-            labels = np.where(side & (storage == Storage.NUMBERS) & (labels == 1), 0, labels)
-    if (storage == Storage.SHADES).any():
+    if Storage.CUT in storages:
+        for side in (is_truth, ~is_truth):
+            if (storage[side] == Storage.CUT).any():  # so a map of 0 and 1 has faint scores
+                labels = np.where(side & (storage == Storage.NUMBERS) & (labels == 1), 0, labels)
+    if Storage.SHADES in storages:
         inferred += (TRUTH_CUT,)
-    if (storage == Storage.NONZERO).any():
+    if Storage.NONZERO in storages:
         inferred += (TRUTH_NONZERO,)
-    if values["may_be_binary"].all() and (labels == 255).any():
+    if np.count_nonzero(labels == 255) and values["may_be_binary"].all():
         sides = (labels[rows].tolist() for rows in (is_truth, ~is_truth))
         if all(map(is_binary, sides)):
             labels, inferred = np.where(labels == 255, 1, labels), (*inferred, BINARY)
@@ -73,8 +85,9 @@ def settled(tally: Tally, void: int | None) -> Tally:
     """
     values = set_values(tally)
     name_of = file_names(tally, values)
-    _require_one_reading(values, name_of)
-    _require_foreground(values, name_of)
+    if storages_in(values) - {Storage.NUMBERS, Storage.PALETTE}:
+        _require_one_reading(values, name_of)
+        _require_foreground(values, name_of)
     labels, inferred = meanings_of(values, void, name_of)
     earlier = tuple(line for line in tally.inferred if line not in LINES)
     is_moved = labels != values["label"]
@@ -120,14 +133,12 @@ def label_name(label: int, has_colours: bool) -> str:
     return str(label)
 
 
-def _by_colour(values: Table, void: int | None, name_of: FileName) -> Meanings:
+def _by_colour(values: Table, storages: set[int], void: int | None, name_of: FileName) -> Meanings:
     stored, storage, colours = values["value"], values["storage"], values["colour"]
     is_kept = stored == VOID
     has_palette = (storage == Storage.PALETTE) | (storage == Storage.GREY_PALETTE)
     is_rgb = storage == Storage.COLOURS
-    if not has_palette.any() and not is_rgb.any():
-        return Meanings(stored, ())
-    if not is_rgb.any() and not (storage == Storage.PALETTE).any():
+    if Storage.COLOURS not in storages and Storage.PALETTE not in storages:
         return _by_grey(values, has_palette & ~is_kept)
     is_kept |= has_palette & (stored == void)
     if not is_rgb.any() and not _disagree(values, has_palette & ~is_kept):

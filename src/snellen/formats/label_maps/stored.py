@@ -10,7 +10,8 @@ from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture
 from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, packed_colours
-from snellen.geometry.labels import Pairs, totals
+from snellen.formats.label_maps.values_kernel import value_rows
+from snellen.geometry.labels import Pairs
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had
 NO_COLOUR = -1
@@ -32,6 +33,8 @@ class Storage(IntEnum):
     SHADES = 8  # 0 and 1, from a true mask whose shades the predictions' threshold has cut
     GREY_COLOURS = 9  # rows of a palette file, from RGB whose colours are all grey
 
+
+HAS_COLOURS = frozenset({Storage.GREY_PALETTE, Storage.PALETTE, Storage.COLOURS})
 
 _COLUMN_TYPES: dict[str, type[np.generic]] = {
     "is_truth": np.bool_,
@@ -73,41 +76,46 @@ class LabelMap(NamedTuple):
         return LabelMap(self.picture._replace(values=values), storage)
 
     def colours(self, values: Rows) -> Rows:
-        """The colour of each of some values. A palette's repeats of a colour have none."""
+        """The colour of each of some values, if its storage ``HAS_COLOURS``.
+
+        A palette's repeats of a colour have none.
+        """
         if self.storage == Storage.COLOURS:
             return np.where(values >= 0, values & WHITE, NO_COLOUR)
-        colours = np.full(len(values), NO_COLOUR, np.int64)
-        if self.storage in (Storage.PALETTE, Storage.GREY_PALETTE):
-            assert self.picture.palette is not None
-            entries = packed_colours(self.picture.palette)
-            is_first = np.isin(values, np.unique(entries, return_index=True)[1])
-            colours[is_first] = entries[values[is_first]]
-        else:
-            is_byte = (values >= 0) & (values <= 255)
-            colours[is_byte] = values[is_byte] * GREY_STEP
-        return colours
+        assert self.picture.palette is not None
+        entries = packed_colours(self.picture.palette)
+        colours = entries.take(values, mode="clip")
+        first_indexes = (colours[:, None] == entries).argmax(axis=1)
+        return np.where(first_indexes == values, colours, NO_COLOUR)
 
 
 def values_table(
     truth: LabelMap, predicted: LabelMap, pairs: Pairs, places: Rows, may_be_binary: bool
 ) -> Table:
     """The table ``VALUES`` for one sample: a row for each value of each side, the truth first."""
-    true_values, true_rows = np.unique(pairs.truth, return_inverse=True)
-    values, rows = np.unique(pairs.predicted, return_inverse=True)
-    sizes = len(true_values), len(values)
-    both = np.concatenate([true_values, values])
-    rows = np.concatenate([true_rows, rows + sizes[0]])
+    order = pairs.predicted.argsort()
+    rows, true_count = value_rows(*pairs, places, order, GREY_STEP, NO_COLOUR)
+    values, colours, sides = rows[0], rows[3], rows[4]
+    if truth.storage in HAS_COLOURS:
+        colours[:true_count] = truth.colours(values[:true_count])
+    if predicted.storage in HAS_COLOURS:
+        colours[true_count:] = predicted.colours(values[true_count:])
     return {
-        "is_truth": np.repeat([True, False], sizes),
-        "value": both,
-        "label": both,
-        "pixels": totals(rows, np.concatenate([pairs.pixels, pairs.pixels]), len(both)),
-        "place": totals(true_rows, places, len(both)).astype(np.uint32),
-        "colour": np.concatenate([truth.colours(true_values), predicted.colours(values)]),
-        "storage": np.repeat(np.array([truth.storage, predicted.storage], np.uint8), sizes),
-        "highest": np.repeat(np.array([truth.highest, predicted.highest], np.int64), sizes),
-        "may_be_binary": np.full(len(both), may_be_binary),
+        "is_truth": sides.astype(bool),
+        "value": values,
+        "label": values,
+        "pixels": rows[1],
+        "place": rows[2].astype(np.uint32),
+        "colour": colours,
+        "storage": np.array([int(predicted.storage), int(truth.storage)], np.uint8)[sides],
+        "highest": np.array([predicted.highest, truth.highest], np.int64)[sides],
+        "may_be_binary": np.array([may_be_binary]).repeat(len(values)),
     }
+
+
+def storages_in(values: Table) -> set[int]:
+    """The ways in which the maps of a table ``VALUES`` were stored."""
+    return set(np.bincount(values["storage"]).nonzero()[0].tolist())
 
 
 def replaced(stored: Any, old: Rows, new: Rows) -> Array:
