@@ -6,7 +6,7 @@ import hashlib
 import multiprocessing
 from pathlib import Path
 
-from benchmarks import every_task, frameworks
+from benchmarks import every_task, frameworks, long_loops
 from benchmarks.detection import workloads as detection
 from benchmarks.harness import Timing, Workload, time_contestants
 from benchmarks.images import workloads as images
@@ -24,6 +24,7 @@ WORKLOADS = (
     + tables.WORKLOADS
     + frameworks.WORKLOADS
     + every_task.WORKLOADS
+    + long_loops.WORKLOADS
 )
 
 

@@ -6,6 +6,7 @@ What the chosen metrics do not need is left out.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -146,7 +147,7 @@ class ClassMeasurer:
                 f"{sides[0].name} has {count:,} columns, but classes (--classes) names"
                 f" {len(self.names):,}."
             )
-        return dict(self.names) or dict(enumerate(map(str, range(count))))
+        return dict(self.names or _numbered_classes(count))
 
     def _of_columns(self, truth: Labels, predictions: TableSide) -> Measures:
         _refuse_confidence(predictions)
@@ -318,6 +319,12 @@ def flag_digests(true: Flags, names: Iterable[Id]) -> Digests:
     return row_digests([true @ id_digests(list(names))], len(true))
 
 
+@lru_cache(maxsize=4)
+def _numbered_classes(count: int) -> dict[Id, str]:
+    """Every batch of a loop needs the same names. The caller must copy them."""
+    return dict(enumerate(map(str, range(count))))
+
+
 def lie_within_0_and_1(scores: Array) -> bool:
     """Whether 0.5 can serve as a threshold."""
     return float(scores.min()) >= -SLACK and float(scores.max()) <= 1 + SLACK
@@ -359,11 +366,13 @@ def _are_probabilities(scores: Array) -> Flags:
     with np.errstate(over="ignore", invalid="ignore"):
         gaps = abs(scores.sum(axis=1, dtype=np.float64) - 1)
     is_whole = gaps <= SLACK
-    near = np.flatnonzero(~is_whole & (gaps <= BFLOAT16_SLACK))
+    near = (~is_whole & (gaps <= BFLOAT16_SLACK)).nonzero()[0]
     if len(near):  # a bfloat16 is a float32 whose lower 16 bits are 0
         lower_bits = scores[near].astype(np.float32).view(np.uint32) & 0xFFFF
         is_whole[near] = ~lower_bits.any(axis=1)
-    return np.asarray(is_whole & (scores.min(axis=1) >= -SLACK))
+    if scores.min() < -SLACK:  # much quicker than each row's own, for short rows
+        is_whole &= scores.min(axis=1) >= -SLACK
+    return np.asarray(is_whole)
 
 
 def _refuse_masked_rows(predictions: TableSide, scores: Array, first_row: int) -> None:

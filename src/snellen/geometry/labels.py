@@ -72,8 +72,8 @@ def count_placed_pairs(truth: Labels, predicted: Labels) -> tuple[Pairs, Rows]:
     true_labels = table[:, 0].astype(truth.dtype).astype(np.int64)
     predicted_labels = table[:, 1].astype(predicted.dtype).astype(np.int64)
     order = _pair_order(true_labels, predicted_labels)
-    pairs = Pairs(true_labels[order], predicted_labels[order], table[order, 2])
-    return pairs, table[order, 3] & positions.LOW_BITS
+    pairs = Pairs(true_labels[order], predicted_labels[order], table[:, 2][order])
+    return pairs, table[:, 3][order] & positions.LOW_BITS
 
 
 def banded(labels: Array, values: Rows, segments: Rows, ratio: float) -> Codes:
