@@ -118,7 +118,7 @@ def _pair_table(first: Array, second: Array, weights: RunningWeights) -> Rows:
     elif changes < BUSY_CHANGES:
         table = labels_kernel.hashed_pairs(first, second, *weights, FEW_PAIRS_BITS)
         if table is not None:
-            table = table[table[:, 2] > 0]
+            table = table.take(table[:, 2].nonzero()[0], axis=0)
     bits = MANY_PAIRS_BITS
     while table is None:
         from snellen.geometry.short_runs_kernel import pairs_of_short_runs

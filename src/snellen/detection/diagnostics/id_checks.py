@@ -171,6 +171,8 @@ def _moved(numbers: list[int | None], meaning: str, rival: str) -> Codes:
 
 def refuse_training_images(tally: Tally) -> None:
     """A data set's root was given where its validation folder was meant."""
+    if isinstance(tally.ids, range):
+        return
     paths = [key for key in tally.ids if isinstance(key, str) and "/" in key]
     training = [key for key in paths if TRAINING_FOLDER.search(key)]
     if not training:
