@@ -275,3 +275,15 @@ def test_a_result_flattens_for_loggers():
     assert result.flatten() == {"AR1": 1.0}
     assert result.flatten("val/", per_class=True) == {"val/AR1": 1.0, "val/AR1/cat": 1.0}
     assert dict(result) == {"AR1": 1.0, "ARs": None}
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_optional_keys_may_be_in_some_batches_only(order):
+    plain = {"labels": [1], "boxes": [[0, 0, 9, 9]]}
+    stated = {"labels": [1, 1], "boxes": [[0, 0, 9, 9], [20, 20, 29, 29]], "iscrowd": [0, 1]}
+    stated |= {"area": [10_000, 81], "width": 640, "height": 480}
+    evaluator = Evaluator()
+    for position in order:
+        evaluator.update([(plain, stated)[position]], [plain | {"scores": [0.9]}])
+    result = evaluator.compute()
+    assert (result["AR100"], result["ARs"], result["ARm"], result["ARl"]) == (1, 1, None, 1)

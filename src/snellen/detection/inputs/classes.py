@@ -45,7 +45,7 @@ def pair_classes(
     meaning = options.prediction_ids or _customary_meaning(annotations, catalog, options)
     if meaning in ID_OFFSETS or not _are_numbers(used):
         offset = ID_OFFSETS.get(meaning, 0)
-        ids = [key - offset if isinstance(key, int) else key for key in used]
+        ids = [key - offset if isinstance(key, int) else key for key in used] if offset else used
         _require_known(annotations, catalog, ids)
         return PairedClasses(ids, "id")
     return _by_index(annotations, catalog, true_labels, options, meaning)
@@ -273,7 +273,7 @@ def _by_name(
 
 def _require_known(annotations: RawAnnotations, catalog: Catalog, keys: list[Id]) -> None:
     is_open = not catalog.lists_all_classes and catalog.class_kind != "name"
-    if is_open or all(key in catalog.classes for key in keys):
+    if is_open or catalog.classes.keys() >= set(keys):
         return
     rows = np.array([key not in catalog.classes for key in keys])[annotations.classes.codes]
     wrong = quote_for_message(annotations.classes.at(int(np.argmax(rows))))

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from snellen.core import options
 from snellen.core.arrays import Array, Flags, Floats, Rows, as_array, end_to_end
 from snellen.core.errors import InputError, listed
+from snellen.formats.objects.field_names import respellings, respelt
 from snellen.geometry.boxes import BOX_FORMATS, from_xywh, to_xywh
 from snellen.geometry.comparing import binary_masks
 from snellen.geometry.masks import Masks
@@ -17,13 +18,27 @@ from snellen.geometry.runs import Runs
 # Values are arrays, tensors, lists or numbers.
 ImageDicts = Sequence[Mapping[str, Any]]
 IMAGE_KEYS = frozenset({"image_id", "width", "height"})
+SHAPE_KEYS = frozenset({"boxes", "masks", "keypoints", "corners"})
+KEYS = IMAGE_KEYS | SHAPE_KEYS | {"labels", "scores", "area", "iscrowd", "difficult"}
+
+
+def with_usual_keys(images: ImageDicts) -> tuple[ImageDicts, set[str]]:
+    """The dictionaries with ``iscrowd`` for ``isCrowd``, and so on, and all their keys."""
+    keys: set[str] = set().union(*images)
+    if keys <= KEYS:
+        return images, keys
+    new_names = respellings(keys - KEYS, KEYS)
+    if not new_names:
+        return images, keys
+    return [respelt(image, new_names) for image in images], keys.union(new_names.values())
 
 
 class DictColumns:
     """``side`` is ``truth`` or ``predictions``. The labels set each image's number of rows."""
 
     def __init__(self, images: ImageDicts, side: str) -> None:
-        self._images, self._side = images, side
+        self._images, self._keys = with_usual_keys(images)
+        self._side = side
         self.counts: list[int] = []
         self.labels = self._class_ids(self._count_labels())
 
@@ -74,6 +89,10 @@ class DictColumns:
             if stated != box_format and stated in BOX_FORMATS:
                 from_xywh(to_xywh(boxes[stop - count : stop], stated), box_format)
         return boxes
+
+    def has(self, key: str) -> bool:
+        """Whether any image has a key."""
+        return key in self._keys
 
     def lacks(self, key: str) -> Flags:
         """The rows of the images that do not have a key."""

@@ -8,18 +8,15 @@ from typing import TypeGuard
 
 import numpy as np
 
-from snellen.core.arrays import Codes, Flags, Rows, offsets_of
+from snellen.core.arrays import Array, Codes, Flags, Rows, offsets_of
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind
-from snellen.formats.objects.dict_columns import IMAGE_KEYS, DictColumns, ImageDicts
-from snellen.formats.objects.field_names import respellings, respelt
+from snellen.formats.objects.dict_columns import DictColumns, ImageDicts, with_usual_keys
 from snellen.geometry.boxes import to_xywh
 from snellen.geometry.masks import Masks
 
-SHAPE_KEYS = frozenset({"boxes", "masks", "keypoints", "corners"})
-KEYS = IMAGE_KEYS | SHAPE_KEYS | {"labels", "scores", "area", "iscrowd", "difficult"}
 COCO_RESULT_KEYS = frozenset({"category_id", "bbox", "segmentation", "score"})
 # The arrays of ``RawAnnotations`` that dictionaries can fill.
 COLUMNS = ("boxes", "boxless", "scores", "areas", "crowd", "difficult", "corners", "poses")
@@ -43,8 +40,8 @@ def is_per_image(given: object) -> TypeGuard[ImageDicts]:
 
 def ids_in(images: ImageDicts, side: str) -> list[Id] | None:
     """Each dictionary's ``image_id``, or None if none has one."""
-    images = _with_usual_keys(images)
-    if not any("image_id" in image for image in images):
+    images, keys = with_usual_keys(images)
+    if "image_id" not in keys:
         return None
     ids = []
     for position, image in enumerate(images):
@@ -68,7 +65,7 @@ def read_image_dicts(
 
     Boxes that state their own format are put in ``box_format``, which the others are said to have.
     """
-    columns = DictColumns(_with_usual_keys(images), side)
+    columns = DictColumns(images, side)
     image_codes = np.arange(len(ids), dtype=np.int32).repeat(columns.counts)
     annotations = RawAnnotations(
         f"the {side}",
@@ -79,11 +76,12 @@ def read_image_dicts(
         box_format="xyxy",
         locate=partial(_place, side, image_codes, None),
     )
-    if side == "truth":
-        annotations.areas = columns.numbers("area", default=np.nan)
-    else:
+    if side != "truth":
         annotations.scores = columns.numbers("scores")
-    annotations.image_sizes = columns.image_sizes()
+    elif columns.has("area"):
+        annotations.areas = columns.numbers("area", default=np.nan)
+    if columns.has("width") or shape == "mask":
+        annotations.image_sizes = columns.image_sizes()
     if shape == "box":
         annotations.boxes = columns.boxes(box_format)
     elif shape == "rotated":
@@ -93,18 +91,18 @@ def read_image_dicts(
         annotations.boxless = columns.lacks("boxes")
         annotations.poses = columns.poses()
     else:
-        annotations.masks = columns.masks(annotations.image_sizes)
+        annotations.masks = columns.masks(annotations.stated_sizes())
 
     kept: Rows | slice = slice(None)
-    if min(annotations.classes.values, default=0) < 0:  # type: ignore[operator]
+    if columns.labels.min(initial=0) < 0:
         kept = np.flatnonzero((columns.labels >= 0) | ~_is_empty(annotations, box_format))
         annotations = _without_padding(annotations, columns.labels, kept, side)
-    if side == "truth":
+    if side == "truth" and columns.has("iscrowd"):
         crowd = columns.numbers("iscrowd", default=0)[kept]
         annotations.crowd = annotations.flags(crowd, "iscrowd")
-        if reads_difficult:
-            difficult = columns.numbers("difficult", default=0)[kept]
-            annotations.difficult = annotations.flags(difficult, "difficult")
+    if side == "truth" and reads_difficult and columns.has("difficult"):
+        difficult = columns.numbers("difficult", default=0)[kept]
+        annotations.difficult = annotations.flags(difficult, "difficult")
     return annotations
 
 
@@ -114,26 +112,42 @@ def join_image_dicts(parts: Sequence[RawAnnotations]) -> RawAnnotations:
     filled = list(itertools.compress(parts, lengths)) or parts[:1]
     image_ids, image_codes = _chained([part.images for part in parts], lengths)
     labels, label_codes = _chained([part.classes for part in parts], lengths)
+    distinct_labels = Keys.of(np.array(labels, np.int64))
     whole = replace(
         parts[0],
         images=Keys(list(range(len(image_ids))), image_codes),
-        classes=Keys.of(np.array(labels, np.int64).take(label_codes)),
-        image_sizes=np.concatenate([part.stated_sizes() for part in parts]),
+        classes=Keys(distinct_labels.values, distinct_labels.codes.take(label_codes)),
         locate=None,
         inferred=(PADDING_LINE,) if any(part.inferred for part in parts) else (),
     )
+    if any(part.image_sizes is not None for part in parts):
+        whole.image_sizes = np.concatenate([part.stated_sizes() for part in parts])
     for name in COLUMNS:
-        if getattr(whole, name) is not None:
-            setattr(whole, name, np.concatenate([getattr(part, name) for part in filled]))
+        setattr(whole, name, _joined_column(filled, name))
     if whole.masks is not None:
         whole.masks = Masks.join([part.masks for part in filled if isinstance(part.masks, Masks)])
     return whole
 
 
+def _joined_column(parts: Sequence[RawAnnotations], name: str) -> Array | None:
+    """Where only some parts state areas or flags, the others get NaN or False."""
+    columns = [getattr(part, name) for part in parts]
+    if all(column is None for column in columns):
+        return None
+    default = np.nan if name == "areas" else False
+    return np.concatenate(
+        [
+            np.full(len(part), default) if column is None else column
+            for part, column in zip(parts, columns, strict=True)
+        ]
+    )
+
+
 def _chained(parts: list[Keys], lengths: list[int]) -> tuple[list[Id], Codes]:
     """All the parts' values, repeats included, and each row's position among them."""
     starts = offsets_of([len(part.values) for part in parts])[:-1].astype(np.int32)
-    codes = np.concatenate([part.codes for part in parts]) + starts.repeat(lengths)
+    codes = np.concatenate([part.codes for part in parts])
+    codes += starts.repeat(lengths)
     return list(itertools.chain.from_iterable(part.values for part in parts)), codes
 
 
@@ -180,11 +194,3 @@ def _place(side: str, image_codes: Codes, kept: Rows | None, row: int) -> str:
         row = int(kept[row])
     position = image_codes[row]
     return f"{side}[{position}], row {row - image_codes.searchsorted(position)}"
-
-
-def _with_usual_keys(images: ImageDicts) -> ImageDicts:
-    other_keys = set().union(*images) - KEYS
-    if not other_keys:
-        return images
-    new_names = respellings(other_keys, KEYS)
-    return [respelt(image, new_names) for image in images] if new_names else images
