@@ -109,7 +109,8 @@ def defined(value: float) -> float | None:
 
 def ratios(parts: ArrayLike, wholes: ArrayLike) -> Floats:
     """Quotients, undefined where the whole is 0."""
-    quotients = np.full(np.broadcast(parts, wholes).shape, np.nan)
+    quotients = np.empty(np.broadcast(parts, wholes).shape)
+    quotients.fill(np.nan)
     np.divide(parts, wholes, out=quotients, where=np.not_equal(wholes, 0))
     return quotients
 

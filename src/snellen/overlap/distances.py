@@ -1,5 +1,7 @@
 """The surface distances of each label of one case."""
 
+import math
+
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows
@@ -41,7 +43,7 @@ class Surfaces:
         return np.array(rows).reshape(-1, WIDTH)
 
     def _label(self, label: int, low: Rows, high: Rows, workers: Workers) -> Floats:
-        workers = workers if np.prod(high - low, dtype=np.int64) > THREADED else Workers(1)
+        workers = workers if math.prod((high - low).tolist()) > THREADED else Workers(1)
 
         def outline(side: Array) -> tuple[Flags, Points]:
             mask = np.zeros(high - low + 2, bool)
@@ -66,11 +68,11 @@ class Surfaces:
             [
                 max(farthest),
                 np.percentile(both, 95) if is_pooled else max(percentiles),
-                np.average(both, weights=weights),
-                np.average(both <= self._protocol.tolerance, weights=weights),
+                _mean(both, weights),
+                _mean(both <= self._protocol.tolerance, weights),
                 *farthest,
                 self._between_sets(masks) if self._whole_sets else np.nan,
-                *np.append(place, np.nan)[:3],
+                *[*place.tolist(), np.nan][:3],
             ]
         )
 
@@ -79,8 +81,8 @@ class Surfaces:
         way, weights = distances(surfaces[0], surfaces[1], self._spacing), surfaces[0].weights
         if weights is None or self._protocol.percentile != "by-area":
             return way, float(np.percentile(way, 95))
-        order = np.argsort(way)
-        reached = np.searchsorted(np.cumsum(weights[order]) / weights.sum(), 0.95)
+        order = way.argsort()
+        reached = (weights[order].cumsum() / weights.sum()).searchsorted(0.95)
         return way, float(way[order[min(int(reached), len(way) - 1)]])
 
     def _between_sets(self, masks: tuple[Flags, ...]) -> float:
@@ -92,3 +94,8 @@ class Surfaces:
             for own, other in (masks, masks[::-1])
         )
         return farthest
+
+
+def _mean(values: Array, weights: Floats | None) -> float:
+    """What ``np.average`` gives, without its checks, which cost more than a small surface."""
+    return float(values.mean() if weights is None else (values * weights).sum() / weights.sum())

@@ -205,10 +205,9 @@ def _titles(tally: Tally, protocol: OverlapProtocol, labels: list[int]) -> list[
 
 def _means(values: Floats, groups: Rows, count: int, times: Rows) -> Floats:
     kept = ~np.isnan(values) & (times > 0)
-    sums = (
-        np.bincount(groups[kept], each, count) for each in (values[kept] * times[kept], times[kept])
-    )
-    return ratios(next(sums), next(sums))
+    groups, times = groups[kept], times[kept]
+    sums = np.bincount(groups, values[kept] * times, count)
+    return ratios(sums, np.bincount(groups, times, count))
 
 
 def _infinity_notes(lone: int, masks: int) -> tuple[str, ...]:

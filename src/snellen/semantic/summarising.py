@@ -126,7 +126,7 @@ class Counts:
             "kappa": ratios(float(right.sum()) * total - by_chance, total**2 - by_chance),
             "mean_accuracy": mean_of(columns["mean_accuracy"]),
             "pixel_accuracy": ratios(right.sum(), true.sum()),
-            "FWIoU": ratios(np.nansum(columns["mIoU"] * true), true.sum()),
+            "FWIoU": ratios(np.where(true > 0, columns["mIoU"] * true, 0).sum(), true.sum()),
         }
         for name in ("mIoU", "mDice"):
             kept = columns[name][true > 0] if protocol.average_over == "truth" else columns[name]

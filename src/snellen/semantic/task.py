@@ -185,7 +185,8 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         )
         truth, predicted = self.labels.truth(true_picture), self.labels.prediction(picture)
         require_alike(truth.picture, predicted.picture, (2,))
-        predicted = predicted._replace(channels=channels)
+        if channels != predicted.channels:
+            predicted = predicted._replace(channels=channels)
         if within is not None:
             outside = outside_of(within)
             require_alike(truth.picture, outside, (2,))

@@ -204,6 +204,9 @@ def require_alike(truth: Picture, predicted: Picture, axes: tuple[int, ...]) -> 
             _orientations_differ(truth, predicted),
             "Save both without an orientation, turned the same way.",
         )
+    shape = truth.values.shape
+    if shape == predicted.values.shape and len(shape) in axes and 0 not in shape:
+        return
     shapes = [" x ".join(map(str, side.values.shape)) for side in (truth, predicted)]
     if shapes[0] != shapes[1]:
         cause = f"{predicted.name} has the size {shapes[1]}, but {truth.name} has {shapes[0]}."
