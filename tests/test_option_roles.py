@@ -33,6 +33,7 @@ VALUES = {
     "geometry": "boundary",
     ("detection", "geometry"): "rotated",
     "ignore": 1,
+    "invalid": "false",
     "iou": 0.7,
     "iou_thresholds": [0.3],
     "keypoint_sigmas": [0.1],

@@ -37,7 +37,8 @@ def assert_same(one, other):
 @pytest.mark.filterwarnings("ignore::snellen.InputWarning")
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_gives_what_its_evaluator_gives(task, tmp_path):
-    evaluator = getattr(snellen, module_name(task)).Evaluator()
+    options = {"invalid": "false"} if task == "detection" else {}
+    evaluator = getattr(snellen, module_name(task)).Evaluator(**options)
     demo = evaluator.task_type.write_demo(str(tmp_path))
     evaluator.update(demo.truth, demo.predictions)
     expected = evaluator.compute()
@@ -91,6 +92,20 @@ def test_reset_forgets_and_copies_are_independent(make):
     assert_same(updated(metric, SECOND), updated(make(), SECOND))
     for copy in copies:
         assert_same(updated(copy.to("cpu").half(), SECOND), updated(make(), FIRST, SECOND))
+
+
+@MAKERS
+def test_a_broken_box_does_not_end_the_run(make):
+    broken = {
+        "boxes": torch.full((1, 4), torch.nan),
+        "labels": torch.tensor([0]),
+        "scores": torch.ones(1),
+    }
+    missed = broken | {"boxes": torch.tensor([[500.0, 500, 501, 501]])}
+    metric = updated(make(), FIRST)
+    metric([broken], TARGETS[6:7])
+    with pytest.warns(snellen.InputWarning, match="^1 of .* counted as false"):
+        assert_same(metric, updated(make(), FIRST, ([missed], TARGETS[6:7])))
 
 
 @MAKERS

@@ -31,6 +31,7 @@ def evaluate(
     boundary_ratio: float | None = None,
     only_classes: str | int | Iterable[int | str] | None = None,
     class_agnostic: bool | None = None,
+    invalid: Literal["refuse", "false"] | None = None,
     truth_format: Literal["coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons"]
     | None = None,
     prediction_format: Literal[
@@ -89,6 +90,9 @@ def evaluate(
         Score only these classes, by name or id.
     class_agnostic : optional
         Treat all classes as one.
+    invalid : optional
+        Whether a prediction with a negative side, or a number that is not finite, is refused or
+        counts as false (default: refuse).
     truth_format : optional
         Needed only where it cannot be recognised.
     prediction_format : optional
@@ -165,6 +169,7 @@ def evaluate_all(
     boundary_ratio: float | None = None,
     only_classes: str | int | Iterable[int | str] | None = None,
     class_agnostic: bool | None = None,
+    invalid: Literal["refuse", "false"] | None = None,
     truth_format: Literal["coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons"]
     | None = None,
     prediction_format: Literal[
@@ -219,6 +224,9 @@ def evaluate_all(
         Score only these classes, by name or id.
     class_agnostic : optional
         Treat all classes as one.
+    invalid : optional
+        Whether a prediction with a negative side, or a number that is not finite, is refused or
+        counts as false (default: refuse).
     truth_format : optional
         Needed only where it cannot be recognised.
     prediction_format : optional
@@ -289,6 +297,9 @@ class Evaluator(DetectionEvaluator):
         Score only these classes, by name or id.
     class_agnostic : optional
         Treat all classes as one.
+    invalid : optional
+        Whether a prediction with a negative side, or a number that is not finite, is refused or
+        counts as false (default: refuse).
     truth_format : optional
         Needed only where it cannot be recognised.
     prediction_format : optional
@@ -364,6 +375,7 @@ class Evaluator(DetectionEvaluator):
         boundary_ratio: float | None = None,
         only_classes: str | int | Iterable[int | str] | None = None,
         class_agnostic: bool | None = None,
+        invalid: Literal["refuse", "false"] | None = None,
         truth_format: Literal["coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons"]
         | None = None,
         prediction_format: Literal[

@@ -71,6 +71,8 @@ def _images_table(paired: PairedImages, protocol: DetectionProtocol) -> Table:
         "xywh_assumed": np.full(image_count, paired.assumptions.box_format == "xywh"),
         "predictions": counts_of(paired.predictions.image, image_count),
     }
+    if protocol.invalid == "false":
+        table["invalid"] = paired.invalid_counts
     if protocol.crowding:
         table["crowding"] = np.array(paired.truth.catalog.details, np.float64)
     return table

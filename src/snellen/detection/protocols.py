@@ -158,6 +158,13 @@ class DetectionProtocol(Protocol):
         None, _id_set, "score only these classes, by name or id", "CLASS,..."
     )
     class_agnostic: bool = option(False, options.switch, "treat all classes as one")
+    invalid: str = option(
+        "refuse",
+        options.one_of("refuse", "false"),
+        "whether a prediction with a negative side, or a number that is not finite, is refused or"
+        " counts as false",
+        "refuse|false",
+    )
     headline: str = rule("AP", "what the reference calls its main number", "AP", "mAP", "mAP50-95")
     box_iou: str = rule(
         "exact",

@@ -30,6 +30,7 @@ TALLY_TABLES = {
             "in_pixels": FLAG,  # otherwise the boxes are fractions of an unknown size
             "xywh_assumed": FLAG,  # nobody said what the predicted boxes' numbers are
             "predictions": Column(np.integer, limits=(0, np.inf)),  # before any is set aside
+            "invalid": Column(np.int64, optional=True, limits=(0, np.inf)),  # of those predictions
             "crowding": Column(np.float64, optional=True),  # CrowdPose's index
         },
         row_per_sample=True,

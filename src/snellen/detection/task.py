@@ -25,6 +25,7 @@ from snellen.detection.inputs.classes import classes_called
 from snellen.detection.inputs.forms import BatchReader, DetectionBatch
 from snellen.detection.inputs.ground_truth import GroundTruth
 from snellen.detection.inputs.image_subsets import require_listed_images
+from snellen.detection.inputs.invalid_predictions import invalid_note, invalid_share
 from snellen.detection.inputs.paired_images import PairedImages
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.measuring import tally_of
@@ -78,7 +79,9 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
         assumptions.refuse_mixed_readings(tally)
         id_checks.refuse_training_images(tally)
         id_checks.refuse_misread_images(tally)
-        notes = box_format_checks.review_boxes(tally, self.reading, self.protocol.shape)
+        notes = [invalid_note(tally)]
+        if invalid_share(tally) <= 0.5:  # otherwise most boxes are stand-ins, which show nothing
+            notes += box_format_checks.review_boxes(tally, self.reading, self.protocol.shape)
         if not self.protocol.class_agnostic:
             notes.append(id_checks.review_classes(tally, self.reading.classes))
         notes += dataset_warnings.notes_on(tally, self.protocol)

@@ -48,6 +48,9 @@ class MeanAveragePrecision(EvaluatorMetric):
         With ``"micro"``, all classes are treated as one.
     backend : {"pycocotools", "faster_coco_eval"}
         It has no effect. Neither library is needed.
+    invalid : {"false", "refuse"}
+        What becomes of a prediction with a negative side, or a number that is not finite. By
+        default it counts as false, and ``compute`` warns with the count.
     use_image_ids : bool
         Whether a dictionary's ``image_id`` is read, so that an image that comes again counts once.
     **kwargs
@@ -79,6 +82,7 @@ class MeanAveragePrecision(EvaluatorMetric):
         average: Literal["macro", "micro"] = "macro",
         backend: Literal["pycocotools", "faster_coco_eval"] = "pycocotools",
         *,
+        invalid: Literal["false", "refuse"] = "false",
         use_image_ids: bool = True,
         **kwargs: Any,
     ) -> None:
@@ -101,6 +105,7 @@ class MeanAveragePrecision(EvaluatorMetric):
             evaluators[f"{each} {mean}"] = Evaluator(
                 geometry=GEOMETRIES[each],
                 box_format=box_format,
+                invalid=invalid,
                 iou_thresholds=sorted(set(thresholds.iou)),
                 max_detections=sorted(set(thresholds.max_detections)),
                 **task_options,

@@ -27,6 +27,8 @@ class TaskMetric(EvaluatorMetric):
         Such as ``"semantic"`` or ``"text-recognition"``.
     **options
         The options of the task's ``Evaluator``, and the keywords of ``torchmetrics.Metric``.
+        For detection, ``invalid`` is ``"false"`` by default, so that one broken box does not end
+        a training run.
 
     Examples
     --------
@@ -39,6 +41,8 @@ class TaskMetric(EvaluatorMetric):
     def __init__(self, task: str, **options: Any) -> None:
         task = _task_name(task)
         for_metric, for_task = split_keywords(options)
+        if task == "detection":
+            for_task.setdefault("invalid", "false")
         evaluator = importlib.import_module(f"snellen.{module_name(task)}").Evaluator(**for_task)
         super().__init__({task: evaluator}, **for_metric)
         self.task = task

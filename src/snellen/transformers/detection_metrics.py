@@ -38,6 +38,7 @@ class DetectionMetrics(TrainerMetrics):
         Whether the labels' ``image_id`` names the images. Otherwise they are numbered.
     **options
         Those of ``snellen.detection.Evaluator``, such as ``classes=model.config.id2label``.
+        Here ``invalid`` is ``"false"`` by default.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class DetectionMetrics(TrainerMetrics):
                 f"A {type(image_processor).__name__} is not a detector's image processor.",
                 "Give DetectionMetrics the image processor that made the labels.",
             )
+        options.setdefault("invalid", "false")
         super().__init__(Evaluator(box_format="xyxy", **options), per_class)
         self._processor = image_processor
         self._use_image_ids = use_image_ids

@@ -5,12 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from snellen.core.arrays import Flags
+from snellen.core.arrays import Flags, Rows
 from snellen.core.ids import Id, moves
 from snellen.detection.inputs.assumptions import Assumptions
 from snellen.detection.inputs.classes import LAST_PLAIN_COCO_ID, pair_classes
 from snellen.detection.inputs.ground_truth import GroundTruth
 from snellen.detection.inputs.image_pairing import require_known_images
+from snellen.detection.inputs.invalid_predictions import move_out_of_reach, without_invalid_values
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.inputs.validation import check_annotations, check_scale
 from snellen.formats.objects.annotations import RawAnnotations
@@ -28,6 +29,7 @@ class PairedImages:
     predictions: Predictions
     assumptions: Assumptions
     lacks_file: Flags  # for each image: a folder of predictions has no file for it
+    invalid_counts: Rows  # for each image: its predictions that were broken, and count as false
     inferred: tuple[str, ...] = ()
     has_ids: bool = True
 
@@ -62,6 +64,7 @@ class PairedImages:
             truth=self.truth.of_images(positions),
             predictions=replace(predictions, image=new_positions[predictions.image]),
             lacks_file=self.lacks_file[positions],
+            invalid_counts=self.invalid_counts[positions],
             inferred=(*self.inferred, line),
         )
 
@@ -70,6 +73,7 @@ def pair_with_truth(
     truth: GroundTruth, annotations: RawAnnotations, settings: InputSettings
 ) -> PairedImages:
     """``annotations`` have the truth's ids for their images. Every true image is in the result."""
+    annotations, is_invalid = without_invalid_values(annotations, settings)
     check_annotations(annotations, settings, truth.shares_box_format)
     require_known_images(annotations, truth.catalog, truth.positions)
     image = annotations.images.positions_in(truth.positions)
@@ -83,6 +87,11 @@ def pair_with_truth(
     truth = truth.with_classes({key: str(key) for key in classes.ids})
     label = moves(classes.ids, truth.catalog.classes).take(annotations.classes.codes)
     conversion = settings.conversion_of(annotations, image, label, truth.catalog.sizes)
+    predictions = conversion.predictions()
+    invalid_counts = np.zeros(len(truth.catalog.image_ids), np.int64)
+    if is_invalid is not None:
+        move_out_of_reach(predictions, is_invalid)
+        np.add.at(invalid_counts, image[is_invalid], 1)
     assumptions = Assumptions(
         pair_by=annotations.paired_by,
         prediction_ids=_assumed_meaning(annotations, classes.meaning, settings),
@@ -91,7 +100,13 @@ def pair_with_truth(
     )
     inferred = tuple(dict.fromkeys(truth.inferred + annotations.inferred + classes.inferred))
     return PairedImages(
-        truth.catalog.image_ids, truth, conversion.predictions(), assumptions, lacks_file, inferred
+        truth.catalog.image_ids,
+        truth,
+        predictions,
+        assumptions,
+        lacks_file,
+        invalid_counts,
+        inferred,
     )
 
 

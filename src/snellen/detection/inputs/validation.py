@@ -7,6 +7,7 @@ import numpy as np
 from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.options import option_flag
+from snellen.detection.inputs.invalid_predictions import without_invalid_values
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.objects.annotations import RawAnnotations
@@ -27,6 +28,7 @@ def check_annotations(
     sigmas = settings.protocol.keypoint_sigmas
     if annotations.poses is not None and sigmas is not None and len(annotations):
         _check_keypoint_count(annotations.source, annotations.poses.shape[1], len(sigmas))
+    annotations, _ = without_invalid_values(annotations, settings)
     box_format = settings.box_format_of(annotations)
     truth_is_corners = truth_shares_format and settings.options.truth_box_format is None
     advice = partial(_box_format_advice, annotations, box_format, truth_is_corners)
