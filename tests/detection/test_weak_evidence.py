@@ -7,7 +7,9 @@ import pytest
 
 import snellen
 from snellen.detection import evaluate
-from tests.detection.small_sets import SIZE, corners, result, spaced, write, yolo_line
+from snellen.detection.inputs import assumptions
+from snellen.formats.class_names import ClassFinder
+from tests.detection.small_sets import SIZE, coco, corners, result, spaced, write, yolo_line
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +62,22 @@ def test_fractions_are_first_offered_the_format_that_keeps_them_in_the_image(pla
     write({"gt/a.txt": spaced("cat", 0.8, place, 0.15, 0.15), "out/a.txt": ""})
     with pytest.raises(snellen.InputError, match=f"use --truth-box-format {likely} "):
         evaluate("gt", "out")
+
+
+def test_a_loose_file_does_not_hide_that_training_images_are_in_the_truth():
+    line = spaced("cat", *corners(0))
+    write({"gt/loose.txt": line, "gt/train/a.txt": line, "gt/val/b.txt": line})
+    write({"out/val/b.txt": spaced("cat", 0.9, *corners(0))})
+    with pytest.raises(snellen.InputError, match="1 training image"):
+        evaluate("gt", "out")
+
+
+def test_a_tally_of_format_1_still_says_that_xywh_was_assumed():
+    tally = evaluate(coco(["a.jpg"]), [result(1, 1, 0)]).tally
+    del tally.tables[assumptions.TABLE]
+    assert assumptions.assumed(tally, "box_format") == "xywh"
+
+
+def test_exact_class_names_are_found_without_other_spellings(monkeypatch):
+    monkeypatch.setattr("snellen.formats.class_names.folded", None)
+    assert ClassFinder({1: "traffic light", 2: "Dog"}).find("Dog") == [2]

@@ -30,7 +30,7 @@ MARGIN = 10  # objects that another meaning must find, beyond three times the us
 # Where no meaning is the rule, another is preferred if chance would gain as much this seldom...
 RARE = 0.002
 # ...or if it loses no object, and finds this many more and nearly all that any class could.
-FEWEST_GAINED = 4
+FEWEST_GAINED = 3
 # For each meaning, the number that is written for a class's own number.
 WRITTEN: dict[str, Callable[[int], int | None]] = {
     "id": lambda number: number,
