@@ -53,7 +53,7 @@ def test_intervals_cover_and_equal_models_are_rarely_called_different():
 def test_a_changed_truth_and_other_settings_are_named():
     truth, results = random_coco(0)
     baseline = evaluate(truth, results)
-    with pytest.raises(InputError, match="max-detections: 1,10,100 against 5"):
+    with pytest.raises(InputError, match="max_detections: 1,10,100 against 5"):
         snellen.compare(baseline, evaluate(truth, results, max_detections=5))
     with pytest.raises(InputError, match="protocol: coco against voc12"):
         snellen.compare(baseline, evaluate(truth, results, protocol="voc12"))

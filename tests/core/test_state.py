@@ -34,8 +34,8 @@ def test_each_samples_place_in_its_stream_is_kept():
     ("other", "words"),
     [
         (lambda: fed(protocol="voc12"), "protocol: voc12 against coco"),
-        (lambda: fed(max_detections=[5]), "max-detections: 5 against 1,10,100"),
-        (lambda: fed(box_format="xywh"), "box-format: xywh against"),
+        (lambda: fed(max_detections=[5]), "max_detections: 5 against 1,10,100"),
+        (lambda: fed(box_format="xywh"), "box_format: xywh against"),
         (lambda: fed(metrics="AP"), "metrics: AP against"),
         (snellen.regression.Evaluator, "task: regression against detection"),
     ],

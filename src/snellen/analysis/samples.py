@@ -46,7 +46,7 @@ def sample_rows(result: Result, samples: Rows | None = None) -> list[dict[str, A
 def worst_samples(result: Result, count: int) -> Rows:
     """Positions, from the worst. Samples without a score are left out, and so are flawless ones."""
     key, columns = result.explainer.samples()
-    merit = key.gain(0, columns[key.name].astype(float))
+    merit = key.gain(np.zeros(1), columns[key.name].astype(float))
     order: Rows = np.lexsort((result.tally.ranks(), merit))
     is_flawed = merit[order] < max(key.gain(0, limit) for limit in key.limits)
     return order[np.flatnonzero(is_flawed)[:count]]

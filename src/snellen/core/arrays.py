@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Codes = NDArray[np.int32]  # positions in a list of samples or classes
 Rows = NDArray[np.int64]  # positions and offsets in a column
+ArrayOrTensor: TypeAlias = Any  # NumPy and torch share these operations, but no type
 
 
 def is_tensor(value: object) -> bool:

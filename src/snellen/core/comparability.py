@@ -76,7 +76,7 @@ def differences(
         return [f"protocol: {one.protocol} against {other.protocol}"]
     first, second = one.needed_for(purpose), other.needed_for(purpose)
     return [
-        f"{name.replace('_', '-')}: {value} against {second[name]}"
+        f"{name}: {value} against {second[name]}"
         for name, value in first.items()
         if name not in apart_from
         and second.get(name, value) != value

@@ -25,7 +25,8 @@ class Protocol:
         for name, value in options.chosen(self, recorded).items():
             object.__setattr__(self, name, value)
         for field in dataclasses.fields(self):
-            if choices := field.metadata.get("choices"):
+            choices = field.metadata.get("choices")
+            if choices:
                 options.checked(field.name, getattr(self, field.name), options.one_of(*choices))
 
     def settings(self) -> dict[str, Any]:

@@ -93,7 +93,8 @@ class Task(ABC, Generic[P, R, B]):
         **given: Any,
     ) -> None:
         for name in given:
-            if name not in (known := self.options()):
+            known = self.options()
+            if name not in known:
                 hint = choices_hint(name, ["protocol", "metrics", "threads", *known])
                 raise InputError(f"{self.name} has no option {quote_for_message(name)}.", hint)
         self.given = given | {"protocol": protocol, "metrics": metrics}

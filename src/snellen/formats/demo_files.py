@@ -16,7 +16,8 @@ SIDES = ("truth", "predictions", "baseline")  # in the order of a Demo
 
 def write_pictures(folder: str, name: str, pictures: Iterable[Array]) -> str:
     """Write values of 0 to 255 into a new folder, and return its path."""
-    os.makedirs(path := os.path.join(folder, name))
+    path = os.path.join(folder, name)
+    os.makedirs(path)
     for number, picture in enumerate(pictures):
         write_png(
             os.path.join(path, f"scene-{number}.png"), picture.round().clip(0, 255).astype(np.uint8)
@@ -26,9 +27,8 @@ def write_pictures(folder: str, name: str, pictures: Iterable[Array]) -> str:
 
 def write_table(folder: str, name: str, columns: Mapping[str, Any]) -> str:
     """Write a CSV file whose rows have ids, and return its path."""
-    with open(
-        path := os.path.join(folder, f"{name}.csv"), "w", encoding="utf-8", newline=""
-    ) as file:
+    path = os.path.join(folder, f"{name}.csv")
+    with open(path, "w", encoding="utf-8", newline="") as file:
         rows = ((f"s{at:04}", *row) for at, row in enumerate(zip(*columns.values(), strict=True)))
         csv.writer(file).writerows([("id", *columns), *rows])
     return path

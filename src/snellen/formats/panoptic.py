@@ -69,7 +69,8 @@ def annotations_of(name: str, content: Any, folder: str) -> dict[Id, Annotation]
                 'Each of its "annotations" needs "image_id", "file_name" and "segments_info".',
                 "snellen panoptic-merge makes such a file of detection results.",
             )
-        if (key := as_id(entry["image_id"])) is None or key in annotations:
+        key = as_id(entry["image_id"])
+        if key is None or key in annotations:
             cause = (
                 f"the image_id {quote_for_message(entry['image_id'])} is repeated, or is not an id."
             )

@@ -13,7 +13,7 @@ from snellen.core.errors import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, text_digests, tuple_digests
 from snellen.formats.images.batches import photo, range_of
-from snellen.generation.protocols import GenerationProtocol, Reading
+from snellen.generation.protocols import GenerationOptions, GenerationProtocol
 from snellen.generation.sets import Set
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ SLACK = 0.25  # how far past black or white a generator's output may stray, as a
 class Extraction:
     """The network is loaded when it is first needed."""
 
-    def __init__(self, protocol: GenerationProtocol, reading: Reading, workers: Workers) -> None:
+    def __init__(
+        self, protocol: GenerationProtocol, reading: GenerationOptions, workers: Workers
+    ) -> None:
         self._protocol, self._reading, self._workers = protocol, reading, workers
 
     def facts(self, images: Set) -> dict[str, str]:

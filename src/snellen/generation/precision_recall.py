@@ -22,7 +22,7 @@ STRIP = 125  # rows of a tile that a thread takes at a time
 UNDERFLOW = 1e-30  # more than single precision can lose of a product of tiny values
 
 
-class Points(NamedTuple):
+class FeaturePoints(NamedTuple):
     """Features, and a centred copy in single precision whose products are quick."""
 
     exact: Array
@@ -31,7 +31,7 @@ class Points(NamedTuple):
     unit: float  # the squared distance that 1 stands for among rough rows
 
     @classmethod
-    def of(cls, features: Array, centre: Floats, scale: float, workers: Workers) -> "Points":
+    def of(cls, features: Array, centre: Floats, scale: float, workers: Workers) -> "FeaturePoints":
         rough = np.empty(features.shape, np.float32)
         norms = np.empty(len(features))
 
@@ -46,8 +46,8 @@ class Points(NamedTuple):
         rounding = norms * math.expm1((features.shape[1] + 16) * 2.0**-24) + UNDERFLOW
         return cls(features, rough, np.stack([norms - rounding, norms + rounding], 1), scale**2)
 
-    def part(self, rows: slice) -> "Points":
-        return Points(self.exact[rows], self.rough[rows], self.bounds[rows], self.unit)
+    def part(self, rows: slice) -> "FeaturePoints":
+        return FeaturePoints(self.exact[rows], self.rough[rows], self.bounds[rows], self.unit)
 
 
 class Balls:
@@ -76,8 +76,8 @@ def neighbour_scores(
         generated_balls = Balls(_radii(generated, scale, neighbours, workers), len(real))
 
     centre = real.mean(axis=0, dtype=np.float64)
-    real_points = Points.of(real, centre, scale, workers)
-    generated_points = Points.of(generated, centre, scale, workers)
+    real_points = FeaturePoints.of(real, centre, scale, workers)
+    generated_points = FeaturePoints.of(generated, centre, scale, workers)
     tiles = [(rows, columns) for rows in _runs(len(real)) for columns in _runs(len(generated))]
     for rows, columns in _reported(tiles, workers, "comparing the sets"):
         products = real_points.rough[rows] @ generated_points.rough[columns].T
@@ -101,9 +101,9 @@ class Tile(NamedTuple):
     """The products of some rough rows of one set with some of another."""
 
     products: Array
-    row_points: Points
+    row_points: FeaturePoints
     rows: slice
-    column_points: Points
+    column_points: FeaturePoints
     columns: slice
 
     def transposed(self) -> "Tile":
@@ -136,7 +136,7 @@ class Tile(NamedTuple):
 
 def _radii(features: Array, scale: float, neighbours: int, workers: Workers) -> Floats:
     """Each image's squared distance to its k-th nearest neighbour."""
-    points = Points.of(features, features.mean(axis=0, dtype=np.float64), scale, workers)
+    points = FeaturePoints.of(features, features.mean(axis=0, dtype=np.float64), scale, workers)
     nearest = np.full((len(features), neighbours + 1), np.inf)  # the image itself is one
     runs = _runs(len(features))
     tiles = [(rows, columns) for at, rows in enumerate(runs) for columns in runs[at:]]

@@ -49,7 +49,7 @@ class GenerationProtocol(Protocol):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Reading:
+class GenerationOptions:
     """Where features come from, and what to show."""
 
     weights: str | None = input_option(

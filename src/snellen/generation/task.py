@@ -19,7 +19,7 @@ from snellen.core.task_bases.eager import EagerTask, Measured
 from snellen.core.task_bases.pictures import sources_of
 from snellen.generation.extracting import UNKNOWN, Extraction
 from snellen.generation.fid_kid import Features, Moments, frechet_distance, kernel_distance
-from snellen.generation.protocols import PROTOCOLS, GenerationProtocol, Reading
+from snellen.generation.protocols import PROTOCOLS, GenerationOptions, GenerationProtocol
 from snellen.generation.sets import Set, require_separate, set_of
 from snellen.generation.statistics_files import Statistics
 from snellen.generation.tables import TABLES
@@ -52,7 +52,7 @@ NEIGHBOUR_SIDES = {
 }
 
 
-class Generation(EagerTask[GenerationProtocol, Reading]):
+class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
     """Given ``truth``, it measures that once, and then takes generated images alone."""
 
     name = "generation"
@@ -63,7 +63,7 @@ class Generation(EagerTask[GenerationProtocol, Reading]):
     )
     predictions_help = "the same for the generated images; names need not pair"
     protocols = PROTOCOLS
-    reading_type = Reading
+    reading_type = GenerationOptions
     explainer = "snellen.generation.explainer:GenerationExplainer"
     tally_tables = TABLES
     on_request = tuple(NEIGHBOUR_SIDES)

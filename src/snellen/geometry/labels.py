@@ -24,7 +24,7 @@ BUSY_CHANGES = 5  # from here, a map probably has many small objects
 FEW_PAIRS_BITS, MANY_PAIRS_BITS = 9, 15  # the sizes of hash tables, as powers of two
 
 
-class Pairs(NamedTuple):
+class LabelPairs(NamedTuple):
     """Each pair of labels that some pixels have, in rising order."""
 
     truth: Rows
@@ -37,11 +37,11 @@ class Pairs(NamedTuple):
         shared = totals(true, np.where(true == predicted, pixels, 0), size)
         return totals(true, pixels, size), totals(predicted, pixels, size), shared
 
-    def where(self, is_kept: Array) -> "Pairs":
+    def where(self, is_kept: Array) -> "LabelPairs":
         """Some of the pairs."""
-        return Pairs(self.truth[is_kept], self.predicted[is_kept], self.pixels[is_kept])
+        return LabelPairs(self.truth[is_kept], self.predicted[is_kept], self.pixels[is_kept])
 
-    def summed(self, stride: int) -> "Pairs":
+    def summed(self, stride: int) -> "LabelPairs":
         """Each pair once, in rising order. Predicted labels must be from 0 and below ``stride``."""
         keys = self.truth * stride + self.predicted
         order = keys.argsort()
@@ -50,15 +50,15 @@ class Pairs(NamedTuple):
         is_first[1:] = keys[1:] != keys[:-1]
         starts = is_first.nonzero()[0]
         true, predicted = np.divmod(keys[starts], stride)
-        return Pairs(true, predicted, np.add.reduceat(self.pixels[order], starts))
+        return LabelPairs(true, predicted, np.add.reduceat(self.pixels[order], starts))
 
 
-def count_pairs(truth: Labels, predicted: Labels) -> Pairs:
+def count_pairs(truth: Labels, predicted: Labels) -> LabelPairs:
     """For integer maps of one shape. Tensors are counted on their device."""
     return count_placed_pairs(truth, predicted)[0]
 
 
-def count_placed_pairs(truth: Labels, predicted: Labels) -> tuple[Pairs, Rows]:
+def count_placed_pairs(truth: Labels, predicted: Labels) -> tuple[LabelPairs, Rows]:
     """The same, with the summed position weights of each pair's pixels."""
     if not isinstance(truth, np.ndarray) or not isinstance(predicted, np.ndarray):
         return _count_tensors(truth, predicted)
@@ -72,7 +72,7 @@ def count_placed_pairs(truth: Labels, predicted: Labels) -> tuple[Pairs, Rows]:
     true_labels = table[:, 0].astype(truth.dtype).astype(np.int64)
     predicted_labels = table[:, 1].astype(predicted.dtype).astype(np.int64)
     order = _pair_order(true_labels, predicted_labels)
-    pairs = Pairs(true_labels[order], predicted_labels[order], table[:, 2][order])
+    pairs = LabelPairs(true_labels[order], predicted_labels[order], table[:, 2][order])
     return pairs, table[:, 3][order] & positions.LOW_BITS
 
 
@@ -158,7 +158,7 @@ def _pair_order(first: Rows, second: Rows) -> Rows:
     return np.lexsort((second, first))
 
 
-def _count_tensors(truth: Labels, predicted: Labels) -> tuple[Pairs, Rows]:
+def _count_tensors(truth: Labels, predicted: Labels) -> tuple[LabelPairs, Rows]:
     """Only the pairs and their counts leave the device."""
     torch = sys.modules["torch"]
     tensor = predicted if is_tensor(predicted) else truth
@@ -177,7 +177,7 @@ def _count_tensors(truth: Labels, predicted: Labels) -> tuple[Pairs, Rows]:
     counted = torch.stack([cell_keys, pixels, places])[:, pixels > 0]
     found_keys, pixels, places = counted.numpy(force=True)
     true_rows, predicted_rows = np.divmod(found_keys, len(predicted_labels))
-    pairs = Pairs(true_labels[true_rows], predicted_labels[predicted_rows], pixels)
+    pairs = LabelPairs(true_labels[true_rows], predicted_labels[predicted_rows], pixels)
     return pairs, places & positions.LOW_BITS
 
 

@@ -1,37 +1,27 @@
 """Turn what a user gives for a case into the maps that are measured."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Flags, Rows, as_array
+from snellen.core.arrays import ArrayOrTensor, Flags, as_array
 from snellen.core.errors import InputError
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture, has_floats, stored_picture, turned_alike
 from snellen.formats.label_maps import grids
 from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
-from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, replaced, values_table
+from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, values_table
 from snellen.formats.label_maps.within import outside_of
-from snellen.geometry.labels import Pairs, count_pairs, count_placed_pairs
+from snellen.geometry.labels import count_pairs, count_placed_pairs
 from snellen.overlap import channels
+from snellen.overlap.layers import Layer, layer_of_maps, layer_of_masks, mask_of_labels
 from snellen.overlap.protocols import (
     FIRST_REGION,
     HIGHEST_LABEL,
-    MOST_LABEL,
     OverlapProtocol,
 )
-
-
-class Layer(NamedTuple):
-    """Two maps of labels up to ``MOST_LABEL``, with 0 wherever a pixel is not scored."""
-
-    truth: Any
-    predicted: Any
-    pairs: Pairs  # of those maps
-    measured: Rows  # the labels in them that are scored
-    labels: Rows  # what the tally calls each of those
 
 
 class Case(NamedTuple):
@@ -55,7 +45,11 @@ class CaseReader:
         self._may_be_binary = 255 not in self._plain and not self._regions
 
     def read(
-        self, sides: tuple[Any, Any], within: Any = None, at: int = 0, in_batch: bool = False
+        self,
+        sides: tuple[object, object],
+        within: object = None,
+        at: int = 0,
+        in_batch: bool = False,
     ) -> Case:
         """``sides`` are the truth and the prediction, as paths or arrays."""
         truth, predicted = turned_alike(
@@ -73,7 +67,7 @@ class CaseReader:
         return case._replace(form=channels.AS_VOLUMES if axis is None else channels.AS_CHANNELS)
 
     def _of_pictures(
-        self, truth: Picture, predicted: Picture, axis: int | None, within: Any
+        self, truth: Picture, predicted: Picture, axis: int | None, within: object
     ) -> Case:
         """``axis`` is that of the channels, if there are any."""
         if axis is not None:
@@ -99,7 +93,7 @@ class CaseReader:
             protocol.threshold is None and channels.is_softmax(scores.values)
         )
 
-    def _of_maps(self, truth: LabelMap, predicted: LabelMap, within: Any) -> Case:
+    def _of_maps(self, truth: LabelMap, predicted: LabelMap, within: object) -> Case:
         truth, predicted, spacing = self._on_one_grid(truth, predicted)
         truth = self._with_void(truth, within)
         pairs, places = count_placed_pairs(truth.values, predicted.values)
@@ -122,7 +116,7 @@ class CaseReader:
             )
         values["label"] = meanings_of(values, None, name_of).labels
         scored_pixels = int(pairs.pixels[pairs.truth != VOID].sum())
-        layers = list(self._layers(_compacted(truth, predicted, pairs, values)))
+        layers = list(self._layers(layer_of_maps(truth, predicted, pairs, values)))
         return Case(layers, spacing, scored_pixels, values, "", self._digested(values))
 
     def _layers(self, whole: Layer) -> Iterator[Layer]:
@@ -136,8 +130,8 @@ class CaseReader:
             yield whole._replace(measured=measured, labels=np.array(self._plain, np.int64))
         for number, members in enumerate(self._regions.values()):
             inside = [codes[label] for label in members if label in codes]
-            masks = [_any_of(as_array(side, ""), inside) for side in whole[:2]]
-            yield _mask_layer(masks[0], masks[1], count_pairs(*masks), FIRST_REGION + number)
+            masks = [mask_of_labels(as_array(side, ""), inside) for side in whole[:2]]
+            yield layer_of_masks(masks[0], masks[1], count_pairs(*masks), FIRST_REGION + number)
 
     def _digested(self, values: Table) -> Table:
         """The true values as stored, so that nothing depends on the prediction."""
@@ -155,7 +149,9 @@ class CaseReader:
             "place": values["place"][rows],
         }
 
-    def _of_channels(self, truth: Picture, scores: Picture, is_stacked: bool, within: Any) -> Case:
+    def _of_channels(
+        self, truth: Picture, scores: Picture, is_stacked: bool, within: object
+    ) -> Case:
         """Each channel is one label's mask."""
         protocol, count = self._protocol, len(scores.values)
         if protocol.binary or self._regions:
@@ -196,7 +192,7 @@ class CaseReader:
                 is_scored = true_values != VOID
                 mask, scored_pixels = as_array(mask, "") & is_scored, int(is_scored.sum())
             pairs, places = count_placed_pairs(true_mask, mask)
-            layers.append(_mask_layer(true_mask, mask, pairs, channel))
+            layers.append(layer_of_masks(true_mask, mask, pairs, channel))
             digested.append((channel, pairs.pixels @ pairs.truth, places @ pairs.truth))
         labels, pixels, places = np.array(digested, np.int64).T
         table = {"label": labels, "pixels": pixels, "place": places.astype(np.uint32)}
@@ -221,7 +217,7 @@ class CaseReader:
         spacing = grids.spacing_of(true_picture, picture, given)
         return truth._replace(picture=true_picture), predicted._replace(picture=picture), spacing
 
-    def _with_void(self, truth: LabelMap, within: Any) -> LabelMap:
+    def _with_void(self, truth: LabelMap, within: object) -> LabelMap:
         is_void: Flags | None = None
         if self.labels.void is not None and not truth.is_binary:
             is_void = as_array(truth.values, "") == self.labels.void
@@ -239,14 +235,14 @@ def _channels_first(picture: Picture, axis: int) -> Picture:
     return picture._replace(values=np.moveaxis(picture.values, axis, 0), spacing=spacing)
 
 
-def _best_channel(scores: Picture) -> Any:
+def _best_channel(scores: Picture) -> ArrayOrTensor:
     highest = float(scores.values.max())
     if highest != highest:
         raise InputError(f"{scores.name} has NaN.", "Has the model diverged?")
     return scores.values.argmax(0)
 
 
-def _require_masks(masks: Any, name: str) -> None:
+def _require_masks(masks: ArrayOrTensor, name: str) -> None:
     if masks is None or has_floats(masks) or str(masks.dtype).endswith("bool"):
         return
     highest = int(masks.max())
@@ -255,49 +251,3 @@ def _require_masks(masks: Any, name: str) -> None:
             f"{name} has channels with values up to {highest}, which are not masks.",
             "Give 0 and 1 in each channel, or give scores with --threshold.",
         )
-
-
-def _any_of(labels: Any, members: list[int]) -> Flags:
-    mask = np.zeros_like(labels, bool)
-    for member in members:
-        mask |= labels == member
-    return mask
-
-
-def _mask_layer(truth: Any, predicted: Any, pairs: Pairs, label: int) -> Layer:
-    return Layer(truth, predicted, pairs, np.array([1], np.int64), np.array([label], np.int64))
-
-
-def _compacted(truth: LabelMap, predicted: LabelMap, pairs: Pairs, values: Table) -> Layer:
-    """The maps with one code for each label. Small labels are their own codes."""
-    found = values["label"].tolist()
-    present = np.array(sorted({0, *found} - {VOID}), np.int64)
-    if len(present) > MOST_LABEL:
-        cause = f"{predicted.picture.name} and its truth have {len(present):,} labels."
-        raise InputError(cause, f"The limit is {MOST_LABEL:,}. For scores, give --threshold.")
-    is_as_stored = VOID not in found and found == values["value"].tolist()
-    if is_as_stored and present[-1] < MOST_LABEL:
-        return Layer(truth.values, predicted.values, pairs, present[1:], present[1:])
-    labels = np.where(values["label"] == VOID, 0, values["label"])
-    measured = present if present[-1] < MOST_LABEL else np.arange(len(present))
-    codes = measured[present.searchsorted(labels)]
-
-    maps, columns = [], []
-    for side, column, is_truth in ((truth, pairs.truth, True), (predicted, pairs.predicted, False)):
-        rows = values["is_truth"] == is_truth
-        stored, side_codes = values["value"][rows], codes[rows]
-        maps.append(_coded(side.values, stored, side_codes))
-        columns.append(side_codes[stored.searchsorted(column)])
-    if pairs.truth[0] == VOID:
-        maps[1] = np.where(truth.values == VOID, 0, as_array(maps[1], "")).astype(np.uint16)
-        columns[1] = np.where(pairs.truth == VOID, 0, columns[1])
-    coded_pairs = Pairs(columns[0], columns[1], pairs.pixels)
-    return Layer(maps[0], maps[1], coded_pairs, measured[1:], present[1:])
-
-
-def _coded(labels: Any, stored: Rows, codes: Rows) -> Any:
-    if np.array_equal(stored, codes):
-        return labels
-    if np.array_equal(stored != 0, codes):
-        return labels != 0
-    return replaced(labels, stored, codes).astype(np.uint16, copy=False)

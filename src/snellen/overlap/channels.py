@@ -1,10 +1,8 @@
 """Tell an array of channels from a volume."""
 
-from typing import Any
-
 import numpy as np
 
-from snellen.core.arrays import is_tensor
+from snellen.core.arrays import ArrayOrTensor, is_tensor
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
@@ -29,7 +27,7 @@ def refuse_mixed_forms(inferred: tuple[str, ...]) -> None:
         )
 
 
-def refuse_ambiguous_batch(predictions: Any, spacing: Spacing | None) -> None:
+def refuse_ambiguous_batch(predictions: object, spacing: Spacing | None) -> None:
     """For a whole argument whose axes could be read in two ways."""
     shape = tuple(getattr(predictions, "shape", ()))
     if len(shape) == 3 and len(spacing or ()) != 3:
@@ -43,7 +41,7 @@ def refuse_ambiguous_batch(predictions: Any, spacing: Spacing | None) -> None:
 
 
 def channel_axis(
-    truth: Picture, predicted: Picture, given: Any, spacing: Spacing | None
+    truth: Picture, predicted: Picture, given: object, spacing: Spacing | None
 ) -> int | None:
     """Of one item of a list or a folder; None if all its axes are spatial."""
     shape, true_shape = tuple(predicted.values.shape), tuple(truth.values.shape)
@@ -69,7 +67,7 @@ def channel_axis(
     return None
 
 
-def is_softmax(scores: Any) -> bool:
+def is_softmax(scores: ArrayOrTensor) -> bool:
     """Whether channels, on the first axis, are probabilities that sum to 1."""
     if not has_floats(scores) or float(scores.min()) < 0:
         return False
@@ -87,7 +85,7 @@ def refuse_logits(predicted: Picture) -> None:
         )
 
 
-def _is_one_hot(values: Any, axis: int) -> bool:
+def _is_one_hot(values: ArrayOrTensor, axis: int) -> bool:
     """No object has exactly one voxel on nearly every line through a volume."""
     if is_tensor(values) or values.ndim < 3 or values.shape[axis] < 2:
         return False

@@ -87,12 +87,11 @@ class Surfaces:
 
     def _between_sets(self, masks: tuple[Flags, ...]) -> float:
         """A pixel outside the other mask is nearest to that mask's surface."""
-        farthest: float = max(
-            distances(
-                Points(np.flatnonzero(own > other), own.shape), face_surface(other), self._spacing
-            ).max(initial=0)
-            for own, other in (masks, masks[::-1])
-        )
+        farthest = 0.0
+        for mask, other in (masks, masks[::-1]):
+            outside = Points(np.flatnonzero(mask > other), mask.shape)
+            found = distances(outside, face_surface(other), self._spacing)
+            farthest = max(farthest, float(found.max(initial=0)))
         return farthest
 
 

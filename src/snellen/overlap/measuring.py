@@ -9,9 +9,9 @@ from snellen.core.parallel.threads import Workers
 from snellen.core.summary import ratios
 from snellen.core.tally import Table
 from snellen.formats.label_maps.grids import Spacing
-from snellen.geometry.labels import Pairs, banded, count_pairs
+from snellen.geometry.labels import LabelPairs, banded, count_pairs
 from snellen.overlap import distances
-from snellen.overlap.cases import Layer
+from snellen.overlap.layers import Layer
 from snellen.overlap.protocols import BOUNDARY_RATIO, OverlapProtocol
 
 
@@ -57,7 +57,7 @@ def _narrowed(labels: object, highest: int) -> Array:
     return array.astype(np.uint8 if highest < 256 else np.uint16, copy=False)
 
 
-def _margins(pairs: Pairs, labels: Rows) -> tuple[Rows, Rows, Rows]:
+def _margins(pairs: LabelPairs, labels: Rows) -> tuple[Rows, Rows, Rows]:
     """Each label's true, predicted and shared pixels. Other labels, and -1, are passed over."""
     size = int(max(pairs.truth.max(), pairs.predicted.max(), labels.max(initial=0))) + 2
     true, predicted, shared = pairs.margins(size)

@@ -18,6 +18,7 @@ from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
+from snellen.formats.input_types import Pictures
 from snellen.formats.label_maps.grids import GridOptions
 from snellen.formats.label_maps.stored import NO_VALUES, VALUES, VALUES_TABLE, VOID
 from snellen.formats.label_maps.within import WITHIN, with_masks
@@ -69,7 +70,7 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: Pictures, predictions: Pictures, ids: list[Id] | None) -> Samples:
         """The samples' context is whether they came as a batch with channels."""
         refuse_ambiguous_batch(predictions, self.protocol.spacing)
         is_batch = getattr(predictions, "ndim", 0) > 3

@@ -8,7 +8,7 @@ from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table
 from snellen.formats.images.maps import require_alike
-from snellen.geometry.labels import Pairs, banded, count_pairs, count_placed_pairs, totals
+from snellen.geometry.labels import LabelPairs, banded, count_pairs, count_placed_pairs, totals
 from snellen.panoptic.segments import SegmentMap, Segments
 
 VALUES = f"{SOURCES} of values"  # the segment that each value of a map stands for, for drawings
@@ -63,7 +63,7 @@ def measure_image(
     predicted = _side_of(predicted_map, counted.predicted, counted.pixels)
     # Both sides have a number for void, and the truth one more for unlisted ids.
     sizes = len(truth.segments.labels) + 2, len(predicted.segments.labels) + 1
-    pairs = Pairs(truth.numbers, predicted.numbers, counted.pixels).summed(sizes[1])
+    pairs = LabelPairs(truth.numbers, predicted.numbers, counted.pixels).summed(sizes[1])
     overlaps = _overlaps(pairs, sizes)
     if boundary_ratio is not None:
         bands = count_pairs(
@@ -96,7 +96,7 @@ def _bands_of(segment_map: SegmentMap, side: _Side, ratio: float) -> Array:
 
 
 def _segment_tables(
-    truth: Segments, predicted: Segments, pairs: Pairs, overlaps: _Overlaps
+    truth: Segments, predicted: Segments, pairs: LabelPairs, overlaps: _Overlaps
 ) -> dict[str, Table]:
     true_labels = np.array([0, *truth.labels, 0])
     predicted_labels = np.array([0, *predicted.labels])
@@ -136,7 +136,7 @@ def _segment_tables(
     }
 
 
-def _overlaps(pairs: Pairs, sizes: tuple[int, int]) -> _Overlaps:
+def _overlaps(pairs: LabelPairs, sizes: tuple[int, int]) -> _Overlaps:
     """Predicted pixels on void are left out of the union."""
     true, predicted, pixels = pairs
     true_areas = totals(true, pixels, sizes[0])
@@ -147,7 +147,7 @@ def _overlaps(pairs: Pairs, sizes: tuple[int, int]) -> _Overlaps:
     return _Overlaps(pixels / np.maximum(unions, 1), true_areas, predicted_areas, on_void)
 
 
-def _boundary_iou(bands: Pairs, pairs: Pairs, sizes: tuple[int, int]) -> Floats:
+def _boundary_iou(bands: LabelPairs, pairs: LabelPairs, sizes: tuple[int, int]) -> Floats:
     """The Boundary IoU of ``pairs``. The interiors, at -1, take one more place at the end."""
     iou = _overlaps(bands, (sizes[0] + 1, sizes[1] + 1)).iou
     band_keys = bands.truth * (sizes[1] + 1) + bands.predicted

@@ -46,14 +46,12 @@ def plots_of(result: Result) -> list[Plot]:
     has_a_value = any(value is not None for value in result.metrics.values())
     plots = explainer.plots() if has_a_value or result.per_class else []
     key = explainer.class_metric
-    values = {
-        title: row[key] for title, row in result.per_class.items() if key and row[key] is not None
-    }
+    scores = {title: row[key] for title, row in result.per_class.items()} if key else {}
+    values = {title: score for title, score in scores.items() if score is not None}
     has_headline = next(iter(result.metrics.values())) is not None
     if key and len(values) > 1 and has_headline:
-        ranked = sorted(values, key=lambda title: result.descriptions[key].gain(0, values[title]))[
-            :MOST_BARS
-        ]
+        metric = result.descriptions[key]
+        ranked = sorted(values, key=lambda title: metric.gain(0.0, values[title]))[:MOST_BARS]
         title = (
             f"The weakest by {key}"
             if len(values) > MOST_BARS

@@ -27,15 +27,17 @@ def from_train_ids(labels: Rows) -> Rows:
     return np.append(SCORED, 0)[np.where((labels >= 0) & (labels < len(SCORED)), labels, -1)]
 
 
-def instances_of(truth: Picture, predicted: Picture, is_train: bool) -> Table | None:
+def weighted_instances(truth: Picture, predicted: Picture, is_train: bool) -> Table | None:
     """Each true instance's pixels by predicted label, as shares of its class's mean size."""
     if not truth.name.lower().endswith("labelids.png"):
         return None
     folder, name = os.path.split(truth.name[: -len("labelIds.png")] + "instanceIds.png")
-    if not (found := [each for each in os.listdir(folder or ".") if each.lower() == name.lower()]):
+    found = [each for each in os.listdir(folder or ".") if each.lower() == name.lower()]
+    if not found:
         return None
     path = os.path.join(folder, found[0])
-    require_alike(instances := picture_of(path, path), predicted, (2,))
+    instances = picture_of(path, path)
+    require_alike(instances, predicted, (2,))
     ids, labels, pixels = count_pairs(whole_labels(instances), whole_labels(predicted))
     kept = (ids > 1000) & np.isin(ids // 1000, SCORED)
     ids, labels, pixels = ids[kept], labels[kept], pixels[kept]
@@ -86,8 +88,8 @@ def _weighted_iou(
         shares, pixels = shares * weights[instances["sample"]], pixels * weights[cells["sample"]]
     right, whole = np.zeros((2, len(groups)))
     for at, group in enumerate(groups if tally.tables["images"]["has_instances"].all() else ()):
-        own = np.isin(instances["truth"], group)
-        right[at] = shares[own & np.isin(instances["predicted"], group)].sum()
+        is_in_group = np.isin(instances["truth"], group)
+        right[at] = shares[is_in_group & np.isin(instances["predicted"], group)].sum()
         false = np.isin(cells["predicted"], group) & ~np.isin(cells["truth"], group)
-        whole[at] = shares[own].sum() + pixels[false].sum()
+        whole[at] = shares[is_in_group].sum() + pixels[false].sum()
     return ratios(right, whole)

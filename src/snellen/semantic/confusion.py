@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Floats, Rows
 from snellen.core.summary import ratios
-from snellen.geometry.labels import Pairs, totals
+from snellen.geometry.labels import LabelPairs, totals
 
 
 class Confusion(NamedTuple):
@@ -19,7 +19,7 @@ class Confusion(NamedTuple):
 
     def margins(self) -> tuple[Rows, Rows, Rows]:
         """Each class's right, true and predicted pixels."""
-        true, predicted, right = Pairs(*self[:3]).margins(self.size + 1)
+        true, predicted, right = LabelPairs(*self[:3]).margins(self.size + 1)
         return right[:-1], true[:-1], predicted[:-1]
 
     def iou(self) -> Floats:
@@ -58,7 +58,9 @@ def ious_of_images(confusion: Confusion, sample: Rows, count: int, rule: str) ->
     is_known[1:] &= every[1:] != every[:-1]
     known = every[is_known]
     true, predicted = (positions_among(key, known) for key in keys)
-    own = Confusion(true, predicted, confusion.pixels, len(known))
-    kept = own.margins()[1] > 0 if rule == "truth" else np.ones(len(known), bool)
+    by_image = Confusion(true, predicted, confusion.pixels, len(known))
+    kept = by_image.margins()[1] > 0 if rule == "truth" else np.ones(len(known), bool)
     images = known[kept] // stride
-    return ratios(np.bincount(images, own.iou()[kept], count), np.bincount(images, None, count))
+    return ratios(
+        np.bincount(images, by_image.iou()[kept], count), np.bincount(images, None, count)
+    )

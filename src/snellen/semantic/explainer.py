@@ -22,7 +22,7 @@ from snellen.formats.cityscapes import photograph_names
 from snellen.formats.label_maps.within import WITHIN
 from snellen.semantic import cityscapes
 from snellen.semantic.settling import as_labelled
-from snellen.semantic.summarising import Counts
+from snellen.semantic.summarising import ClassCounts
 from snellen.semantic.task import Semantic
 
 
@@ -30,8 +30,8 @@ class SemanticExplainer(Explainer[Semantic]):
     """An image is judged by its own mean IoU."""
 
     @cached_property
-    def _counts(self) -> Counts:
-        return Counts(self.tally, self.task.protocol, self.task.labels.void)
+    def _counts(self) -> ClassCounts:
+        return ClassCounts(self.tally, self.task.protocol, self.task.labels.void)
 
     def scorer(self) -> Scorer:
         return partial(self._counts.scores, list(self.result.metrics))

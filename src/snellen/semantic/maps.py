@@ -1,10 +1,8 @@
 """Bring a sample's truth and prediction to one value for each pixel."""
 
-from typing import Any
-
 import numpy as np
 
-from snellen.core.arrays import is_tensor
+from snellen.core.arrays import ArrayOrTensor, is_tensor
 from snellen.core.errors import InputError
 from snellen.formats.images.maps import Picture, has_floats
 
@@ -38,11 +36,13 @@ def _without_lone_channel(picture: Picture) -> Picture:
     return picture._replace(values=picture.values.squeeze(0 if shape[0] == 1 else 2))
 
 
-def _best_class(predicted: Picture, axis: int, classes: int) -> Any:
+def _best_class(predicted: Picture, axis: int, classes: int) -> ArrayOrTensor:
     scores, name = predicted.values, predicted.name
-    if (channels := scores.shape[axis]) == 1:
+    channels = scores.shape[axis]
+    if channels == 1:
         return scores.squeeze(axis)
-    if (highest := float(scores.max())) != highest:
+    highest = float(scores.max())
+    if np.isnan(highest):
         raise InputError(f"{name} has NaN among its scores.", "Has the model diverged?")
     if highest > 1 and not has_floats(scores):
         cause = f"{name} has channels of integers, like an RGB picture."

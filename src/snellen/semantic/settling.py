@@ -47,7 +47,8 @@ def scored_cells(tally: Tally, void: int | None) -> Table:
     """The table ``cells`` with labels in place of stored values, and without ignored pixels."""
     cells = dict(tally.tables["cells"])
     values = tally.tables.get(VALUES)
-    if values is not None and (is_moved := values["label"] != values["value"]).any():
+    if values is not None and not np.array_equal(values["label"], values["value"]):
+        is_moved = values["label"] != values["value"]
         for side, rows in (("truth", values["is_truth"]), ("predicted", ~values["is_truth"])):
             moves = {name: column[rows & is_moved] for name, column in values.items()}
             cells[side] = _relabelled(cells["sample"], cells[side], moves)

@@ -68,7 +68,7 @@ LOPSIDED = (
 )
 
 
-class Counts:
+class ClassCounts:
     """A tally's cells among its classes, from which any weights on its images can be scored.
 
     On an evaluator's running sums the images' cells are summed, and there can be no weights.
@@ -105,7 +105,7 @@ class Counts:
         )
 
     def _per_image_of(self, part: Tally) -> Floats:
-        return Counts(part, self._protocol, self._void).per_image
+        return ClassCounts(part, self._protocol, self._void).per_image
 
     def scores(self, wanted: list[str], weights: Rows | None = None) -> Scores:
         """Each class's column has its own value under the name of the mean."""
@@ -146,7 +146,7 @@ def summary_of(
     tally: Tally, protocol: SemanticProtocol, void: int | None, wanted: list[str]
 ) -> Summary:
     """Cityscapes' weights are not whole, so the order of their sum matters."""
-    counts = Counts(tally.in_id_order() if protocol.cityscapes else tally, protocol, void)
+    counts = ClassCounts(tally.in_id_order() if protocol.cityscapes else tally, protocol, void)
     scores, titles, confusion = counts.scores(wanted), class_titles(counts.names), counts.confusion
     true = counts.margins[1]
     is_lopsided = scores.metrics.get("pixel_accuracy", 0) - scores.metrics.get("mIoU", 1) >= 0.25
@@ -183,10 +183,11 @@ def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
     return {"confusion": confusion.matrix(), "labels": classes}
 
 
-def _notes(protocol: SemanticProtocol, counts: Counts, has_void: bool) -> tuple[str, ...]:
+def _notes(protocol: SemanticProtocol, counts: ClassCounts, has_void: bool) -> tuple[str, ...]:
     classes, (_, true, predicted) = counts.classes, counts.margins
     notes = []
-    if protocol.average_over == "all" and (absent := int(np.sum(true + predicted == 0))):
+    absent = int(np.sum(true + predicted == 0))
+    if protocol.average_over == "all" and absent:
         notes.append(
             f"The means count {counted(absent, 'absent class')} as 0."
             " --average-over seen leaves them out."

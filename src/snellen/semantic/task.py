@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
 from snellen.formats.images.maps import MAP_ENDINGS, require_alike, stored_picture, turned_alike
+from snellen.formats.input_types import Pictures
 from snellen.formats.label_maps.meanings import PALETTE_ADVICE, file_names, is_binary, set_values
 from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.reader import LabelReader, with_void
@@ -32,11 +33,12 @@ from snellen.formats.label_maps.stored import (
 )
 from snellen.formats.label_maps.within import WITHIN, outside_of, with_masks
 from snellen.formats.pairing.pictures import paired
-from snellen.geometry.labels import Pairs, count_placed_pairs
+from snellen.formats.source import FilePath
+from snellen.geometry.labels import LabelPairs, count_placed_pairs
 from snellen.semantic import cityscapes, label_checks, settling
 from snellen.semantic.maps import single_maps
 from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, SemanticOptions, SemanticProtocol
-from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, Counts, summary_of
+from snellen.semantic.summarising import CITYSCAPES_METRICS, METRICS, ClassCounts, summary_of
 
 LABEL, FLAG = Column(np.integer), Column(np.bool_)
 TABLES = {
@@ -121,10 +123,12 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS + CITYSCAPES_METRICS if self.protocol.cityscapes else METRICS
 
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: Pictures, predictions: Pictures, ids: list[Id] | None) -> Samples:
         subset = self.reading.only_images
         if self.protocol.cityscapes and are_folders(truth, predictions):
-            samples = paired_frames(truth, predictions, "labelIds", ids, subset)
+            samples = paired_frames(
+                cast(FilePath, truth), cast(FilePath, predictions), "labelIds", ids, subset
+            )
         else:
             samples = paired(truth, predictions, ids, MAP_ENDINGS, 2, subset=subset)
         return with_masks(samples, self.reading.within, MAP_ENDINGS)
@@ -163,7 +167,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     def sample_scores(self, tally: Tally) -> SampleValues:
         if "mIoU_per_image" not in self.metrics:
             return {}
-        return {"mIoU_per_image": Counts(tally, self.protocol, self.labels.void).per_image}
+        return {"mIoU_per_image": ClassCounts(tally, self.protocol, self.labels.void).per_image}
 
     @classmethod
     def write_demo(cls, folder: str) -> Demo:
@@ -171,7 +175,9 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
 
         return write_discs(folder)
 
-    def maps(self, sides: tuple[Any, Any], within: Any, at: int = 0) -> tuple[LabelMap, LabelMap]:
+    def maps(
+        self, sides: tuple[object, object], within: object, at: int = 0
+    ) -> tuple[LabelMap, LabelMap]:
         """Read one sample's truth and prediction, given as paths or arrays."""
         pictures = turned_alike(
             stored_picture(sides[0], f"truth[{at}]"),
@@ -241,10 +247,10 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         return Sample(tables, counts, positions)
 
     def _cityscapes_tables(
-        self, truth: LabelMap, predicted: LabelMap, pairs: Pairs
+        self, truth: LabelMap, predicted: LabelMap, pairs: LabelPairs
     ) -> dict[str, Table]:
         is_train, void = self.reading.prediction_ids == "train", self.labels.void
-        instances = cityscapes.instances_of(truth.picture, predicted.picture, is_train)
+        instances = cityscapes.weighted_instances(truth.picture, predicted.picture, is_train)
         image = {
             "highest_true": pairs.truth[pairs.truth != void].max(initial=-1),
             "highest_predicted": pairs.predicted[pairs.predicted != void].max(initial=-1),

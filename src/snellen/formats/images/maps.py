@@ -4,11 +4,11 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from snellen.core.arrays import Array, Floats, as_array, is_tensor
+from snellen.core.arrays import Array, ArrayOrTensor, Floats, as_array, is_tensor
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of
@@ -26,7 +26,6 @@ MAP_ENDINGS = IMAGE_ENDINGS | {".npy"}
 VOLUME_ENDINGS = frozenset({".mha", ".mhd", ".nii", ".nii.gz", ".nrrd", ".nhdr"})
 DATA_FILE_ENDINGS = frozenset({".raw", ".zraw"})  # of the files that .mhd and .nhdr headers name
 DAMAGE = (OSError, ValueError, EOFError, SyntaxError, OverflowError, struct.error, zlib.error)
-ArrayOrTensor: TypeAlias = Any  # an array, or a tensor that is not on the CPU
 
 
 class Picture(NamedTuple):

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, as_array, is_tensor
+from snellen.core.arrays import Array, ArrayOrTensor, as_array, is_tensor
 from snellen.core.errors import InputError, choices_hint, counted, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
@@ -237,7 +236,7 @@ def _lossy_mask(picture: Picture, is_cut: bool) -> Picture:
     return picture
 
 
-def _rounded(picture: Picture) -> Any:
+def _rounded(picture: Picture) -> ArrayOrTensor:
     """The labels that floats stand for; None if they are not near whole numbers."""
     values = picture.values
     low, high = float(values.min()), float(values.max())

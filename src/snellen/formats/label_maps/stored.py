@@ -1,17 +1,17 @@
 """A map of whole numbers, with the record of how its file stored them."""
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Array, Rows, as_array
+from snellen.core.arrays import Array, ArrayOrTensor, Rows, as_array
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture
 from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, packed_colours
 from snellen.formats.label_maps.values_kernel import value_rows
-from snellen.geometry.labels import Pairs
+from snellen.geometry.labels import LabelPairs
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had
 NO_COLOUR = -1
@@ -62,7 +62,7 @@ class LabelMap(NamedTuple):
     channels: int = 1  # of the scores whose best class it holds
 
     @property
-    def values(self) -> Any:
+    def values(self) -> ArrayOrTensor:
         """An array, or a tensor on a device."""
         return self.picture.values
 
@@ -71,7 +71,7 @@ class LabelMap(NamedTuple):
         """Whether it has been made 0 and 1, so that its stored labels are gone."""
         return self.storage in (Storage.BINARY, Storage.CUT, Storage.NONZERO, Storage.SHADES)
 
-    def with_values(self, values: Any, storage: Storage) -> "LabelMap":
+    def with_values(self, values: ArrayOrTensor, storage: Storage) -> "LabelMap":
         """The same picture, read another way."""
         return LabelMap(self.picture._replace(values=values), storage)
 
@@ -90,7 +90,7 @@ class LabelMap(NamedTuple):
 
 
 def values_table(
-    truth: LabelMap, predicted: LabelMap, pairs: Pairs, places: Rows, may_be_binary: bool
+    truth: LabelMap, predicted: LabelMap, pairs: LabelPairs, places: Rows, may_be_binary: bool
 ) -> Table:
     """The table ``VALUES`` for one sample: a row for each value of each side, the truth first."""
     order = pairs.predicted.argsort()
@@ -118,7 +118,7 @@ def storages_in(values: Table) -> set[int]:
     return set(np.bincount(values["storage"]).nonzero()[0].tolist())
 
 
-def replaced(stored: Any, old: Rows, new: Rows) -> Array:
+def replaced(stored: ArrayOrTensor, old: Rows, new: Rows) -> Array:
     """A map in which each of some rising values has its new one, and all others stay."""
     values = as_array(stored, "the labels")
     if values.dtype == bool:

@@ -1,11 +1,10 @@
 """Make a map binary: which values are foreground under ``--threshold``."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, as_array
+from snellen.core.arrays import Array, ArrayOrTensor, as_array
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.formats.label_maps.stored import MOST_SMALL_LABEL, LabelMap, Storage
@@ -102,7 +101,7 @@ def _has_shaded_edges(values: Array, is_above: Array, is_faint: Array, name: str
     return bool(2 * np.count_nonzero(is_inside) < np.count_nonzero(is_faint))
 
 
-def _has_only(values: Any, foreground: int) -> bool:
+def _has_only(values: ArrayOrTensor, foreground: int) -> bool:
     return not ((values != 0) & (values != foreground)).any()
 
 
