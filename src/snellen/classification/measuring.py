@@ -162,7 +162,8 @@ class ClassMeasurer:
         if predictions.is_named and has_indexes and all(isinstance(key, str) for key in keys):
             predictions = predictions._replace(titles=None)  # they pair with the classes in order
             keys = list(range(len(keys)))
-        classes, positions = self._columns(predictions), positions_of(keys)
+        classes = self._columns(predictions)
+        positions = positions_of(keys) if predictions.titles else _numbered_positions(len(keys))
         true = truth.among(positions, predictions.name)
         if self.protocol.positive is not None:
             return self._binary(truth, self._positive_column(predictions, positions))
@@ -323,6 +324,12 @@ def flag_digests(true: Flags, names: Iterable[Id]) -> Digests:
 def _numbered_classes(count: int) -> dict[Id, str]:
     """Every batch of a loop needs the same names. The caller must copy them."""
     return dict(enumerate(map(str, range(count))))
+
+
+@lru_cache(maxsize=4)
+def _numbered_positions(count: int) -> dict[Id, int]:
+    """Of columns without titles. The caller must not change them."""
+    return positions_of(range(count))
 
 
 def lie_within_0_and_1(scores: Array) -> bool:
