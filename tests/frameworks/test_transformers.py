@@ -1,5 +1,9 @@
 import contextlib
 import io
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -229,3 +233,49 @@ def test_segformers_small_logits_give_what_its_own_post_processing_gives(argumen
     ]
     trainer = trainer_of(model, data, SemanticMetrics(classes=3), tmp_path, alone=True, **arguments)
     assert logged_metrics(trainer, expected) == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_image_without_objects_and_placeholder_ids():
+    processor = processor_of()
+    empty = {"image_id": 10, "annotations": []}
+    inputs = processor(np.zeros((50, 70, 3), np.uint8), annotations=empty, return_tensors="pt")
+    labels = [processed(processor)[0]["labels"], inputs["labels"][0]]
+    outputs = KnownDetector()(None, labels[:1] * 2)
+    evaluation = transformers.EvalPrediction((outputs.logits, outputs.pred_boxes), labels)
+    with pytest.raises(snellen.InputError, match="came twice"):
+        DetectionMetrics(processor)(evaluation)
+    metrics = DetectionMetrics(processor, use_image_ids=False)
+    assert 0 < metrics(evaluation)["AP"] < 1
+    assert metrics.result.counts == {"image": 2, "class": 2, "object": 6, "prediction": 12}
+
+
+def evaluate_uneven_images(folder, **arguments):
+    """One image has fewer objects than the others."""
+    processor = processor_of()
+    data = processed(processor)
+    for key in ("boxes", "class_labels", "area", "iscrowd"):
+        data[2]["labels"][key] = data[2]["labels"][key][:3]
+    metrics = DetectionMetrics(processor)
+    trainer = trainer_of(KnownDetector(), data, metrics, folder, collate, **arguments)
+    report = {"AP": trainer.evaluate()["eval_AP"], "signature": metrics.result.signature}
+    return trainer.args.process_index, report
+
+
+def test_two_ranks_give_what_one_gives(tmp_path):
+    launch = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    ]
+    command = [sys.executable, *launch, "-m", "tests.frameworks.test_transformers", tmp_path]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2], timeout=300)
+    _, expected = evaluate_uneven_images(tmp_path)
+    for rank in range(2):
+        assert json.loads((tmp_path / f"rank-{rank}.json").read_text()) == expected
+
+
+if __name__ == "__main__":
+    rank, report = evaluate_uneven_images(sys.argv[1], ddp_backend="gloo")
+    Path(sys.argv[1], f"rank-{rank}.json").write_text(json.dumps(report))

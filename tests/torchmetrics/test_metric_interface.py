@@ -164,3 +164,12 @@ def test_ranks(tmp_path):
         assert report["images"] == [11, 12]
     (warning,) = reports[0]["warnings"] + reports[1]["warnings"]
     assert "may be counted twice" in warning
+
+
+@MAKERS
+def test_plot(make):
+    from matplotlib.figure import Figure
+
+    axes = Figure().subplots()
+    updated(make(), FIRST).plot(ax=axes)
+    assert len(axes.lines) >= 12

@@ -121,7 +121,7 @@ class MeanAveragePrecision(EvaluatorMetric):
         self._thresholds = thresholds
 
     def update(
-        self, preds: Images, target: Images, *, ids: Iterable[Id] | Tensor | None = None
+        self, preds: Images, target: Images, *, ids: Sequence[Id] | Tensor | None = None
     ) -> None:
         """Add a batch, with a dictionary for each image on each side.
 
@@ -149,7 +149,7 @@ class MeanAveragePrecision(EvaluatorMetric):
         preds: Images,
         target: Images,
         *,
-        ids: Iterable[Id] | Tensor | None = None,
+        ids: Sequence[Id] | Tensor | None = None,
     ) -> None:
         _check_sides(preds, target)
         if not self.use_image_ids:
@@ -190,7 +190,7 @@ def _require_choice(name: str, value: object, choices: Iterable[str]) -> None:
 def _check_sides(preds: Images, target: Images) -> None:
     for name, images in (("preds", preds), ("target", target)):
         is_list = isinstance(images, list | tuple)
-        if not is_list or not all(isinstance(image, Mapping) for image in images):
+        if not is_list or not all(isinstance(image, (dict, Mapping)) for image in images):
             raise InputError(f"{name} must be a list with a dictionary for each image.")
     if preds and target and "scores" in target[0] and "scores" not in preds[0]:
         raise InputError("target has scores, and preds has none.", "Call update(preds, target).")

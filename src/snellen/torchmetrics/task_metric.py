@@ -2,7 +2,7 @@
 
 import importlib
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -50,7 +50,7 @@ class TaskMetric(EvaluatorMetric):
         self._is_scalar = isinstance(options.get("metrics"), str) and len(self._metric_names) == 1
 
     def update(
-        self, preds: Any, target: Any = None, *, ids: Iterable[Id] | Tensor | None = None
+        self, preds: Any, target: Any = None, *, ids: Sequence[Id] | Tensor | None = None
     ) -> None:
         """Add a batch, in any form that the task's ``Evaluator`` takes.
 
@@ -73,7 +73,7 @@ class TaskMetric(EvaluatorMetric):
         preds: Any,
         target: Any = None,
         *,
-        ids: Iterable[Id] | Tensor | None = None,
+        ids: Sequence[Id] | Tensor | None = None,
     ) -> None:
         evaluators[self.task].update(target, preds, ids=ids)
 

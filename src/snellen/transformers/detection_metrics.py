@@ -68,17 +68,24 @@ class DetectionMetrics(TrainerMetrics):
         """Both keywords of ``Trainer``, as in ``Trainer(model, arguments, **metrics.hooks)``."""
         return {"compute_metrics": self, "preprocess_logits_for_metrics": self.take_batch}
 
-    def take_batch(self, outputs: Any, labels: Sequence[Labels]) -> tuple["Tensor", "Tensor"]:
+    def take_batch(self, outputs: Any, labels: list[Labels]) -> tuple["Tensor", "Tensor"]:
         """A ``preprocess_logits_for_metrics``, which sees the labels before Trainer cuts them.
 
-        It returns the logits and the boxes, so that Trainer keeps no hidden states.
+        It returns the logits and the boxes, so that Trainer keeps no hidden states. With several
+        ranks it empties ``labels``, as Trainer fails to gather those of different lengths.
         """
+        import torch
+
         try:
             self._add_batch(outputs, labels)
         except BaseException:
             self.reset()
             raise
         self._has_one_ranks_samples = True
+        distributed = torch.distributed
+        is_running = distributed.is_available() and distributed.is_initialized()
+        if is_running and distributed.get_world_size() > 1:
+            labels.clear()
         return _logits_and_boxes(outputs)
 
     def reset(self) -> None:
