@@ -1,6 +1,6 @@
 """Refusals of detection and of text regions."""
 
-import gzip
+import pickle
 from pathlib import Path
 
 from snellen.detection.inputs.classes import COCO_IDS
@@ -177,13 +177,13 @@ def keep_only_the_split():
     Path("root/val").rename("t")
 
 
-def packed_results():
+def pickled_results():
     results_with(box)
-    Path("p.json").write_bytes(gzip.compress(Path("p.json").read_bytes()))
+    Path("p.json").write_bytes(pickle.dumps([]))
 
 
-def unpack():
-    Path("p.json").write_bytes(gzip.decompress(Path("p.json").read_bytes()))
+def save_as_json():
+    results_with(box)
 
 
 def points_as_y_then_x():
@@ -287,7 +287,7 @@ CASES = [
         PERFECT,
         keep_only_the_split,
     ),
-    Case(packed_results, JSON, "is a gzip file", "COCO's .json", PERFECT, unpack),
+    Case(pickled_results, JSON, "is a pickle", "COCO's .json", PERFECT, save_as_json),
     Case(
         points_as_y_then_x,
         "text-detection t p --protocol totaltext",

@@ -299,12 +299,15 @@ KITTI = "Car 0.00 0 -1.58 587.01 173.33 614.12 200.12 1.65 1.67 3.64 -0.65 1.71 
         ("t.xlsx", b"PK\x03\x04\xff", "an Excel workbook"),
     ],
 )
-@pytest.mark.parametrize("score", [evaluate, text_detection.evaluate])
-def test_other_formats_are_named(name, content, kind, score):
+def test_other_formats_are_named(name, content, kind):
     write({name: content})
     Path("p").mkdir()
-    with pytest.raises(snellen.InputError, match=rf"is {kind}.*not read.*\n.*These are read"):
-        score(name.partition("/")[0], "p")
+    scorers = [text_detection.evaluate]
+    if kind in ("a pickle", "an Excel workbook"):  # detection reads the others
+        scorers.append(evaluate)
+    for score in scorers:
+        with pytest.raises(snellen.InputError, match=rf"is {kind}.*not read.*\n.*These are read"):
+            score(name.partition("/")[0], "p")
 
 
 def test_nested_regions_in_folders_zips_and_lists():

@@ -32,10 +32,33 @@ def evaluate(
     only_classes: str | int | Iterable[int | str] | None = None,
     class_agnostic: bool | None = None,
     invalid: Literal["refuse", "false"] | None = None,
-    truth_format: Literal["coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons"]
+    truth_format: Literal[
+        "label-studio",
+        "coco",
+        "voc",
+        "cvat",
+        "labelme",
+        "kitti",
+        "dota",
+        "yolo",
+        "text",
+        "csv",
+        "yolo-polygons",
+    ]
     | None = None,
     prediction_format: Literal[
-        "coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons", "ultralytics"
+        "label-studio",
+        "coco",
+        "voc",
+        "cvat",
+        "labelme",
+        "kitti",
+        "dota",
+        "yolo",
+        "text",
+        "csv",
+        "yolo-polygons",
+        "ultralytics",
     ]
     | None = None,
     images: str | PathLike[str] | None = None,
@@ -170,10 +193,33 @@ def evaluate_all(
     only_classes: str | int | Iterable[int | str] | None = None,
     class_agnostic: bool | None = None,
     invalid: Literal["refuse", "false"] | None = None,
-    truth_format: Literal["coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons"]
+    truth_format: Literal[
+        "label-studio",
+        "coco",
+        "voc",
+        "cvat",
+        "labelme",
+        "kitti",
+        "dota",
+        "yolo",
+        "text",
+        "csv",
+        "yolo-polygons",
+    ]
     | None = None,
     prediction_format: Literal[
-        "coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons", "ultralytics"
+        "label-studio",
+        "coco",
+        "voc",
+        "cvat",
+        "labelme",
+        "kitti",
+        "dota",
+        "yolo",
+        "text",
+        "csv",
+        "yolo-polygons",
+        "ultralytics",
     ]
     | None = None,
     images: str | PathLike[str] | None = None,
@@ -376,10 +422,33 @@ class Evaluator(DetectionEvaluator):
         only_classes: str | int | Iterable[int | str] | None = None,
         class_agnostic: bool | None = None,
         invalid: Literal["refuse", "false"] | None = None,
-        truth_format: Literal["coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons"]
+        truth_format: Literal[
+            "label-studio",
+            "coco",
+            "voc",
+            "cvat",
+            "labelme",
+            "kitti",
+            "dota",
+            "yolo",
+            "text",
+            "csv",
+            "yolo-polygons",
+        ]
         | None = None,
         prediction_format: Literal[
-            "coco", "voc", "dota", "yolo", "text", "csv", "yolo-polygons", "ultralytics"
+            "label-studio",
+            "coco",
+            "voc",
+            "cvat",
+            "labelme",
+            "kitti",
+            "dota",
+            "yolo",
+            "text",
+            "csv",
+            "yolo-polygons",
+            "ultralytics",
         ]
         | None = None,
         images: str | PathLike[str] | None = None,

@@ -9,6 +9,9 @@ from typing import BinaryIO, Self
 from snellen.core.errors import InputError
 
 FilePath = str | os.PathLike[str]
+GZIP_START = b"\x1f\x8b"
+MOST_UNPACKED = 1 << 31  # bytes of a gzip file, which are held in memory
+START = 1 << 16  # bytes by which a file's format is told
 
 
 def is_path(value: object) -> bool:
@@ -19,6 +22,38 @@ def is_path(value: object) -> bool:
 def unreadable(path: FilePath, error: OSError) -> InputError:
     """The error for a file that the system would not open."""
     return InputError(f"{os.fspath(path)}: {error.strerror or error}.", "Check the path.")
+
+
+def start_of(path: FilePath) -> bytes:
+    """How a file's content starts, after any white space. A pipe is left unread."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            is_packed = file.peek(2).startswith(GZIP_START)
+            start = _unpacked(file, path, START).getvalue() if is_packed else file.read(START)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return start.removeprefix(b"\xef\xbb\xbf").lstrip()
+
+
+def _unpacked(file: BinaryIO, path: FilePath, wanted: int = MOST_UNPACKED + 1) -> io.BytesIO:
+    """A gzip file's content, until there are ``wanted`` bytes."""
+    import gzip
+    import zlib
+
+    content = io.BytesIO()
+    try:
+        with gzip.open(file) as packed:
+            while content.tell() < wanted:
+                if not content.write(packed.read(START)):
+                    break
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{os.fspath(path)} is a damaged gzip file: {error}.") from None
+    if content.tell() > MOST_UNPACKED:
+        cause = f"{os.fspath(path)} unpacks to more than the limit of 2 GiB."
+        raise InputError(cause, "Unpack it first.")
+    return content
 
 
 class Source:
@@ -32,9 +67,12 @@ class Source:
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
-        """The source of a path, to be used in a ``with`` block."""
+        """The source of a path, to be used in a ``with`` block. A gzip file is unpacked."""
         try:
             file = open(path, "rb")  # noqa: SIM115
+            if file.peek(2).startswith(GZIP_START):
+                with file:
+                    return cls(os.fspath(path), _unpacked(file, path))
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 return cls(os.fspath(path), file)
             with file:

@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from snellen.core.arrays import as_array
-from snellen.core.errors import InputError, listed, quote_for_message
+from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
 from snellen.detection.inputs.array_batches import (
     ArrayBatch,
@@ -84,6 +84,14 @@ class BatchReader:
         truth = ground_truth_of(annotations, catalog, self._settings)
         if isinstance(self._subset, SampleList):
             truth.listed_images = listed_images(self._subset, catalog, is_batch)
+        unlabelled = _unlabelled_images(truth)
+        if unlabelled:
+            wanted = set(catalog.image_ids) if truth.listed_images is None else truth.listed_images
+            truth.listed_images = wanted - unlabelled
+            truth.notes += (
+                f"Left out {counted(len(unlabelled), 'image')} of {catalog.source} that nobody has"
+                f" labelled: {listed(sorted(unlabelled, key=str), 4)}.",
+            )
         return truth
 
     def _read_predictions(self, given: object, truth: GroundTruth) -> RawAnnotations:
@@ -95,7 +103,7 @@ class BatchReader:
             return read_results_array(as_array(given, "predictions"), self._settings.protocol.shape)
         if not _is_path_or_json(given):
             raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
-        annotations = read_predictions(given, self._settings)
+        annotations = read_predictions(given, self._settings, truth.catalog)
         pair_images(annotations, truth.catalog, truth.positions, self._settings.options.pair_by)
         return annotations
 
@@ -167,7 +175,9 @@ class BatchReader:
     ) -> PairedImages:
         """Pair, and keep the images that ``only_images`` asks for."""
         paired = pair_with_truth(truth, annotations, self._settings)
-        wanted = set(annotations.image_ids) if self._subset == PREDICTED else truth.listed_images
+        wanted = truth.listed_images
+        if self._subset == PREDICTED:
+            wanted = set(annotations.image_ids) - _unlabelled_images(truth)
         if wanted is None:
             return paired
         if not wanted and not is_batch:
@@ -184,8 +194,15 @@ class BatchReader:
         batch.subset_line = self._subset_line("the truth", given_ids, len(batch.ids), is_batch)
 
     def _subset_line(self, source: str, ids: list[Id], scored_count: int, is_batch: bool) -> str:
+        if self._subset is None:
+            return "Skipped any predictions for the images that nobody has labelled."
         selection = Selection(self._subset, is_batch)
         return selection.summary_line(SampleNames(source, ids), scored_count)
+
+
+def _unlabelled_images(truth: GroundTruth) -> frozenset[Id]:
+    project = truth.catalog.project
+    return frozenset() if project is None else project.unlabelled
 
 
 def _required_ids(ids: list[Id] | None, images: ImageDicts, side: str) -> list[Id]:

@@ -1,6 +1,7 @@
 """Read a path or COCO data under the user's options, and find the truth's catalog."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +13,18 @@ from snellen.detection.inputs.classes import numerals_are_names
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.options import DetectionOptions
 from snellen.formats.class_names import two_spellings
-from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations, known_sizes
+from snellen.formats.folders import IMAGE_ENDINGS, list_folder
+from snellen.formats.objects.annotations import (
+    Catalog,
+    Keys,
+    LabellingProject,
+    RawAnnotations,
+    known_sizes,
+)
+from snellen.formats.objects.labelling.upload_prefixes import as_known_to
 from snellen.formats.objects.readers import read_annotations
 from snellen.formats.objects.request import ReadRequest
+from snellen.formats.pairing.image_names import SampleNames, image_path
 
 
 def read_truth(given: object, settings: InputSettings) -> tuple[RawAnnotations, Catalog]:
@@ -40,16 +50,51 @@ def read_truth(given: object, settings: InputSettings) -> tuple[RawAnnotations, 
         annotations.fractions = True
         annotations.areas = None
     if options.images is not None:
-        from snellen.detection.inputs.image_files import with_images
-
-        catalog = with_images(catalog, options.images, options.sizes_from)
+        catalog = _with_image_files(catalog, options.images, options.sizes_from)
     elif options.sizes_from == "images":
         cause = f"{option_flag('sizes_from', 'images')} needs the images."
         raise InputError(cause, f"Add {option_flag('images', 'DIR')}.")
     return annotations, catalog
 
 
-def read_predictions(given: object, settings: InputSettings) -> RawAnnotations:
+def _with_image_files(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalog:
+    from snellen.detection.inputs.image_files import with_images
+
+    if not _has_upload_prefixes(catalog.project):
+        return with_images(catalog, folder, sizes_from)
+    files = SampleNames(folder, list(list_folder(folder, IMAGE_ENDINGS).paths), "folder")
+    named_as_files = replace(catalog, image_ids=as_known_to(files, catalog.image_ids))
+    return replace(with_images(named_as_files, folder, sizes_from), image_ids=catalog.image_ids)
+
+
+def _has_upload_prefixes(project: LabellingProject | None) -> bool:
+    return project is not None and project.has_upload_prefixes
+
+
+def _name_as_the_truth(annotations: RawAnnotations, catalog: Catalog) -> None:
+    """Where one side has Label Studio's prefixes, the other need not."""
+    old_names = annotations.image_ids
+    paths = [image_path(key) if isinstance(key, str) else key for key in old_names]
+    known = as_known_to(catalog.image_names, paths)
+    changes = {
+        old: new for old, path, new in zip(old_names, paths, known, strict=True) if new != path
+    }
+    if not changes:
+        return
+    keys, codes = annotations.images
+    annotations.images = Keys([changes.get(key, key) for key in keys], codes)
+    if annotations.files is not None:
+        annotations.files = [changes.get(key, key) for key in annotations.files]
+    if annotations.file_names is not None:
+        written, codes = annotations.file_names
+        names = [changes.get(image_path(str(name)), name) for name in written]
+        annotations.file_names = Keys(names, codes)
+    annotations.inferred += ("Paired the images without Label Studio's upload prefixes.",)
+
+
+def read_predictions(
+    given: object, settings: InputSettings, true_catalog: Catalog | None = None
+) -> RawAnnotations:
     """Their images and classes are still in the source's own terms."""
     options = settings.options
     request = ReadRequest(
@@ -59,10 +104,15 @@ def read_predictions(given: object, settings: InputSettings) -> RawAnnotations:
         workers=settings.workers,
         format_name=options.prediction_format,
         box_format_is_stated=options.box_format is not None,
+        true_catalog=true_catalog,
     )
     annotations = read_annotations(request)
     if annotations.catalog is not None:
         _name_by_catalog(annotations, annotations.catalog, options.pair_by)
+    if true_catalog is not None:
+        projects = (annotations.project, true_catalog.project)
+        if any(map(_has_upload_prefixes, projects)):
+            _name_as_the_truth(annotations, true_catalog)
     return annotations
 
 
@@ -94,12 +144,15 @@ def _catalog_of_files(annotations: RawAnnotations, options: DetectionOptions) ->
     if options.truth_ids is not None:
         annotations.numerals = "name" if options.truth_ids == "name" else "index"
     catalog = implied_catalog(annotations, options.classes)
-    if catalog.class_kind == "name" and options.truth_ids is None:
+    catalog.project = annotations.project
+    if catalog.class_kind == "name" and options.truth_ids is None and catalog.project is None:
         _refuse_two_spellings(annotations)
     catalog.numerals_are_names = annotations.numerals == "name"
     catalog.is_folder = annotations.files is not None
     # YOLO has no file, and a table may have no row, for an image without objects.
-    catalog.omits_empty_images = annotations.class_kind == "index" or not catalog.is_folder
+    is_table = not catalog.is_folder and catalog.project is None
+    is_yolo = annotations.class_kind == "index"
+    catalog.omits_empty_images = is_table or is_yolo or annotations.omits_empty_images
     return catalog
 
 

@@ -58,6 +58,13 @@ class Keys(NamedTuple):
         return np.array([positions.get(key, -1) for key in self.values], np.int32).take(self.codes)
 
 
+class LabellingProject(NamedTuple):
+    """An export that lists every image, and whose class names were chosen from a list."""
+
+    unlabelled: frozenset[Id] = frozenset()  # images that nobody has looked at yet
+    has_upload_prefixes: bool = False
+
+
 @dataclass(eq=False, repr=False)
 class Catalog:
     """The images and classes that a truth declares."""
@@ -70,6 +77,7 @@ class Catalog:
     class_kind: ClassKind = "id"
     class_groups: dict[Id, str] = field(default_factory=dict)  # LVIS's frequencies
     omits_empty_images: bool = False
+    project: LabellingProject | None = None
     details: list[Any] = field(default_factory=list)  # each image's Coverage or crowd index
     settled: dict[str, str] = field(default_factory=dict)  # see settle; the parts share it
     entries: Callable[[], list[dict[str, Any]]] = list  # loads COCO's own, one for each image
@@ -135,6 +143,8 @@ class RawAnnotations:
     paired_by: str = ""  # "id" or "name", where the keys could have been either
     file_names: Keys | None = None  # that COCO results give beside their ids
     files: list[Id] | None = None  # of a folder with a file for each image, the empty ones too
+    omits_empty_images: bool = False  # of such a folder: those images may have no file
+    project: LabellingProject | None = None
     image_sizes: Floats | None = None  # width and height for each of ``image_ids``, or NaN
 
     # How the classes are named.

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from snellen.core.errors import InputError
 from snellen.formats.source import FilePath
@@ -12,6 +12,7 @@ from snellen.formats.source import FilePath
 HEAD = 1 << 16  # bytes that are looked at
 FILES_TRIED = 5  # of a folder
 NUMBER = rb"-?[\d.]+(?:e[-+]?\d+)?"
+LABEL_STUDIO_SIGN = rb'"(from_name|rectanglelabels|polygonlabels|original_width)"'
 # Each format by what its start must hold. The first that fits is named.
 SIGNS = {
     "a gzip file": [rb"\A\x1f\x8b"],
@@ -23,7 +24,8 @@ SIGNS = {
     "a MATLAB file": [rb"\AMATLAB "],
     "an SQLite database": [rb"\ASQLite format"],
     "a LabelMe file": [rb'"shapes"\s*:\s*\[', rb'"(imagePath|shape_type|flags)"'],
-    "a Label Studio export": [rb'"(from_name|rectanglelabels|polygonlabels|original_width)"'],
+    "a Label Studio export": [rb'"(from_name|to_name|result)"\s*:', LABEL_STUDIO_SIGN],
+    "a Label Studio JSON-MIN export": [LABEL_STUDIO_SIGN],
     "a Create ML file": [rb'"coordinates"\s*:\s*\{', rb'"label"'],
     "a VGG Image Annotator file": [rb'"(shape_attributes|_via_settings)"'],
     "a GeoJSON file": [rb'"FeatureCollection"'],
@@ -39,17 +41,22 @@ COCO_SIGN = rb'"(image_id|categories)"\s*:'
 
 
 @contextlib.contextmanager
-def naming_other_formats(given: object, supported: str) -> Iterator[None]:
-    """If reading a path fails because it is in another format, say that instead."""
+def naming_other_formats(
+    given: object, supported: str, kinds_read: Collection[str] = ()
+) -> Iterator[None]:
+    """If reading a path fails because it is in another format, say that instead.
+
+    A file of one of the ``kinds_read``, which are keys of ``SIGNS``, keeps its own error.
+    """
     try:
         yield
     except InputError:
         if isinstance(given, str | os.PathLike):
-            _refuse_other_format(given, supported)
+            _refuse_other_format(given, supported, kinds_read)
         raise
 
 
-def _refuse_other_format(path: FilePath, supported: str) -> None:
+def _refuse_other_format(path: FilePath, supported: str, kinds_read: Collection[str]) -> None:
     from snellen.formats.folders import IMAGE_ENDINGS, ending_of, walk
     from snellen.formats.unsupported import FORMAT_NAMES, unsupported
 
@@ -58,10 +65,12 @@ def _refuse_other_format(path: FilePath, supported: str) -> None:
         texts = [file for file in files if ending_of(file) in (".txt", ".xml")]
         for file in itertools.islice(texts or files, FILES_TRIED):
             kind = _kind_of(file)
-            if kind:
+            if kind and kind not in kinds_read:
                 raise unsupported(file, supported, kind) from None
     elif os.path.isfile(path):
         kind = _kind_of(path)
+        if kind in kinds_read:
+            return
         if kind:
             raise unsupported(path, supported, kind) from None
         ending = ending_of(path)

@@ -6,11 +6,13 @@ To add a format, write a module with a reader, which takes a ``ReadRequest`` and
 
 import importlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from snellen.core.errors import InputError
 from snellen.formats.folders import Folder, ending_of
 from snellen.formats.objects.annotations import RawAnnotations
+from snellen.formats.objects.labelling import recognition
 from snellen.formats.objects.other_annotations import naming_other_formats
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.patterns import list_files, names_many_files
@@ -29,8 +31,16 @@ class AnnotationFormat(NamedTuple):
 
 # Of the formats with one ending, the first whose test passes is read.
 FORMATS = {
-    "coco": AnnotationFormat("coco.reader:read_coco", (".json",)),
+    "label-studio": AnnotationFormat(
+        "labelling.label_studio:read_label_studio",
+        (".json", ".gz"),
+        test="labelling.recognition:is_label_studio",
+    ),
+    "coco": AnnotationFormat("coco.reader:read_coco", (".json", ".gz")),
     "voc": AnnotationFormat("voc:read_voc", (".xml",), is_folder=True),
+    "cvat": AnnotationFormat("labelling.cvat:read_cvat", (".xml",)),
+    "labelme": AnnotationFormat("labelling.labelme:read_labelme", (".json",), is_folder=True),
+    "kitti": AnnotationFormat("kitti:read_kitti", (".txt",), is_folder=True, test="kitti:is_kitti"),
     "dota": AnnotationFormat("dota:read_dota", (".txt",), is_folder=True, test="dota:is_dota"),
     "yolo": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True, test="yolo:is_yolo"),
     "text": AnnotationFormat("text_boxes:read_text_boxes", (".txt",), is_folder=True),
@@ -40,8 +50,15 @@ FORMATS = {
     "ultralytics": AnnotationFormat("coco.reader:read_coco", (".json",), holds_truth=False),
 }
 SUPPORTED = (
-    "COCO's .json, a .csv or .tsv table of boxes, and folders of VOC .xml or of YOLO, DOTA or"
-    " plain .txt files"
+    "COCO's .json or .json.gz, Label Studio's .json, CVAT's .xml, a .csv or .tsv table of boxes,"
+    " and folders of LabelMe .json, VOC .xml, or YOLO, DOTA, KITTI or plain .txt files"
+)
+KINDS_READ = (
+    "a CVAT file",
+    "a KITTI label file",
+    "a Label Studio export",
+    "a LabelMe file",
+    "a gzip file",
 )
 
 
@@ -49,14 +66,14 @@ def read_annotations(request: ReadRequest) -> RawAnnotations:
     """Read a path in any format, or COCO data."""
     if not is_path(request.given):
         return _read_as(FORMATS["coco"], request)
-    with naming_other_formats(request.given, SUPPORTED):
+    with naming_other_formats(request.given, SUPPORTED, KINDS_READ):
         if request.format_name is not None:
             stated = FORMATS[request.format_name]
             if stated.is_folder:
                 return _read_folder([stated], request)
             return _read_as(stated, request)
         if names_many_files(request.given):
-            return _read_folder([each for each in FORMATS.values() if each.is_folder], request)
+            return _read_any_folder(request)
         return _read_as(_recognise(_file_formats(request), request), request)
 
 
@@ -85,6 +102,11 @@ def _file_formats(request: ReadRequest) -> list[AnnotationFormat]:
     ending = ending_of(request.source)
     fitting = [each for each in FORMATS.values() if ending in each.endings]
     single = [each for each in fitting if not each.is_folder]
+    if ending == ".xml" and not recognition.is_cvat_file(request.source):
+        single = []
+    if ending == ".json" and recognition.is_labelme_file(request.source):
+        cause = f"{request.source} is a LabelMe file, and those are read by the folder."
+        raise InputError(cause, "Give its folder.")
     if fitting and not single:
         raise InputError(
             f"{request.source} is a single file, but {ending} label files are read by the folder.",
@@ -93,7 +115,31 @@ def _file_formats(request: ReadRequest) -> list[AnnotationFormat]:
     return single or [FORMATS["coco"]]
 
 
+def _read_any_folder(request: ReadRequest) -> RawAnnotations:
+    """JSON files often lie beside other labels, so LabelMe's are read only if they are alone."""
+    request.take_files(list_files(request.source, {".txt"}))
+    labelme = FORMATS["labelme"]
+    if recognition.is_labelme_folder(request):
+        return _read_folder([labelme], request)
+    xml_files = [path for path in request.folder.others if ending_of(path) == ".xml"]
+    if len(xml_files) == 1 and not request.folder.paths and recognition.is_cvat_file(xml_files[0]):
+        return _read_as(FORMATS["cvat"], replace(request, given=xml_files[0]))
+    candidates = [each for each in FORMATS.values() if each.is_folder and each is not labelme]
+    return _read_listed_folder(candidates, request)
+
+
 def _read_folder(candidates: list[AnnotationFormat], request: ReadRequest) -> RawAnnotations:
+    request.take_files(list_files(request.source, {_usual_ending(candidates)}))
+    return _read_listed_folder(candidates, request)
+
+
+def _usual_ending(candidates: list[AnnotationFormat]) -> str:
+    is_text = any(".txt" in each.endings for each in candidates)
+    return ".txt" if is_text else candidates[0].endings[0]
+
+
+def _read_listed_folder(candidates: list[AnnotationFormat], request: ReadRequest) -> RawAnnotations:
+    """The request has the files with the candidates' usual ending."""
     ending = _find_label_files(candidates, request)
     fitting = [each for each in candidates if ending in each.endings]
     annotations = _read_as(_recognise(fitting, request), request)
@@ -105,8 +151,7 @@ def _read_folder(candidates: list[AnnotationFormat], request: ReadRequest) -> Ra
 def _find_label_files(candidates: list[AnnotationFormat], request: ReadRequest) -> str:
     """Give the request its files, which must all have one ending, and return that ending."""
     endings = list(dict.fromkeys(ending for each in candidates for ending in each.endings))
-    usual = ".txt" if ".txt" in endings else endings[0]
-    request.take_files(list_files(request.source, {usual}))
+    usual = _usual_ending(candidates)
     present = set(map(ending_of, request.folder.others))
     if request.folder.paths:
         present.add(usual)
@@ -127,7 +172,7 @@ def _mixed_files(request: ReadRequest, *endings: str) -> InputError:
         names = [
             name for name, each in FORMATS.items() if each.is_folder and ending in each.endings
         ]
-        flags = " or ".join(map(request.format_flag, names[:3]))
+        flags = " or ".join(map(request.format_flag, names[:4]))
         advice.append(f"For the {ending} files, use {flags}.")
     return InputError(f"{request.source} has both {' and '.join(endings)} files.", *advice)
 

@@ -11,7 +11,7 @@ from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
 from snellen.formats.class_names import read_class_names
 from snellen.formats.folders import Folder
-from snellen.formats.objects.annotations import ShapeKind
+from snellen.formats.objects.annotations import Catalog, ShapeKind
 
 if TYPE_CHECKING:
     from snellen.formats.objects.text_lines import LabelLines
@@ -31,6 +31,7 @@ class ReadRequest:
     box_format_is_stated: bool = False  # as something that YOLO's numbers are not
     exempt_flag: str = "crowd"  # the flag on true objects that scoring honours
     find_repeats: bool = False  # mark the lines that a YOLO file repeats
+    true_catalog: Catalog | None = None  # for predictions that need their images' sizes
     folder: Folder = field(init=False)  # for the formats that are folders
     _names_files: list[str] = field(init=False, default_factory=list)
 

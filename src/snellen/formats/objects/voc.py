@@ -128,16 +128,21 @@ def _content(path: str) -> bytes:
         ) from None
 
 
-def _parse(path: str) -> ElementTree.Element:
+def parse_xml(path: str) -> ElementTree.Element:
+    """The root of a file that declares no entities."""
     content = _content(path)
     if b"<!ENTITY" in content.replace(b"\0", b""):  # without the zeros, this finds UTF-16 too
         raise InputError(
             f"{path} declares XML entities, which are refused.", "Remove its <!DOCTYPE>."
         )
     try:
-        root = ElementTree.fromstring(content)
+        return ElementTree.fromstring(content)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"{path} is not valid XML: {error}.") from None
+
+
+def _parse(path: str) -> ElementTree.Element:
+    root = parse_xml(path)
     other_tags = {element.tag for element in root.iter()} - PLAIN_TAGS
     new_names = respellings(other_tags, TAGS) if other_tags else {}
     if new_names:

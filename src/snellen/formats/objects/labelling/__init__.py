@@ -1,0 +1,1 @@
+"""The files of labelling tools: CVAT, LabelMe and Label Studio."""
