@@ -45,6 +45,7 @@ VALUES = {
     "only_classes": [1],
     "polygons": True,
     "positive": 1,
+    "recall_grid": "torchmetrics",
     "resize": True,
     "size_bands": {"tiny": (0, 900)},
     "sizes": [5, 10],

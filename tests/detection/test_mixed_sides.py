@@ -141,7 +141,7 @@ POSE = "0 .5 .5 .2 .2 .4 .4 2 .6 .4 2 .6 .6 2 0 0 0"
             {"box_format": "xyxy", "normalized": True, "prediction_format": "text"},
             "--truth-format",
         ),
-        (POSE, "0 .5 .5 .2 .2 .9", {}, "line 1: it is a pose"),
+        (POSE, "0 .5 .5 .2 .2 .9", {"geometry": "rotated"}, "line 1: it is a pose"),
         ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 .4 .4 .6 .4 .6 .6 .9", {}, "it is a pose"),
         ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 7", {}, "tracker"),
         ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 .9 2", {}, "tracker"),

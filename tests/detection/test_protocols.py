@@ -44,7 +44,8 @@ def test_ultralytics(protocol, seed):
     legacy = protocol.endswith("legacy")
     each = [textbook.ultralytics(truth, results, t, legacy) for t in np.linspace(0.5, 0.95, 10)]
     expected = {"mAP50-95": np.mean(each), "mAP50": each[0]}
-    assert evaluate(truth, results, protocol=protocol).metrics == pytest.approx(expected, abs=1e-12)
+    result = evaluate(truth, results, protocol=protocol, metrics=list(expected))
+    assert result.metrics == pytest.approx(expected, abs=1e-12)
 
 
 def test_ultralytics_thresholds_are_torchs():
@@ -187,7 +188,9 @@ def test_every_ruler(command, saved):
     assert re.search(r"curve +101-point +11-point +area +trapezoid +with-tail", text)
     assert "class agnostic" not in text
     assert list(evaluate_all(*random_coco(0, "keypoints"), geometry="keypoints").results) == [
-        "coco"
+        "coco",
+        "ultralytics",
+        "ultralytics-legacy",
     ]
     with pytest.raises(snellen.InputError, match="no such image"):
         evaluate_all(files[0], [random_coco(0)[1][0] | {"image_id": -5}])

@@ -22,7 +22,7 @@ def _from_format_1(manifest: Manifest) -> Manifest:
     if manifest["task"] == "panoptic":
         manifest = _with_panoptic_rules(manifest)
     if manifest["task"] == "detection":
-        manifest = _with_lvis_switches(manifest)
+        manifest = _with_ultralytics_rules(_with_lvis_switches(manifest))
     return manifest | {"inferred": [], "why_undefined": {}, "tally": tally}
 
 
@@ -39,6 +39,15 @@ def _with_lvis_switches(manifest: Manifest) -> Manifest:
     names = "only_checked_classes", "excuse_partial_classes", "drop_empty_shapes", "by_frequency"
     switches = dict.fromkeys(names, rules.pop("federated"))
     return manifest | {"protocol": rules | switches}
+
+
+def _with_ultralytics_rules(manifest: Manifest) -> Manifest:
+    """Format 1 had no P and R, and gave Ultralytics' rotated boxes the IoU of polygons."""
+    rules = manifest["protocol"]
+    if not rules["name"].startswith("ultralytics"):
+        return manifest
+    rotated_iou = "polygon" if rules["geometry"] == "rotated" else "probiou"
+    return manifest | {"protocol": rules | {"rotated_iou": rotated_iou, "at_best_f1": True}}
 
 
 _STEPS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_format_1}

@@ -29,6 +29,7 @@ def evaluate(
     max_detections: str | int | Iterable[int] | None = None,
     keypoint_sigmas: Sequence[float] | float | str | None = None,
     boundary_ratio: float | None = None,
+    recall_grid: Literal["coco", "torchmetrics"] | None = None,
     only_classes: str | int | Iterable[int | str] | None = None,
     class_agnostic: bool | None = None,
     invalid: Literal["refuse", "false"] | None = None,
@@ -44,6 +45,7 @@ def evaluate(
         "text",
         "csv",
         "yolo-polygons",
+        "yolo-poses",
     ]
     | None = None,
     prediction_format: Literal[
@@ -58,10 +60,12 @@ def evaluate(
         "text",
         "csv",
         "yolo-polygons",
+        "yolo-poses",
         "ultralytics",
     ]
     | None = None,
     images: str | PathLike[str] | None = None,
+    split: Literal["train", "val", "test", "minival"] | None = None,
     sizes_from: Literal["truth", "images"] | None = None,
     pair_by: Literal["id", "name"] | None = None,
     box_format: Literal["xywh", "xyxy", "cxcywh"] | None = None,
@@ -109,6 +113,9 @@ def evaluate(
         Each keypoint's tolerance, relative to the object's size.
     boundary_ratio : optional
         The boundary's depth, as a fraction of the image's diagonal.
+    recall_grid : optional
+        Whose recall points and IoU thresholds: torchmetrics rounds both to float32 (default:
+        coco).
     only_classes : optional
         Score only these classes, by name or id.
     class_agnostic : optional
@@ -122,6 +129,8 @@ def evaluate(
         The same; ultralytics is its predictions.json.
     images : optional
         The images, for their sizes and for those that have no labels.
+    split : optional
+        Which images of a data.yaml are scored (default: val).
     sizes_from : optional
         Which sizes hold, where the truth states others than its image files have.
     pair_by : optional
@@ -157,9 +166,9 @@ def evaluate(
     Result
         The metrics are ``AP``, ``AP50``, ``AP75``, ``APs``, ``APm``, ``APl``, ``AR1``,
         ``AR10``, ``AR100``, ``ARs``, ``ARm``, ``ARl``. ``voc07`` adds ``mAP``. ``lvis`` adds
-        ``APr``, ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``.
-        ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``, ``AR50``, ``AR75``.
-        A value that is undefined is None.
+        ``APr``, ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``,
+        ``P``, ``R``. ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``,
+        ``AR50``, ``AR75``. A value that is undefined is None.
 
     References
     ----------
@@ -190,6 +199,7 @@ def evaluate_all(
     max_detections: str | int | Iterable[int] | None = None,
     keypoint_sigmas: Sequence[float] | float | str | None = None,
     boundary_ratio: float | None = None,
+    recall_grid: Literal["coco", "torchmetrics"] | None = None,
     only_classes: str | int | Iterable[int | str] | None = None,
     class_agnostic: bool | None = None,
     invalid: Literal["refuse", "false"] | None = None,
@@ -205,6 +215,7 @@ def evaluate_all(
         "text",
         "csv",
         "yolo-polygons",
+        "yolo-poses",
     ]
     | None = None,
     prediction_format: Literal[
@@ -219,10 +230,12 @@ def evaluate_all(
         "text",
         "csv",
         "yolo-polygons",
+        "yolo-poses",
         "ultralytics",
     ]
     | None = None,
     images: str | PathLike[str] | None = None,
+    split: Literal["train", "val", "test", "minival"] | None = None,
     sizes_from: Literal["truth", "images"] | None = None,
     pair_by: Literal["id", "name"] | None = None,
     box_format: Literal["xywh", "xyxy", "cxcywh"] | None = None,
@@ -266,6 +279,9 @@ def evaluate_all(
         Each keypoint's tolerance, relative to the object's size.
     boundary_ratio : optional
         The boundary's depth, as a fraction of the image's diagonal.
+    recall_grid : optional
+        Whose recall points and IoU thresholds: torchmetrics rounds both to float32 (default:
+        coco).
     only_classes : optional
         Score only these classes, by name or id.
     class_agnostic : optional
@@ -279,6 +295,8 @@ def evaluate_all(
         The same; ultralytics is its predictions.json.
     images : optional
         The images, for their sizes and for those that have no labels.
+    split : optional
+        Which images of a data.yaml are scored (default: val).
     sizes_from : optional
         Which sizes hold, where the truth states others than its image files have.
     pair_by : optional
@@ -339,6 +357,9 @@ class Evaluator(DetectionEvaluator):
         Each keypoint's tolerance, relative to the object's size.
     boundary_ratio : optional
         The boundary's depth, as a fraction of the image's diagonal.
+    recall_grid : optional
+        Whose recall points and IoU thresholds: torchmetrics rounds both to float32 (default:
+        coco).
     only_classes : optional
         Score only these classes, by name or id.
     class_agnostic : optional
@@ -352,6 +373,8 @@ class Evaluator(DetectionEvaluator):
         The same; ultralytics is its predictions.json.
     images : optional
         The images, for their sizes and for those that have no labels.
+    split : optional
+        Which images of a data.yaml are scored (default: val).
     sizes_from : optional
         Which sizes hold, where the truth states others than its image files have.
     pair_by : optional
@@ -386,9 +409,9 @@ class Evaluator(DetectionEvaluator):
         ``compute`` gives a Result.
         The metrics are ``AP``, ``AP50``, ``AP75``, ``APs``, ``APm``, ``APl``, ``AR1``,
         ``AR10``, ``AR100``, ``ARs``, ``ARm``, ``ARl``. ``voc07`` adds ``mAP``. ``lvis`` adds
-        ``APr``, ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``.
-        ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``, ``AR50``, ``AR75``.
-        A value that is undefined is None.
+        ``APr``, ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``,
+        ``P``, ``R``. ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``,
+        ``AR50``, ``AR75``. A value that is undefined is None.
 
     References
     ----------
@@ -419,6 +442,7 @@ class Evaluator(DetectionEvaluator):
         max_detections: str | int | Iterable[int] | None = None,
         keypoint_sigmas: Sequence[float] | float | str | None = None,
         boundary_ratio: float | None = None,
+        recall_grid: Literal["coco", "torchmetrics"] | None = None,
         only_classes: str | int | Iterable[int | str] | None = None,
         class_agnostic: bool | None = None,
         invalid: Literal["refuse", "false"] | None = None,
@@ -434,6 +458,7 @@ class Evaluator(DetectionEvaluator):
             "text",
             "csv",
             "yolo-polygons",
+            "yolo-poses",
         ]
         | None = None,
         prediction_format: Literal[
@@ -448,10 +473,12 @@ class Evaluator(DetectionEvaluator):
             "text",
             "csv",
             "yolo-polygons",
+            "yolo-poses",
             "ultralytics",
         ]
         | None = None,
         images: str | PathLike[str] | None = None,
+        split: Literal["train", "val", "test", "minival"] | None = None,
         sizes_from: Literal["truth", "images"] | None = None,
         pair_by: Literal["id", "name"] | None = None,
         box_format: Literal["xywh", "xyxy", "cxcywh"] | None = None,

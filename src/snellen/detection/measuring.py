@@ -21,9 +21,7 @@ from snellen.matching.shapes import MaskShapes, PoseShapes
 
 def lanes_of(protocol: DetectionProtocol) -> Lanes:
     """The protocol's size bands and thresholds."""
-    is_single = protocol.box_iou == "float32" and protocol.geometry == "box"
-    thresholds = np.array(protocol.iou_thresholds, np.float32 if is_single else np.float64)
-    return Lanes(thresholds.tolist(), [band[1:] for band in protocol.bands])
+    return Lanes(protocol.matching_thresholds, [band[1:] for band in protocol.bands])
 
 
 def tally_of(paired: PairedImages, protocol: DetectionProtocol, workers: Workers) -> Tally:

@@ -32,6 +32,7 @@ class Average(NamedTuple):
     cap: int = -1
     frequency: str | None = None  # only the classes of this LVIS frequency
     crowding: int | None = None  # only the images of this level
+    at_best_f1: bool = False  # Ultralytics' P or R
 
 
 def averages(protocol: DetectionProtocol) -> list[Average]:
@@ -44,6 +45,7 @@ def averages(protocol: DetectionProtocol) -> list[Average]:
         *_by_threshold(protocol, ap),
         *_by_size(protocol, ap),
         *_parts(protocol, headline.metric),
+        *_at_best_f1(protocol),
         *_recalls(protocol),
         *_by_size(protocol, "AR"),
     ]
@@ -122,6 +124,19 @@ def _recalls(protocol: DetectionProtocol) -> list[Average]:
         return by_cap
     usual = [_average(protocol, "AR", ""), *_by_threshold(protocol, "AR")]
     return usual if caps == (20,) else usual + by_cap
+
+
+def _at_best_f1(protocol: DetectionProtocol) -> list[Average]:
+    if not protocol.at_best_f1:
+        return []
+    at = protocol.main_threshold
+    span = thresholds_text((protocol.iou_thresholds[at],))
+    found = []
+    for name, word in (("P", "precision"), ("R", "recall")):
+        title, scope = f"{_brand(protocol)} {word}@{span}", "at the best mean F1"
+        metric = Metric(name, title, scope, True, why_undefined="no true object counts")
+        found.append(Average(metric, threshold=at, at_best_f1=True))
+    return found
 
 
 def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:

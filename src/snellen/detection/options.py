@@ -33,6 +33,12 @@ class DetectionOptions:
     images: str | None = input_option(
         None, options.path, "the images, for their sizes and for those that have no labels", "DIR"
     )
+    split: str | None = input_option(
+        None,
+        options.one_of("train", "val", "test", "minival"),
+        "which images of a data.yaml are scored (default: val)",
+        "train|val|test|minival",
+    )
     sizes_from: str | None = input_option(
         None,
         options.one_of("truth", "images"),

@@ -112,6 +112,15 @@ def _id_set(value: str | int | Iterable[int | str]) -> tuple[Id, ...]:
     return tuple(ids[position] for position in id_order(ids))
 
 
+def single_precision_range(first: float, last: float, count: int) -> Floats:
+    """Evenly spaced values as ``torch.linspace`` rounds them, stepping from the nearer end."""
+    start, stop = np.float32(first), np.float32(last)
+    step = float((stop - start) / np.float32(count - 1))
+    steps = np.arange(count)
+    values = np.where(steps < count // 2, start + step * steps, stop - step * steps[::-1])
+    return values.astype(np.float32).astype(np.float64)
+
+
 @dataclass(frozen=True, kw_only=True)
 class DetectionProtocol(Protocol):
     """How predictions are matched to objects, and how the matches become numbers."""
@@ -154,6 +163,12 @@ class DetectionProtocol(Protocol):
         "the boundary's depth, as a fraction of the image's diagonal",
         "R",
     )
+    recall_grid: str = option(
+        "coco",
+        options.one_of("coco", "torchmetrics"),
+        "whose recall points and IoU thresholds: torchmetrics rounds both to float32",
+        "coco|torchmetrics",
+    )
     only_classes: tuple[Id, ...] | None = option(
         None, _id_set, "score only these classes, by name or id", "CLASS,..."
     )
@@ -171,6 +186,12 @@ class DetectionProtocol(Protocol):
         "exact: a side is right minus left. inclusive: every side, the overlap's too, is one pixel"
         " longer. float32: in single precision, with 1e-7 added to the union",
         *("exact", "inclusive", "float32"),
+    )
+    rotated_iou: str = rule(
+        "polygon",
+        "how rotated boxes overlap. polygon: by their exact IoU. probiou: by the likeness of"
+        " Gaussians with their centres, sides and angles",
+        *("polygon", "probiou"),
     )
     second_choice: bool = rule(
         True, "whether a prediction whose best object is taken may take the next best, or is false"
@@ -194,6 +215,9 @@ class DetectionProtocol(Protocol):
         " trapezoids over 101 recalls, ending at 0, so that perfect is 0.995. with-tail: the same,"
         " but sloping from the last precision down to 0 at recall 1",
         *("101-point", "11-point", "area", "trapezoid", "with-tail"),
+    )
+    at_best_f1: bool = rule(
+        False, "whether there are P and R, at the one confidence with the best mean F1"
     )
     only_checked_classes: bool = rule(
         False,
@@ -223,7 +247,7 @@ class DetectionProtocol(Protocol):
         super().__post_init__()
         if self.needs_coverage and self.class_agnostic:
             raise NotApplicable(f"{self.name} checks each image by class, so it needs the classes.")
-        if self.geometry == "keypoints" and self.exempt != "crowd":
+        if self.geometry == "keypoints" and self.exempt not in ("crowd", "none"):
             raise NotApplicable(f"{self.name} does not score keypoints.", "Use coco or crowdpose.")
         if self.geometry != "keypoints" and self.pose_area is not None:
             raise NotApplicable(f"{self.name} scores only keypoints.")
@@ -238,6 +262,8 @@ class DetectionProtocol(Protocol):
         geometry = settings.get("geometry", self.geometry)
         if geometry == self.geometry:
             return {}
+        if geometry == "keypoints" and self.is_ultralytics:
+            return {"keypoint_sigmas": COCO_SIGMAS, "pose_area": 0.53}
         if geometry == "keypoints":
             bands = COCO_BANDS[1:]
             return {"keypoint_sigmas": COCO_SIGMAS, "max_detections": (20,), "size_bands": bands}
@@ -251,6 +277,11 @@ class DetectionProtocol(Protocol):
         if name in ("size_bands", "keypoint_sigmas") and brief:
             return str(len(getattr(self, name) or ()) or "none")
         return super().described(name)
+
+    @property
+    def is_ultralytics(self) -> bool:
+        """Whether it stands for a version of Ultralytics."""
+        return self.name.startswith("ultralytics")
 
     @property
     def caps(self) -> tuple[int, ...]:
@@ -286,7 +317,15 @@ class DetectionProtocol(Protocol):
     def shape_rules(self) -> ShapeRules:
         """The rules that say how shapes overlap."""
         sigmas = self.keypoint_sigmas or ()
-        return ShapeRules(self.shape, self.box_iou, self.boundary_ratio, sigmas, self.pose_area)
+        return ShapeRules(
+            self.shape,
+            self.box_iou,
+            self.boundary_ratio,
+            sigmas,
+            self.pose_area,
+            rotated_iou=self.rotated_iou,
+            unlabelled_poses_match=self.exempt != "none",
+        )
 
     @property
     def screening_rules(self) -> ScreeningRules:
@@ -310,4 +349,17 @@ class DetectionProtocol(Protocol):
     @property
     def recalls(self) -> Floats:
         """The recall points, as NumPy's doubles: some lie just above their decimal."""
-        return np.arange(0, 1.1, 0.1) if self.curve == "11-point" else np.linspace(0, 1, 101)
+        if self.curve == "11-point":
+            return np.arange(0, 1.1, 0.1)
+        if self.recall_grid == "torchmetrics":
+            return single_precision_range(0, 1, 101)
+        return np.linspace(0, 1, 101)
+
+    @property
+    def matching_thresholds(self) -> list[float]:
+        """The IoU thresholds in the precision in which the reference holds them."""
+        if self.recall_grid == "torchmetrics" and self.iou_thresholds == COCO_THRESHOLDS:
+            return [float(value) for value in single_precision_range(0.5, 0.95, 10)]
+        if self.box_iou == "float32" and self.geometry == "box":
+            return [float(np.float32(threshold)) for threshold in self.iou_thresholds]
+        return list(self.iou_thresholds)

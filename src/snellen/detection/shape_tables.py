@@ -56,11 +56,11 @@ def shapes_in(tally: Tally, side: str, rules: ShapeRules) -> Shapes:
         case "box":
             return BoxShapes(table["box"], rules.box_iou)
         case "rotated":
-            return RotatedShapes(sources["corners"], table["box"], sources["shape_areas"])
+            return rules.rotated_type(sources["corners"], table["box"], sources["shape_areas"])
         case "mask":
             return rules.mask_shapes(_masks_in(tally, side), table["box"], sources["shape_areas"])
         case "keypoints":
-            return PoseShapes(sources["poses"], table["box"], table["area"], rules.keypoint_sigmas)
+            return rules.pose_shapes(sources["poses"], table["box"], table["area"])
 
 
 def _masks_in(tally: Tally, side: str) -> Masks:

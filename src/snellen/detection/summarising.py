@@ -18,6 +18,8 @@ from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
+from snellen.detection.ultralytics.best_f1 import at_best_f1, with_ranking
+from snellen.detection.ultralytics.caveats import caveats_on
 from snellen.matching.curves import MatchOutcomes, Traces, count_objects
 
 ONE_CLASS = "any class"
@@ -65,7 +67,7 @@ def summary_of(
         counts,
         curves=partial(curves_of, tally, protocol, shown, Workers(workers.threads)),
         readings=tuple(hints_from(tally, protocol, scores.values())),
-        inferred=tuple(lines_about(tally)),
+        inferred=(*lines_about(tally), *caveats_on(tally, protocol)),
         why_undefined=why_undefined,
     )
 
@@ -152,6 +154,10 @@ def _by_class(
         wanted[average.band, slice(None) if average.threshold is None else average.threshold] = True
     if not tally.tables["images"]["in_pixels"].all():
         wanted[1:] = False
+    best_f1 = {}
+    if any(average.at_best_f1 for average in averages):
+        outcomes = with_ranking(outcomes, workers)
+        best_f1 = at_best_f1(outcomes, protocol.main_threshold, protocol.caps[-1])
     traces = outcomes.trace(protocol.caps, protocol.recalls, workers, wanted=wanted.ravel())
     columns = {}
     for average in averages:
@@ -161,5 +167,5 @@ def _by_class(
         if average.frequency is not None:
             members = [tally.class_groups.get(key) == average.frequency for key in tally.classes]
             values = np.where(members, values, np.nan)
-        columns[average.metric.name] = values
+        columns[average.metric.name] = best_f1.get(average.metric.name, values)
     return columns

@@ -16,6 +16,7 @@ from snellen.core.errors import (
 )
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
+from snellen.core.result import Result
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo, Task
@@ -35,6 +36,7 @@ from snellen.detection.options import DetectionOptions
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.summarising import summary_of
 from snellen.detection.tally_tables import TALLY_TABLES
+from snellen.formats.class_names import is_yaml
 from snellen.formats.pairing.subsets import SampleList
 
 
@@ -42,7 +44,7 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     """Given ``truth``, it reads that once and then takes predictions alone."""
 
     name = "detection"
-    truth_help = "COCO JSON, a CSV table, or a folder of VOC, YOLO, DOTA or text files"
+    truth_help = "COCO JSON, a data.yaml, a CSV table, or a folder of VOC, YOLO, DOTA or text files"
     predictions_help = "the same, with scores; it need not be in the truth's format"
     protocols = PROTOCOLS
     reading_type = DetectionOptions
@@ -51,7 +53,31 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
 
     def __init__(self, *, truth: object = None, **options: Any) -> None:
         super().__init__(**options)
-        self._reader = BatchReader(InputSettings(self.protocol, self.reading, self.workers), truth)
+        self._use(self.protocol if truth is None else self._protocol_for(truth), truth)
+
+    def _use(self, protocol: DetectionProtocol, truth: object = None) -> None:
+        self.protocol = protocol
+        self._reader = BatchReader(InputSettings(protocol, self.reading, self.workers), truth)
+
+    def _protocol_for(self, truth: object) -> DetectionProtocol:
+        """A data.yaml brings its keypoint sigmas, unless the user gave some."""
+        if not is_yaml(truth):
+            if self.reading.split is not None:
+                cause = "--split (split=) has no use here: the truth is not a data.yaml."
+                raise InputError(cause, "Give the data.yaml as the truth, or leave the option out.")
+            return self.protocol
+        if self.given.get("keypoint_sigmas") is not None:
+            return self.protocol
+        from snellen.detection.ultralytics.data_sets import with_sigmas_of
+
+        return with_sigmas_of(truth, self.protocol)
+
+    def evaluate(self, truth: object, predictions: object) -> Result:
+        protocol = self._protocol_for(truth)
+        if protocol != self.protocol:
+            self._use(protocol)
+            self.given["protocol"] = protocol  # for an executor's workers
+        return super().evaluate(truth, predictions)
 
     @property
     def truth(self) -> GroundTruth | None:
@@ -62,6 +88,11 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
         return [average.metric for average in averages(self.protocol)]
 
     def read(self, truth: object, predictions: object, ids: list[Id] | None) -> DetectionBatch:
+        if truth is not None and self._protocol_for(truth) != self.protocol:
+            raise InputError(
+                f"{truth} brings its own keypoint sigmas, which must be known from the start.",
+                "Give it as Evaluator(truth=...), then call update(predictions, ids=...).",
+            )
         return self._reader.read(truth, predictions, ids, is_batch=True)
 
     def tally_of(self, part: tuple[object, object]) -> Tally:

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from typing import TypeGuard
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids
@@ -28,7 +29,7 @@ def read_class_names(path: FilePath) -> list[str] | dict[str, str]:
     """Names from index 0, or by index."""
     if ending_of(path) in (".json", ".xml", ".xlsx", ".pkl", ".pt", ".npy"):
         raise unsupported(path, SUPPORTED)
-    names = _yaml_names(path) if ending_of(path) in (".yaml", ".yml") else _listed_names(path)
+    names = names_in_yaml(read_yaml(path), path) if is_yaml(path) else _listed_names(path)
     if not names:
         raise InputError(f"{os.fspath(path)} names no classes.")
     return names
@@ -47,13 +48,23 @@ def _listed_names(path: FilePath) -> list[str]:
     return names
 
 
-def _yaml_names(path: FilePath) -> list[str] | dict[str, str]:
+def is_yaml(given: object) -> TypeGuard[FilePath]:
+    """Whether an argument is the path of a YAML file."""
+    return isinstance(given, str | os.PathLike) and ending_of(given) in (".yaml", ".yml")
+
+
+def read_yaml(path: FilePath) -> object:
+    """Every scalar stays text, so that a class called "no" does not become False."""
     import yaml
 
-    try:  # every scalar stays text, so that a class called "no" does not become False
-        content = yaml.load(read_text(path), yaml.BaseLoader)
+    try:
+        return yaml.load(read_text(path), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{os.fspath(path)} is not YAML.", " ".join(str(error).split())) from None
+
+
+def names_in_yaml(content: object, path: FilePath) -> list[str] | dict[str, str]:
+    """The "names" of a data.yaml."""
     names = content.get("names") if isinstance(content, dict) else None
     if not isinstance(names, list | dict) or not _are_texts(names):
         cause = f'{os.fspath(path)} has no list of "names".'

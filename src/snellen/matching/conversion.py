@@ -25,6 +25,8 @@ from snellen.matching.shapes import (
     Shapes,
 )
 from snellen.matching.shapes.boxes import NegativeSideError
+from snellen.matching.shapes.gaussians import GaussianShapes
+from snellen.matching.shapes.poses import LabelledPoseShapes
 
 SIZES_ADVICE = (
     f'Give the images with {option_flag("images", "DIR")}, or add each one\'s "width" and "height".'
@@ -43,6 +45,18 @@ class ShapeRules:
     boundary_ratio: float | None = None  # if given, masks are compared by their boundaries
     keypoint_sigmas: tuple[float, ...] = ()
     pose_area: float | None = None  # if given, a true pose's area is this share of its box's
+    rotated_iou: str = "polygon"
+    unlabelled_poses_match: bool = True
+
+    @property
+    def rotated_type(self) -> type[RotatedShapes]:
+        """Polygons, or Gaussians."""
+        return GaussianShapes if self.rotated_iou == "probiou" else RotatedShapes
+
+    def pose_shapes(self, points: Floats, boxes: Floats, areas: Floats) -> PoseShapes:
+        """Poses, with these rules' sigmas."""
+        pose_type = PoseShapes if self.unlabelled_poses_match else LabelledPoseShapes
+        return pose_type(points, boxes, areas, self.keypoint_sigmas)
 
     def mask_shapes(self, masks: Masks, boxes: Floats, areas: Floats) -> MaskShapes:
         """Masks, or their boundaries."""
@@ -140,7 +154,7 @@ class Conversion:
             masks = self._masks()
             return masks, self._stated_areas(masks.areas)
         if self.annotations.corners is not None:
-            rotated = RotatedShapes.of_corners(self._in_pixels(self.annotations.corners))
+            rotated = self.rules.rotated_type.of_corners(self._in_pixels(self.annotations.corners))
             if self.rules.kind == "rotated":
                 return rotated, self._stated_areas(rotated.areas)
             upright = BoxShapes(rotated.boxes, self.rules.box_iou)
@@ -152,9 +166,9 @@ class Conversion:
         stated_areas = self._stated_areas(areas)
         if self.rules.kind == "keypoints":
             assert poses is not None
-            return PoseShapes(poses, boxes, stated_areas, self.rules.keypoint_sigmas), stated_areas
+            return self.rules.pose_shapes(poses, boxes, stated_areas), stated_areas
         if self.rules.kind == "rotated":
-            rotated = RotatedShapes.of_boxes(boxes)
+            rotated = self.rules.rotated_type.of_boxes(boxes)
             rotated.areas = areas
             return rotated, stated_areas
         return BoxShapes(boxes, self.rules.box_iou), stated_areas

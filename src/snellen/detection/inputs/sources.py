@@ -12,7 +12,7 @@ from snellen.core.options import option_flag
 from snellen.detection.inputs.classes import numerals_are_names
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.options import DetectionOptions
-from snellen.formats.class_names import two_spellings
+from snellen.formats.class_names import is_yaml, two_spellings
 from snellen.formats.folders import IMAGE_ENDINGS, list_folder
 from snellen.formats.objects.annotations import (
     Catalog,
@@ -40,7 +40,12 @@ def read_truth(given: object, settings: InputSettings) -> tuple[RawAnnotations, 
         box_format_is_stated=(options.truth_box_format or shared_format) not in (None, "cxcywh"),
         exempt_flag=protocol.exempt,
         find_repeats=protocol.repeated_lines == "dropped",
+        keypoint_count=len(protocol.keypoint_sigmas or ()),
     )
+    if is_yaml(given):
+        from snellen.detection.ultralytics.data_sets import read_data_set
+
+        return read_data_set(request, options)
     annotations = read_annotations(request)
     catalog = annotations.catalog
     if catalog is None:
@@ -105,8 +110,15 @@ def read_predictions(
         format_name=options.prediction_format,
         box_format_is_stated=options.box_format is not None,
         true_catalog=true_catalog,
+        keypoint_count=len(settings.protocol.keypoint_sigmas or ()),
+        keypoint_shape=None if true_catalog is None else true_catalog.keypoint_shape,
     )
-    annotations = read_annotations(request)
+    if true_catalog is None or true_catalog.saved_names is None:
+        annotations = read_annotations(request)
+    else:
+        from snellen.formats.objects.ultralytics.run_folder import read_run
+
+        annotations = read_run(request, true_catalog)
     if annotations.catalog is not None:
         _name_by_catalog(annotations, annotations.catalog, options.pair_by)
     if true_catalog is not None:
@@ -136,6 +148,7 @@ def implied_catalog(annotations: RawAnnotations, names: Mapping[Id, str] | None)
         in_id_order(names or {key: str(key) for key in used}),
         lists_all_classes=names is not None,
         class_kind=kind,
+        keypoint_shape=annotations.keypoint_shape,
     )
 
 

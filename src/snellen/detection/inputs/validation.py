@@ -57,10 +57,16 @@ def check_scale(
 
 
 def require_pixels(protocol: DetectionProtocol, in_pixels: Flags) -> None:
-    """A pixel cannot be added to a fraction."""
+    """A pixel cannot be added to a fraction, and distances and angles need both sides alike."""
     adds_pixel = protocol.box_iou == "inclusive" and protocol.geometry == "box"
     if adds_pixel and not in_pixels.all():
         cause = f"{protocol.name} adds a pixel to each side, so it needs the images' sizes."
+        raise NotApplicable(cause, SIZES_ADVICE)
+    needs_proportions = protocol.geometry == "keypoints" or (
+        protocol.geometry == "rotated" and protocol.rotated_iou == "probiou"
+    )
+    if needs_proportions and not in_pixels.all():
+        cause = f"{protocol.name} needs the images' sizes for the geometry {protocol.geometry}."
         raise NotApplicable(cause, SIZES_ADVICE)
 
 

@@ -84,6 +84,10 @@ class Catalog:
     names: bytes = b""  # JSON: a list with each image's "id" and "file_name"
     numerals_are_names: bool = False  # by the format, though they may serve as indexes
     is_folder: bool = False  # the ids are paths within the folder that the user gave
+    keypoint_shape: tuple[int, int] | None = None  # of YOLO's poses: points, and numbers for each
+    saved_names: dict[Id, Id] | None = (
+        None  # of a data.yaml: each id, by its name in a run's labels
+    )
     check_sizes: Callable[[], object] = tuple  # to be called before fractions are scaled
     inferred: tuple[str, ...] = ()
 
@@ -171,6 +175,7 @@ class RawAnnotations:
     corners: Floats | None = None  # of quadrilaterals
     masks: Masks | Outlines | None = None
     poses: Floats | None = None
+    keypoint_shape: tuple[int, int] | None = None  # see ``Catalog``
     labelled_points: Floats | None = None  # as true poses declare; NaN where they do not
 
     locate: Callable[[int], str] | None = None  # a row's place, if it is not just numbered

@@ -45,8 +45,9 @@ FORMATS = {
     "yolo": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True, test="yolo:is_yolo"),
     "text": AnnotationFormat("text_boxes:read_text_boxes", (".txt",), is_folder=True),
     "csv": AnnotationFormat("csv_boxes:read_box_table", (".csv", ".tsv")),
-    # These two are read only when they are named.
+    # These are read only when they are named.
     "yolo-polygons": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
+    "yolo-poses": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
     "ultralytics": AnnotationFormat("coco.reader:read_coco", (".json",), holds_truth=False),
 }
 SUPPORTED = (

@@ -32,6 +32,8 @@ class ReadRequest:
     exempt_flag: str = "crowd"  # the flag on true objects that scoring honours
     find_repeats: bool = False  # mark the lines that a YOLO file repeats
     true_catalog: Catalog | None = None  # for predictions that need their images' sizes
+    keypoint_count: int = 0  # that are scored
+    keypoint_shape: tuple[int, int] | None = None  # see ``Catalog``
     folder: Folder = field(init=False)  # for the formats that are folders
     _names_files: list[str] = field(init=False, default_factory=list)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from snellen.core.arrays import Floats, Rows
+from snellen.core.arrays import Flags, Floats, Rows
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
@@ -67,6 +67,11 @@ class LabelLines:
             f"The line is {quote_for_message(self.text[row])}.",
             *advice,
         )
+
+    def require(self, valid: Flags, cause: str, *advice: str) -> None:
+        """Refuse the first line that is not valid."""
+        if not valid.all():
+            raise self.fault(int(np.argmin(valid)), cause, *advice)
 
     def all_numbers(self) -> tuple[Floats, Rows]:
         """The fields of every line, end to end, and how many each line has."""

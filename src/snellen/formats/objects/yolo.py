@@ -1,13 +1,14 @@
-"""YOLO folders: a line for each box or polygon, in fractions of the image, with any score last."""
+"""YOLO folders: a line for each box, polygon or pose, in fractions, with any score last."""
 
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats, Rows, offsets_of, spread
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, counted, listed
 from snellen.core.options import option_flag
 from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.text_lines import LabelLines
+from snellen.formats.objects.ultralytics import poses
 from snellen.formats.text_files import is_number
 from snellen.geometry.outlines import Outlines
 
@@ -58,15 +59,19 @@ def _count_outside(boxes: Floats) -> int:
 
 
 def read_yolo(request: ReadRequest) -> RawAnnotations:
-    """A line of four coordinates is a box; one of six or more is a polygon."""
+    """A line of four coordinates is a box; one of six or more is a polygon or a pose."""
     lines = request.lines
     numbers, counts = lines.all_numbers()
     starts = offsets_of(counts)[:-1]
     coordinate_counts = counts - 2 if request.is_prediction else counts - 1
-    if len(counts) and (counts == counts[0]).all():
-        _refuse_other_tasks(request, numbers.reshape(len(counts), -1))
-    _check_counts(lines, coordinate_counts, request.is_prediction)
     score_places = starts + counts - 1 if request.is_prediction else starts[:0]
+    keypoint_shape = poses.keypoint_shape_of(request, numbers, counts)
+    if keypoint_shape is not None:
+        poses.check_poses(request, coordinate_counts, keypoint_shape)
+    if len(counts) and (counts == counts[0]).all():
+        _refuse_tracks(lines, numbers[score_places])
+    if keypoint_shape is None:
+        _check_counts(lines, coordinate_counts, request.is_prediction)
     _check_numbers(request, numbers, starts, score_places)
 
     classes = Keys.of(numbers[starts].astype(np.int64))
@@ -83,19 +88,27 @@ def read_yolo(request: ReadRequest) -> RawAnnotations:
         format_is_fixed=True,
         fractions=True,
         scores=numbers[score_places] if request.is_prediction else None,
+        keypoint_shape=keypoint_shape,
         locate=lines.place,
     )
     if request.find_repeats and len(counts):
         annotations.repeats = _repeats(numbers, counts, annotations.images.codes)
-    if request.shape == "box":
+        annotations.inferred += _corrupt_lines(annotations, numbers, starts, coordinate_counts)
+    if request.shape == "keypoints" and (keypoint_shape or not len(counts)):
+        shape = keypoint_shape or (request.keypoint_count, 3)
+        annotations.poses = poses.poses_of(numbers, starts, shape)
+        annotations.boxes = numbers[starts[:, None] + np.arange(1, 5)]
+    elif request.shape == "box" and keypoint_shape:
+        annotations.boxes = numbers[starts[:, None] + np.arange(1, 5)]
+    elif request.shape == "box":
         annotations.boxes = _boxes(numbers, starts + 1, coordinate_counts)
     elif request.shape == "rotated":
         cause = "it does not have the four corners of a rotated box."
-        _require(lines, coordinate_counts == 8, cause)
+        lines.require(coordinate_counts == 8, cause)
         annotations.set_corners(numbers[starts[:, None] + np.arange(1, 9)].reshape(-1, 4, 2))
     else:
         is_mask = (coordinate_counts > 4) & (request.shape == "mask")
-        _require(lines, is_mask, f"it has no {request.shape} to score.")
+        lines.require(is_mask, f"it has no {request.shape} to score.")
         annotations.masks = _outlines(numbers, starts, coordinate_counts)
     return annotations
 
@@ -104,7 +117,7 @@ def _check_numbers(request: ReadRequest, numbers: Floats, starts: Rows, score_pl
     """Each line starts with an index, and all else but its score is a fraction."""
     indexes = numbers[starts]
     is_index = (indexes >= 0) & (indexes < 2**31) & (indexes == indexes.round())
-    _require(request.lines, is_index, "it does not start with a class index.")
+    request.lines.require(is_index, "it does not start with a class index.")
     outside = ~(abs(numbers) <= MOST_FRACTION)
     outside[starts] = False
     outside[score_places] = False
@@ -112,6 +125,27 @@ def _check_numbers(request: ReadRequest, numbers: Floats, starts: Rows, score_pl
         row = int(starts.searchsorted(np.argmax(outside), "right")) - 1
         advice = f"For pixels, use {request.format_flag('text')}, and state the box format."
         raise request.lines.fault(row, "YOLO's coordinates are fractions of the image.", advice)
+
+
+def _corrupt_lines(
+    annotations: RawAnnotations, numbers: Floats, starts: Rows, coordinate_counts: Rows
+) -> tuple[str, ...]:
+    """A line for the output, if Ultralytics would leave images out. It checks a polygon's box."""
+    shape = annotations.keypoint_shape
+    if shape is None:
+        fractions = _boxes(numbers, starts + 1, coordinate_counts)
+    elif (coordinate_counts > 4).all():
+        fractions = poses.poses_of(numbers, starts, shape)[:, :, :2].reshape(len(starts), -1)
+    else:
+        return ()
+    rows = np.flatnonzero((abs(fractions - 0.5) > 0.51).any(axis=1))
+    if not len(rows):
+        return ()
+    images = [annotations.images.values[code] for code in np.unique(annotations.images.codes[rows])]
+    return (
+        f"Scored {counted(len(images), 'image')} that Ultralytics leaves out as corrupt, for a"
+        f" label outside the image: {listed(images, 3)}.",
+    )
 
 
 def _outlines(numbers: Floats, starts: Rows, coordinate_counts: Rows) -> Outlines:
@@ -125,11 +159,6 @@ def _outlines(numbers: Floats, starts: Rows, coordinate_counts: Rows) -> Outline
         numbers=numbers[places],
         number_lengths=coordinate_counts + 1,
     )
-
-
-def _require(lines: LabelLines, valid: Flags, cause: str, *advice: str) -> None:
-    if not valid.all():
-        raise lines.fault(int(np.argmin(valid)), cause, *advice)
 
 
 def _repeats(numbers: Floats, counts: Rows, files: Codes) -> Flags | None:
@@ -149,52 +178,11 @@ def _repeats(numbers: Floats, counts: Rows, files: Codes) -> Flags | None:
     return repeats if repeats.any() else None
 
 
-def _refuse_other_tasks(request: ReadRequest, table: Floats) -> None:
-    """Poses would pass for polygons, and a tracker's ids for scores."""
-    lines = request.lines
-    coordinates = table[:, 1:-1] if request.is_prediction else table[:, 1:]
-    may_be_poses = request.format_name != "yolo-polygons" and (
-        _are_poses(coordinates, 2) or _are_poses(coordinates, 3)
-    )
-    if may_be_poses and not _are_convex(coordinates):
-        option = request.format_flag("yolo-polygons")
-        raise lines.fault(
-            0,
-            "it is a pose, by the look of it, and poses are not read from YOLO files.",
-            "Keep each line's index, box and any score, or give the poses as COCO JSON.",
-            f"If the lines are polygons, use {option}." if coordinates.shape[1] % 2 == 0 else "",
-        )
-    last = table[:, -1]
-    if request.is_prediction and (last == last.round()).all() and last.max() > 1:
+def _refuse_tracks(lines: LabelLines, scores: Floats) -> None:
+    """A tracker's ids would pass for scores."""
+    if len(scores) and (scores == scores.round()).all() and scores.max() > 1:
         advice = "End each line with the score, from 0 to 1."
         raise lines.fault(0, "every line ends in a whole number, like a tracker's id.", advice)
-
-
-def _are_poses(coordinates: Floats, width: int) -> bool:
-    """Whether the rows are a box in the image, then points that spread over that box."""
-    count, spare = divmod(coordinates.shape[1] - 4, width)
-    if spare or count < 3 or not np.isfinite(coordinates).all():
-        return False
-    centres, sides = coordinates[:, None, :2], coordinates[:, None, 2:4]
-    points = coordinates[:, 4:].reshape(-1, count, width)[:, :, :2]
-    given = points.any(axis=2, keepdims=True)  # a missing point is 0, 0
-    away = np.where(given, abs(points - centres) / np.maximum(sides, 1e-9), 0).max(axis=(1, 2))
-    in_image = (abs(centres - 0.5) + sides / 2 < 0.55).all(axis=(1, 2))
-    is_pose = in_image & (away < 0.75) & ((away > 0.2) | (away == 0))
-    return bool(is_pose.mean() > 0.8)
-
-
-def _are_convex(coordinates: Floats) -> bool:
-    """Whether every row, as a polygon, turns one way and goes round once. Poses hardly ever do."""
-    if coordinates.shape[1] % 2:
-        return False
-    points = coordinates[:, ::2] + 1j * coordinates[:, 1::2]
-    sides = np.roll(points, -1, axis=1) - points
-    turns = np.angle(np.roll(sides, -1, axis=1) * sides.conj())
-    turns_one_way = (turns > -1e-9).all(axis=1) | (turns < 1e-9).all(axis=1)
-    goes_round_once = np.isclose(abs(turns).sum(axis=1), 2 * np.pi)
-    never_turns_back = (abs(turns) < np.pi - 1e-6).all(axis=1)
-    return bool((turns_one_way & goes_round_once & never_turns_back).all())
 
 
 def _check_counts(lines: LabelLines, coordinate_counts: Rows, is_prediction: bool) -> None:
@@ -202,18 +190,17 @@ def _check_counts(lines: LabelLines, coordinate_counts: Rows, is_prediction: boo
     advice = f'Expected "{layout}", or a polygon\'s x y pairs in place of the box.'
     is_even = coordinate_counts % 2 == 0
     if is_prediction:
-        saving = "Ultralytics writes scores with save_conf=True."
-        _require(lines, is_even | (coordinate_counts < 3), "it has no score.", advice, saving)
+        saving = poses.SAVING_SCORES
+        lines.require(is_even | (coordinate_counts < 3), "it has no score.", advice, saving)
     else:
-        _require(
-            lines,
+        lines.require(
             coordinate_counts != 5,
             "it ends in a score, as a prediction does.",
             "If these are predictions, the truth comes first.",
             "If the last number is something else, such as a track's id, remove it.",
         )
     cause = "it has too few or too many numbers."
-    _require(lines, is_even & (coordinate_counts >= 4), cause, advice)
+    lines.require(is_even & (coordinate_counts >= 4), cause, advice)
 
 
 def _boxes(numbers: Floats, starts: Rows, coordinate_counts: Rows) -> Floats:

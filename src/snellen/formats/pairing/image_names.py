@@ -33,7 +33,7 @@ def shortest_ids(paths: Sequence[Id]) -> list[Id]:
     stems = list(map(stem_of, paths))
     if len(set(stems)) == len(stems):
         return stems
-    start = len(_common_folder(paths))
+    start = len(common_folder(paths))
     return [stem_id(str(path)[start:]) for path in paths]
 
 
@@ -102,7 +102,7 @@ class SampleNames:
 
     @cached_property
     def _root_length(self) -> int:
-        return len(_common_folder(self.ids)) if self.origin == "written" else 0
+        return len(common_folder(self.ids)) if self.origin == "written" else 0
 
     def _by_ending(self, path: Id, by_stem: dict[Id, list[int]], is_written: bool) -> list[int]:
         """The samples whose path ends with this one or, failing that, that this one ends with."""
@@ -128,7 +128,7 @@ def _grouped(keys: Sequence[Id]) -> dict[Id, list[int]]:
     return groups
 
 
-def _common_folder(paths: Sequence[Id]) -> str:
+def common_folder(paths: Sequence[Id]) -> str:
     """With its last slash."""
     texts = [str(path) for path in paths] or [""]
     first, last = min(texts), max(texts)

@@ -68,3 +68,13 @@ class PoseShapes(Shapes):
     def digest_columns(self) -> list[Array]:
         without_negative_zeros = self.points.astype("<f8") + 0.0
         return [*super().digest_columns(), text_digests(without_negative_zeros)]
+
+
+class LabelledPoseShapes(PoseShapes):
+    """A true pose without a labelled point matches nothing. Under COCO's rule, its box does."""
+
+    def overlaps(
+        self, truth: Self, candidates: Candidates, crowd: Flags, floor: float
+    ) -> OverlapPairs:
+        pairs = super().overlaps(truth, candidates, crowd, floor)
+        return pairs.take(np.flatnonzero(truth.take(pairs.truth).has_visible_point()))

@@ -26,6 +26,7 @@ from snellen.formats.objects.coco.records import (
 )
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.objects.request import ReadRequest
+from snellen.formats.objects.ultralytics.results import ROTATED_KEYS, add_confidences, as_polygons
 from snellen.formats.source import Source
 from snellen.geometry.outlines import Outlines
 
@@ -92,9 +93,17 @@ def _read_truth(request: ReadRequest) -> RawAnnotations:
 def _read_predictions(request: ReadRequest) -> RawAnnotations:
     """A list of results, or a whole dictionary whose annotations have scores."""
     fields = PREDICTED_FIELDS[request.shape]
-    name, content, files = _load(request.given, "the predictions", fields, request.workers)
+    takes_rotated = request.shape in ("box", "rotated")
+    name, content, files = _load(
+        request.given, "the predictions", fields, request.workers, takes_rotated=takes_rotated
+    )
     if isinstance(content, Records):
-        annotations = raw_annotations_of(content, name, "prediction", request.shape)
+        shape = request.shape
+        if shape == "box" and "bbox" not in content.columns:
+            shape = "rotated"  # the upright box around it is scored
+        if request.keypoint_shape is not None and request.keypoint_shape[1] == 2:
+            add_confidences(content, request.keypoint_shape[0])
+        annotations = raw_annotations_of(content, name, "prediction", shape)
         annotations.may_be_ultralytics = True
         if files is not None and _all_are_named(files):
             annotations.file_names = _keys(files, "image_id", name, "prediction")
@@ -138,11 +147,12 @@ def _load(
     fields: tuple[str, ...],
     workers: Workers,
     spellings: tuple[str, ...] = FIELDS,
+    takes_rotated: bool = False,
 ) -> LoadedCoco:
     """One pass reads an ordinary file. What is seldom there takes another."""
     if isinstance(given, str | os.PathLike):
         with Source.open(given) as source:
-            return _load(source, source.name, fields, workers, spellings)
+            return _load(source, source.name, fields, workers, spellings, takes_rotated)
     wanted = field_bits(*ID_FIELDS, *fields)
     keys: set[Any] = set()  # of Python objects; the scanner marks a file's rows instead
     content = content_of(given, wanted, workers, spellings, keys)
@@ -164,7 +174,11 @@ def _load(
     may_be_misspelt = lacks_field or lacks_file_name or respellings(keys, names)
     mended = _with_usual_keys(given, names) if may_be_misspelt else None
     if mended is not None:
-        return _load(mended, title, fields, workers, spellings)
+        return _load(mended, title, fields, workers, spellings, takes_rotated)
+
+    has_no_shapes = len(records) > 0 and not marks & field_bits(*SHAPES)
+    if records is content and has_no_shapes and takes_rotated:
+        content = _rotated_results(given, workers) or content
 
     # Masks are read for boxes only if some record has a mask but no box.
     if "bbox" in fields and "keypoints" not in fields:
@@ -178,6 +192,17 @@ def _file_names(given: object, workers: Workers) -> Records | None:
     """Each result's "file_name", read into the column "image_id"."""
     found = content_of(given, field_bits("image_id"), workers, _spellings(image_id="file_name"))
     return found if isinstance(found, Records) else None
+
+
+def _rotated_results(given: object, workers: Workers) -> Records | None:
+    """Results that all have Ultralytics' "poly", or all its "rbox"."""
+    wanted = field_bits(*ID_FIELDS, "keypoints", "score")
+    for key, length in ROTATED_KEYS.items():
+        found = content_of(given, wanted, workers, _spellings(keypoints=key))
+        polygons = as_polygons(found, length) if isinstance(found, Records) else None
+        if polygons is not None:
+            return polygons
+    return None
 
 
 def _spellings(**keys: str) -> tuple[str, ...]:
@@ -321,7 +346,7 @@ def _require_shape(records: Records, annotations: RawAnnotations, shape: ShapeKi
         if others:
             advice = f"To score what they do have, use {option_flag('geometry', others[0])}."
         elif shape == "rotated":
-            advice = 'Ultralytics\' "poly" is not read. Give its labels folder or its Task1 files.'
+            advice = 'Ultralytics\' results must all have a "poly" of 8 numbers, or an "rbox" of 5.'
         raise annotations.fault(missing, f'it has no "{field}", so no {wanted} to score.', advice)
 
 
