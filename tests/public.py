@@ -6,7 +6,16 @@ from pathlib import Path
 
 DATA = Path(os.environ.get("SNELLEN_DATA", Path(__file__).parents[2] / "shared" / "data"))
 # The sets whose new-cases.json need only features that exist.
-BUILT = ("as-saved-*", "mistakes", "cvat", "labelme", "label-studio", "kitti")
+BUILT = (
+    "as-saved-*",
+    "mistakes",
+    "cvat",
+    "labelme",
+    "label-studio",
+    "kitti",
+    "olrp",
+    "open-images",
+)
 
 
 def reference_cases(family):

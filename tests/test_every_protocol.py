@@ -140,6 +140,7 @@ OTHER_TESTS = {
     "detection lvis": "test_lvis",
     "detection ultralytics": "test_ultralytics",
     "detection ultralytics-legacy": "test_ultralytics",
+    "detection open-images": "test_open_images_follows_its_rules",
     "detection crowdpose": "test_crowdpose_is_coco_with_its_own_sigmas_areas_and_groups",
     "panoptic coco": "test_every_form_equals_cityscapes_copy_of_panopticapi",
     "panoptic cityscapes": "test_every_form_equals_cityscapes_copy_of_panopticapi",

@@ -176,7 +176,7 @@ def test_protocols_that_do_not_apply(options, words):
 def test_every_ruler(command, saved):
     files = saved("t.json", random_coco(0)[0]), saved("r.json", random_coco(0)[1])
     rulers = evaluate_all(*files)
-    assert list(rulers.skipped) == ["lvis", "crowdpose"]
+    assert list(rulers.skipped) == ["lvis", "crowdpose", "open-images"]
     for name, result in rulers.results.items():
         assert result.to_dict() == evaluate(*files, protocol=name).to_dict()
     assert (

@@ -111,7 +111,7 @@ class Task(ABC, Generic[P, R, B]):
             wanted = options.converted("metrics", metrics, known_names)
             self.metrics = {name: self.metrics[name] for name in wanted}
         for name in self.on_request if metrics is None else ():
-            del self.metrics[name]
+            self.metrics.pop(name, None)
         if threads is not None:
             threads = options.converted("threads", threads, options.count)
         self.workers = Workers(threads, progress)

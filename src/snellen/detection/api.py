@@ -43,6 +43,7 @@ def evaluate(
         "dota",
         "yolo",
         "text",
+        "open-images",
         "csv",
         "yolo-polygons",
         "yolo-poses",
@@ -58,6 +59,7 @@ def evaluate(
         "dota",
         "yolo",
         "text",
+        "open-images",
         "csv",
         "yolo-polygons",
         "yolo-poses",
@@ -80,6 +82,8 @@ def evaluate(
     | Mapping[int, str]
     | Mapping[str, str]
     | None = None,
+    image_labels: str | PathLike[str] | None = None,
+    hierarchy: str | PathLike[str] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
     metrics: Sequence[str] | str | None = None,
     threads: int | None = None,
@@ -100,7 +104,7 @@ def evaluate(
         score and category id, or a dictionary for each image as above, with ``scores``.
     protocol : optional
         The rules to score by: ``coco`` (the default), ``voc07``, ``voc12``, ``lvis``,
-        ``ultralytics``, ``ultralytics-legacy``, ``crowdpose``.
+        ``ultralytics``, ``ultralytics-legacy``, ``crowdpose``, ``open-images``.
     geometry : optional
         What is compared (default: box).
     iou_thresholds : optional
@@ -149,6 +153,10 @@ def evaluate(
         What a true class is in text files, XML and tables: an index, or a name as spelt.
     classes : optional
         Names for class indexes: one on each line, or a data.yaml.
+    image_labels : optional
+        For open-images: the CSV of classes verified as present or absent in each image.
+    hierarchy : optional
+        For open-images: the JSON tree of classes.
     only_images : optional
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
@@ -165,10 +173,11 @@ def evaluate(
     -------
     Result
         The metrics are ``AP``, ``AP50``, ``AP75``, ``APs``, ``APm``, ``APl``, ``AR1``,
-        ``AR10``, ``AR100``, ``ARs``, ``ARm``, ``ARl``. ``voc07`` adds ``mAP``. ``lvis`` adds
-        ``APr``, ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``,
-        ``P``, ``R``. ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``,
-        ``AR50``, ``AR75``. A value that is undefined is None.
+        ``AR10``, ``AR100``, ``ARs``, ``ARm``, ``ARl``. ``metrics=`` also takes ``oLRP``,
+        ``oLRP_loc``, ``oLRP_FP``, ``oLRP_FN``. ``voc07`` adds ``mAP``. ``lvis`` adds ``APr``,
+        ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``, ``P``, ``R``.
+        ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``, ``AR50``, ``AR75``.
+        A value that is undefined is None.
 
     References
     ----------
@@ -213,6 +222,7 @@ def evaluate_all(
         "dota",
         "yolo",
         "text",
+        "open-images",
         "csv",
         "yolo-polygons",
         "yolo-poses",
@@ -228,6 +238,7 @@ def evaluate_all(
         "dota",
         "yolo",
         "text",
+        "open-images",
         "csv",
         "yolo-polygons",
         "yolo-poses",
@@ -250,6 +261,8 @@ def evaluate_all(
     | Mapping[int, str]
     | Mapping[str, str]
     | None = None,
+    image_labels: str | PathLike[str] | None = None,
+    hierarchy: str | PathLike[str] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -315,6 +328,10 @@ def evaluate_all(
         What a true class is in text files, XML and tables: an index, or a name as spelt.
     classes : optional
         Names for class indexes: one on each line, or a data.yaml.
+    image_labels : optional
+        For open-images: the CSV of classes verified as present or absent in each image.
+    hierarchy : optional
+        For open-images: the JSON tree of classes.
     only_images : optional
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
@@ -344,7 +361,7 @@ class Evaluator(DetectionEvaluator):
         predictions and their images' ids.
     protocol : optional
         The rules to score by: ``coco`` (the default), ``voc07``, ``voc12``, ``lvis``,
-        ``ultralytics``, ``ultralytics-legacy``, ``crowdpose``.
+        ``ultralytics``, ``ultralytics-legacy``, ``crowdpose``, ``open-images``.
     geometry : optional
         What is compared (default: box).
     iou_thresholds : optional
@@ -393,6 +410,10 @@ class Evaluator(DetectionEvaluator):
         What a true class is in text files, XML and tables: an index, or a name as spelt.
     classes : optional
         Names for class indexes: one on each line, or a data.yaml.
+    image_labels : optional
+        For open-images: the CSV of classes verified as present or absent in each image.
+    hierarchy : optional
+        For open-images: the JSON tree of classes.
     only_images : optional
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
@@ -408,10 +429,11 @@ class Evaluator(DetectionEvaluator):
     Evaluator
         ``compute`` gives a Result.
         The metrics are ``AP``, ``AP50``, ``AP75``, ``APs``, ``APm``, ``APl``, ``AR1``,
-        ``AR10``, ``AR100``, ``ARs``, ``ARm``, ``ARl``. ``voc07`` adds ``mAP``. ``lvis`` adds
-        ``APr``, ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``,
-        ``P``, ``R``. ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``,
-        ``AR50``, ``AR75``. A value that is undefined is None.
+        ``AR10``, ``AR100``, ``ARs``, ``ARm``, ``ARl``. ``metrics=`` also takes ``oLRP``,
+        ``oLRP_loc``, ``oLRP_FP``, ``oLRP_FN``. ``voc07`` adds ``mAP``. ``lvis`` adds ``APr``,
+        ``APc``, ``APf``, ``AR300``. ``ultralytics`` adds ``mAP50-95``, ``mAP50``, ``P``, ``R``.
+        ``crowdpose`` adds ``AP_easy``, ``AP_medium``, ``AP_hard``, ``AR``, ``AR50``, ``AR75``.
+        A value that is undefined is None.
 
     References
     ----------
@@ -456,6 +478,7 @@ class Evaluator(DetectionEvaluator):
             "dota",
             "yolo",
             "text",
+            "open-images",
             "csv",
             "yolo-polygons",
             "yolo-poses",
@@ -471,6 +494,7 @@ class Evaluator(DetectionEvaluator):
             "dota",
             "yolo",
             "text",
+            "open-images",
             "csv",
             "yolo-polygons",
             "yolo-poses",
@@ -493,6 +517,8 @@ class Evaluator(DetectionEvaluator):
         | Mapping[int, str]
         | Mapping[str, str]
         | None = None,
+        image_labels: str | PathLike[str] | None = None,
+        hierarchy: str | PathLike[str] | None = None,
         only_images: str | PathLike[str] | Iterable[int | str] | None = None,
         metrics: Sequence[str] | str | None = None,
         threads: int | None = None,

@@ -24,12 +24,17 @@ def lanes_of(protocol: DetectionProtocol) -> Lanes:
     return Lanes(protocol.matching_thresholds, [band[1:] for band in protocol.bands])
 
 
-def tally_of(paired: PairedImages, protocol: DetectionProtocol, workers: Workers) -> Tally:
-    """Match the images, and record the outcome beside the input."""
+def tally_of(
+    paired: PairedImages, protocol: DetectionProtocol, workers: Workers, with_overlaps: bool = False
+) -> Tally:
+    """Match the images, and record the outcome beside the input. oLRP needs the overlaps."""
     catalog, image_count = paired.truth.catalog, len(paired.ids)
     objects, predictions = _screened(paired, protocol, workers)
     cells = Cells(objects, predictions, image_count, len(catalog.classes), protocol.class_agnostic)
-    matches = match_all(cells, lanes_of(protocol), protocol.caps[-1], protocol.match_rules, workers)
+    overlaps_in = protocol.main_threshold if with_overlaps else None
+    matches = match_all(
+        cells, lanes_of(protocol), protocol.caps[-1], protocol.match_rules, workers, overlaps_in
+    )
     tables: dict[str, Table] = {
         "images": _images_table(paired, protocol),
         "objects": {**main_columns(objects), "counted": matches.counted, "found": matches.found},
@@ -41,6 +46,8 @@ def tally_of(paired: PairedImages, protocol: DetectionProtocol, workers: Workers
             "false": matches.false,
         },
     }
+    if matches.overlaps is not None:
+        tables["predictions"]["overlap"] = matches.overlaps
     buffers = {"names": shared(np.frombuffer(catalog.names, np.uint8), image_count)}
     for name, side in (("objects", objects), ("predictions", predictions)):
         tables[f"{SOURCES} of {name}"] = source_columns(side)
@@ -49,9 +56,12 @@ def tally_of(paired: PairedImages, protocol: DetectionProtocol, workers: Workers
     tables[SOURCES] = one_each(buffers)
     tables[assumptions.TABLE] = assumptions.table_of(paired.assumptions, paired.lacks_file)
     groups = catalog.class_groups if protocol.by_frequency else {}
+    digests = _truth_digests(objects, catalog, groups)
+    if paired.truth.verified is not None:
+        digests ^= paired.truth.verified.digests()
     return Tally(
         paired.ids,
-        _truth_digests(objects, catalog, groups),
+        digests,
         tables,
         catalog.classes,
         groups,
@@ -83,6 +93,9 @@ def _screened(
     catalog, predictions = paired.truth.catalog, paired.predictions
     if protocol.crowding and isinstance(predictions.shapes, PoseShapes):
         predictions = predictions.where(predictions.shapes.has_visible_point())
+    if paired.truth.verified is not None:
+        rows = paired.truth.verified.rows_among(predictions, catalog.classes)
+        predictions = predictions.take(rows[predictions.areas[rows] > 0])
     return screen(
         paired.truth.objects,
         predictions,

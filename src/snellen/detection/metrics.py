@@ -16,10 +16,18 @@ BRANDS = {
     "voc07": "VOC 2007",
     "voc12": "VOC 2012",
     "crowdpose": "CrowdPose",
+    "open-images": "Open Images",
     "ultralytics": "Ultralytics",
     "ultralytics-legacy": "Ultralytics 8.3",
 }
 CROWDING_LEVELS = ("easy", "medium", "hard")
+# What each covers, in the order of ``optimal_lrp``'s columns.
+LRP_METRICS = {
+    "oLRP": "all three errors",
+    "oLRP_loc": "localisation",
+    "oLRP_FP": "false positives",
+    "oLRP_FN": "false negatives",
+}
 
 
 class Average(NamedTuple):
@@ -33,6 +41,7 @@ class Average(NamedTuple):
     frequency: str | None = None  # only the classes of this LVIS frequency
     crowding: int | None = None  # only the images of this level
     at_best_f1: bool = False  # Ultralytics' P or R
+    lrp_column: int | None = None  # if it is oLRP or one of its parts, and no AP or AR
 
 
 def averages(protocol: DetectionProtocol) -> list[Average]:
@@ -48,6 +57,7 @@ def averages(protocol: DetectionProtocol) -> list[Average]:
         *_at_best_f1(protocol),
         *_recalls(protocol),
         *_by_size(protocol, "AR"),
+        *_lrp_errors(protocol),
     ]
 
 
@@ -137,6 +147,21 @@ def _at_best_f1(protocol: DetectionProtocol) -> list[Average]:
         metric = Metric(name, title, scope, True, why_undefined="no true object counts")
         found.append(Average(metric, threshold=at, at_best_f1=True))
     return found
+
+
+def _lrp_errors(protocol: DetectionProtocol) -> list[Average]:
+    """A match with a group-of box has no IoU, so such a protocol has no oLRP."""
+    if protocol.has_groups:
+        return []
+    threshold = thresholds_text((protocol.iou_thresholds[protocol.main_threshold],))
+    title = f"{_brand(protocol)} oLRP@{threshold}"
+    errors = []
+    for column, (name, scope) in enumerate(LRP_METRICS.items()):
+        needs_a_hit = name in ("oLRP_loc", "oLRP_FP")
+        reason = "there is no true positive" if needs_a_hit else "no true object counts"
+        metric = Metric(name, title, scope, in_class_table=True, why_undefined=reason)
+        errors.append(Average(metric.as_error(most=1.0), lrp_column=column))
+    return errors
 
 
 def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:

@@ -67,5 +67,13 @@ _ALL = (
         pose_area=0.53,
         crowding=(0.2, 0.8),
     ),
+    replace(
+        VOC12,
+        name="open-images",
+        about="the Open Images challenge's mAP, with groups, image labels and a class hierarchy",
+        box_iou="exact",
+        exempt="group-of",
+        only_verified_classes=True,
+    ),
 )
 PROTOCOLS = {protocol.name: protocol for protocol in _ALL}

@@ -83,6 +83,15 @@ class DetectionOptions:
     classes: dict[Id, str] | None = input_option(
         None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
     )
+    image_labels: str | None = input_option(
+        None,
+        options.path,
+        "for open-images: the CSV of classes verified as present or absent in each image",
+        "FILE",
+    )
+    hierarchy: str | None = input_option(
+        None, options.path, "for open-images: the JSON tree of classes", "FILE"
+    )
     only_images: subsets.Subset | None = input_option(
         None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR
     )

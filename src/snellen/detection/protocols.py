@@ -202,8 +202,9 @@ class DetectionProtocol(Protocol):
     exempt: str = rule(
         "crowd",
         "the flag on objects that need not be found, and whose predictions are left out. A crowd"
-        " or a difficult object takes any number of them",
-        *("crowd", "difficult", "ignore", "none"),
+        " or a difficult object takes any number of them. group-of: the same, but the group"
+        " counts as one object, which the first of them finds",
+        *("crowd", "difficult", "ignore", "group-of", "none"),
     )
     cap_within: str = rule(
         "class and image", "what a cap on predictions is counted in", "class and image", "image"
@@ -223,6 +224,11 @@ class DetectionProtocol(Protocol):
         False,
         "whether a class is scored only in the images that have an object of it, or list it as"
         " absent",
+    )
+    only_verified_classes: bool = rule(
+        False,
+        "whether a prediction is scored only if it has an area, and its image has a box or an"
+        " image-level label of its class",
     )
     excuse_partial_classes: bool = rule(
         False,
@@ -245,8 +251,10 @@ class DetectionProtocol(Protocol):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.needs_coverage and self.class_agnostic:
+        if (self.needs_coverage or self.only_verified_classes) and self.class_agnostic:
             raise NotApplicable(f"{self.name} checks each image by class, so it needs the classes.")
+        if self.has_groups and self.geometry != "box":
+            raise NotApplicable(f"{self.name} scores only boxes.")
         if self.geometry == "keypoints" and self.exempt not in ("crowd", "none"):
             raise NotApplicable(f"{self.name} does not score keypoints.", "Use coco or crowdpose.")
         if self.geometry != "keypoints" and self.pose_area is not None:
@@ -299,6 +307,11 @@ class DetectionProtocol(Protocol):
         return EVERY_SIZE, *self.size_bands
 
     @property
+    def has_groups(self) -> bool:
+        """Whether a box that is marked as a crowd is Open Images' group of objects."""
+        return self.exempt == "group-of"
+
+    @property
     def needs_coverage(self) -> bool:
         """Whether each image must say which classes it was checked for, as LVIS's do."""
         return self.only_checked_classes or self.excuse_partial_classes
@@ -344,6 +357,7 @@ class DetectionProtocol(Protocol):
             second_choice=self.second_choice,
             later_wins=self.equal_overlaps == "later",
             ignored_are_reusable=self.exempt == "difficult",
+            crowds_are_groups=self.has_groups,
         )
 
     @property

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Flags, Floats
+from snellen.core.errors import counted
 from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
@@ -16,7 +17,7 @@ from snellen.core.tally import Tally
 from snellen.detection.diagnostics.hints import hints_from
 from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
-from snellen.detection.metrics import Average
+from snellen.detection.metrics import LRP_METRICS, Average
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.ultralytics.best_f1 import at_best_f1, with_ranking
 from snellen.detection.ultralytics.caveats import caveats_on
@@ -67,7 +68,11 @@ def summary_of(
         counts,
         curves=partial(curves_of, tally, protocol, shown, Workers(workers.threads)),
         readings=tuple(hints_from(tally, protocol, scores.values())),
-        inferred=(*lines_about(tally), *caveats_on(tally, protocol)),
+        inferred=(
+            *lines_about(tally),
+            *caveats_on(tally, protocol),
+            *_unverified_lines(tally, protocol),
+        ),
         why_undefined=why_undefined,
     )
 
@@ -95,8 +100,13 @@ def scores_of(
         if level is not None:
             crowding = tally.tables["images"]["crowding"]
             kept = np.searchsorted(protocol.crowding or (), crowding, side="right") == level
+        outcomes = of_images(kept)
         wanted = [average for average in averages if average.crowding == level]
-        by_name |= _by_class(tally, of_images(kept), protocol, wanted, workers)
+        traced = [average for average in wanted if average.lrp_column is None]
+        if traced:
+            by_name |= _by_class(tally, outcomes, protocol, traced, workers)
+        if len(traced) < len(wanted):
+            by_name |= _lrp_by_class(outcomes, protocol, workers)
     columns = {average.metric.name: by_name[average.metric.name][shown] for average in averages}
     return Scores({name: float(mean_of(each)) for name, each in columns.items()}, columns)
 
@@ -138,7 +148,28 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> MatchOutcomes:
         order=order,
         objects=counts,
         curve=protocol.curve,
+        overlaps=predictions.get("overlap"),
     )
+
+
+def _lrp_by_class(
+    outcomes: MatchOutcomes, protocol: DetectionProtocol, workers: Workers
+) -> dict[str, Floats]:
+    from snellen.matching.lrp import optimal_lrp
+
+    errors = optimal_lrp(outcomes, protocol.main_threshold, protocol.caps[-1], workers)
+    return dict(zip(LRP_METRICS, errors.T, strict=True))
+
+
+def _unverified_lines(tally: Tally, protocol: DetectionProtocol) -> list[str]:
+    given = int(tally.tables["images"]["predictions"].sum())
+    dropped = given - len(tally.tables["predictions"]["sample"])
+    if not protocol.only_verified_classes or not dropped:
+        return []
+    return [
+        f"Left out {dropped:,} of {counted(given, 'prediction')}: their class is not verified in"
+        " their image, or they have no area."
+    ]
 
 
 def _by_class(

@@ -46,6 +46,8 @@ TALLY_TABLES = {
             "rank": Column(np.int32, limits=(0, np.inf)),  # among those that share a cap
             "true": LANES,
             "false": LANES,
+            # With what it took at the main threshold, or 0. Kept only for oLRP.
+            "overlap": Column(np.float64, optional=True),
         },
         has_classes=True,
     ),

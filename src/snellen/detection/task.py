@@ -30,7 +30,7 @@ from snellen.detection.inputs.invalid_predictions import invalid_note, invalid_s
 from snellen.detection.inputs.paired_images import PairedImages
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.measuring import tally_of
-from snellen.detection.metrics import Average, averages
+from snellen.detection.metrics import LRP_METRICS, Average, averages
 from snellen.detection.named_protocols import PROTOCOLS
 from snellen.detection.options import DetectionOptions
 from snellen.detection.protocols import DetectionProtocol
@@ -49,6 +49,7 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     protocols = PROTOCOLS
     reading_type = DetectionOptions
     explainer = "snellen.detection.diagnostics.explainer:DetectionExplainer"
+    on_request = tuple(LRP_METRICS)
     tally_tables = TALLY_TABLES
 
     def __init__(self, *, truth: object = None, **options: Any) -> None:
@@ -102,7 +103,10 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
 
     def measure(self, batches: Sequence[DetectionBatch]) -> Tally:
         paired = map(self._of_chosen_classes, self._reader.paired(batches))
-        return Tally.join([tally_of(each, self.protocol, self.workers) for each in paired])
+        with_overlaps = not LRP_METRICS.keys().isdisjoint(self.metrics)
+        return Tally.join(
+            [tally_of(each, self.protocol, self.workers, with_overlaps) for each in paired]
+        )
 
     def review(self, tally: Tally) -> list[str]:
         if isinstance(self.reading.only_images, SampleList):

@@ -84,6 +84,8 @@ def folded(name: str) -> str:
 
 def joined_up(name: str) -> str:
     """The same without separators or a full stop. ``1-1`` and ``11`` stay apart."""
+    if name.startswith(("/m/", "/g/")):  # in Open Images' ids, "_" is a digit
+        return name
     spaced = re.sub(r"(?<=[^\W_])[-_ ]+(?=[^\W_])", " ", folded(name))
     if len(spaced) > 2:
         spaced = spaced.removesuffix(".")

@@ -48,6 +48,7 @@ class MatchOutcomes:
     objects: Rows  # counted, by class and band
     curve: str = "101-point"  # see DetectionProtocol
     ranking: tuple[Rows, Rows] | None = None  # rows by class and falling score, and their offsets
+    overlaps: Floats | None = None  # of the matches at one threshold, where oLRP needs them
 
     def trace(
         self,

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Codes, blocks
+from snellen.core.arrays import Codes, Flags, Floats, blocks
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.threads import Workers
-from snellen.geometry.pairs import Candidates
+from snellen.geometry.pairs import Candidates, OverlapPairs
 from snellen.matching.greedy_kernel import match
 from snellen.matching.instances import Objects, Predictions
-from snellen.matching.lanes import Lanes, Words
+from snellen.matching.lanes import Lanes, Words, in_lane
 from snellen.matching.ranking_kernel import rank_and_pair, sort_by_score
 
 
@@ -20,6 +20,7 @@ class MatchRules(NamedTuple):
     second_choice: bool = True  # if its best object is taken, it may take the next best
     later_wins: bool = True  # of two objects that it overlaps equally
     ignored_are_reusable: bool = False  # as crowds always are
+    crowds_are_groups: bool = False  # Open Images' rule, which replaces the three above
 
 
 class Matches(NamedTuple):
@@ -30,6 +31,7 @@ class Matches(NamedTuple):
     false: Words
     counted: Words  # for each object
     found: Words
+    overlaps: Floats | None = None  # of each prediction with what it took in one lane, or 0
 
 
 class Cells:
@@ -81,8 +83,37 @@ class Cells:
         return Candidates(rows, starts, stops, self.true_rows[truths])
 
 
-def match_all(cells: Cells, lanes: Lanes, cap: int, rules: MatchRules, workers: Workers) -> Matches:
-    """Match every image. Predictions beyond the cap are told by their rank."""
+def match_pairs(
+    pairs: OverlapPairs,
+    lanes: Lanes,
+    rules: MatchRules,
+    counted: Words,
+    reusable: Flags,
+    found: Words,
+    true: Words,
+    false: Words,
+) -> Words:
+    """Update ``found``, ``true`` and ``false``, and return the lanes in which each pair matched."""
+    columns = lanes.thresholds, lanes.of_threshold, counted, reusable.view(np.uint8)
+    if rules.crowds_are_groups:
+        from snellen.matching.open_images_kernel import match_with_groups
+
+        return match_with_groups(*pairs, *columns, found, true, false)
+    return match(*pairs, *columns, found, true, false, rules.second_choice, rules.later_wins)
+
+
+def match_all(
+    cells: Cells,
+    lanes: Lanes,
+    cap: int,
+    rules: MatchRules,
+    workers: Workers,
+    overlaps_in: int | None = None,
+) -> Matches:
+    """Match every image. Predictions beyond the cap are told by their rank.
+
+    ``overlaps_in`` is a lane whose matches' overlaps are wanted.
+    """
     objects, predictions = cells.objects, cells.predictions
     reusable = objects.ignored if rules.ignored_are_reusable else objects.crowd
     counted = lanes.within(objects.areas)
@@ -92,22 +123,15 @@ def match_all(cells: Cells, lanes: Lanes, cap: int, rules: MatchRules, workers: 
         false[predictions.excused] = 0
     found = np.zeros_like(counted)
     true = np.zeros(false.shape, np.uint64)
+    overlaps = None if overlaps_in is None else np.zeros(len(predictions))
 
     def match_images(images: slice) -> None:
         pairs = predictions.overlaps(objects, cells.candidates(images, cap), lanes.floor)
-        match(
-            *pairs,
-            lanes.thresholds,
-            lanes.of_threshold,
-            counted,
-            reusable.view(np.uint8),
-            found,
-            true,
-            false,
-            rules.second_choice,
-            rules.later_wins,
-        )
+        matched = match_pairs(pairs, lanes, rules, counted, reusable, found, true, false)
+        if overlaps is not None and overlaps_in is not None:
+            won = pairs.take(np.flatnonzero(in_lane(matched, overlaps_in)))
+            overlaps[won.prediction] = won.overlap
 
     workers.map(match_images, cells.blocks(predictions.shapes.BLOCK), "matching")
     ranks = cells.ranks if predictions.ranks is None else predictions.ranks
-    return Matches(ranks, true, false, counted, found)
+    return Matches(ranks, true, false, counted, found, overlaps)

@@ -53,3 +53,9 @@ class Lanes:
     def within(self, areas: Floats) -> Words:
         """The lanes whose band holds each area, both ends included."""
         return lanes_within(areas, self.bands, self.of_band)
+
+
+def in_lane(words: Words, lane: int) -> Flags:
+    """Whether each row has one lane's bit."""
+    word, bit = divmod(lane, 64)
+    return np.asarray((words[:, word] & np.uint64(1 << bit)) > 0)

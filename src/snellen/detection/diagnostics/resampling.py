@@ -30,6 +30,8 @@ class Resampler:
             name: getattr(whole, name).take(rows, axis=0)
             for name in ("scores", "ranks", "true", "false")
         }
+        if whole.overlaps is not None:
+            columns["overlaps"] = whole.overlaps.take(rows)
         self._outcomes = replace(whole, **columns)
         self._images = tally.tables["predictions"]["sample"].take(rows)
         objects, bands = tally.tables["objects"], whole.lanes.of_band

@@ -19,8 +19,8 @@ from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import outcomes_of
 from snellen.geometry.pairs import Candidates, OverlapPairs
 from snellen.matching.curves import MatchOutcomes
-from snellen.matching.greedy_kernel import match
-from snellen.matching.lanes import Lanes, Words
+from snellen.matching.greedy import MatchRules, match_pairs
+from snellen.matching.lanes import Lanes, Words, in_lane
 
 KINDS = ("class", "location", "both", "duplicate", "background", "miss")
 CLASS, LOCATION, BOTH, DUPLICATE, ELSEWHERE, MISS = range(len(KINDS))
@@ -53,11 +53,11 @@ class DetectionErrors:
         lane = protocol.main_threshold
         self.iou = float(lanes_of(protocol).thresholds[lane])
 
-        self.counted = _in_lane(self.objects["counted"], lane)
-        self.found = _in_lane(self.objects["found"], lane) & self.counted
+        self.counted = in_lane(self.objects["counted"], lane)
+        self.found = in_lane(self.objects["found"], lane) & self.counted
         self.within_cap = self.predictions["rank"] < protocol.caps[-1]
-        self.true = _in_lane(self.predictions["true"], lane) & self.within_cap
-        self.false = _in_lane(self.predictions["false"], lane) & self.within_cap
+        self.true = in_lane(self.predictions["true"], lane) & self.within_cap
+        self.false = in_lane(self.predictions["false"], lane) & self.within_cap
         self.true_labels, self.labels = self.objects["class"], self.predictions["class"]
         self.class_count = len(tally.classes)
         if protocol.class_agnostic:
@@ -172,11 +172,10 @@ class DetectionErrors:
         pairs = pairs.take(np.flatnonzero(allowed))
         lanes = Lanes([self.iou], [EVERY_SIZE[1:]])
         counted = self.counted.astype(np.uint64)[:, None]
-        reusable = np.zeros(len(taken), np.uint8)
+        rules = MatchRules(crowds_are_groups=self._protocol.has_groups)
+        groups = self._tally.tables[f"{SOURCES} of objects"]["crowd"] & rules.crowds_are_groups
         true, false = np.zeros((2, len(self.labels), 1), np.uint64)
-        matched = match(
-            *pairs, lanes.thresholds, lanes.of_threshold, counted, reusable, taken, true, false
-        )
+        matched = match_pairs(pairs, lanes, rules, counted, groups, taken, true, false)
         return pairs.take(np.flatnonzero(matched[:, 0]))
 
     def _kinds(self) -> tuple[Array, Rows]:
@@ -192,11 +191,6 @@ class DetectionErrors:
             best = best[overlaps[best] >= self.iou if kind == CLASS else overlaps[best] <= self.iou]
             kinds[rows[best]], targets[rows[best]] = kind, truths[best]
         return kinds, targets
-
-
-def _in_lane(words: Words, lane: int) -> Flags:
-    word, bit = divmod(lane, 64)
-    return np.asarray((words[:, word] & np.uint64(1 << bit)) > 0)
 
 
 def _best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:

@@ -22,6 +22,7 @@ from snellen.detection.inputs.image_subsets import listed_images
 from snellen.detection.inputs.paired_images import PairedImages, pair_with_truth
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.inputs.sources import implied_catalog, read_predictions, read_truth
+from snellen.detection.inputs.validation import refuse_unused_files
 from snellen.formats.objects.annotations import RawAnnotations
 from snellen.formats.objects.dict_columns import ImageDicts
 from snellen.formats.objects.results_array import read_results_array
@@ -39,6 +40,7 @@ class BatchReader:
     def __init__(self, settings: InputSettings, truth: object = None) -> None:
         self._settings = settings
         self._subset = settings.options.only_images
+        refuse_unused_files(settings)
         self.truth = None if truth is None else self._read_truth(truth, None, is_batch=False)
 
     def read(
@@ -82,8 +84,12 @@ class BatchReader:
         else:
             raise _unknown_form(given, "truth", "a COCO dictionary")
         truth = ground_truth_of(annotations, catalog, self._settings)
+        if self._settings.protocol.only_verified_classes:
+            from snellen.detection.open_images import with_verified_classes
+
+            truth = with_verified_classes(truth, self._settings.options)
         if isinstance(self._subset, SampleList):
-            truth.listed_images = listed_images(self._subset, catalog, is_batch)
+            truth.listed_images = listed_images(self._subset, truth.catalog, is_batch)
         unlabelled = _unlabelled_images(truth)
         if unlabelled:
             wanted = set(catalog.image_ids) if truth.listed_images is None else truth.listed_images
@@ -104,6 +110,10 @@ class BatchReader:
         if not _is_path_or_json(given):
             raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
         annotations = read_predictions(given, self._settings, truth.catalog)
+        if truth.verified is not None and annotations.is_open_images:
+            from snellen.detection.open_images import drop_unknown_images
+
+            drop_unknown_images(annotations, truth)
         pair_images(annotations, truth.catalog, truth.positions, self._settings.options.pair_by)
         return annotations
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations
 from snellen.matching.instances import Objects, ObjectsByImage
 
+if TYPE_CHECKING:
+    from snellen.matching.verified import VerifiedClasses
+
 
 @dataclass(eq=False, repr=False)
 class GroundTruth:
@@ -30,6 +33,7 @@ class GroundTruth:
     assumed_box_format: str = ""  # where no option stated one
     shares_box_format: bool = False  # the option for the predictions' format describes it too
     listed_images: set[Id] | None = None  # those that a list in ``only_images`` names
+    verified: "VerifiedClasses | None" = None  # under the protocol open-images
 
     @cached_property
     def positions(self) -> dict[Id, int]:
@@ -54,6 +58,7 @@ class GroundTruth:
             catalog=self.catalog.of_images(positions),
             objects=self._by_image.of_images(positions),
             in_pixels=self.in_pixels[positions],
+            verified=None if self.verified is None else self.verified.of_images(positions),
         )
 
     def with_classes(self, classes: dict[Id, str]) -> Self:
@@ -119,12 +124,14 @@ def _with_exemptions(
     if protocol.exempt == "crowd":
         return objects
     unmarked = np.zeros(len(objects), bool)
+    if protocol.has_groups:
+        return replace(objects, ignored=unmarked)
     flags = {"difficult": annotations.difficult, "ignore": annotations.ignore}.get(protocol.exempt)
     return replace(objects, crowd=unmarked, ignored=unmarked if flags is None else flags)
 
 
 def _crowds_note(objects: Objects, protocol: DetectionProtocol) -> str:
-    if protocol.exempt == "crowd" or not objects.crowd.any():
+    if protocol.exempt in ("crowd", "group-of") or not objects.crowd.any():
         return ""
     return (
         f"The truth's crowd regions ({int(objects.crowd.sum()):,}) count as ordinary objects under"

@@ -85,6 +85,8 @@ def pair_with_truth(
 
     classes = pair_classes(annotations, truth.catalog, truth.objects.label, settings.options)
     truth = truth.with_classes({key: str(key) for key in classes.ids})
+    if annotations.notes:
+        truth = replace(truth, notes=truth.notes + annotations.notes)
     label = moves(classes.ids, truth.catalog.classes).take(annotations.classes.codes)
     conversion = settings.conversion_of(annotations, image, label, truth.catalog.sizes)
     predictions = conversion.predictions()

@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, NotApplicable
-from snellen.core.options import option_flag
+from snellen.core.options import flag, option_flag
 from snellen.detection.inputs.invalid_predictions import without_invalid_values
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.protocols import DetectionProtocol
@@ -25,6 +25,12 @@ def check_annotations(
 
     ``truth_shares_format`` if the option for the predictions' boxes describes the true ones too.
     """
+    is_truth = annotations.scores is None
+    if settings.protocol.only_verified_classes and is_truth and not annotations.is_open_images:
+        raise NotApplicable(
+            f"{settings.protocol.name} needs the truth as Open Images' table of boxes.",
+            f"If it is one, add {option_flag('truth_format', 'open-images')}.",
+        )
     sigmas = settings.protocol.keypoint_sigmas
     if annotations.poses is not None and sigmas is not None and len(annotations):
         _check_keypoint_count(annotations.source, annotations.poses.shape[1], len(sigmas))
@@ -35,6 +41,18 @@ def check_annotations(
     check_values(annotations, box_format, advice)
     if settings.options.normalized is None and not annotations.fractions:
         _refuse_polygons_in_fractions(annotations)
+
+
+def refuse_unused_files(settings: InputSettings) -> None:
+    """Only one protocol reads image-level labels and a hierarchy."""
+    if settings.protocol.only_verified_classes:
+        return
+    for name in ("image_labels", "hierarchy"):
+        if getattr(settings.options, name) is not None:
+            raise NotApplicable(
+                f"{settings.protocol.name} has no use for {name} ({flag(name)}).",
+                f"Add {option_flag('protocol', 'open-images')}.",
+            )
 
 
 def check_scale(

@@ -145,6 +145,7 @@ class RawAnnotations:
     # How the images are named.
     by_stem: bool = False  # their keys are paths or stems of files, not ids
     paired_by: str = ""  # "id" or "name", where the keys could have been either
+    is_open_images: bool = False  # a table in that data set's format
     file_names: Keys | None = None  # that COCO results give beside their ids
     files: list[Id] | None = None  # of a folder with a file for each image, the empty ones too
     omits_empty_images: bool = False  # of such a folder: those images may have no file
@@ -180,6 +181,7 @@ class RawAnnotations:
 
     locate: Callable[[int], str] | None = None  # a row's place, if it is not just numbered
     inferred: tuple[str, ...] = ()  # what the reader skipped or inferred
+    notes: tuple[str, ...] = ()  # what the user is warned of
 
     def __len__(self) -> int:
         return len(self.images.codes)

@@ -33,7 +33,6 @@ SIGNS = {
     "a Supervisely file": [rb'"(classTitle|geometryType)"'],
     "a CVAT file": [rb"<annotations[\s>]", rb"<(image|track|meta)[\s>]"],
     "a LabelMe XML file": [rb"<annotation[\s>]", rb"<polygon>", rb"<pt>"],
-    "an Open Images table": [rb"\A[^\n]*ImageID", rb"\A[^\n]*LabelName"],
     "a KITTI label file": [rb"\A[A-Za-z_]+(?: " + NUMBER + rb"){14,15}[ \r]*(\n|\Z)"],
     "a Total-Text annotation file": [rb"\Ax: ?\[\["],
 }

@@ -44,6 +44,11 @@ FORMATS = {
     "dota": AnnotationFormat("dota:read_dota", (".txt",), is_folder=True, test="dota:is_dota"),
     "yolo": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True, test="yolo:is_yolo"),
     "text": AnnotationFormat("text_boxes:read_text_boxes", (".txt",), is_folder=True),
+    "open-images": AnnotationFormat(
+        "open_images.tables:read_open_images",
+        (".csv", ".tsv"),
+        test="open_images.tables:is_open_images",
+    ),
     "csv": AnnotationFormat("csv_boxes:read_box_table", (".csv", ".tsv")),
     # These are read only when they are named.
     "yolo-polygons": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
