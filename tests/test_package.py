@@ -21,6 +21,7 @@ from tests.detection.reference import evaluate
 ROOT = Path(__file__).parent.parent
 MODULES = [m.name for m in pkgutil.walk_packages(snellen.__path__, "snellen.")]
 MODULES.remove("snellen.__main__")
+MODULES.remove("snellen.faster_coco_eval.utils.pytorch.coco_dataset")  # needs torchvision
 # A build for a vector level runs that level's instructions as soon as it is imported.
 MODULES = [name for name in MODULES if not name.endswith(tuple(cpu_dispatch.LEVELS))]
 

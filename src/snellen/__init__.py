@@ -16,6 +16,7 @@ TYPE_CHECKING = False  # importing typing would delay every command
 if TYPE_CHECKING:
     from snellen import classification as classification
     from snellen import detection as detection
+    from snellen import faster_coco_eval as faster_coco_eval
     from snellen import generation as generation
     from snellen import geometry as geometry
     from snellen import instances as instances
@@ -50,7 +51,7 @@ _HOMES = {
     "threshold": "analysis.thresholds",
     "write_report": "report.page",
 }
-_MODULES = ["geometry", "pycocotools", *map(module_name, TASKS)]
+_MODULES = ["faster_coco_eval", "geometry", "pycocotools", *map(module_name, TASKS)]
 
 __all__ = ["__version__", *_HOMES, *_MODULES]
 

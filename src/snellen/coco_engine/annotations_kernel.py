@@ -100,7 +100,7 @@ def mark_ignored(objects: list[Any], are_poses: bool) -> None:
     """Overwrite each true object's ``ignore``."""
     for annotation in objects:
         ignore = annotation.get("iscrowd", False)
-        if are_poses and annotation["num_keypoints"] == 0:
+        if are_poses and _has_no_keypoints(annotation):
             ignore = True
         annotation["ignore"] = ignore
 
@@ -110,10 +110,16 @@ def without_crowds(objects: list[Any], are_poses: bool) -> list[Any]:
     copies = []
     for annotation in objects:
         ignore = annotation.get("ignore", False)
-        if are_poses and annotation["num_keypoints"] == 0:
+        if are_poses and _has_no_keypoints(annotation):
             ignore = True
         copies.append({**annotation, "iscrowd": 0, "ignore": ignore})
     return copies
+
+
+def _has_no_keypoints(annotation: Any) -> bool:
+    if "num_keypoints" in annotation:
+        return bool(annotation["num_keypoints"] == 0)
+    return not any(visibility > 0 for visibility in annotation["keypoints"][2::3])
 
 
 def group_by_cell(annotations: list[Any]) -> Any:

@@ -9,14 +9,14 @@ from typing import Any, Self, TypeVar
 from snellen.coco_engine import annotations_kernel, mask_kernel
 from snellen.coco_engine.gc_pause import gc_paused
 from snellen.coco_engine.lazy_dataset import LazyDataset, Member
-from snellen.coco_engine.load_results import GivenResults, load_json, read_results
+from snellen.coco_engine.load_results import load_json
 from snellen.coco_engine.method_overrides import OriginalMethods
 from snellen.coco_engine.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
 from snellen.core.arrays import Array
 from snellen.formats.source import FilePath
 
-Filter = int | str | Collection[CocoId]  # one value or several; none lets everything pass
+Filter = int | str | Collection[CocoId] | None  # one value or several; none lets everything pass
 D = TypeVar("D", bound="IndexedDataset")
 
 _HOLD_ANNOTATIONS = ("dataset", "anns", "imgToAnns", "catToImgs")
@@ -53,20 +53,15 @@ class IndexedDataset:
         self,
         imgIds: Filter = (),
         catIds: Filter = (),
-        areaRng: Sequence[float] = (),
+        areaRng: Sequence[float] | None = (),
         iscrowd: int | None = None,
     ) -> list[CocoId]:
         """The annotations that pass every filter given. The range of areas excludes its ends."""
-        images = _as_collection(imgIds)
-        if len(images):
-            found = [one for image in images for one in self.imgToAnns.get(image, ())]
-        else:
-            found = self.dataset["annotations"]
-        found = _filtered(found, "category_id", catIds)
-        if len(areaRng):
+        found = self._find_annotations(imgIds, catIds)
+        if areaRng is not None and len(areaRng):
             found = [one for one in found if areaRng[0] < one["area"] < areaRng[1]]
         if iscrowd is not None:
-            found = [one for one in found if one["iscrowd"] == iscrowd]
+            found = [one for one in found if one.get("iscrowd", 0) == iscrowd]
         return [one["id"] for one in found]
 
     def getCatIds(
@@ -93,15 +88,15 @@ class IndexedDataset:
 
     def loadAnns(self, ids: Filter = ()) -> list[Entry]:
         """The annotations with these ids."""
-        return _look_up(self.anns, ids)
+        return self._look_up(self.anns, ids)
 
     def loadCats(self, ids: Filter = ()) -> list[Entry]:
         """The categories with these ids."""
-        return _look_up(self.cats, ids)
+        return self._look_up(self.cats, ids)
 
     def loadImgs(self, ids: Filter = ()) -> list[Entry]:
         """The images with these ids."""
-        return _look_up(self.imgs, ids)
+        return self._look_up(self.imgs, ids)
 
     def annToRLE(self, ann: Entry) -> Entry:
         """An annotation's mask as a compressed RLE."""
@@ -119,6 +114,17 @@ class IndexedDataset:
         """An annotation's mask as H x W pixels."""
         pixels: Array = self._mask_functions.decode(self.annToRLE(ann))
         return pixels
+
+    def _find_annotations(self, images: Filter, categories: Filter) -> list[Entry]:
+        images = _as_collection(images)
+        if len(images):
+            found = [one for image in images for one in self.imgToAnns.get(image, ())]
+        else:
+            found = list(self.dataset["annotations"])
+        return _filtered(found, "category_id", categories)
+
+    def _look_up(self, index: dict[CocoId, Entry], ids: Filter) -> list[Entry]:
+        return [index[key] for key in _as_collection(ids)]
 
     @property
     def _mask_functions(self) -> ModuleType:
@@ -171,10 +177,12 @@ def parse_truth(dataset: IndexedDataset, path: FilePath) -> None:
     dataset.dataset = content
 
 
-def load_results(truth: IndexedDataset, given: GivenResults, dataset_type: type[D]) -> D:
+def load_results(
+    truth: IndexedDataset, given: ScannedResults | list[Entry], dataset_type: type[D]
+) -> D:
     """Results on a data set. The dictionaries of a list are kept, and gain ``id`` and the like."""
     members = truth.dataset if truth._lazy_dataset is None else truth._lazy_dataset.members
-    lazy, images = LazyDataset.of_results(read_results(given), members)
+    lazy, images = LazyDataset.of_results(given, members)
     if _IMAGE_LISTING.are_kept_by(truth):
         are_known = images <= _image_index(truth).keys()
     else:
@@ -191,6 +199,14 @@ def member_of(dataset: IndexedDataset, name: str) -> Member:
     if dataset._lazy_dataset is None:
         return dataset.dataset[name]
     return dataset._lazy_dataset.members[name].get()
+
+
+def annotated_categories(dataset: IndexedDataset) -> list[CocoId]:
+    """The sorted keys of ``catToImgs``, without building it."""
+    scanned = scanned_file_of(dataset)
+    if isinstance(scanned, ScannedTruth) and not scanned.members["annotations"].names:
+        return sorted(set(scanned.members["annotations"].columns["category_id"].tolist()))
+    return sorted(dataset.catToImgs)
 
 
 def scanned_file_of(dataset: IndexedDataset) -> ScannedTruth | ScannedResults | None:
@@ -250,12 +266,15 @@ def _indexes_of(content: Entry, annotations: Iterable[Entry]) -> Entry:
     return {"anns": by_id, "imgToAnns": by_image, "catToImgs": images_by_category, **small}
 
 
-def _is_collection(value: object) -> bool:
+def is_collection(value: object) -> bool:
+    """Whether a caller gave several ids, and not one."""
     return hasattr(value, "__iter__") and hasattr(value, "__len__")
 
 
 def _as_collection(value: Filter) -> Collection[CocoId]:
-    if isinstance(value, int | str) or not _is_collection(value):
+    if value is None:
+        return ()
+    if isinstance(value, int | str) or not is_collection(value):
         return [value]
     return value
 
@@ -263,14 +282,6 @@ def _as_collection(value: Filter) -> Collection[CocoId]:
 def _filtered(entries: list[Entry], key: str, allowed: Filter) -> list[Entry]:
     values = _as_collection(allowed)
     return annotations_kernel.filter_by(entries, key, values) if len(values) else entries
-
-
-def _look_up(index: dict[CocoId, Entry], ids: Filter) -> list[Entry]:
-    if isinstance(ids, int | str):
-        return [index[ids]]
-    if not _is_collection(ids):  # a NumPy scalar, for which pycocotools returns None
-        return None  # type: ignore[return-value]
-    return [index[key] for key in ids]
 
 
 def _by_id(entries: Iterable[Entry]) -> dict[CocoId, Entry]:

@@ -269,6 +269,9 @@ def _group_by_cell(
             objects, detections, truth, settings, rules.screening
         )
     if settings.iouType == "segm":
+        if not rules.replaces_polygons:
+            objects = [dict(annotation) for annotation in objects]
+            detections = [dict(annotation) for annotation in detections]
         annotations_kernel.compress_masks(objects, truth.annToRLE)
         annotations_kernel.compress_masks(detections, results.annToRLE)
     are_poses = settings.iouType == "keypoints"

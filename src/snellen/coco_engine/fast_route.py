@@ -36,7 +36,12 @@ from snellen.matching.conversion import Conversion, ShapeRules
 from snellen.matching.instances import Instances, Objects, ObjectsByImage, Predictions
 from snellen.matching.shapes import PoseShapes
 
-SHAPE_KINDS: dict[str, ShapeKind] = {"bbox": "box", "segm": "mask", "keypoints": "keypoints"}
+SHAPE_KINDS: dict[str, ShapeKind] = {
+    "bbox": "box",
+    "segm": "mask",
+    "boundary": "mask",
+    "keypoints": "keypoints",
+}
 OPTIONAL_FIELDS = ("iscrowd", "ignore")
 S = TypeVar("S", bound=Instances)
 
@@ -57,7 +62,7 @@ def instances_for_fast_route(
     """What takes part. ``image`` and ``label`` are positions in the settings' lists."""
     if not (LOOK_UPS.are_kept_by(truth) and LOOK_UPS.are_kept_by(results)):
         return NeedsSteps("A data set's look-ups are overridden.")
-    unusual = _check_settings(settings)
+    unusual = _check_settings(settings, rules)
     if unusual is not None:
         return unusual
     try:
@@ -73,8 +78,9 @@ def instances_for_fast_route(
     return objects, _evaluated_rows(predictions, predictions.image, predictions.label)
 
 
-def _check_settings(settings: EvaluationSettings) -> NeedsSteps | None:
-    if settings.iouType not in SHAPE_KINDS:
+def _check_settings(settings: EvaluationSettings, rules: ScoringRules) -> NeedsSteps | None:
+    lacks_ratio = settings.iouType == "boundary" and rules.boundary_ratio is None
+    if settings.iouType not in SHAPE_KINDS or lacks_ratio:
         return NeedsSteps("The kind of overlap is unknown.")
     if settings.iouType == "keypoints" and not settings.useCats:
         return NeedsSteps("Poses are scored without categories.")
@@ -107,7 +113,9 @@ class _ColumnReader:
         self._rules = rules
         self._kind = SHAPE_KINDS[settings.iouType]
         sigmas = tuple(settings.kpt_oks_sigmas) if self._kind == "keypoints" else ()
-        self._shape_rules = ShapeRules(self._kind, keypoint_sigmas=sigmas)
+        self._shape_rules = ShapeRules(
+            self._kind, boundary_ratio=rules.boundary_ratio, keypoint_sigmas=sigmas
+        )
         self._true_fields = tuple(
             rules.ignore_flag if field == "iscrowd" else field for field in TRUE_FIELDS[self._kind]
         )
@@ -173,13 +181,14 @@ class _ColumnReader:
 
     def _objects_of_file(self, scanned: ScannedTruth) -> Objects | NeedsSteps:
         """The whole file is converted once, since training loops ask for it batch by batch."""
-        if self._true_fields not in scanned.converted:
+        key = self._true_fields, self._shape_rules
+        if key not in scanned.converted:
             converted = self._convert_file(scanned)
             if isinstance(converted, NeedsSteps):
                 return converted
-            scanned.converted[self._true_fields] = converted
-        by_image, positions, category_ids = scanned.converted[self._true_fields]
-        images = [positions.get(key, len(positions)) for key in self._image_ids]
+            scanned.converted[key] = converted
+        by_image, positions, category_ids = scanned.converted[key]
+        images = [positions.get(image, len(positions)) for image in self._image_ids]
         objects = by_image.of_images(np.array(images, np.int64))
         return replace(objects, label=moves(category_ids, self._categories)[objects.label])
 
@@ -239,12 +248,11 @@ class _ColumnReader:
         label = raw.classes.positions_in(self._categories)
         return Conversion(raw, image, label, sizes, self._shape_rules)
 
-    @staticmethod
     def _compress_polygons(
-        annotations: list[Entry], records: Records, dataset: IndexedDataset
+        self, annotations: list[Entry], records: Records, dataset: IndexedDataset
     ) -> None:
         """Leave RLEs in the dictionaries, as ``_prepare`` does."""
-        if len(records.columns.get("outlines", ())):
+        if self._rules.replaces_polygons and len(records.columns.get("outlines", ())):
             annotations_kernel.compress_masks(annotations, dataset.annToRLE)
 
 

@@ -11,6 +11,9 @@ class ScoringRules(NamedTuple):
     # The field that marks an object to be ignored. With "ignore", no object is a crowd.
     ignore_flag: Literal["iscrowd", "ignore"] = "iscrowd"
     screening: ScreeningRules = ScreeningRules()
+    boundary_ratio: float | None = None  # if given, masks are compared by their boundaries
+    # Whether scoring masks leaves RLEs in place of the polygons in the caller's annotations.
+    replaces_polygons: bool = True
 
     @property
     def screens(self) -> bool:

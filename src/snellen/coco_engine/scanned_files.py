@@ -29,6 +29,7 @@ from snellen.formats.objects.coco.records import (
     field_bits,
 )
 from snellen.formats.source import FilePath, Source
+from snellen.matching.conversion import ShapeRules
 from snellen.matching.instances import ObjectsByImage
 
 RESULT_FIELDS = (*ID_FIELDS, "bbox", "score", "segmentation", "keypoints")
@@ -57,7 +58,8 @@ class ScannedTruth:
         self._name = name
         self._content = content
         self.members = members
-        self.converted: dict[tuple[str, ...], ObjectsOfFile] = {}  # by the fields that were read
+        # By the fields that were read, and the shapes that were made of them.
+        self.converted: dict[tuple[tuple[str, ...], ShapeRules], ObjectsOfFile] = {}
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self

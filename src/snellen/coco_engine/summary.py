@@ -8,6 +8,8 @@ import numpy as np
 from snellen.coco_engine.accumulate import UNDEFINED, CurveArrays
 from snellen.coco_engine.settings import EvaluationSettings
 
+_TITLES = {"precision": "Average Precision  (AP)", "recall": "Average Recall     (AR)"}
+
 
 class SummaryLine(NamedTuple):
     """Which values one mean covers."""
@@ -43,3 +45,15 @@ def precision_caps_of(lines: Sequence[SummaryLine], settings: EvaluationSettings
     """The caps at which the lines read the precision."""
     wanted = {line.max_detections for line in lines if line.array == "precision"}
     return [int(cap) for cap in settings.maxDets if cap in wanted]
+
+
+def describe_line(
+    line: SummaryLine, mean: float, settings: EvaluationSettings, categories: str = ""
+) -> str:
+    """The line as it is printed. ``categories`` is text that names those it covers."""
+    if line.iou_threshold is None:
+        thresholds = f"{settings.iouThrs[0]:0.2f}:{settings.iouThrs[-1]:0.2f}"
+    else:
+        thresholds = f"{line.iou_threshold:0.2f}"
+    scope = f"IoU={thresholds:<9} | area={line.size_range:>6s} | maxDets={line.max_detections:>3d}"
+    return f" {_TITLES[line.array]} @[ {scope} {categories}] = {mean:0.3f}"

@@ -7,13 +7,15 @@ from types import ModuleType
 import numpy as np
 
 from snellen.coco_engine.dataset import (
+    Filter,
     IndexedDataset,
+    is_collection,
     load_results,
     member_of,
     parse_truth,
     scan_truth,
 )
-from snellen.coco_engine.load_results import GivenResults, read_results_table
+from snellen.coco_engine.load_results import GivenResults, read_results, read_results_table
 from snellen.coco_engine.method_overrides import OriginalMethods
 from snellen.coco_engine.settings import CocoId, Entry
 from snellen.core.arrays import Array
@@ -21,6 +23,8 @@ from snellen.formats.source import FilePath
 from snellen.pycocotools import mask as maskUtils
 
 __all__ = ["COCO", "maskUtils"]
+
+_isArrayLike = is_collection  # private in pycocotools, but public code imports it
 
 
 class COCO(IndexedDataset):
@@ -54,7 +58,7 @@ class COCO(IndexedDataset):
 
     def showAnns(self, anns: list[Entry], draw_bbox: bool = False) -> int | None:
         """Draw annotations on matplotlib's current axes, or print captions."""
-        from snellen.pycocotools.show_annotations import show_annotations
+        from snellen.coco_engine.show_annotations import show_annotations
 
         if not len(anns):
             return 0
@@ -70,7 +74,7 @@ class COCO(IndexedDataset):
         start = time.time()
         if isinstance(resFile, np.ndarray) and len(resFile):
             _print_conversion(resFile)
-        results = load_results(self, resFile, COCO)
+        results = load_results(self, read_results(resFile), COCO)
         print(f"DONE (t={time.time() - start:0.2f}s)\ncreating index...\nindex created!")
         return results
 
@@ -92,6 +96,11 @@ class COCO(IndexedDataset):
         results = read_results_table(data)
         _print_conversion(data)
         return results.annotations()
+
+    def _look_up(self, index: dict[CocoId, Entry], ids: Filter) -> list[Entry]:
+        if not isinstance(ids, int) and not is_collection(ids):
+            return None  # type: ignore[return-value]  # as pycocotools does for a NumPy scalar
+        return IndexedDataset._look_up(self, index, ids)
 
     @property
     def _mask_functions(self) -> ModuleType:

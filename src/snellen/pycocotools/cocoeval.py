@@ -7,15 +7,12 @@ import numpy as np
 
 from snellen.coco_engine.dataset import IndexedDataset
 from snellen.coco_engine.evaluator import CocoEvaluator
-from snellen.coco_engine.settings import EvaluationSettings
-from snellen.coco_engine.summary import SummaryLine
+from snellen.coco_engine.summary import SummaryLine, describe_line
 from snellen.core.arrays import Floats
 from snellen.pycocotools import mask as maskUtils
 from snellen.pycocotools.params import Params
 
 __all__ = ["COCOeval", "Params", "maskUtils"]
-
-_TITLES = {"precision": "Average Precision  (AP)", "recall": "Average Recall     (AR)"}
 
 
 class COCOeval(CocoEvaluator):
@@ -63,7 +60,7 @@ class COCOeval(CocoEvaluator):
             lines = _detection_lines(self.params.maxDets)
         means = self._summary_means(lines)
         for line, mean in zip(lines, means, strict=True):
-            print(_format_line(line, mean, self.params))
+            print(describe_line(line, mean, self.params))
         self.stats = np.array(means)
 
     def __str__(self) -> str:
@@ -93,12 +90,3 @@ def _keypoint_lines() -> list[SummaryLine]:
         *(SummaryLine("precision", 20, size_range=size) for size in ("medium", "large")),
     ]
     return precision + [line._replace(array="recall") for line in precision]
-
-
-def _format_line(line: SummaryLine, mean: float, params: EvaluationSettings) -> str:
-    if line.iou_threshold is None:
-        thresholds = f"{params.iouThrs[0]:0.2f}:{params.iouThrs[-1]:0.2f}"
-    else:
-        thresholds = f"{line.iou_threshold:0.2f}"
-    scope = f"IoU={thresholds:<9} | area={line.size_range:>6s} | maxDets={line.max_detections:>3d}"
-    return f" {_TITLES[line.array]} @[ {scope} ] = {mean:0.3f}"
