@@ -18,6 +18,7 @@ ON_RUNS = {
 COMMANDS = {
     "demo": "score two generated models, compare them, and write a report",
     "protocols": "list the protocols, or explain one",
+    "exec": "run a command with snellen in place of pycocotools and faster-coco-eval",
     "agreement": "the panoptic quality of one annotation against another",
     "panoptic-merge": "make a panoptic result of instances and stuff",
     "statistics": "save the FID statistics of a set of images",
