@@ -28,6 +28,8 @@ def coco_api(package):
 
         return COCO, COCOeval
     library = importlib.import_module(package)
+    if package.endswith("faster_coco_eval"):
+        return library.COCO, library.COCOeval_faster
     return library.COCO, library.COCOeval
 
 
@@ -51,6 +53,20 @@ def whole(package, kind, source):
     return run
 
 
+def from_dictionaries(package):
+    """What Ultralytics does after each epoch: both sides are in memory."""
+    coco, cocoeval = coco_api(package)
+    content, results = load("truth"), load("predictions")
+
+    def run():
+        truth = coco(content)
+        evaluator = cocoeval(truth, truth.loadRes(results), "bbox")
+        evaluator.evaluate()
+        return finish(evaluator), evaluator
+
+    return run
+
+
 def by_image(records):
     images = defaultdict(list)
     for record in records:
@@ -63,7 +79,7 @@ def batches_of(images):
 
 
 def batch_by_batch(package, caller):
-    """What torchvision's and DETR's evaluators do, with a data set that has been read from."""
+    """What torchvision, DETR and D-FINE do, with a data set that has been read from."""
     coco, cocoeval = coco_api(package)
     truth = coco("truth.json")
     truth.loadAnns(truth.getAnnIds())
@@ -76,10 +92,13 @@ def batch_by_batch(package, caller):
         rows = zip(*(column.tolist() for column in found[image]), strict=True)
         return [{"image_id": image, "category_id": k, "bbox": b, "score": s} for k, b, s in rows]
 
+    options = {"separate_eval": True} if caller == "D-FINE" else {}
+    records_name = "_evalImgs_cpp" if caller == "D-FINE" else "evalImgs"
+
     def match(evaluator):
-        if caller == "torchvision":
+        if caller != "DETR":
             evaluator.evaluate()
-            return evaluator.evalImgs
+            return getattr(evaluator, records_name)
         p = evaluator.params
         p.catIds = list(np.unique(p.catIds))
         evaluator._prepare()
@@ -90,7 +109,7 @@ def batch_by_batch(package, caller):
         return records
 
     def run():
-        evaluator, seen, parts = cocoeval(truth, iouType="bbox"), [], []
+        evaluator, seen, parts = cocoeval(truth, iouType="bbox", **options), [], []
         for batch in batches_of(truth.getImgIds()):
             ids = list(np.unique(batch))
             seen += ids
@@ -98,7 +117,7 @@ def batch_by_batch(package, caller):
             evaluator.params.imgIds = ids
             parts.append(np.asarray(match(evaluator)).reshape(-1, 4, len(ids)))
         ids, first = np.unique(seen, return_index=True)
-        evaluator.evalImgs = list(np.concatenate(parts, 2)[..., first].flatten())
+        setattr(evaluator, records_name, list(np.concatenate(parts, 2)[..., first].flatten()))
         evaluator.params.imgIds = list(ids)
         evaluator._paramsEval = copy.deepcopy(evaluator.params)
         return finish(evaluator), evaluator

@@ -61,6 +61,8 @@ def in_process(name, data, target, route, libraries, *arguments):
 
 DROP_INS = ("snellen.pycocotools", *PEERS[:2])
 ORIGINAL = ("snellen.pycocotools", "pycocotools")
+FASTER = ("snellen.faster_coco_eval", "faster_coco_eval")
+FASTER_AND_OTHERS = (FASTER[0], *PEERS[:2])
 STREAMS = ("hotcoco", "vernier")
 
 WORKLOADS = [
@@ -91,6 +93,11 @@ WORKLOADS = [
     in_process("drop-in/list-of-masks", MASKS, 1.5, "whole", DROP_INS, "segm", "list"),
     in_process("batches/torchvision", BOXES, 10, "batch_by_batch", ORIGINAL, "torchvision"),
     in_process("batches/DETR", BOXES, 3, "batch_by_batch", ORIGINAL, "DETR"),
+    in_process("faster-coco-eval/boxes", BOXES, 5, "whole", FASTER, "bbox", "file"),
+    in_process("faster-coco-eval/masks", MASKS, 5, "whole", FASTER, "segm", "file"),
+    in_process("faster-coco-eval/Ultralytics", BOXES, 5, "from_dictionaries", FASTER),
+    in_process("faster-coco-eval/D-FINE", BOXES, 5, "batch_by_batch", FASTER, "D-FINE"),
+    in_process("faster-coco-eval/others", BOXES, 2, "whole", FASTER_AND_OTHERS, "bbox", "file"),
     in_process("update/arrays", BOXES, 2, "streaming", ("snellen", *STREAMS), "arrays"),
     in_process(
         "update/tensors", BOXES, 2, "streaming", ("snellen", *STREAMS, "torchmetrics"), "tensors"
