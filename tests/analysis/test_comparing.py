@@ -154,3 +154,15 @@ def test_renamed_classes_and_classes_that_leave_a_mean():
     old, new = (classification.evaluate([0, 1, 2] * 9, own * 9) for own in ([1, 1, 2], [0, 1, 1]))
     assert 'leaves out "2"' in snellen.compare(old, new, resamples=20).notes[0]
     assert not snellen.check(new, baseline=old, max_drop={"precision": 1})
+
+
+def test_one_truth_under_other_ids_is_recognised():
+    def run(truth, ids):
+        return regression.evaluate(dict(zip(ids, truth, strict=True)), dict.fromkeys(ids, 2.0))
+
+    baseline = run([1.0, 2.0, 3.0], ["a", "b", "c"])
+    with pytest.raises(InputError, match="content is the same"):
+        snellen.compare(baseline, run([1.0, 2.0, 3.0], ["a_gt", "b_gt", "c_gt"]))
+    with pytest.raises(InputError) as refusal:
+        snellen.compare(baseline, run([1.0, 2.0, 5.0], ["a_gt", "b_gt", "c_gt"]))
+    assert "content is the same" not in str(refusal.value)

@@ -96,6 +96,35 @@ def test_the_refusal_of_a_cut_result_offers_the_scale(settings):
     assert ("--protocol super-resolution" in str(refusal.value)) == ("protocol" not in settings)
 
 
+def smooth_photo(height, width):
+    coarse = Image.fromarray(noise(0, (height // 3, width // 3, 3)))
+    return coarse.resize((width, height), Image.Resampling.BICUBIC)
+
+
+def blurred(photo):
+    return cv2.GaussianBlur(np.asarray(photo), (0, 0), 1.0)
+
+
+@pytest.mark.parametrize("size", [(131, 130), (129, 128), (128, 131)])
+def test_a_resized_original_is_not_taken_for_a_cut_one(size):
+    original = smooth_photo(*size)
+    resized = original.resize((128, 128), Image.Resampling.BICUBIC)
+    with pytest.raises(InputError, match="was not cut there") as refusal:
+        restoration.evaluate(np.asarray(original), blurred(resized), **SCALE_4)
+    assert "--resize-truth" in str(refusal.value)
+
+    result = restoration.evaluate(
+        np.asarray(original), blurred(resized), resize_truth=True, **SCALE_4
+    )
+    expected = restoration.evaluate(np.asarray(resized), blurred(resized), **SCALE_4)
+    assert result.metrics == expected.metrics
+    assert "Resized the originals" in result.inferred[0]
+
+    cut = np.asarray(original)[:128, :128]
+    result = restoration.evaluate(np.asarray(original), blurred(cut), **SCALE_4)
+    assert result.metrics == restoration.evaluate(cut, blurred(cut), **SCALE_4).metrics
+
+
 @pytest.mark.parametrize("size", [(20, 28), (25, 28), (6, 7)])
 def test_no_other_size_is_cut(size):
     with pytest.raises(InputError, match="Nothing is resized"):

@@ -100,3 +100,21 @@ def test_ignored_regions_among_the_predictions_suggest_a_swap(files):
 def test_tables_that_pandas_separated_by_tabs_are_not_lines_of_words(content, files):
     with pytest.raises(InputError, match=r"\.csv"):
         text_recognition.evaluate(*files("tsv", content, content))
+
+
+def test_one_table_with_repeated_ids_scores_by_position_when_asked(tmp_path):
+    path = tmp_path / "results.csv"
+    path.write_text("image,true,guess\na.jpg,1,2\na.jpg,3,3\nb.jpg,5,7\n")
+    columns = {"truth_column": "true", "prediction_column": "guess"}
+    with pytest.raises(InputError, match=r"(?s)more than once.*--join-by position"):
+        regression.evaluate(path, **columns)
+    assert regression.evaluate(path, join_by="position", **columns).metrics["MAE"] == 1
+
+
+def test_one_table_gets_a_guess_at_its_columns(tmp_path):
+    path = tmp_path / "results.csv"
+    path.write_text("image,true_label,predicted_label\na.jpg,cat,dog\n")
+    with pytest.raises(
+        InputError, match="--truth-column true_label --prediction-column pred"
+    ):
+        classification.evaluate(path)

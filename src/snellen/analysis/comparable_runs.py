@@ -77,6 +77,11 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
         unshared = [key for key in run.tally.ids if key not in counterpart.tally.positions]
         if unshared:
             yield f"{noun}s: only {title} has {listed(unshared, 4)}"
+    if _has_same_truth_under_other_ids(one, other):
+        yield (
+            "The truth's content is the same. A pattern's ids are only what its * stands for,"
+            " so type the truth the same way in both runs."
+        )
     differ = truths_differ(one.tally, np.arange(len(ids)), other.tally, places.astype(np.int64))
     changed = np.flatnonzero((places >= 0) & differ)
     if len(changed):
@@ -86,3 +91,9 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
         )
     elif len(ids) == len(other.tally) and places.min() >= 0:
         yield from one.explainer.unlike_classes(other, name, other_name)
+
+
+def _has_same_truth_under_other_ids(one: Result, other: Result) -> bool:
+    if set(one.tally.ids) == set(other.tally.ids):
+        return False
+    return np.array_equal(np.sort(one.tally.digests), np.sort(other.tally.digests))

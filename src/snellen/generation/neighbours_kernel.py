@@ -84,6 +84,7 @@ def count_inside(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _distance(
     rows: cython.const[Feature][:, ::1],
     row: longlong,
@@ -111,6 +112,7 @@ def _distance(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _replace_largest(heaps: double[:, ::1], row: longlong, value: double) -> cython.void:
     size: longlong = heaps.shape[1]
     place: longlong = 0

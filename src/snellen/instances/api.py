@@ -60,8 +60,9 @@ def evaluate(
     iou : optional
         Objects match at this IoU or above (default: 0.5).
     components : optional
-        Split every id into its connected pieces, as a binary mask needs; ``no_components`` says
-        that each id is one object, however scattered.
+        Split every id into its connected pieces, as a binary mask needs; corners connect (8
+        neighbours, or 26 in 3D); ``no_components`` says that each id is one object, however
+        scattered.
     ignore : optional
         The true id whose pixels count on neither side, or none.
     only_images : optional
@@ -151,8 +152,9 @@ def evaluate_all(
     iou : optional
         Objects match at this IoU or above (default: 0.5).
     components : optional
-        Split every id into its connected pieces, as a binary mask needs; ``no_components`` says
-        that each id is one object, however scattered.
+        Split every id into its connected pieces, as a binary mask needs; corners connect (8
+        neighbours, or 26 in 3D); ``no_components`` says that each id is one object, however
+        scattered.
     ignore : optional
         The true id whose pixels count on neither side, or none.
     only_images : optional
@@ -206,8 +208,9 @@ class Evaluator(evaluator.Evaluator):
     iou : optional
         Objects match at this IoU or above (default: 0.5).
     components : optional
-        Split every id into its connected pieces, as a binary mask needs; ``no_components`` says
-        that each id is one object, however scattered.
+        Split every id into its connected pieces, as a binary mask needs; corners connect (8
+        neighbours, or 26 in 3D); ``no_components`` says that each id is one object, however
+        scattered.
     ignore : optional
         The true id whose pixels count on neither side, or none.
     only_images : optional

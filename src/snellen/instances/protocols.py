@@ -17,8 +17,9 @@ class InstancesProtocol(LabelRules):
     components: bool | None = option(
         None,
         options.switch,
-        "split every id into its connected pieces, as a binary mask needs; --no-components says"
-        " that each id is one object, however scattered",
+        "split every id into its connected pieces, as a binary mask needs; corners connect (8"
+        " neighbours, or 26 in 3D); --no-components says that each id is one object, however"
+        " scattered",
     )
     ignore: int | str | None = option(
         None, ignored_label, "the true id whose pixels count on neither side, or none", "LABEL"

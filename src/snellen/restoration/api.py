@@ -26,6 +26,7 @@ def evaluate(
     crop: int | None = None,
     data_range: float | None = None,
     downsample: bool | None = None,
+    resize_truth: bool | None = None,
     fourth_band: Literal["score", "drop"] | None = None,
     lpips_net: Literal["alex", "vgg", "squeeze"] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
@@ -56,6 +57,8 @@ def evaluate(
         White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
     downsample : optional
         Shrink to about 256 pixels before SSIM.
+    resize_truth : optional
+        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
     fourth_band : optional
         Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
     lpips_net : optional
@@ -109,6 +112,7 @@ def evaluate_all(
     crop: int | None = None,
     data_range: float | None = None,
     downsample: bool | None = None,
+    resize_truth: bool | None = None,
     fourth_band: Literal["score", "drop"] | None = None,
     lpips_net: Literal["alex", "vgg", "squeeze"] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
@@ -135,6 +139,8 @@ def evaluate_all(
         White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
     downsample : optional
         Shrink to about 256 pixels before SSIM.
+    resize_truth : optional
+        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
     fourth_band : optional
         Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
     lpips_net : optional
@@ -183,6 +189,8 @@ class Evaluator(evaluator.Evaluator):
         White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
     downsample : optional
         Shrink to about 256 pixels before SSIM.
+    resize_truth : optional
+        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
     fourth_band : optional
         Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
     lpips_net : optional
@@ -236,6 +244,7 @@ class Evaluator(evaluator.Evaluator):
         crop: int | None = None,
         data_range: float | None = None,
         downsample: bool | None = None,
+        resize_truth: bool | None = None,
         fourth_band: Literal["score", "drop"] | None = None,
         lpips_net: Literal["alex", "vgg", "squeeze"] | None = None,
         only_images: str | PathLike[str] | Iterable[int | str] | None = None,
@@ -259,6 +268,7 @@ def ssim_map(
     crop: int | None = None,
     data_range: float | None = None,
     downsample: bool | None = None,
+    resize_truth: bool | None = None,
     fourth_band: Literal["score", "drop"] | None = None,
     lpips_net: Literal["alex", "vgg", "squeeze"] | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
@@ -289,6 +299,8 @@ def ssim_map(
         White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
     downsample : optional
         Shrink to about 256 pixels before SSIM.
+    resize_truth : optional
+        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
     fourth_band : optional
         Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
     lpips_net : optional

@@ -126,6 +126,7 @@ def squared_errors(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _add_floats(
     truth: cython.const[Pixel][:, ::1],
     predicted: cython.const[Pixel][:, ::1],
@@ -186,6 +187,7 @@ def _add_floats(
 @cython.cfunc
 @cython.inline
 @cython.nogil
+@cython.exceptval(check=False)
 def _block_factor(number: longlong) -> uint:
     """An odd number that looks random."""
     mixed: ulonglong = number + 1

@@ -32,6 +32,11 @@ class RestorationProtocol(Protocol):
         "L",
     )
     downsample: bool = option(False, options.switch, "shrink to about 256 pixels before SSIM")
+    resize_truth: bool = option(
+        False,
+        options.switch,
+        "resize an original that is a few pixels larger than its result, with Pillow's bicubic",
+    )
     fourth_band: str | None = option(
         None,
         options.one_of("score", "drop"),

@@ -21,7 +21,7 @@ from snellen.formats.images.batches import (
 from snellen.formats.images.maps import turned_alike
 from snellen.formats.images.pixel_values import white_of
 from snellen.restoration.luma_kernel import mix
-from snellen.restoration.modcrop import cut_to_size
+from snellen.restoration.modcrop import truth_at_size
 from snellen.restoration.protocols import RestorationProtocol
 
 LUMA = np.array([65.481, 128.553, 24.966]) * (1 / 255)  # MATLAB multiplies, and ties depend on it
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
     predicted: Array
     data_range: float
     is_whole: bool  # it came as integers
-    is_cut: bool = False  # an original was cut to its result's size
+    how_fitted: str = ""  # how an original was brought to its result's size, if it was
 
     def require_side(self, least: int, metric: str, advice: str = "") -> None:
         """Refuse images too small for a metric."""
@@ -140,7 +140,7 @@ def stacks_of(
             names=[one.names[0] for one in alike],
             truth=joined([one.truth for one in alike]),
             predicted=joined([one.predicted for one in alike]),
-            is_cut=any(one.is_cut for one in alike),
+            how_fitted=max(one.how_fitted for one in alike),
         )
 
 
@@ -183,9 +183,9 @@ def _checked_stack(
     true = _scored_bands(truth, data_range, protocol.fourth_band, name)
     predicted = _scored_bands(prediction, data_range, protocol.fourth_band, predicted_name)
     is_whole = true.dtype.kind != "f"
-    is_cut = true.shape[2:] != predicted.shape[2:]
-    if is_cut:
-        true = cut_to_size(true, predicted, names[0], protocol)
+    how_fitted = ""
+    if true.shape[2:] != predicted.shape[2:]:
+        true, how_fitted = truth_at_size(true, predicted, names[0], protocol)
     if true.shape[1] != predicted.shape[1]:
         cause = (
             f"The number of channels is {predicted.shape[1]} in {predicted_name}, but"
@@ -195,4 +195,4 @@ def _checked_stack(
     if true.dtype != predicted.dtype or (true.dtype not in RANGES and true.dtype != np.float32):
         common = np.float32 if max(true.itemsize, predicted.itemsize) <= 2 else np.float64
         true, predicted = true.astype(common, copy=False), predicted.astype(common, copy=False)
-    return Stack(names, true, predicted, data_range, is_whole, is_cut)
+    return Stack(names, true, predicted, data_range, is_whole, how_fitted)

@@ -26,7 +26,6 @@ from snellen.core.task_bases.pictures import PixelTask, Samples
 from snellen.formats.images.batches import PHOTO_ENDINGS, USUAL_CHANNELS, portions, refuse_ambiguous
 from snellen.formats.pairing.pictures import paired
 from snellen.restoration import psnr_ssim
-from snellen.restoration.modcrop import ORIGINALS_WERE_CUT
 from snellen.restoration.protocols import PROTOCOLS, RestorationOptions, RestorationProtocol
 from snellen.restoration.psnr_ssim import Planes
 from snellen.restoration.ranges import (
@@ -217,7 +216,7 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
 
 
 def _inferred_lines(stack: Stack) -> list[str]:
-    lines = [ORIGINALS_WERE_CUT] if stack.is_cut else []
+    lines = [stack.how_fitted] if stack.how_fitted else []
     channels = stack.truth.shape[1]
     if channels > USUAL_CHANNELS:
         lines.append(f"Scored images of {channels:,} channels, each in 2D and not as a volume.")

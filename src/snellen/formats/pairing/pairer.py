@@ -148,7 +148,7 @@ def _owners_by_affix(truth: SampleNames, predictions: SampleNames) -> tuple[Rows
         cause = f"The files in {source} pair with the truth in several ways: {listed(ways, 4)}."
         raise InputError(cause, advice)
     true_affixes, predicted_affixes, owners = pairings[0]
-    return owners, f"Paired the truth's {true_affixes} with {predicted_affixes} in {source}."
+    return owners, f"Paired the truth's ids {true_affixes} with {predicted_affixes} in {source}."
 
 
 def _comparable_names(
@@ -176,7 +176,7 @@ def _missing_error(
     wanted_count: int,
 ) -> InputError:
     cause = f"{predictions.source} has no {policy.noun} for {listed(missing, 4)}."
-    advice = [f"It has {listed(predictions.ids, 4)}."] if predictions.ids else []
+    advice = [f"Its samples are named {listed(predictions.ids, 4)}."] if predictions.ids else []
     if len(missing) < wanted_count:
         advice.append(f"This holds for {len(missing):,} of {counted(wanted_count, 'sample')}.")
         if selection.subset is None and policy.noun == "prediction":

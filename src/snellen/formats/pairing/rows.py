@@ -23,6 +23,9 @@ from snellen.formats.text_files import is_number
 FILE_ENDINGS = IMAGE_ENDINGS | {".pgm", ".ppm", ".txt"}  # that an id in a table may have
 POLICY = PairingPolicy(missing="refuse", spare="refuse")
 BY_POSITION = f"If the rows pair as they are listed, give {option_flag('join_by', 'position')}."
+EACH_ROW_A_SAMPLE = (
+    f"If each row is its own sample, give {option_flag('join_by', 'position')}."
+)
 
 
 class JoinedRows(NamedTuple):
@@ -64,6 +67,8 @@ def joined_rows(
     if ids is not None and len(ids) != len(truth.values):
         raise InputError(f"There are {len(ids):,} ids for {counted(len(truth.values), 'row')}.")
     if truth.ids is not None and predictions.ids is not None:
+        if join_by == "position" and truth.ids == predictions.ids:
+            return _by_position_despite_ids(truth, predictions, selection)
         if join_by == "position":
             raise InputError("join_by (--join-by) has no use here: both sides have ids.")
         return _by_id(truth, predictions, selection)
@@ -83,7 +88,7 @@ def _by_id(truth: TableSide, predictions: TableSide, selection: Selection) -> Jo
     assert truth.ids is not None and predictions.ids is not None
     inferred = truth.inferred + predictions.inferred
     if truth.ids == predictions.ids:
-        _refuse_repeats(truth)
+        _refuse_repeats(truth, EACH_ROW_A_SAMPLE)
         return _selected(JoinedRows(truth.ids, True, truth, predictions, inferred), selection)
 
     true_names = _names_of(truth, predictions)
@@ -97,6 +102,16 @@ def _by_id(truth: TableSide, predictions: TableSide, selection: Selection) -> Jo
     ids = truth.ids or []
     predictions = predictions._replace(ids=None).take_rows(pairing.partners)._replace(ids=ids)
     return JoinedRows(ids, True, truth, predictions, inferred + pairing.inferred)
+
+
+def _by_position_despite_ids(
+    truth: TableSide, predictions: TableSide, selection: Selection
+) -> JoinedRows:
+    """Both sides list the same ids. If some repeat, the rows go by their numbers instead."""
+    if len(set(truth.ids or ())) == len(truth.values):
+        return _by_id(truth, predictions, selection)
+    truth, predictions = truth._replace(ids=None), predictions._replace(ids=None)
+    return _selected(_by_order(truth, predictions, None, "position"), selection)
 
 
 def _names_of(side: TableSide, other: TableSide) -> SampleNames:
@@ -145,13 +160,14 @@ def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
     return len(one) == len(other) == len(set(one)) and set(one) == set(other)
 
 
-def _refuse_repeats(side: TableSide) -> None:
+def _refuse_repeats(side: TableSide, *more_advice: str) -> None:
     if side.ids is not None and len(set(side.ids)) < len(side.ids):
         twice = [key for key, count in Counter(side.ids).items() if count > 1]
         advice = "Give each one row."
         if side.unread:
             advice += " If another column names the rows, give it to id_column (--id-column)."
-        raise InputError(f"{side.name} has the id {listed(twice, 4)} more than once.", advice)
+        cause = f"{side.name} has the id {listed(twice, 4)} more than once."
+        raise InputError(cause, advice, *more_advice)
 
 
 def _require_equal_counts(truth: TableSide, predictions: TableSide) -> None:

@@ -17,6 +17,7 @@ OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name
 _ID_WORDS = r"id|uid|idx|file|filename|fname|path|filepath|image|img"
 _ROW_NAME = re.compile(rf"(.*_)?({_ID_WORDS})|(image|img|file|sample|patient)_?(id|name)")
 _PREDICTION = re.compile(r"(.*_)?(y?(preds?|hat)|predictions?|predicted|argmax|estimated?)(_.*)?")
+_TRUTH = re.compile(r"(.*_)?(y?true|truth|gt|actual|target)(_.*)?")
 _CONFIDENCE = re.compile(
     r"(.*_)?(scores?|prob(a|s|ability|abilities)?|conf(idence)?|logits?)(_.*)?"
 )
@@ -92,6 +93,16 @@ def column_option(name: str, *titles: str) -> str:
         first = shlex.quote(",".join(titles[:3]))
         return f"{flag(name)} {first},... (all {len(titles):,}; {name}= in Python)"
     return f"{flag(name)} {shlex.quote(','.join(titles))} ({name}= in Python)"
+
+
+def guessed_column_options(titles: Sequence[str]) -> list[str]:
+    """A line of advice, if one title sounds like the truth and one like the predictions."""
+    true = [title for title in titles if _TRUTH.fullmatch(_words_of(title))]
+    predicted = [title for title in titles if is_prediction(title)]
+    if len(true) != 1 or len(predicted) != 1 or true == predicted:
+        return []
+    true_title, predicted_title = shlex.quote(true[0]), shlex.quote(predicted[0])
+    return [f"Perhaps: --truth-column {true_title} --prediction-column {predicted_title}"]
 
 
 def label_and_confidence_options(label: str, confidence: str) -> str:

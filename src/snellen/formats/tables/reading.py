@@ -22,6 +22,7 @@ from snellen.formats.tables.column_choice import (
     WantedColumns,
     column_option,
     find_title,
+    guessed_column_options,
     is_confidence,
     is_prediction,
     is_row_name,
@@ -239,7 +240,8 @@ def _of_one_table(
         raise InputError("There are no predictions.", advice)
     if not (true_wanted.named and predicted_wanted.named):
         titles = list(map(str, given.columns)) if table is None else table.titles
-        raise unclear_table(f"There are no predictions beside {name}.", titles, advice)
+        guess = guessed_column_options(titles)
+        raise unclear_table(f"There are no predictions beside {name}.", titles, advice, *guess)
     if table is None:
         return _of_frame(given, name, true_wanted), _of_frame(given, name, predicted_wanted)
     return _of_table(table, true_wanted), _of_table(table, predicted_wanted)
