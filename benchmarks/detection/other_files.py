@@ -91,6 +91,23 @@ class Rotated:
         _write_all(folder, {name: "".join(text).encode() for name, text in lines.items()})
 
 
+@dataclass(frozen=True)
+class BoxTables:
+    """COCO's two files, and the same predictions as ``predictions.csv``."""
+
+    scenes: Scenes
+
+    def write(self, folder: Path, seed: int) -> None:
+        truth, predictions = self.scenes.generate(seed)
+        lines = ["image_id,category_id,x,y,w,h,score\n"]
+        for record in predictions:
+            cells = (record["image_id"], record["category_id"], *record["bbox"], record["score"])
+            lines.append(",".join(map(str, cells)) + "\n")
+        (folder / "truth.json").write_text(json.dumps(truth))
+        (folder / "predictions.json").write_text(json.dumps(predictions))
+        (folder / "predictions.csv").write_text("".join(lines))
+
+
 def _by_image(records):
     groups = defaultdict(list)
     for record in records:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks.detection.other_files import Federated, Folders, Rotated
+from benchmarks.detection.other_files import BoxTables, Federated, Folders, Rotated
 from benchmarks.detection.scenes import Scenes, Streamed
 from benchmarks.harness import SNELLEN, Workload, script, timed
 
@@ -87,6 +87,12 @@ WORKLOADS = [
     *map(from_folders, ("yolo", "voc")),
     *(beside_coco(name, BOXES) for name in ("voc07", "voc12", "ultralytics", "ultralytics-legacy")),
     beside_coco("lvis", LVIS),
+    Workload(  # 500,000 rows may take twice as long as the same boxes in COCO's JSON
+        "files/csv",
+        BoxTables(replace(BOXES, outlines=False)),
+        {"snellen": command("truth.json", "predictions.csv"), "as-json": command(*FILES)},
+        0.5,
+    ),
     in_process("drop-in/boxes", BOXES, 2, "whole", DROP_INS, "bbox", "file"),
     in_process("drop-in/masks", MASKS, 2, "whole", DROP_INS, "segm", "file"),
     in_process("drop-in/list-of-boxes", BOXES, 1.5, "whole", DROP_INS, "bbox", "list"),

@@ -1,16 +1,22 @@
 """Detections as one table, with a row for each object."""
 
+import contextlib
+import os
+from collections.abc import Callable
+
 import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
-from snellen.formats.folders import stem_id
+from snellen.formats.folders import ending_of, stem_id
 from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations
+from snellen.formats.objects.box_tables.column_table import ColumnTable
 from snellen.formats.objects.field_names import respellings
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import image_path, shortest_ids
-from snellen.formats.tables.csv_reader import CsvTable
+from snellen.formats.source import is_path
+from snellen.formats.tables.csv_reader import CodedCells, CsvTable, column_keys
 
 IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
 CLASSES = (
@@ -47,34 +53,72 @@ NUMERALS: dict[str, ClassKind] = {
 }
 BLANK = {"": "nan"}
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
+NUMBER_COLUMNS = {*SCORES, *CORNERS, "area", *SIZES[0]}.union(*LAYOUTS)
+SMALLEST_QUICK_FILE = 1 << 16  # bytes; a smaller file would not repay loading the kernel
+
+BoxTable = CsvTable | ColumnTable
 
 
 def read_box_table(request: ReadRequest) -> RawAnnotations:
+    """From a CSV file, a Parquet file or a data frame."""
+    if not is_path(request.given) or ending_of(request.given) == ".parquet":
+        return _annotations_of(_frame_table(request), request)
+    path = request.source
+    if os.path.isfile(path) and os.path.getsize(path) >= SMALLEST_QUICK_FILE:
+        from snellen.formats.objects.box_tables.plain_csv import NotPlain, plain_table
+
+        with contextlib.suppress(NotPlain, InputError):  # the general reader says what is wrong
+            return _annotations_of(plain_table(path, _are_numbers, request.workers), request)
+    return _annotations_of(CsvTable(path, (*IMAGES, "imagename", "imagepath", "imageid")), request)
+
+
+def _frame_table(request: ReadRequest) -> ColumnTable:
+    from snellen.formats.objects.box_tables.frames import frame_table
+    from snellen.formats.tables.workbooks import read_parquet
+
+    if is_path(request.given):
+        return frame_table(read_parquet(request.given), request.source)
+    return frame_table(request.given, "the predictions" if request.is_prediction else "the truth")
+
+
+def _usual_keys(keys: list[str]) -> list[str]:
+    new_names = respellings(keys, sorted(COLUMNS))
+    return [key if new_names.get(key, key) in keys else new_names[key] for key in keys]
+
+
+def _are_numbers(titles: list[str]) -> list[bool]:
+    return [key in NUMBER_COLUMNS for key in _usual_keys(column_keys(titles))]
+
+
+def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     """A row with only an image stands for an image without objects."""
-    table = CsvTable(request.given, (*IMAGES, "imagename", "imagepath", "imageid"))
-    new_names = respellings(table.keys, sorted(COLUMNS))
-    table.keys = [key if new_names.get(key, key) in table else new_names[key] for key in table.keys]
-    request.require_boxes("is a table of boxes")
+    table.keys = _usual_keys(table.keys)
+    if request.shape not in ("box", "rotated"):
+        raise InputError(
+            f"{table.name} is a table of boxes, so it has no {request.shape} to score."
+        )
     layout = CORNERS if _has_all(table, CORNERS) else _layout(table)
     image_column, class_column = _column(table, IMAGES, "image"), _column(table, CLASSES, "class")
-    if class_column == "class" and "name" in table and "".join(table.text("class")).isdigit():
+    has_both = class_column == "class" and "name" in table
+    if has_both and "".join(table.coded("class").cells).isdigit():
         class_column = "name"  # YOLOv5's tables have both
     if layout is not CORNERS:
         _refuse_angles(table)
     images = _images(table, image_column, request.is_prediction)
     sizes = _sizes(table, images, layout)
-    cells = zip(table.text(class_column), table.text(layout[0]), strict=True)
-    rows = [row for row, pair in enumerate(cells) if any(pair)]
-    table.keep(rows)
-    labels = table.text(class_column)
-    if "" in labels:
-        raise InputError(f"{table.place(labels.index(''))}: it names no class.")
+    has_object = table.filled(class_column) | table.filled(layout[0])
+    if not has_object.all():
+        table.keep(np.flatnonzero(has_object).tolist())
+        images = Keys(images.values, images.codes[has_object])
+    labels = table.coded(class_column)
+    if "" in labels.cells:
+        raise InputError(f"{_place_of(table, labels, '')}: it names no class.")
 
     annotations = RawAnnotations(
         table.name,
         request.noun,
-        Keys(images.values, images.codes[rows]),
-        Keys.of_texts(labels, stem_id),
+        images,
+        _keys_of(labels, stem_id),
         by_stem=image_column != "image_id",
         image_sizes=sizes,
         class_kind="id" if class_column == "category_id" else "name",
@@ -94,11 +138,21 @@ def read_box_table(request: ReadRequest) -> RawAnnotations:
     return annotations
 
 
-def _images(table: CsvTable, column: str, is_prediction: bool) -> Keys:
+def _keys_of(column: CodedCells, convert: Callable[[str], Id]) -> Keys:
+    values, codes = Keys.of_texts(column.cells, convert)
+    return Keys(values, codes[column.codes])
+
+
+def _place_of(table: BoxTable, column: CodedCells, cell: str) -> str:
+    """The first row with that cell."""
+    return table.place(int(np.argmax(column.codes == column.cells.index(cell))))
+
+
+def _images(table: BoxTable, column: str, is_prediction: bool) -> Keys:
     """True files are known by their stems, where those differ. An id keeps any folder."""
-    names = table.text(column)
-    if "" in names:
-        raise InputError(f"{table.place(names.index(''))}: it names no image.")
+    names = table.coded(column)
+    if "" in names.cells:
+        raise InputError(f"{_place_of(table, names, '')}: it names no image.")
     spellings: dict[Id, str] = {}
 
     def key_of(name: str) -> Id:
@@ -107,19 +161,19 @@ def _images(table: CsvTable, column: str, is_prediction: bool) -> Keys:
         other = spellings.setdefault(key, name)
         if other != name:
             raise InputError(
-                f"{table.place(names.index(name))}: {quote_for_message(name)} has the stem of"
+                f"{_place_of(table, names, name)}: {quote_for_message(name)} has the stem of"
                 f" {quote_for_message(other)}.",
                 "Write one image in one way, and give different images different stems.",
             )
         return key
 
-    images = Keys.of_texts(names, key_of)
+    images = _keys_of(names, key_of)
     if is_prediction or column == "image_id":
         return images
     return Keys(shortest_ids(images.values), images.codes)
 
 
-def _sizes(table: CsvTable, images: Keys, layout: tuple[str, ...]) -> Floats:
+def _sizes(table: BoxTable, images: Keys, layout: tuple[str, ...]) -> Floats:
     """Beside corners, "width" and "height" are the image's unless they are the box's."""
     sizes = np.full((len(images.values), 2), np.nan)
     for columns in SIZES:
@@ -140,7 +194,7 @@ def _sizes(table: CsvTable, images: Keys, layout: tuple[str, ...]) -> Floats:
     return sizes
 
 
-def _refuse_angles(table: CsvTable) -> None:
+def _refuse_angles(table: BoxTable) -> None:
     """Tools differ on an angle's unit and direction."""
     for name in ANGLES:
         if name in table and table.numbers(name, {"": "0"}).any():
@@ -148,11 +202,11 @@ def _refuse_angles(table: CsvTable) -> None:
             raise InputError(cause, "Give each box's corners instead, in columns x1, y1 to x4, y4.")
 
 
-def _has_all(table: CsvTable, columns: tuple[str, ...]) -> bool:
+def _has_all(table: BoxTable, columns: tuple[str, ...]) -> bool:
     return all(name in table for name in columns)
 
 
-def _layout(table: CsvTable) -> tuple[str, ...]:
+def _layout(table: BoxTable) -> tuple[str, ...]:
     for layout in LAYOUTS:
         if _has_all(table, layout):
             return layout
@@ -161,14 +215,14 @@ def _layout(table: CsvTable) -> tuple[str, ...]:
     )
 
 
-def _column(table: CsvTable, names: tuple[str, ...], what: str) -> str:
+def _column(table: BoxTable, names: tuple[str, ...], what: str) -> str:
     for name in names:
         if name in table:
             return name
     raise table.lacks(f"column for the {what}", f'Call it "{names[0]}".')
 
 
-def _read_flags(table: CsvTable, annotations: RawAnnotations) -> None:
+def _read_flags(table: BoxTable, annotations: RawAnnotations) -> None:
     if "area" in table:
         annotations.areas = table.numbers("area", BLANK)
     for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):

@@ -49,29 +49,30 @@ FORMATS = {
         (".csv", ".tsv"),
         test="open_images.tables:is_open_images",
     ),
-    "csv": AnnotationFormat("csv_boxes:read_box_table", (".csv", ".tsv")),
+    "csv": AnnotationFormat("csv_boxes:read_box_table", (".csv", ".tsv", ".parquet")),
     # These are read only when they are named.
     "yolo-polygons": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
     "yolo-poses": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
     "ultralytics": AnnotationFormat("coco.reader:read_coco", (".json",), holds_truth=False),
 }
 SUPPORTED = (
-    "COCO's .json or .json.gz, Label Studio's .json, CVAT's .xml, a .csv or .tsv table of boxes,"
-    " and folders of LabelMe .json, VOC .xml, or YOLO, DOTA, KITTI or plain .txt files"
+    "COCO's .json or .json.gz, Label Studio's .json, CVAT's .xml, a .csv, .tsv or .parquet table of"
+    " boxes, and folders of LabelMe .json, VOC .xml, or YOLO, DOTA, KITTI or plain .txt files"
 )
 KINDS_READ = (
     "a CVAT file",
     "a KITTI label file",
     "a Label Studio export",
     "a LabelMe file",
+    "a Parquet table",
     "a gzip file",
 )
 
 
 def read_annotations(request: ReadRequest) -> RawAnnotations:
-    """Read a path in any format, or COCO data."""
+    """Read a path in any format, COCO data, or a data frame."""
     if not is_path(request.given):
-        return _read_as(FORMATS["coco"], request)
+        return _read_as(FORMATS["csv" if hasattr(request.given, "columns") else "coco"], request)
     with naming_other_formats(request.given, SUPPORTED, KINDS_READ):
         if request.format_name is not None:
             stated = FORMATS[request.format_name]

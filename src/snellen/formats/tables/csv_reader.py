@@ -8,11 +8,11 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import TextIO
+from typing import NamedTuple, Self, TextIO
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.options import option_flag
 from snellen.formats.folders import ending_of
@@ -45,6 +45,24 @@ def column_keys(titles: Iterable[object]) -> list[str]:
         "" if at == first and key == "index" and keys[at + 1 :] else key
         for at, key in enumerate(keys)
     ]
+
+
+class CodedCells(NamedTuple):
+    """A column of text: row ``i`` has ``cells[codes[i]]``."""
+
+    cells: list[str]
+    codes: Codes
+
+    @classmethod
+    def of(cls, column: list[str]) -> Self:
+        """With the cells in order of first appearance."""
+        positions = {cell: code for code, cell in enumerate(dict.fromkeys(column))}
+        codes = np.fromiter(map(positions.__getitem__, column), np.int32, len(column))
+        return cls(list(positions), codes)
+
+    def filled(self) -> Flags:
+        """The rows whose cell is not empty."""
+        return np.array([cell != "" for cell in self.cells], bool)[self.codes]
 
 
 class CsvTable:
@@ -128,6 +146,14 @@ class CsvTable:
         if self.keys.count(name) > 1:
             raise InputError(f'{self.name} has two columns called "{name}".', "Remove one.")
         return self.cells(self.keys.index(name))
+
+    def coded(self, name: str) -> CodedCells:
+        """The same, with each distinct cell once."""
+        return CodedCells.of(self.text(name))
+
+    def filled(self, name: str) -> Flags:
+        """The rows whose cell in one column is not empty."""
+        return np.fromiter(map(bool, self.text(name)), bool, len(self))
 
     def numbers(self, name: str, words: dict[str, str] | None = None) -> Floats:
         """One column of numbers. ``words`` says what some other cells, in lower case, stand for."""
