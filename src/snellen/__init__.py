@@ -52,12 +52,13 @@ _HOMES = {
     "write_report": "report.page",
 }
 _MODULES = ["faster_coco_eval", "geometry", "pycocotools", *map(module_name, TASKS)]
+_FRAMEWORKS = ["torchmetrics", "transformers"]  # not in __all__, as they need other packages
 
 __all__ = ["__version__", *_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> object:
-    if name in _MODULES:
+    if name in _MODULES or name in _FRAMEWORKS:
         return importlib.import_module(f"snellen.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"snellen.{_HOMES[name]}"), name)

@@ -130,3 +130,23 @@ def test_a_sample_without_a_group_is_refused(gap):
     (run, _), _, groups = runs_of(12)
     with pytest.raises(InputError, match=r"no group for 1 \w+ in group_by: 4"):
         run.with_intervals(group_by={at: at // 3 for at in groups if at != 4} | gap)
+
+
+def method_with(names):
+    run = evaluate(np.arange(6.0), np.arange(6.0) ** 2)
+    return run.with_intervals(20, group_by=dict(enumerate(names))).interval_method
+
+
+def test_long_numerals_stay_apart():
+    assert "6 groups" in method_with([str(1240000000000000001 + at) for at in range(6)])
+
+
+@pytest.mark.parametrize("alike", [("1.1", "1.10"), ("ax", "Ax")])
+def test_two_spellings_that_may_be_one_group_are_refused(alike):
+    with pytest.raises(InputError, match="one group or two"):
+        method_with([*alike, *"2345"])
+
+
+def test_a_missing_value_among_names_is_no_group():
+    with pytest.raises(InputError, match="group"):
+        method_with(["N/A", "N/A", *"abcd"])

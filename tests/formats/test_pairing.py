@@ -124,3 +124,27 @@ def test_no_true_sample_is_dropped_unseen(tmp_path):
     os.symlink(truth, truth / "loop")
     with pytest.raises(InputError, match="are one folder"):
         semantic.evaluate(truth, predictions)
+
+
+@pytest.mark.parametrize(
+    ("truth", "own", "others"),
+    [
+        (
+            ["video02_0", "video02_1"],
+            ["video02_0_p", "video02_1_p"],
+            ["video01_0_p", "video01_1_p"],
+        ),
+        (["p1_s1_gt", "p1_s2_gt"], ["p1_s1_pred", "p1_s2_pred"], ["p2_s1_pred", "p2_s2_pred"]),
+    ],
+)
+def test_one_source_pairs_with_its_own_predictions_only(truth, own, others):
+    assert partners(truth, others + own) == dict(zip(truth, own, strict=True))
+    with pytest.raises(InputError):
+        partners(truth, others)
+
+
+def test_a_number_in_a_suffix_is_not_taken_for_the_image():
+    truth = list("123456")
+    assert partners(truth, ["3_x4"], "predicted") == {"3": "3_x4"}
+    with pytest.raises(InputError, match="has no prediction"):
+        partners(truth, ["7_x4"], "predicted")

@@ -114,7 +114,5 @@ def test_one_table_with_repeated_ids_scores_by_position_when_asked(tmp_path):
 def test_one_table_gets_a_guess_at_its_columns(tmp_path):
     path = tmp_path / "results.csv"
     path.write_text("image,true_label,predicted_label\na.jpg,cat,dog\n")
-    with pytest.raises(
-        InputError, match="--truth-column true_label --prediction-column pred"
-    ):
+    with pytest.raises(InputError, match="--truth-column true_label --prediction-column pred"):
         classification.evaluate(path)

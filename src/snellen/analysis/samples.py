@@ -29,8 +29,9 @@ SLICES_DIFFER = (
     "A mean over classes covers only those that a slice has, and drifts as they get rare."
     " Compare slices of like size with each other, not with the whole."
 )
+EXACT_DIGITS = 15  # longer numerals may be one float, and are compared as text
 BLANK = "(not given)"
-MISSING = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")  # in numbers
+MISSING = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
 
 
 def sample_rows(result: Result, samples: Rows | None = None) -> list[dict[str, Any]]:
@@ -94,9 +95,16 @@ def sliced(result: Result, attributes: Slices, without: str | None = None) -> Re
 def attribute_of_samples(result: Result, attributes: Slices, column: str) -> list[str]:
     """Each sample's value in one column. It is empty where the table gives none."""
     name, ids, columns = _attributes(attributes)
-    cells = _spelt_alike(columns[_title_among(columns, column, name)])
-    if all(map(is_number, set(cells) - {*MISSING})):
-        cells = ["" if cell in MISSING else cell for cell in cells]
+    cells = [
+        "" if cell in MISSING else cell for cell in columns[_title_among(columns, column, name)]
+    ]
+    for cell, first in zip(cells, _spelt_alike(cells), strict=True):
+        if cell != first:
+            raise InputError(
+                f"{name} has both {quote_for_message(first)} and {quote_for_message(cell)} in"
+                f" {quote_for_message(column)}, which may be one group or two.",
+                "Spell them alike, or give one of them another name.",
+            )
     return [cells[row] if row >= 0 else "" for row in _rows_by_sample(result, name, ids).tolist()]
 
 
@@ -179,7 +187,8 @@ def _spelt_alike(cells: list[str]) -> list[str]:
     spellings = {}
     for cell in dict.fromkeys(cells):
         folded = unicodedata.normalize("NFKC", cell).casefold()
-        spellings[cell] = firsts.setdefault(float(folded) if is_number(folded) else folded, cell)
+        is_exact_number = is_number(folded) and len(folded) <= EXACT_DIGITS
+        spellings[cell] = firsts.setdefault(float(folded) if is_exact_number else folded, cell)
     return [spellings[cell] for cell in cells]
 
 

@@ -34,6 +34,10 @@ class Affixes(NamedTuple):
         """The parts of a data set that these name."""
         return {SPLITS[word] for word in TOKEN.findall(str(self).lower()) if word in SPLITS}
 
+    def source_numbers(self) -> set[str]:
+        """The numbers in the prefix, which tend to name a patient or a video."""
+        return {token.lstrip("0") for token in TOKEN.findall(self.prefix) if token.isdecimal()}
+
 
 class AffixPairing(NamedTuple):
     """One way in which the names pair."""
@@ -46,6 +50,10 @@ class AffixPairing(NamedTuple):
     def is_paired(self) -> Flags:
         """For each predicted name."""
         return self.owners >= 0
+
+    @property
+    def keeps_true_prefix(self) -> bool:
+        return self.true_affixes.prefix in self.predicted_affixes.prefix
 
 
 class _Cores(NamedTuple):
@@ -76,6 +84,7 @@ def pairings_by_affix(
         affixes: sum(name in positions for name in trials.with_affixes(affixes))
         for affixes in _likely_affixes(truth, predicted_names)
         if not _name_other_splits(true_affixes, affixes)
+        and not _name_other_sources(true_affixes, affixes)
     }
     most_hits = max(hits.values(), default=0)
     pairings = [
@@ -83,7 +92,13 @@ def pairings_by_affix(
         for affixes in sorted(hits)
         if hits[affixes] > 1 or 2 * hits[affixes] >= most_hits
     ]
-    pairings = [pairing for pairing in pairings if pairing.is_paired.any()]
+    pairings = [
+        pairing
+        for pairing in pairings
+        if pairing.is_paired.any() and not _is_chance_hit(pairing, truth)
+    ]
+    if true_affixes.source_numbers():
+        pairings = [pairing for pairing in pairings if pairing.keeps_true_prefix] or pairings
     if len(pairings) < 2:
         return pairings
     best = max(pairings, key=lambda pairing: int(pairing.is_paired.sum()))
@@ -110,6 +125,20 @@ def _owners(
 def _name_other_splits(true: Affixes, predicted: Affixes) -> bool:
     """``train_7`` is another image than ``val_7``."""
     return bool(true.splits() and predicted.splits()) and true.splits() != predicted.splits()
+
+
+def _name_other_sources(true: Affixes, predicted: Affixes) -> bool:
+    """``patient1_7`` is another image than ``patient2_7``."""
+    predicted_numbers = predicted.source_numbers()
+    return bool(predicted_numbers) and not true.source_numbers() <= predicted_numbers
+
+
+def _is_chance_hit(pairing: AffixPairing, truth: _Cores) -> bool:
+    """A lone ``7_x4`` is not the image 4."""
+    paired = pairing.owners[pairing.is_paired]
+    if len(paired) > 1 or not truth.cores[paired[0]].isdecimal():
+        return False
+    return bool(pairing.predicted_affixes.source_numbers() - pairing.true_affixes.source_numbers())
 
 
 def _folders_and_stems(names: Sequence[str]) -> tuple[list[str], list[str]]:

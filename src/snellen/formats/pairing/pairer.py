@@ -19,6 +19,7 @@ from snellen.formats.pairing.image_names import SampleNames, stem_of
 from snellen.formats.pairing.subsets import EVERY_SAMPLE, PREDICTED, Selection
 
 UNPAIRED = -1
+MOST_WAYS = 4  # for which a message gives a pattern
 
 
 class PairingPolicy(NamedTuple):
@@ -140,13 +141,16 @@ def _owners_by_affix(truth: SampleNames, predictions: SampleNames) -> tuple[Rows
     source = predictions.source
     if len(pairings) > 1:
         ways = [str(pairing.predicted_affixes) for pairing in pairings]
-        advice = "Keep the names of one kind."
+        advice = ["Keep the names of one kind."]
         if os.path.isdir(source):
             folders = "**" if predictions.has_folders else ""
-            pattern = os.path.join(source, folders, f"{ways[0]}.*")
-            advice = f"Choose one with a quoted pattern, such as '{pattern}'."
+            patterns = [os.path.join(source, folders, f"{way}.*") for way in ways[:MOST_WAYS]]
+            advice = [
+                "Choose the files that belong to this truth, with a quoted pattern:",
+                *(f"'{pattern}'" for pattern in patterns),
+            ]
         cause = f"The files in {source} pair with the truth in several ways: {listed(ways, 4)}."
-        raise InputError(cause, advice)
+        raise InputError(cause, *advice)
     true_affixes, predicted_affixes, owners = pairings[0]
     return owners, f"Paired the truth's ids {true_affixes} with {predicted_affixes} in {source}."
 

@@ -23,9 +23,7 @@ from snellen.formats.text_files import is_number
 FILE_ENDINGS = IMAGE_ENDINGS | {".pgm", ".ppm", ".txt"}  # that an id in a table may have
 POLICY = PairingPolicy(missing="refuse", spare="refuse")
 BY_POSITION = f"If the rows pair as they are listed, give {option_flag('join_by', 'position')}."
-EACH_ROW_A_SAMPLE = (
-    f"If each row is its own sample, give {option_flag('join_by', 'position')}."
-)
+EACH_ROW_A_SAMPLE = f"If each row is its own sample, give {option_flag('join_by', 'position')}."
 
 
 class JoinedRows(NamedTuple):
