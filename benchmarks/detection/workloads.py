@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from benchmarks.detection.open_images import OpenImages
 from benchmarks.detection.other_files import BoxTables, Federated, Folders, Rotated
 from benchmarks.detection.scenes import Scenes, Streamed
 from benchmarks.harness import SNELLEN, Workload, script, timed
@@ -83,6 +84,35 @@ WORKLOADS = [
         ("truth", "predictions", "--geometry", "rotated"),
         {"hotcoco": ("rotated", "hotcoco")},
         1e-3,  # it turns rounded corners back into rectangles
+    ),
+    Workload(
+        "open-images",
+        OpenImages(),
+        {
+            "snellen": command(
+                "boxes.csv",
+                "predictions.csv",
+                "--protocol",
+                "open-images",
+                "--hierarchy",
+                "hierarchy.json",
+            ),
+            "hotcoco": script("detection.open_images", "hotcoco"),
+        },
+        2,
+        check="mAP",
+        tolerance=2e-3,  # it lets a prediction take its second choice
+    ),
+    Workload(
+        "olrp",
+        BOXES,
+        {
+            "snellen": command(*FILES, "--metrics", "oLRP,oLRP_loc,oLRP_FP,oLRP_FN"),
+            "vernier": script("detection.open_images", "vernier"),
+        },
+        2,
+        check="oLRP",
+        tolerance=5e-3,  # it tries only score thresholds in steps of 0.01
     ),
     *map(from_folders, ("yolo", "voc")),
     *(beside_coco(name, BOXES) for name in ("voc07", "voc12", "ultralytics", "ultralytics-legacy")),

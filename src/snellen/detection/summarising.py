@@ -19,7 +19,7 @@ from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import LRP_METRICS, Average
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.ultralytics.best_f1 import at_best_f1, with_ranking
+from snellen.detection.ultralytics.best_f1 import at_best_f1
 from snellen.detection.ultralytics.caveats import caveats_on
 from snellen.matching.curves import MatchOutcomes, Traces, count_objects
 
@@ -103,10 +103,11 @@ def scores_of(
         outcomes = of_images(kept)
         wanted = [average for average in averages if average.crowding == level]
         traced = [average for average in wanted if average.lrp_column is None]
+        if len(traced) < len(wanted):
+            outcomes = outcomes.with_ranking(workers)
+            by_name |= _lrp_by_class(outcomes, protocol, workers)
         if traced:
             by_name |= _by_class(tally, outcomes, protocol, traced, workers)
-        if len(traced) < len(wanted):
-            by_name |= _lrp_by_class(outcomes, protocol, workers)
     columns = {average.metric.name: by_name[average.metric.name][shown] for average in averages}
     return Scores({name: float(mean_of(each)) for name, each in columns.items()}, columns)
 
@@ -187,7 +188,7 @@ def _by_class(
         wanted[1:] = False
     best_f1 = {}
     if any(average.at_best_f1 for average in averages):
-        outcomes = with_ranking(outcomes, workers)
+        outcomes = outcomes.with_ranking(workers)
         best_f1 = at_best_f1(outcomes, protocol.main_threshold, protocol.caps[-1])
     traces = outcomes.trace(protocol.caps, protocol.recalls, workers, wanted=wanted.ravel())
     columns = {}

@@ -1,8 +1,8 @@
 """Pool each class's predictions over the images, and trace its precision and recall."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -49,6 +49,18 @@ class MatchOutcomes:
     curve: str = "101-point"  # see DetectionProtocol
     ranking: tuple[Rows, Rows] | None = None  # rows by class and falling score, and their offsets
     overlaps: Floats | None = None  # of the matches at one threshold, where oLRP needs them
+
+    def with_ranking(self, workers: Workers) -> Self:
+        """Sort each class's predictions by score, once for all the metrics that need it."""
+        if self.ranking is not None:
+            return self
+        rows, offsets = group(self.labels, len(self.objects), self.order)
+
+        def sort_classes(block: slice) -> None:
+            sort_by_score(self.scores, rows, offsets[block.start : block.stop + 1])
+
+        workers.map(sort_classes, blocks(offsets, BLOCK), "ranking")
+        return replace(self, ranking=(rows, offsets))
 
     def trace(
         self,

@@ -3,22 +3,21 @@
 import numpy as np
 
 from snellen.core.arrays import Floats, blocks
-from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.threads import Workers
 from snellen.matching.curves import BLOCK, MatchOutcomes
 from snellen.matching.lrp_kernel import find_optimal_lrp
-from snellen.matching.ranking_kernel import sort_by_score
 
 
 def optimal_lrp(outcomes: MatchOutcomes, threshold: int, cap: int, workers: Workers) -> Floats:
     """For each class: oLRP, then its localisation, false positive and false negative parts.
 
-    ``threshold`` is the position of the one at which ``outcomes.overlaps`` were taken. All sizes
-    count. NaN is undefined.
+    The outcomes have their ranking, and ``threshold`` is the position of the one at which their
+    overlaps were taken. All sizes count. NaN is undefined.
     """
     assert outcomes.overlaps is not None
+    assert outcomes.ranking is not None
     class_count = len(outcomes.objects)
-    rows, offsets = outcomes.ranking or group(outcomes.labels, class_count, outcomes.order)
+    rows, offsets = outcomes.ranking
     objects = np.ascontiguousarray(outcomes.objects[:, 0], np.int64)
     columns = outcomes.ranks, outcomes.true, outcomes.false, outcomes.overlaps
     least_overlap = outcomes.lanes.thresholds[threshold]
@@ -26,8 +25,6 @@ def optimal_lrp(outcomes: MatchOutcomes, threshold: int, cap: int, workers: Work
 
     def search_classes(block: slice) -> None:
         ends = offsets[block.start : block.stop + 1]
-        if outcomes.ranking is None:
-            sort_by_score(outcomes.scores, rows, ends)
         find_optimal_lrp(
             rows, ends, objects[block], *columns, threshold, least_overlap, cap, errors[block]
         )

@@ -1,31 +1,14 @@
 """The P and R that Ultralytics prints: both at one confidence, where the mean F1 is highest."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from snellen.core.arrays import Floats, blocks
-from snellen.core.kernels.grouping_kernel import group
-from snellen.core.parallel.threads import Workers
-from snellen.matching.curves import BLOCK, MatchOutcomes
-from snellen.matching.ranking_kernel import sort_by_score
+from snellen.core.arrays import Floats
+from snellen.matching.curves import MatchOutcomes
 
 CONFIDENCES = np.linspace(0, 1, 1000)
 SMOOTHING = 101  # F1 is averaged over this many neighbouring confidences
-
-
-def with_ranking(outcomes: MatchOutcomes, workers: Workers) -> MatchOutcomes:
-    """Sort each class's predictions by score once, for both AP and F1."""
-    if outcomes.ranking is not None:
-        return outcomes
-    rows, offsets = group(outcomes.labels, len(outcomes.objects), outcomes.order)
-
-    def sort_classes(block: slice) -> None:
-        sort_by_score(outcomes.scores, rows, offsets[block.start : block.stop + 1])
-
-    workers.map(sort_classes, blocks(offsets, BLOCK), "ranking")
-    return replace(outcomes, ranking=(rows, offsets))
 
 
 def at_best_f1(outcomes: MatchOutcomes, threshold: int, cap: int) -> dict[str, Floats]:
