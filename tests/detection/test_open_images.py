@@ -132,6 +132,13 @@ def test_files_as_people_save_them(change):
     assert (result["mAP"], result.signature) == (expected["mAP"], expected.signature)
 
 
+def test_large_files_give_the_same_score():
+    expected = score(**FILES)["mAP"]
+    for name in ("boxes.csv", "labels.csv", "predictions.csv"):
+        rewrite(name, lambda text: text.replace("\n", f",{'x' * 10_000}\n"))
+    assert score(**FILES)["mAP"] == expected
+
+
 def test_the_signature_covers_labels_and_hierarchy():
     boxes, _, predictions = random_set(0)
     signatures = {score().signature, score(hierarchy="tree.json").signature}

@@ -95,7 +95,9 @@ def _screened(
         predictions = predictions.where(predictions.shapes.has_visible_point())
     if paired.truth.verified is not None:
         rows = paired.truth.verified.rows_among(predictions, catalog.classes)
-        predictions = predictions.take(rows[predictions.areas[rows] > 0])
+        rows = rows[predictions.areas[rows] > 0]
+        if len(rows) < len(predictions):
+            predictions = predictions.take(rows)
     return screen(
         paired.truth.objects,
         predictions,

@@ -11,7 +11,7 @@ from snellen.core.ids import Id, moves, positions_of
 from snellen.core.options import option_flag
 from snellen.core.signature import Digests, row_digests
 from snellen.detection.inputs.ground_truth import GroundTruth
-from snellen.detection.options import DetectionOptions
+from snellen.detection.inputs.settings import InputSettings
 from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.open_images.hierarchy import Hierarchy, read_hierarchy
 from snellen.formats.objects.open_images.tables import ImageLabels, read_image_labels
@@ -24,8 +24,9 @@ NO_LABELS = (
 )
 
 
-def with_verified_classes(truth: GroundTruth, options: DetectionOptions) -> GroundTruth:
+def with_verified_classes(truth: GroundTruth, settings: InputSettings) -> GroundTruth:
     """The truth with its boxes copied to their ancestors, and each image's verified classes."""
+    options = settings.options
     hierarchy = Hierarchy({}, {})
     if options.hierarchy is not None:
         hierarchy = read_hierarchy(options.hierarchy)
@@ -35,7 +36,7 @@ def with_verified_classes(truth: GroundTruth, options: DetectionOptions) -> Grou
     if options.image_labels is None:
         truth = replace(truth, notes=(*truth.notes, NO_LABELS))
     else:
-        labels = read_image_labels(options.image_labels)
+        labels = read_image_labels(options.image_labels, settings.workers)
         truth = _with_labelled_images(truth, labels)
         label_images = labels.images.positions_in(truth.positions)
         for is_chosen, relatives in (
@@ -128,9 +129,9 @@ def _with_ancestors(truth: GroundTruth, hierarchy: Hierarchy, path: str) -> Grou
 def _holds_all(objects: Objects, expanded: Objects, copies: Rows) -> bool:
     """Whether each of the copies is among the objects. The first nearly always settles it."""
     originals = _digests(objects)
-    return all(
-        np.isin(_digests(expanded.take(rows)), originals).all() for rows in (copies[:1], copies)
-    )
+    if not (originals == _digests(expanded.take(copies[:1]))).any():
+        return False
+    return bool(np.isin(_digests(expanded.take(copies)), originals).all())
 
 
 def _digests(objects: Objects) -> Digests:

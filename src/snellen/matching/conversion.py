@@ -178,7 +178,9 @@ class Conversion:
         annotations = self.annotations
         assert annotations.boxes is not None
         boxes = to_xywh(annotations.boxes, self.box_format)
-        if self.normalized:
+        if self.normalized and np.isnan(self.image_sizes).all():
+            boxes *= NOMINAL_SIDE
+        elif self.normalized:
             boxes *= np.tile(self._scales(), 2)
         boxless = np.empty(0, np.int64)
         if annotations.boxless is not None:

@@ -87,7 +87,7 @@ class BatchReader:
         if self._settings.protocol.only_verified_classes:
             from snellen.detection.open_images import with_verified_classes
 
-            truth = with_verified_classes(truth, self._settings.options)
+            truth = with_verified_classes(truth, self._settings)
         if isinstance(self._subset, SampleList):
             truth.listed_images = listed_images(self._subset, truth.catalog, is_batch)
         unlabelled = _unlabelled_images(truth)

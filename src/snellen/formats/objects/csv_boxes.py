@@ -1,22 +1,17 @@
 """Detections as one table, with a row for each object."""
 
-import contextlib
-import os
-from collections.abc import Callable
-
 import numpy as np
 
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
-from snellen.formats.folders import ending_of, stem_id
+from snellen.formats.folders import stem_id
 from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations
-from snellen.formats.objects.box_tables.column_table import ColumnTable
+from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_of, read_table
 from snellen.formats.objects.field_names import respellings
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import image_path, shortest_ids
-from snellen.formats.source import is_path
-from snellen.formats.tables.csv_reader import CodedCells, CsvTable, column_keys
+from snellen.formats.tables.csv_reader import column_keys
 
 IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
 CLASSES = (
@@ -54,31 +49,12 @@ NUMERALS: dict[str, ClassKind] = {
 BLANK = {"": "nan"}
 FLAG_WORDS = {"": "0", "false": "0", "true": "1", "no": "0", "yes": "1"}
 NUMBER_COLUMNS = {*SCORES, *CORNERS, "area", *SIZES[0]}.union(*LAYOUTS)
-SMALLEST_QUICK_FILE = 1 << 16  # bytes; a smaller file would not repay loading the kernel
-
-BoxTable = CsvTable | ColumnTable
 
 
 def read_box_table(request: ReadRequest) -> RawAnnotations:
     """From a CSV file, a Parquet file or a data frame."""
-    if not is_path(request.given) or ending_of(request.given) == ".parquet":
-        return _annotations_of(_frame_table(request), request)
-    path = request.source
-    if os.path.isfile(path) and os.path.getsize(path) >= SMALLEST_QUICK_FILE:
-        from snellen.formats.objects.box_tables.plain_csv import NotPlain, plain_table
-
-        with contextlib.suppress(NotPlain, InputError):  # the general reader says what is wrong
-            return _annotations_of(plain_table(path, _are_numbers, request.workers), request)
-    return _annotations_of(CsvTable(path, (*IMAGES, "imagename", "imagepath", "imageid")), request)
-
-
-def _frame_table(request: ReadRequest) -> ColumnTable:
-    from snellen.formats.objects.box_tables.frames import frame_table
-    from snellen.formats.tables.workbooks import read_parquet
-
-    if is_path(request.given):
-        return frame_table(read_parquet(request.given), request.source)
-    return frame_table(request.given, "the predictions" if request.is_prediction else "the truth")
+    landmarks = (*IMAGES, "imagename", "imagepath", "imageid")
+    return read_table(request, landmarks, _are_numbers, _annotations_of)
 
 
 def _usual_keys(keys: list[str]) -> list[str]:
@@ -112,13 +88,13 @@ def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
         images = Keys(images.values, images.codes[has_object])
     labels = table.coded(class_column)
     if "" in labels.cells:
-        raise InputError(f"{_place_of(table, labels, '')}: it names no class.")
+        raise InputError(f"{place_of(table, labels, '')}: it names no class.")
 
     annotations = RawAnnotations(
         table.name,
         request.noun,
         images,
-        _keys_of(labels, stem_id),
+        keys_of(labels, stem_id),
         by_stem=image_column != "image_id",
         image_sizes=sizes,
         class_kind="id" if class_column == "category_id" else "name",
@@ -138,21 +114,11 @@ def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     return annotations
 
 
-def _keys_of(column: CodedCells, convert: Callable[[str], Id]) -> Keys:
-    values, codes = Keys.of_texts(column.cells, convert)
-    return Keys(values, codes[column.codes])
-
-
-def _place_of(table: BoxTable, column: CodedCells, cell: str) -> str:
-    """The first row with that cell."""
-    return table.place(int(np.argmax(column.codes == column.cells.index(cell))))
-
-
 def _images(table: BoxTable, column: str, is_prediction: bool) -> Keys:
     """True files are known by their stems, where those differ. An id keeps any folder."""
     names = table.coded(column)
     if "" in names.cells:
-        raise InputError(f"{_place_of(table, names, '')}: it names no image.")
+        raise InputError(f"{place_of(table, names, '')}: it names no image.")
     spellings: dict[Id, str] = {}
 
     def key_of(name: str) -> Id:
@@ -161,13 +127,13 @@ def _images(table: BoxTable, column: str, is_prediction: bool) -> Keys:
         other = spellings.setdefault(key, name)
         if other != name:
             raise InputError(
-                f"{_place_of(table, names, name)}: {quote_for_message(name)} has the stem of"
+                f"{place_of(table, names, name)}: {quote_for_message(name)} has the stem of"
                 f" {quote_for_message(other)}.",
                 "Write one image in one way, and give different images different stems.",
             )
         return key
 
-    images = _keys_of(names, key_of)
+    images = keys_of(names, key_of)
     if is_prediction or column == "image_id":
         return images
     return Keys(shortest_ids(images.values), images.codes)

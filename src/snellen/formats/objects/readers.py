@@ -72,7 +72,11 @@ KINDS_READ = (
 def read_annotations(request: ReadRequest) -> RawAnnotations:
     """Read a path in any format, COCO data, or a data frame."""
     if not is_path(request.given):
-        return _read_as(FORMATS["csv" if hasattr(request.given, "columns") else "coco"], request)
+        names = ["open-images", "csv"] if hasattr(request.given, "columns") else ["coco"]
+        candidates = [FORMATS[name] for name in names]
+        if request.format_name in names:
+            candidates = [FORMATS[request.format_name]]
+        return _read_as(_recognise(candidates, request), request)
     with naming_other_formats(request.given, SUPPORTED, KINDS_READ):
         if request.format_name is not None:
             stated = FORMATS[request.format_name]

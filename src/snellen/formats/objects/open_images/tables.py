@@ -11,15 +11,19 @@ import numpy as np
 from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
+from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import image_stem, stem_id
 from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_of, read_table
 from snellen.formats.objects.csv_boxes import CLASSES, FLAG_WORDS
 from snellen.formats.objects.request import ReadRequest
+from snellen.formats.source import is_path
 from snellen.formats.tables.csv_reader import MOST_TITLE_LINES, CsvTable
 from snellen.formats.text_files import numbers_of, opened_text
 
 LANDMARKS = ("imageid", "labelname", "image_id", "label_name")
 CORNERS = ("XMin", "YMin", "XMax", "YMax")
+NUMBER_COLUMNS = ("xmin", "ymin", "xmax", "ymax", "score", "confidence")
 LARGEST_FRACTION = 2  # a predicted box may leave its image
 
 
@@ -34,10 +38,8 @@ class ImageLabels(NamedTuple):
 
 def is_open_images(request: ReadRequest) -> bool:
     """Whether the header has ImageID and LabelName, and no other column for the class."""
-    with opened_text(request.given, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
-        lines = list(itertools.islice(text, MOST_TITLE_LINES + 1))
-    for line in lines:
-        titles = set(map(_joined_up, re.split(r"[,;\t]", line)))
+    for header in _possible_headers(request):
+        titles = set(map(_joined_up, header))
         if {"imageid", "labelname"} <= titles:
             return titles.isdisjoint(map(_joined_up, CLASSES))
     return False
@@ -45,8 +47,30 @@ def is_open_images(request: ReadRequest) -> bool:
 
 def read_open_images(request: ReadRequest) -> RawAnnotations:
     """Group-of boxes are marked as crowds."""
-    request.require_boxes("is a table of boxes")
-    table = _open_table(request.given)
+    return read_table(request, LANDMARKS, _are_numbers, _annotations_of)
+
+
+def read_image_labels(path: str, workers: Workers) -> ImageLabels:
+    """``Confidence`` is 1 for a class that is present, and 0 for one that is absent."""
+    request = ReadRequest(path, is_prediction=False, shape="box", workers=workers)
+    return read_table(request, LANDMARKS, _are_numbers, _labels_of)
+
+
+def _possible_headers(request: ReadRequest) -> list[list[str]]:
+    if not is_path(request.given):
+        frame = request.given
+        titles = frame.column_names if hasattr(frame, "column_names") else frame.columns
+        return [list(map(str, titles))]
+    with opened_text(request.given, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
+        return [re.split(r"[,;\t]", line) for line in itertools.islice(text, MOST_TITLE_LINES + 1)]
+
+
+def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
+    _settle_columns(table)
+    if request.shape not in ("box", "rotated"):
+        raise InputError(
+            f"{table.name} is a table of boxes, so it has no {request.shape} to score."
+        )
     if "xmin" not in table and "confidence" in table:
         raise InputError(
             f"{table.name} has image-level labels, and no boxes.",
@@ -85,9 +109,8 @@ def read_open_images(request: ReadRequest) -> RawAnnotations:
     return annotations
 
 
-def read_image_labels(path: str) -> ImageLabels:
-    """``Confidence`` is 1 for a class that is present, and 0 for one that is absent."""
-    table = _open_table(path)
+def _labels_of(table: BoxTable, _: ReadRequest) -> ImageLabels:
+    _settle_columns(table)
     if "xmin" in table:
         cause = f"{table.name} has boxes, not image-level labels."
         raise InputError(cause, "Give the table with only ImageID, LabelName and Confidence.")
@@ -108,33 +131,42 @@ def _joined_up(title: str) -> str:
     return re.sub(r'[\s"_-]', "", title.lower())
 
 
-def _open_table(path: str) -> CsvTable:
-    table = CsvTable(path, LANDMARKS)
+def _are_numbers(titles: list[str]) -> list[bool]:
+    return [_joined_up(title) in NUMBER_COLUMNS for title in titles]
+
+
+def _settle_columns(table: BoxTable) -> None:
     table.keys = list(map(_joined_up, table.keys))
     _require_columns(table, "ImageID", "LabelName")
-    return table
 
 
-def _require_columns(table: CsvTable, *titles: str) -> None:
+def _require_columns(table: BoxTable, *titles: str) -> None:
     for title in titles:
         if title.lower() not in table:
             raise table.lacks(f"column {quote_for_message(title)}")
 
 
-def _keys(table: CsvTable, title: str, convert: Callable[[str], Id]) -> Keys:
-    cells = table.text(title.lower())
-    keys = Keys.of_texts(cells, convert)
-    if "" in keys.values:
-        row = int(np.argmax(keys.codes == keys.values.index("")))
-        raise InputError(f'{table.place(row)}: "{title}" is empty.', "Fill it in, or drop the row.")
-    return keys
+def _keys(table: BoxTable, title: str, convert: Callable[[str], Id]) -> Keys:
+    column = table.coded(title.lower())
+    if "" in column.cells:
+        place = place_of(table, column, "")
+        raise InputError(f'{place}: "{title}" is empty.', "Fill it in, or drop the row.")
+    is_distinct = len(set(column.cells)) == len(column.cells)
+    all_text = "".join(column.cells)
+    if is_distinct and all_text.isascii() and all_text.isalnum():  # as Open Images' own ids are
+        return Keys(
+            [stem_id(cell) if cell.isdigit() else cell for cell in column.cells], column.codes
+        )
+    return keys_of(column, convert)
 
 
-def _numbers(table: CsvTable, title: str) -> Floats:
+def _numbers(table: BoxTable, title: str) -> Floats:
     """A spreadsheet may have saved "0,25". No number here is in the thousands."""
     try:
         return table.numbers(title.lower())
     except InputError:
+        if not isinstance(table, CsvTable):
+            raise
         cells = [cell.replace(",", ".") for cell in table.text(title.lower())]
         return numbers_of(cells, lambda row: f'{table.place(row)}, column "{title}"')
 
