@@ -12,6 +12,7 @@ import pytest
 
 import snellen
 from snellen.core.explain.explainer import Explainer
+from snellen.core.task import Task
 from snellen.tasks import TASKS
 from tests.every_task import ENTRIES, module_of, samples_of
 
@@ -83,6 +84,24 @@ def test_perfect_and_empty_predictions(task, tmp_path):
     assert headline.gain(runs[0][headline.name], runs[1][headline.name]) > 0
     snellen.write_report(runs, tmp_path / "r.html", resamples=20)
     assert runs[0].signature in (tmp_path / "r.html").read_text()
+
+
+def test_a_spread_is_of_the_scores_whose_mean_is_the_metric(task):
+    sides = samples_of(task)
+    if task in ("panoptic", "instances", "semantic", "overlap"):
+        for side in sides:
+            for labels in side[:9]:
+                labels[labels == 3] = 0  # so that most samples lack this label
+    task_type = module_of(task).Evaluator.task_type
+    protocols = [name for name in task_type.named_protocols() if name != "cityscapes"]
+    has_spread = task_type.sample_scores is not Task.sample_scores
+    for protocol in protocols if has_spread else protocols[:1]:
+        result = module_of(task).evaluate(*sides, protocol=protocol)
+        scores = result.recipe.task().sample_scores(result.tally)
+        assert result.spread.keys() == scores.keys()
+        for name, values in scores.items():
+            mean = None if np.isnan(values).all() else np.nanmean(values)
+            assert mean == pytest.approx(result[name]), (protocol, name)
 
 
 def test_a_single_sample(task):

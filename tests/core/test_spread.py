@@ -29,7 +29,13 @@ CASES = {
         {"metrics": "S,maxF,MAE"},
         ["S", "MAE"],
     ),
-    "overlap": ("overlap", *map(list, LABELS), {"metrics": "Dice,recall"}, ["Dice", "recall"]),
+    "overlap": (
+        "overlap",
+        *map(list, LABELS),
+        {"metrics": "Dice,recall", "protocol": "monai"},
+        ["Dice", "recall"],
+    ),
+    "overlap of every label": ("overlap", *map(list, LABELS[:, 2:]), {"metrics": "Dice"}, ["Dice"]),
     "semantic": ("semantic", *LABELS, {}, ["mIoU_per_image"]),
     "instances": ("instances", list(OBJECTS), SHIFTED, {"metrics": "AJI,SEG"}, ["AJI"]),
     "text": ("text_recognition", ["cat", "horse", "ox"], ["cot", "horse", "a"], {}, ["1-NED"]),
@@ -98,3 +104,16 @@ def test_each_label_has_the_scores_that_its_mean_has(options):
             assert np.nanmean(scores[label][name]) == pytest.approx(row[name])
     assert result.class_spread["2"]["HD"].std is None  # one distance is infinite
     assert f"{result.class_spread['2']['Dice'].std:.4f}" in str(result)
+
+
+def test_a_mean_over_labels_that_some_cases_lack_has_only_each_labels_spread():
+    truth = [np.array([[1, 1, 2, 2]]), np.array([[1, 1, 0, 0]]), np.array([[1, 1, 0, 0]])]
+    predictions = [np.array([[1, 1, 2, 0]]), np.array([[1, 0, 0, 0]]), np.array([[1, 1, 0, 0]])]
+    result = snellen.overlap.evaluate(truth, predictions, metrics="IoU")
+    assert result["IoU"] == pytest.approx((2.5 / 3 + 0.5) / 2)  # the cases' mean is 0.75
+    assert result.spread == {}
+    assert result.class_spread["1"]["IoU"] == expected_spread([1, 0.5, 1])
+    assert f"{statistics.stdev([1, 0.5, 1]):.4f}" in str(result)
+
+    one_label = snellen.overlap.evaluate(truth, predictions, metrics="IoU", labels=[1])
+    assert one_label.spread == {"IoU": expected_spread([1, 0.5, 1])}

@@ -103,6 +103,18 @@ class Cases:
         """Then a label that a case has on neither side scores 1."""
         return name in SMOOTHED and bool(self._protocol.smooth)
 
+    def is_mean_of_cases(self, name: str) -> bool:
+        """Whether the metric is the mean of ``case_scores``.
+
+        A mean over cases and then labels is so where every scored case has every scored label.
+        """
+        if self._protocol.cases_first or self._is_smoothed(name):
+            return True
+        is_scored = ~np.isnan(self.scored_values(name))
+        case_count = len(np.unique(self.rows["sample"][is_scored]))
+        label_count = len(np.unique(self.column[is_scored]))
+        return int(is_scored.sum()) == case_count * label_count
+
     def case_scores(self, name: str) -> Floats:
         """Each case's mean over its labels, as the protocol counts them."""
         values = self.scored_values(name)

@@ -97,7 +97,8 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
 
     def sample_scores(self, tally: Tally) -> SampleValues:
         cases = Cases(tally, self.protocol)
-        return {name: cases.case_scores(name) for name in self.metrics}
+        names = filter(cases.is_mean_of_cases, self.metrics)
+        return {name: cases.case_scores(name) for name in names}
 
     def class_sample_scores(self, tally: Tally) -> dict[str, SampleValues]:
         return label_scores_of(tally, self.protocol, list(self.metrics))

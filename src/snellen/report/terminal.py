@@ -73,7 +73,10 @@ def spread_cells(result: Result, metric: str) -> list[str]:
 
 def class_spread_rows(result: Result) -> list[dict[str, Any]]:
     """Two rows for each class, if there are a few classes whose values are means over samples."""
-    if not 1 < len(result.per_class) <= MOST_CLASS_SPREADS or not shows_spread(result):
+    if not 1 < len(result.per_class) <= MOST_CLASS_SPREADS:
+        return []
+    every_spread = [each for row in result.class_spread.values() for each in row.values()]
+    if not any(spread.samples > 1 for spread in every_spread):
         return []
     task = result.recipe.task_type
     rows = []
