@@ -121,6 +121,16 @@ def test_a_resample_equals_a_run_on_the_drawn_images():
     assert resample(weights).metrics == pytest.approx(expected)
 
 
+def test_batches_give_the_whole_sets_values():
+    truth, results = random_coco(4)
+    evaluator = snellen.detection.Evaluator(truth=truth, metrics=NAMES, **STATED)
+    for image in truth["images"]:
+        evaluator.update(
+            [each for each in results if each["image_id"] == image["id"]], ids=[image["id"]]
+        )
+    assert evaluator.compute().metrics == score(truth, results).metrics
+
+
 def test_saved_runs_compare_with_lower_as_better(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     truth, results = random_coco(3, images=60)

@@ -96,6 +96,11 @@ def test_what_is_left_out_is_reported():
     assert "Left out 1 of 2 predictions" in result.inferred[-1]
 
 
+def test_display_names_against_ids_get_a_warning():
+    write_set(".", [("a", "/m/0cmx8", *WHOLE, 0)], [], [("a", "Spoon", 1, *WHOLE)])
+    assert "Every prediction was left out" in score().notes[-1]
+
+
 def test_a_fault_is_placed_after_unknown_images_are_left_out():
     predictions = [("b", "fork", 1, *WHOLE), ("a", "fork", "nan", *WHOLE)]
     write_set(".", [("a", "fork", *WHOLE, 0)], [], predictions)

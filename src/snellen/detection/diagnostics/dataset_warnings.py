@@ -23,6 +23,8 @@ def notes_on(tally: Tally, protocol: DetectionProtocol) -> list[str]:
     notes = [shapes, _coverage_note(tally)]
     if not protocol.class_agnostic:
         notes.append(_labels_note(tally) or _spellings_note(tally))
+    if protocol.only_verified_classes:
+        notes.append(_unverified_note(tally))
     return notes
 
 
@@ -65,6 +67,18 @@ def _labels_note(tally: Tally) -> str:
     if (true & predicted).any() or not predicted.any():
         return ""
     return "No predicted class has a true object. Do both sides number their classes alike?"
+
+
+def _unverified_note(tally: Tally) -> str:
+    if (
+        len(tally.tables["predictions"]["sample"])
+        or not tally.tables["images"]["predictions"].any()
+    ):
+        return ""
+    return (
+        "Every prediction was left out, as none has an area and a class that is verified in its"
+        ' image. Do both sides write "LabelName" alike?'
+    )
 
 
 def _spellings_note(tally: Tally) -> str:

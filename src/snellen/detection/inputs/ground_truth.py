@@ -135,7 +135,7 @@ def _crowds_note(objects: Objects, protocol: DetectionProtocol) -> str:
         return ""
     return (
         f"The truth's crowd regions ({int(objects.crowd.sum()):,}) count as ordinary objects under"
-        " any protocol but coco and crowdpose."
+        " any protocol but coco, crowdpose and open-images."
     )
 
 

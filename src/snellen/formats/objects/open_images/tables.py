@@ -172,11 +172,11 @@ def _numbers(table: BoxTable, title: str) -> Floats:
 
 
 def _refuse_pixels(annotations: RawAnnotations, boxes: Floats) -> None:
-    if not boxes.max(initial=0) > LARGEST_FRACTION:
+    if boxes.max(initial=0) <= LARGEST_FRACTION:
         return
     is_large = (boxes > LARGEST_FRACTION).any(axis=1)
     is_truth = annotations.noun == "object"
-    if is_truth or is_large.mean() > 0.5:
+    if (is_truth and is_large.any()) or is_large.mean() > 0.5:
         raise annotations.fault(
             is_large,
             "the box is not in fractions of the image, as Open Images' boxes are.",
