@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 
 import snellen
 from snellen.cli.main import main
+from snellen.core.parallel.threads import Workers
+from snellen.formats.objects.readers import read_annotations
+from snellen.formats.objects.request import ReadRequest
 from tests.detection.open_images_sets import (
     ANCESTORS,
     CLASSES,
@@ -142,6 +145,22 @@ def test_large_files_give_the_same_score():
     for name in ("boxes.csv", "labels.csv", "predictions.csv"):
         rewrite(name, lambda text: text.replace("\n", f",{'x' * 10_000}\n"))
     assert score(**FILES)["mAP"] == expected
+
+
+def test_a_data_frame_and_a_parquet_file_read_as_the_table_does():
+    pytest.importorskip("pyarrow")
+    frame = pytest.importorskip("pandas").read_csv("boxes.csv")
+    frame.to_parquet("boxes.parquet")
+    found, expected = (
+        read_annotations(ReadRequest(source, False, "box", Workers()))
+        for source in (frame, "boxes.csv")
+    )
+    assert found.boxes.tolist() == expected.boxes.tolist()
+    assert found.crowd.tolist() == expected.crowd.tolist()
+    result = snellen.detection.evaluate(
+        "boxes.parquet", "predictions.csv", protocol="open-images", truth_format="open-images"
+    )
+    assert result["mAP"] == score()["mAP"]
 
 
 def test_the_signature_covers_labels_and_hierarchy():

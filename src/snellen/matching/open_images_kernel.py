@@ -86,12 +86,12 @@ def match_with_groups(
                     settled = won
                 if group >= 0:
                     inside: ulonglong = _reached(overlaps[group], thresholds, of_threshold, word)
-                    won = inside & ~settled & ~taken[truths[group], word]
+                    won = inside & ~(taken[truths[group], word] | settled)
                     taken[truths[group], word] |= won
                     matched[group, word] = won
                     true[row, word] |= won & counted[truths[group], word]
                     settled |= inside
-                false[row, word] &= ~settled
+                false[row, word] ^= false[row, word] & settled
     return np.asarray(matched)
 
 
