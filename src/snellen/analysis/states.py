@@ -64,9 +64,10 @@ def decode_state(task: Task[Any, Any, Any], state: Mapping[str, Any]) -> Share:
             f"The state has format {state['format']}, and this snellen reads format {FORMAT}.",
             "Restore it with the version that took it.",
         )
+    conditions = task.conditions()
     try:
         stored = Conditions(*json.loads(state["settings"]))
-        faults = differences(stored, task.conditions(), Purpose.RESUME)
+        faults = differences(stored, conditions, Purpose.RESUME)
         if not faults:
             if state["checksum"] != _checksum(state["samples"], state["arrays"]):
                 raise DamageError("its checksum does not fit its content")

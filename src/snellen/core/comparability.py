@@ -1,13 +1,16 @@
 """Whether two runs, or two parts of one, were made alike. It follows from the options' roles."""
 
 import enum
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from snellen.core.ids import Id
 from snellen.core.options import Role, options_of
 from snellen.core.paths.named_files import takes_a_path
 from snellen.core.protocol import UNRECORDED, Protocol
-from snellen.core.signature import setting_text
+from snellen.core.signature import Digests, fingerprint_text, id_digest_sum, setting_text
 
 Settings = dict[str, str]  # each value as the signature writes it
 
@@ -18,6 +21,19 @@ class Purpose(enum.IntEnum):
     COMPARE = 1  # the same task and rules
     JOIN = 2  # the same metrics, and the same saved input options
     RESUME = 3  # the same input options of every kind, as more of the same input will follow
+
+
+class HeldInput(NamedTuple):
+    """Digests of data that an evaluator was given at the start, such as the whole truth."""
+
+    samples: str  # of the ids that it covers; empty if it bears on every sample
+    content: str
+
+
+def held_for_samples(digests: Digests, ids: Sequence[Id]) -> HeldInput:
+    """From a digest for each sample, in any order."""
+    samples = fingerprint_text(id_digest_sum(np.zeros_like(digests), ids))
+    return HeldInput(samples, fingerprint_text(id_digest_sum(digests, ids)))
 
 
 class Conditions(NamedTuple):
@@ -41,7 +57,7 @@ class Conditions(NamedTuple):
         """``other_options`` is the dataclass of the options that are no rules."""
         rules = {**protocol.settings(), **facts}
         del rules["name"]
-        joining, resuming = dict(for_joining), {}
+        joining, resuming = {}, {}
         for name, field in options_of(other_options).items():
             value = getattr(other_options, name)
             if field.metadata["role"] is not Role.INPUT:
@@ -51,7 +67,26 @@ class Conditions(NamedTuple):
             else:  # a file may lie elsewhere on another machine, and a function has no text
                 is_plain = isinstance(value, str | int | float | tuple) and not takes_a_path(field)
                 resuming[name] = value if is_plain or value is None else "given"
+        joining.update(for_joining)
         return cls(task, protocol.name, _as_text(rules), _as_text(joining), _as_text(resuming))
+
+    def holding(self, inputs: Mapping[str, HeldInput | None]) -> "Conditions":
+        """With the data that an evaluator holds, by keyword.
+
+        Resuming needs the same data. Parts that are joined may each hold that of other samples,
+        so only data for the same samples is compared.
+        """
+        joining, resuming = dict(self.for_joining), dict(self.for_resuming)
+        for name, held in inputs.items():
+            if held is None:
+                resuming.setdefault(name, setting_text(None))
+            elif held.samples:
+                joining[f"{name} for the same ids (#{held.samples})"] = f"#{held.content}"
+                resuming[name] = f"#{held.content}"
+            else:
+                joining[f"the content of {name}"] = f"#{held.content}"
+                resuming[name] = "given"
+        return self._replace(for_joining=joining, for_resuming=resuming)
 
     def needed_for(self, purpose: Purpose) -> Settings:
         """The settings that must agree."""

@@ -5,10 +5,11 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
-from snellen.core.comparability import Conditions
+from snellen.core.comparability import Conditions, HeldInput
 from snellen.core.errors import InputError, InputWarning, choices_hint, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Progress, SupportsSubmit, Workers
@@ -136,13 +137,23 @@ class Task(ABC, Generic[P, R, B]):
     def conditions(self, tally: Tally | None = None) -> Conditions:
         """What decides whether a tally may be compared or joined with another."""
         for_joining: dict[str, Any] = {"metrics": tuple(sorted(self.metrics))}
-        if tally is None:
-            return Conditions.of(self.name, self.protocol, self.reading, {}, for_joining)
-        for_joining |= self.joining_facts(tally)
-        return Conditions.of(self.name, self.protocol, self.reading, tally.facts, for_joining)
+        facts = {}
+        if tally is not None:
+            facts = tally.facts
+            for_joining |= self.joining_facts(tally)
+        conditions = Conditions.of(self.name, self.protocol, self.reading, facts, for_joining)
+        return conditions.holding(self._held_inputs)
+
+    def held_inputs(self) -> dict[str, HeldInput | None]:
+        """Digests of the data that keywords gave at the start. They are taken once, if needed."""
+        return {}
+
+    @cached_property
+    def _held_inputs(self) -> dict[str, HeldInput | None]:
+        return self.held_inputs()
 
     def joining_facts(self, tally: Tally) -> dict[str, Any]:
-        """What else parts must share to be joined."""
+        """What else parts must share to be joined. It replaces a saved option of the same name."""
         return {}
 
     @abstractmethod

@@ -8,6 +8,7 @@ from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, id_digests, sample_digests
 from snellen.core.tally import SOURCES, Table, Tally, one_each, shared
 from snellen.detection.inputs import assumptions
+from snellen.detection.inputs.ground_truth import GroundTruth
 from snellen.detection.inputs.paired_images import PairedImages
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.shape_tables import main_columns, source_columns
@@ -55,16 +56,12 @@ def tally_of(
             buffers[name] = shared(side.shapes.masks.text, image_count)
     tables[SOURCES] = one_each(buffers)
     tables[assumptions.TABLE] = assumptions.table_of(paired.assumptions, paired.lacks_file)
-    groups = catalog.class_groups if protocol.by_frequency else {}
-    digests = _truth_digests(objects, catalog, groups)
-    if paired.truth.verified is not None:
-        digests ^= paired.truth.verified.digests()
     return Tally(
         paired.ids,
-        digests,
+        truth_digests(paired.truth, objects, protocol),
         tables,
         catalog.classes,
-        groups,
+        _class_groups(catalog, protocol),
         paired.truth.notes,
         inferred=paired.inferred,
     )
@@ -109,12 +106,20 @@ def _screened(
     )
 
 
-def _truth_digests(objects: Objects, catalog: Catalog, groups: dict[Id, str]) -> Digests:
+def _class_groups(catalog: Catalog, protocol: DetectionProtocol) -> dict[Id, str]:
+    return catalog.class_groups if protocol.by_frequency else {}
+
+
+def truth_digests(truth: GroundTruth, objects: Objects, protocol: DetectionProtocol) -> Digests:
     """Digest all that scoring reads of the objects, and nothing else."""
+    catalog = truth.catalog
+    groups = _class_groups(catalog, protocol)
     classes = id_digests(f"{key}{groups.get(key, '')}" for key in catalog.classes)
     flags = np.where(objects.crowd, 1.0, 0.0) + np.where(objects.ignored, 2.0, 0.0)
     columns = [classes[objects.label], objects.areas, flags, *objects.shapes.digest_columns()]
     digests = sample_digests(columns, objects.image, len(catalog.image_ids))
     if catalog.details:
         digests ^= id_digests(map(repr, catalog.details))
+    if truth.verified is not None:
+        digests ^= truth.verified.digests()
     return digests

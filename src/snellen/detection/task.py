@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from snellen.core.comparability import HeldInput, held_for_samples
 from snellen.core.errors import (
     InputError,
     NotApplicable,
@@ -29,7 +30,7 @@ from snellen.detection.inputs.image_subsets import require_listed_images
 from snellen.detection.inputs.invalid_predictions import invalid_note, invalid_share
 from snellen.detection.inputs.paired_images import PairedImages
 from snellen.detection.inputs.settings import InputSettings
-from snellen.detection.measuring import tally_of
+from snellen.detection.measuring import tally_of, truth_digests
 from snellen.detection.metrics import LRP_METRICS, Average, averages
 from snellen.detection.named_protocols import PROTOCOLS
 from snellen.detection.options import DetectionOptions
@@ -84,6 +85,12 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     def truth(self) -> GroundTruth | None:
         """The whole truth, if it was given at the start."""
         return self._reader.truth
+
+    def held_inputs(self) -> dict[str, HeldInput | None]:
+        if self.truth is None:
+            return {"truth": None}
+        digests = truth_digests(self.truth, self.truth.objects, self.protocol)
+        return {"truth": held_for_samples(digests, self.truth.catalog.image_ids)}
 
     def available_metrics(self) -> list[Metric]:
         return [average.metric for average in averages(self.protocol)]

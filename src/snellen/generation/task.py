@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Array, as_array
+from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError, counted
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
@@ -75,6 +76,11 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
         self._extraction = Extraction(self.protocol, self.reading, self.workers)
         self._truth = None if truth is None else self.read(truth, None, None).tally
 
+    def held_inputs(self) -> dict[str, HeldInput | None]:
+        if self._truth is None:
+            return {"truth": None}
+        return {"truth": HeldInput("", _real_fingerprint(self._truth))}
+
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
@@ -127,7 +133,7 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
         if not tally.tables["sides"]["is_traced"].all():
             fields["features"] = "given"
         fields |= {side: _count(tally, side) or "unknown" for side in SIDES}
-        return fields | {"truth": fingerprint(tally.whole_digests(), range(len(tally)))}
+        return fields | {"truth": _real_fingerprint(tally)}
 
     def unlike_tallies(self, one: Tally, other: Tally) -> Iterator[str]:
         """The same real images must have the same features. That shows any other network."""
@@ -265,6 +271,10 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
         return Sheet(
             "FID by images a side", rows_of({"images": list(sizes), "FID": distances}), len(sizes)
         )
+
+
+def _real_fingerprint(tally: Tally) -> str:
+    return fingerprint(tally.whole_digests(), range(len(tally)))
 
 
 def _require_finite(features: Array, name: str) -> None:

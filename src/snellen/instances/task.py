@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.spread import SampleValues
@@ -14,7 +15,7 @@ from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
 from snellen.formats.label_maps.grids import GridOptions
-from snellen.formats.label_maps.within import WITHIN, with_masks
+from snellen.formats.label_maps.within import WITHIN, held_masks, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.instances import checks
 from snellen.instances.matching import ObjectPairs
@@ -57,6 +58,9 @@ class InstanceSegmentation(PixelTask[InstancesProtocol, GridOptions]):
             ignore=None if protocol.ignore == "none" else protocol.ignore,
             within_mask=protocol.within_mask or self.reading.within is not None,
         )
+
+    def held_inputs(self) -> dict[str, HeldInput | None]:
+        return {WITHIN: held_masks(self.reading.within)}
 
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)

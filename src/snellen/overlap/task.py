@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import joined
+from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
@@ -21,7 +22,7 @@ from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
 from snellen.formats.input_types import Pictures
 from snellen.formats.label_maps.grids import GridOptions
 from snellen.formats.label_maps.stored import NO_VALUES, VALUES, VALUES_TABLE, VOID
-from snellen.formats.label_maps.within import WITHIN, with_masks
+from snellen.formats.label_maps.within import WITHIN, held_masks, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.overlap import distances, settling
 from snellen.overlap.cases import CaseReader
@@ -66,6 +67,9 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
         if self.reading.within is not None:
             self.protocol = replace(self.protocol, within_mask=True)
         self.cases = CaseReader(self.protocol, self.reading)
+
+    def held_inputs(self) -> dict[str, HeldInput | None]:
+        return {WITHIN: held_masks(self.reading.within)}
 
     def available_metrics(self) -> list[Metric]:
         return METRICS

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from snellen.core.arrays import Rows, is_tensor
+from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
@@ -31,7 +32,7 @@ from snellen.formats.label_maps.stored import (
     Storage,
     values_table,
 )
-from snellen.formats.label_maps.within import WITHIN, outside_of, with_masks
+from snellen.formats.label_maps.within import WITHIN, held_masks, outside_of, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.formats.source import FilePath
 from snellen.geometry.labels import LabelPairs, count_placed_pairs
@@ -119,6 +120,9 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
 
     def joining_facts(self, tally: Tally) -> dict[str, Any]:
         return {"classes": tuple(tally.classes)}
+
+    def held_inputs(self) -> dict[str, HeldInput | None]:
+        return {WITHIN: held_masks(self.reading.within)}
 
     def available_metrics(self) -> list[Metric]:
         return METRICS + CITYSCAPES_METRICS if self.protocol.cityscapes else METRICS

@@ -4,10 +4,14 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from snellen.core.arrays import as_array
+from snellen.core.comparability import HeldInput, held_for_samples
 from snellen.core.errors import InputError
+from snellen.core.ids import as_ids
 from snellen.core.options import option_flag
+from snellen.core.signature import fingerprint_text
 from snellen.core.task_bases.pictures import Samples
 from snellen.formats.images.maps import Picture, stored_picture
 from snellen.formats.images.pixel_values import require_lossless
@@ -15,6 +19,7 @@ from snellen.formats.label_maps.palettes import packed_colours
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 from snellen.formats.pairing.pictures import keyed, names_many_files
+from snellen.formats.source import is_path
 
 WITHIN = "within"
 
@@ -44,6 +49,24 @@ def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Sampl
     return samples._replace(
         further={WITHIN: [items[partners[truth.positions[key]]] for key in samples.ids]}
     )
+
+
+def held_masks(within: Any) -> HeldInput | None:
+    """Digests of masks in memory. Files are not read for this."""
+    if isinstance(within, Mapping):
+        digests = np.array([_mask_digest(mask) for mask in within.values()], np.uint64)
+        return held_for_samples(digests, as_ids(within))
+    if within is None or is_path(within):
+        return None
+    return HeldInput("", fingerprint_text(_mask_digest(within)))
+
+
+def _mask_digest(mask: object) -> int:
+    """Of which pixels are inside, whatever the array's type."""
+    if is_path(mask):
+        return 0
+    is_outside = np.asarray(outside_of(mask).values)
+    return xxh3_64_intdigest(repr(is_outside.shape).encode() + np.packbits(is_outside).tobytes())
 
 
 def outside_of(source: Any) -> Picture:
