@@ -241,7 +241,7 @@ def _tidied(source: str, path: Path) -> str:
 
 def _with_task_imports(source: str) -> str:
     """The package's ``__init__.py``, whose names an editor learns from imports that never run."""
-    modules = sorted(["geometry", "pycocotools", *map(module_name, TASKS)])
+    modules = sorted(["faster_coco_eval", "geometry", "pycocotools", *map(module_name, TASKS)])
     lines = "".join(f"    from snellen import {module} as {module}\n" for module in modules)
     return re.sub(r"(    from snellen import \w+ as \w+\n)+", lines, source)
 

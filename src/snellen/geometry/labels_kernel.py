@@ -11,6 +11,7 @@ Second = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longl
 STRIDE = cython.declare(longlong, 64)
 WORD = cython.declare(ulonglong, 0xFFFFFFFFFFFFFFFF)
 HALF_WORD = cython.declare(ulonglong, 0xFFFFFFFF)
+WRAP = cython.declare(ulonglong, 1 << 32)  # keeps a difference of half words from going negative
 GOLDEN = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
 
@@ -83,6 +84,7 @@ def hashed_pairs(
     a: longlong
     b: longlong
     mixed: ulonglong
+    row_weight: ulonglong
     with cython.nogil:
         while at < size and room >= 0:
             if first_end == at:
@@ -102,9 +104,10 @@ def hashed_pairs(
                 row += 1
                 row_start += width
             after = rows[row] * columns[width] & HALF_WORD
-            after += (rows[row + 1] - rows[row] & HALF_WORD) * columns[end - row_start] & HALF_WORD
+            row_weight = (rows[row + 1] + WRAP - rows[row]) & HALF_WORD
+            after += row_weight * columns[end - row_start] & HALF_WORD
             table[slot, 2] += end - at
-            table[slot, 3] += cython.cast(longlong, (after - before) & HALF_WORD)
+            table[slot, 3] += cython.cast(longlong, (after + WRAP - before) & HALF_WORD)
             at, before = end, after & HALF_WORD
     return np.asarray(table) if room >= 0 else None
 
@@ -128,7 +131,7 @@ def dense_pairs(
     x: longlong
     with cython.nogil:
         for row in range(rows.shape[0] - 1):
-            weight = rows[row + 1] - rows[row] & HALF_WORD
+            weight = (rows[row + 1] + WRAP - rows[row]) & HALF_WORD
             for x in range(width):
                 a: longlong = cython.cast(longlong, first[row * width + x])
                 b: longlong = cython.cast(longlong, second[row * width + x])
