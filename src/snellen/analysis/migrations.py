@@ -23,6 +23,8 @@ def _from_format_1(manifest: Manifest) -> Manifest:
         manifest = _with_panoptic_rules(manifest)
     if manifest["task"] == "detection":
         manifest = _with_ultralytics_rules(_with_lvis_switches(manifest))
+    if manifest["task"] == "classification":
+        manifest = _with_multi_label(manifest)
     return manifest | {"inferred": [], "why_undefined": {}, "tally": tally}
 
 
@@ -31,6 +33,12 @@ def _with_panoptic_rules(manifest: Manifest) -> Manifest:
     options = dict(manifest["options"])
     rules = {"things": options.pop("things"), "ignore": UNRECORDED}
     return manifest | {"options": options, "protocol": manifest["protocol"] | rules}
+
+
+def _with_multi_label(manifest: Manifest) -> Manifest:
+    """Format 1 read every truth with a column for each class as ``multi_label`` now does."""
+    is_multi_label = manifest["tally"]["facts"]["kind"] == "multi-label"
+    return manifest | {"options": manifest["options"] | {"multi_label": is_multi_label}}
 
 
 def _with_lvis_switches(manifest: Manifest) -> Manifest:

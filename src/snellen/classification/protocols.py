@@ -58,7 +58,10 @@ class ClassificationOptions(TableOptions):
         None, options.text, "the column with a predicted label's confidence, for ECE", "TITLE"
     )
     multi_label: bool = input_option(
-        False, options.switch, "score each column on its own, even if each true row has one 1"
+        False,
+        options.switch,
+        "score each column on its own, even if each true row has one 1",
+        saved=True,
     )
 
 

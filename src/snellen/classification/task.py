@@ -16,8 +16,9 @@ from snellen.classification.protocols import (
     ClassificationProtocol,
 )
 from snellen.classification.summarising import metrics_of, summary_of
-from snellen.classification.tables import TABLES
+from snellen.classification.tables import AVERAGED, TABLES
 from snellen.core.ids import Id
+from snellen.core.protocol import UNRECORDED
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
@@ -48,8 +49,20 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
         )
 
     @property
+    def _names_several_classes(self) -> bool:
+        """Then a truth of only 0 and 1 is not binary."""
+        return len(self.reading.classes or ()) > 2 and self.protocol.positive is None
+
+    @property
     def ignores_samples(self) -> bool:
         return self.protocol.ignore not in (None, NO_LABEL)
+
+    def joining_facts(self, tally: Tally) -> dict[str, Any]:
+        """``multi_label`` decides nothing where the truth itself shows that it is multi-label."""
+        if tally.facts["kind"] != "multi-label":
+            return {}
+        is_one_hot = (tally.tables["rows"]["true"].sum(axis=1) == 1).all()
+        return {} if is_one_hot else {"multi_label": UNRECORDED}
 
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
@@ -73,11 +86,13 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
             # The list's order then decides the numbers, so the signature must show it.
             names = (f"{key}={name}" for key, name in sorted(measuring.names.items(), key=str))
             tally.facts["class_list"] = ",".join(names)
+        if tally.facts["kind"] == "labels" and self._names_several_classes:
+            # The tally carries this, as the evaluator that it is merged into may have no list.
+            tally.facts[AVERAGED] = "classes"
         return Measured(rows.ids, rows.has_ids, tally)
 
     def settle(self, tally: Tally) -> Tally:
-        named_class_count = len(self.reading.classes or ())
-        return whole_set.settled(tally, named_class_count if self.protocol.positive is None else 0)
+        return whole_set.settled(tally)
 
     def align_shards(self, tallies: list[Tally]) -> list[Tally]:
         """Saved runs' tallies in one form, so that they can be joined."""

@@ -20,19 +20,19 @@ FEWEST_TO_SHIFT = 10  # samples, among which another numbering of the labels is 
 ONE_HOT_LINE = "Every true row has one 1, so this is multi-class. Otherwise, give --multi-label."
 
 
-def settled(tally: Tally, named_class_count: int) -> Tally:
-    """The tally as it is scored and saved. ``named_class_count`` is that of any class list."""
+def settled(tally: Tally) -> Tally:
+    """The tally as it is scored and saved."""
     if ONE_HOT in tally.tables:
         return _settle_one_hot(tally)
     if tally.facts["kind"] != "labels":
         return tally
-    return _with_averaging(_with_true_spellings(tally), named_class_count)
+    return _with_averaging(_with_true_spellings(tally))
 
 
-def _with_averaging(tally: Tally, named_class_count: int) -> Tally:
+def _with_averaging(tally: Tally) -> Tally:
     """A truth that uses only the first two of several named classes is not binary."""
     facts = {name: value for name, value in tally.facts.items() if name != AVERAGED}
-    has_more_classes = named_class_count > 2 or AVERAGED in tally.facts
+    has_more_classes = AVERAGED in tally.facts
     if has_more_classes and set(compress(tally.classes, _supports(tally, "rows"))) <= {0, 1}:
         facts[AVERAGED] = "classes"
     return replace(tally, facts=facts)
