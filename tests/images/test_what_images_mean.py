@@ -9,6 +9,7 @@ import tifffile
 from PIL import Image, ImageOps
 
 from snellen import InputError, restoration, saliency
+from snellen.analysis.comparable_runs import require_comparable
 from snellen.formats.images.sizes import sizes_of
 
 SCENE = np.random.default_rng(0).integers(0, 250, (16, 24, 4), np.uint8)
@@ -120,3 +121,18 @@ def test_a_truth_threshold_under_1_is_a_fraction_of_the_range():
     soft = np.where(MASK, 200, 40).astype(np.uint8)
     for truth in (soft, soft / 255, soft * np.uint16(257), MASK, MASK.astype(np.uint8)):
         assert saliency.evaluate(truth, MASK, truth_threshold=0.5)["MAE"] == 0
+
+
+def test_a_saliency_truth_threshold_is_a_rule():
+    truth = [np.array([[255, 200, 100, 0]] * 4, np.uint8)] * 2
+    maps = [np.array([[1.0, 1.0, 1.0, 0.0]] * 4)] * 2
+    plain = saliency.evaluate(truth, maps)
+    lower = saliency.evaluate(truth, maps, truth_threshold=50)
+    assert (plain["MAE"], lower["MAE"]) == (0.25, 0)
+    assert "truth-threshold" not in plain.signature
+    assert "|truth-threshold:50|" in lower.signature
+    with pytest.raises(InputError, match="truth_threshold: 128 against 50"):
+        require_comparable({"plain": plain, "lower": lower})
+    require_comparable(
+        {"plain": plain, "stated": saliency.evaluate(truth, maps, truth_threshold=128)}
+    )

@@ -20,9 +20,9 @@ def evaluate(
     predictions: Pictures,
     *,
     protocol: str | SaliencyProtocol | None = None,
+    truth_threshold: float | None = None,
     resize: bool | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
-    truth_threshold: float | None = None,
     orientation: Literal["stored", "displayed"] | None = None,
     metrics: Sequence[str] | str | None = None,
     threads: int | None = None,
@@ -38,13 +38,13 @@ def evaluate(
         are bool, uint8, uint16, or from 0 to 1.
     protocol : optional
         The rules to score by: ``matlab`` (the default), ``pysodmetrics``.
+    truth_threshold : optional
+        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     resize : optional
         Bring each map to its truth's size, in 8 bits.
     only_images : optional
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
-    truth_threshold : optional
-        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     orientation : optional
         Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     metrics : optional
@@ -82,9 +82,9 @@ def evaluate_all(
     truth: Pictures,
     predictions: Pictures,
     *,
+    truth_threshold: float | None = None,
     resize: bool | None = None,
     only_images: str | PathLike[str] | Iterable[int | str] | None = None,
-    truth_threshold: float | None = None,
     orientation: Literal["stored", "displayed"] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -97,13 +97,13 @@ def evaluate_all(
     truth, predictions
         Paths of images or folders, arrays or tensors (B x) (1 x) H x W, or lists of them. Values
         are bool, uint8, uint16, or from 0 to 1.
+    truth_threshold : optional
+        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     resize : optional
         Bring each map to its truth's size, in 8 bits.
     only_images : optional
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
-    truth_threshold : optional
-        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     orientation : optional
         Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     threads : optional
@@ -129,13 +129,13 @@ class Evaluator(evaluator.Evaluator):
     ----------
     protocol : optional
         The rules to score by: ``matlab`` (the default), ``pysodmetrics``.
+    truth_threshold : optional
+        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     resize : optional
         Bring each map to its truth's size, in 8 bits.
     only_images : optional
         Score only these samples: ids with commas between, a file with an id or file name on
         each line, or predicted for those that have a prediction.
-    truth_threshold : optional
-        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
     orientation : optional
         Whether images with an EXIF orientation are scored as stored, or turned as displayed.
     metrics : optional
@@ -173,9 +173,9 @@ class Evaluator(evaluator.Evaluator):
         self,
         *,
         protocol: str | SaliencyProtocol | None = None,
+        truth_threshold: float | None = None,
         resize: bool | None = None,
         only_images: str | PathLike[str] | Iterable[int | str] | None = None,
-        truth_threshold: float | None = None,
         orientation: Literal["stored", "displayed"] | None = None,
         metrics: Sequence[str] | str | None = None,
         threads: int | None = None,

@@ -11,7 +11,7 @@ from snellen.core.options import option_flag
 from snellen.formats.images.batches import RANGES
 from snellen.formats.images.maps import Picture, turned_alike
 from snellen.formats.images.pixel_values import without_alpha
-from snellen.saliency.protocols import SaliencyOptions, SaliencyProtocol
+from snellen.saliency.protocols import TRUTH_THRESHOLD, SaliencyOptions, SaliencyProtocol
 
 
 class Map(NamedTuple):
@@ -37,11 +37,11 @@ def truth_and_map(
         if not protocol.resize:
             raise _other_size(truth, predicted)
         saliency = _resized(saliency, true.values.shape, protocol.interpolation)
-    return _foreground(true, options.truth_threshold, truth.name), saliency, seems_swapped
+    return _foreground(true, protocol.truth_threshold, truth.name), saliency, seems_swapped
 
 
 def _foreground(truth: Map, stated_threshold: float | None, name: str) -> Array:
-    threshold = 128 if stated_threshold is None else stated_threshold
+    threshold = TRUTH_THRESHOLD if stated_threshold is None else stated_threshold
     if 0 < threshold < 1:  # a fraction of the range, as in the tasks on label maps
         is_zero_one_mask = truth.full > 1 and truth.high == 1
         cut = threshold if is_zero_one_mask else threshold * truth.full

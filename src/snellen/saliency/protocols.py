@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from snellen.core import options
-from snellen.core.options import input_option, option, rule
+from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.formats.images.orientation import orientation_option
 from snellen.formats.pairing.pictures import PairingOptions
+
+TRUTH_THRESHOLD = 128  # of 255, unless another is stated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,12 @@ class SaliencyProtocol(Protocol):
     )
     e_positive: str = rule(">", "how E compares the map with a threshold; F uses >=", ">", ">=")
     centroid: str = rule("up", "how S rounds a centroid that is a half", "up", "even")
+    truth_threshold: float | None = option(
+        None,
+        options.number(0, 254),
+        "the truth's foreground is above this, out of 255; under 1, a fraction (default: 128)",
+        "T",
+    )
     resize: bool = option(False, options.switch, "bring each map to its truth's size, in 8 bits")
     interpolation: str = rule(
         "bicubic",
@@ -35,13 +43,6 @@ class SaliencyProtocol(Protocol):
 class SaliencyOptions(PairingOptions):
     """What the files mean. Each option shows in the truth's fingerprint where it changes it."""
 
-    truth_threshold: float | None = input_option(
-        None,
-        options.number(0, 254),
-        "the truth's foreground is above this, out of 255; under 1, a fraction (default: 128)",
-        "T",
-        saved=True,
-    )
     orientation: str | None = orientation_option()
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import xxhash
 
 from snellen.core.arrays import Array, Floats
+from snellen.core.comparability import Conditions
 from snellen.core.ids import Id
 from snellen.core.signature import tuple_digests
 from snellen.core.spread import SampleValues
@@ -29,7 +30,7 @@ from snellen.formats.pairing.pictures import paired, pictures
 from snellen.saliency import measuring
 from snellen.saliency.checks import KINDS, Kind, kinds_table, require_plain_sides
 from snellen.saliency.maps import truth_and_map
-from snellen.saliency.protocols import PROTOCOLS, SaliencyOptions, SaliencyProtocol
+from snellen.saliency.protocols import PROTOCOLS, TRUTH_THRESHOLD, SaliencyOptions, SaliencyProtocol
 from snellen.saliency.tables import TABLES
 
 OVER_ONE = (0.0, 2.0)  # E is divided by the pixels less one
@@ -59,6 +60,13 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
     reading_type = SaliencyOptions
     tally_tables = TABLES
     explainer = "snellen.saliency.explainer:SaliencyExplainer"
+
+    def conditions(self, tally: Tally | None = None) -> Conditions:
+        """Stating the default threshold lifts checks, but changes no number."""
+        conditions = super().conditions(tally)
+        if self.protocol.truth_threshold is None:
+            conditions.rules["truth_threshold"] = str(TRUTH_THRESHOLD)
+        return conditions
 
     def available_metrics(self) -> list[Metric]:
         return METRICS
@@ -111,7 +119,7 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
         return images
 
     def review(self, tally: Tally) -> Iterable[str]:
-        require_plain_sides(tally, self.reading.truth_threshold is not None)
+        require_plain_sides(tally, self.protocol.truth_threshold is not None)
         return ()
 
     def summarise(self, tally: Tally) -> Summary:
