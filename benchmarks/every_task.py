@@ -9,6 +9,7 @@ from benchmarks.detection.scenes import Scenes
 from benchmarks.harness import SNELLEN, DataGenerator, Workload, script
 from benchmarks.images.generated_images import Features, Photos, SaliencyMaps
 from benchmarks.segmentation.generated_labels import LabelMaps, Volumes
+from benchmarks.segmentation.instances import NucleiFiles
 from benchmarks.tables.generated_tables import ClassScores, RegressionValues, TextRegions, Words
 
 
@@ -40,6 +41,14 @@ TASK_BENCHMARKS = {
         "segmentation.timed_calls pq_files",
         "truth.json predictions.json",
         "PQ",
+    ),
+    "instances": TaskBenchmark(
+        NucleiFiles(images=3, side=250, objects=40),
+        NucleiFiles(images=60, side=700, objects=300),
+        "stardist",
+        "segmentation.instances accuracy 10",
+        "truth predictions --protocol stardist",
+        "accuracy_50_95",
     ),
     "semantic": TaskBenchmark(
         LabelMaps(3, (200, 333), 12, 9),

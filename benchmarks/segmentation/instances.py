@@ -49,6 +49,18 @@ class Nuclei:
         return ids
 
 
+@dataclass(frozen=True)
+class NucleiFiles(Nuclei):
+    """With a file for each image too, as the command would take one stack for a volume."""
+
+    def write(self, folder: Path, seed: int) -> None:
+        super().write(folder, seed)
+        for side in SIDES:
+            (folder / side).mkdir()
+            for number, ids in enumerate(np.load(folder / f"{side}.npy")):
+                np.save(folder / side / f"{number}.npy", ids)
+
+
 def accuracy(library, thresholds, protocol="stardist"):
     """snellen computes all its metrics, and so its ten thresholds, in either case."""
     sides = [list(np.load(f"{side}.npy")) for side in SIDES]
