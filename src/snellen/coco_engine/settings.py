@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Floats
+from snellen.geometry.keypoints import COCO_SIGMAS
 
 Entry = dict[str, Any]  # an annotation, an image or a category, as in the file
 CocoId = Any  # whatever a caller uses as an id: a number, a name or a NumPy scalar
@@ -19,9 +20,8 @@ SIZE_RANGES = {
     "medium": (32**2, 96**2),
     "large": (96**2, 1e10),
 }
-# COCO's libraries divide these by ten, which differs from the decimal in the last bit. After the
-# nose, each is that of a pair: eyes, ears, shoulders, elbows, wrists, hips, knees and ankles.
-TENFOLD_SIGMAS = (0.26, *np.repeat([0.25, 0.35, 0.79, 0.72, 0.62, 1.07, 0.87, 0.89], 2))
+# COCO's libraries divide these by ten, which differs from the decimal in the last bit.
+TENFOLD_SIGMAS = tuple(round(10 * sigma, 2) for sigma in COCO_SIGMAS)
 
 
 class EvaluationSettings:

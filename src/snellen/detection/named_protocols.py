@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from snellen.detection.protocols import LIMB_SIGMAS, DetectionProtocol
+from snellen.detection.protocols import DetectionProtocol
+from snellen.geometry.keypoints import LIMB_SIGMAS
 
 COCO = DetectionProtocol(name="coco", about="COCO's AP, as pycocotools computes it")
 VOC12 = DetectionProtocol(

@@ -14,6 +14,7 @@ from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import setting_text
 from snellen.formats.objects.annotations import ShapeKind
+from snellen.geometry.keypoints import COCO_SIGMAS
 from snellen.matching.conversion import ShapeRules
 from snellen.matching.greedy import MatchRules
 from snellen.matching.screening import ScreeningRules
@@ -48,9 +49,6 @@ COCO_BANDS = (
     Band("large", 96.0**2, LARGEST_AREA),
 )
 COCO_THRESHOLDS = tuple(np.linspace(0.5, 0.95, 10).tolist())
-FACE_SIGMAS = (0.026, 0.025, 0.025, 0.035, 0.035)
-LIMB_SIGMAS = (0.079, 0.079, 0.072, 0.072, 0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089)
-COCO_SIGMAS = FACE_SIGMAS + LIMB_SIGMAS
 
 
 def _thresholds(value: str | float | Iterable[float]) -> tuple[float, ...]:

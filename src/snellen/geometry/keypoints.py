@@ -9,6 +9,12 @@ from snellen.geometry.keypoints_kernel import exponents
 
 BLOCK = 16_384  # pairs whose terms are held at once
 
+# COCO's tolerances: the nose, then pairs of eyes, ears, shoulders, elbows, wrists, hips, knees and
+# ankles.
+FACE_SIGMAS = (0.026, 0.025, 0.025, 0.035, 0.035)
+LIMB_SIGMAS = (0.079, 0.079, 0.072, 0.072, 0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089)
+COCO_SIGMAS = FACE_SIGMAS + LIMB_SIGMAS
+
 
 def similarity(
     poses: Floats,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from snellen.core.errors import InputError, NotApplicable
 from snellen.core.options import option_flag
 from snellen.detection.options import DetectionOptions
-from snellen.detection.protocols import COCO_SIGMAS, DetectionProtocol
+from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.images.sizes import sizes_of
 from snellen.formats.objects.annotations import Catalog, RawAnnotations
 from snellen.formats.objects.request import ReadRequest
@@ -13,6 +13,7 @@ from snellen.formats.objects.ultralytics.data_yaml import DataYaml
 from snellen.formats.objects.ultralytics.splits import find_split
 from snellen.formats.objects.yolo import read_yolo
 from snellen.formats.source import FilePath
+from snellen.geometry.keypoints import COCO_SIGMAS
 
 
 def read_data_set(
