@@ -43,8 +43,9 @@ def other_files(name, data, target, ours, peers, tolerance=1e-6):
 def from_folders(form):
     """supervision works in single precision."""
     ours = (form, "predictions", "--images", "images", "--classes", "data.yaml")
+    target = 100 if form == "yolo" else 5
     return other_files(
-        f"folders/{form}", FOLDERS, 5, ours, {"supervision": ("folders", form)}, 1e-3
+        f"folders/{form}", FOLDERS, target, ours, {"supervision": ("folders", form)}, 1e-3
     )
 
 

@@ -9,7 +9,7 @@ from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, list_folder
-from snellen.formats.images.sizes import sizes_of
+from snellen.formats.images.jpeg_sizes import sizes_of_many
 from snellen.formats.objects.annotations import Catalog
 from snellen.formats.pairing.image_names import SampleNames, stem_of
 from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
@@ -26,7 +26,7 @@ class SizeCheck:
     def __call__(self) -> None:
         if not self.files:
             return
-        actual = sizes_of(self.files)
+        actual = sizes_of_many(self.files)
         differing = np.flatnonzero((actual != self.stated).any(axis=1))
         if len(differing):
             first = differing[0]
@@ -58,7 +58,7 @@ def with_images(catalog: Catalog, folder: str, sizes_from: str | None) -> Catalo
         cause = f"{folder} has no image for {listed(absent, 4)}."
         raise InputError(cause, "--images (images= in Python) takes the folder of the images.")
     sizes = catalog.sizes.copy()
-    sizes[is_read] = sizes_of([files[position] for position in positions[is_read]])
+    sizes[is_read] = sizes_of_many([files[position] for position in positions[is_read]])
     catalog = replace(catalog, sizes=sizes)
     if sizes_from is None:
         stated = ~is_read & (positions >= 0)
@@ -84,7 +84,7 @@ def _with_unlabelled(catalog: Catalog, unlabelled: dict[Id, str], folder: str) -
     return replace(
         catalog,
         image_ids=ids,
-        sizes=np.concatenate([catalog.sizes, sizes_of(list(unlabelled.values()))]),
+        sizes=np.concatenate([catalog.sizes, sizes_of_many(list(unlabelled.values()))]),
         omits_empty_images=False,
         inferred=inferred,
     )

@@ -6,7 +6,7 @@ from snellen.core.errors import InputError, NotApplicable
 from snellen.core.options import option_flag
 from snellen.detection.options import DetectionOptions
 from snellen.detection.protocols import DetectionProtocol
-from snellen.formats.images.sizes import sizes_of
+from snellen.formats.images.jpeg_sizes import sizes_of_many
 from snellen.formats.objects.annotations import Catalog, RawAnnotations
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.ultralytics.data_yaml import DataYaml
@@ -48,7 +48,7 @@ def read_data_set(
     catalog = Catalog(
         data.path,
         list(split.images),
-        sizes_of(list(split.images.values())),
+        sizes_of_many(list(split.images.values())),
         dict(sorted(names.items())),
         class_kind="index",
         is_folder=True,

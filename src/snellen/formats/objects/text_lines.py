@@ -1,22 +1,54 @@
 """The lines of a folder's text files, which the YOLO, text and DOTA readers share."""
 
 import bisect
+import codecs
+import io
 import itertools
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Flags, Floats, Rows
+from snellen.core.arrays import Flags, Floats, Rows, offsets_of
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys
-from snellen.formats.text_files import numbers_of, read_text, table_of
+from snellen.formats.objects.number_lines_kernel import scan_numbers
+from snellen.formats.source import unreadable
+from snellen.formats.text_files import not_utf8, numbers_of, read_text, table_of
 
 FILES_AT_ONCE = 256
 SAMPLE_SIZE = 2000  # lines, spread over the folder, by which its format is told
 DOTA_HEADERS = ("imagesource:", "gsd:", "acquisition dates:")
+
+
+class TextBlock(NamedTuple):
+    """The lines of some files."""
+
+    line_counts: list[int]  # for each file
+    text: list[str]
+
+    def lines(self, first: int, step: int) -> list[str]:
+        """Every so many of the lines."""
+        return self.text[first::step]
+
+
+class NumberBlock(NamedTuple):
+    """The same for files that hold only numbers, whose lines are seldom needed as text."""
+
+    line_counts: list[int]
+    data: bytes
+    numbers: Floats
+    counts: Rows  # of numbers, for each line
+    offsets: Rows  # of each line in ``data``, and of its end
+
+    def lines(self, first: int, step: int) -> list[str]:
+        """Every so many of the lines."""
+        starts, stops = self.offsets[:-1][first::step], self.offsets[1:][first::step]
+        spans = zip(starts.tolist(), stops.tolist(), strict=True)
+        return [self.data[start:stop].decode().strip() for start, stop in spans]
 
 
 class LabelLines:
@@ -31,21 +63,45 @@ class LabelLines:
         self._is_content: Callable[[str], bool] = bool if is_prediction else _is_true_content
         starts = range(0, len(paths), FILES_AT_ONCE)
         one_thread = Workers(1, workers.progress)  # threads would only slow this Python code
-        blocks = one_thread.each(self._read_files, starts, f"reading {source}")
-        files = list(itertools.chain.from_iterable(blocks))
-        self.counts = [len(lines) for lines in files]
+        self._blocks = list(one_thread.each(self._read_files, starts, f"reading {source}"))
+        self.counts = [count for block in self._blocks for count in block.line_counts]
         self._ends = list(itertools.accumulate(self.counts))
-        self.text = list(itertools.chain.from_iterable(files))
 
-    def _read_files(self, start: int) -> list[list[str]]:
-        texts = map(read_text, self.paths[start : start + FILES_AT_ONCE])
-        return [list(filter(self._is_content, map(str.strip, text.split("\n")))) for text in texts]
+    def _read_files(self, start: int) -> TextBlock | NumberBlock:
+        paths = self.paths[start : start + FILES_AT_ONCE]
+        contents = [_content_of(path) for path in paths]
+        data = b"\n".join([*contents, b""])
+        scanned = scan_numbers(data)
+        if scanned is None:
+            files = list(map(self._lines_of, paths, contents))
+            return TextBlock(list(map(len, files)), list(itertools.chain.from_iterable(files)))
+        numbers, counts, offsets = scanned
+        file_offsets = offsets_of(np.array([len(content) + 1 for content in contents], np.int64))
+        line_counts = np.diff(offsets.searchsorted(file_offsets)).tolist()
+        return NumberBlock(line_counts, data, numbers, counts, np.append(offsets, len(data)))
+
+    def _lines_of(self, path: str, content: bytes) -> list[str]:
+        try:
+            text = io.StringIO(content.decode(), newline=None).read()
+        except UnicodeError:
+            raise not_utf8(path) from None
+        return list(filter(self._is_content, map(str.strip, text.split("\n"))))
+
+    @cached_property
+    def text(self) -> list[str]:
+        """The lines themselves."""
+        return [line for block in self._blocks for line in block.lines(0, 1)]
 
     @cached_property
     def sample(self) -> list[list[str]]:
         """The fields of some lines from all over the folder."""
-        step = len(self.text) // SAMPLE_SIZE + 1
-        return [line.split() for line in self.text[::step]]
+        step = sum(self.counts) // SAMPLE_SIZE + 1
+        lines: list[str] = []
+        passed = 0
+        for block in self._blocks:
+            lines += block.lines(-passed % step, step)
+            passed += sum(block.line_counts)
+        return [line.split() for line in lines]
 
     def files(self) -> Keys:
         """Each line's file, by stem. Files without lines are left out."""
@@ -75,13 +131,10 @@ class LabelLines:
 
     def all_numbers(self) -> tuple[Floats, Rows]:
         """The fields of every line, end to end, and how many each line has."""
-        try:
-            table = np.loadtxt(self.text, ndmin=2, comments=None) if self.text else np.empty((0, 0))
-        except ValueError:  # lines differ in length, or one has a word
-            return self._uneven_numbers()
-        return table.ravel(), np.full(len(table), table.shape[1], np.int64)
-
-    def _uneven_numbers(self) -> tuple[Floats, Rows]:
+        scanned = [block for block in self._blocks if isinstance(block, NumberBlock)]
+        if scanned and len(scanned) == len(self._blocks):
+            numbers = np.concatenate([block.numbers for block in scanned])
+            return numbers, np.concatenate([block.counts for block in scanned])
         counts = np.array([len(line.split()) for line in self.text], np.int64)
         ends = counts.cumsum()
         fields = " ".join(self.text).split()
@@ -101,6 +154,14 @@ class LabelLines:
         names = fields[:: count + 1]
         del fields[:: count + 1]
         return names, numbers_of(fields, lambda at: self.place(at // count)).reshape(-1, count)
+
+
+def _content_of(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read().removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        raise unreadable(path, error) from None
 
 
 def _is_true_content(line: str) -> bool:

@@ -9,7 +9,6 @@ from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.text_lines import LabelLines
 from snellen.formats.objects.ultralytics import poses
-from snellen.formats.text_files import is_number
 from snellen.geometry.outlines import Outlines
 
 MOST_FRACTION = 2  # labels of unclipped objects reach past their image
@@ -41,10 +40,14 @@ def is_yolo(request: ReadRequest) -> bool:
 
 
 def _is_in_fractions(fields: list[str], has_score: bool) -> bool:
-    if len(fields) < 5 or not all(map(is_number, fields)):
+    try:
+        numbers = list(map(float, fields))
+    except ValueError:
         return False
-    coordinates = fields[1:-1] if has_score else fields[1:]
-    return all(abs(float(field)) <= MOST_FRACTION for field in coordinates)
+    if len(numbers) < 5 or "_" in "".join(fields):
+        return False
+    coordinates = numbers[1:-1] if has_score else numbers[1:]
+    return all(abs(number) <= MOST_FRACTION for number in coordinates)
 
 
 def _has_score_second(rows: list[list[str]]) -> bool:
@@ -97,9 +100,9 @@ def read_yolo(request: ReadRequest) -> RawAnnotations:
     if request.shape == "keypoints" and (keypoint_shape or not len(counts)):
         shape = keypoint_shape or (request.keypoint_count, 3)
         annotations.poses = poses.poses_of(numbers, starts, shape)
-        annotations.boxes = numbers[starts[:, None] + np.arange(1, 5)]
+        annotations.boxes = _fours(numbers, starts + 1)
     elif request.shape == "box" and keypoint_shape:
-        annotations.boxes = numbers[starts[:, None] + np.arange(1, 5)]
+        annotations.boxes = _fours(numbers, starts + 1)
     elif request.shape == "box":
         annotations.boxes = _boxes(numbers, starts + 1, coordinate_counts)
     elif request.shape == "rotated":
@@ -118,7 +121,7 @@ def _check_numbers(request: ReadRequest, numbers: Floats, starts: Rows, score_pl
     indexes = numbers[starts]
     is_index = (indexes >= 0) & (indexes < 2**31) & (indexes == indexes.round())
     request.lines.require(is_index, "it does not start with a class index.")
-    outside = ~(abs(numbers) <= MOST_FRACTION)
+    outside = ~((numbers >= -MOST_FRACTION) & (numbers <= MOST_FRACTION))
     outside[starts] = False
     outside[score_places] = False
     if outside.any():
@@ -203,9 +206,16 @@ def _check_counts(lines: LabelLines, coordinate_counts: Rows, is_prediction: boo
     lines.require(is_even & (coordinate_counts >= 4), cause, advice)
 
 
+def _fours(numbers: Floats, starts: Rows) -> Floats:
+    """Four numbers from each start."""
+    if not len(starts):
+        return np.empty((0, 4))
+    return np.lib.stride_tricks.sliding_window_view(numbers, 4)[starts]
+
+
 def _boxes(numbers: Floats, starts: Rows, coordinate_counts: Rows) -> Floats:
     """Centres and sides. A polygon gets the box around it."""
-    boxes: Floats = numbers[starts[:, None] + np.arange(4)]
+    boxes = _fours(numbers, starts)
     polygons = np.flatnonzero(coordinate_counts > 4)
     if len(polygons):
         _, places = spread(starts[polygons], starts[polygons] + coordinate_counts[polygons])
