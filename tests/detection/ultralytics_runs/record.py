@@ -22,6 +22,7 @@ SETS = {
     "detect": ("detect", {}),
     "clipped": ("detect", {}),
     "obb": ("obb", {}),
+    "segment": ("segment", {}),
     "pose": ("pose", {"kpt_shape": [4, 3], "kpt_oks_sigmas": [0.05, 0.1, 0.07, 0.12]}),
     "pose-xy": ("pose", {"kpt_shape": [3, 2]}),
     "pose-coco": ("pose", {"kpt_shape": [17, 3]}),
@@ -34,7 +35,7 @@ def true_line(rng, name, size):
     if name == "clipped":
         centre[0] = sides[0] / 2
     numbers = [*centre, *sides]
-    if task == "obb":
+    if task in ("obb", "segment"):
         half = sides * min(size) / 2
         offsets = np.array([1, 1, -1, -1]) * half[0] + 1j * np.array([1, -1, -1, 1]) * half[1]
         offsets = offsets * np.exp(1j * rng.uniform(0, np.pi))
@@ -93,6 +94,8 @@ def noisy(truth, name, rng):
         points = around(truth["keypoints"], 4 if width == 2 else 1.2)
         points[..., 2] = 0.75
         found["keypoints"] = points[..., :width]
+    if "masks" in truth:
+        found["masks"] = truth["masks"].repeat_interleave(2, dim=0).roll(1, dims=2)
     order = rng.permutation(len(classes))
     found = {key: values[order] for key, values in found.items()}
     return found | {"conf": torch.tensor(scores, dtype=torch.float32)}
@@ -107,6 +110,7 @@ def validate(name, data, folder):
         "detect": (yolo.detect.DetectionValidator, tasks.DetectionModel),
         "obb": (yolo.obb.OBBValidator, tasks.OBBModel),
         "pose": (yolo.pose.PoseValidator, tasks.PoseModel),
+        "segment": (yolo.segment.SegmentationValidator, tasks.SegmentationModel),
     }[task]
     rng = np.random.default_rng(0)
 
@@ -123,10 +127,15 @@ def validate(name, data, folder):
             return stats
 
     shape = {"data_kpt_shape": extras["kpt_shape"]} if extras else {}
-    suffix = "" if task == "detect" else f"-{task}"
+    suffix = "" if task == "detect" else f"-{task}".replace("segment", "seg")
     model = network(f"yolo11n{suffix}.yaml", nc=len(NAMES), verbose=False, **shape)
     arguments = {"data": str(data), "imgsz": SIDE, "device": "cpu", "plots": False, "rect": True}
-    arguments |= {"save_json": True, "save_txt": True, "save_conf": True, "mode": "val"}
+    arguments |= {
+        "save_json": True,
+        "save_txt": task != "segment",
+        "save_conf": True,
+        "mode": "val",
+    }
     printed = Validator(save_dir=folder, args=arguments)(model=model)
     return {key.removeprefix("metrics/"): float(value) for key, value in printed.items()}
 

@@ -22,7 +22,7 @@ POSES = ("pose", "pose-xy", "pose-coco")
 
 
 def printed(name, geometry):
-    letter = "P" if geometry == "keypoints" else "B"
+    letter = {"keypoints": "P", "mask": "M"}.get(geometry, "B")
     values = RECORDED[name]["printed"]
     expected = {ours: values[f"{theirs}({letter})"] for ours, theirs in NAMES.items()}
     return pytest.approx(expected, abs=1e-5)  # the files have rounded scores
@@ -53,9 +53,17 @@ def test_clipped_boxes_are_pointed_out(tmp_path):
 
 
 def test_masks_say_why_they_differ(tmp_path):
-    data = write_data_set(tmp_path, RECORDED["obb"])
-    result = evaluate(data, tmp_path / "run/labels", protocol="ultralytics", geometry="mask")
+    data = write_data_set(tmp_path, RECORDED["segment"])
+    result = evaluate(data, tmp_path / "run", protocol="ultralytics", geometry="mask")
+    assert result["mAP50"] > 0.3
+    assert result.metrics != printed("segment", "mask")
     assert any("a quarter of imgsz" in line for line in result.inferred)
+
+
+def test_boxes_of_a_segmentation_model(tmp_path):
+    data = write_data_set(tmp_path, RECORDED["segment"])
+    result = evaluate(data, tmp_path / "run", protocol="ultralytics")
+    assert result.metrics == printed("segment", "box")
 
 
 def test_rbox_alone_and_upright_boxes(tmp_path):
@@ -135,3 +143,12 @@ def test_torchmetrics_grid_is_torchs():
     protocol = PROTOCOLS["coco"].with_settings({"recall_grid": "torchmetrics"})
     assert protocol.recalls.tolist() == torch.linspace(0, 1, 101).tolist()
     assert protocol.matching_thresholds == torch.linspace(0.5, 0.95, 10).tolist()
+
+
+def test_torchmetrics_grid_misses_a_recall_that_coco_reaches():
+    """Six of ten objects are found, and 0.6 in float32 is a little more than that."""
+    boxes = [[20 * at, 0, 20 * at + 10, 10] for at in range(10)]
+    truth = [{"boxes": boxes, "labels": [1] * 10}]
+    predictions = [{"boxes": boxes[:6], "labels": [1] * 6, "scores": [0.9] * 6}]
+    assert evaluate(truth, predictions)["AP"] == pytest.approx(61 / 101)
+    assert evaluate(truth, predictions, recall_grid="torchmetrics")["AP"] == pytest.approx(60 / 101)

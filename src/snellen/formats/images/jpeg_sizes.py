@@ -7,7 +7,7 @@ from snellen.formats.images.sizes import sizes_of
 
 HEAD = 1024  # bytes that are read of each file
 FRAMES = (0xC0, 0xC1, 0xC2)  # the markers of baseline, extended and progressive images
-# JFIF, quantisation and Huffman tables, and comments. EXIF is not among them: it may turn the image.
+# JFIF, quantisation and Huffman tables, and comments. Not EXIF, which may turn the image.
 PLAIN_SEGMENTS = (0xE0, 0xDB, 0xC4, 0xFE)
 
 

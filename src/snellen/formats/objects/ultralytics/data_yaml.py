@@ -11,7 +11,7 @@ from snellen.formats.source import FilePath
 from snellen.formats.text_files import is_number
 
 SPLITS = ("train", "val", "test", "minival")
-NO_VALUE = ("", "~", "null", "Null", "NULL", [])
+NO_VALUE: tuple[object, ...] = ("", "~", "null", "Null", "NULL", [])
 MOST_CLASSES = 100_000  # that "nc" may ask for without naming them
 MOST_KEYPOINTS = 10_000
 

@@ -67,7 +67,8 @@ def check_poses(request: ReadRequest, coordinate_counts: Rows, shape: tuple[int,
 def poses_of(numbers: Floats, starts: Rows, shape: tuple[int, int]) -> Floats:
     """N x K x 3. Without a third number, a keypoint counts unless a coordinate is negative."""
     count, width = shape
-    points = numbers[starts[:, None] + np.arange(5, 5 + count * width)].reshape(-1, count, width)
+    places = starts[:, None] + np.arange(5, 5 + count * width)
+    points: Floats = numbers[places].reshape(-1, count, width)
     if width == 3:
         return points
     return np.concatenate([points, (points >= 0).all(axis=2, keepdims=True)], axis=2)
