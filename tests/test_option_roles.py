@@ -47,6 +47,7 @@ VALUES = {
     "positive": 1,
     "recall_grid": "torchmetrics",
     "resize": True,
+    "resize_truth": True,
     "size_bands": {"tiny": (0, 900)},
     "sizes": [5, 10],
     "smooth": 1,
