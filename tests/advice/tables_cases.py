@@ -177,7 +177,7 @@ CASES = [
     Case(FOLD, REGRESS, "same on both sides", "--truth-column fold,x", {"MAE": 1}),
     Case(THOUSANDS, REGRESS, "thousands", "--decimal comma", {"MAE": 0}),
     Case(THOUSANDS, REGRESS, "thousands", "--decimal point", {"MAE": 599.4}),
-    Case(UNLABELLED, CLASSIFY, "no label", "--ignore -1", {"top1": 1, "precision": 1}),
+    Case(UNLABELLED, CLASSIFY, "no label", "--ignore=-1", {"top1": 1, "precision": 1}),
     Case(UNLABELLED, CLASSIFY, "no label", "--ignore none", {"top1": 2 / 3}),
     Case(
         files("unlabelled_scores", t_csv="label / 0 / 1 / -100", p_npy=np.eye(2)[[0, 1, 1]]),

@@ -11,6 +11,7 @@ from snellen.analysis.comparable_runs import lost_classes, require_comparable, u
 from snellen.analysis.runs import Run, opened
 from snellen.core import options
 from snellen.core.errors import InputError, choices_hint, printable, quote_for_message
+from snellen.core.options import option_flag
 from snellen.core.result import Result, plain
 from snellen.core.tallies.damage import damage_reported
 
@@ -97,7 +98,9 @@ def check(
     }
     if not any(limits.values()):
         raise InputError(
-            "There is nothing to check.", "Give --min, --max or --max-drop, as in --min AP=0.4."
+            "There is nothing to check.",
+            "Give min (--min), max (--max) or max_drop (--max-drop),"
+            f" as in {option_flag('min', {'AP': 0.4})}.",
         )
     if bool(limits["max_drop"]) != (baseline is not None):
         raise InputError("max_drop (--max-drop) and baseline (--baseline) go together.")

@@ -190,7 +190,7 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
         rows = list(_differences(name, old, new, old_draws, new_draws))
         if not rows:
             cause = f"{baseline} and {name} have no metric in common."
-            raise InputError(cause, "Score both with the same --metrics.")
+            raise InputError(cause, "Score both with the same metrics (--metrics).")
         differences += rows
         faults = [lost_classes(old, new, row["metric"]) for row in rows]
         notes += [f"In {name}, {fault}." for fault in faults if fault][:MOST_NOTES]

@@ -93,7 +93,10 @@ def load(path: FilePath) -> Result:
     """
     with Archive(path, "a saved run") as archive:
         if MANIFEST not in archive.names:
-            raise InputError(f"{archive.name} is not a saved run.", "Make one with --save RUN.")
+            raise InputError(
+                f"{archive.name} is not a saved run.",
+                "Make one with --save RUN (result.save(path) in Python).",
+            )
         try:
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] > FORMAT or manifest["task"] not in TASKS:

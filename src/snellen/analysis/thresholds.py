@@ -19,8 +19,8 @@ from snellen.core.tallies.damage import damage_reported
 __all__ = ["Choice", "ClassOperatingPoint", "OperatingPoint", "threshold"]
 
 OWN_DATA = (
-    "These figures come from the data that chose the threshold, so they flatter it. --apply"
-    " reports it on a test run."
+    "These figures come from the data that chose the threshold, so they flatter it."
+    " To report it on a test run, give that to apply (--apply)."
 )
 
 
@@ -240,8 +240,8 @@ def _parse_goal(
     stated = {name: value for name, value in goals.items() if value is not None}
     if len(stated) > 1 or (not stated and cost is None):
         raise InputError(
-            "Give one goal: --best F1, --min-precision P, --min-recall R, --cost"
-            " FP=1,FN=4 or --at T."
+            "Give one goal: best (--best F1), min_precision (--min-precision P), min_recall"
+            " (--min-recall R), cost (--cost FP=1,FN=4) or at (--at T)."
         )
     costs = {"FP": 1.0, "FN": 1.0}
     if cost is not None:

@@ -163,7 +163,10 @@ def _why_undefined(name: str, outcomes: ClassOutcomes) -> str:
         return "a sample may have several labels"
     if name == "ECE":
         if outcomes.kind == "labels" and not outcomes.has_confidence:
-            return "the predictions are labels, and no --score-column gives each one's confidence"
+            return (
+                "the predictions are labels, and no score_column (--score-column) gives each"
+                " one's confidence"
+            )
         return "the scores are not probabilities to within 0.001, and no softmax is guessed"
     if is_top and int(name[3:]) > outcomes.size:
         return f"there are fewer than {name[3:]} classes"

@@ -17,7 +17,9 @@ from snellen.core.options import option_flag
 from snellen.core.tally import Tally, one_each
 
 FEWEST_TO_SHIFT = 10  # samples, among which another numbering of the labels is no accident
-ONE_HOT_LINE = "Every true row has one 1, so this is multi-class. Otherwise, give --multi-label."
+ONE_HOT_LINE = (
+    f"Every true row has one 1, so this is multi-class. If not, give {option_flag('multi_label')}."
+)
 
 
 def settled(tally: Tally) -> Tally:

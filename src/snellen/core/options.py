@@ -112,11 +112,22 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def keyword_and_flag(name: str) -> str:
+    """An option as a message names it, where no value is advised."""
+    return f"{name} ({flag(name)})"
+
+
 def option_flag(name: str, value: object = True) -> str:
     """An option as advice gives it, for both the command and Python."""
     if isinstance(value, bool):
         return f"{flag(name if value else 'no-' + name)} ({name}={value} in Python)"
-    return f"{flag(name)} {value} ({name}={quote_for_message(value)} in Python)"
+    typed, in_python = str(value), quote_for_message(value)
+    if isinstance(value, Mapping):
+        typed = ",".join(f"{key}={item}" for key, item in value.items())
+        pairs = (f"{quote_for_message(key)}: {item}" for key, item in value.items())
+        in_python = "{" + ", ".join(pairs) + "}"
+    separator = "=" if typed.startswith("-") else " "  # or it would be read as another flag
+    return f"{flag(name)}{separator}{typed} ({name}={in_python} in Python)"
 
 
 def checked(name: str, value: Any, convert: Converter[T]) -> T:
@@ -131,7 +142,7 @@ def checked(name: str, value: Any, convert: Converter[T]) -> T:
 
 def converted(name: str, value: Any, convert: Converter[T]) -> T:
     """The same for an option, which has a flag too."""
-    return checked(f"{name} ({flag(name)})", value, convert)
+    return checked(keyword_and_flag(name), value, convert)
 
 
 def chosen(owner: Any, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -111,7 +111,7 @@ def _with_ancestors(truth: GroundTruth, hierarchy: Hierarchy, path: str) -> Grou
     if len(copies) and _holds_all(objects, expanded, copies):
         raise InputError(
             f"{source} already has every box under its ancestors, so they would count twice.",
-            "Give the original boxes, or leave out --hierarchy (hierarchy in Python) if the"
+            "Give the original boxes, or leave out hierarchy (--hierarchy) if the"
             " image-level labels are expanded too.",
         )
     truth = truth.with_classes({name: str(name) for name in positions})

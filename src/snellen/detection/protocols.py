@@ -259,7 +259,7 @@ class DetectionProtocol(Protocol):
             raise NotApplicable(f"{self.name} scores only keypoints.")
         for name, geometry in (("keypoint_sigmas", "keypoints"), ("boundary_ratio", "boundary")):
             if (getattr(self, name) is None) == (self.geometry == geometry):
-                cause = f"{name} ({options.flag(name)}) goes with the geometry {geometry}."
+                cause = f"{options.keyword_and_flag(name)} goes with the geometry {geometry}."
                 raise InputError(cause, f"Add {options.option_flag('geometry', geometry)}.")
         if len(self.bands) * len(self.iou_thresholds) > MOST_LANES:
             raise InputError(f"Size bands times IoU thresholds exceed the limit of {MOST_LANES:,}.")

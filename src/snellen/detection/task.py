@@ -65,7 +65,7 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
         """A data.yaml brings its keypoint sigmas, unless the user gave some."""
         if not is_yaml(truth):
             if self.reading.split is not None:
-                cause = "--split (split=) has no use here: the truth is not a data.yaml."
+                cause = "split (--split) has no use here: the truth is not a data.yaml."
                 raise InputError(cause, "Give the data.yaml as the truth, or leave the option out.")
             return self.protocol
         if self.given.get("keypoint_sigmas") is not None:

@@ -43,7 +43,10 @@ def read_categories(given: Any, title: str = "categories") -> Categories:
     entries = content.get("categories") if isinstance(content, Mapping) else content
     if not entries or not isinstance(entries, list):
         cause = f'{name} has no list of "categories".'
-        raise InputError(cause, "The truth comes first. Or give them with --categories JSON.")
+        raise InputError(
+            cause,
+            "The truth comes first. Or give them with --categories JSON (categories= in Python).",
+        )
     categories = Categories({}, {})
     for entry in entries:
         key = as_id(entry.get("id")) if isinstance(entry, Mapping) else None

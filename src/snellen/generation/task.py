@@ -178,7 +178,8 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
         if "FID" in values and fewest < CUSTOMARY:
             readings.append(
                 f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID falls as"
-                " the sets grow, so compare only at equal counts. --sizes shows by how much."
+                " the sets grow, so compare only at equal counts."
+                " sizes (--sizes) shows by how much."
             )
         inferred = []
         if tally.facts.get("weights") == UNKNOWN:

@@ -12,7 +12,7 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Rows
 from snellen.core.errors import InputError, counted
-from snellen.core.options import option_flag
+from snellen.core.options import flag, option_flag
 from snellen.core.tally import SOURCES, Tally
 from snellen.formats.label_maps.meanings import label_name
 from snellen.formats.label_maps.stored import LabelMap, Storage
@@ -153,7 +153,7 @@ def _refuse_emptied_predictions(evidence: _SideEvidence, tally: Tally) -> None:
         raise InputError(
             f"The threshold leaves no foreground: {evidence.first_name(is_cut)} and the other"
             f" predictions have no value above {evidence.columns['highest_score'].max():,}.",
-            "If they hold ids, leave out --threshold (threshold= in Python).",
+            "If they hold ids, leave out threshold (--threshold).",
             "If they hold scores, give a lower one.",
         )
 
@@ -181,7 +181,7 @@ def _refuse_shades(evidence: _SideEvidence) -> None:
     raise InputError(
         f"{evidence.first_name(has_shades)} has its values scattered in specks, so they seem to be"
         " scores or shades, not ids.",
-        f"To cut them at half and find the objects, use --{option.replace('_', '-')} 0.5"
+        f"To cut them at half and find the objects, use {flag(option)} 0.5"
         f" --components ({option}=0.5, components=True in Python).",
         "If they are ids that were resized, resize the originals by nearest neighbour.",
         f"If each value is an object, use {option_flag('components', False)}.",

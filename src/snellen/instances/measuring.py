@@ -6,6 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.errors import InputError
+from snellen.core.options import option_flag
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.core.task_bases.pictures import Sample
@@ -117,10 +118,8 @@ def _refuse_negative_ids(side: LabelMap, objects: SideObjects, *, is_truth: bool
     option = "truth_remap" if is_truth else "prediction_remap"
     raise InputError(
         f"{side.picture.name} has the id {lowest}, but ids cannot be negative.",
-        f"If it is the background, use --{option.replace('_', '-')}={lowest}=0"
-        f" ({option}={{{lowest}: 0}} in Python).",
-        f"If it marks pixels that are not annotated, use --ignore={lowest}"
-        f" (ignore={lowest} in Python)."
+        f"If it is the background, use {option_flag(option, {lowest: 0})}.",
+        f"If it marks pixels that are not annotated, use {option_flag('ignore', lowest)}."
         if is_truth
         else "",
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from snellen.core.arrays import ArrayOrTensor, Flags, as_array
 from snellen.core.errors import InputError
+from snellen.core.options import option_flag
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture, has_floats, stored_picture, turned_alike
 from snellen.formats.label_maps import grids
@@ -110,9 +111,7 @@ class CaseReader:
                 continue
             raise InputError(
                 f"{name_of(row)} has the label {label}, outside 0 to {HIGHEST_LABEL:,}.",
-                f"If it is void, use --ignore={label} (ignore= in Python)."
-                if is_truth[row]
-                else "",
+                f"If it is void, use {option_flag('ignore', label)}." if is_truth[row] else "",
             )
         values["label"] = meanings_of(values, None, name_of).labels
         scored_pixels = int(pairs.pixels[pairs.truth != VOID].sum())
@@ -157,7 +156,8 @@ class CaseReader:
         if protocol.binary or self._regions:
             raise InputError(
                 f"{scores.name} has a mask in each channel, so its labels cannot be joined.",
-                "Give maps of labels, or leave out --binary and the regions in --labels.",
+                "Give maps of labels, or leave out binary (--binary) and the regions in"
+                " labels (--labels).",
             )
         if is_stacked and len(truth.values) != count:
             cause = f"{scores.name} has {count} channels, but {truth.name} has {len(truth.values)}."
@@ -249,5 +249,5 @@ def _require_masks(masks: ArrayOrTensor, name: str) -> None:
     if int(masks.min()) < 0 or (highest > 1 and ((masks != 0) & (masks != 255)).any()):
         raise InputError(
             f"{name} has channels with values up to {highest}, which are not masks.",
-            "Give 0 and 1 in each channel, or give scores with --threshold.",
+            "Give 0 and 1 in each channel, or give scores with threshold (--threshold).",
         )

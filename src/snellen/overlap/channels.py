@@ -12,8 +12,12 @@ from snellen.formats.label_maps.grids import Spacing
 MOST_CHANNELS_LAST = 32
 MOSTLY = 0.9  # of a one-hot truth's pixels have a class; the others are void
 MOST_DOUBTFUL = 3  # a first axis this short is as likely to be channels as slices
-AS_VOLUMES = "Read arrays of three axes as volumes. For channels, give --spacing two values."
-AS_CHANNELS = "Read each array as channels of masks. For volumes, give --spacing three values."
+AS_VOLUMES = (
+    "Read arrays of three axes as volumes. For channels, give spacing (--spacing) two values."
+)
+AS_CHANNELS = (
+    "Read each array as channels of masks. For volumes, give spacing (--spacing) three values."
+)
 
 
 def refuse_mixed_forms(inferred: tuple[str, ...]) -> None:

@@ -43,7 +43,9 @@ def layer_of_maps(truth: LabelMap, predicted: LabelMap, pairs: LabelPairs, value
     present = np.array(sorted({0, *found} - {VOID}), np.int64)
     if len(present) > MOST_LABEL:
         cause = f"{predicted.picture.name} and its truth have {len(present):,} labels."
-        raise InputError(cause, f"The limit is {MOST_LABEL:,}. For scores, give --threshold.")
+        raise InputError(
+            cause, f"The limit is {MOST_LABEL:,}. For scores, give threshold (--threshold)."
+        )
     is_as_stored = VOID not in found and found == values["value"].tolist()
     if is_as_stored and present[-1] < MOST_LABEL:
         return Layer(truth.values, predicted.values, pairs, present[1:], present[1:])

@@ -85,7 +85,7 @@ class OverlapProtocol(LabelRules):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.argmax and self.threshold is not None:
-            raise InputError("Give --argmax or --threshold, not both.")
+            raise InputError("Give argmax (--argmax) or threshold (--threshold), not both.")
 
     def plain_labels(self) -> tuple[int, ...]:
         """The chosen labels that are no regions."""

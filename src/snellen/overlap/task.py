@@ -10,6 +10,7 @@ from snellen.core.arrays import joined
 from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
+from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
 from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
@@ -120,7 +121,7 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
         has_background = case.values is not None and 0 in self.protocol.plain_labels()
         if has_background and self.metrics.keys() - COUNTED:
             cause = "The background, label 0, has no outline."
-            raise InputError(cause, "Use --metrics IoU,Dice (metrics= in Python).")
+            raise InputError(cause, f"Use {option_flag('metrics', 'IoU,Dice')}.")
         parts = [
             measure_layer(layer, case.spacing, self.protocol, self.metrics, workers)
             for layer in case.layers

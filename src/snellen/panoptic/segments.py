@@ -9,6 +9,7 @@ import numpy as np
 from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_id
+from snellen.core.options import option_flag
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
 from snellen.formats.images.maps import Picture, whole_labels
 from snellen.formats.panoptic import Annotation, Categories
@@ -157,7 +158,7 @@ def from_map(
             if not is_known:
                 raise InputError(
                     f"{picture.name} has the class {label}, which is not among the categories.",
-                    f"If it is void, use --ignore={label} (ignore={label} in Python).",
+                    f"If it is void, use {option_flag('ignore', label)}.",
                 )
             is_thing = things is None or label in things
             segment = int(label), instance if is_thing else 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.options import flag, option_flag
+from snellen.core.options import keyword_and_flag, option_flag
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo
@@ -165,7 +165,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     def _refuse_options_for_maps(self) -> None:
         for name in ("things", "ignore", "map_values"):
             if self.given.get(name) is not None:
-                cause = f"{name} ({flag(name)}) is for maps, and has no use with panoptic JSON."
+                cause = f"{keyword_and_flag(name)} is for maps, and has no use with panoptic JSON."
                 raise InputError(cause, "Leave it out.")
 
     def _pair_json(

@@ -146,7 +146,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         if len(names) > 1 and not units[0]:
             readings = [
                 "The overall errors take all outputs to have one unit. If they do not, give"
-                " --unit NAME=U,..."
+                " --unit NAME=U,... (unit= in Python)."
             ]
         for name in filter(self.metrics.__contains__, FURTHER):
             count = int(np.isnan(scores.per_class[name]).sum())

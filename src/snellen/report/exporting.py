@@ -42,7 +42,11 @@ def rows_called(result: Result, table: str) -> list[dict[str, Any]]:
         "The table", table, options.one_of("classes", "samples", *result.sheets)
     )
     if table == "classes" and not result.per_class:
-        raise InputError(f"{result.task} has no classes.", "Export its samples, with --sample-csv.")
+        raise InputError(
+            f"{result.task} has no classes.",
+            'Export its samples, with --sample-csv (to_csv(path, "samples") or'
+            ' to_frame("samples") in Python).',
+        )
     if table == "classes":
         return [
             {result.recipe.task_type.class_noun: title} | row

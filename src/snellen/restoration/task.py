@@ -49,7 +49,7 @@ METRICS = [
     Metric("MS-SSIM", "multi-scale structural similarity"),
     Metric("LPIPS", "learned perceptual distance", "lower is better").as_error(),
 ]
-BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: --metrics {},LPIPS"
+BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: {}"
 ONE_COLOUR_IMAGE = "Read a 3 x H x W tensor as one colour image. A grey batch is B x 1 x H x W."
 PORTION = 1 << 19  # bytes of small images that are measured together
 WITHOUT_SSIM = f"To leave it out, give {option_flag('metrics', 'PSNR')}."
@@ -142,7 +142,8 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
 
     def summarise(self, tally: Tally) -> Summary:
         tally = tally.in_id_order()
-        readings = () if "LPIPS" in self.metrics else (BLUR.format(",".join(self.metrics)),)
+        with_lpips = option_flag("metrics", ",".join([*self.metrics, "LPIPS"]))
+        readings = () if "LPIPS" in self.metrics else (BLUR.format(with_lpips),)
         sheets = {"images": score_sheet(tally, "images", self.metrics, "image")}
         return Summary(
             mean_scores(tally, "images", self.metrics), {}, {}, sheets=sheets, readings=readings

@@ -87,7 +87,8 @@ def refuse_shifted_labels(tally: Tally, void: int | None) -> None:
             raise InputError(
                 f"Most pixels are predicted as the label one {word} than the truth's, so the sides"
                 " seem to count their classes differently.",
-                f"To shift the predictions, use --prediction-remap {remap}",
+                f"To shift the predictions, use --prediction-remap {remap}"
+                " (prediction_remap= in Python).",
                 f"To score them as they are, use {option_flag('prediction_remap', '0=0')}.",
             )
 

@@ -176,7 +176,8 @@ def _void_lines(tally: Tally, void: int | None) -> tuple[str, ...]:
     if not is_void.any() or not values["may_be_binary"].all():
         return ()
     share = values["pixels"][is_void].sum() / values["pixels"][values["is_truth"]].sum()
-    return (f"Read 255 as void, on {share:.1%} of the truth. If it is a class, use --ignore none.",)
+    advice = f"If it is a class, use {option_flag('ignore', 'none')}."
+    return (f"Read 255 as void, on {share:.1%} of the truth. {advice}",)
 
 
 def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
@@ -190,7 +191,7 @@ def _notes(protocol: SemanticProtocol, counts: ClassCounts, has_void: bool) -> t
     if protocol.average_over == "all" and absent:
         notes.append(
             f"The means count {counted(absent, 'absent class')} as 0."
-            " --average-over seen leaves them out."
+            f" {option_flag('average_over', 'seen')} leaves them out."
         )
     if has_void and protocol.ignore == 255 and classes[true > 0].tolist() == [0]:
         notes.append(

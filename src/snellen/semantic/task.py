@@ -94,8 +94,9 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             protocol = replace(protocol, within_mask=True)
         if protocol.makes_binary and (not is_standard or len(reading.classes or ()) > 2):
             raise NotApplicable(
-                "--binary and --threshold leave two classes, but more are listed.",
-                "Use the protocol standard, without --classes.",
+                "binary (--binary) and threshold (--threshold) leave two classes,"
+                " but more are listed.",
+                "Use the protocol standard, without classes (--classes).",
             )
 
         listed_names = self._listed_names(protocol)
@@ -285,7 +286,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             cause = f"{name} is read as RGB, so which class each colour is cannot be told."
             raise refusal(cause, PALETTE_ADVICE)
         classes = f"the classes, {min(legal)} to {max(legal)}" if legal else "0 and above"
-        advice = ["Correct the classes (--classes), or name the label that is void (--ignore)."]
+        advice = ["Correct the classes (--classes), or name the void label with ignore (--ignore)."]
         if (
             self.protocol.name == "standard"
             and set(labels.tolist()) <= {0, 255}

@@ -57,7 +57,7 @@ def _coverage_note(tally: Tally) -> str:
         return ""
     return (
         f"{bare:,} of the {total:,} images with objects have no predictions, so those objects"
-        " count as missed. To score part of a set, use --only-images (only_images in Python)."
+        " count as missed. To score part of a set, use --only-images (only_images= in Python)."
     )
 
 

@@ -32,7 +32,7 @@ def hints_from(tally: Tally, protocol: DetectionProtocol, metrics: Values) -> It
         yield (
             f"The cap of {protocol.caps[-1]:,} may be cutting recall: it dropped predictions where"
             f" {counted(cut, 'object')} went unfound."
-            " Raise it with --max-detections (max_detections in Python)."
+            " Raise it with --max-detections (max_detections= in Python)."
         )
 
 

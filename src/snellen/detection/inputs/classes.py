@@ -193,7 +193,7 @@ def _customary_meaning(
     if true_kind == "label" or (true_kind == "id" and not is_ultralytics):
         if true_kind == "id" and options.classes is not None:
             raise InputError(
-                "--classes (classes=) has no use here: the predictions have category ids.",
+                "classes (--classes) has no use here: the predictions have category ids.",
                 "If they are indexes into those names, add"
                 f" {option_flag('prediction_ids', 'index')}.",
             )

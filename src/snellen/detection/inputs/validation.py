@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, NotApplicable
-from snellen.core.options import flag, option_flag
+from snellen.core.options import keyword_and_flag, option_flag
 from snellen.detection.inputs.invalid_predictions import without_invalid_values
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.protocols import DetectionProtocol
@@ -50,7 +50,7 @@ def refuse_unused_files(settings: InputSettings) -> None:
     for name in ("image_labels", "hierarchy"):
         if getattr(settings.options, name) is not None:
             raise NotApplicable(
-                f"{settings.protocol.name} has no use for {name} ({flag(name)}).",
+                f"{settings.protocol.name} has no use for {keyword_and_flag(name)}.",
                 f"Add {option_flag('protocol', 'open-images')}.",
             )
 
@@ -148,7 +148,7 @@ def _look_like_centres(boxes: Floats) -> bool:
 def _check_keypoint_count(source: str, keypoints: int, sigmas: int) -> None:
     if keypoints == sigmas:
         return
-    advice = ["Give one for each keypoint with --keypoint-sigmas (keypoint_sigmas in Python)."]
+    advice = ["Give one for each keypoint with --keypoint-sigmas (keypoint_sigmas= in Python)."]
     if keypoints == CROWDPOSE_KEYPOINTS:
         advice.append(f"For CrowdPose, use {option_flag('protocol', 'crowdpose')}.")
     cause = f"{source}: the pose has {keypoints} keypoints, but there are {sigmas} sigmas."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from snellen.core.errors import InputError, NotApplicable
-from snellen.core.options import option_flag
+from snellen.core.options import keyword_and_flag, option_flag
 from snellen.detection.options import DetectionOptions
 from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.images.jpeg_sizes import sizes_of_many
@@ -21,7 +21,7 @@ def read_data_set(
 ) -> tuple[RawAnnotations, Catalog]:
     """The labels of the split's images. An image without a label file has no objects."""
     if options.images is not None or not (options.truth_format or "yolo").startswith("yolo"):
-        name = "--truth-format (truth_format=)" if options.images is None else "--images (images=)"
+        name = keyword_and_flag("truth_format" if options.images is None else "images")
         raise InputError(
             f"{name} has no use here: {request.source} says where the images and"
             " their YOLO labels are.",
@@ -33,7 +33,7 @@ def read_data_set(
         raise NotApplicable(
             f"{data.path} has {shape[0]} keypoints, but there are {request.keypoint_count} sigmas.",
             "Give one for each as kpt_oks_sigmas there, or with --keypoint-sigmas"
-            " (keypoint_sigmas in Python).",
+            " (keypoint_sigmas= in Python).",
         )
     split = find_split(data, options.split or "val")
     request.keypoint_shape = shape

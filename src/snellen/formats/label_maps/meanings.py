@@ -35,12 +35,15 @@ from snellen.formats.label_maps.stored import (
 
 PALETTE_ADVICE = "Name the colours with --palette FILE (palette= in Python)."
 
-BY_COLOUR = "Read each colour as a class. --palette FILE names them."
+BY_COLOUR = "Read each colour as a class. --palette FILE (palette= in Python) names them."
 BY_PALETTE_COLOUR = "Read palette images by colour, as their indexes disagree."
 BLACK_AND_WHITE = "Read black as 0 and white as 1, whatever their order in the palette."
 BINARY = "Read 255 as the foreground, label 1, as each side has only 0 and one other value."
 TRUTH_CUT = "Cut the truth at the threshold too, as it is a mask with shades."
-TRUTH_NONZERO = "Read every true label but 0 as foreground. --truth-threshold cuts it instead."
+TRUTH_NONZERO = (
+    "Read every true label but 0 as foreground. truth_threshold (--truth-threshold) cuts it"
+    " instead."
+)
 LINES = (BY_COLOUR, BY_PALETTE_COLOUR, BLACK_AND_WHITE, BINARY, TRUTH_CUT, TRUTH_NONZERO)
 
 # The columns of ``VALUES`` that decide what a row means.

@@ -71,7 +71,9 @@ class LabelRules(Protocol):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.binary and self.truth_threshold is not None:
-            raise InputError("Give --binary or --truth-threshold, not both.")
+            raise InputError(
+                "Give binary (--binary) or truth_threshold (--truth-threshold), not both."
+            )
 
     @property
     def makes_binary(self) -> bool:

@@ -96,8 +96,9 @@ class LabelReader:
             return thresholds.cut_integers(predicted, threshold, "threshold")
         if threshold is not None and int(predicted.values.max()) > 127:
             raise InputError(
-                f"{picture.name} holds integers, which --binary and --threshold read differently.",
-                "For labels, leave out the threshold. For scores, leave out --binary.",
+                f"{picture.name} holds integers, which binary (--binary) and threshold"
+                " (--threshold) read differently.",
+                "For labels, leave out the threshold. For scores, leave out binary (--binary).",
             )
         if self._rules.binary:
             is_foreground = predicted.values != 0

@@ -63,7 +63,7 @@ def true_foreground(truth: LabelMap, threshold: float) -> LabelMap:
     low, high = int(truth.values.min()), int(truth.values.max())
     if low < 0:
         cause = f"{name} has the label {low}, which is neither background nor foreground."
-        raise InputError(cause, f"If it is void, use --ignore={low} (ignore={low} in Python).")
+        raise InputError(cause, f"If it is void, use {option_flag('ignore', low)}.")
     if high <= 1 and not lossy:
         return truth.with_values(truth.values != 0, Storage.BINARY)
     if high > 255 and not str(truth.values.dtype).endswith("uint16"):

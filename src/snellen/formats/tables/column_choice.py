@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from snellen.core import options
 from snellen.core.errors import InputError, listed, quote_for_message
-from snellen.core.options import flag, input_option
+from snellen.core.options import flag, input_option, keyword_and_flag
 from snellen.formats.pairing.subsets import PairingOptions
 from snellen.formats.tables.csv_reader import column_key, column_keys
 
@@ -102,13 +102,18 @@ def guessed_column_options(titles: Sequence[str]) -> list[str]:
     if len(true) != 1 or len(predicted) != 1 or true == predicted:
         return []
     true_title, predicted_title = shlex.quote(true[0]), shlex.quote(predicted[0])
-    return [f"Perhaps: --truth-column {true_title} --prediction-column {predicted_title}"]
+    return [
+        f"Perhaps: --truth-column {true_title} --prediction-column {predicted_title}"
+        " (truth_column= and prediction_column= in Python)"
+    ]
 
 
 def label_and_confidence_options(label: str, confidence: str) -> str:
     """The two options that go together, as they are typed."""
-    typed = f"--prediction-column {shlex.quote(label)} --score-column {shlex.quote(confidence)}"
-    return f"{typed} (prediction_column= and score_column= in Python)"
+    return (
+        f"--prediction-column {shlex.quote(label)} --score-column {shlex.quote(confidence)}"
+        " (prediction_column= and score_column= in Python)"
+    )
 
 
 def find_title(titles: Sequence[str], wanted: str) -> int | None:
@@ -132,9 +137,7 @@ def unclear_table(cause: str, titles: Sequence[str], *advice: str) -> InputError
 def missing_column(name: str, titles: Sequence[str], option_name: str, title: str) -> InputError:
     """The error for a title that an option names and a table lacks."""
     cause = f"{name} has no column {quote_for_message(title)}."
-    return unclear_table(
-        cause, titles, f"Give one of those to {option_name} ({flag(option_name)})."
-    )
+    return unclear_table(cause, titles, f"Give one of those to {keyword_and_flag(option_name)}.")
 
 
 class ColumnChoice(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
-from snellen.core.options import flag
+from snellen.core.options import keyword_and_flag
 from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.npy import read_npy
 from snellen.formats.pairing.rows import JoinedRows, joined_rows
@@ -199,7 +199,7 @@ def _require_options_used(
         (predictions, "score_column", predicted_wanted.confidence_title),
     ):
         if is_given and not side.is_named and side.titles is None:
-            cause = f"{option} ({flag(option)}) has no use: {side.name} has no titled columns."
+            cause = f"{keyword_and_flag(option)} has no use: {side.name} has no titled columns."
             raise InputError(cause, "Leave the option out.")
     title = true_wanted.id_title
     if title and all(find_title([side.id_title], title) is None for side in (truth, predictions)):

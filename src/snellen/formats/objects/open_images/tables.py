@@ -74,7 +74,7 @@ def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     if "xmin" not in table and "confidence" in table:
         raise InputError(
             f"{table.name} has image-level labels, and no boxes.",
-            "Give it with --image-labels (image_labels in Python), beside the table of boxes.",
+            "Give it with --image-labels (image_labels= in Python), beside the table of boxes.",
         )
     _require_columns(table, *CORNERS)
     if request.is_prediction and "score" not in table:
