@@ -39,4 +39,9 @@ def test_every_option_is_a_typed_and_described_keyword(task, name):
 def test_evaluate_all_has_the_default_protocols_result(task):
     module, sides = module_of(task), samples_of(task)
     result = module.evaluate(*sides)
-    assert module.evaluate_all(*sides)[result.protocol.name].to_dict() == result.to_dict()
+    results = module.evaluate_all(*sides)
+    assert results[result.protocol.name].to_dict() == result.to_dict()
+    assert list(results) == [results[name].protocol.name for name in results.results]
+    assert len(results) == len(results.to_dict()["results"])
+    assert result.protocol.name in results
+    assert "no such protocol" not in results

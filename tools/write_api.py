@@ -129,19 +129,28 @@ class ApiWriter:
     def _further_function(self, texts: dict[str, Any]) -> str:
         without = texts.get("without", [])
         arguments = texts["arguments"]
-        parameters = [f"{name}: {self._named(kind)}" for name, kind in arguments.items()]
+        parameters = []
+        for name, kind in arguments.items():
+            default = " | None = None" if name in texts.get("optional", []) else ""
+            parameters.append(f"{name}: {self._named(kind)}{default}")
         sections = {
             "Parameters": texts["inputs"] + self._described(without),
             "Returns": texts["returns"],
             "Examples": texts["example"],
         }
-        task = f"{self._task_name}(**options)"
+        if texts.get("takes_options"):  # it makes its own tasks
+            passed = [*arguments, "options"]
+        else:
+            passed = [f"{self._task_name}(**options)", *arguments]
+        result_type = self._named(texts["result_type"])
+        if texts.get("has_named_results"):
+            result_type = f"dict[str, {result_type}]"
         return self._function(
             texts["name"],
             ", ".join([*parameters, self._signature(without)]),
-            self._named(texts["result_type"]),
+            result_type,
             _docstring(texts["summary"], sections),
-            f"{self._named(texts['implementation'])}({task}, {', '.join(arguments)})",
+            f"{self._named(texts['implementation'])}({', '.join(passed)})",
             arguments,
         )
 

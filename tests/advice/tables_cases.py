@@ -183,7 +183,7 @@ CASES = [
         files("unlabelled_scores", t_csv="label / 0 / 1 / -100", p_npy=np.eye(2)[[0, 1, 1]]),
         "classification t.csv p.npy",
         "no column",
-        "--ignore -100",
+        "--ignore=-100",
         {"top1": 1},
     ),
     Case(
@@ -206,7 +206,7 @@ CASES = [
         files("log_probabilities", t_csv=BINARY, p_csv="id,score / a,-2 / b,-.2 / c,-1 / d,-.1"),
         CLASSIFY,
         "logits",
-        "--threshold -0.693147",
+        "--threshold=-0.693147",
         {"top1": 1},
     ),
     Case(

@@ -160,6 +160,17 @@ def test_agreement(tmp_path, command):
     assert "PQ_things" in command("agreement", first, second)[1]
 
 
+@pytest.mark.filterwarnings("ignore::snellen.InputWarning")
+def test_agreement_takes_the_keywords_of_evaluate(tmp_path):
+    write_scenes(tmp_path, 0)
+    first, second = tmp_path / "truth.json", tmp_path / "own.json"
+    agreement = snellen.panoptic.agreement
+    assert agreement.__kwdefaults__ == snellen.panoptic.evaluate.__kwdefaults__
+    assert list(agreement(first, second)) == ["B_on_A", "A_on_B"]
+    results = agreement(first, second, first, iou=0.75)
+    assert results["model_on_B"].metrics == evaluate(second, first, iou=0.75).metrics
+
+
 def test_things_win_and_nothing_is_overwritten(tmp_path):
     def box(label, left, right, score=1):
         outline = [left, 0, right, 0, right, 10, left, 10]

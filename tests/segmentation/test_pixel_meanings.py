@@ -354,3 +354,21 @@ def test_tasks_on_plain_images_refuse_a_header_that_they_would_not_honour(task, 
     mask = square(1, 11, shape=(20, 20)) * 255
     with pytest.raises(InputError, match="NIfTI volume, which is not read"):
         task.evaluate(save(tmp_path / "a.png", mask), save_nifti(tmp_path / "a.nii", mask.T))
+
+
+@pytest.mark.parametrize(
+    ("name", "one", "other", "difference"),
+    [
+        ("truth_remap", {1: 2, 3: 4}, {2: 1}, "1=2,3=4 against 2=1"),
+        (
+            "palette",
+            {"sky": (0, 0, 0), "road": (128, 64, 1)},
+            {"sky": (0, 0, 0)},
+            "sky 0 0 0,road 128 64 1 against sky 0 0 0",
+        ),
+    ],
+)
+def test_options_that_differ_are_shown_as_they_are_typed(name, one, other, difference):
+    state = snellen.semantic.Evaluator(**{name: one}).state_dict()
+    with pytest.raises(snellen.InputError, match=f"{name}: {difference}"):
+        snellen.semantic.Evaluator(**{name: other}).load_state_dict(state)

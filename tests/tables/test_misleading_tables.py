@@ -71,7 +71,7 @@ def test_labels_that_may_be_no_class_are_not_scored_as_one():
         classification.evaluate(["cat", "Cat"], ["cat", "Cat"])
     names = ["polish", "Polish"]
     assert classification.evaluate(names, ["polish"] * 2, classes=names)["top1"] == 0.5
-    with pytest.raises(InputError, match="--ignore -100"):
+    with pytest.raises(InputError, match="--ignore=-100"):
         classification.evaluate([1, 0, -100], [0.9, 0.1, 0.9], positive=1)
     with pytest.raises(InputError, match='"#N/A" is not a label'):
         classification.evaluate(["1", "#N/A"], [1, 0])

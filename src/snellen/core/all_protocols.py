@@ -1,5 +1,6 @@
 """One model under every protocol."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from snellen.core.errors import InputError, NotApplicable
@@ -8,7 +9,10 @@ from snellen.core.task import Task
 
 
 class ResultsByProtocol:
-    """The same input under each protocol that applies. Print it, or index it by protocol."""
+    """The same input under each protocol that applies. Print it, or index it by protocol.
+
+    As with a dictionary, a loop over it gives the protocols' names.
+    """
 
     def __init__(self, results: dict[str, Result], skipped: dict[str, str]) -> None:
         self.results = results
@@ -37,6 +41,15 @@ class ResultsByProtocol:
 
     def __getitem__(self, protocol: str) -> Result:
         return self.results[protocol]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __contains__(self, protocol: object) -> bool:
+        return protocol in self.results
 
     @property
     def notes(self) -> tuple[str, ...]:

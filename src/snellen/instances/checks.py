@@ -153,7 +153,7 @@ def _refuse_emptied_predictions(evidence: _SideEvidence, tally: Tally) -> None:
         raise InputError(
             f"The threshold leaves no foreground: {evidence.first_name(is_cut)} and the other"
             f" predictions have no value above {evidence.columns['highest_score'].max():,}.",
-            "If they hold ids, leave out threshold (--threshold).",
+            "If they hold ids, leave out --threshold (threshold= in Python).",
             "If they hold scores, give a lower one.",
         )
 

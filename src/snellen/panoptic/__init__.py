@@ -1,7 +1,6 @@
 """Panoptic quality, and the studies of its paper. See ``docs/panoptic.md``."""
 
-from snellen.panoptic.agreeing import agreement
-from snellen.panoptic.api import Evaluator, evaluate, evaluate_all
+from snellen.panoptic.api import Evaluator, agreement, evaluate, evaluate_all
 from snellen.panoptic.merging import merge
 from snellen.panoptic.protocols import PROTOCOLS, PanopticProtocol
 

@@ -8,14 +8,13 @@ from snellen.formats.input_types import Segmentations
 from snellen.panoptic.task import Panoptic, is_panoptic_json
 
 
-def agreement(
-    first: Segmentations, second: Segmentations, model: Segmentations | None = None, **options: Any
+def agreement_with_warnings(
+    first: Segmentations,
+    second: Segmentations,
+    model: Segmentations | None,
+    options: dict[str, Any],
 ) -> dict[str, Result]:
-    """Score each annotation against the other, and any model against each.
-
-    The keys are ``B_on_A``, ``A_on_B``, ``model_on_A`` and ``model_on_B``, where A is ``first``.
-    The options are ``evaluate``'s; ``truth_images`` and ``prediction_images`` are A's and B's.
-    """
+    """The body of ``snellen.panoptic.agreement``."""
     results = agreement_of(first, second, model, options)
     return {name: with_warnings(result) for name, result in results.items()}
 

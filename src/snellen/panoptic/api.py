@@ -11,6 +11,7 @@ from snellen.core.parallel.threads import Progress, SupportsSubmit
 from snellen.core.result import Result
 from snellen.core.task import with_warnings
 from snellen.formats.input_types import Segmentations
+from snellen.panoptic.agreeing import agreement_with_warnings
 from snellen.panoptic.protocols import PanopticProtocol
 from snellen.panoptic.task import Panoptic
 
@@ -280,3 +281,95 @@ class Evaluator(evaluator.Evaluator):
         progress: Progress | None = None,
     ) -> None:
         super().__init__(**given_options(locals()))
+
+
+def agreement(
+    first: Segmentations,
+    second: Segmentations,
+    model: Segmentations | None = None,
+    *,
+    protocol: str | PanopticProtocol | None = None,
+    geometry: Literal["mask", "boundary"] | None = None,
+    iou: float | None = None,
+    alpha: float | None = None,
+    boundary_ratio: float | None = None,
+    things: Sequence[int | str] | int | str | None = None,
+    ignore: int | str | None = None,
+    only_images: str | PathLike[str] | Iterable[int | str] | None = None,
+    truth_images: str | PathLike[str] | None = None,
+    prediction_images: str | PathLike[str] | None = None,
+    categories: str
+    | PathLike[str]
+    | Mapping[str, object]
+    | Sequence[Mapping[str, object]]
+    | None = None,
+    map_values: Literal["classes"] | None = None,
+    orientation: Literal["stored", "displayed"] | None = None,
+    studies: bool | None = None,
+    metrics: Sequence[str] | str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    executor: SupportsSubmit | None = None,
+) -> dict[str, Result]:
+    """Score each of two annotations against the other, and any model against each.
+
+    Parameters
+    ----------
+    first, second
+        Annotations A and B of the same images, in any form that ``evaluate`` takes.
+        ``truth_images`` and ``prediction_images`` are A's and B's.
+    model : optional
+        A model's predictions.
+    protocol : optional
+        The rules to score by: ``coco`` (the default), ``cityscapes``.
+    geometry : optional
+        What is compared (default: mask).
+    iou : optional
+        Segments may match above this IoU (default: 0.5).
+    alpha : optional
+        The weight of each FP and FN in RQ (default: 0.5).
+    boundary_ratio : optional
+        The boundary's depth, as a fraction of the image's diagonal (default: 0.02).
+    things : optional
+        In maps, the classes that have instances.
+    ignore : optional
+        In maps, the class that is void (default: 255).
+    only_images : optional
+        Score only these samples: ids with commas between, a file with an id or file name on
+        each line, or predicted for those that have a prediction.
+    truth_images : optional
+        The truth's PNGs (default: X for X.json).
+    prediction_images : optional
+        The same for the predictions.
+    categories : optional
+        COCO categories with isthing, for a truth without them.
+    map_values : optional
+        Confirm that maps of one number for each pixel hold classes, where they look like the
+        ids of objects or like binary masks.
+    orientation : optional
+        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+    studies : optional
+        Add sweeps of the threshold and of alpha.
+    metrics : optional
+        Compute only these metrics.
+    threads : optional
+        How many threads to use (default: every core).
+    progress : optional
+        A function of a label and the fraction done.
+    executor : optional
+        An Executor or a Dask client, to measure on.
+
+    Returns
+    -------
+    dict of Result
+        The keys are ``B_on_A`` and ``A_on_B``, and with a model ``model_on_A`` and ``model_on_B``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> maps = np.ones((2, 4, 4, 2), int)
+    >>> round(agreement(maps, maps, things=[1])["B_on_A"]["PQ"], 6)
+    1.0
+    """
+    options = given_options(locals(), "first", "second", "model")
+    return agreement_with_warnings(first, second, model, options)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -18,6 +18,16 @@ from snellen.formats.source import FilePath
 
 Remap = tuple[tuple[int, int], ...]  # pairs of a stored value and its label
 MOST_REMAPPED = 2**31 - 2
+
+
+class RemapPair(NamedTuple):
+    """A stored value and its label, which prints as the option is typed."""
+
+    old: int
+    new: int
+
+    def __str__(self) -> str:
+        return f"{self.old}={self.new}"
 
 
 def ignored_label(value: int | str) -> int | str:
@@ -41,7 +51,7 @@ def _remap(value: str | Mapping[int, int] | Remap) -> Remap:
             raise ValueError(f"{new} is beyond the limit of {MOST_REMAPPED:,}.")
         if remap.setdefault(old, new) != new:
             raise ValueError(f"{quote_for_message(old)} is given two labels.")
-    return tuple(sorted(remap.items()))
+    return tuple(RemapPair(old, new) for old, new in sorted(remap.items()))
 
 
 def _path_or_masks(value: FilePath | ArrayLike | Mapping[Any, Any]) -> object:

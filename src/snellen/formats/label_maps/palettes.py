@@ -37,6 +37,11 @@ class PaletteRow(NamedTuple):
     name: str
     colour: int  # 0xRRGGBB
 
+    def __str__(self) -> str:
+        """As a palette's file has it."""
+        red, green, blue = self.colour.to_bytes(3)
+        return f"{self.name} {red} {green} {blue}"
+
 
 Palette = tuple[PaletteRow, ...]
 PaletteOption = Palette | Literal["indexes", "colours"]

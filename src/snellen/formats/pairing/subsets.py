@@ -1,7 +1,7 @@
 """``--only-images``: score some of the samples, such as one fold."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -130,13 +130,6 @@ class Selection(NamedTuple):
 
 
 EVERY_SAMPLE = Selection()
-
-
-def chosen_ids(wanted: Iterable[Id], known: Collection[Id], source: str) -> set[Id]:
-    """The ids that a list means in a whole set."""
-    truth = SampleNames(source, list(known))
-    positions = Selection(SampleList(wanted)).positions_among(truth, np.ones(len(known), bool))
-    return {truth.ids[position] for position in positions.tolist()}
 
 
 def review_listed(subset: Subset | None, scored: Sequence[Id], *, may_be_ignored: bool) -> str:
