@@ -15,13 +15,35 @@ class DataFrame(Protocol):
     def columns(self) -> Iterable[object]: ...
 
 
+class CocoApi(Protocol):
+    """A ``COCO`` object: ours, or that of pycocotools."""
+
+    @property
+    def dataset(self) -> Mapping[str, Any]: ...
+
+
+class SupervisionDetections(Protocol):
+    """One image's objects."""
+
+    @property
+    def xyxy(self) -> object: ...
+
+
+class UltralyticsResults(Protocol):
+    """One image's predictions."""
+
+    @property
+    def orig_shape(self) -> object: ...
+
+
 OnePicture: TypeAlias = FilePath | ArrayLike
 # A file, a folder or a pattern; one array or a batch; a list; or a dictionary by id.
 Pictures: TypeAlias = OnePicture | Sequence[OnePicture] | Mapping[Any, OnePicture]
 # The same, or COCO's panoptic JSON as a dictionary.
 Segmentations: TypeAlias = Pictures | Mapping[str, Any]
-# A file or a folder, a COCO dictionary, or a list of dictionaries.
-TrueObjects: TypeAlias = FilePath | Mapping[Any, Any] | Sequence[Mapping[str, Any]]
+ImageObjects: TypeAlias = Mapping[Any, Any] | SupervisionDetections | UltralyticsResults
+# A file or a folder, COCO data, a table of boxes, or one item for each image.
+TrueObjects: TypeAlias = FilePath | CocoApi | DataFrame | ImageObjects | Iterable[ImageObjects]
 PredictedObjects: TypeAlias = TrueObjects | ArrayLike
 # A value, or a row of values, for each sample.
 RowValues: TypeAlias = FilePath | ArrayLike | Mapping[Any, Any] | DataFrame

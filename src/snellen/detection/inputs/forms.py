@@ -1,14 +1,13 @@
 """Tell the forms of detection input apart, and take each to a batch."""
 
 import itertools
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeGuard
 
 import numpy as np
 
 from snellen.core.arrays import as_array
-from snellen.core.errors import InputError, counted, listed, quote_for_message
+from snellen.core.errors import InputError, counted, listed
 from snellen.core.ids import Id, as_ids
 from snellen.detection.inputs.array_batches import (
     ArrayBatch,
@@ -16,17 +15,26 @@ from snellen.detection.inputs.array_batches import (
     check_both_sides,
     pair_array_batches,
 )
+from snellen.detection.inputs.dict_ids import agreed_ids, predicted_ids, require_distinct, true_ids
 from snellen.detection.inputs.ground_truth import GroundTruth, ground_truth_of
 from snellen.detection.inputs.image_pairing import pair_images, require_known_images
 from snellen.detection.inputs.image_subsets import listed_images
+from snellen.detection.inputs.label_names import (
+    LabelHistory,
+    are_converted,
+    has_class_names,
+    number_by_classes,
+    with_names_as_labels,
+)
 from snellen.detection.inputs.paired_images import PairedImages, pair_with_truth
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.inputs.sources import implied_catalog, read_predictions, read_truth
 from snellen.detection.inputs.validation import refuse_unused_files
 from snellen.formats.objects.annotations import RawAnnotations
 from snellen.formats.objects.dict_columns import ImageDicts
+from snellen.formats.objects.in_memory.converted_images import ConvertedImage
 from snellen.formats.objects.results_array import read_results_array
-from snellen.formats.objects.torchvision_dicts import ids_in, is_per_image, read_image_dicts
+from snellen.formats.objects.torchvision_dicts import is_per_image, read_image_dicts
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.formats.pairing.subsets import OPTION, PREDICTED, SampleList, Selection
 from snellen.formats.source import is_path
@@ -41,14 +49,21 @@ class BatchReader:
         self._settings = settings
         self._subset = settings.options.only_images
         refuse_unused_files(settings)
-        self.truth = None if truth is None else self._read_truth(truth, None, is_batch=False)
+        self._labels = LabelHistory()
+        self.truth = None
+        if truth is not None:
+            self.truth = self._read_truth(self._plain(truth, "truth"), None, is_batch=False)
 
     def read(
         self, truth: Any, predictions: Any, ids: list[Id] | None, is_batch: bool
     ) -> DetectionBatch:
         """Check and copy the input. ``is_batch`` unless it is the whole set."""
+        predictions = self._plain(predictions, "predictions")
         if self.truth is not None:
             return self._read_part(self.truth, predictions, ids)
+        truth = self._plain(truth, "truth")
+        if _is_lone_image(truth) and is_per_image(predictions):
+            truth = [truth]
         if _is_lone_image(truth) and _is_lone_image(predictions):
             truth, predictions = [truth], [predictions]
         if _is_empty(truth) and _is_empty(predictions):
@@ -74,12 +89,24 @@ class BatchReader:
             if waiting:
                 yield pair_array_batches(waiting, self.truth, self._settings)
 
+    def _plain(self, given: object, side: str) -> object:
+        """Other libraries' objects, and generators, in a form of our own."""
+        if isinstance(given, list) and given and type(given[0]) is dict and "labels" in given[0]:
+            return given
+        if is_path(given):
+            return given
+        from snellen.formats.objects.in_memory.recognition import in_plain_form
+
+        options = self._settings.options
+        box_format = options.truth_box_format if side == "truth" else options.box_format
+        return in_plain_form(given, side, self._settings.protocol.shape, box_format)
+
     def _read_truth(self, given: object, ids: list[Id] | None, is_batch: bool) -> GroundTruth:
         if is_per_image(given):
-            ids = _require_distinct(_required_ids(ids, given, "truth"), "truth")
-            annotations = self._read_dicts(given, ids, "truth")
+            ids = require_distinct(true_ids(ids, given), "truth")
+            annotations = self._read_whole_truth(given, ids)
             catalog = implied_catalog(annotations, self._settings.options.classes)
-        elif _is_path_or_json(given):
+        elif _is_path_or_json(given) or _is_frame(given):
             annotations, catalog = read_truth(given, self._settings)
         else:
             raise _unknown_form(given, "truth", "a COCO dictionary")
@@ -100,14 +127,30 @@ class BatchReader:
             )
         return truth
 
+    def _read_whole_truth(self, images: ImageDicts, ids: list[Id]) -> RawAnnotations:
+        """Its classes keep whatever names the objects have for them."""
+        first = images[0]
+        all_names = first.class_names if isinstance(first, ConvertedImage) else None
+        if all_names is None or self._settings.options.classes is not None:
+            return self._read_dicts(images, ids, "truth", by_name=True)
+        annotations = self._read_dicts(images, ids, "truth")
+        annotations.class_names = dict(all_names)
+        return annotations
+
+    def _read_predicted_dicts(
+        self, images: ImageDicts, ids: list[Id], truth: GroundTruth
+    ) -> RawAnnotations:
+        by_name = are_converted(images) and has_class_names(truth.catalog)
+        return self._read_dicts(images, ids, "predictions", by_name)
+
     def _read_predictions(self, given: object, truth: GroundTruth) -> RawAnnotations:
         """With the truth's ids for their images."""
         if is_per_image(given):
-            ids = _require_distinct(_required_ids(None, given, "predictions"), "predictions")
-            return self._read_dicts(given, ids, "predictions")
-        if hasattr(given, "shape"):
+            ids = require_distinct(predicted_ids(None, given, truth), "predictions")
+            return self._read_predicted_dicts(given, ids, truth)
+        if not _is_frame(given) and hasattr(given, "shape"):
             return read_results_array(as_array(given, "predictions"), self._settings.protocol.shape)
-        if not _is_path_or_json(given):
+        if not _is_path_or_json(given) and not _is_frame(given):
             raise _unknown_form(given, "predictions", "a list of COCO results, an N x 7 array")
         annotations = read_predictions(given, self._settings, truth.catalog)
         if truth.verified is not None and annotations.is_open_images:
@@ -117,11 +160,24 @@ class BatchReader:
         pair_images(annotations, truth.catalog, truth.positions, self._settings.options.pair_by)
         return annotations
 
-    def _read_dicts(self, images: ImageDicts, ids: list[Id], side: str) -> RawAnnotations:
-        protocol = self._settings.protocol
+    def _read_dicts(
+        self, images: ImageDicts, ids: list[Id], side: str, by_name: bool = False
+    ) -> RawAnnotations:
+        """``by_name`` prefers the names of objects that have both names and numbers."""
+        protocol, options = self._settings.protocol, self._settings.options
+        first = images[0] if images else None
+        if by_name and options.prediction_ids in (None, "name"):
+            images = with_names_as_labels(images)
         box_format = self._settings.stated_box_format(is_truth=side == "truth") or "xyxy"
         reads_difficult = protocol.exempt == "difficult"
-        return read_image_dicts(images, ids, side, protocol.shape, box_format, reads_difficult)
+        annotations = read_image_dicts(
+            images, ids, side, protocol.shape, box_format, reads_difficult
+        )
+        if isinstance(first, ConvertedImage) and first.inferred:
+            annotations.inferred += (first.inferred,)
+        if side == "truth" and annotations.class_kind == "name" and options.classes is not None:
+            number_by_classes(annotations, options.classes)
+        return annotations
 
     def _read_arrays(
         self, truth: ImageDicts, predictions: ImageDicts, ids: list[Id] | None, is_batch: bool
@@ -135,11 +191,9 @@ class BatchReader:
         if truth and "scores" in truth[0] and "scores" not in predictions[0]:
             cause = "The truth has scores, and the predictions none."
             raise InputError(cause, "The truth comes first.")
-        stated_ids = _agreed_ids(ids, truth, predictions)
+        stated_ids = agreed_ids(ids, truth, predictions)
         ids = list(range(len(truth))) if stated_ids is None else stated_ids
-        true = self._read_dicts(truth, ids, "truth")
-        predicted = self._read_dicts(predictions, ids, "predictions")
-        check_both_sides(true, predicted, self._settings)
+        true, predicted = self._read_both_sides(truth, predictions, ids)
         batch = ArrayBatch(ids, stated_ids is not None, true, predicted)
         if isinstance(self._subset, SampleList) and ids:
             if is_batch:
@@ -147,6 +201,24 @@ class BatchReader:
             wanted = listed_images(self._subset, implied_catalog(true, None), is_batch)
             self._choose_images(batch, wanted, is_batch)
         return batch
+
+    def _read_both_sides(
+        self, truth: ImageDicts, predictions: ImageDicts, ids: list[Id]
+    ) -> tuple[RawAnnotations, RawAnnotations]:
+        """Labels pair by number, unless the truth has only names or ``classes`` gives some."""
+        options = self._settings.options
+        has_classes = options.classes is not None
+        true = self._read_dicts(truth, ids, "truth", by_name=has_classes)
+        by_name = has_classes or "name" in (true.class_kind, self._labels.kind)
+        predicted = self._read_dicts(predictions, ids, "predictions", by_name)
+        check_both_sides(true, predicted, self._settings)
+        if has_classes:
+            self._labels.add_batch(predicted)
+            return true, predicted
+        if are_converted(predictions) and not by_name and options.prediction_ids is None:
+            self._labels.require_same_numbering(truth, predictions)
+        self._labels.add_batch(true, predicted, checks_spelling=True)
+        return true, predicted
 
     def _read_part(
         self, truth: GroundTruth, predictions: Any, ids: list[Id] | None
@@ -158,9 +230,10 @@ class BatchReader:
             ids, predictions = as_ids(predictions), list(predictions.values())
         if not is_per_image(predictions):
             return self._pair_part(truth, self._read_predictions(predictions, truth), ids)
-        ids = _required_ids(ids, predictions, "predictions")
-        annotations = self._read_dicts(predictions, ids, "predictions")
+        ids = predicted_ids(ids, predictions, truth)
+        annotations = self._read_predicted_dicts(predictions, ids, truth)
         check_against_truth(truth, annotations, self._settings)
+        self._labels.add_batch(annotations)
         batch = ArrayBatch(ids, True, None, annotations)
         if truth.listed_images is not None:
             self._choose_images(batch, truth.listed_images, is_batch=True)
@@ -215,48 +288,12 @@ def _unlabelled_images(truth: GroundTruth) -> frozenset[Id]:
     return frozenset() if project is None else project.unlabelled
 
 
-def _required_ids(ids: list[Id] | None, images: ImageDicts, side: str) -> list[Id]:
-    """The ids of one side's dictionaries. ``ids`` outranks those in them."""
-    stated = ids_in(images, side) if ids is None else _require_count(ids, len(images))
-    if stated is None:
-        cause = f"The dictionaries of the {side} name no images."
-        raise InputError(cause, 'Put "image_id" in each, or pass ids= to update().')
-    return stated
-
-
-def _agreed_ids(
-    ids: list[Id] | None, truth: ImageDicts, predictions: ImageDicts
-) -> list[Id] | None:
-    """The same for both sides; None if nothing names the images."""
-    if ids is not None:
-        return _require_count(ids, len(truth))
-    true_ids, predicted_ids = ids_in(truth, "truth"), ids_in(predictions, "predictions")
-    if true_ids and predicted_ids and true_ids != predicted_ids:
-        at = next(at for at, key in enumerate(true_ids) if key != predicted_ids[at])
-        raise InputError(
-            f"truth[{at}] is image {quote_for_message(true_ids[at])},"
-            f" but predictions[{at}] is image {quote_for_message(predicted_ids[at])}.",
-            "Put both lists in the same order.",
-        )
-    return true_ids or predicted_ids
-
-
-def _require_count(ids: list[Id], image_count: int) -> list[Id]:
-    if len(ids) != image_count:
-        raise InputError(f"There are {len(ids):,} ids for {image_count:,} images.")
-    return ids
-
-
-def _require_distinct(ids: list[Id], side: str) -> list[Id]:
-    if len(set(ids)) < len(ids):
-        repeated = Counter(ids).most_common(1)[0][0]
-        cause = f"Image {quote_for_message(repeated)} is in the {side} twice."
-        raise InputError(cause, "Give each image once.")
-    return ids
-
-
 def _is_path_or_json(given: object) -> bool:
     return is_path(given) or isinstance(given, Mapping | list | tuple)
+
+
+def _is_frame(given: object) -> bool:
+    return hasattr(given, "columns")
 
 
 def _is_lone_image(given: object) -> bool:
@@ -274,4 +311,6 @@ def _is_empty(given: object) -> bool:
 
 def _unknown_form(given: object, side: str, forms: str) -> InputError:
     cause = f"The {side} cannot be of type {type(given).__name__}."
-    return InputError(cause, f"Give a path, {forms}, or a list with a dictionary for each image.")
+    return InputError(
+        cause, f"Give a path, {forms}, a data frame, or a list with a dictionary for each image."
+    )

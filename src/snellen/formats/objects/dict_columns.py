@@ -9,6 +9,9 @@ from numpy.typing import DTypeLike
 from snellen.core import options
 from snellen.core.arrays import Array, Flags, Floats, Rows, as_array, end_to_end
 from snellen.core.errors import InputError, listed
+from snellen.core.ids import Id
+from snellen.formats.folders import stem_id
+from snellen.formats.objects.annotations import Keys
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.geometry.boxes import BOX_FORMATS, from_xywh, to_xywh
 from snellen.geometry.comparing import binary_masks
@@ -40,6 +43,7 @@ class DictColumns:
         self._images, self._keys = with_usual_keys(images)
         self._side = side
         self.counts: list[int] = []
+        self.names: list[Id] | None = None  # if the labels are text, ``labels`` are positions here
         self.labels = self._class_ids(self._count_labels())
 
     def _count_labels(self) -> Array:
@@ -51,9 +55,26 @@ class DictColumns:
             if labels is not None and labels.ndim == 1:
                 self.counts = counts
                 return labels
+        if any(map(_starts_with_text, parts)):
+            return self._count_names(parts)
         arrays = self._arrays("labels")
         self.counts = [array.size for array in arrays]
         return self._stack(arrays, "labels", (), None)
+
+    def _count_names(self, parts: list[Any]) -> Array:
+        """The same for labels that are text, which also sets ``names``."""
+        names = []
+        for position, part in enumerate(parts):
+            if part is None and not self._images[position].keys() <= IMAGE_KEYS:
+                raise self._missing(position, "labels")
+            labels = [] if part is None else np.ravel(np.array(part, object)).tolist()
+            if not all(isinstance(label, str) and label.strip() for label in labels):
+                cause = f"{self._place(position, 'labels')} has a label that is not a name."
+                raise InputError(cause, "Use names or numbers throughout.")
+            names += labels
+            self.counts.append(len(labels))
+        self.names, codes = Keys.of_texts(names, lambda name: stem_id(name.strip()))
+        return codes
 
     def _class_ids(self, labels: Array) -> Rows:
         if labels.dtype.kind == "f":
@@ -200,6 +221,14 @@ class DictColumns:
     def _missing(self, position: int, key: str) -> InputError:
         cause = f'{self._side}[{position}] has no "{key}".'
         return InputError(cause, f"Its keys: {listed(self._images[position])}.")
+
+
+def _starts_with_text(labels: object) -> bool:
+    if isinstance(labels, np.ndarray):
+        labels = labels.ravel()[:1].tolist()
+    if isinstance(labels, list | tuple) and labels:
+        labels = labels[0]
+    return isinstance(labels, str)
 
 
 def _lengths(parts: list[Any]) -> list[int] | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Codes, Flags, Rows, offsets_of
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.ids import Id, as_id
+from snellen.core.ids import Id, as_id, positions_of
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind
 from snellen.formats.objects.dict_columns import DictColumns, ImageDicts, with_usual_keys
@@ -94,7 +94,10 @@ def read_image_dicts(
         annotations.masks = columns.masks(annotations.stated_sizes())
 
     kept: Rows | slice = slice(None)
-    if columns.labels.min(initial=0) < 0:
+    if columns.names is not None:
+        annotations.classes = Keys(columns.names, columns.labels.astype(np.int32))
+        annotations.class_kind = annotations.numerals = "name"
+    elif columns.labels.min(initial=0) < 0:
         kept = np.flatnonzero((columns.labels >= 0) | ~_is_empty(annotations, box_format))
         annotations = _without_padding(annotations, columns.labels, kept, side)
     if side == "truth" and columns.has("iscrowd"):
@@ -112,13 +115,15 @@ def join_image_dicts(parts: Sequence[RawAnnotations]) -> RawAnnotations:
     filled = list(itertools.compress(parts, lengths)) or parts[:1]
     image_ids, image_codes = _chained([part.images for part in parts], lengths)
     labels, label_codes = _chained([part.classes for part in parts], lengths)
-    distinct_labels = Keys.of(np.array(labels, np.int64))
+    distinct_labels = _distinct_labels(labels)
     whole = replace(
         parts[0],
         images=Keys(list(range(len(image_ids))), image_codes),
         classes=Keys(distinct_labels.values, distinct_labels.codes.take(label_codes)),
+        class_kind=filled[0].class_kind,
+        numerals=filled[0].numerals,
         locate=None,
-        inferred=(PADDING_LINE,) if any(part.inferred for part in parts) else (),
+        inferred=tuple(dict.fromkeys(line for part in parts for line in part.inferred)),
     )
     if any(part.image_sizes is not None for part in parts):
         whole.image_sizes = np.concatenate([part.stated_sizes() for part in parts])
@@ -141,6 +146,13 @@ def _joined_column(parts: Sequence[RawAnnotations], name: str) -> Array | None:
             for part, column in zip(parts, columns, strict=True)
         ]
     )
+
+
+def _distinct_labels(labels: list[Id]) -> Keys:
+    if str not in set(map(type, labels)):
+        return Keys.of(np.array(labels, np.int64))
+    positions = positions_of(dict.fromkeys(labels))
+    return Keys(list(positions), np.array([positions[key] for key in labels], np.int32))
 
 
 def _chained(parts: list[Keys], lengths: list[int]) -> tuple[list[Id], Codes]:

@@ -1,0 +1,1 @@
+"""Objects of other libraries, which are known by their attributes and never imported."""
