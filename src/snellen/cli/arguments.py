@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Collection
+from dataclasses import Field
 from typing import Any, NoReturn
 
 from snellen.core.errors import InputError, choices_hint
@@ -75,16 +76,20 @@ def add_options(
     about = f"{', '.join(protocols)}{others} (default: {protocols[0]})"
     parser.add_argument("--protocol", metavar="NAME", help=about)
     for name, field in task.options().items():
-        if name in without:
-            continue
-        about = option_help(field).replace("%", "%%")
-        metavar = field.metadata["metavar"]
-        if metavar:
-            parser.add_argument(flag(name), metavar=metavar, help=about)
-        else:
-            action = argparse.BooleanOptionalAction if field.default is None else "store_true"
-            parser.add_argument(flag(name), action=action, default=None, help=about)
+        if name not in without:
+            add_option(parser, name, field)
     add_threads(parser)
+
+
+def add_option(parser: Parser, name: str, field: Field[Any]) -> None:
+    """One of a task's options."""
+    about = option_help(field).replace("%", "%%")
+    metavar = field.metadata["metavar"]
+    if metavar:
+        parser.add_argument(flag(name), metavar=metavar, help=about)
+    else:
+        action = argparse.BooleanOptionalAction if field.default is None else "store_true"
+        parser.add_argument(flag(name), action=action, default=None, help=about)
 
 
 def add_result_options(parser: Parser, has_classes: bool = True) -> None:

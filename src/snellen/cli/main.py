@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "score two generated models, compare them, and write a report",
     "protocols": "list the protocols, or explain one",
     "exec": "run a command with snellen in place of pycocotools and faster-coco-eval",
+    "convert": "write detection labels or predictions as COCO, YOLO or CSV",
     "agreement": "the panoptic quality of one annotation against another",
     "panoptic-merge": "make a panoptic result of instances and stuff",
     "statistics": "save the FID statistics of a set of images",

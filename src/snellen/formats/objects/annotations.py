@@ -61,6 +61,7 @@ class Keys(NamedTuple):
 class LabellingProject(NamedTuple):
     """An export that lists every image, and whose class names were chosen from a list."""
 
+    file_names: list[str]  # of each image, as they are written
     unlabelled: frozenset[Id] = frozenset()  # images that nobody has looked at yet
     has_upload_prefixes: bool = False
 

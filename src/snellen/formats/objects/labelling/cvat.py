@@ -23,7 +23,6 @@ from snellen.formats.objects.labelling.drawn_shapes import (
 )
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.voc import parse_xml
-from snellen.formats.pairing.image_names import image_path
 
 SKIPPED = ("polyline", "points", "tag", "cuboid", "skeleton")
 
@@ -32,13 +31,13 @@ def read_cvat(request: ReadRequest) -> RawAnnotations:
     """Images without objects count. An image's ``id`` is only its frame number."""
     source = request.source
     objects = DrawnObjects(request)
-    paths = []
+    file_names = []
     grouped_count = 0
     for number, image in enumerate(_images_in(source), 1):
         name = image.get("name", "").strip()
         if not name:
             raise InputError(f'{source}, image {number:,}: it has no "name".')
-        paths.append(image_path(name))
+        file_names.append(name)
         objects.start_image(size_of(image.get("width"), image.get("height")))
         for position, element in enumerate(image, 1):
             if element.tag in SKIPPED:
@@ -49,8 +48,8 @@ def read_cvat(request: ReadRequest) -> RawAnnotations:
                 objects.add(element.get("label"), [_shape_of(element)], place, element.get("score"))
             if element.get("group_id", "0") != "0":
                 grouped_count += 1
-    annotations = objects.annotations(image_ids_of(paths, source))
-    annotations.project = LabellingProject()
+    annotations = objects.annotations(image_ids_of(file_names, source))
+    annotations.project = LabellingProject(file_names)
     if grouped_count:
         shapes = counted(grouped_count, "grouped shape")
         annotations.inferred += (f"Read each of {shapes} in {source} as an object of its own.",)

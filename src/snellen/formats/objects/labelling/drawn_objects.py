@@ -24,7 +24,7 @@ from snellen.formats.objects.labelling.drawn_shapes import (
     outlines_of,
 )
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.pairing.image_names import shortest_ids
+from snellen.formats.pairing.image_names import image_path, shortest_ids
 from snellen.geometry.masks import MaskError
 
 
@@ -44,8 +44,9 @@ def unread_shape(kind: object, readable: str) -> DrawingError:
     return DrawingError(cause, f"Draw it as {readable}, or export the project as COCO.")
 
 
-def image_ids_of(paths: list[Id], source: str) -> list[Id]:
+def image_ids_of(file_names: list[str], source: str) -> list[Id]:
     """The ids of a project's images, each of which must come once."""
+    paths = list(map(image_path, file_names))
     if len(set(paths)) < len(paths):
         repeated = Counter(paths).most_common(1)[0][0]
         raise InputError(
@@ -121,6 +122,7 @@ class DrawnObjects:
             scores=np.array(self._scores, np.float64) if request.is_prediction else None,
             locate=self._places.__getitem__,
             inferred=self._inferred_lines(),
+            notes=self._notes(),
         )
         if request.shape == "mask":
             annotations.masks = outlines_of(self._masks)
@@ -130,16 +132,18 @@ class DrawnObjects:
             annotations.boxes = np.array(self._boxes, np.float64).reshape(-1, 4)
         return annotations
 
+    def _notes(self) -> tuple[str, ...]:
+        if not self._skipped:
+            return ()
+        total = counted(self._skipped.total(), "label")
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(self._skipped.items()))
+        return (f"Skipped {total} in {self._request.source} with no object to score: {kinds}.",)
+
     def _inferred_lines(self) -> tuple[str, ...]:
-        source = self._request.source
-        lines = []
-        if self._skipped:
-            total = counted(self._skipped.total(), "label")
-            kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(self._skipped.items()))
-            lines.append(f"Skipped {total} in {source} with no object to score: {kinds}.")
-        if self._turned_count:
-            lines.append(
-                f"Took the upright box around {counted(self._turned_count, 'rotated object')} in"
-                f" {source}. To keep the angles, use {option_flag('geometry', 'rotated')}."
-            )
-        return tuple(lines)
+        if not self._turned_count:
+            return ()
+        return (
+            f"Took the upright box around {counted(self._turned_count, 'rotated object')} in"
+            f" {self._request.source}."
+            f" To keep the angles, use {option_flag('geometry', 'rotated')}.",
+        )

@@ -26,7 +26,7 @@ from snellen.formats.objects.labelling.drawn_shapes import (
 from snellen.formats.objects.labelling.json_files import read_json
 from snellen.formats.objects.labelling.upload_prefixes import as_known_to
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.pairing.image_names import SampleNames, image_path
+from snellen.formats.pairing.image_names import SampleNames
 
 Entry = Mapping[str, object]
 SHAPES = ("rectanglelabels", "polygonlabels", "rectangle", "polygon")
@@ -44,20 +44,22 @@ def read_label_studio(request: ReadRequest) -> RawAnnotations:
     with faults_at(source):
         tasks = _entries(read_json(source), "the export")
     places = [f"{source}, task {number:,}" for number in range(1, len(tasks) + 1)]
-    task_results, paths = [], []
+    task_results, file_names = [], []
     for task, place in zip(tasks, places, strict=True):
         with faults_at(place):
             task_results.append(_results_of(task, request.is_prediction))
-            paths.append(_image_of(task))
+            file_names.append(_image_of(task))
     if all(results is None for results in task_results):
         raise _nothing_to_read(request)
-    ids = image_ids_of(paths, source)
+    ids = image_ids_of(file_names, source)
     true_sizes = _true_sizes(request.true_catalog, ids)
     for results, place, true_size in zip(task_results, places, true_sizes, strict=True):
         _add_results(objects, results or [], place, true_size)
     annotations = objects.annotations(ids)
     unlabelled = [key for key, results in zip(ids, task_results, strict=True) if results is None]
-    annotations.project = LabellingProject(frozenset(unlabelled), has_upload_prefixes=True)
+    annotations.project = LabellingProject(
+        file_names, frozenset(unlabelled), has_upload_prefixes=True
+    )
     return annotations
 
 
@@ -105,7 +107,7 @@ def _results_of(task: Entry, is_prediction: bool) -> list[Entry] | None:
     return results
 
 
-def _image_of(task: Entry) -> Id:
+def _image_of(task: Entry) -> str:
     data = task.get("data")
     address = None
     if isinstance(data, dict):
@@ -115,7 +117,7 @@ def _image_of(task: Entry) -> Id:
     path, _, query = address.partition("?")
     if query.startswith("d="):  # a local file: /data/local-files/?d=folder/a.jpg
         path = query.removeprefix("d=")
-    return image_path(unquote(path))
+    return unquote(path)
 
 
 def _true_sizes(catalog: Catalog | None, ids: list[Id]) -> list[Size]:

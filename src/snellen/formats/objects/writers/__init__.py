@@ -1,0 +1,1 @@
+"""Write objects or predictions as COCO, YOLO or CSV files."""
