@@ -91,6 +91,7 @@ def ground_truth_of(
         catalog = _with_mask_sizes(catalog, image, annotations.masks.sizes)
     objects = settings.conversion_of(annotations, image, label, catalog.sizes).objects()
     notes = [
+        *annotations.notes,
         *unlisted_notes,
         _crowds_note(objects, protocol),
         _custom_note(annotations, catalog, protocol),
