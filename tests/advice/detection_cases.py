@@ -186,6 +186,22 @@ def save_as_json():
     results_with(box)
 
 
+def label_studio_tasks(**second_annotation):
+    value = {"x": 10, "y": 10, "width": 20, "height": 20, "rectanglelabels": ["cat"]}
+    shape = {"type": "rectanglelabels", "original_width": 100, "original_height": 100}
+    annotations = [{"result": []}, {"result": [shape | {"value": value}], **second_annotation}]
+    tasks = [{"data": {"image": "a.jpg"}, "annotations": annotations}]
+    write({"t.json": tasks, "p/a.txt": "cat 0.9 10 10 30 30"})
+
+
+def two_labellers():
+    label_studio_tasks()
+
+
+def mark_the_truth():
+    label_studio_tasks(ground_truth=True)
+
+
 def points_as_y_then_x():
     write({"t/a.txt": region(3), "p/a.txt": region(3, "", swapped=True)})
 
@@ -286,6 +302,14 @@ CASES = [
         "Give the subfolder",
         PERFECT,
         keep_only_the_split,
+    ),
+    Case(
+        two_labellers,
+        "detection t.json p",
+        "any of them could be the truth",
+        'Set "ground_truth" on just one',
+        PERFECT,
+        mark_the_truth,
     ),
     Case(pickled_results, JSON, "is a pickle", "COCO's .json", PERFECT, save_as_json),
     Case(

@@ -5,6 +5,7 @@ To add a format, write a module with a reader, which takes a ``ReadRequest`` and
 """
 
 import importlib
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -113,6 +114,8 @@ def _file_formats(request: ReadRequest) -> list[AnnotationFormat]:
     ending = ending_of(request.source)
     fitting = [each for each in FORMATS.values() if ending in each.endings]
     single = [each for each in fitting if not each.is_folder]
+    if ending == ".xml" and os.path.isfile(request.source) and not os.path.getsize(request.source):
+        raise InputError(f"{request.source} is empty.", "Export it again.")
     if ending == ".xml" and not recognition.is_cvat_file(request.source):
         single = []
     if ending == ".json" and recognition.is_labelme_file(request.source):

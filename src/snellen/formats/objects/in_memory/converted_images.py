@@ -9,7 +9,7 @@ from snellen.core.arrays import as_array
 from snellen.core.ids import Id
 
 
-class BoxesWithFormat(np.ndarray):  # type: ignore[type-arg]
+class BoxesWithFormat(np.ndarray):
     """Boxes that state their format as torchvision's do, so that no option can change it."""
 
     format = "xyxy"
