@@ -16,6 +16,7 @@ TYPE_CHECKING = False  # importing typing would delay every command
 if TYPE_CHECKING:
     from snellen import classification as classification
     from snellen import detection as detection
+    from snellen import faster_coco_eval as faster_coco_eval
     from snellen import generation as generation
     from snellen import geometry as geometry
     from snellen import instances as instances
