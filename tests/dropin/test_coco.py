@@ -68,7 +68,7 @@ def test_loaded_results(kind, form, saved):
 
 @pytest.mark.parametrize("kind", ["bbox", "segm"])
 def test_a_long_list_gets_its_rectangles_when_they_are_needed(kind, monkeypatch):
-    monkeypatch.setattr("snellen.coco_engine.lazy_dataset.MOST_RECTANGLES_AT_ONCE", 3)
+    monkeypatch.setattr("snellen.pycocotools.coco.MOST_RECTANGLES_AT_ONCE", 3)
 
     def moves(library, truth, results):
         coco = indexed(library, truth)

@@ -154,19 +154,22 @@ def test_no_results():
     assert same_evaluation(scored, random_coco(1)[0], [])["AP_all"] == 0
 
 
-def in_batches(library, truth, results, batches):
+def in_batches(library, truth, results, batches, in_steps=False, use_classes=1):
     """As D-FINE does, which drops repeated ids but not their records."""
     coco = copy.deepcopy(library.COCO(truth))
     evaluator = library.COCOeval_faster(
         coco, iouType="bbox", print_function=print, separate_eval=True
     )
+    evaluator.params.useCats = use_classes
     parts = []
     for images in batches:
+        if in_steps and images is batches[-1]:  # after others that were matched at once
+            evaluator._prepare = lambda prepare=evaluator._prepare: prepare()
         found = [result for result in results if result["image_id"] in images]
         evaluator.cocoDt = coco.loadRes(found) if found else library.COCO()
         evaluator.params.imgIds = list(np.unique(images))
         evaluator.evaluate()
-        shape = len(evaluator.params.catIds), len(evaluator.params.areaRng), len(images)
+        shape = -1, len(evaluator.params.areaRng), len(images)
         parts.append(np.array(evaluator._evalImgs_cpp).reshape(shape))
     parts = pickle.loads(pickle.dumps(parts))  # as between ranks
     evaluator.params.imgIds = np.unique(np.concatenate(batches)).tolist()
@@ -178,27 +181,44 @@ def in_batches(library, truth, results, batches):
 
 
 @fewer
-@given(seeds)
-def test_batches_that_the_caller_joins(seed):
+@given(seeds, st.booleans(), st.sampled_from([1, 0]))
+def test_batches_that_the_caller_joins(seed, in_steps, use_classes):
     truth, results = random_coco(seed)
     images = [image["id"] for image in truth["images"]]
-    same_evaluation(in_batches, truth, results, [images[:3], images[3:4], images[4:]])
+    batches = [images[:3], images[3:4], images[4:]]
+    same_evaluation(in_batches, truth, results, batches, in_steps, use_classes)
 
 
 @fewer
-@given(seeds)
-def test_an_image_that_a_sampler_repeats_counts_once(seed):
+@given(seeds, st.booleans())
+def test_an_image_that_a_sampler_repeats_counts_once(seed, in_steps):
     truth, results = random_coco(seed)
-    images = [image["id"] for image in truth["images"]]
-    found = in_batches(ours, truth, results, [images[:4], images[4:] + images[:2]])
+    images = sorted(image["id"] for image in truth["images"])
+    found = in_batches(ours, truth, results, [images[:4], images[4:] + images[:2]], in_steps)
     assert_close(numbers(found), numbers(scored(theirs, truth, results)))
 
 
-def test_too_few_records_are_refused():
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda evaluator: evaluator._evalImgs_cpp.pop(), "must be a flat list"),
+        (lambda evaluator: evaluator._paramsEval.imgIds.pop(), "do not have the same images"),
+        (lambda evaluator: evaluator._paramsEval.catIds.reverse(), "with other catIds"),
+    ],
+)
+def test_batches_that_do_not_fit_the_settings_are_refused(edit, message):
     evaluator = scored(ours, *random_coco(1), options={"separate_eval": True})
-    evaluator._evalImgs_cpp = evaluator._evalImgs_cpp[:-1]
-    with pytest.raises(ValueError, match=r"has 95 records, but .* need 96"):
+    evaluator._evalImgs_cpp = list(evaluator._evalImgs_cpp)
+    edit(evaluator)
+    with pytest.raises(ValueError, match=message):
         evaluator.accumulate()
+
+
+def test_boxes_scored_as_masks():
+    truth, results = random_coco(1, "mask")
+    for result in results:
+        result["bbox"] = ours.mask.toBbox(result.pop("segmentation")).tolist()
+    assert same_evaluation(scored, truth, results, "segm")["AP_all"] > 0
 
 
 def test_the_moves_of_rf_detr():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from snellen.coco_engine.joined_images import JoinedImages
 from snellen.coco_engine.matched_images import MatchedImages
 from snellen.coco_engine.records_kernel import detections_in, group_records
 from snellen.coco_engine.settings import Entry, EvaluationSettings, scored_categories
@@ -29,12 +30,14 @@ class PooledRecords(NamedTuple):
     false: Words
 
 
-def accumulate_matched(matched: MatchedImages) -> CurveArrays:
+def accumulate_matched(matched: MatchedImages | JoinedImages) -> CurveArrays:
     """The arrays of an evaluation that nobody has changed."""
     return _trace(matched.outcomes(), matched.settings, matched.settings.maxDets)
 
 
-def accumulate_for_summary(matched: MatchedImages, precision_caps: list[int]) -> CurveArrays:
+def accumulate_for_summary(
+    matched: MatchedImages | JoinedImages, precision_caps: list[int]
+) -> CurveArrays:
     """The same, but with precision only at some of the caps, and no scores."""
     rising_caps, recalls = _caps_and_recalls(matched.settings)
     traces = matched.outcomes().trace(

@@ -219,6 +219,12 @@ def unindexed_results(dataset: IndexedDataset) -> list[Entry]:
     return [] if dataset._lazy_dataset is None else dataset._lazy_dataset.results
 
 
+def add_rectangles(dataset: IndexedDataset) -> None:
+    """Give the box results among ``unindexed_results`` their polygons now."""
+    if dataset._lazy_dataset is not None:
+        dataset._lazy_dataset.add_rectangles()
+
+
 def select_annotations(
     dataset: IndexedDataset, settings: EvaluationSettings, *, of_any_category: bool = False
 ) -> list[Entry]:

@@ -19,6 +19,7 @@ from snellen.coco_engine.dataset import IndexedDataset, select_annotations
 from snellen.coco_engine.evaluate_image_kernel import best_detections, match_cell, with_heading
 from snellen.coco_engine.fast_route import NeedsSteps, instances_for_fast_route
 from snellen.coco_engine.gc_pause import gc_paused
+from snellen.coco_engine.joined_images import ImageMatches, JoinedImages, join_columns, join_records
 from snellen.coco_engine.lvis import screen_annotations
 from snellen.coco_engine.matched_images import MatchedImages, Overlaps
 from snellen.coco_engine.method_overrides import OriginalMethods
@@ -109,20 +110,36 @@ class CocoEvaluator:
         """Pool the matches into the ``precision``, ``recall`` and ``scores`` of ``eval``."""
         if settings.useCats != 1:
             settings.catIds = [ALL_CATEGORIES]
-        now = datetime.datetime.now().strftime("%Y-%m-%d %H:%M:%S")
-        heading = {"params": settings, "date": now}
         matched = self._untouched_matches()
         if (
             matched is not None
             and have_same_layout(matched.settings, settings)
             and have_same_layout(matched.settings, self._paramsEval)
         ):
-            self._pooled = matched, heading
-            vars(self).pop("eval", None)
+            self._pool_when_read(matched, settings)
             return
         with gc_paused():
             arrays = accumulate_records(self.evalImgs, settings, self._paramsEval)
-        self.eval = _as_eval(heading, arrays)
+        self.eval = _as_eval(_heading_of(settings), arrays)
+
+    def _pool_images(self, images: list[ImageMatches], settings: EvaluationSettings) -> None:
+        """The same for distinct images of several batches, in place of the last evaluation."""
+        joined = join_columns(images, settings)
+        if joined is not None:
+            self._pool_when_read(joined, settings)
+            return
+        evaluated = copy_settings(settings)
+        evaluated.imgIds = [image.image_id for image in images]
+        evaluated.catIds = scored_categories(settings)
+        with gc_paused():
+            arrays = accumulate_records(join_records(images), evaluated, evaluated)
+        self.eval = _as_eval(_heading_of(settings), arrays)
+
+    def _pool_when_read(
+        self, matched: MatchedImages | JoinedImages, settings: EvaluationSettings
+    ) -> None:
+        self._pooled = matched, _heading_of(settings)
+        vars(self).pop("eval", None)
 
     def _summary_means(self, lines: Sequence[SummaryLine]) -> list[float]:
         """Each line's mean, or -1. If nobody has read ``eval``, only what they need is traced."""
@@ -284,6 +301,10 @@ def _group_by_cell(
 
 def _column(annotations: list[Entry], key: str) -> Floats:
     return np.array([annotation[key] for annotation in annotations], np.float64)
+
+
+def _heading_of(settings: EvaluationSettings) -> Entry:
+    return {"params": settings, "date": datetime.datetime.now().strftime("%Y-%m-%d %H:%M:%S")}
 
 
 def _as_eval(heading: Entry, arrays: CurveArrays) -> dict[str, Any]:

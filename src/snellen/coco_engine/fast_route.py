@@ -10,6 +10,7 @@ from snellen.coco_engine import annotations_kernel
 from snellen.coco_engine.dataset import (
     LOOK_UPS,
     IndexedDataset,
+    add_rectangles,
     scanned_file_of,
     select_annotations,
     unindexed_results,
@@ -213,6 +214,8 @@ class _ColumnReader:
             gives_area = result_kind(scanned.keys)
             if gives_area in ("bbox", shape_field):
                 return self._predictions_of_file(scanned, gives_area, sizes)
+        if self._kind == "mask":
+            add_rectangles(results)
         annotations = unindexed_results(results) or select_annotations(
             results, self._settings, of_any_category=self._rules.screens
         )

@@ -13,10 +13,6 @@ from snellen.coco_engine.settings import CocoId, Entry
 
 Member = Any  # a JSON value: the "info", "images" or "categories" of a data set
 
-# In a longer list, box results get their polygons only once the data set is looked into. Making
-# them takes longer than the whole evaluation, which never reads them.
-MOST_RECTANGLES_AT_ONCE = 100_000
-
 
 class LazyMember:
     """``make(source)``, computed once when it is first needed. The source may be lazy too."""
@@ -84,8 +80,6 @@ class LazyDataset:
         lazy._callers_list = results
         lazy.results = list(results)
         lazy.lacks_rectangles = kind == "bbox"
-        if len(results) <= MOST_RECTANGLES_AT_ONCE:
-            lazy._add_rectangles()
         return lazy, image_ids
 
     def build(self) -> tuple[Entry, list[Entry]]:
@@ -98,10 +92,11 @@ class LazyDataset:
             self._callers_list = self.results = self.scanned.annotations()
             kind, _ = complete_results(self.results)
             self.lacks_rectangles = kind == "bbox"
-        self._add_rectangles()
+        self.add_rectangles()
         return members | {"annotations": self._callers_list}, self.results
 
-    def _add_rectangles(self) -> None:
+    def add_rectangles(self) -> None:
+        """Give box results their polygons. Until the data set is looked into, they need none."""
         if self.lacks_rectangles:
             with gc_paused():
                 annotations_kernel.add_rectangles(self.results)

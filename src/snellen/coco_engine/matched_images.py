@@ -80,6 +80,29 @@ class MatchedImages:
             object_counts,
         )
 
+    def outcomes_of(self, images: list[int]) -> tuple[MatchOutcomes, Rows]:
+        """Those of some distinct images, and for each row its image's place in ``images``."""
+        places = np.full(len(self.settings.imgIds), -1, np.int64)
+        places[images] = np.arange(len(images))
+        place_of_row = places[self._predictions.image[self._cells.rows]]
+        rows = self._cells.rows[place_of_row >= 0]
+        true_rows = np.flatnonzero(places[self._objects.image] >= 0)
+        matches = self._matches
+        true_labels = self._labels_of(self._objects)[true_rows]
+        outcomes = MatchOutcomes(
+            self._lanes,
+            self._labels_of(self._predictions)[rows],
+            self._predictions.scores[rows],
+            matches.ranks[rows],
+            matches.true.take(rows, axis=0),
+            matches.false.take(rows, axis=0),
+            None,
+            count_objects(
+                self._lanes, true_labels, matches.counted[true_rows], len(self._categories)
+            ),
+        )
+        return outcomes, place_of_row[place_of_row >= 0]
+
     @cached_property
     def layout(self) -> CellLayout:
         """The cells that have an object or a prediction."""

@@ -78,9 +78,19 @@ def copy_settings(settings: EvaluationSettings) -> EvaluationSettings:
 
 def have_same_layout(matched: EvaluationSettings, other: object) -> bool:
     """Whether ``other`` lays out the result's arrays as the settings of the matching do."""
-    names = ["imgIds", "iouThrs", "recThrs", "areaRng", "maxDets", "useCats"]
+    names = ["imgIds", "recThrs", "maxDets"]
+    return _agree_on(names, matched, other) and have_same_matching(matched, other)
+
+
+def have_same_matching(matched: EvaluationSettings, other: object) -> bool:
+    """Whether both have the same categories, size ranges and IoU thresholds."""
+    names = ["iouThrs", "areaRng", "useCats"]
     if matched.useCats:
         names.append("catIds")
+    return _agree_on(names, matched, other)
+
+
+def _agree_on(names: list[str], matched: EvaluationSettings, other: object) -> bool:
     return all(_are_equal(getattr(matched, name), getattr(other, name, ())) for name in names)
 
 

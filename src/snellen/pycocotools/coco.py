@@ -9,11 +9,13 @@ import numpy as np
 from snellen.coco_engine.dataset import (
     Filter,
     IndexedDataset,
+    add_rectangles,
     is_collection,
     load_results,
     member_of,
     parse_truth,
     scan_truth,
+    unindexed_results,
 )
 from snellen.coco_engine.load_results import GivenResults, read_results, read_results_table
 from snellen.coco_engine.method_overrides import OriginalMethods
@@ -25,6 +27,10 @@ from snellen.pycocotools import mask as maskUtils
 __all__ = ["COCO", "maskUtils"]
 
 _isArrayLike = is_collection  # private in pycocotools, but public code imports it
+
+# In a longer list, box results get their polygons only once the data set is looked into. Making
+# them takes longer than the whole evaluation, which never reads them.
+MOST_RECTANGLES_AT_ONCE = 100_000
 
 
 class COCO(IndexedDataset):
@@ -75,6 +81,8 @@ class COCO(IndexedDataset):
         if isinstance(resFile, np.ndarray) and len(resFile):
             _print_conversion(resFile)
         results = load_results(self, read_results(resFile), COCO)
+        if len(unindexed_results(results)) <= MOST_RECTANGLES_AT_ONCE:
+            add_rectangles(results)
         print(f"DONE (t={time.time() - start:0.2f}s)\ncreating index...\nindex created!")
         return results
 

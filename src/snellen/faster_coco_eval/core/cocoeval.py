@@ -10,15 +10,16 @@ import numpy as np
 from snellen.coco_engine.accumulate import UNDEFINED
 from snellen.coco_engine.dataset import IndexedDataset, annotated_categories
 from snellen.coco_engine.evaluator import CocoEvaluator
+from snellen.coco_engine.joined_images import BatchInSteps, ImageMatches
 from snellen.coco_engine.lvis import frequency_groups
 from snellen.coco_engine.rules import ScoringRules
-from snellen.coco_engine.settings import Entry, copy_settings
+from snellen.coco_engine.settings import copy_settings
 from snellen.coco_engine.summary import SummaryLine, describe_line
 from snellen.core.arrays import Floats
 from snellen.faster_coco_eval.core import mask as maskUtils
 from snellen.faster_coco_eval.core.coco import COCO, PrintFunction
+from snellen.faster_coco_eval.core.image_table import images_in, table_of
 from snellen.faster_coco_eval.core.params import Params, SizeRanges, check_iou_type
-from snellen.faster_coco_eval.core.repeated_images import without_repeated_images
 from snellen.faster_coco_eval.core.summary import (
     Statistic,
     detection_statistics,
@@ -43,6 +44,7 @@ class COCOeval(CocoEvaluator):
     """
 
     params: Params
+    _image_table: Sequence[ImageMatches] | None = None  # once it is read or assigned
 
     def __init__(
         self,
@@ -89,6 +91,7 @@ class COCOeval(CocoEvaluator):
             replaces_polygons=False,
         )
         self._match_images()
+        self._image_table = None
         if not self.separate_eval:
             self._pool_matches(copy_settings(self._paramsEval))
         self.print_function("COCOeval_opt.evaluate() finished...")
@@ -101,9 +104,11 @@ class COCOeval(CocoEvaluator):
         if self.separate_eval:
             if not self._paramsEval:
                 raise AssertionError("Call evaluate() before accumulate().")
-            if self._untouched_matches() is None:
-                self.evalImgs = without_repeated_images(self.evalImgs, self._paramsEval)
-            self._pool_matches(copy_settings(self._paramsEval))
+            settings = copy_settings(self._paramsEval)
+            if self._image_table is None:
+                self._pool_matches(settings)
+            else:
+                self._pool_images(images_in(self._image_table, settings), settings)
         self.print_function("COCOeval_opt.accumulate() finished...")
         self.print_function(f"DONE (t={time.time() - start:0.2f}s).")
 
@@ -141,13 +146,18 @@ class COCOeval(CocoEvaluator):
         return dict(zip(self._keys, self.all_stats.tolist(), strict=True))
 
     @property
-    def _evalImgs_cpp(self) -> Sequence[Entry | None]:
-        """A record for each category, size range and image. Callers join those of their batches."""
-        return self.evalImgs
+    def _evalImgs_cpp(self) -> Sequence[ImageMatches]:
+        """An item for each category, size range and image. Callers join those of their batches."""
+        if self._image_table is None:
+            if not self._paramsEval:
+                raise AttributeError("_evalImgs_cpp")
+            batch = self._untouched_matches() or BatchInSteps(self._paramsEval, self.evalImgs)
+            self._image_table = table_of(batch)
+        return self._image_table
 
     @_evalImgs_cpp.setter
-    def _evalImgs_cpp(self, records: Sequence[Entry | None]) -> None:
-        self.evalImgs = records
+    def _evalImgs_cpp(self, table: Sequence[ImageMatches]) -> None:
+        self._image_table = table
 
     @property
     def freq_groups(self) -> list[list[int]]:

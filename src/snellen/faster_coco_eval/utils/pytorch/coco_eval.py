@@ -55,7 +55,7 @@ class FasterCocoEvaluator:
             with contextlib.redirect_stdout(io.StringIO()):
                 evaluator.cocoDt = self.coco_gt.loadRes(results) if results else COCO()
                 evaluator.evaluate()
-            records = np.fromiter(evaluator.evalImgs, object, len(evaluator.evalImgs))
+            records = np.array(evaluator._evalImgs_cpp)
             self.eval_imgs[kind].append(records.reshape(-1, len(settings.areaRng), len(images)))
 
     def synchronize_between_processes(self) -> None:
@@ -70,7 +70,7 @@ class FasterCocoEvaluator:
         for kind, evaluator in self.coco_eval.items():
             batches = [batch for _, by_kind in shards for batch in by_kind[kind]]
             records = np.concatenate(batches, axis=2).take(first_places, axis=2)
-            evaluator.evalImgs = records.ravel().tolist()
+            evaluator._evalImgs_cpp = records.ravel().tolist()
             evaluator.params.imgIds = images.tolist()
             evaluator._paramsEval = copy_settings(evaluator.params)
 
