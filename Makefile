@@ -17,9 +17,15 @@ test: $(VENV)/installed $(VENV)/group-test $(VENV)/references
 
 # Lightning, Transformers and MLflow are large, so they have an environment of their own.
 FRAMEWORKS := build/frameworks
+# Ultralytics stands apart, because its torchvision would stop Transformers from loading.
+ULTRALYTICS := $(CURDIR)/$(FRAMEWORKS)/ultralytics
 test-frameworks:
 	$(MAKE) VENV=$(FRAMEWORKS) $(FRAMEWORKS)/installed $(FRAMEWORKS)/group-frameworks
-	$(FRAMEWORKS)/bin/pytest tests/frameworks
+	$(FRAMEWORKS)/bin/python -m pip install --quiet --no-deps --upgrade --target $(ULTRALYTICS) \
+		ultralytics==8.4.190 ultralytics-thop torchvision==0.28.0
+	$(FRAMEWORKS)/bin/pytest tests/frameworks --ignore tests/frameworks/test_ultralytics.py
+	PATH="$(ULTRALYTICS)/bin:$$PATH" PYTHONPATH=$(ULTRALYTICS) \
+		$(FRAMEWORKS)/bin/pytest tests/frameworks/test_ultralytics.py
 
 lint: $(VENV)/installed $(VENV)/group-test $(VENV)/group-lint
 	$(BIN)/ruff check .
