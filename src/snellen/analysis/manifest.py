@@ -78,7 +78,7 @@ def _check_entries(entries: dict[str, Any], layouts: dict[str, Any], prefix: str
             raise DamageError(f"its {prefix}{key} is not of the right type")
 
 
-def _fits(value: Any, layout: Any) -> bool:
+def _fits(value: Any, layout: Any) -> bool:  # noqa: ANN401 (the layout decides the value's type)
     if isinstance(layout, type):
         return type(value) is layout
     if isinstance(layout, tuple):
@@ -94,7 +94,7 @@ def _fits(value: Any, layout: Any) -> bool:
     return len(value) == len(layout) and all(map(_fits, value, layout))
 
 
-def _all_fit(values: Iterable[object], layout: Any) -> bool:
+def _all_fit(values: Iterable[object], layout: object) -> bool:
     """A million ids are checked without a call for each."""
     choices = layout if isinstance(layout, tuple) else (layout,)
     if all(isinstance(choice, type) for choice in choices):

@@ -155,17 +155,21 @@ def encode_tally(tally: Tally, store: Callable[[Array], str]) -> dict[str, Any]:
     }
 
 
-def _encode_column(column: Array, store: Callable[[Array], str]) -> Any:
+# An array's name in the archive, a list of texts, or the names of shared buffers and their rows.
+StoredColumn = str | list[str] | dict[str, Any]
+
+
+def _encode_column(column: Array, store: Callable[[Array], str]) -> StoredColumn:
     """Numbers are a member, text a list, and buffers that many rows share a member each."""
     if column.dtype != object:
         return store(column)
     if not len(column) or isinstance(column[0], str):
-        return column.tolist()
+        return list(column)
     buffers, rows = unshared(column)
     return {"buffers": list(map(store, buffers)), "rows": store(rows)}
 
 
-def _decode_column(stored: Any, read: Callable[[str], Array]) -> Array:
+def _decode_column(stored: StoredColumn, read: Callable[[str], Array]) -> Array:
     if isinstance(stored, str):
         return read(stored)
     if isinstance(stored, list):
@@ -239,7 +243,7 @@ def _curves(recipe: Recipe, tally: Tally) -> dict[str, Floats]:
     return recipe.task().summarise(tally).curves()
 
 
-def _with_tuples(value: Any) -> Any:
+def _with_tuples(value: object) -> Any:  # noqa: ANN401 (whatever the JSON holds)
     if isinstance(value, dict):
         return {key: _with_tuples(item) for key, item in value.items()}
     return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from snellen.formats.tables.csv_reader import CsvTable, column_key, column_keys
 from snellen.formats.tables.reading import require_table_format
 from snellen.formats.tables.workbooks import read_parquet
 from snellen.formats.text_files import is_number
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MOST_VALUES = 100  # of one attribute
 MOST_NUMBERS = 12  # beyond which a numeric attribute is cut at its quartiles
@@ -119,12 +122,12 @@ def _title_among(columns: Mapping[str, object], wanted: str, name: str) -> str:
     return wanted if wanted in alike else alike[0]
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     """A missing value is blank."""
     return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else str(value)
 
 
-def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
+def _attributes(given: object) -> tuple[str, list[Id], dict[str, list[str]]]:
     """From a table, a data frame, or a dictionary of one attribute by id."""
     if isinstance(given, Mapping):
         return "the slices", as_ids(given), {"slice": list(map(_cell, given.values()))}
@@ -137,8 +140,9 @@ def _attributes(given: Any) -> tuple[str, list[Id], dict[str, list[str]]]:
         _refuse_repeated_titles(name, table.titles)
         columns = {title: table.plain_cells(at) for at, title in enumerate(table.titles)}
     elif hasattr(given, "columns"):
-        _refuse_repeated_titles(name, list(map(str, given.columns)))
-        columns = {str(title): list(map(_cell, given[title])) for title in given.columns}
+        frame = cast("DataFrame", given)
+        _refuse_repeated_titles(name, list(map(str, frame.columns)))
+        columns = {str(title): list(map(_cell, frame[title])) for title in frame.columns}
     else:
         raise InputError("Give slices as a table, a data frame, or a dictionary by id.")
     titles = [title for title in columns if column_key(title)]

@@ -1,7 +1,6 @@
 """Read both sides of a classification, and bring their labels to one spelling."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -21,8 +20,8 @@ PREDICTIONS = WantedColumns("prediction_column", ["label", "score"], "labels")
 
 
 def read_rows(
-    truth: Any,
-    predictions: Any,
+    truth: object,
+    predictions: object,
     ids: list[Id] | None,
     reading: ClassificationOptions,
     selection: Selection,
@@ -30,7 +29,7 @@ def read_rows(
     """From tables, arrays, or a truth of class folders."""
     folders = ClassFolders.read(truth) if names_many_files(truth) else None
 
-    def read(given: Any, name: str, wanted: WantedColumns) -> TableSide:
+    def read(given: object, name: str, wanted: WantedColumns) -> TableSide:
         return folders.truth if folders and name == "truth" else read_side(given, name, wanted)
 
     wanted = PREDICTIONS

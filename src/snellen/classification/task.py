@@ -67,7 +67,7 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
         rows = read_rows(truth, predictions, ids, self.reading, self.selection)
         rows = without_ignored(rows, self.protocol, self._indexes)
         if not rows.ids:

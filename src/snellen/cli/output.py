@@ -3,8 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
 
 from snellen.core import options
 from snellen.core.errors import InputError, printable
@@ -18,6 +18,12 @@ FILES = {"save": RUN, "class_csv": TABLE, "sample_csv": TABLE}
 RESAMPLING = ("resamples", "seed", "group_by")  # each of which implies --interval
 EXTRAS = (*FILES, "interval", *RESAMPLING, "explain", "slices", "format")
 STYLES = ("text", "markdown", "latex")
+
+
+class Outcome(Protocol):
+    """What a command prints: a result, a comparison or the like."""
+
+    def to_dict(self) -> Mapping[str, object]: ...
 
 
 class Output:
@@ -68,14 +74,14 @@ class Output:
                 result.to_csv(given[name], table)
         return result
 
-    def print(self, outcome: Any) -> None:
+    def print(self, outcome: Outcome) -> None:
         """Anything that has ``to_dict`` and prints itself; then its notes, if it has any."""
         with damage_reported(getattr(outcome, "loaded_from", "")):
             text = self._text_of(outcome)
         print(text, flush=True)
         print_notes(getattr(outcome, "notes", ()))
 
-    def _text_of(self, outcome: Any) -> str:
+    def _text_of(self, outcome: Outcome) -> str:
         if self._is_json:
             return json.dumps(outcome.to_dict(), allow_nan=False)
         if self._style != "text":

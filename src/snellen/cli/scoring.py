@@ -75,7 +75,7 @@ def _cluster(address: str | None) -> Iterator["DaskCluster | None"]:
         yield DaskCluster(client, PATIENCE)
 
 
-def _close(client: Any) -> None:
+def _close(client: Any) -> None:  # noqa: ANN401 (Dask's client)
     """A scheduler that has died cannot say goodbye."""
     with contextlib.suppress(OSError):
         client.close(timeout=2)

@@ -3,12 +3,15 @@
 import itertools
 import sys
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snellen.core.errors import InputError, quote_for_message
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -18,21 +21,22 @@ Rows = NDArray[np.int64]  # positions and offsets in a column
 ArrayOrTensor: TypeAlias = Any  # NumPy and torch share these operations, but no type
 
 
-def is_tensor(value: object) -> bool:
+def is_tensor(value: object) -> TypeGuard["Tensor"]:
     """A caller that has tensors has imported torch, so snellen never needs to."""
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
-def as_array(value: Any, what: str) -> Array:
+def as_array(value: object, what: str) -> Array:
     """A list, array or tensor of numbers as a NumPy array, which may share its memory."""
     if is_tensor(value):
+        tensor = value
         try:
-            value = value.numpy(force=True)
+            value = tensor.numpy(force=True)
         except TypeError:  # NumPy has no bfloat16 or float8, and no sparse arrays
-            value = value.to_dense().float().numpy(force=True)
+            value = tensor.to_dense().float().numpy(force=True)
     elif isinstance(value, list | tuple) and value and is_tensor(value[0]):
         value = [as_array(item, what) for item in value]
-    elif type(value).__name__ == "MaskedArray" and value.mask.any():  # numpy.ma is slow to import
+    elif type(value).__name__ == "MaskedArray" and np.ma.is_masked(value):  # np.ma loads slowly
         raise InputError(f"{what} has masked values, which would be scored.", "Fill or drop them.")
     try:
         array = np.asarray(value)

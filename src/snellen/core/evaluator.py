@@ -3,9 +3,11 @@
 import copy
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, Self, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
+
+from numpy.typing import ArrayLike
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids, new_names
@@ -23,6 +25,9 @@ from snellen.core.tallies.growing import GrowingTally
 from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally, agreed
 from snellen.core.task import Batch, Task, with_warnings
+
+if TYPE_CHECKING:
+    from torch.distributed import ProcessGroup
 
 __all__ = ["Evaluator", "EvaluatorState"]
 
@@ -127,7 +132,13 @@ class Evaluator:
             self._facts: dict[str, Any] = {}
             self._has_ids: bool | None = None
 
-    def update(self, truth: Any, predictions: Any, *, ids: Any = None) -> None:
+    def update(
+        self,
+        truth: Any,  # noqa: ANN401 (a task's evaluator names its own forms)
+        predictions: Any,  # noqa: ANN401
+        *,
+        ids: Iterable[Id] | ArrayLike | None = None,
+    ) -> None:
         """Add a batch. It is copied, and one that is refused leaves the evaluator as it was.
 
         Samples without ids are numbered as they arrive. A sample that comes again counts once.
@@ -191,7 +202,7 @@ class Evaluator:
                 self._hold(tally, arrivals, kinds[0])
         return self
 
-    def compute(self, *, gather: bool = True, group: Any = None) -> Result:
+    def compute(self, *, gather: bool = True, group: "ProcessGroup | None" = None) -> Result:
         """The result so far. More batches may follow.
 
         While torch.distributed is running, every rank of ``group`` (by default, all) must call
@@ -213,7 +224,7 @@ class Evaluator:
             _require_samples(bool(self._measured.parts))
             return self._task.result(self._measured.for_summary(bool(self._has_ids)))
 
-    def _result_of_ranks(self, group: Any) -> Result:
+    def _result_of_ranks(self, group: "ProcessGroup | None") -> Result:
         noun = self._task.sample_noun
         shares = gathered(self._share, noun, group)
         _require_samples(any(share.tally is not None for share in shares))

@@ -92,8 +92,9 @@ def option_help(field: Field) -> str:
     return f"{about} (default: {default})"
 
 
-def options_of(owner: Any) -> dict[str, Field]:
+def options_of(owner: object) -> dict[str, Field]:
     """The fields of a dataclass that users may set."""
+    assert dataclasses.is_dataclass(owner)
     return {f.name: f for f in dataclasses.fields(owner) if "convert" in f.metadata}
 
 
@@ -130,7 +131,7 @@ def option_flag(name: str, value: object = True) -> str:
     return f"{flag(name)}{separator}{typed} ({name}={in_python} in Python)"
 
 
-def checked(name: str, value: Any, convert: Converter[T]) -> T:
+def checked(name: str, value: object, convert: Converter[T]) -> T:
     """Run a converter, and name the argument if it objects."""
     try:
         return convert(value)
@@ -140,12 +141,12 @@ def checked(name: str, value: Any, convert: Converter[T]) -> T:
         raise InputError(f"{name} cannot be {quote_for_message(value)}.", str(error)) from None
 
 
-def converted(name: str, value: Any, convert: Converter[T]) -> T:
+def converted(name: str, value: object, convert: Converter[T]) -> T:
     """The same for an option, which has a flag too."""
     return checked(keyword_and_flag(name), value, convert)
 
 
-def chosen(owner: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+def chosen(owner: object, given: Mapping[str, Any]) -> dict[str, Any]:
     """Those of the given options that belong to a dataclass, converted. None means not given."""
     return {
         name: converted(name, given[name], field.metadata["convert"])
@@ -228,14 +229,17 @@ def whole(value: int | str) -> int:
 def several(convert: Converter[T]) -> Converter[tuple[T, ...]]:
     """One or more values: a sequence, or text with commas."""
 
-    def convert_all(values: Any) -> tuple[T, ...]:
+    def convert_all(values: object) -> tuple[T, ...]:
+        items: Iterable[object]
         if isinstance(values, str):
-            values = [part.strip() for part in values.split(",") if part.strip()]
+            items = [part.strip() for part in values.split(",") if part.strip()]
         elif hasattr(values, "reshape"):
-            values = values.reshape(-1).tolist()
+            items = values.reshape(-1).tolist()
         elif isinstance(values, numbers.Number) or not isinstance(values, Iterable):
-            values = [values]
-        result = tuple(convert(value) for value in values)
+            items = [values]
+        else:
+            items = values
+        result = tuple(convert(value) for value in items)
         if not result:
             raise ValueError("Give at least one value.")
         return result
@@ -266,7 +270,7 @@ def ascending(convert: Converter[Any]) -> Converter[tuple[Any, ...]]:
     return _accepting(convert_sorted, accepted_type(convert_all))
 
 
-def accepted_type(convert: Converter[object]) -> Any:
+def accepted_type(convert: Converter[object]) -> object:
     """The annotation of a converter's parameter; ``object`` if it has none."""
     if isinstance(convert, type):
         return convert

@@ -315,7 +315,7 @@ class Result:
         return f"<Result {name}={value if value is None else round(value, 4)} {self.signature}>"
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:  # noqa: ANN401 (it keeps the shape of what it is given)
     """As JSON can hold it. Named tuples become objects."""
     if isinstance(value, float):
         return str(value) if math.isinf(value) else value

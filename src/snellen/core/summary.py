@@ -60,7 +60,7 @@ class LazyRows(Sequence[dict[str, Any]]):
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Any) -> Any:  # noqa: ANN401 (a row, or a slice of them)
         return self._rows[index]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:

@@ -161,7 +161,7 @@ class Task(ABC, Generic[P, R, B]):
         """Every metric that the protocol defines."""
 
     @abstractmethod
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> B:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> B:
         """Check the input and copy it to columns, keeping no reference to it."""
 
     @abstractmethod
@@ -212,16 +212,16 @@ class Task(ABC, Generic[P, R, B]):
     def write_demo(cls, folder: str) -> Demo:
         """Generate a small data set."""
 
-    def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
+    def split(self, truth: object, predictions: object, most: int) -> list[Any]:
         """The input as up to ``most`` parts, which pickle. A single file is one part."""
         return [(truth, predictions)]
 
-    def tally_of(self, part: Any) -> Tally:
+    def tally_of(self, part: Any) -> Tally:  # noqa: ANN401 (whatever the task's split gives)
         """Read and measure one part."""
         batch = self.read(part[0], part[1], None)
         return replace(self.measure([batch]), has_ids=batch.has_ids)
 
-    def evaluate(self, truth: Any, predictions: Any) -> Result:
+    def evaluate(self, truth: object, predictions: object) -> Result:
         """Score a whole data set."""
         if self._executor is None:
             tally = Tally.join(list(map(self.tally_of, self.split(truth, predictions, 1))))

@@ -26,7 +26,7 @@ class Annotation(NamedTuple):
     segments: Any  # as the file has them
 
 
-def read_json(given: Any, title: str) -> tuple[str, Any]:
+def read_json(given: object, title: str) -> tuple[str, Any]:
     """What messages call a path or an object, and its content."""
     if not is_path(given):
         return title, given
@@ -37,7 +37,7 @@ def read_json(given: Any, title: str) -> tuple[str, Any]:
         raise InputError(f"{name} is not valid JSON: {error}.") from None
 
 
-def read_categories(given: Any, title: str = "categories") -> Categories:
+def read_categories(given: object, title: str = "categories") -> Categories:
     """From a panoptic file, or a list of categories."""
     name, content = read_json(given, title)
     entries = content.get("categories") if isinstance(content, Mapping) else content
@@ -60,7 +60,7 @@ def read_categories(given: Any, title: str = "categories") -> Categories:
     return Categories(*({key: part[key] for key in sorted(part)} for part in categories))
 
 
-def annotations_of(name: str, content: Any, folder: str) -> dict[Id, Annotation]:
+def annotations_of(name: str, content: object, folder: str) -> dict[Id, Annotation]:
     """Each image's annotation, by its id."""
     entries = content.get("annotations") if isinstance(content, Mapping) else content
     keys = ("image_id", "file_name", "segments_info")

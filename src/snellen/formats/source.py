@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import threading
-from typing import BinaryIO, Self
+from typing import BinaryIO, Self, TypeGuard
 
 from snellen.core.errors import InputError
 
@@ -14,7 +14,7 @@ MOST_UNPACKED = 1 << 31  # bytes of a gzip file, which are held in memory
 START = 1 << 16  # bytes by which a file's format is told
 
 
-def is_path(value: object) -> bool:
+def is_path(value: object) -> TypeGuard[FilePath]:
     """Whether an argument names a file or folder."""
     return isinstance(value, str | os.PathLike)
 

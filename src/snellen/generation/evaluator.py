@@ -1,9 +1,13 @@
 """An evaluator that may hold the real set."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from snellen.core.errors import InputError
 from snellen.core.evaluator import Evaluator
+from snellen.core.ids import Id
 from snellen.formats.input_types import Pictures
 from snellen.generation.statistics_files import Statistics
 from snellen.generation.task import Generation
@@ -19,7 +23,11 @@ class GenerationEvaluator(Evaluator):
         self._holds_truth = truth is not None
 
     def update(
-        self, truth: ImageSet | None = None, predictions: ImageSet | None = None, *, ids: Any = None
+        self,
+        truth: ImageSet | None = None,
+        predictions: ImageSet | None = None,
+        *,
+        ids: Iterable[Id] | ArrayLike | None = None,
     ) -> None:
         """Add a batch. ``ids`` name the images of each side that is given."""
         if self._holds_truth and truth is not None:

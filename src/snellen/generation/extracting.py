@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, as_array, is_tensor, joined
+from snellen.core.arrays import Array, ArrayOrTensor, as_array, is_tensor, joined
 from snellen.core.errors import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, text_digests, tuple_digests
@@ -125,7 +125,7 @@ class Extraction:
             self._workers.threads,
         )
 
-    def _features_of(self, batch: Any) -> Array:
+    def _features_of(self, batch: ArrayOrTensor) -> Array:
         if self._reading.features is None:
             return self._extractor(batch)
         rows = np.array(as_array(self._reading.features(batch), "What features returns"))

@@ -12,7 +12,7 @@ from snellen.formats.folders import IMAGE_ENDINGS, Folder, ending_of, stem_id, w
 from snellen.formats.images.batches import PHOTO_ENDINGS, refuse_ambiguous
 from snellen.formats.npy import read_npy
 from snellen.formats.pairing.patterns import list_pattern
-from snellen.formats.source import is_path
+from snellen.formats.source import FilePath, is_path
 from snellen.generation.statistics_files import Statistics, read_statistics
 
 IMAGE_FILES = PHOTO_ENDINGS - {".npy"}
@@ -47,7 +47,7 @@ class Set(NamedTuple):
         ]
 
 
-def set_of(given: Any, side: str, ids: list[Id] | None, other_set: Any = None) -> Set:
+def set_of(given: object, side: str, ids: list[Id] | None, other_set: object = None) -> Set:
     """Two axes are features, three are one image, and four a batch."""
     name, keys = os.fspath(given) if is_path(given) else f"the {side} set", None
     inferred: tuple[str, ...] = ()
@@ -102,7 +102,7 @@ def require_separate(sets: list[Set]) -> None:
         )
 
 
-def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, ...]]:
+def _images_in(folder: str, other_set: object) -> tuple[dict[Id, str], tuple[str, ...]]:
     """The images of a folder or a pattern, and lines on what was read and what was skipped."""
     listing = list_pattern(folder, IMAGE_FILES) if is_pattern(folder) else _list_images(folder)
     for path in listing.others:
@@ -112,7 +112,7 @@ def _images_in(folder: str, other_set: Any) -> tuple[dict[Id, str], tuple[str, .
                 f"Convert it to one of {', '.join(sorted(IMAGE_FILES))}, or move it elsewhere.",
             )
     paths, lines = listing.paths, [listing.skipped_line()]
-    if _lies_within(other_set, folder):
+    if is_path(other_set) and _lies_within(other_set, folder):
         prefix = os.path.join(os.path.abspath(other_set), "")
         paths = {
             key: path for key, path in paths.items() if not os.path.abspath(path).startswith(prefix)
@@ -145,8 +145,8 @@ def _list_images(folder: str) -> Folder:
     return listing
 
 
-def _lies_within(inner: Any, folder: str) -> bool:
-    if not is_path(inner) or not os.path.isdir(inner):
+def _lies_within(inner: FilePath, folder: str) -> bool:
+    if not os.path.isdir(inner):
         return False
     path: str = os.path.abspath(inner)
     return path.startswith(os.path.join(os.path.abspath(folder), ""))

@@ -69,7 +69,7 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
     tally_tables = TABLES
     on_request = tuple(NEIGHBOUR_SIDES)
 
-    def __init__(self, *, truth: Any = None, **options: Any) -> None:
+    def __init__(self, *, truth: object = None, **options: Any) -> None:
         super().__init__(**options)
         if options.get("metrics") is None and options.get("neighbours") is not None:
             self.metrics = {metric.name: metric for metric in METRICS}
@@ -84,12 +84,12 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
         sets = self._sets(truth, predictions, ids)
         tally = Tally.join([self.tally_of(each) for each in sets])
         return Measured(tally.ids, all(each.keys for each in sets), tally)
 
-    def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
+    def split(self, truth: object, predictions: object, most: int) -> list[Any]:
         sets = self._sets(truth, predictions, None)
         for each in sets:
             if len(each.items) < 2 and each.kind != "statistics":
@@ -101,7 +101,7 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
     def result(self, tally: Tally) -> Result:
         return super().result(tally if self._truth is None else Tally.join([self._truth, tally]))
 
-    def statistics(self, images: Any) -> Statistics:
+    def statistics(self, images: object) -> Statistics:
         """Of one set."""
         tally = Tally.join([self.tally_of(each) for each in self._sets(images, None, None)])
         _require_enough(tally, "real")
@@ -214,7 +214,7 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
                     f"Add images, or give at most {option_flag('neighbours', count - 1)}.",
                 )
 
-    def _sets(self, truth: Any, predictions: Any, ids: list[Id] | None) -> list[Set]:
+    def _sets(self, truth: object, predictions: object, ids: list[Id] | None) -> list[Set]:
         sides = (("real", truth, predictions), ("generated", predictions, truth))
         sets = [
             set_of(given, side, ids, other) for side, given, other in sides if given is not None

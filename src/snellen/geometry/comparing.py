@@ -1,12 +1,10 @@
 """Compare masks that a caller holds as pixels."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from snellen.core import options
-from snellen.core.arrays import Array, Floats, as_array, is_tensor
+from snellen.core.arrays import Array, ArrayOrTensor, Floats, as_array, is_tensor
 from snellen.core.errors import InputError
 from snellen.geometry.boxes import as_matrix, crowd_flags
 from snellen.geometry.pairs import Candidates
@@ -63,7 +61,7 @@ def mask_iou(
     return as_matrix(overlaps, true.areas(), predicted.areas(), crowds)
 
 
-def binary_masks(masks: Any, what: str) -> Array:
+def binary_masks(masks: object, what: str) -> Array:
     """N x H x W bytes or booleans, from H x W, N x H x W or torchvision's N x 1 x H x W."""
     if is_tensor(masks) and masks.is_floating_point():
         masks = _above_half(masks.detach(), what)  # on its device, so that less is copied
@@ -84,7 +82,7 @@ def binary_masks(masks: Any, what: str) -> Array:
     return pixels if pixels.itemsize == 1 else pixels != 0
 
 
-def _above_half(values: Any, what: str) -> Any:
+def _above_half(values: ArrayOrTensor, what: str) -> ArrayOrTensor:
     low, high = (0, 0) if 0 in values.shape else (float(values.min()), float(values.max()))
     if not -1e-3 <= low <= high <= 1 + 1e-3:
         raise InputError(

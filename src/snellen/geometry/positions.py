@@ -7,12 +7,16 @@ weights must never change.
 
 import functools
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from snellen.core.kernels.digests_kernel import scramble
+
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch import device as Device
 
 LOW_BITS = 0xFFFFFFFF
 Weights = NDArray[np.uint64]
@@ -27,10 +31,10 @@ def running_weights(shape: tuple[int, ...], is_transposed: bool) -> tuple[Weight
     return _running(rows.ravel()), _running(columns)
 
 
-def weights_on(device: Any, shape: tuple[int, ...]) -> Any:
+def weights_on(device: "Device", shape: tuple[int, ...]) -> "Tensor":
     """Every pixel's weight, as a flat tensor on one of torch's devices."""
     torch = sys.modules["torch"]
-    weights = torch.ones(1, dtype=torch.int64, device=device)
+    weights: Tensor = torch.ones(1, dtype=torch.int64, device=device)
     for axis, length in enumerate(shape):
         along = torch.tensor(_axis_weights(axis, length).astype(np.int64), device=device)
         weights = (weights[:, None] * along).reshape(-1) & LOW_BITS

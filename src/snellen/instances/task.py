@@ -14,6 +14,7 @@ from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
 from snellen.formats.images.maps import MAP_ENDINGS, VOLUME_ENDINGS
+from snellen.formats.input_types import Pictures
 from snellen.formats.label_maps.grids import GridOptions
 from snellen.formats.label_maps.within import WITHIN, held_masks, with_masks
 from snellen.formats.pairing.pictures import paired
@@ -65,7 +66,7 @@ class InstanceSegmentation(PixelTask[InstancesProtocol, GridOptions]):
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
 
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: Pictures, predictions: Pictures, ids: list[Id] | None) -> Samples:
         _refuse_batch_or_volume(truth, predictions)
         samples = paired(truth, predictions, ids, ENDINGS, 3, subset=self.reading.only_images)
         return with_masks(samples, self.reading.within, ENDINGS)

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def in_single_precision(device: torch.device, threads: int | None) -> Iterator[N
             yield
 
 
-def per_channel(values: Any, device: torch.device) -> torch.Tensor:
+def per_channel(values: Sequence[Sequence[float]], device: torch.device) -> torch.Tensor:
     """Rows of three numbers, each shaped to apply to a batch of images."""
     return torch.tensor(values, dtype=torch.float32, device=device)[:, :, None, None]
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from snellen.formats.panoptic import (
     read_categories,
     read_json,
 )
-from snellen.formats.source import is_path
+from snellen.formats.source import FilePath, is_path
 from snellen.panoptic import map_checks, segments
 from snellen.panoptic.measuring import TABLES, measure_image
 from snellen.panoptic.protocols import PROTOCOLS, PanopticOptions, PanopticProtocol
@@ -53,7 +53,9 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     def available_metrics(self) -> list[Metric]:
         return metrics_of(self.protocol)
 
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(
+        self, truth: Segmentations, predictions: Segmentations, ids: list[Id] | None
+    ) -> Samples:
         """The samples' context is the categories, if any are known."""
         if is_panoptic_json(truth) or is_panoptic_json(predictions):
             self._refuse_options_for_maps()
@@ -63,9 +65,12 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
         if self.protocol.cityscapes_ids and not categories and not self.protocol.things:
             categories = CITYSCAPES
         if categories == CITYSCAPES and are_folders(truth, predictions):
-            samples = paired_frames(truth, predictions, "instanceIds", ids, subset)
+            samples = paired_frames(
+                cast(FilePath, truth), cast(FilePath, predictions), "instanceIds", ids, subset
+            )
         else:
-            has_instances = getattr(truth, "ndim", 0) == 3 and truth.shape[2] == 2
+            shape: tuple[int, ...] = getattr(truth, "shape", ())
+            has_instances = len(shape) == 3 and shape[2] == 2
             axes = 3 if has_instances else 2
             samples = paired(truth, predictions, ids, MAP_ENDINGS, axes, subset=subset)
         return samples._replace(context=categories)

@@ -5,7 +5,6 @@ For a correlation it also has ``predicted``, since their sum would lose ties to 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -113,7 +112,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
         sides = read_sides(truth, predictions, self.reading, TRUTH, PREDICTIONS)
         true, predicted = map(_checked_numbers, sides)
         rows = joined_rows(true, predicted, ids, self.reading.join_by, self.selection)

@@ -24,6 +24,7 @@ from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Samples
 from snellen.formats.images.batches import PHOTO_ENDINGS, USUAL_CHANNELS, portions, refuse_ambiguous
+from snellen.formats.input_types import Pictures
 from snellen.formats.pairing.pictures import paired
 from snellen.restoration import psnr_ssim
 from snellen.restoration.protocols import PROTOCOLS, RestorationOptions, RestorationProtocol
@@ -85,7 +86,7 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def pair(self, truth: object, predictions: object, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: Pictures, predictions: Pictures, ids: list[Id] | None) -> Samples:
         refuse_ambiguous(truth, "truth")
         samples = paired(truth, predictions, ids, PHOTO_ENDINGS, 3, subset=self.reading.only_images)
         shape = list(getattr(truth, "shape", ()))

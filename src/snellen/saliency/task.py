@@ -26,6 +26,7 @@ from snellen.core.task_bases.eager import Measured
 from snellen.core.task_bases.pictures import PixelTask, Samples
 from snellen.formats.images.batches import PHOTO_ENDINGS, require_one_axis_order
 from snellen.formats.images.pixel_values import colours_of
+from snellen.formats.input_types import Pictures
 from snellen.formats.pairing.pictures import paired, pictures
 from snellen.saliency import measuring
 from snellen.saliency.checks import KINDS, Kind, kinds_table, require_plain_sides
@@ -71,7 +72,7 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def pair(self, truth: object, predictions: object, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: Pictures, predictions: Pictures, ids: list[Id] | None) -> Samples:
         has_channels_last = tuple(getattr(truth, "shape", ()))[2:] in ((1,), (3,), (4,))
         axes = 3 if has_channels_last else 2
         return paired(truth, predictions, ids, PHOTO_ENDINGS, axes, subset=self.reading.only_images)

@@ -8,7 +8,6 @@ The tally's ``rows`` has the normalised ``truth`` and ``read``, the ``lengths`` 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -108,7 +107,7 @@ class TextRecognition(SubsetTask[RecognitionProtocol, RecognitionOptions]):
     def available_metrics(self) -> list[Metric]:
         return METRICS
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
         rows = read_texts(truth, predictions, ids, self.reading, self.selection)
         if not rows.ids:
             return NOTHING

@@ -7,7 +7,7 @@ themselves are in ``truth points`` and ``predictions points``.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -104,7 +104,7 @@ class TextDetection(SubsetTask[RegionProtocol, RegionReading]):
             ),
         ]
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
         true, predicted = self._read_regions(truth, predictions)
         keys, pairing = region_input.pair_images(true, predicted, ids, self.selection)
         if not len(pairing.scored):
@@ -120,7 +120,7 @@ class TextDetection(SubsetTask[RegionProtocol, RegionReading]):
             tally = tally.select(pairing.scored)
         return Measured(tally.ids, true.images is not None or ids is not None, tally)
 
-    def _read_regions(self, truth: Any, predictions: Any) -> tuple[Regions, Regions]:
+    def _read_regions(self, truth: object, predictions: object) -> tuple[Regions, Regions]:
         rules = RegionFormat(
             is_truth=True, needs_text=self.reads_text, any_polygons=self.protocol.polygons
         )

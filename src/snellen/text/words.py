@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-from typing import Any
 
 import numpy as np
 
@@ -41,7 +40,11 @@ class _Alphanumeric(dict[int, int | None]):
 
 
 def read_texts(
-    truth: Any, predictions: Any, ids: list[Id] | None, options: TableOptions, selection: Selection
+    truth: object,
+    predictions: object,
+    ids: list[Id] | None,
+    options: TableOptions,
+    selection: Selection,
 ) -> JoinedRows:
     """The true and the read text of each sample."""
     true, read = read_sides(truth, predictions, options, TRUTH, PREDICTIONS, _read_side)
@@ -59,7 +62,7 @@ def read_texts(
     return rows
 
 
-def _read_side(given: Any, name: str, wanted: WantedColumns) -> TableSide:
+def _read_side(given: object, name: str, wanted: WantedColumns) -> TableSide:
     if isinstance(given, list | tuple):
         return TableSide(name, np.fromiter(given, object, len(given)))
     if is_path(given):

@@ -4,7 +4,7 @@ import copy
 import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torchmetrics import Metric
@@ -13,6 +13,9 @@ from torchmetrics.utilities.exceptions import TorchMetricsUserError
 from snellen.core.errors import InputError, InputWarning
 from snellen.core.evaluator import Evaluator
 from snellen.core.result import Result
+
+if TYPE_CHECKING:
+    from torch.distributed import ProcessGroup
 
 Evaluators = dict[str, Evaluator]
 
@@ -142,7 +145,9 @@ class EvaluatorMetric(Metric):
             self._computed = None
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
-    def _sync_dist(self, dist_sync_fn: Any = None, process_group: Any = None) -> None:
+    def _sync_dist(
+        self, dist_sync_fn: object = None, process_group: "ProcessGroup | None" = None
+    ) -> None:
         gathered = self._gathered(self._evaluators, process_group or self.process_group)
         self._local_evaluators = self._evaluators
         self._evaluators = gathered
@@ -159,7 +164,7 @@ class EvaluatorMetric(Metric):
         """Copies share what is costly to make, such as a truth file or a network."""
         return {name: copy.copy(empty) for name, empty in self._empty_evaluators.items()}
 
-    def _restored(self, states: Any) -> Evaluators:
+    def _restored(self, states: object) -> Evaluators:
         evaluators = self._new_evaluators()
         if not isinstance(states, Mapping) or states.keys() != evaluators.keys():
             raise InputError(
@@ -170,7 +175,7 @@ class EvaluatorMetric(Metric):
             evaluator.load_state_dict(states[name])
         return evaluators
 
-    def _gathered(self, evaluators: Evaluators, group: Any) -> Evaluators:
+    def _gathered(self, evaluators: Evaluators, group: "ProcessGroup | None") -> Evaluators:
         """New evaluators with the samples of every rank, in the order of the ranks."""
         rank_count = torch.distributed.get_world_size(group)
         if rank_count == 1:
@@ -184,7 +189,7 @@ class EvaluatorMetric(Metric):
             self._warn_of_padding(next(iter(gathered.values())), group)
         return gathered
 
-    def _warn_of_padding(self, evaluator: Evaluator, group: Any) -> None:
+    def _warn_of_padding(self, evaluator: Evaluator, group: "ProcessGroup | None") -> None:
         if self._has_warned_of_padding or evaluator._share().has_ids:
             return
         self._has_warned_of_padding = True

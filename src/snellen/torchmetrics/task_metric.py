@@ -50,7 +50,7 @@ class TaskMetric(EvaluatorMetric):
         self._is_scalar = isinstance(options.get("metrics"), str) and len(self._metric_names) == 1
 
     def update(
-        self, preds: Any, target: Any = None, *, ids: Sequence[Id] | Tensor | None = None
+        self, preds: object, target: object = None, *, ids: Sequence[Id] | Tensor | None = None
     ) -> None:
         """Add a batch, in any form that the task's ``Evaluator`` takes.
 
@@ -70,8 +70,8 @@ class TaskMetric(EvaluatorMetric):
     def _add_batch(
         self,
         evaluators: Evaluators,
-        preds: Any,
-        target: Any = None,
+        preds: object,
+        target: object = None,
         *,
         ids: Sequence[Id] | Tensor | None = None,
     ) -> None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Array, Rows
+from snellen.core.arrays import Array, ArrayOrTensor, Rows
 from snellen.core.summary import ratios
 
 # Told apart with any common form of colour blindness.
@@ -65,7 +65,7 @@ class Drawing(NamedTuple):
     lines: Sequence[tuple[str, Sequence[tuple[str, bool]]]] = ()
 
 
-def thinned(pixels: Any, side: int = 480) -> Array:
+def thinned(pixels: ArrayOrTensor, side: int = 480) -> Array:
     """Every few rows and columns, so that neither is much longer than ``side``."""
     step = max(max(pixels.shape[:2]) // side, 1)
     return np.asarray(pixels[::step, ::step])

@@ -3,13 +3,16 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from snellen.core.comparability import Conditions, Purpose, differences
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import Tally
+
+if TYPE_CHECKING:
+    from torch.distributed import ProcessGroup
 
 
 class Share(NamedTuple):
@@ -43,14 +46,14 @@ def combined(shares: list[Share], noun: str) -> tuple[Tally, dict[Id, int]]:
     return without_repeats(tally, noun, arrivals), places
 
 
-def has_other_ranks(group: Any) -> bool:
+def has_other_ranks(group: "ProcessGroup | None") -> bool:
     """Whether torch.distributed is running, and this process is not the whole group."""
     distributed: Any = sys.modules.get("torch.distributed")
     running = distributed and distributed.is_available() and distributed.is_initialized()
     return bool(running and distributed.get_world_size(group) != 1)
 
 
-def gathered(share: Callable[[], Share], noun: str, group: Any) -> list[Share]:
+def gathered(share: Callable[[], Share], noun: str, group: "ProcessGroup | None") -> list[Share]:
     """Every rank's share. A fault on any rank is raised on all, so that none is left waiting."""
     distributed: Any = sys.modules["torch.distributed"]
     if distributed.get_rank(group) < 0:

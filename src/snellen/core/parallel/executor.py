@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, cast
 
 from snellen.core.errors import InputError
 from snellen.core.parallel.cuda_context import in_callers_cuda_context
 from snellen.core.parallel.dask_cluster import DaskCluster
+from snellen.core.parallel.threads import SupportsSubmit
 from snellen.core.paths.named_files import matches_of, takes_a_path
 from snellen.core.tally import Tally
 from snellen.core.task import Task
@@ -15,7 +16,9 @@ from snellen.core.task import Task
 MOST_JOBS = 128
 
 
-def spread(task: Task[Any, Any, Any], executor: Any, truth: object, predictions: object) -> Tally:
+def spread(
+    task: Task[Any, Any, Any], executor: SupportsSubmit, truth: object, predictions: object
+) -> Tally:
     """Workers get paths, not contents, so they must see the files under the same absolute paths."""
     if hasattr(executor, "get_executor"):
         executor = DaskCluster(executor)
@@ -25,7 +28,7 @@ def spread(task: Task[Any, Any, Any], executor: Any, truth: object, predictions:
     if isinstance(executor, DaskCluster):
         with executor.failures_reported():
             return _measure(task, executor, parts, executor.check)
-    return _measure(task, executor, parts, lambda: None)
+    return _measure(task, cast(Executor, executor), parts, lambda: None)
 
 
 def _measure(

@@ -57,7 +57,7 @@ class Samples(NamedTuple):
     def taken(self, positions: list[int]) -> "Samples":
         """The samples at these positions."""
 
-        def take(items: Any) -> Any:
+        def take(items: Any) -> Any:  # noqa: ANN401 (a list, an array or a tensor)
             if hasattr(items, "ndim"):
                 return items[positions]
             return [items[position] for position in positions]
@@ -92,7 +92,7 @@ class PixelTask(EagerTask[P, R]):
     """Samples are files or arrays of their own, so any part of them can be measured anywhere."""
 
     @abstractmethod
-    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:
+    def pair(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Samples:  # noqa: ANN401
         """List the samples, without reading any."""
 
     @abstractmethod
@@ -106,13 +106,13 @@ class PixelTask(EagerTask[P, R]):
         workers = Workers(1) if count * sample_bytes < WORTH_THREADS else self.workers
         return workers.map(work, range(count), label)
 
-    def read(self, truth: Any, predictions: Any, ids: list[Id] | None) -> Measured:
+    def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
         samples = self.pair(truth, predictions, ids)
         if not samples.ids:
             return NOTHING
         return self.measure_samples(samples)
 
-    def split(self, truth: Any, predictions: Any, most: int) -> list[Any]:
+    def split(self, truth: object, predictions: object, most: int) -> list[Any]:
         samples = self.pair(truth, predictions, None)
         if not samples.ids:
             raise InputError("There is nothing to score.")

@@ -4,7 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def read_source(source: object, name: str) -> Picture | Decoded:
             return decode_image(file.read(), source)
 
 
-def _array_or_device_tensor(source: Any, name: str) -> ArrayOrTensor:
+def _array_or_device_tensor(source: object, name: str) -> ArrayOrTensor:
     if is_tensor(source) and source.device.type != "cpu":
         return source.detach()
     return as_array(source, name)

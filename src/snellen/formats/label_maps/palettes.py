@@ -56,7 +56,7 @@ def palette_of(value: FilePath | Mapping[str, Sequence[int]] | Iterable[Any]) ->
     else:
         pairs: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
         rows = [PaletteRow(str(name), _colour(colour)) for name, colour in pairs]
-    source = os.fspath(value) if is_path(value) else "The palette"  # type: ignore[arg-type]
+    source = os.fspath(value) if is_path(value) else "The palette"
     if not 0 < len(rows) <= MOST_COLOURS:
         raise InputError(
             f"{source} has {len(rows):,} colours, but needs from 1 to {MOST_COLOURS:,}.",

@@ -1,7 +1,7 @@
 """``--within``: a mask for each sample, outside which no pixel is scored."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -31,7 +31,7 @@ class SharedMask(NamedTuple):
     outside: Picture
 
 
-def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Samples:
+def with_masks(samples: Samples, within: object, endings: Collection[str]) -> Samples:
     """The samples, each with its mask. A folder or a dictionary pairs as predictions do."""
     if within is None or not samples.ids:
         return samples
@@ -51,7 +51,7 @@ def with_masks(samples: Samples, within: Any, endings: Collection[str]) -> Sampl
     )
 
 
-def held_masks(within: Any) -> HeldInput | None:
+def held_masks(within: object) -> HeldInput | None:
     """Digests of masks in memory. Files are not read for this."""
     if isinstance(within, Mapping):
         digests = np.array([_mask_digest(mask) for mask in within.values()], np.uint64)
@@ -69,7 +69,7 @@ def _mask_digest(mask: object) -> int:
     return xxh3_64_intdigest(repr(is_outside.shape).encode() + np.packbits(is_outside).tobytes())
 
 
-def outside_of(source: Any) -> Picture:
+def outside_of(source: object) -> Picture:
     """A picture that is True where the mask is 0 or black."""
     if isinstance(source, SharedMask):
         return source.outside

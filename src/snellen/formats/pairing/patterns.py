@@ -3,17 +3,19 @@
 import os
 import re
 from collections.abc import Collection
+from typing import TypeGuard
 
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.paths.named_files import is_pattern, matches_of
 from snellen.formats.folders import Folder, ending_of, list_folder, stem_id
+from snellen.formats.source import FilePath
 
 WILDCARD = re.compile(r"(\*\*/|\*\*|\*)")
 EXPRESSIONS = {"**/": "(?:(.+)/)?", "**": "(.+)", "*": "([^/]*)"}
 MOST_WILDCARDS = 4
 
 
-def names_many_files(side: object) -> bool:
+def names_many_files(side: object) -> TypeGuard[FilePath]:
     """Whether an argument is a folder or a pattern."""
     if not isinstance(side, str | os.PathLike):
         return False

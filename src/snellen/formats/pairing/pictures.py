@@ -46,8 +46,8 @@ def pictures(samples: Samples, at: int, decode: Decoder = labels_of) -> tuple[Pi
 
 
 def paired(
-    truth: Any,
-    predictions: Any,
+    truth: object,
+    predictions: object,
     ids: list[Id] | None,
     endings: Collection[str],
     axes: int,
@@ -67,7 +67,7 @@ def paired(
     return samples if subset is None else _selected(samples, subset)
 
 
-def keyed(side: Any, title: str, endings: Collection[str], *, is_truth: bool) -> Keyed:
+def keyed(side: object, title: str, endings: Collection[str], *, is_truth: bool) -> Keyed:
     """The samples of a folder, a pattern or a dictionary."""
     if isinstance(side, Mapping):
         return Keyed(title, dict(zip(as_ids(side), map(_item, side.values()), strict=True)))
@@ -154,7 +154,7 @@ def _refuse_volumes(samples: Samples, endings: Collection[str]) -> None:
                 raise unsupported(item, supported)
 
 
-def _by_position(truth: Any, predictions: Any, ids: list[Id] | None, axes: int) -> Samples:
+def _by_position(truth: object, predictions: object, ids: list[Id] | None, axes: int) -> Samples:
     is_one_sample = isinstance(truth, str) or getattr(truth, "ndim", axes + 1) <= axes
     is_one_sample |= hasattr(truth, "getbands")  # one of Pillow's images
     truth, predictions = _items(truth, is_one_sample), _items(predictions, is_one_sample)
@@ -166,7 +166,7 @@ def _by_position(truth: Any, predictions: Any, ids: list[Id] | None, axes: int) 
     return Samples(range(len(truth)) if ids is None else ids, ids is not None, truth, predictions)
 
 
-def _items(side: Any, is_one_sample: bool) -> Any:
+def _items(side: Any, is_one_sample: bool) -> Any:  # noqa: ANN401 (a list, an array or a tensor)
     """A list, or an array whose first axis counts the samples."""
     if is_one_sample or isinstance(side, str):
         return [side]
@@ -188,5 +188,5 @@ def _selected(samples: Samples, subset: Subset) -> Samples:
     return samples if is_chosen.all() else samples.taken(np.flatnonzero(is_chosen).tolist())
 
 
-def _item(item: Any) -> Any:
+def _item(item: object) -> object:
     return os.fspath(item) if is_path(item) else item

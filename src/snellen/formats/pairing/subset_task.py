@@ -1,7 +1,7 @@
 """The base of tasks that read a batch at once, and take ``--only-images``."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from snellen.core.result import Result
 from snellen.core.tally import Tally
@@ -27,7 +27,7 @@ class SubsetTask(EagerTask[P, R]):
         """Whether a rule leaves some samples out of the tally."""
         return False
 
-    def evaluate(self, truth: Any, predictions: Any) -> Result:
+    def evaluate(self, truth: object, predictions: object) -> Result:
         self._reads_batches = False
         try:
             return super().evaluate(truth, predictions)

@@ -55,13 +55,15 @@ _CODE = re.compile(r"^(0\d+|\d{16,})$", re.MULTILINE)  # which a number would no
 _FRACTION = re.compile(r"^-?(0?[.,]\d*[1-9]\d*|\d+[.,]\d{3,})(e[-+]?\d+)?$", re.MULTILINE)
 
 
-def side_of(given: Any, name: str, words: Collection[str], numbers: Collection[str]) -> TableSide:
+def side_of(
+    given: object, name: str, words: Collection[str], numbers: Collection[str]
+) -> TableSide:
     """Of a table, the column called one of ``words`` (text) or ``numbers``; or else all of them."""
     wanted = WantedColumns("truth_column", [*words, *numbers], "labels" if words else "numbers")
     return read_side(given, name, wanted)
 
 
-def read_side(given: Any, name: str, wanted: WantedColumns) -> TableSide:
+def read_side(given: object, name: str, wanted: WantedColumns) -> TableSide:
     """One side, in any form but a folder."""
     if is_path(given):
         name = os.fspath(given)
@@ -89,8 +91,8 @@ def require_table_format(name: str, supported: str, others: Collection[str] = ("
 
 
 def read_sides(
-    truth: Any,
-    predictions: Any,
+    truth: object,
+    predictions: object,
     options: TableOptions,
     true_wanted: WantedColumns,
     predicted_wanted: WantedColumns,
@@ -224,7 +226,7 @@ def _with_skipped_line(side: TableSide) -> TableSide:
 
 
 def _of_one_table(
-    given: Any, true_wanted: WantedColumns, predicted_wanted: WantedColumns
+    given: object, true_wanted: WantedColumns, predicted_wanted: WantedColumns
 ) -> tuple[TableSide, TableSide]:
     name = os.fspath(given) if is_path(given) else "the table"
     table = None
@@ -239,7 +241,8 @@ def _of_one_table(
     if not hasattr(given, "columns") and (table is None or table.is_bare):
         raise InputError("There are no predictions.", advice)
     if not (true_wanted.named and predicted_wanted.named):
-        titles = list(map(str, given.columns)) if table is None else table.titles
+        columns = getattr(given, "columns", ())
+        titles = list(map(str, columns)) if table is None else table.titles
         guess = guessed_column_options(titles)
         raise unclear_table(f"There are no predictions beside {name}.", titles, advice, *guess)
     if table is None:

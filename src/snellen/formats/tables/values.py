@@ -5,7 +5,6 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from snellen.core.arrays import Array, Floats, Rows, as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed, quote_for_message
@@ -120,7 +119,7 @@ def _column_advice(*sides: TableSide) -> list[str]:
     return lines
 
 
-def values_of(given: ArrayLike | Sequence[object], name: str) -> Array:
+def values_of(given: object, name: str) -> Array:
     """An array, a tensor or a list as values. N x 1 becomes N."""
     is_list = isinstance(given, list | tuple)
     if isinstance(given, list | tuple) and given and isinstance(given[0], str | bytes):
