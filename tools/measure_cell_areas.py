@@ -13,7 +13,7 @@ import math
 import numpy as np
 from surface_distance.lookup_tables import create_table_neighbour_code_to_surface_area
 
-from snellen.geometry.surfaces import CELL_AREAS, slanted_areas
+from snellen.geometry.surfaces.distances import CELL_AREAS, slanted_areas
 
 HEADER = """\
 The surface in each pattern of 2 x 2 x 2 voxels, as measured from surface-distance 0.1 (DeepMind,

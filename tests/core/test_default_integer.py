@@ -5,7 +5,7 @@ import pytest
 
 from snellen.core.arrays import offsets_of, spread
 from snellen.geometry.pairs import Candidates, overlapping_boxes
-from snellen.geometry.surfaces import Points, distances
+from snellen.geometry.surfaces.distances import Points, distances
 
 
 @pytest.fixture(autouse=True)

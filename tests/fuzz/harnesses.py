@@ -14,7 +14,7 @@ from pycocotools import mask as reference
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.coco.records import Records
-from snellen.geometry.masks import MaskError
+from snellen.geometry.masks.encoded import MaskError
 from tests.detection.generated import random_coco
 from tests.formats.test_coco_scanner import assert_agrees, scan
 from tests.geometry.test_masks import from_outlines, texts

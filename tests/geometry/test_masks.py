@@ -7,9 +7,9 @@ from pycocotools import mask as reference
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.geometry import mask_iou
-from snellen.geometry.masks import MaskError, Masks
-from snellen.geometry.outlines import Outlines
-from snellen.geometry.runs import Runs
+from snellen.geometry.masks.encoded import MaskError, Masks
+from snellen.geometry.masks.outlines import Outlines
+from snellen.geometry.masks.runs import Runs
 from tests.detection.reference import band
 
 pytestmark = pytest.mark.kernels

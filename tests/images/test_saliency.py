@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from snellen import InputError
-from snellen.geometry.transform_kernel import nearest_pixels
+from snellen.geometry.surfaces.transform_kernel import nearest_pixels
 from snellen.saliency import evaluate
 
 pytestmark = pytest.mark.kernels

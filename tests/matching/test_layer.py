@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from snellen.core.parallel.threads import Workers
-from snellen.geometry.masks import Masks
+from snellen.geometry.masks.encoded import Masks
+from snellen.geometry.masks.runs import Runs
 from snellen.geometry.pairs import Candidates
-from snellen.geometry.runs import Runs
 from snellen.matching.conversion import ShapeRules
 from snellen.matching.instances import Objects, Predictions
 from snellen.matching.screening import Coverage, ScreeningRules, screen

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from skimage.measure import label
 
-from snellen.geometry.components import Components
+from snellen.geometry.labels.components import Components
 from snellen.matching.assignment import best_assignment
 
 pytestmark = pytest.mark.kernels

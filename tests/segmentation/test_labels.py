@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from snellen.geometry import labels, positions
+from snellen.geometry.labels import counting, positions
 from tests.segmentation.maps import blocks
 
 pytestmark = pytest.mark.kernels
@@ -33,8 +33,8 @@ def test_pairs_are_counted_in_arrays_and_tensors(seed, first, second, noise, lar
     ]
     wide = [side.astype(np.int64) for side in maps]
     expected = Counter(zip(*(side.ravel().tolist() for side in wide), strict=True))
-    assert as_counter(labels.count_pairs(*maps)) == expected
-    assert as_counter(labels.count_pairs(maps[0], torch.tensor(wide[1]))) == expected
+    assert as_counter(counting.count_pairs(*maps)) == expected
+    assert as_counter(counting.count_pairs(maps[0], torch.tensor(wide[1]))) == expected
 
 
 @given(SEEDS, st.floats(0.001, 0.3))
@@ -46,7 +46,7 @@ def test_bands_are_what_erosion_removes(seed, ratio):
     depth = max(1, round(ratio * np.hypot(*picture.shape)))
     for segment in (1, 2, 3):
         expected[ndimage.binary_erosion(expected == segment, np.ones((3, 3)), depth)] = -1
-    assert (labels.banded(picture, values, segments, ratio) == expected).all()
+    assert (counting.banded(picture, values, segments, ratio) == expected).all()
 
 
 @pytest.mark.parametrize("shape", [(7, 130), (300, 200), (5, 6, 70)])
@@ -57,7 +57,7 @@ def test_position_weights_are_summed_alike_on_every_route(shape, is_noisy):
     truth, predicted = (flat if is_noisy else np.sort(flat)).reshape(2, *shape)
     weights = positions.weights_on("cpu", shape).numpy().reshape(shape)
     for form in (np.ascontiguousarray, np.asfortranarray, torch.tensor):
-        pairs, places = labels.count_placed_pairs(form(truth), form(predicted))
+        pairs, places = counting.count_placed_pairs(form(truth), form(predicted))
         masks = [(truth == a) & (predicted == b) for a, b in zip(*pairs[:2], strict=True)]
         assert places.tolist() == [weights[mask].sum() % 2**32 for mask in masks]
 
@@ -70,5 +70,5 @@ def test_many_small_objects_are_counted_as_tensors_are(width, run):
     truth, predicted = rng.integers(-5, 400, (2, size)).repeat(run, 1)[:, :size]
     maps = truth.reshape(-1, width).astype("i2"), np.roll(predicted, 1).reshape(-1, width) + 5
     for sides in (maps, (abs(maps[0]), maps[1])):
-        expected = labels.count_placed_pairs(*map(torch.tensor, sides))
-        np.testing.assert_equal(labels.count_placed_pairs(*sides), expected)
+        expected = counting.count_placed_pairs(*map(torch.tensor, sides))
+        np.testing.assert_equal(counting.count_placed_pairs(*sides), expected)

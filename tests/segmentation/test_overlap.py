@@ -10,7 +10,7 @@ from medpy.metric import binary
 from scipy.spatial.distance import directed_hausdorff
 
 import snellen
-from snellen.geometry.surfaces import cell_weights
+from snellen.geometry.surfaces.distances import cell_weights
 from snellen.overlap import Evaluator, evaluate
 from tests.segmentation.maps import blocks
 

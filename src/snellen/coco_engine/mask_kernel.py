@@ -14,20 +14,20 @@ from cython import bint, double, longlong, uchar, ulonglong
 
 from snellen.core.arrays import words_at_every_byte
 from snellen.core.parallel.threads import Workers
-from snellen.geometry import outlines, raster_kernel, runs_kernel
+from snellen.geometry.masks import outlines, raster_kernel, runs_kernel
 
 if cython.compiled:
     from cython.cimports.snellen.geometry.boxes_kernel import intersect, ratio, set_corners
-    from cython.cimports.snellen.geometry.pixels_kernel import by_columns, paint
-    from cython.cimports.snellen.geometry.raster_kernel import count_flips, fill
-    from cython.cimports.snellen.geometry.rle_kernel import compress, expand
-    from cython.cimports.snellen.geometry.runs_kernel import area_of, enclose, in_both
+    from cython.cimports.snellen.geometry.masks.pixels_kernel import by_columns, paint
+    from cython.cimports.snellen.geometry.masks.raster_kernel import count_flips, fill
+    from cython.cimports.snellen.geometry.masks.rle_kernel import compress, expand
+    from cython.cimports.snellen.geometry.masks.runs_kernel import area_of, enclose, in_both
 else:
     from snellen.geometry.boxes_kernel import intersect, ratio, set_corners
-    from snellen.geometry.pixels_kernel import by_columns, paint
-    from snellen.geometry.raster_kernel import count_flips, fill
-    from snellen.geometry.rle_kernel import compress, expand
-    from snellen.geometry.runs_kernel import area_of, enclose, in_both
+    from snellen.geometry.masks.pixels_kernel import by_columns, paint
+    from snellen.geometry.masks.raster_kernel import count_flips, fill
+    from snellen.geometry.masks.rle_kernel import compress, expand
+    from snellen.geometry.masks.runs_kernel import area_of, enclose, in_both
 
 MAX_SIDE = cython.declare(longlong, outlines.MAX_SIDE)
 MAX_PIXELS = cython.declare(longlong, outlines.MAX_PIXELS)

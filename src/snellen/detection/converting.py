@@ -26,7 +26,7 @@ from snellen.formats.objects.writers.object_set import ObjectSet
 from snellen.formats.objects.writers.yolo import write_yolo
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.geometry.boxes import box_areas
-from snellen.geometry.outlines import Outlines
+from snellen.geometry.masks.outlines import Outlines
 from snellen.matching.conversion import NOMINAL_SIDE
 from snellen.matching.instances import Instances
 from snellen.matching.shapes import MaskShapes, RotatedShapes

@@ -10,7 +10,7 @@ from snellen.core.arrays import Floats, joined, offsets_of
 from snellen.core.errors import InputError
 from snellen.core.tally import SOURCES, Table, Tally, unshared
 from snellen.geometry.keypoints_kernel import pose_boxes
-from snellen.geometry.masks import Masks
+from snellen.geometry.masks.encoded import Masks
 from snellen.matching.conversion import ShapeRules
 from snellen.matching.instances import Instances, Objects, Predictions
 from snellen.matching.shapes import BoxShapes, MaskShapes, PoseShapes, RotatedShapes, Shapes

@@ -11,8 +11,8 @@ from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.core.task_bases.pictures import Sample
 from snellen.formats.label_maps.stored import LabelMap
-from snellen.geometry.components import Components
-from snellen.geometry.labels import count_placed_pairs, totals
+from snellen.geometry.labels.components import Components
+from snellen.geometry.labels.counting import count_placed_pairs, totals
 from snellen.instances.reading import IdMaps
 
 TRUE_OBJECTS = "true objects"

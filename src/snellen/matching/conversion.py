@@ -12,8 +12,8 @@ from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import RawAnnotations, ShapeKind
 from snellen.geometry.boxes import box_areas, to_xywh
 from snellen.geometry.keypoints_kernel import pose_boxes
-from snellen.geometry.masks import MaskError, Masks
-from snellen.geometry.outlines import Outlines, checked_sizes
+from snellen.geometry.masks.encoded import MaskError, Masks
+from snellen.geometry.masks.outlines import Outlines, checked_sizes
 from snellen.matching.instances import Objects, Predictions
 from snellen.matching.shapes import (
     BoundaryShapes,

@@ -15,7 +15,7 @@ from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
 from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, values_table
 from snellen.formats.label_maps.within import outside_of
-from snellen.geometry.labels import count_pairs, count_placed_pairs
+from snellen.geometry.labels.counting import count_pairs, count_placed_pairs
 from snellen.overlap import channels
 from snellen.overlap.layers import Layer, layer_of_maps, layer_of_masks, mask_of_labels
 from snellen.overlap.protocols import (

@@ -6,8 +6,14 @@ import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows
 from snellen.core.parallel.threads import Workers
-from snellen.geometry.labels import label_extents
-from snellen.geometry.surfaces import Points, cell_weights, corner_surface, distances, face_surface
+from snellen.geometry.labels.counting import label_extents
+from snellen.geometry.surfaces.distances import (
+    Points,
+    cell_weights,
+    corner_surface,
+    distances,
+    face_surface,
+)
 from snellen.overlap.protocols import OverlapProtocol
 
 COLUMNS = ("HD", "HD95", "ASSD", "NSD", "HD_from_truth", "HD_from_prediction", "HD_set")

@@ -8,7 +8,7 @@ from snellen.core.arrays import ArrayOrTensor, Flags, Rows, as_array
 from snellen.core.errors import InputError
 from snellen.core.tally import Table
 from snellen.formats.label_maps.stored import VOID, LabelMap, replaced
-from snellen.geometry.labels import LabelPairs
+from snellen.geometry.labels.counting import LabelPairs
 from snellen.overlap.protocols import (
     MOST_LABEL,
 )

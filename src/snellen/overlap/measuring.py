@@ -9,7 +9,7 @@ from snellen.core.parallel.threads import Workers
 from snellen.core.summary import ratios
 from snellen.core.tally import Table
 from snellen.formats.label_maps.grids import Spacing
-from snellen.geometry.labels import LabelPairs, banded, count_pairs
+from snellen.geometry.labels.counting import LabelPairs, banded, count_pairs
 from snellen.overlap import distances
 from snellen.overlap.layers import Layer
 from snellen.overlap.protocols import BOUNDARY_RATIO, OverlapProtocol

@@ -23,7 +23,7 @@ from snellen.core.summary import (
 )
 from snellen.core.tally import Tally
 from snellen.formats.label_maps.meanings import label_name
-from snellen.geometry.labels import totals
+from snellen.geometry.labels.counting import totals
 from snellen.overlap.distances import COLUMNS
 from snellen.overlap.protocols import FIRST_REGION, OverlapProtocol
 

@@ -7,7 +7,7 @@ import numpy as np
 from snellen.core.arrays import Flags, Floats, Rows
 from snellen.core.summary import ratios
 from snellen.core.tally import Table, Tally
-from snellen.geometry.labels import totals
+from snellen.geometry.labels.counting import totals
 
 
 class SegmentOutcome(NamedTuple):

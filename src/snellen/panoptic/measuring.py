@@ -8,7 +8,13 @@ from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table
 from snellen.formats.images.maps import require_alike
-from snellen.geometry.labels import LabelPairs, banded, count_pairs, count_placed_pairs, totals
+from snellen.geometry.labels.counting import (
+    LabelPairs,
+    banded,
+    count_pairs,
+    count_placed_pairs,
+    totals,
+)
 from snellen.panoptic.segments import SegmentMap, Segments
 
 VALUES = f"{SOURCES} of values"  # the segment that each value of a map stands for, for drawings

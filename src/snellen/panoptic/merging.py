@@ -20,7 +20,7 @@ from snellen.formats.panoptic import Categories, read_categories, read_json
 from snellen.formats.source import FilePath
 
 if TYPE_CHECKING:
-    from snellen.geometry.masks import Masks
+    from snellen.geometry.masks.encoded import Masks
 
 Results = FilePath | Sequence[Mapping[str, Any]]  # in COCO's form, with masks
 ID_STEP = 0x9E3779  # its multiples in 24 bits are distinct colours, and easy to tell apart
@@ -175,8 +175,8 @@ def _masks_by_image(
 ) -> dict[Id, list[ScoredMask]]:
     """Each image's masks, in the file's order. Only instances need scores."""
     from snellen.formats.objects.coco.reader import read_masks
-    from snellen.geometry.masks import MaskError
-    from snellen.geometry.outlines import Outlines
+    from snellen.geometry.masks.encoded import MaskError
+    from snellen.geometry.masks.outlines import Outlines
 
     title = "the instances" if has_scores else "the semantic result"
     listing = read_masks(results, title, workers, scored=has_scores)

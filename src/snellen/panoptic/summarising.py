@@ -17,7 +17,7 @@ from snellen.core.summary import (
     rows_of,
 )
 from snellen.core.tally import Tally
-from snellen.geometry.labels import totals
+from snellen.geometry.labels.counting import totals
 from snellen.panoptic import studies
 from snellen.panoptic.matching import SegmentPairs, row_weights
 from snellen.panoptic.protocols import PanopticProtocol

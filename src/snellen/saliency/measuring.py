@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
-from snellen.geometry.transform_kernel import nearest_pixels
+from snellen.geometry.surfaces.transform_kernel import nearest_pixels
 from snellen.saliency.maps import Map
 from snellen.saliency.maps_kernel import Counter, margins, weighted_errors
 from snellen.saliency.protocols import SaliencyProtocol

@@ -11,7 +11,7 @@ from snellen.core.summary import mean_of, ratios
 from snellen.core.tally import Table, Tally
 from snellen.formats.cityscapes import LABELS, LAST_LABEL
 from snellen.formats.images.maps import Picture, picture_of, require_alike, whole_labels
-from snellen.geometry.labels import count_pairs
+from snellen.geometry.labels.counting import count_pairs
 from snellen.semantic.confusion import Confusion
 
 SCORED = np.array(list(LABELS))

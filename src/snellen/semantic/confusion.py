@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Floats, Rows
 from snellen.core.summary import ratios
-from snellen.geometry.labels import LabelPairs, totals
+from snellen.geometry.labels.counting import LabelPairs, totals
 
 
 class Confusion(NamedTuple):

@@ -35,7 +35,7 @@ from snellen.formats.label_maps.stored import (
 from snellen.formats.label_maps.within import WITHIN, held_masks, outside_of, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.formats.source import FilePath
-from snellen.geometry.labels import LabelPairs, count_placed_pairs
+from snellen.geometry.labels.counting import LabelPairs, count_placed_pairs
 from snellen.semantic import cityscapes, label_checks, settling
 from snellen.semantic.maps import single_maps
 from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, SemanticOptions, SemanticProtocol

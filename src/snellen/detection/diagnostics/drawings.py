@@ -7,7 +7,7 @@ from snellen.core.explain.plot_data import COLOURS, Outline, Panel
 from snellen.core.tally import Tally
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.shape_tables import shapes_in
-from snellen.geometry.runs import Runs
+from snellen.geometry.masks.runs import Runs
 from snellen.matching.conversion import NOMINAL_SIDE
 from snellen.matching.shapes import MaskShapes, PoseShapes
 

@@ -11,7 +11,7 @@ from snellen.detection.inputs.invalid_predictions import without_invalid_values
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.objects.annotations import RawAnnotations
-from snellen.geometry.outlines import Outlines
+from snellen.geometry.masks.outlines import Outlines
 from snellen.matching.conversion import SIZES_ADVICE, check_values
 
 CROWDPOSE_KEYPOINTS = 14

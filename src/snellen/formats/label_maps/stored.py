@@ -11,7 +11,7 @@ from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture
 from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, packed_colours
 from snellen.formats.label_maps.values_kernel import value_rows
-from snellen.geometry.labels import LabelPairs
+from snellen.geometry.labels.counting import LabelPairs
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had
 NO_COLOUR = -1

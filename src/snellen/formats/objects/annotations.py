@@ -14,8 +14,8 @@ from snellen.core.kernels.grouping_kernel import distinct
 from snellen.formats.class_names import ClassFinder
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.pairing.image_names import SampleNames, image_path
-from snellen.geometry.masks import Masks
-from snellen.geometry.outlines import Outlines
+from snellen.geometry.masks.encoded import Masks
+from snellen.geometry.masks.outlines import Outlines
 
 ShapeKind = Literal["box", "mask", "keypoints", "rotated"]  # what a reader is asked to bring
 

@@ -14,9 +14,9 @@ from snellen.formats.folders import stem_id
 from snellen.formats.objects.annotations import Keys
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.geometry.boxes import BOX_FORMATS, from_xywh, to_xywh
-from snellen.geometry.comparing import binary_masks
-from snellen.geometry.masks import Masks
-from snellen.geometry.runs import Runs
+from snellen.geometry.masks.comparing import binary_masks
+from snellen.geometry.masks.encoded import Masks
+from snellen.geometry.masks.runs import Runs
 
 # Values are arrays, tensors, lists or numbers.
 ImageDicts = Sequence[Mapping[str, Any]]

@@ -15,7 +15,7 @@ from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind
 from snellen.formats.objects.dict_columns import DictColumns, ImageDicts, with_usual_keys
 from snellen.geometry.boxes import to_xywh
-from snellen.geometry.masks import Masks
+from snellen.geometry.masks.encoded import Masks
 
 COCO_RESULT_KEYS = frozenset({"category_id", "bbox", "segmentation", "score"})
 # The arrays of ``RawAnnotations`` that dictionaries can fill.

@@ -9,7 +9,7 @@ from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.text_lines import LabelLines
 from snellen.formats.objects.ultralytics import poses
-from snellen.geometry.outlines import Outlines
+from snellen.geometry.masks.outlines import Outlines
 
 MOST_FRACTION = 2  # labels of unclipped objects reach past their image
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Codes, Flags, Floats, Rows, joined
 from snellen.core.signature import text_digests
-from snellen.geometry.masks import Masks
+from snellen.geometry.masks.encoded import Masks
 from snellen.geometry.pairs import Candidates, OverlapPairs
 from snellen.geometry.polygons import corners_of
 from snellen.matching.shapes.base import ShapeError, Shapes

@@ -28,7 +28,7 @@ from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.ultralytics.results import ROTATED_KEYS, add_confidences, as_polygons
 from snellen.formats.source import Source
-from snellen.geometry.outlines import Outlines
+from snellen.geometry.masks.outlines import Outlines
 
 TRUE_FIELDS = {
     "box": ("bbox", "area", "iscrowd"),

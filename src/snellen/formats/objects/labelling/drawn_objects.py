@@ -25,7 +25,7 @@ from snellen.formats.objects.labelling.drawn_shapes import (
 )
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import image_path, shortest_ids
-from snellen.geometry.masks import MaskError
+from snellen.geometry.masks.encoded import MaskError
 
 
 @contextlib.contextmanager

@@ -8,8 +8,8 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Floats, Rows
 from snellen.core.parallel.threads import Workers
-from snellen.geometry import runs_kernel
-from snellen.geometry.outlines import Outlines, checked_sizes
+from snellen.geometry.masks import runs_kernel
+from snellen.geometry.masks.outlines import Outlines, checked_sizes
 
 Point = tuple[float, float]
 Size = tuple[float, float]  # width and height; NaN where unknown

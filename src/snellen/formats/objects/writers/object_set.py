@@ -11,7 +11,7 @@ from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.formats.pairing.image_names import image_path
-from snellen.geometry.masks import Masks
+from snellen.geometry.masks.encoded import Masks
 
 TO_COCO = "Use --to coco."
 

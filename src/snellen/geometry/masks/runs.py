@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Floats, Rows, offsets_of, spread
-from snellen.geometry import pixels_kernel, raster_kernel, runs_kernel
+from snellen.geometry.masks import pixels_kernel, raster_kernel, runs_kernel
 
 
 class Runs(NamedTuple):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Rows, is_tensor
-from snellen.geometry import labels_kernel, positions
-from snellen.geometry.runs import band_depths
+from snellen.geometry.labels import labels_kernel, positions
+from snellen.geometry.masks.runs import band_depths
 
 if TYPE_CHECKING:
     from torch import Tensor, device
@@ -121,7 +121,7 @@ def _pair_table(first: Array, second: Array, weights: RunningWeights) -> Rows:
             table = table.take(table[:, 2].nonzero()[0], axis=0)
     bits = MANY_PAIRS_BITS
     while table is None:
-        from snellen.geometry.short_runs_kernel import pairs_of_short_runs
+        from snellen.geometry.labels.short_runs_kernel import pairs_of_short_runs
 
         table = pairs_of_short_runs(first, second, *weights, bits)
         bits += 3

@@ -7,8 +7,8 @@ from snellen.core import options
 from snellen.core.arrays import Array, ArrayOrTensor, Floats, as_array, is_tensor
 from snellen.core.errors import InputError
 from snellen.geometry.boxes import as_matrix, crowd_flags
+from snellen.geometry.masks.runs import Runs
 from snellen.geometry.pairs import Candidates
-from snellen.geometry.runs import Runs
 
 
 def mask_iou(

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows
-from snellen.geometry.nearest_kernel import nearest_squares
-from snellen.geometry.transform_kernel import nearest_pixels
+from snellen.geometry.surfaces.nearest_kernel import nearest_squares
+from snellen.geometry.surfaces.transform_kernel import nearest_pixels
 
 CELL_AREAS = os.path.join(os.path.dirname(__file__), "cell_areas.txt")
 REACH = 16  # planes and rows searched around a point, before a tree or a transform takes over

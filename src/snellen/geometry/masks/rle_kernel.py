@@ -9,9 +9,9 @@ from cython import bint, double, longlong, uchar
 from snellen.core import arrays
 
 if cython.compiled:
-    from cython.cimports.snellen.geometry.runs_kernel import area_of
+    from cython.cimports.snellen.geometry.masks.runs_kernel import area_of
 else:
-    from snellen.geometry.runs_kernel import area_of
+    from snellen.geometry.masks.runs_kernel import area_of
 
 Bytes: Any = cython.typedef(cython.const[uchar][::1])
 Longs: Any = cython.typedef(cython.const[longlong][::1])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Rows
-from snellen.geometry import components_kernel
-from snellen.geometry.labels import totals
+from snellen.geometry.labels import components_kernel
+from snellen.geometry.labels.counting import totals
 
 
 class Components:

@@ -6,9 +6,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, Codes, Flags, Floats, Rows, blocks, joined, offsets_of
 from snellen.core.parallel.threads import Workers
-from snellen.geometry import raster_kernel
-from snellen.geometry.masks import MaskError, Masks, invalid_counts
-from snellen.geometry.runs import Runs
+from snellen.geometry.masks import raster_kernel
+from snellen.geometry.masks.encoded import MaskError, Masks, invalid_counts
+from snellen.geometry.masks.runs import Runs
 
 MAX_PIXELS = 2**32 - 1  # in one mask, as in COCO's own library
 MAX_SIDE = 1_000_000

@@ -9,8 +9,8 @@ import numpy as np
 from snellen.core.arrays import Array, Codes, Flags, Floats, Rows, blocks, joined, offsets_of
 from snellen.core.kernels.grouping_kernel import distinct
 from snellen.core.parallel.threads import Workers
-from snellen.geometry import rle_kernel
-from snellen.geometry.runs import Runs
+from snellen.geometry.masks import rle_kernel
+from snellen.geometry.masks.runs import Runs
 
 BLOCK = 1 << 20  # characters that a thread decodes at a time
 

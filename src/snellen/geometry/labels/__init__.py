@@ -1,0 +1,1 @@
+"""Label maps and volumes: their pairs of labels, boxes and connected components."""

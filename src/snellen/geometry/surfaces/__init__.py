@@ -1,0 +1,1 @@
+"""The surfaces of masks, and the distances between them."""
