@@ -61,7 +61,7 @@ def test_the_breakdown_equals_tidecvs(seed, geometry):
     )
     errors = evaluate(truth, predictions, geometry=geometry).explainer.errors
     found = errors.breakdown(
-        np.arange(101) / 100, [True] * 3
+        np.arange(101) / 100, np.ones(3, bool)
     )  # its recall points are not COCO's doubles
     counts = [
         sum(getattr(error, "pred", {}).get("used", False) is not None for error in kind)

@@ -8,6 +8,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import InputError
+from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import Drawing, Plot, Series
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
@@ -110,6 +111,17 @@ class Explainer(Generic[T]):
     def sheets(self) -> dict[str, Sheet]:
         """Tables that take further work."""
         return {}
+
+    def matches(self) -> MatchTable | None:
+        """Each prediction's outcome and each missed object; None if the task has no such rows."""
+        return None
+
+    def confusion_cases(self, threshold: float | None = None) -> ConfusionCases | None:
+        """The rows of ``matches`` in each cell of the confusion matrix, if the task has one.
+
+        ``threshold`` is on the scores, where the matrix needs one. The default is the table's.
+        """
+        return None
 
     def plots(self) -> list[Plot]:
         """The task's own charts."""

@@ -15,6 +15,7 @@ from snellen.core.explain.explainer import (
     reliability_plot,
     samples_with,
 )
+from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import (
     Drawing,
     Plot,
@@ -26,6 +27,7 @@ from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
 from snellen.detection.diagnostics.drawings import panels_of
+from snellen.detection.diagnostics.matches import confusion_cases, match_table
 from snellen.detection.diagnostics.resampling import Resampler
 from snellen.detection.diagnostics.tide import KINDS, Confusions, DetectionErrors
 from snellen.detection.inputs.file_names import file_names_in
@@ -55,6 +57,17 @@ class DetectionExplainer(Explainer[Detection]):
     @cached_property
     def _confusions(self) -> Confusions:
         return self.errors.confusion(self._cut)
+
+    @cached_property
+    def _matches(self) -> MatchTable:
+        return match_table(self.errors, *self._classes, self._cut)
+
+    def matches(self) -> MatchTable:
+        return self._matches
+
+    def confusion_cases(self, threshold: float | None = None) -> ConfusionCases:
+        confusions = self._confusions if threshold is None else self.errors.confusion(threshold)
+        return confusion_cases(self._matches, confusions)
 
     def scorer(self) -> Scorer:
         return Resampler(self.tally, self.task.protocol, self.task.averages(), self._classes.shown)
@@ -117,7 +130,7 @@ class DetectionExplainer(Explainer[Detection]):
     @cached_property
     def _sheets(self) -> dict[str, Sheet]:
         errors = self.errors
-        true, predicted, _ = self._confusions
+        true, predicted = self._confusions.true, self._confusions.predicted
         confusion = confusions_sheet(
             [*self._classes.titles, "(background)"], true, predicted, "count"
         )
@@ -135,7 +148,7 @@ class DetectionExplainer(Explainer[Detection]):
         return sheets
 
     def plots(self) -> list[Plot]:
-        true, predicted, _ = self._confusions
+        true, predicted = self._confusions.true, self._confusions.predicted
         costs = Series("", KINDS, [row["AP cost"] for row in self._sheets["errors"].rows])
         title = f"What each error costs at IoU {self.errors.iou:.3g}"
         classes = [*self._classes.titles, "background"]

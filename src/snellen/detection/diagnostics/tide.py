@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows, joined
+from snellen.core.explain.matches import NONE, Partners, best_pairs
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import mean_of
@@ -42,14 +43,25 @@ class Confusions(NamedTuple):
     true: Array
     predicted: Array
     found: Flags  # for each object: by a prediction of its class
+    object_rows: Rows  # of each outcome; NONE for the background
+    prediction_rows: Rows
+
+
+class Diagnosis(NamedTuple):
+    """Each prediction's kind of error, were it false, and the object that shows it."""
+
+    kinds: Array
+    partners: Partners
+    best_attempts: Rows  # the predictions that would find a missed object if their error were gone
 
 
 class DetectionErrors:
     """The outcome at an IoU of 0.5, or else at the protocol's first threshold, for all sizes."""
 
     def __init__(self, tally: Tally, protocol: DetectionProtocol, workers: Workers) -> None:
-        self._tally, self._protocol, self._workers = tally, protocol, workers
+        self.tally, self.protocol, self._workers = tally, protocol, workers
         self.objects, self.predictions = tally.tables["objects"], tally.tables["predictions"]
+        self._crowd = tally.tables[f"{SOURCES} of objects"]["crowd"]
         lane = protocol.main_threshold
         self.iou = float(lanes_of(protocol).thresholds[lane])
 
@@ -72,38 +84,80 @@ class DetectionErrors:
     @cached_property
     def pairs(self) -> OverlapPairs:
         """Predictions with the counted objects that they overlap, of any class."""
-        protocol, images = self._protocol, self.predictions["sample"]
-        true_shapes = shapes_in(self._tally, "objects", protocol.shape_rules)
-        shapes = shapes_in(self._tally, "predictions", protocol.shape_rules)
-        crowd = self._tally.tables[f"{SOURCES} of objects"]["crowd"]
-        truths, offsets = group(
-            self.objects["sample"], len(self._tally), np.flatnonzero(self.counted)
-        )
+        return self.all_pairs.take(np.flatnonzero(self.counted[self.all_pairs.truth]))
+
+    @cached_property
+    def pairs_of_one_class(self) -> OverlapPairs:
+        """The pairs that could match, in the order in which scoring tried them."""
+        pairs = self.all_pairs.reaching(self.iou)
+        is_alike = self.labels[pairs.prediction] == self.true_labels[pairs.truth]
+        pairs = pairs.take(np.flatnonzero(is_alike))
+        true_classes = self.objects["class"][pairs.truth]  # they break ties if all count as one
+        ranks = self.predictions["rank"][pairs.prediction]
+        return pairs.take(np.lexsort((true_classes, pairs.prediction, ranks)))
+
+    @cached_property
+    def matched(self) -> OverlapPairs:
+        """What each prediction took. The tally keeps only whether it took anything."""
+        rules = self.protocol.match_rules
+        reusable = ~self.counted if rules.ignored_are_reusable else self._crowd
+        taken = np.zeros((len(self.counted), 1), np.uint64)
+        return self._match(self.pairs_of_one_class, rules, reusable, taken)
+
+    @cached_property
+    def all_pairs(self) -> OverlapPairs:
+        """Predictions with all the objects that they overlap, crowds and ignored ones too."""
+        protocol, images = self.protocol, self.predictions["sample"]
+        true_shapes = shapes_in(self.tally, "objects", protocol.shape_rules)
+        shapes = shapes_in(self.tally, "predictions", protocol.shape_rules)
+        truths, offsets = group(self.objects["sample"], len(self.tally))
         rows = np.flatnonzero(self.within_cap)
 
         def find(start: int) -> OverlapPairs:
             part = rows[start : start + BLOCK]
             image = images.take(part)
             candidates = Candidates(part, offsets.take(image), offsets.take(image + 1), truths)
-            return shapes.overlaps(true_shapes, candidates, crowd, min(BACKGROUND, self.iou))
+            return shapes.overlaps(true_shapes, candidates, self._crowd, min(BACKGROUND, self.iou))
 
         parts = self._workers.map(find, range(0, max(len(rows), 1), BLOCK), "comparing classes")
         return OverlapPairs(*map(joined, zip(*parts, strict=True)))
 
-    def breakdown(self, recalls: Floats, shown: Flags) -> ErrorBreakdown:
-        """Count the errors of each kind, and score the ``shown`` classes without them."""
-        kinds, targets = self._kinds()
-        attempts = np.flatnonzero(targets >= 0)
-        attempts = attempts[~self.found[targets[attempts]]]
-        attempts = attempts[np.argsort(-self.predictions["score"][attempts], kind="stable")]
-        attempted, first = np.unique(targets[attempts], return_index=True)
-        missed = self.counted & ~self.found
-        missed[attempted] = False
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """A prediction has the last kind of error here that fits it."""
+        pairs = self.pairs.take(np.flatnonzero(~self.true[self.pairs.prediction]))
+        rows, truths, overlaps = pairs
+        is_alike = self.labels[rows] == self.true_labels[truths]
+        is_duplicate = is_alike & self.found[truths] & (overlaps >= self.iou)
+        of_other_class = best_pairs(rows, overlaps, np.flatnonzero(~is_alike))
+        of_own_class = best_pairs(rows, overlaps, np.flatnonzero(is_alike))
+        kinds = np.full(len(self.true), ELSEWHERE, np.int8)
+        partners = Partners(len(self.true))
+        for kind, fitting in (
+            (BOTH, np.flatnonzero(overlaps > BACKGROUND)),
+            (DUPLICATE, np.flatnonzero(is_duplicate)),
+            (CLASS, of_other_class[overlaps[of_other_class] >= self.iou]),
+            (LOCATION, of_own_class[overlaps[of_own_class] <= self.iou]),
+        ):
+            kinds[partners.choose(*pairs, fitting)] = kind
 
-        outcomes = self._corrected(kinds, targets, attempts[first], missed)
-        traces = outcomes.trace(self._protocol.caps[-1:], recalls, self._workers)
+        attempts = np.flatnonzero((kinds == CLASS) | (kinds == LOCATION))
+        attempts = attempts[~self.found[partners.row[attempts]]]
+        attempts = attempts[np.argsort(-self.predictions["score"][attempts], kind="stable")]
+        first = np.unique(partners.row[attempts], return_index=True)[1]
+        return Diagnosis(kinds, partners, attempts[first])
+
+    def breakdown(self, recalls: Floats, shown: Flags) -> ErrorBreakdown:
+        """Count the ``shown`` classes' errors of each kind, and score them without those."""
+        kinds, partners, best_attempts = self.diagnosis
+        missed = self.counted & ~self.found
+        missed[partners.row[best_attempts]] = False
+
+        outcomes = self._corrected(kinds, partners.row, best_attempts, missed)
+        traces = outcomes.trace(self.protocol.caps[-1:], recalls, self._workers)
         *corrected, average = [float(mean_of(lane)) for lane in traces.average[shown, :, 0].T]
-        counts = np.append(np.bincount(kinds[self.false], minlength=MISS), missed.sum())
+        false_counts = np.bincount(kinds[self.false & shown[self.labels]], minlength=MISS)
+        counts = np.append(false_counts, self.objects_by_class(missed)[shown].sum())
         return ErrorBreakdown(average, counts, np.maximum(np.array(corrected) - average, 0))
 
     def _corrected(
@@ -126,7 +180,7 @@ class DetectionErrors:
 
         objects = self.objects_by_class(self.counted)[:, None].repeat(lanes.count, axis=1)
         objects[:, MISS] -= self.objects_by_class(missed)
-        actual = outcomes_of(self._tally, self._protocol)
+        actual = outcomes_of(self.tally, self.protocol)
         assert actual.order is not None
         return MatchOutcomes(
             lanes,
@@ -149,53 +203,34 @@ class DetectionErrors:
         pairs = pairs.take(np.flatnonzero(is_confident[pairs.prediction]))
         is_alike = self.labels[pairs.prediction] == self.true_labels[pairs.truth]
 
+        rules = MatchRules(crowds_are_groups=self.protocol.has_groups)
+        groups = self._crowd & rules.crowds_are_groups
         taken = np.zeros((len(self.counted), 1), np.uint64)
-        right = self._match(pairs, is_alike & self.true[pairs.prediction], taken)
+        hits = pairs.take(np.flatnonzero(is_alike & self.true[pairs.prediction]))
+        right = self._match(hits, rules, groups, taken)
         found = taken[:, 0] > 0
-        confused = self._match(pairs, ~is_alike & self.false[pairs.prediction], taken)
+        mistakes = pairs.take(np.flatnonzero(~is_alike & self.false[pairs.prediction]))
+        confused = self._match(mistakes, rules, groups, taken)
         is_spare = self.false & is_confident
         is_spare[confused.prediction] = False
-        missed = self.true_labels[self.counted & (taken[:, 0] == 0)]
-        spare = self.labels[is_spare]
+        missed = np.flatnonzero(self.counted & (taken[:, 0] == 0))
+        spare = np.flatnonzero(is_spare)
 
-        true = [self.true_labels[right.truth], self.true_labels[confused.truth]]
-        predicted = [self.labels[right.prediction], self.labels[confused.prediction]]
-        background = self.class_count
-        return Confusions(
-            np.concatenate([*true, missed, np.full_like(spare, background)]),
-            np.concatenate([*predicted, np.full_like(missed, background), spare]),
-            found,
+        objects = np.concatenate([right.truth, confused.truth, missed, np.full_like(spare, NONE)])
+        predictions = np.concatenate(
+            [right.prediction, confused.prediction, np.full_like(missed, NONE), spare]
         )
+        # The row NONE is the last one, where the background's class is put.
+        true = np.append(self.true_labels, self.class_count)[objects]
+        predicted = np.append(self.labels, self.class_count)[predictions]
+        return Confusions(true, predicted, found, objects, predictions)
 
-    def _match(self, pairs: OverlapPairs, allowed: Flags, taken: Words) -> OverlapPairs:
-        """The allowed pairs that match, in one lane. Their objects are added to ``taken``."""
-        pairs = pairs.take(np.flatnonzero(allowed))
+    def _match(
+        self, pairs: OverlapPairs, rules: MatchRules, reusable: Flags, taken: Words
+    ) -> OverlapPairs:
+        """The pairs that match, in one lane. Their objects are added to ``taken``."""
         lanes = Lanes([self.iou], [EVERY_SIZE[1:]])
         counted = self.counted.astype(np.uint64)[:, None]
-        rules = MatchRules(crowds_are_groups=self._protocol.has_groups)
-        groups = self._tally.tables[f"{SOURCES} of objects"]["crowd"] & rules.crowds_are_groups
         true, false = np.zeros((2, len(self.labels), 1), np.uint64)
-        matched = match_pairs(pairs, lanes, rules, counted, groups, taken, true, false)
+        matched = match_pairs(pairs, lanes, rules, counted, reusable, taken, true, false)
         return pairs.take(np.flatnonzero(matched[:, 0]))
-
-    def _kinds(self) -> tuple[Array, Rows]:
-        """Each prediction's kind of error, were it false, and the object that it was after."""
-        rows, truths, overlaps = self.pairs.take(np.flatnonzero(~self.true[self.pairs.prediction]))
-        is_alike = self.labels[rows] == self.true_labels[truths]
-        kinds = np.full(len(self.true), ELSEWHERE, np.int8)
-        targets = np.full(len(self.true), -1, np.int64)
-        kinds[rows[overlaps > BACKGROUND]] = BOTH
-        kinds[rows[is_alike & self.found[truths] & (overlaps >= self.iou)]] = DUPLICATE
-        for kind, kept in ((CLASS, ~is_alike), (LOCATION, is_alike)):  # a later kind prevails
-            best = _best_pairs(rows, overlaps, np.flatnonzero(kept))
-            best = best[overlaps[best] >= self.iou if kind == CLASS else overlaps[best] <= self.iou]
-            kinds[rows[best]], targets[rows[best]] = kind, truths[best]
-        return kinds, targets
-
-
-def _best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:
-    """Among some pairs, each prediction's first with its highest overlap."""
-    highest = np.zeros(rows.max(initial=0) + 1)
-    np.maximum.at(highest, rows[pairs], overlaps[pairs])
-    pairs = pairs[overlaps[pairs] == highest[rows[pairs]]]
-    return np.asarray(pairs[np.diff(rows[pairs], prepend=-1) != 0])

@@ -1,0 +1,159 @@
+"""Detection's matches as a table, with each shape and its partner."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from snellen.core.arrays import Array, Flags, Floats, Rows
+from snellen.core.explain.matches import (
+    BOX_COLUMNS,
+    FN,
+    FP,
+    IGNORED,
+    NONE,
+    TP,
+    ConfusionCases,
+    MatchSide,
+    MatchTable,
+    Partners,
+    SideOutcomes,
+)
+from snellen.core.tally import Tally
+from snellen.detection.diagnostics.box_format_checks import hold_fractions
+from snellen.detection.diagnostics.tide import KINDS, MISS, Confusions, DetectionErrors
+from snellen.detection.shape_tables import shapes_in
+from snellen.matching.conversion import NOMINAL_SIDE
+from snellen.matching.shapes import MaskShapes, PoseShapes, RotatedShapes, Shapes
+
+
+def match_table(
+    errors: DetectionErrors, titles: Sequence[str], shown: Flags, threshold: float
+) -> MatchTable:
+    """The rows of the ``shown`` classes. Their partners may be of any class."""
+    return MatchTable.of(
+        classes=titles,
+        errors=KINDS,
+        truth=side_of(errors, "objects"),
+        predictions=side_of(errors, "predictions"),
+        of_predictions=_predicted_outcomes(errors, shown),
+        of_truth=_missed_outcomes(errors, shown),
+        iou_threshold=errors.iou,
+        threshold=threshold,
+    )
+
+
+def confusion_cases(table: MatchTable, confusions: Confusions) -> ConfusionCases:
+    """Give each confusion the table's row of its prediction or, failing that, of its object."""
+    of_prediction = np.full(len(table.predictions.sample) + 1, NONE, np.int64)
+    of_object = np.full(len(table.truth.sample) + 1, NONE, np.int64)
+    rows = np.arange(len(table), dtype=np.int64)
+    of_prediction[table.own_row[~table.is_truth]] = rows[~table.is_truth]
+    of_object[table.own_row[table.is_truth]] = rows[table.is_truth]
+    is_hit = table.outcome == TP
+    of_object[table.partner_row[is_hit]] = rows[is_hit]  # found, if only below the threshold
+
+    row = of_prediction[confusions.prediction_rows]
+    row = np.where(row == NONE, of_object[confusions.object_rows], row)
+    kept = np.flatnonzero(row != NONE)
+    true, predicted = (
+        np.where(labels[kept] == len(table.classes), NONE, labels[kept])
+        for labels in (confusions.true, confusions.predicted)
+    )
+    return ConfusionCases(row[kept], true, predicted, np.ones(len(kept), np.int64))
+
+
+def side_of(errors: DetectionErrors, side: str) -> MatchSide:
+    """The tally's ``objects`` or ``predictions``."""
+    tally, rules = errors.tally, errors.protocol.shape_rules
+    table = tally.tables[side]
+    in_pixels = tally.tables["images"]["in_pixels"]
+    area = table["area"]
+    if not in_pixels.all():
+        area = np.where(in_pixels[table["sample"]], area, np.nan)
+    shapes = shapes_in(tally, side, rules)
+    return MatchSide(
+        table["sample"],
+        errors.true_labels if side == "objects" else errors.labels,
+        area,
+        table.get("score"),
+        partial(_tight_boxes, shapes),
+        partial(_export_columns, tally, side, shapes),
+    )
+
+
+def _predicted_outcomes(errors: DetectionErrors, shown: Flags) -> SideOutcomes:
+    diagnosis = errors.diagnosis
+    partners = Partners(len(errors.true))
+    partners.row[errors.false] = diagnosis.partners.row[errors.false]
+    partners.iou[errors.false] = diagnosis.partners.iou[errors.false]
+
+    # Of the predictions within one of Open Images' groups, only the first matches it.
+    close = errors.pairs_of_one_class
+    is_ignored = ~(errors.true | errors.false)
+    partners.choose(*close, np.flatnonzero(is_ignored[close.prediction]))
+    matched = errors.matched
+    partners.row[matched.prediction] = matched.truth
+    partners.iou[matched.prediction] = matched.overlap
+
+    outcome = np.full(len(errors.true), IGNORED, np.int8)
+    outcome[errors.true] = TP
+    outcome[errors.false] = FP
+    error = np.where(errors.false, diagnosis.kinds, np.int8(NONE))
+    rows = np.flatnonzero(errors.within_cap & shown[errors.labels])
+    return partners.outcomes(rows, outcome, error)
+
+
+def _missed_outcomes(errors: DetectionErrors, shown: Flags) -> SideOutcomes:
+    """A missed object takes the error of the best attempt at it, if there was one."""
+    diagnosis = errors.diagnosis
+    attempts = diagnosis.best_attempts
+    attempted = diagnosis.partners.row[attempts]
+    partners = Partners(len(errors.counted))
+    partners.row[attempted] = attempts
+    partners.iou[attempted] = diagnosis.partners.iou[attempts]
+    error = np.full(len(errors.counted), MISS, np.int8)
+    error[attempted] = diagnosis.kinds[attempts]
+    rows = np.flatnonzero(errors.counted & ~errors.found & shown[errors.true_labels])
+    return partners.outcomes(rows, np.full(len(error), FN, np.int8), error)
+
+
+def _tight_boxes(shapes: Shapes, rows: Rows) -> Floats:
+    """The box that a tally keeps of a mask has the image's full height."""
+    if not isinstance(shapes, MaskShapes):
+        return shapes.boxes.take(rows, axis=0)
+    masks = shapes.masks.take(rows)
+    parts = [masks.take(block).runs().boxes() for block in masks.blocks()]
+    return np.concatenate([np.empty((0, 4)), *parts])
+
+
+def _export_columns(tally: Tally, side: str, shapes: Shapes, rows: Rows) -> dict[str, Array]:
+    """The box, and any other shape as the JSON that a COCO file would hold."""
+    scales = _scales(tally)[tally.tables[side]["sample"][rows], None]
+    columns = dict(zip(BOX_COLUMNS, (_tight_boxes(shapes, rows) / scales).T, strict=True))
+    match shapes.take(rows):
+        case MaskShapes(masks=masks):
+            spans = zip(masks.starts.tolist(), masks.stops.tolist(), strict=True)
+            texts = (str(masks.text.data[start:stop], "ascii") for start, stop in spans)
+            sizes = masks.sizes.tolist()
+            values = [{"size": s, "counts": t} for s, t in zip(sizes, texts, strict=True)]
+            columns["mask"] = _as_json(values)
+        case RotatedShapes(corners=corners):
+            columns["corners"] = _as_json((corners.reshape(-1, 8) / scales).tolist())
+        case PoseShapes(points=points):
+            flat = points.reshape(len(rows), 3 * points.shape[1])
+            columns["keypoints"] = _as_json(flat.tolist())
+    return columns
+
+
+def _scales(tally: Tally) -> Floats:
+    """For each image: fractions of an unknown size may have been matched at a nominal one."""
+    is_fraction = ~tally.tables["images"]["in_pixels"]
+    objects = tally.tables["objects"]
+    is_nominal = not hold_fractions(objects["box"])
+    return np.where(is_fraction & is_nominal, NOMINAL_SIDE, 1.0)
+
+
+def _as_json(values: Sequence[object]) -> Array:
+    return np.array([json.dumps(value, separators=(",", ":")) for value in values], object)
