@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import snellen.pycocotools as ours
 from snellen import InputError
-from snellen.coco_engine.lvis import frequency_groups
-from snellen.coco_engine.rules import LVIS_RULES, ScoringRules
-from snellen.coco_engine.summary import SummaryLine
+from snellen.coco_engine.evaluation.lvis import frequency_groups
+from snellen.coco_engine.evaluation.rules import LVIS_RULES, ScoringRules
+from snellen.coco_engine.evaluation.summary import SummaryLine
 from snellen.matching.screening import ScreeningRules
 from tests.detection.generated import random_coco
 from tests.dropin.both import GEOMETRIES, finished, indexed, same, scored

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import numpy as np
 
-from snellen.coco_engine.dataset import (
+from snellen.coco_engine.datasets.dataset import (
     Filter,
     IndexedDataset,
     add_rectangles,
@@ -17,7 +17,7 @@ from snellen.coco_engine.dataset import (
     scan_truth,
     unindexed_results,
 )
-from snellen.coco_engine.load_results import GivenResults, read_results, read_results_table
+from snellen.coco_engine.datasets.load_results import GivenResults, read_results, read_results_table
 from snellen.coco_engine.method_overrides import OriginalMethods
 from snellen.coco_engine.settings import CocoId, Entry
 from snellen.core.arrays import Array
@@ -64,7 +64,7 @@ class COCO(IndexedDataset):
 
     def showAnns(self, anns: list[Entry], draw_bbox: bool = False) -> int | None:
         """Draw annotations on matplotlib's current axes, or print captions."""
-        from snellen.coco_engine.show_annotations import show_annotations
+        from snellen.coco_engine.datasets.show_annotations import show_annotations
 
         if not len(anns):
             return 0

@@ -5,9 +5,9 @@ from types import ModuleType
 
 import numpy as np
 
-from snellen.coco_engine.dataset import IndexedDataset
-from snellen.coco_engine.evaluator import CocoEvaluator
-from snellen.coco_engine.summary import SummaryLine, describe_line
+from snellen.coco_engine.datasets.dataset import IndexedDataset
+from snellen.coco_engine.evaluation.evaluator import CocoEvaluator
+from snellen.coco_engine.evaluation.summary import SummaryLine, describe_line
 from snellen.core.arrays import Floats
 from snellen.pycocotools import mask as maskUtils
 from snellen.pycocotools.params import Params

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from snellen.coco_engine.dataset import (
+from snellen.coco_engine.datasets.dataset import (
     Filter,
     IndexedDataset,
     is_collection,
@@ -20,14 +20,14 @@ from snellen.coco_engine.dataset import (
     scan_truth,
     scanned_file_of,
 )
-from snellen.coco_engine.load_results import (
+from snellen.coco_engine.datasets.load_results import (
     GivenResults,
     load_json,
     read_results,
     read_results_table,
 )
+from snellen.coco_engine.datasets.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.method_overrides import OriginalMethods
-from snellen.coco_engine.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.settings import CocoId, Entry
 from snellen.core.arrays import Array
 from snellen.faster_coco_eval.core import mask as maskUtils
@@ -131,7 +131,7 @@ class COCO(IndexedDataset):
 
     def showAnns(self, anns: list[Entry], draw_bbox: bool = False) -> int | None:
         """Draw annotations on matplotlib's current axes, or print captions."""
-        from snellen.coco_engine.show_annotations import show_annotations
+        from snellen.coco_engine.datasets.show_annotations import show_annotations
 
         if not len(anns):
             return 0

@@ -7,14 +7,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from snellen.coco_engine.accumulate import UNDEFINED
-from snellen.coco_engine.dataset import IndexedDataset, annotated_categories
-from snellen.coco_engine.evaluator import CocoEvaluator
-from snellen.coco_engine.joined_images import BatchInSteps, ImageMatches
-from snellen.coco_engine.lvis import frequency_groups
-from snellen.coco_engine.rules import ScoringRules
+from snellen.coco_engine.datasets.dataset import IndexedDataset, annotated_categories
+from snellen.coco_engine.evaluation.accumulate import UNDEFINED
+from snellen.coco_engine.evaluation.evaluator import CocoEvaluator
+from snellen.coco_engine.evaluation.joined_images import BatchInSteps, ImageMatches
+from snellen.coco_engine.evaluation.lvis import frequency_groups
+from snellen.coco_engine.evaluation.rules import ScoringRules
+from snellen.coco_engine.evaluation.summary import SummaryLine, describe_line
 from snellen.coco_engine.settings import copy_settings
-from snellen.coco_engine.summary import SummaryLine, describe_line
 from snellen.core.arrays import Floats
 from snellen.faster_coco_eval.core import mask as maskUtils
 from snellen.faster_coco_eval.core.coco import COCO, PrintFunction

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from snellen.coco_engine.joined_images import BatchInSteps, ImageMatches
-from snellen.coco_engine.matched_images import MatchedImages
+from snellen.coco_engine.evaluation.joined_images import BatchInSteps, ImageMatches
+from snellen.coco_engine.evaluation.matched_images import MatchedImages
 from snellen.coco_engine.settings import (
     CocoId,
     EvaluationSettings,

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from snellen.coco_engine.lvis import FREQUENCIES
+from snellen.coco_engine.evaluation.lvis import FREQUENCIES
 from snellen.coco_engine.settings import SIZE_RANGES, TENFOLD_SIGMAS, EvaluationSettings
 from snellen.faster_coco_eval.unsupported import unsupported
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from snellen.coco_engine.lvis import FREQUENCIES
+from snellen.coco_engine.evaluation.lvis import FREQUENCIES
+from snellen.coco_engine.evaluation.summary import SummaryLine
 from snellen.coco_engine.settings import EvaluationSettings
-from snellen.coco_engine.summary import SummaryLine
 
 # The keys of the recall at the first three caps. "AR_all" is at the smallest cap, despite its name.
 RECALL_KEYS = ("AR_all", "AR_second", "AR_third")

@@ -8,24 +8,35 @@ from typing import Any
 
 import numpy as np
 
-from snellen.coco_engine import annotations_kernel, mask_kernel
-from snellen.coco_engine.accumulate import (
+from snellen.coco_engine import mask_kernel
+from snellen.coco_engine.datasets import annotations_kernel
+from snellen.coco_engine.datasets.dataset import IndexedDataset, select_annotations
+from snellen.coco_engine.evaluation.accumulate import (
     CurveArrays,
     accumulate_for_summary,
     accumulate_matched,
     accumulate_records,
 )
-from snellen.coco_engine.dataset import IndexedDataset, select_annotations
-from snellen.coco_engine.evaluate_image_kernel import best_detections, match_cell, with_heading
-from snellen.coco_engine.fast_route import NeedsSteps, instances_for_fast_route
+from snellen.coco_engine.evaluation.fast_route import NeedsSteps, instances_for_fast_route
+from snellen.coco_engine.evaluation.joined_images import (
+    ImageMatches,
+    JoinedImages,
+    join_columns,
+    join_records,
+)
+from snellen.coco_engine.evaluation.lvis import screen_annotations
+from snellen.coco_engine.evaluation.matched_images import MatchedImages, Overlaps
+from snellen.coco_engine.evaluation.rules import COCO_RULES, ScoringRules
+from snellen.coco_engine.evaluation.summary import SummaryLine, mean_of_line, precision_caps_of
 from snellen.coco_engine.gc_pause import gc_paused
-from snellen.coco_engine.joined_images import ImageMatches, JoinedImages, join_columns, join_records
-from snellen.coco_engine.lvis import screen_annotations
-from snellen.coco_engine.matched_images import MatchedImages, Overlaps
+from snellen.coco_engine.image_records.evaluate_image_kernel import (
+    best_detections,
+    match_cell,
+    with_heading,
+)
+from snellen.coco_engine.image_records.records import Record
+from snellen.coco_engine.image_records.records_kernel import key_without_objects
 from snellen.coco_engine.method_overrides import OriginalMethods
-from snellen.coco_engine.records import Record
-from snellen.coco_engine.records_kernel import key_without_objects
-from snellen.coco_engine.rules import COCO_RULES, ScoringRules
 from snellen.coco_engine.settings import (
     ALL_CATEGORIES,
     CocoId,
@@ -36,7 +47,6 @@ from snellen.coco_engine.settings import (
     scored_categories,
     sort_settings,
 )
-from snellen.coco_engine.summary import SummaryLine, mean_of_line, precision_caps_of
 from snellen.core.arrays import Floats
 from snellen.geometry.keypoints import similarity
 from snellen.geometry.pairs import Candidates

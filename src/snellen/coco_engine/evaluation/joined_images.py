@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen.coco_engine.matched_images import MatchedImages
+from snellen.coco_engine.evaluation.matched_images import MatchedImages
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
 from snellen.matching.curves import MatchOutcomes
 

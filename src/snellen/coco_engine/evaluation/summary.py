@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from snellen.coco_engine.accumulate import UNDEFINED, CurveArrays
+from snellen.coco_engine.evaluation.accumulate import UNDEFINED, CurveArrays
 from snellen.coco_engine.settings import EvaluationSettings
 
 _TITLES = {"precision": "Average Precision  (AP)", "recall": "Average Recall     (AR)"}

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from snellen.coco_engine.dataset import IndexedDataset
-from snellen.coco_engine.evaluate_image_kernel import EXCUSED
+from snellen.coco_engine.datasets.dataset import IndexedDataset
+from snellen.coco_engine.image_records.evaluate_image_kernel import EXCUSED
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
 from snellen.core.arrays import Codes, Floats
 from snellen.core.errors import InputError, quote_for_message

@@ -5,10 +5,10 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from snellen.coco_engine import annotations_kernel
+from snellen.coco_engine.datasets import annotations_kernel
+from snellen.coco_engine.datasets.load_results import complete_results
+from snellen.coco_engine.datasets.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.gc_pause import gc_paused
-from snellen.coco_engine.load_results import complete_results
-from snellen.coco_engine.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.settings import CocoId, Entry
 
 Member = Any  # a JSON value: the "info", "images" or "categories" of a data set

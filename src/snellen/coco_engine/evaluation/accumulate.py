@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen.coco_engine.joined_images import JoinedImages
-from snellen.coco_engine.matched_images import MatchedImages
-from snellen.coco_engine.records_kernel import detections_in, group_records
+from snellen.coco_engine.evaluation.joined_images import JoinedImages
+from snellen.coco_engine.evaluation.matched_images import MatchedImages
+from snellen.coco_engine.image_records.records_kernel import detections_in, group_records
 from snellen.coco_engine.settings import Entry, EvaluationSettings, scored_categories
 from snellen.core.arrays import Floats, Rows, offsets_of, spread
 from snellen.core.kernels.grouping_kernel import group

@@ -6,9 +6,9 @@ from collections.abc import Container
 
 import numpy as np
 
-from snellen.coco_engine import annotations_kernel
+from snellen.coco_engine.datasets import annotations_kernel
+from snellen.coco_engine.datasets.scanned_files import ScannedResults
 from snellen.coco_engine.gc_pause import gc_paused
-from snellen.coco_engine.scanned_files import ScannedResults
 from snellen.coco_engine.settings import CocoId, Entry
 from snellen.core.arrays import Array
 from snellen.formats.source import FilePath

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from types import ModuleType
 from typing import Any, Self, TypeVar
 
-from snellen.coco_engine import annotations_kernel, mask_kernel
+from snellen.coco_engine import mask_kernel
+from snellen.coco_engine.datasets import annotations_kernel
+from snellen.coco_engine.datasets.lazy_dataset import LazyDataset, Member
+from snellen.coco_engine.datasets.load_results import load_json
+from snellen.coco_engine.datasets.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.gc_pause import gc_paused
-from snellen.coco_engine.lazy_dataset import LazyDataset, Member
-from snellen.coco_engine.load_results import load_json
 from snellen.coco_engine.method_overrides import OriginalMethods
-from snellen.coco_engine.scanned_files import ScannedResults, ScannedTruth
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
 from snellen.core.arrays import Array
 from snellen.formats.source import FilePath

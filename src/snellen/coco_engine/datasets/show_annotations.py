@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from snellen.coco_engine.dataset import IndexedDataset
+from snellen.coco_engine.datasets.dataset import IndexedDataset
 from snellen.coco_engine.settings import Entry
 from snellen.core.arrays import Array
 

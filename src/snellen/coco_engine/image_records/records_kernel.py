@@ -8,7 +8,11 @@ import cython
 import numpy as np
 from cython import double, longlong, uchar
 
-from snellen.coco_engine.evaluate_image_kernel import blank_record, is_left_out, with_heading
+from snellen.coco_engine.image_records.evaluate_image_kernel import (
+    blank_record,
+    is_left_out,
+    with_heading,
+)
 
 HEADINGS = cython.declare(cython.Py_ssize_t, 4)
 

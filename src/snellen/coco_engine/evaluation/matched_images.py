@@ -9,9 +9,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from snellen.coco_engine.evaluate_image_kernel import EXCUSED, lanes_of, match_cell, with_heading
-from snellen.coco_engine.records import Record
-from snellen.coco_engine.records_kernel import place_records
+from snellen.coco_engine.image_records.evaluate_image_kernel import (
+    EXCUSED,
+    lanes_of,
+    match_cell,
+    with_heading,
+)
+from snellen.coco_engine.image_records.records import Record
+from snellen.coco_engine.image_records.records_kernel import place_records
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings, scored_categories
 from snellen.core.arrays import Array, Codes, Floats, Rows, offsets_of
 from snellen.core.parallel.threads import Workers

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from snellen.coco_engine import annotations_kernel
-from snellen.coco_engine.dataset import (
+from snellen.coco_engine.datasets import annotations_kernel
+from snellen.coco_engine.datasets.dataset import (
     LOOK_UPS,
     IndexedDataset,
     add_rectangles,
@@ -15,15 +15,15 @@ from snellen.coco_engine.dataset import (
     select_annotations,
     unindexed_results,
 )
-from snellen.coco_engine.load_results import result_kind
-from snellen.coco_engine.lvis import screen_instances
-from snellen.coco_engine.rules import ScoringRules
-from snellen.coco_engine.scanned_files import (
+from snellen.coco_engine.datasets.load_results import result_kind
+from snellen.coco_engine.datasets.scanned_files import (
     ObjectsOfFile,
     ScannedResults,
     ScannedTruth,
     has_quoted_number,
 )
+from snellen.coco_engine.evaluation.lvis import screen_instances
+from snellen.coco_engine.evaluation.rules import ScoringRules
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
 from snellen.core.arrays import Codes, Floats
 from snellen.core.errors import InputError

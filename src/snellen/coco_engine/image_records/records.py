@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from snellen.coco_engine.records_kernel import UnfilledRecord
+from snellen.coco_engine.image_records.records_kernel import UnfilledRecord
 
 
 class Record(UnfilledRecord):

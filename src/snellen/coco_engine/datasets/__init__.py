@@ -1,0 +1,1 @@
+"""A COCO data set or a list of results: loading, indexes and queries."""

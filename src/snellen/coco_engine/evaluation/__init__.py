@@ -1,0 +1,1 @@
+"""Evaluate, accumulate and summarise: on columns where possible, otherwise image by image."""

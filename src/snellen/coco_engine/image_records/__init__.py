@@ -1,0 +1,1 @@
+"""The records of ``evalImgs``: one for each image, category and size band."""
