@@ -64,3 +64,8 @@ def test_keys_are_distinct_and_meet_mlflows_rules(titles, start, separator):
     for key in keys:
         assert re.fullmatch(r"[/\w.\- ]{1,250}", key)
         assert posixpath.normpath(key) == key
+
+
+def test_a_long_key_fits_a_file_name():
+    (key,) = logger_keys("val/", [["AP", "猫" * 200]], "/")
+    assert key == "val/AP/" + "猫" * 77 + "_"

@@ -176,3 +176,19 @@ def test_swapped_sides_are_refused_with_this_classs_order():
     predictions, targets = random_images(0)
     with pytest.raises(snellen.InputError, match=r"update\(preds, target\)"):
         MeanAveragePrecision().update(targets, predictions)
+
+
+def test_settings_can_be_assigned_until_the_first_batch():
+    target = {"boxes": torch.tensor([[0.0, 0, 10, 10]]), "labels": torch.tensor([0])}
+    prediction = target | {"boxes": torch.tensor([[0.0, 0, 10, 4]]), "scores": torch.ones(1)}
+    metric = MeanAveragePrecision()
+    metric.iou_thresholds = [0.3]
+    metric.max_detection_thresholds = [1, 10, 500]
+    metric.update([prediction], [target | {"image_id": None}])
+    assert metric.compute()["mar_500"] == 1
+    with pytest.raises(snellen.InputError, match="after reset"):
+        metric.iou_thresholds = [0.5]
+    metric.reset()
+    metric.iou_thresholds = [0.5]
+    metric.update([prediction], [target])
+    assert metric.compute()["mar_500"] == 0

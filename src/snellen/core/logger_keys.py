@@ -7,7 +7,7 @@ from snellen.core.errors import InputError, quote_for_message
 
 # MLflow is the strictest of the three, and strictest on Windows.
 REJECTED = re.compile(r"[^\w.\- /]")
-LONGEST_KEY = 240  # MLflow's limit is 250, and a number may be added
+LONGEST_KEY = 240  # bytes; MLflow names a file after a key, and a number may be added
 
 
 def logger_keys(prefix: str, names: Sequence[Sequence[str]], separator: str) -> list[str]:
@@ -21,7 +21,7 @@ def logger_keys(prefix: str, names: Sequence[Sequence[str]], separator: str) -> 
             'Use "/", "_", "." or "-".',
         )
     keys = [prefix + _cleaned(parts, separator) for parts in names]
-    keys = [key if len(key) <= LONGEST_KEY else key[: LONGEST_KEY - 1] + "_" for key in keys]
+    keys = list(map(_shortened, keys))
     is_changed = [
         key != prefix + separator.join(parts) for key, parts in zip(keys, names, strict=True)
     ]
@@ -38,6 +38,13 @@ def logger_keys(prefix: str, names: Sequence[Sequence[str]], separator: str) -> 
             keys[position] = f"{key}_{number}"
         taken.add(key)
     return keys
+
+
+def _shortened(key: str) -> str:
+    encoded = key.encode()
+    if len(encoded) <= LONGEST_KEY:
+        return key
+    return encoded[: LONGEST_KEY - 1].decode(errors="ignore") + "_"
 
 
 def _cleaned(parts: Sequence[str], separator: str) -> str:

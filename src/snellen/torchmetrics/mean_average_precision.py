@@ -21,6 +21,15 @@ IouType = Literal["bbox", "segm"]
 GEOMETRIES: dict[str, Literal["box", "mask"]] = {"bbox": "box", "segm": "mask"}
 # Options of detection that are passed on. Its messages offer most of them as fixes.
 DETECTION_OPTIONS = ("classes", "normalized", "prediction_ids", "threads", "truth_box_format")
+# The arguments that decide how a batch is matched.
+SETTINGS = (
+    "box_format",
+    "iou_type",
+    "iou_thresholds",
+    "rec_thresholds",
+    "max_detection_thresholds",
+    "average",
+)
 
 
 class MeanAveragePrecision(EvaluatorMetric):
@@ -70,6 +79,13 @@ class MeanAveragePrecision(EvaluatorMetric):
     plot_lower_bound = 0.0
     plot_upper_bound = 1.0
 
+    box_format: str
+    iou_type: tuple[IouType, ...]
+    iou_thresholds: list[float]
+    rec_thresholds: list[float]
+    max_detection_thresholds: list[int]
+    average: str
+
     def __init__(
         self,
         box_format: Literal["xyxy", "xywh", "cxcywh"] = "xyxy",
@@ -86,39 +102,65 @@ class MeanAveragePrecision(EvaluatorMetric):
         use_image_ids: bool = True,
         **kwargs: Any,
     ) -> None:
+        for_metric, for_task = split_keywords(kwargs)
+        for name in for_task:
+            _require_choice("A keyword", name, DETECTION_OPTIONS)
+        _require_choice("backend", backend, ("pycocotools", "faster_coco_eval"))
+        super().__init__({}, **for_metric)
+        self.class_metrics = class_metrics
+        self.extended_summary = extended_summary
+        self.use_image_ids = use_image_ids
+        self._task_options: dict[str, Any] = for_task | {"invalid": invalid}
+        self._configure(
+            box_format, iou_type, iou_thresholds, rec_thresholds, max_detection_thresholds, average
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """torchmetrics reads its settings only in ``compute``, so its users assign them."""
+        if name not in SETTINGS:
+            super().__setattr__(name, value)
+            return
+        if self.update_count:
+            raise InputError(
+                f"{name} cannot change now, because each batch is matched as it arrives.",
+                "Set it before the first update(), or after reset().",
+            )
+        self._configure(**({each: getattr(self, each) for each in SETTINGS} | {name: value}))
+
+    def _configure(
+        self,
+        box_format: Literal["xyxy", "xywh", "cxcywh"],
+        iou_type: IouType | Sequence[IouType],
+        iou_thresholds: Sequence[float] | None,
+        rec_thresholds: Sequence[float] | None,
+        max_detection_thresholds: Sequence[int] | None,
+        average: Literal["macro", "micro"],
+    ) -> None:
+        """Check the settings, and make empty evaluators for them."""
         iou_types = (iou_type,) if isinstance(iou_type, str) else tuple(iou_type)
         for each in iou_types or [iou_type]:
             _require_choice("iou_type", each, GEOMETRIES)
         _require_choice("average", average, ("macro", "micro"))
-        _require_choice("backend", backend, ("pycocotools", "faster_coco_eval"))
-        for_metric, for_task = split_keywords(kwargs)
-        for name in for_task:
-            _require_choice("A keyword", name, DETECTION_OPTIONS)
         thresholds = CocoThresholds.of(iou_thresholds, rec_thresholds, max_detection_thresholds)
 
         # "macro" is always there, as it knows the classes.
         evaluators: Evaluators = {}
         for each, mean in itertools.product(iou_types, dict.fromkeys(["macro", average])):
-            task_options = dict(for_task)
+            task_options = dict(self._task_options)
             if mean == "micro":
                 task_options |= {"classes": None, "prediction_ids": None}
             evaluators[f"{each} {mean}"] = Evaluator(
                 geometry=GEOMETRIES[each],
                 box_format=box_format,
-                invalid=invalid,
                 iou_thresholds=sorted(set(thresholds.iou)),
                 max_detections=sorted(set(thresholds.max_detections)),
                 **task_options,
             )
-        super().__init__(evaluators, **for_metric)
-        self.box_format = box_format
-        self.iou_type = iou_types
-        self.iou_thresholds, self.rec_thresholds, self.max_detection_thresholds = thresholds
-        self.class_metrics = class_metrics
-        self.extended_summary = extended_summary
-        self.average = average
-        self.use_image_ids = use_image_ids
+        self._empty_evaluators = evaluators
         self._thresholds = thresholds
+        settings = (box_format, iou_types, *thresholds, average)
+        vars(self).update(zip(SETTINGS, settings, strict=True))
+        self.reset()
 
     def update(
         self, preds: Images, target: Images, *, ids: Sequence[Id] | Tensor | None = None
@@ -152,7 +194,7 @@ class MeanAveragePrecision(EvaluatorMetric):
         ids: Sequence[Id] | Tensor | None = None,
     ) -> None:
         _check_sides(preds, target)
-        if not self.use_image_ids:
+        if not self.use_image_ids or any(image.get("image_id", 0) is None for image in target):
             preds, target = _without_ids(preds), _without_ids(target)
         target = [_with_usable_areas(image, len(self.iou_type) > 1) for image in target]
         # Masks go first, as they are the likelier to be refused.
