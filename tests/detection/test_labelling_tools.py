@@ -105,6 +105,15 @@ def test_labelme_groups_a_polygon_with_a_mask():
         evaluate("t/a.json", "p.csv")
 
 
+def test_an_empty_group_id_joins_nothing():
+    corners = ([[10, 10], [20, 30]], [[40, 10], [50, 30]])
+    shared = {"label": "cat", "shape_type": "rectangle", "group_id": ""}
+    shapes = [shared | {"points": points} for points in corners]
+    content = {"shapes": shapes, "imageWidth": 60, "imageHeight": 40}
+    write({"t/a.json": content, "p.csv": f"{HEADER}a,cat,1,10,10,20,30\na,cat,1,40,10,50,30"})
+    assert evaluate("t", "p.csv")["AP"] == PERFECT
+
+
 def test_json_beside_other_labels_is_still_skipped():
     write({"t/a.txt": "cat 1 1 9 9", "t/a.json": {"shapes": []}, "p/a.txt": "cat 0.9 1 1 9 9"})
     assert evaluate("t", "p")["AP"] == PERFECT

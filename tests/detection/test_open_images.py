@@ -157,10 +157,17 @@ def test_a_data_frame_and_a_parquet_file_read_as_the_table_does():
     )
     assert found.boxes.tolist() == expected.boxes.tolist()
     assert found.crowd.tolist() == expected.crowd.tolist()
-    result = snellen.detection.evaluate(
-        "boxes.parquet", "predictions.csv", protocol="open-images", truth_format="open-images"
-    )
+    result = snellen.detection.evaluate("boxes.parquet", "predictions.csv", protocol="open-images")
     assert result["mAP"] == score()["mAP"]
+    renamed = frame.rename(columns={"LabelName": "class"})
+    as_plain_table = read_annotations(ReadRequest(renamed, False, "box", Workers()))
+    assert expected.crowd.any()
+    assert as_plain_table.crowd.tolist() == expected.crowd.tolist()
+
+
+def test_another_protocol_names_open_images():
+    result = snellen.detection.evaluate("boxes.csv", "predictions.csv")
+    assert "--protocol open-images" in str(result.inferred)
 
 
 def test_the_signature_covers_labels_and_hierarchy():

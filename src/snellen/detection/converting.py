@@ -18,6 +18,7 @@ from snellen.detection.inputs.paired_images import pair_with_truth
 from snellen.detection.inputs.settings import InputSettings
 from snellen.detection.inputs.sources import read_predictions, read_truth
 from snellen.detection.task import Detection
+from snellen.detection.ultralytics.data_sets import UPRIGHT_BOXES
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, list_folder
 from snellen.formats.objects.annotations import Catalog, RawAnnotations
 from snellen.formats.objects.writers.coco import write_coco
@@ -59,7 +60,8 @@ def convert(source: str, output: str, to: str, truth: str | None = None, **given
     with drafted(output) as draft:
         losses = WRITERS[to](converted.objects, draft)
         _require_new(output, to)
-    return converted._replace(losses=(*losses, *converted.losses))
+    about_reading = (line for line in converted.inferred if not line.startswith(UPRIGHT_BOXES))
+    return Converted(converted.objects, tuple(about_reading), (*losses, *converted.losses))
 
 
 def _require_new(output: str, to: str) -> None:
@@ -174,6 +176,9 @@ def _file_names(catalog: Catalog, folder: str | None) -> list[str]:
     if catalog.project is not None:
         return list(catalog.project.file_names)
     names = list(map(str, catalog.image_names.ids))
+    if catalog.image_files is not None:
+        endings = (os.path.splitext(file)[1] for file in catalog.image_files)
+        return [name + ending for name, ending in zip(names, endings, strict=True)]
     if folder is not None:
         paths = list_folder(folder, IMAGE_ENDINGS).paths
         files = SampleNames(folder, list(paths), "folder")

@@ -76,10 +76,29 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
 
     def evaluate(self, truth: object, predictions: object) -> Result:
         protocol = self._protocol_for(truth)
+        is_rotated = self._is_rotated_run(truth, predictions)
+        if is_rotated:
+            protocol = protocol.with_settings({"geometry": "rotated"})
         if protocol != self.protocol:
             self._use(protocol)
             self.given["protocol"] = protocol  # for an executor's workers
-        return super().evaluate(truth, predictions)
+        result = super().evaluate(truth, predictions)
+        if not is_rotated:
+            return result
+        line = (
+            "Scored rotated boxes, as the predictions are."
+            f" For upright ones, use {option_flag('geometry', 'box')}."
+        )
+        return replace(result, inferred=(*result.inferred, line))
+
+    def _is_rotated_run(self, truth: object, predictions: object) -> bool:
+        """An OBB model's run is scored by its rotated boxes, unless the user chose a geometry."""
+        is_chosen = self.given.get("geometry") is not None or self.protocol.geometry != "box"
+        if is_chosen or not is_yaml(truth):
+            return False
+        from snellen.detection.ultralytics.data_sets import is_rotated_run
+
+        return is_rotated_run(truth, predictions)
 
     @property
     def truth(self) -> GroundTruth | None:

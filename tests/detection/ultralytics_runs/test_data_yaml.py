@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from snellen import InputError
+from snellen.cli.main import main
 from snellen.detection import evaluate
 
 BOX = "0 .5 .5 .4 .4"
@@ -55,6 +56,10 @@ def data_set(entries, names="names: [cat, dog]"):
         "path: set\nval: images/val",
         "path: .\nval: images/val",
         "path: /moved/from/here\nval: images/val\ndownload: never followed",
+        "val: /content/datasets/pets/images/val",  # as it was in a notebook
+        "val: /content/datasets/pets/val.txt",
+        r"val: C:\Users\me\pets\images\val",
+        r"val: images\val",
     ],
 )
 def test_the_split_is_found(entries):
@@ -72,7 +77,7 @@ def test_another_split_and_classes_without_names():
     write({"tested/labels/c.txt": f"{BOX} .9"})
     result = evaluate("set/data.yaml", "tested", split="test")
     assert result.per_class["class_0"]["AP"] == pytest.approx(1)
-    with pytest.raises(InputError, match="no such image"):
+    with pytest.raises(InputError, match=r"(?s)no such image.*--split test"):
         evaluate("set/data.yaml", "tested")
 
 
@@ -158,3 +163,55 @@ def test_poses_without_scores_are_refused(truth):
     write({f"set/labels/val/{stem}.txt": pose for stem in "ab"} | {"run/labels/a.txt": pose})
     with pytest.raises(InputError, match="save_conf=True"):
         evaluate(truth, "run/labels")
+
+
+def test_a_moved_split_is_not_taken_for_the_folder_of_all_images():
+    data_set("val: /content/pets/valid/images")
+    with pytest.raises(InputError, match='Set "val" there'):
+        evaluate("set/data.yaml", "run")
+
+
+@pytest.mark.parametrize("protocol", ["coco", "ultralytics"])
+@pytest.mark.parametrize("form", ["labels", "json"])
+def test_an_obb_run_is_scored_by_its_rotated_boxes(protocol, form):
+    """The two diagonal bars cross, so only their upright boxes agree."""
+    data_set("val: images/test")
+    write({"set/labels/test/c.txt": "0 .1 .1 .15 .05 .9 .9 .85 .95"})
+    if form == "labels":
+        write({"obb/labels/c.txt": "0 .9 .1 .85 .05 .1 .9 .15 .95 .9"})
+    else:
+        corners = [90, 5, 85, 2.5, 10, 45, 15, 47.5]
+        record = {"image_id": "c", "category_id": 1, "score": 0.9, "poly": corners}
+        write({"obb/predictions.json": json.dumps([record])})
+    rotated = evaluate("set/data.yaml", "obb", protocol=protocol)
+    stated = evaluate("set/data.yaml", "obb", protocol=protocol, geometry="rotated")
+    upright = evaluate("set/data.yaml", "obb", protocol=protocol, geometry="box")
+    assert rotated.signature == stated.signature
+    assert "Scored rotated boxes" in str(rotated.inferred)
+    assert next(iter(rotated.metrics.values())) == 0
+    assert next(iter(upright.metrics.values())) > 0.99
+
+
+def test_a_converted_data_set_names_its_image_files(capsys):
+    data_set("val: images/val")
+    write({"set/labels/val/a.txt": "0 .1 .1 .9 .1 .5 .9"})
+    assert main(["convert", "set/data.yaml", "-o", "truth.json", "--to", "coco"]) == 0
+    images = json.loads(Path("truth.json").read_text())["images"]
+    assert [image["file_name"] for image in images] == ["a.png", "b.png"]
+    assert "Scored" not in capsys.readouterr().out
+
+    def converted_for(truth):
+        output = f"for-{Path(truth).stem}.json"
+        arguments = ["run/labels", "-o", output, "--to", "coco", "--truth", truth]
+        assert main(["convert", *arguments, "--classes", "set/data.yaml"]) == 0
+        return json.loads(Path(output).read_text())
+
+    assert isinstance(converted_for("set/data.yaml"), dict)
+    assert "convert the truth to COCO first" in capsys.readouterr().err
+    assert converted_for("truth.json")[0]["image_id"] == images[0]["id"]
+
+
+def test_a_table_says_that_it_loses_unused_classes(capsys):
+    data_set("val: images/val")
+    assert main(["convert", "set/data.yaml", "-o", "truth.csv", "--to", "csv"]) == 0
+    assert "cannot list the 1 class without objects" in capsys.readouterr().err

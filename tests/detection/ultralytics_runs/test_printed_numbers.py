@@ -73,9 +73,11 @@ def test_rbox_alone_and_upright_boxes(tmp_path):
         del record["poly"]
     result = evaluate(data, results, protocol="ultralytics", geometry="rotated")
     assert result.metrics == printed("obb", "rotated")
-    upright = evaluate(data, tmp_path / "run")
+    upright = evaluate(data, tmp_path / "run", geometry="box")
     assert any("--geometry rotated" in line for line in upright.inferred)
-    from_labels = evaluate(data, tmp_path / "run/labels")
+    unasked = evaluate(data, tmp_path / "run", protocol="ultralytics")
+    assert unasked.metrics == printed("obb", "rotated")
+    from_labels = evaluate(data, tmp_path / "run/labels", geometry="box")
     assert upright["AP"] == pytest.approx(from_labels["AP"])
 
 

@@ -99,6 +99,11 @@ def ground_truth_of(
     objects = _with_exemptions(objects, annotations, protocol)
 
     inferred = catalog.inferred + annotations.inferred
+    if annotations.is_open_images and not protocol.only_verified_classes:
+        option = option_flag("protocol", "open-images")
+        inferred += (
+            f"Read the truth as Open Images' table. For that challenge's mAP, use {option}.",
+        )
     if annotations.repeats is not None:
         objects = objects.where(~annotations.repeats)
         lines = counted(int(annotations.repeats.sum()), "repeated line")

@@ -164,6 +164,8 @@ def require_known_images(
             "If images without objects have no labels, list them with"
             f" {option_flag('images', 'DIR')}."
         )
+    if catalog.saved_names is not None:  # of a data.yaml
+        advice.append(f"If they are for another split, name it: {option_flag('split', 'test')}.")
     cause = f"there is no such image in {catalog.source}."
     rows = annotations.images.positions_in(dict.fromkeys(unknown, 1)) > 0
     if rows.any():

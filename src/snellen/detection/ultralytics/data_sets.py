@@ -10,10 +10,13 @@ from snellen.formats.images.jpeg_sizes import sizes_of_many
 from snellen.formats.objects.annotations import Catalog, RawAnnotations
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.ultralytics.data_yaml import DataYaml
+from snellen.formats.objects.ultralytics.run_folder import holds_rotated_boxes
 from snellen.formats.objects.ultralytics.splits import find_split
 from snellen.formats.objects.yolo import read_yolo
-from snellen.formats.source import FilePath
+from snellen.formats.source import FilePath, is_path
 from snellen.geometry.keypoints import COCO_SIGMAS
+
+UPRIGHT_BOXES = "Scored upright boxes."
 
 
 def read_data_set(
@@ -55,6 +58,7 @@ def read_data_set(
         inferred=split.inferred + _lines_on_geometry(request, annotations),
         keypoint_shape=annotations.keypoint_shape,
         saved_names=split.saved_names,
+        image_files=list(split.images.values()),
     )
     return annotations, catalog
 
@@ -71,7 +75,14 @@ def _lines_on_geometry(request: ReadRequest, annotations: RawAnnotations) -> tup
     else:
         kind, geometry = "polygons", "mask"
     option = option_flag("geometry", geometry)
-    return (f"Scored upright boxes. To score the labels as {kind}, use {option}.",)
+    return (f"{UPRIGHT_BOXES} To score the labels as {kind}, use {option}.",)
+
+
+def is_rotated_run(path: FilePath, predictions: object) -> bool:
+    """Whether the predictions for a data.yaml are an OBB model's. A short pose looks like one."""
+    if not is_path(predictions) or DataYaml(path).keypoint_shape is not None:
+        return False
+    return holds_rotated_boxes(predictions)
 
 
 def with_sigmas_of(path: FilePath, protocol: DetectionProtocol) -> DetectionProtocol:

@@ -86,9 +86,9 @@ class Catalog:
     numerals_are_names: bool = False  # by the format, though they may serve as indexes
     is_folder: bool = False  # the ids are paths within the folder that the user gave
     keypoint_shape: tuple[int, int] | None = None  # of YOLO's poses: points, and numbers for each
-    saved_names: dict[Id, Id] | None = (
-        None  # of a data.yaml: each id, by its name in a run's labels
-    )
+    # Of a data.yaml: each id by its name in a run's labels, and each image's file.
+    saved_names: dict[Id, Id] | None = None
+    image_files: list[str] | None = None
     check_sizes: Callable[[], object] = tuple  # to be called before fractions are scaled
     inferred: tuple[str, ...] = ()
 
@@ -121,6 +121,7 @@ class Catalog:
             sizes=self.sizes[positions],
             details=[self.details[position] for position in chosen] if self.details else [],
             entries=list,
+            image_files=None,
         )
 
     def settle(self, subject: str, meaning: str, advice: str) -> str:

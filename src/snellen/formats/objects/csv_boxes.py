@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
@@ -38,7 +38,7 @@ LAYOUTS: dict[tuple[str, ...], str] = {
 }
 SIZES = [("image_width", "image_height"), ("width", "height")]
 ANGLES = ("angle", "rotation", "theta")
-OPTIONAL = ("area", "iscrowd", "difficult", "ignore", *SIZES[0], *ANGLES)
+OPTIONAL = ("area", "iscrowd", "isgroupof", "difficult", "ignore", *SIZES[0], *ANGLES)
 COLUMNS = {*IMAGES, *CLASSES, *SCORES, *CORNERS, *OPTIONAL}.union(*LAYOUTS)
 NUMERALS: dict[str, ClassKind] = {
     "class_name": "name",
@@ -194,3 +194,11 @@ def _read_flags(table: BoxTable, annotations: RawAnnotations) -> None:
     for name, mark in (("iscrowd", "crowd"), ("difficult", "difficult"), ("ignore", "ignore")):
         if name in table:
             setattr(annotations, mark, annotations.flags(table.numbers(name, FLAG_WORDS), name))
+    if "isgroupof" in table and "iscrowd" not in table:
+        annotations.crowd = group_flags(table)
+
+
+def group_flags(table: BoxTable) -> Flags:
+    """Open Images' IsGroupOf, in which -1 is "not known"."""
+    is_group: Flags = table.numbers("isgroupof", FLAG_WORDS) == 1
+    return is_group

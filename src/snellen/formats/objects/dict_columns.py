@@ -63,7 +63,7 @@ class DictColumns:
 
     def _count_names(self, parts: list[Any]) -> Array:
         """The same for labels that are text, which also sets ``names``."""
-        names = []
+        names: list[Any] = []
         for position, part in enumerate(parts):
             if part is None and not self._images[position].keys() <= IMAGE_KEYS:
                 raise self._missing(position, "labels")

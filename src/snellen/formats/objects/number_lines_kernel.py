@@ -59,7 +59,7 @@ def scan_numbers(data: bytes) -> tuple[arrays.Floats, arrays.Rows, arrays.Rows] 
             value: double = cython.cast(longlong, whole) / TENS[places]  # so it is rounded once
             numbers[total] = -value if is_negative else value
         else:
-            while _is_digit(text[at]) or text[at] in b"eE+-":
+            while _is_digit(text[at]) or text[at] in b".eE+-":
                 at += 1
             if not _is_space(text[at]):
                 return None

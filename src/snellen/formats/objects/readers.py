@@ -47,7 +47,7 @@ FORMATS = {
     "text": AnnotationFormat("text_boxes:read_text_boxes", (".txt",), is_folder=True),
     "open-images": AnnotationFormat(
         "open_images.tables:read_open_images",
-        (".csv", ".tsv"),
+        (".csv", ".tsv", ".parquet"),
         test="open_images.tables:is_open_images",
     ),
     "csv": AnnotationFormat("csv_boxes:read_box_table", (".csv", ".tsv", ".parquet")),

@@ -1,10 +1,12 @@
 """Excel workbooks and Parquet files, which need the extra ``frames``."""
 
+import contextlib
 import csv
 import io
 import os
 import warnings
 import zipfile
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from snellen.core.errors import InputError, listed
@@ -13,6 +15,7 @@ from snellen.formats.source import FilePath, unreadable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from pyarrow.parquet import ParquetFile
 
 LARGEST = 1 << 30  # bytes that a workbook may unpack to
 
@@ -69,6 +72,18 @@ def _cells_of(row: tuple[object, ...]) -> list[str]:
 
 def read_parquet(path: FilePath) -> "DataFrame":
     """As a data frame."""
+    with _opened_parquet(path) as parquet:
+        return parquet.read().to_pandas()
+
+
+def parquet_titles(path: FilePath) -> list[str]:
+    """The names of the columns, without reading any row."""
+    with _opened_parquet(path) as parquet:
+        return list(parquet.schema_arrow.names)
+
+
+@contextlib.contextmanager
+def _opened_parquet(path: FilePath) -> Iterator["ParquetFile"]:
     name = os.fspath(path)
     require("frames", f"Reading {name}", "pandas", "pyarrow")
     import pyarrow
@@ -76,7 +91,7 @@ def read_parquet(path: FilePath) -> "DataFrame":
 
     try:
         with open(path, "rb") as file:
-            return pyarrow.parquet.ParquetFile(file).read().to_pandas()
+            yield pyarrow.parquet.ParquetFile(file)
     except (OSError, ValueError, pyarrow.ArrowException) as error:
         if isinstance(error, OSError) and error.errno:
             raise unreadable(path, error) from None

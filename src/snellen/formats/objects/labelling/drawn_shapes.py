@@ -172,4 +172,4 @@ def _patch_edges(shape: DrawnShape, height: int, width: int) -> Rows:
     edges = (columns + max(left, 0)) * height + rows + max(top, 0)
     # A run that goes on in the next column would end and start at one place.
     places, counts = np.unique(edges, return_counts=True)
-    return places[counts == 1].astype(np.int64)
+    return np.asarray(places[counts == 1], np.int64)

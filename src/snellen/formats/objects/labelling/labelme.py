@@ -58,7 +58,7 @@ def _add_shapes(objects: DrawnObjects, entries: list[object], path: str) -> None
             objects.skip(kind)
         else:
             group = entry.get("group_id")
-            key = position if group is None else (str(entry.get("label")), str(group))
+            key = position if group in (None, "") else (str(entry.get("label")), str(group))
             _, _, parts = groups.setdefault(key, (place, entry, []))
             with faults_at(place):
                 parts.append(_shape_of(kind, entry))

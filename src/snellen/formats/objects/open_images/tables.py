@@ -12,10 +12,10 @@ from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
-from snellen.formats.folders import image_stem, stem_id
+from snellen.formats.folders import ending_of, image_stem, stem_id
 from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_of, read_table
-from snellen.formats.objects.csv_boxes import CLASSES, FLAG_WORDS
+from snellen.formats.objects.csv_boxes import CLASSES, group_flags
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.source import is_path
 from snellen.formats.tables.csv_reader import MOST_TITLE_LINES, CsvTable
@@ -61,6 +61,10 @@ def _possible_headers(request: ReadRequest) -> list[list[str]]:
         frame = request.given
         titles = frame.column_names if hasattr(frame, "column_names") else frame.columns
         return [list(map(str, titles))]
+    if ending_of(request.given) == ".parquet":
+        from snellen.formats.tables.workbooks import parquet_titles
+
+        return [parquet_titles(request.given)]
     with opened_text(request.given, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
         return [re.split(r"[,;\t]", line) for line in itertools.islice(text, MOST_TITLE_LINES + 1)]
 
@@ -103,7 +107,7 @@ def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     if request.is_prediction:
         annotations.scores = _numbers(table, "Score")
     elif "isgroupof" in table:
-        annotations.crowd = table.numbers("isgroupof", FLAG_WORDS) == 1  # -1 is "not known"
+        annotations.crowd = group_flags(table)
     else:
         annotations.inferred = (f'{table.name} has no "IsGroupOf", so no box is a group.',)
     return annotations

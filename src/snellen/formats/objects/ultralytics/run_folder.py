@@ -1,17 +1,23 @@
 """Predictions for a data.yaml: the folder of a run, or any other source."""
 
+import itertools
 import os
 from collections import Counter
 
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
+from snellen.formats.folders import list_folder
 from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations
 from snellen.formats.objects.readers import read_annotations
 from snellen.formats.objects.request import ReadRequest
+from snellen.formats.objects.ultralytics.results import ROTATED_KEYS
 from snellen.formats.pairing.image_names import image_path, stem_of
-from snellen.formats.source import is_path
+from snellen.formats.source import FilePath, is_path, start_of
+from snellen.formats.text_files import read_lines
 
 RUN_FILES = ("args.yaml", "confusion_matrix.png")  # by which a run without predictions is told
+FILES_TRIED = 20
+ROTATED_LINE = 10  # fields: a class, four corners and a score
 SAVING_LABELS = "Validate with save_txt=True and save_conf=True, and give its labels folder."
 
 
@@ -34,6 +40,22 @@ def read_run(request: ReadRequest, catalog: Catalog) -> RawAnnotations:
                     SAVING_LABELS,
                 )
     return annotations
+
+
+def holds_rotated_boxes(run: FilePath) -> bool:
+    """Whether a run's folder, its predictions.json or its labels come from an OBB model."""
+    run = os.fspath(run)
+    results = os.path.join(run, "predictions.json") if os.path.isdir(run) else run
+    if os.path.isfile(results):
+        start = start_of(results)
+        return any(f'"{key}"'.encode() in start for key in ROTATED_KEYS)
+    labels = os.path.join(run, "labels")
+    folder = labels if os.path.isdir(labels) else run
+    if not os.path.isdir(folder):
+        return False
+    files = itertools.islice(list_folder(folder, {".txt"}).paths.values(), FILES_TRIED)
+    lengths = {len(line.split()) for file in files for line in read_lines(file)}
+    return lengths == {ROTATED_LINE}
 
 
 def _choose_within(request: ReadRequest, prefers_labels: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from snellen.core.errors import InputError, counted, listed, quote_for_message
@@ -86,14 +87,35 @@ def _find_sources(data: DataYaml, name: str) -> tuple[str, list[str]]:
         )
     if found:
         return next(iter(found.values()))
-    sources = [_within(beside, path) for path in written]  # the data set may have been moved
+    sources = [_moved_beside(beside, path) for path in written]
     if all(map(os.path.exists, sources)):
         return beside, sources
     absent = next(path for path in written if not os.path.exists(_within(roots[0], path)))
-    raise InputError(
-        f'{data.path}: "{name}" is {_within(roots[0], absent)}, which does not exist.',
-        'Set "path" there to the full path of the data set\'s folder.',
-    )
+    advice = 'Set "path" there to the full path of the data set\'s folder.'
+    if _is_absolute(absent):
+        advice = f'Set "{name}" there to where its images are on this machine.'
+    else:
+        absent = _within(roots[0], absent)
+    raise InputError(f'{data.path}: "{name}" is {absent}, which does not exist.', advice)
+
+
+def _is_absolute(path: str) -> bool:
+    """On any system, since a data.yaml may come from another machine."""
+    return path.startswith("/") or PureWindowsPath(path).is_absolute()
+
+
+def _moved_beside(folder: str, path: str) -> str:
+    """Where a split is if the data set was moved here, with its data.yaml.
+
+    Of a full path, this takes the longest end that exists. A last folder alone is too little:
+    valid/images must not become the images of every split.
+    """
+    parts = PureWindowsPath(path).parts  # which splits at both kinds of slash
+    if not _is_absolute(path):
+        return _within(folder, "/".join(parts))
+    shortest = 1 if ending_of(path) == ".txt" else 2
+    ends = ("/".join(parts[start:]) for start in range(1, len(parts) - shortest + 1))
+    return next(filter(os.path.exists, (_within(folder, end) for end in ends)), path)
 
 
 def _within(root: str, path: str) -> str:

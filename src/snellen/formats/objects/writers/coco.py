@@ -63,7 +63,7 @@ def _records(
     if is_truth or objects.masks is None:  # pycocotools would size a predicted mask by its box
         columns["bbox"] = objects.boxes.tolist()
     if objects.corners is not None:
-        columns["segmentation"] = objects.corners.reshape(-1, 1, 8).tolist()
+        columns["segmentation"] = [*objects.corners.reshape(-1, 1, 8).tolist()]
     if objects.masks is not None:
         columns["segmentation"] = _segmentations(objects)
     if objects.scores is None:
@@ -94,6 +94,12 @@ def _gaps(objects: ObjectSet) -> list[str]:
     """What programs that load the images would miss."""
     advice = f"To fill that in, add {option_flag('images', 'DIR')}."
     lines = []
+    if objects.scores is not None:
+        lines.append(
+            "The truth has no COCO ids, so the predictions are a whole data set, and not the list"
+            " that pycocotools' loadRes takes. For that list, convert the truth to COCO first, and"
+            " give the new file as --truth."
+        )
     unsized = int(np.isnan(objects.sizes[:, 0]).sum())
     if unsized:
         lines.append(f"No width and height is known for {counted(unsized, 'image')}. {advice}")

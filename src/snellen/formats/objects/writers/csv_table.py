@@ -55,9 +55,8 @@ def _object_columns(objects: ObjectSet) -> dict[str, list[object]]:
     if objects.scores is not None:
         columns["score"] = objects.scores.tolist()
     if objects.corners is None:
-        columns.update(
-            zip(("left", "top", "width", "height"), objects.boxes.T.tolist(), strict=True)
-        )
+        for name, numbers in zip(("left", "top", "width", "height"), objects.boxes.T, strict=True):
+            columns[name] = numbers.tolist()
     else:
         columns.update(zip(CORNERS, objects.corners.reshape(-1, 8).T.tolist(), strict=True))
     if objects.has_own_areas:
@@ -69,9 +68,7 @@ def _losses(objects: ObjectSet) -> list[str]:
     lines = []
     unused = len(objects.classes) - len(np.unique(objects.label))
     if unused:
-        lines.append(
-            f"A table cannot list the {counted(unused, 'class', 'classes')} without objects."
-        )
+        lines.append(f"A table cannot list the {counted(unused, 'class')} without objects.")
     if objects.has_coco_ids:
         lines.append("The table has no ids, so convert COCO results that refer to them too.")
     if two_spellings(list(objects.classes.values())) is not None:
