@@ -55,10 +55,11 @@ def _object_columns(objects: ObjectSet) -> dict[str, list[object]]:
     if objects.scores is not None:
         columns["score"] = objects.scores.tolist()
     if objects.corners is None:
-        for name, numbers in zip(("left", "top", "width", "height"), objects.boxes.T, strict=True):
-            columns[name] = numbers.tolist()
+        titles, coordinates = ["left", "top", "width", "height"], objects.boxes
     else:
-        columns.update(zip(CORNERS, objects.corners.reshape(-1, 8).T.tolist(), strict=True))
+        titles, coordinates = list(CORNERS), objects.corners.reshape(-1, 8)
+    for title, numbers in zip(titles, coordinates.T, strict=True):
+        columns[title] = numbers.tolist()
     if objects.has_own_areas:
         columns["area"] = objects.areas.tolist()
     return columns | {name: flags.astype(int).tolist() for name, flags in objects.flags.items()}
