@@ -7,7 +7,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import snellen
-from snellen.report.gallery import gallery_of, photographs_in
+from snellen.report.gallery import gallery_of
+from snellen.report.photographs import PhotographFolder
 from snellen.tasks import TASKS
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
@@ -165,6 +166,6 @@ def test_a_cityscapes_frame_is_drawn_on_its_photograph(task, tmp_path):
     truth = np.repeat([1, 2], 32).reshape(8, 8)
     evaluator = getattr(snellen, task).Evaluator()
     evaluator.update([truth], [np.roll(truth, 1, axis=0)], ids=[frame])
-    gallery = gallery_of(evaluator.compute(), photographs_in(tmp_path))
+    gallery = gallery_of(evaluator.compute(), PhotographFolder(tmp_path))
     assert [card["id"] for card in gallery["cards"]] == [frame]
     assert not [remark for remark in gallery["remarks"] if "photograph" in remark]

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import snellen
 from snellen import InputError, InputWarning, instances
-from snellen.core.explain.plot_data import COLOURS
+from snellen.core.explain.drawing import COLOURS
 from tests.segmentation.files import (
     BLACK,
     GREEN,
@@ -145,7 +145,7 @@ def test_a_volume_is_drawn_where_its_errors_are(tmp_path):
         tifffile.imwrite(tmp_path / name, volume, photometric="minisblack")
     result = instances.evaluate(tmp_path / "t.tif", tmp_path / "p.tif", components=True)
     assert result["recall"] == 0.5
-    assert result.explainer.drawing(0).panels[0].title == "truth, plane 4"
+    assert result.explainer.drawing(0).position == ("slice", 4, 6)
 
 
 def test_the_curves_equal_runs_at_other_thresholds():

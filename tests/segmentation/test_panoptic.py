@@ -115,7 +115,7 @@ def test_a_turned_map_is_scored_and_drawn_as_displayed(tmp_path):
     Image.fromarray(classes).save(tmp_path / "p.png")
     result = evaluate(tmp_path / "t.png", tmp_path / "p.png")
     assert result["PQ"] == 1
-    assert [panel.size for panel in result.explainer.drawing(0).panels] == [(24, 10)] * 2
+    assert [panel.size for panel in result.explainer.drawing(0).panels] == [(24, 10)] * 3
 
 
 @pytest.mark.parametrize("seed", range(10))

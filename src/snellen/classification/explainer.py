@@ -11,8 +11,9 @@ from snellen.classification.ranking import weighted_steps
 from snellen.classification.task import Classification
 from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, listed
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, reliability_plot
-from snellen.core.explain.plot_data import Drawing, Plot, Series, confusion_plot
+from snellen.core.explain.plot_data import Plot, Series, confusion_plot
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.options import option_flag
 from snellen.core.result import Result
@@ -166,7 +167,7 @@ class ClassificationExplainer(Explainer[Classification]):
             Plot("lines", f"ROC{which}", "false positive rate", "recall", roc, has_diagonal=True),
         ]
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         outcomes = self._outcomes
         if outcomes.true is not None:
             return Drawing()  # its row says it all

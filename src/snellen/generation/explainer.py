@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores
-from snellen.core.explain.plot_data import Drawing, Plot, Series, grey_panel, thinned
+from snellen.core.explain.layers import layer_panel, shade_layer
+from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
@@ -113,7 +115,9 @@ class GenerationExplainer(Explainer[Generation]):
             )
         return plots
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         name, stack = photo(self.source(sample, "image"), "")
         white = range_of(stack, None if stack.dtype.kind == "u" else 1, name)
-        return Drawing([grey_panel("generated", thinned(stack[0].transpose(1, 2, 0)) / white)])
+        pixels = stack[0].transpose(1, 2, 0)
+        layer = shade_layer(view.thinned(pixels) / white)
+        return Drawing([layer_panel("prediction", pixels.shape, layer, title="generated")])

@@ -1,34 +1,25 @@
 """Resampling, tables, plots and drawings of merged, split, missed and invented objects."""
 
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
-from snellen.core.explain.plot_data import (
-    Drawing,
-    Panel,
-    Plot,
-    Series,
-    histogram,
-    layer_of,
-    picture_panel,
-    thinned,
-)
+from snellen.core.explain.plot_data import Plot, Series, histogram
 from snellen.core.summary import Sheet, ratios, rows_of
 from snellen.core.tally import Table
 from snellen.formats.label_maps.within import WITHIN
+from snellen.instances.drawings import ObjectMap, drawing_of
 from snellen.instances.errors import CAUSES, MATCHED, ObjectCauses, causes_of
 from snellen.instances.matching import ObjectPairs
 from snellen.instances.measuring import PREDICTED_OBJECTS, TRUE_OBJECTS, split_into_components
 from snellen.instances.metrics import THRESHOLDS, InstanceScores
 from snellen.instances.task import InstanceSegmentation
 
-ROLES = ("class", "near", "ignored", "missed", "false", "right")  # by the numbers of the causes
-LEGEND = {"right": "matched"} | dict(zip(ROLES, CAUSES, strict=False))
 SWEPT = ("accuracy", "precision", "recall", "RQ", "PQ", "SQ")  # a terminal shows the first
-BORDER = (255, 255, 255, 255)
 
 
 class InstancesExplainer(Explainer[InstanceSegmentation]):
@@ -79,45 +70,33 @@ class InstancesExplainer(Explainer[InstanceSegmentation]):
             Plot("points", "Objects in each image", "true", "predicted", [counts]),
         ]
 
-    def drawing(self, sample: int) -> Drawing:
-        """Of a volume, the plane across its shortest axis with the most unmatched voxels."""
-        within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
-        maps = self.task.reader.read(
-            self.source(sample, "truth"), self.source(sample, "prediction"), within, sample
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
+        truth, predicted = self._read_maps(sample)
+        return drawing_of(
+            self._object_map(sample, truth, TRUE_OBJECTS, self._causes.truth),
+            self._object_map(sample, predicted, PREDICTED_OBJECTS, self._causes.predictions),
+            view,
         )
-        if self.task.protocol.components:
-            maps = split_into_components(maps)
-        truth, predicted = as_array(maps.truth.values, ""), as_array(maps.predicted.values, "")
-        causes_in_truth = partial(self._causes_in, TRUE_OBJECTS, self._causes.truth, sample)
-        causes_in_prediction = partial(
-            self._causes_in, PREDICTED_OBJECTS, self._causes.predictions, sample
-        )
-        place = ""
-        if truth.ndim == 3:
-            axis = int(np.argmin(truth.shape))
-            truth, predicted = np.moveaxis(truth, axis, 0), np.moveaxis(predicted, axis, 0)
-            errors = [
-                _count_unmatched(causes_in_truth(thinned(true_plane)))
-                + _count_unmatched(causes_in_prediction(thinned(predicted_plane)))
-                for true_plane, predicted_plane in zip(truth, predicted, strict=True)
-            ]
-            plane = int(np.argmax(errors))
-            truth, predicted, place = truth[plane], predicted[plane], f", plane {plane}"
-        truth, predicted = thinned(truth), thinned(predicted)
-        panels = [
-            _panel(f"truth{place}", truth, causes_in_truth(truth)),
-            _panel(f"prediction{place}", predicted, causes_in_prediction(predicted)),
-        ]
-        return Drawing(panels, LEGEND)
 
-    def _causes_in(self, table: str, causes: Rows, sample: int, ids: Array) -> Rows:
-        """The cause of each pixel's object, or -1 where there is none."""
-        objects = self.tally.tables[table]
-        rows = slice(*objects["sample"].searchsorted(np.array([sample, sample + 1], np.int32)))
-        known_ids = np.concatenate([[0], objects["id"][rows]])
-        known_causes = np.concatenate([[-1], causes[rows]])
-        positions = known_ids.searchsorted(ids).clip(max=len(known_ids) - 1)
-        return np.where(known_ids[positions] == ids, known_causes[positions], -1)
+    @cached_property
+    def _read_maps(self) -> Callable[[int], tuple[Array, Array]]:
+        """The last sample is kept, for stepping through a volume's slices."""
+
+        @lru_cache(maxsize=1)
+        def read_maps(sample: int) -> tuple[Array, Array]:
+            within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
+            maps = self.task.reader.read(
+                self.source(sample, "truth"), self.source(sample, "prediction"), within, sample
+            )
+            if self.task.protocol.components:
+                maps = split_into_components(maps)
+            return as_array(maps.truth.values, ""), as_array(maps.predicted.values, "")
+
+        return read_maps
+
+    def _object_map(self, sample: int, pixels: Array, table: str, causes: Rows) -> ObjectMap:
+        rows = self.rows_of(table, sample)
+        return ObjectMap(pixels, self.tally.tables[table]["id"][rows], causes[rows])
 
     def _by_threshold(self) -> Sheet:
         curves = self.result.curves
@@ -169,16 +148,3 @@ class InstancesExplainer(Explainer[InstanceSegmentation]):
             "pixels": objects["area"][rows],
             "best IoU": best_iou[rows],
         }
-
-
-def _count_unmatched(causes: Rows) -> int:
-    return int(np.count_nonzero((causes >= 0) & (causes != MATCHED)))
-
-
-def _panel(title: str, ids: Array, causes: Rows) -> Panel:
-    """Objects in the colours of their causes, with a line wherever two of them touch."""
-    layer = layer_of(ids.shape, *((role, causes == cause) for cause, role in enumerate(ROLES)))
-    is_object = causes >= 0
-    layer[1:][is_object[1:] & is_object[:-1] & (ids[1:] != ids[:-1])] = BORDER
-    layer[:, 1:][is_object[:, 1:] & is_object[:, :-1] & (ids[:, 1:] != ids[:, :-1])] = BORDER
-    return picture_panel(title, layer)

@@ -1,13 +1,17 @@
 """Overlap's resampling, plots and drawings."""
 
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from snellen.core.arrays import Rows
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
-from snellen.core.explain.plot_data import Drawing, Plot, Series, layer_of, picture_panel, thinned
+from snellen.core.explain.plot_data import Plot, Series
 from snellen.formats.label_maps.within import WITHIN
+from snellen.overlap.drawings import drawing_of
+from snellen.overlap.layers import Layer
 from snellen.overlap.summarising import Cases
 from snellen.overlap.task import Overlap
 
@@ -37,22 +41,18 @@ class OverlapExplainer(Explainer[Overlap]):
         series = Series("", self._cases.rows["true"], self._cases.values["Dice"])
         return [Plot("points", "Dice against size", "true pixels", "Dice", [series])]
 
-    def drawing(self, sample: int) -> Drawing:
-        """Of a volume, the plane with the most errors."""
-        sides = self.source(sample, "truth"), self.source(sample, "prediction")
-        within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
-        layer = self.task.cases.read(sides, within).layers[0]
-        truth, predicted = (side * np.isin(side, layer.measured) for side in layer[:2])
-        title = "errors"
-        if truth.ndim == 3:
-            plane = int((truth != predicted).sum(axis=(0, 1)).argmax())
-            truth, predicted = truth[:, :, plane], predicted[:, :, plane]
-            title = f"errors in plane {plane}"
-        truth, predicted = thinned(truth), thinned(predicted)
-        regions = (
-            ("false", predicted > 0),
-            ("missed", (truth > 0) & (predicted == 0)),
-            ("right", (truth > 0) & (truth == predicted)),
-        )
-        legend = {"right": "right", "missed": "missed", "false": "added, or another label"}
-        return Drawing([picture_panel(title, layer_of(truth.shape, *regions))], legend)
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
+        titles = dict(zip(self._cases.labels.tolist(), self.result.per_class, strict=True))
+        return drawing_of(self._read_layers(sample), titles, view)
+
+    @cached_property
+    def _read_layers(self) -> Callable[[int], list[Layer]]:
+        """The last case is kept, for stepping through a volume's slices."""
+
+        @lru_cache(maxsize=1)
+        def read_layers(sample: int) -> list[Layer]:
+            sides = self.source(sample, "truth"), self.source(sample, "prediction")
+            within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
+            return self.task.cases.read(sides, within).layers
+
+        return read_layers

@@ -6,35 +6,18 @@ from functools import cached_property, partial
 import numpy as np
 
 from snellen.core.arrays import Array, Rows
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, samples_with
-from snellen.core.explain.plot_data import (
-    Drawing,
-    Panel,
-    Plot,
-    Series,
-    histogram,
-    layer_of,
-    picture_panel,
-    thinned,
-)
+from snellen.core.explain.plot_data import Plot, Series, histogram
 from snellen.core.ids import Id
 from snellen.core.summary import Metric
 from snellen.formats.cityscapes import photograph_names
 from snellen.panoptic import studies
+from snellen.panoptic.drawings import JudgedMap, JudgedSegments, drawing_of, judged_segments
 from snellen.panoptic.measuring import VALUES
 from snellen.panoptic.segments import ID_BITS, packed_values
 from snellen.panoptic.summarising import PanopticScores
 from snellen.panoptic.task import Panoptic
-
-FLAW_ROLES = ("class", "near", "near")  # in the order of ``studies.CAUSES``
-LEGEND = {
-    "right": "matched",
-    "class": "wrong class",
-    "near": "poor outline",
-    "missed": "missed",
-    "false": "invented",
-    "ignored": "not counted",
-}
 
 
 class PanopticExplainer(Explainer[Panoptic]):
@@ -74,27 +57,29 @@ class PanopticExplainer(Explainer[Panoptic]):
             Plot("bars", "Flaws", "false and missed segments", "", [bars]),
         ]
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         truth, predicted = self.task.read_pictures(
             self.source(sample, "truth"),
             self.source(sample, "prediction"),
             sample,
             are_coloured=self.tally.tables["images"]["is_coloured"][sample],
         )
-        true_roles, predicted_roles = self._roles
-        true_numbers = self._segment_numbers(sample, packed_values(truth)[0], is_truth=True)
-        numbers = self._segment_numbers(sample, packed_values(predicted)[0], is_truth=False)
-        panels = [
-            _panel("truth", true_numbers, true_roles[self.rows_of("objects", sample)]),
-            _panel("prediction", numbers, predicted_roles[self.rows_of("guesses", sample)]),
-        ]
-        return Drawing(panels, LEGEND)
+        true_segments, predicted_segments = self._segments
+        true_map = JudgedMap(
+            self._segment_numbers(sample, packed_values(truth)[0], is_truth=True),
+            true_segments.take(self.rows_of("objects", sample)),
+        )
+        predicted_map = JudgedMap(
+            self._segment_numbers(sample, packed_values(predicted)[0], is_truth=False),
+            predicted_segments.take(self.rows_of("guesses", sample)),
+        )
+        return drawing_of(true_map, predicted_map, list(self.result.per_class), view)
 
     def _segment_numbers(self, sample: int, pixels: Array, *, is_truth: bool) -> Array:
-        """A small map of one side's segments."""
+        """A map of one side's segments."""
         table, rows = self.tally.tables[VALUES], self.rows_of(VALUES, sample)
         rows = rows[table["is_truth"][rows] == is_truth]
-        values, pixels = table["value"][rows], thinned(pixels).astype(np.int64)
+        values, pixels = table["value"][rows], np.asarray(pixels, np.int64)
         if self.tally.tables["images"]["is_coloured"][sample]:
             values, pixels = values & ID_BITS, pixels & ID_BITS
         order = np.argsort(values)
@@ -103,22 +88,6 @@ class PanopticExplainer(Explainer[Panoptic]):
         return numbers
 
     @cached_property
-    def _roles(self) -> tuple[Array, Array]:
-        """Of each true segment, and of each predicted one."""
-        segments, outcome = self._scoring.segments, self._scoring.outcome
-        true_causes, predicted_causes = studies.causes_of(segments, outcome, self.task.protocol.iou)
-        true_roles = np.array([*FLAW_ROLES, "missed", "ignored"])[true_causes]
-        true_roles[segments.true_rows[outcome.matched]] = "right"
-        predicted_roles = np.array([*FLAW_ROLES, "false", "ignored"])[predicted_causes]
-        predicted_roles[segments.predicted_rows[outcome.matched]] = "right"
-        return true_roles, predicted_roles
-
-
-def _panel(title: str, numbers: Array, segment_roles: Array) -> Panel:
-    """Segments in the colours of their roles, with white lines between them."""
-    roles = np.array(["ignored", *segment_roles, "ignored"])  # void first, and unlisted ids last
-    regions = [(role, (roles == role)[numbers]) for role in LEGEND]
-    layer = layer_of(numbers.shape, *regions)
-    is_border = (numbers != np.roll(numbers, 1, 0)) | (numbers != np.roll(numbers, 1, 1))
-    layer[is_border] = 255
-    return picture_panel(title, layer)
+    def _segments(self) -> tuple[JudgedSegments, JudgedSegments]:
+        scoring = self._scoring
+        return judged_segments(scoring.segments, scoring.outcome, self.task.protocol.iou)

@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
@@ -14,9 +14,8 @@ from snellen.analysis.groups import groups_of
 from snellen.analysis.resampling import Bootstrap, intervals_of
 from snellen.analysis.runs import Run, opened
 from snellen.core.errors import InputError, clipped, printable
-from snellen.core.explain.plot_data import COLOURS
+from snellen.core.explain.drawing import COLOURS
 from snellen.core.explain.threshold_curves import Decisions
-from snellen.core.ids import Id
 from snellen.core.parallel.threads import Progress
 from snellen.core.paths.output_kinds import REPORT
 from snellen.core.paths.outputs import drafted, require_other
@@ -36,6 +35,9 @@ from snellen.report.terminal import (
     spread_cells,
     undefined_lines,
 )
+
+if TYPE_CHECKING:
+    from snellen.report.photographs import PhotographFolder
 
 __all__ = ["write_report"]
 
@@ -114,10 +116,10 @@ def _without_folders(runs: dict[str, Result]) -> dict[str, Result]:
 
 
 def _page_html(runs: dict[str, Result], bootstrap: Bootstrap, images: FilePath | None) -> str:
-    from snellen.report.gallery import photographs_in
+    from snellen.report.photographs import PhotographFolder
 
     first = next(iter(runs.values()))
-    photographs = None if images is None else photographs_in(images)
+    photographs = None if images is None else PhotographFolder(images)
     template = _templates().get_template("report.html")
     return template.render(
         first=first,
@@ -130,7 +132,7 @@ def _page_html(runs: dict[str, Result], bootstrap: Bootstrap, images: FilePath |
 
 
 def _section(
-    name: str, result: Result, bootstrap: Bootstrap, photographs: Mapping[Id, str] | None
+    name: str, result: Result, bootstrap: Bootstrap, photographs: "PhotographFolder | None"
 ) -> dict[str, Any]:
     """All that the page shows of one run."""
     from snellen.report.gallery import data_uri, gallery_of

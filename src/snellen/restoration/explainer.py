@@ -3,8 +3,10 @@
 import numpy as np
 
 from snellen.core.arrays import Array
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import MeanExplainer
-from snellen.core.explain.plot_data import Drawing, Plot, Series, grey_panel, thinned
+from snellen.core.explain.layers import layer_panel, shade_layer
+from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.task_bases.pictures import Samples
 from snellen.restoration.stacks import stacks_of
 from snellen.restoration.task import Restoration
@@ -30,7 +32,7 @@ class RestorationExplainer(MeanExplainer[Restoration]):
             )
         ]
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         pair = Samples(
             [0], False, [self.source(sample, "truth")], [self.source(sample, "prediction")]
         )
@@ -38,12 +40,14 @@ class RestorationExplainer(MeanExplainer[Restoration]):
         channels = 3 if stack.truth.shape[1] >= 3 else 1
 
         def shades(side: Array) -> Array:
-            return np.asarray(thinned(side[0, :channels].transpose(1, 2, 0)) / stack.data_range)
+            return view.thinned(side[0, :channels].transpose(1, 2, 0)) / stack.data_range
 
         true, predicted = shades(stack.truth), shades(stack.predicted)
-        pictures = {
-            "truth": true,
-            "prediction": predicted,
-            f"error, times {GAIN}": GAIN * np.abs(true - predicted).mean(axis=2),
-        }
-        return Drawing([grey_panel(*each) for each in pictures.items()])
+        errors = GAIN * np.abs(true - predicted).mean(axis=2)
+        shape = stack.truth.shape[2:]
+        panels = [
+            layer_panel("truth", shape, shade_layer(true)),
+            layer_panel("prediction", shape, shade_layer(predicted)),
+            layer_panel("errors", shape, shade_layer(errors), title=f"error, times {GAIN}"),
+        ]
+        return Drawing(panels)

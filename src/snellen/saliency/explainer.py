@@ -3,16 +3,10 @@
 import numpy as np
 
 from snellen.core.arrays import Rows
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import MeanExplainer, SampleScores, Scorer
-from snellen.core.explain.plot_data import (
-    Drawing,
-    Plot,
-    Series,
-    grey_panel,
-    layer_of,
-    picture_panel,
-    thinned,
-)
+from snellen.core.explain.layers import error_layer, layer_panel, shade_layer
+from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.summary import Scores
 from snellen.formats.images.maps import picture_of
 from snellen.formats.images.pixel_values import colours_of
@@ -57,17 +51,17 @@ class SaliencyExplainer(MeanExplainer[Saliency]):
             Plot("lines", "F and E against the threshold", "threshold", "measure", measures),
         ]
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         truth = picture_of(self.source(sample, "truth"), "truth", colours_of)
         predicted = picture_of(self.source(sample, "prediction"), "prediction", colours_of)
         mask, saliency, _ = truth_and_map(truth, predicted, self.task.protocol, self.task.reading)
-        true = thinned(mask) > 0
-        values = thinned(saliency.values) / saliency.full
+        true = view.thinned(mask) > 0
+        values = view.thinned(saliency.values) / saliency.full
         marked = values > (saliency.low + saliency.high) / 2 / saliency.full
-        layer = layer_of(true.shape, ("false", marked), ("missed", true), ("right", true & marked))
+        errors = error_layer(true, marked)
         panels = [
-            grey_panel("truth", true),
-            grey_panel("map", values),
-            picture_panel("errors at one half", layer),
+            layer_panel("truth", mask.shape, shade_layer(true)),
+            layer_panel("prediction", mask.shape, shade_layer(values)),
+            layer_panel("errors", mask.shape, errors, title="errors, at half the map's range"),
         ]
         return Drawing(panels, {"right": "right", "missed": "missed", "false": "added"})

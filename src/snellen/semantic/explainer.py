@@ -6,21 +6,15 @@ from functools import cached_property, partial
 import numpy as np
 
 from snellen.core.arrays import Rows
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, samples_with
-from snellen.core.explain.plot_data import (
-    Drawing,
-    Plot,
-    confusion_plot,
-    label_layer,
-    layer_of,
-    picture_panel,
-    thinned,
-)
+from snellen.core.explain.plot_data import Plot, confusion_plot
 from snellen.core.ids import Id
 from snellen.core.summary import Metric, class_titles, ratios
 from snellen.formats.cityscapes import photograph_names
 from snellen.formats.label_maps.within import WITHIN
 from snellen.semantic import cityscapes
+from snellen.semantic.drawings import drawing_of
 from snellen.semantic.settling import as_labelled
 from snellen.semantic.summarising import ClassCounts
 from snellen.semantic.task import Semantic
@@ -61,24 +55,15 @@ class SemanticExplainer(Explainer[Semantic]):
             )
         ]
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         sides = self.source(sample, "truth"), self.source(sample, "prediction")
         within = self.source(sample, WITHIN) if self.task.protocol.within_mask else None
+        maps = self.task.maps(sides, within)
+        image = self.tally.select(np.array([sample]))
         true, predicted = (
-            as_labelled(self.tally, sample, is_truth, thinned(side.values).astype(np.int64))
-            for is_truth, side in zip((True, False), self.task.maps(sides, within), strict=True)
+            as_labelled(image, 0, is_truth, view.thinned(side.values).astype(np.int64))
+            for is_truth, side in zip((True, False), maps, strict=True)
         )
         if self.task.reading.prediction_ids == "train":
             predicted = cityscapes.from_train_ids(predicted)
-        is_scored = np.isin(true, self._counts.classes)
-        layers = {
-            "truth": label_layer(true) * is_scored[..., None],
-            "prediction": label_layer(predicted),
-            "errors": layer_of(
-                true.shape, ("false", is_scored & (true != predicted)), ("ignored", ~is_scored)
-            ),
-        }
-        return Drawing(
-            [picture_panel(*each) for each in layers.items()],
-            {"false": "wrong class", "ignored": "not scored"},
-        )
+        return drawing_of(true, predicted, maps[0].values.shape, self._counts.names, view)

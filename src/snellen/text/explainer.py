@@ -1,15 +1,13 @@
 """The text tasks' resampling, plots and drawings."""
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
-from snellen.core.arrays import offsets_of
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, summed_scorer
-from snellen.core.explain.plot_data import Drawing, Outline, Panel, Plot, Series
+from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.summary import Metric, Sheet
 from snellen.text import recognition, regions
-
-LONGEST_SHOWN = 600  # characters
+from snellen.text.drawings import edit_drawing, region_drawing
 
 
 class RegionExplainer(Explainer[regions.TextDetection]):
@@ -51,36 +49,8 @@ class RegionExplainer(Explainer[regions.TextDetection]):
             )
         ]
 
-    def knows_size(self, sample: int) -> bool:
-        return False
-
-    def drawing(self, sample: int) -> Drawing:
-        sides, farthest = {}, np.ones(2)
-        for side, failure in zip(regions.SIDES, ("missed", "false"), strict=True):
-            table = {
-                key: column[self.rows_of(side, sample)]
-                for key, column in self.tally.tables[side].items()
-            }
-            points = self.tally.tables[f"{side} points"]["point"][
-                self.rows_of(f"{side} points", sample)
-            ]
-            roles = np.select(
-                [~table["counts"], table["right"] > 0, table["found"] > 0],
-                ["ignored", "right", "near"],
-                failure,
-            )
-            labels = np.where(np.isin(roles, ["ignored", "right"]), "", table["text"])
-            sides[side] = list(
-                map(Outline, roles, labels, np.split(points, offsets_of(table["points"])[1:-1]))
-            )
-            farthest = np.maximum(farthest, points.max(axis=0, initial=1))
-        legend = {"right": "right", "missed": "missed", "false": "false", "ignored": "not counted"}
-        if self.task.reads_text:
-            legend["near"] = "misread"
-        size = 1.05 * farthest[0], 1.05 * farthest[1]
-        return Drawing(
-            [Panel(side, size, None, outlines) for side, outlines in sides.items()], legend
-        )
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
+        return region_drawing(self.tally.select(np.array([sample])), self.task.reads_text)
 
 
 class RecognitionExplainer(Explainer[recognition.TextRecognition]):
@@ -123,12 +93,6 @@ class RecognitionExplainer(Explainer[recognition.TextRecognition]):
             ),
         ]
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         rows = self.tally.tables["rows"]
-        true, read = rows["truth"][sample][:LONGEST_SHOWN], rows["read"][sample][:LONGEST_SHOWN]
-        true_pieces, read_pieces = [], []
-        for step in Levenshtein.opcodes(true, read):
-            is_edit = step.tag != "equal"
-            true_pieces.append((true[step.src_start : step.src_end], is_edit))
-            read_pieces.append((read[step.dest_start : step.dest_end], is_edit))
-        return Drawing(lines=[("truth", true_pieces), ("read", read_pieces)])
+        return edit_drawing(rows["truth"][sample], rows["read"][sample])

@@ -8,8 +8,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import InputError
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.matches import ConfusionCases, MatchTable
-from snellen.core.explain.plot_data import Drawing, Plot, Series
+from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
 from snellen.core.paths.outputs import stamp_of
@@ -132,13 +133,9 @@ class Explainer(Generic[T]):
         cause = f"{self.task.name} has no scores to put a threshold on."
         raise InputError(cause, "Thresholds are for classification and detection.")
 
-    def drawing(self, sample: int) -> Drawing:
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         """One sample's truth and prediction. An InputError says why they cannot be drawn."""
         return Drawing()
-
-    def knows_size(self, sample: int) -> bool:
-        """Whether a drawing's size is its image's, and not just what holds its outlines."""
-        return True
 
     def source(self, sample: int, side: str) -> str:
         """The path of a sample's ``truth`` or ``prediction``, if that is as it was when scored."""
@@ -152,7 +149,8 @@ class Explainer(Generic[T]):
 
     def rows_of(self, table: str, sample: int) -> Rows:
         """One sample's rows in a table."""
-        return np.flatnonzero(self.tally.tables[table]["sample"] == sample)
+        grouped, offsets = self.tally.by_sample[table]
+        return grouped[offsets[sample] : offsets[sample + 1]]
 
 
 class MeanExplainer(Explainer[T]):

@@ -1,75 +1,131 @@
 """One image's true objects and predictions, side by side."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from snellen.core.arrays import Array, Floats, Rows
-from snellen.core.explain.plot_data import COLOURS, Outline, Panel
+from snellen.core.arrays import Array, Flags, Floats, Rows
+from snellen.core.explain.drawing import COLOURS, Drawing, Outline, Panel, View
+from snellen.core.parallel.threads import Workers
+from snellen.core.summary import class_titles, defined
 from snellen.core.tally import Tally
+from snellen.detection.diagnostics.box_format_checks import hold_fractions
+from snellen.detection.diagnostics.tide import DetectionErrors
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.shape_tables import shapes_in
+from snellen.detection.summarising import ClassRows
 from snellen.geometry.masks.runs import Runs
 from snellen.matching.conversion import NOMINAL_SIDE
-from snellen.matching.shapes import MaskShapes, PoseShapes
+from snellen.matching.shapes import MaskShapes, PoseShapes, Shapes
 
-MOST_DRAWN = 60  # shapes of each side
-LAYER_SIDE = 480  # pixels, roughly, of the picture of the masks
-OPACITY = 120
+MARGIN = 1.05  # around the boxes, if the image's size is not known
+MASK_OPACITY = 120
+LEGEND = {"right": "found", "missed": "missed", "false": "false", "ignored": "not counted"}
 
 
-def panels_of(
-    tally: Tally,
-    protocol: DetectionProtocol,
-    sample: int,
-    rows: dict[str, Rows],
-    roles: dict[str, Array],
-) -> list[Panel]:
-    """``rows`` and their ``roles`` are given for ``objects`` and for ``predictions``."""
-    boxes = np.concatenate([tally.tables[side]["box"][rows[side]] for side in rows])
-    width, height = _canvas_size(tally, sample, boxes)
-    contents = []
-    for title, side in (("truth", "objects"), ("prediction", "predictions")):
-        drawn, side_roles = rows[side][:MOST_DRAWN], roles[side][:MOST_DRAWN]
-        shapes = shapes_in(tally, side, protocol.shape_rules).take(drawn)
-        outlines = list(map(Outline, side_roles, _captions(tally, side, drawn), shapes.outlines()))
+class DrawnRows(NamedTuple):
+    """The rows of one side's table that are drawn, and each one's role and score."""
+
+    side: str
+    table: str
+    rows: Rows
+    roles: Array
+    scores: Floats
+
+
+def drawing_of(
+    image: Tally, protocol: DetectionProtocol, classes: ClassRows, view: View
+) -> Drawing:
+    """From the tally of one image, at the view's threshold."""
+    assert view.threshold is not None
+    errors = DetectionErrors(image, protocol, Workers(1))
+    is_shown = classes.shown
+    if view.only_class is not None:
+        is_shown = np.array(classes.titles) == view.only_class
+    size, knows_size = _image_size(image, protocol)
+    panels = []
+    for drawn in (
+        _true_rows(errors, is_shown, view.threshold),
+        _predicted_rows(errors, is_shown, view.threshold),
+    ):
+        shapes = shapes_in(image, drawn.table, protocol.shape_rules).take(drawn.rows)
         layer = None
         if isinstance(shapes, MaskShapes) and len(shapes):
-            height, width = shapes.masks.sizes[0]
-            layer = _mask_layer(shapes.masks.runs(), side_roles)
+            layer = _mask_layer(shapes.masks.runs(), drawn.roles, view)
+        outlines = _outlines(image, drawn, shapes)
+        panels.append(Panel(drawn.side, size, layer, outlines, drawn.side, knows_size))
+    return Drawing(panels, LEGEND, threshold=view.threshold)
+
+
+def _true_rows(errors: DetectionErrors, is_shown: Flags, threshold: float) -> DrawnRows:
+    """Those that are not counted come last, so that a crowd's mask covers no other."""
+    rows = np.flatnonzero(is_shown[errors.true_labels])
+    rows = rows[np.argsort(~errors.counted[rows], kind="stable")]
+    hits = errors.matched.take(np.flatnonzero(errors.true[errors.matched.prediction]))
+    finding_scores = np.full(len(errors.counted), np.nan)
+    np.fmax.at(finding_scores, hits.truth, errors.predictions["score"][hits.prediction])
+    scores = finding_scores[rows]
+    roles = np.select([~errors.counted[rows], scores >= threshold], ["ignored", "right"], "missed")
+    return DrawnRows("truth", "objects", rows, roles, scores)
+
+
+def _predicted_rows(errors: DetectionErrors, is_shown: Flags, threshold: float) -> DrawnRows:
+    """From the highest score."""
+    scores = errors.predictions["score"]
+    rows = np.flatnonzero(is_shown[errors.labels] & (scores >= threshold))
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    roles = np.select([errors.true[rows], errors.false[rows]], ["right", "false"], "ignored")
+    return DrawnRows("prediction", "predictions", rows, roles, scores[rows])
+
+
+def _image_size(image: Tally, protocol: DetectionProtocol) -> tuple[tuple[float, float], bool]:
+    """The width and height, and whether they are known or only hold the boxes."""
+    sides = [shapes_in(image, table, protocol.shape_rules) for table in ("objects", "predictions")]
+    boxes = np.concatenate([shapes.boxes for shapes in sides])
+    if not image.tables["images"]["in_pixels"][0]:
+        side = 1 if hold_fractions(boxes) else NOMINAL_SIDE
+        return (side, side), True
+    width, height = image.tables["images"]["size"][0].tolist()
+    if not math.isnan(width + height):
+        return (width, height), True
+    for shapes in sides:
+        if isinstance(shapes, MaskShapes) and len(shapes):
+            height, width = shapes.masks.sizes[0].tolist()
+            return (width, height), True
+    width, height = MARGIN * (boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=1)
+    return (float(width), float(height)), False
+
+
+def _outlines(image: Tally, drawn: DrawnRows, shapes: Shapes) -> list[Outline]:
+    titles = class_titles(image.classes)
+    classes = image.tables[drawn.table]["class"][drawn.rows]
+    outlines = []
+    for at, corners in enumerate(shapes.outlines()):
+        role, title, score = str(drawn.roles[at]), titles[classes[at]], float(drawn.scores[at])
+        label = title if drawn.side == "truth" else f"{title} {score:.2f}"
+        outline = Outline(role, label, corners, "polygon", drawn.side, title, defined(score))
+        outlines.append(outline)
         if isinstance(shapes, PoseShapes):
-            for pose, role in zip(shapes.points, side_roles, strict=True):
-                outlines.append(Outline(role, "", pose[pose[:, 2] > 0, :2], is_closed=False))
-        contents.append((title, layer, outlines))
-    return [Panel(title, (width, height), layer, outlines) for title, layer, outlines in contents]
+            pose = shapes.points[at]
+            points = pose[pose[:, 2] > 0, :2] if drawn.side == "truth" else pose[:, :2]
+            outlines.append(outline._replace(label="", points=points, shape="dots"))
+    return outlines
 
 
-def _canvas_size(tally: Tally, sample: int, boxes: Floats) -> Array:
-    """The image's width and height or, if they are unknown, a little more than the boxes need."""
-    images = tally.tables["images"]
-    if not images["in_pixels"][sample]:
-        return np.full(2, NOMINAL_SIDE)
-    size: Floats = images["size"][sample]
-    reach = (boxes[:, :2] + boxes[:, 2:]).max(axis=0, initial=1)
-    return np.asarray(np.where(np.isnan(size), 1.05 * reach, size))
-
-
-def _captions(tally: Tally, side: str, rows: Rows) -> list[str]:
-    table, titles = tally.tables[side], list(tally.classes.values())
-    names = [titles[label] for label in table["class"][rows]]
-    if side == "objects":
-        return names
-    return [f"{name} {score:.2f}" for name, score in zip(names, table["score"][rows], strict=True)]
-
-
-def _mask_layer(runs: Runs, roles: Array) -> Array:
+def _mask_layer(runs: Runs, roles: Array, view: View) -> Array:
     """RGBA, with the first mask on top. A pixel is inside if an odd number of edges precede it."""
     height, width = runs.sizes[0].tolist()
-    step = max(max(height, width) // LAYER_SIDE, 1)
+    step = view.step_for((height, width))
     rows = np.arange(0, height, step, dtype=np.int64)
     columns = np.arange(0, width, step, dtype=np.int64)
-    places = rows[:, None] + columns * height
-    layer = np.zeros((*places.shape, 4), np.uint8)
+    layer = np.zeros((len(rows), len(columns), 4), np.uint8)
+    boxes = runs.boxes()
     for mask in reversed(range(len(roles))):
+        x, y, box_width, box_height = boxes[mask]
+        down = slice(*rows.searchsorted([y, y + box_height]))
+        across = slice(*columns.searchsorted([x, x + box_width]))
         edges = runs.edges[runs.offsets[mask] : runs.offsets[mask + 1]]
-        is_inside = edges.searchsorted(places, "right") % 2 == 1
-        layer[is_inside] = (*COLOURS[roles[mask]], OPACITY)
+        is_inside = edges.searchsorted(rows[down, None] + columns[across] * height, "right") % 2
+        layer[down, across][is_inside == 1] = (*COLOURS[roles[mask]], MASK_OPACITY)
     return layer

@@ -8,6 +8,7 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Floats, Rows
 from snellen.core.explain.calibration import Calibration
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import (
     Explainer,
     SampleScores,
@@ -16,17 +17,12 @@ from snellen.core.explain.explainer import (
     samples_with,
 )
 from snellen.core.explain.matches import ConfusionCases, MatchTable
-from snellen.core.explain.plot_data import (
-    Drawing,
-    Plot,
-    Series,
-    confusion_plot,
-)
+from snellen.core.explain.plot_data import Plot, Series, confusion_plot
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
-from snellen.detection.diagnostics.drawings import panels_of
+from snellen.detection.diagnostics.drawings import drawing_of
 from snellen.detection.diagnostics.matches import confusion_cases, match_table
 from snellen.detection.diagnostics.resampling import Resampler
 from snellen.detection.diagnostics.tide import KINDS, Confusions, DetectionErrors
@@ -161,32 +157,11 @@ class DetectionExplainer(Explainer[Detection]):
             plots.append(reliability_plot(self._sheets["calibration"], "precision"))
         return plots
 
-    def knows_size(self, sample: int) -> bool:
-        images = self.tally.tables["images"]
-        if self.task.protocol.shape == "mask" or not images["in_pixels"][sample]:
-            return True
-        return not np.isnan(images["size"][sample, 0])
-
-    def drawing(self, sample: int) -> Drawing:
-        errors, scores = self.errors, self.errors.predictions["score"]
-        true = self.rows_of("objects", sample)
-        predicted = self.rows_of("predictions", sample)
-        is_judged = errors.true[predicted] | errors.false[predicted]
-        predicted = predicted[is_judged & (scores[predicted] >= self._cut)]
-        predicted = predicted[np.argsort(-scores[predicted], kind="stable")]
-        found_or_missed = np.where(self._confusions.found[true], "right", "missed")
-        roles = {
-            "objects": np.where(errors.counted[true], found_or_missed, "ignored"),
-            "predictions": np.where(errors.true[predicted], "right", "false"),
-        }
-        rows = {"objects": true, "predictions": predicted}
-        legend = {
-            "right": "found",
-            "missed": "missed",
-            "false": f"false, from a score of {self._cut:.2f}",
-            "ignored": "not counted",
-        }
-        return Drawing(panels_of(self.tally, self.task.protocol, sample, rows, roles), legend)
+    def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
+        if view.threshold is None:
+            view = view._replace(threshold=self._cut)
+        image = self.tally.select(np.array([sample]))
+        return drawing_of(image, self.task.protocol, self._classes, view)
 
     def _precision_plot(self) -> Plot:
         protocol, outcomes = self.task.protocol, outcomes_of(self.tally, self.task.protocol)

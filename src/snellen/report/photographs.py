@@ -1,0 +1,113 @@
+"""Find the photograph of a sample, and open it as a viewer shows it."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from snellen.core.errors import InputError
+from snellen.core.explain.drawing import Panel
+from snellen.core.ids import Id
+from snellen.core.result import Result
+from snellen.formats.folders import IMAGE_ENDINGS, ending_of, image_stem, stem_id
+from snellen.formats.images.orientation import ORIENTATION_TAG, SIDEWAYS
+from snellen.formats.source import FilePath
+
+Size = tuple[float, float]  # width and height
+
+
+class Photograph(NamedTuple):
+    """An RGB image, which may be smaller than the file's, and the file's size when upright."""
+
+    image: Image.Image
+    size: tuple[int, int]
+
+
+class PhotographFolder:
+    """The images in a folder, at any depth."""
+
+    def __init__(self, folder: FilePath) -> None:
+        self._folder = os.fspath(folder)
+        if not os.path.isdir(folder):
+            cause = f"{self._folder} is not a folder."
+            raise InputError(cause, "Give the folder of the photographs.")
+        self._by_stem: dict[Id, list[str]] = {}
+        self._by_number: dict[Id, list[str]] = {}  # of stems that are padded with zeros
+        for root, inner, names in os.walk(self._folder):
+            inner[:] = sorted(name for name in inner if name[0] != ".")
+            for name in sorted(names):
+                if name[0] != "." and ending_of(name) in IMAGE_ENDINGS:
+                    stem, path = image_stem(name), os.path.join(root, name)
+                    self._by_stem.setdefault(stem, []).append(path)
+                    if isinstance(stem, str) and stem.isdecimal():
+                        self._by_number.setdefault(int(stem), []).append(path)
+
+    def find(self, name: Id) -> str | None:
+        """The path of the image with a name such as ``b``, ``b.jpg`` or ``night/b``.
+
+        The name's folders choose among images of one stem. An image in another folder is not
+        taken if several have the stem, as it could be any other sample's.
+        """
+        *folders, last = str(name).replace("\\", "/").split("/")
+        paths = self._paths_with_stem(stem_id(last)) or self._paths_with_stem(image_stem(last))
+        if not folders or len({os.path.dirname(path) for path in paths}) < 2:
+            return paths[0] if paths else None
+        shared = [len(set(folders) & set(os.path.abspath(path).split(os.sep))) for path in paths]
+        return paths[shared.index(max(shared))] if max(shared) else None
+
+    def paths_of(self, result: Result) -> dict[int, str]:
+        """By the position of each sample that has one, under any of its names."""
+        paths = {}
+        for name, sample in result.explainer.aliases():
+            path = self.find(name)
+            if path is not None:
+                paths[sample] = path
+        return paths
+
+    def _paths_with_stem(self, stem: Id) -> list[str]:
+        number = int(stem) if isinstance(stem, str) and stem.isdecimal() else stem
+        return (
+            self._by_stem.get(stem) or self._by_number.get(number) or self._by_stem.get(number, [])
+        )
+
+
+def photograph_for(
+    panel: Panel, sample_path: str | None, folder: PhotographFolder | None, side: int | None = None
+) -> Photograph | None:
+    """What lies under a panel: the photograph that it names, or else its sample's."""
+    if panel.hides_photograph:
+        return None
+    path = folder.find(panel.photograph) if folder and panel.photograph else sample_path
+    if path is None:
+        return None
+    return open_photograph(path, side, panel.size if panel.knows_size else None)
+
+
+def open_photograph(
+    path: str, side: int | None = None, fits: Size | None = None
+) -> Photograph | None:
+    """None if it cannot be read. A large JPEG is decoded only as finely as ``side`` needs.
+
+    It is turned by its EXIF tag, unless ``fits``, the size of what was labelled, is the stored one.
+    """
+    try:
+        with Image.open(path) as image:
+            size = image.size
+            if side is not None:
+                image.draft("RGB", (side, side))
+            is_sideways = image.getexif().get(ORIENTATION_TAG) in SIDEWAYS
+            if is_sideways and fits == size and size[0] != size[1]:
+                return Photograph(_as_rgb(image), size)
+            upright = ImageOps.exif_transpose(image)
+            return Photograph(_as_rgb(upright), (size[1], size[0]) if is_sideways else size)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # deep grey, which a plain conversion would clip
+        values = np.nan_to_num(np.asarray(image, np.float64))
+        levels = values * (255 / max(values.max(), 1e-30))
+        image = Image.fromarray(levels.clip(0, 255).astype(np.uint8))
+    return image.convert("RGB")
