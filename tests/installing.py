@@ -1,4 +1,4 @@
-"""Install as a stranger would, outside the checkout, and run the demo: make wheels"""
+"""Install as a stranger would, outside the checkout, and run every demo: make wheels"""
 
 import argparse
 import subprocess
@@ -38,8 +38,7 @@ def try_route(route, python, home):
         source = next(home.glob("*.whl"))
     run(*pip, "install", "--quiet", source)
     assert "torch" not in run(*pip, "list")
-    for task in ("detection", "restoration", "classification", "text-spotting"):
-        assert "Wrote report.html" in run(*snellen, "demo", task, cwd=home)
+    run(home / "venv" / "bin" / "python", ROOT / "tests" / "installed_demos.py", cwd=home)
     refusal = subprocess.run(
         [*snellen, "regression", "a", "b", "--dask", "x"], capture_output=True, text=True
     )
