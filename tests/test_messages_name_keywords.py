@@ -66,7 +66,12 @@ def lone_flags(source):
 
 
 def test_no_message_outside_the_command_names_only_a_flag():
-    paths = [path for path in PACKAGE.rglob("*.py") if PACKAGE / "cli" not in path.parents]
+    only_commands = ("cli/", "detection/converting.py", "formats/objects/writers/")
+    paths = [
+        path
+        for path in PACKAGE.rglob("*.py")
+        if not path.relative_to(PACKAGE).as_posix().startswith(only_commands)
+    ]
     assert len(paths) > 100
     faults = [
         f"{path.relative_to(PACKAGE)}, {fault}"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects import csv_boxes
-from snellen.formats.objects.box_tables import plain_csv
+from snellen.formats.objects.box_tables import plain_csv, reading
 from snellen.formats.objects.request import ReadRequest
 
 pytestmark = pytest.mark.kernels
@@ -22,7 +22,7 @@ ODD_CELLS = ["", ".5", "+1", "01", "1e", "1/2", "nan", '"1"', '"a""b"', ' "x"', 
 
 def read(path, smallest_quick_file):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(csv_boxes, "SMALLEST_QUICK_FILE", smallest_quick_file)
+        patch.setattr(reading, "SMALLEST_QUICK_FILE", smallest_quick_file)
         patch.setattr(plain_csv, "BLOCK", 100)
         try:
             found = csv_boxes.read_box_table(ReadRequest(path, True, "box", Workers(2)))
@@ -45,5 +45,5 @@ def test_both_routes_agree(tmp_path_factory, rows, line_end, odd_cell, data):
     general = read(path, 1 << 30)
     with pytest.MonkeyPatch.context() as patch:
         if odd_cell is None:  # then the quick route must not give up
-            patch.setattr(csv_boxes, "CsvTable", None)
+            patch.setattr(reading, "CsvTable", None)
         assert read(path, 0) == general
