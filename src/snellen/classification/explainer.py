@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from snellen.classification.matches import match_table
 from snellen.classification.outcomes import IS_BINARY, ClassOutcomes
 from snellen.classification.ranking import weighted_steps
 from snellen.classification.task import Classification
@@ -13,6 +14,7 @@ from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, listed
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, reliability_plot
+from snellen.core.explain.matches import ConfusionCases, MatchTable, cases_of_pairs
 from snellen.core.explain.plot_data import Plot, Series, confusion_plot
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.options import option_flag
@@ -72,6 +74,17 @@ class ClassificationExplainer(Explainer[Classification]):
         else:
             np.add.at(sums, outcomes.true, digests)
         return dict(zip(outcomes.titles, sums.tolist(), strict=True))
+
+    @cached_property
+    def _matches(self) -> MatchTable | None:
+        return match_table(self._outcomes)
+
+    def matches(self) -> MatchTable | None:
+        return self._matches
+
+    def confusion_cases(self, threshold: float | None = None) -> ConfusionCases | None:
+        has_one_label = self._outcomes.true is not None
+        return cases_of_pairs(self._matches) if self._matches and has_one_label else None
 
     def scorer(self) -> Scorer:
         outcomes, wanted = self._outcomes, list(self.result.metrics)

@@ -86,6 +86,13 @@ class ClassOutcomes:
         """Whether every predicted label came with one."""
         return self._confidence is not None and len(self._confidence) == self.count
 
+    @property
+    def confidence(self) -> Array | None:
+        """Each sample's score: the positive class's, or else that of its predicted class."""
+        if self.kind == "binary":
+            return self.rows["scores"]
+        return self._confidence if self.has_confidence else self.rows.get("confidence")
+
     @cached_property
     def columns(self) -> ScoreColumns | None:
         """The scores of each class, or of the positive one, if they were kept."""

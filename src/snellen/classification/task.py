@@ -36,6 +36,7 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
     protocols = PROTOCOLS
     reading_type = ClassificationOptions
     explainer = "snellen.classification.explainer:ClassificationExplainer"
+    has_matches = True
     on_request = FURTHER
     tally_tables = TABLES
 

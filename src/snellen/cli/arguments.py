@@ -63,7 +63,7 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     add_options(parser, task, others=", or all")
     add_metrics(parser)
     parser.add_argument("--save", metavar="RUN", help="keep the run, to compare, check or report")
-    add_result_options(parser, has_classes=bool(task.class_noun))
+    add_result_options(parser, has_classes=bool(task.class_noun), has_matches=task.has_matches)
     parser.add_argument("--dask", metavar="ADDRESS", help="measure on a Dask cluster")
     return parser
 
@@ -92,7 +92,7 @@ def add_option(parser: Parser, name: str, field: Field[Any]) -> None:
         parser.add_argument(flag(name), action=action, default=None, help=about)
 
 
-def add_result_options(parser: Parser, has_classes: bool = True) -> None:
+def add_result_options(parser: Parser, has_classes: bool = True, has_matches: bool = True) -> None:
     """What to add to a result, and how to print it. ``Output`` reads these."""
     add = parser.add_argument
     add("--interval", action="store_true", help="add 95%% intervals, by the bootstrap")
@@ -102,6 +102,8 @@ def add_result_options(parser: Parser, has_classes: bool = True) -> None:
     if has_classes:
         add("--class-csv", metavar="FILE", help="write each class's scores")
     add("--sample-csv", metavar="FILE", help="write each sample's scores")
+    if has_matches:
+        add("--match-csv", metavar="FILE", help="write each prediction's outcome, and each miss")
     add_json(parser)
     add_format(parser)
 

@@ -14,7 +14,8 @@ from snellen.core.paths.outputs import require_other
 from snellen.core.result import Result
 from snellen.core.tallies.damage import damage_reported
 
-FILES = {"save": RUN, "class_csv": TABLE, "sample_csv": TABLE}
+EXPORTS = {"class_csv": "classes", "sample_csv": "samples", "match_csv": "matches"}
+FILES = {"save": RUN} | dict.fromkeys(EXPORTS, TABLE)
 RESAMPLING = ("resamples", "seed", "group_by")  # each of which implies --interval
 EXTRAS = (*FILES, "interval", *RESAMPLING, "explain", "slices", "format")
 STYLES = ("text", "markdown", "latex")
@@ -69,7 +70,7 @@ class Output:
             result = result.explained()
         if "slices" in given:
             result = result.sliced(given["slices"], without=given.get("group_by"))
-        for name, table in (("class_csv", "classes"), ("sample_csv", "samples")):
+        for name, table in EXPORTS.items():
             if name in given:
                 result.to_csv(given[name], table)
         return result

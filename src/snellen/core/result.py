@@ -270,7 +270,10 @@ class Result:
         return replace(result, input_paths=self.input_paths + paths_among([attributes]))
 
     def to_frame(self, table: str = "classes") -> "DataFrame":
-        """A pandas data frame of ``"classes"``, ``"samples"``, or one of ``tables``."""
+        """A pandas data frame of ``"classes"``, ``"samples"``, ``"matches"`` or one of ``tables``.
+
+        ``"matches"`` has a row for each scored prediction and each missed object.
+        """
         from snellen.report.exporting import frame_of
 
         return frame_of(self, table)

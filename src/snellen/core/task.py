@@ -73,6 +73,7 @@ class Task(ABC, Generic[P, R, B]):
     name: ClassVar[str]
     sample_noun: ClassVar[str] = "image"
     class_noun: ClassVar[str] = "class"  # empty for a task that has none
+    has_matches: ClassVar[bool] = False  # whether its explainer gives a table of them
     truth_help: ClassVar[str]
     predictions_help: ClassVar[str]
     # By name, so that it is loaded only when it is needed.

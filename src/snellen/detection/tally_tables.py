@@ -66,3 +66,14 @@ TALLY_TABLES = {
         optional=True,  # runs of format 1 lack it
     ),
 }
+
+# With ``only_classes``, each side's rows of the classes that are left out; see ``other_classes``.
+OTHER_CLASSES = {side: f"{SOURCES} of other {side}" for side in ("objects", "predictions")}
+TALLY_TABLES |= {
+    name: DeclaredTable(
+        {**TALLY_TABLES[side].columns, **TALLY_TABLES[f"{SOURCES} of {side}"].columns},
+        optional=True,
+        has_classes=True,
+    )
+    for side, name in OTHER_CLASSES.items()
+}

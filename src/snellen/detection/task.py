@@ -34,6 +34,7 @@ from snellen.detection.measuring import tally_of, truth_digests
 from snellen.detection.metrics import LRP_METRICS, Average, averages
 from snellen.detection.named_protocols import PROTOCOLS
 from snellen.detection.options import DetectionOptions
+from snellen.detection.other_classes import with_others_set_aside
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.summarising import summary_of
 from snellen.detection.tally_tables import TALLY_TABLES
@@ -50,6 +51,7 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     protocols = PROTOCOLS
     reading_type = DetectionOptions
     explainer = "snellen.detection.diagnostics.explainer:DetectionExplainer"
+    has_matches = True
     on_request = tuple(LRP_METRICS)
     tally_tables = TALLY_TABLES
 
@@ -128,11 +130,7 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
         return replace(self.measure([batch]), has_ids=batch.has_ids)
 
     def measure(self, batches: Sequence[DetectionBatch]) -> Tally:
-        paired = map(self._of_chosen_classes, self._reader.paired(batches))
-        with_overlaps = not LRP_METRICS.keys().isdisjoint(self.metrics)
-        return Tally.join(
-            [tally_of(each, self.protocol, self.workers, with_overlaps) for each in paired]
-        )
+        return Tally.join([self._matched(each) for each in self._reader.paired(batches)])
 
     def review(self, tally: Tally) -> list[str]:
         if isinstance(self.reading.only_images, SampleList):
@@ -204,12 +202,18 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
             return set(classes)
         return set().union(*(classes_called(key, classes) for key in self.protocol.only_classes))
 
-    def _of_chosen_classes(self, paired: PairedImages) -> PairedImages:
-        chosen = self.chosen(paired.classes)
+    def _matched(self, paired: PairedImages) -> Tally:
+        """The tally of the chosen classes, with the others set aside for explanations."""
+        protocol, chosen = self.protocol, self.chosen(paired.classes)
+        with_overlaps = not LRP_METRICS.keys().isdisjoint(self.metrics)
         # Where caps are for the whole image, the other classes' predictions still use them up.
-        if self.protocol.cap_within == "image" or len(chosen) == len(paired.classes):
-            return paired
-        return paired.of_classes(chosen)
+        if protocol.cap_within == "image" or protocol.only_classes is None:
+            return tally_of(paired, protocol, self.workers, with_overlaps)
+        tally = tally_of(paired.of_classes(chosen), protocol, self.workers, with_overlaps)
+        if protocol.class_agnostic:  # the chosen classes are one, which has no other
+            return tally
+        others = paired.of_classes(set(paired.classes) - chosen)
+        return with_others_set_aside(tally, tally_of(others, protocol, self.workers, with_overlaps))
 
 
 def _review_unseen_images(tally: Tally, truth: GroundTruth) -> str:

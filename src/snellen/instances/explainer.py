@@ -8,12 +8,14 @@ import numpy as np
 from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
+from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series, histogram
 from snellen.core.summary import Sheet, ratios, rows_of
 from snellen.core.tally import Table
 from snellen.formats.label_maps.within import WITHIN
 from snellen.instances.drawings import ObjectMap, drawing_of
 from snellen.instances.errors import CAUSES, MATCHED, ObjectCauses, causes_of
+from snellen.instances.matches import match_table
 from snellen.instances.matching import ObjectPairs
 from snellen.instances.measuring import PREDICTED_OBJECTS, TRUE_OBJECTS, split_into_components
 from snellen.instances.metrics import THRESHOLDS, InstanceScores
@@ -32,6 +34,13 @@ class InstancesExplainer(Explainer[InstanceSegmentation]):
     @cached_property
     def _causes(self) -> ObjectCauses:
         return causes_of(self._scores.pairs, self._scores.matches)
+
+    @cached_property
+    def _matches(self) -> MatchTable:
+        return match_table(self._scores, self._causes, self.task.protocol.iou, self._read_maps)
+
+    def matches(self) -> MatchTable:
+        return self._matches
 
     def scorer(self) -> Scorer:
         return partial(self._scores.scores, list(self.result.metrics))

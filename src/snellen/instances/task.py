@@ -40,6 +40,7 @@ class InstanceSegmentation(PixelTask[InstancesProtocol, GridOptions]):
     reading_type = GridOptions
     tally_tables = TABLES
     explainer = "snellen.instances.explainer:InstancesExplainer"
+    has_matches = True
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

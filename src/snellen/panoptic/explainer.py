@@ -8,12 +8,14 @@ import numpy as np
 from snellen.core.arrays import Array, Rows
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, samples_with
+from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series, histogram
 from snellen.core.ids import Id
 from snellen.core.summary import Metric
 from snellen.formats.cityscapes import photograph_names
 from snellen.panoptic import studies
 from snellen.panoptic.drawings import JudgedMap, JudgedSegments, drawing_of, judged_segments
+from snellen.panoptic.matches import match_table
 from snellen.panoptic.measuring import VALUES
 from snellen.panoptic.segments import ID_BITS, packed_values
 from snellen.panoptic.summarising import PanopticScores
@@ -57,23 +59,34 @@ class PanopticExplainer(Explainer[Panoptic]):
             Plot("bars", "Flaws", "false and missed segments", "", [bars]),
         ]
 
+    @cached_property
+    def _matches(self) -> MatchTable:
+        return match_table(self.tally, self._scoring, self._numbered_maps)
+
+    def matches(self) -> MatchTable:
+        return self._matches
+
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
+        truth, predicted = self._numbered_maps(sample)
+        true_segments, predicted_segments = self._segments
+        true_map = JudgedMap(truth, true_segments.take(self.rows_of("objects", sample)))
+        predicted_map = JudgedMap(
+            predicted, predicted_segments.take(self.rows_of("guesses", sample))
+        )
+        return drawing_of(true_map, predicted_map, list(self.result.per_class), view)
+
+    def _numbered_maps(self, sample: int) -> tuple[Array, Array]:
+        """The true and the predicted map, read again, with each segment's number."""
         truth, predicted = self.task.read_pictures(
             self.source(sample, "truth"),
             self.source(sample, "prediction"),
             sample,
             are_coloured=self.tally.tables["images"]["is_coloured"][sample],
         )
-        true_segments, predicted_segments = self._segments
-        true_map = JudgedMap(
+        return (
             self._segment_numbers(sample, packed_values(truth)[0], is_truth=True),
-            true_segments.take(self.rows_of("objects", sample)),
-        )
-        predicted_map = JudgedMap(
             self._segment_numbers(sample, packed_values(predicted)[0], is_truth=False),
-            predicted_segments.take(self.rows_of("guesses", sample)),
         )
-        return drawing_of(true_map, predicted_map, list(self.result.per_class), view)
 
     def _segment_numbers(self, sample: int, pixels: Array, *, is_truth: bool) -> Array:
         """A map of one side's segments."""

@@ -20,19 +20,26 @@ QUALITIES = ("PQ", "SQ", "RQ")
 ALPHAS = np.array([0.1, 0.25, 0.5, 0.75, 1.0])
 
 
-def causes_of(
+def pairs_by_cause(
     segments: SegmentPairs, outcome: SegmentOutcome, threshold: float
-) -> tuple[Rows, Rows]:
-    """For each segment of each side, the first of ``CAUSES`` that fits; -1 if it has no flaw."""
+) -> list[Flags]:
+    """For each of ``CAUSES`` but the last, the pairs that would show it."""
     are_unmatched = (
         outcome.is_missed[segments.true_rows] & outcome.is_false[segments.predicted_rows]
     )
     iou, has_same_class = segments.iou, segments.has_same_class
-    fitting_pairs = (
+    return [
         are_unmatched & ~has_same_class & (iou > threshold),
         are_unmatched & has_same_class & (iou > threshold - NEAR),
         has_same_class & (iou > LEAST_IOU),
-    )
+    ]
+
+
+def causes_of(
+    segments: SegmentPairs, outcome: SegmentOutcome, threshold: float
+) -> tuple[Rows, Rows]:
+    """For each segment of each side, the first of ``CAUSES`` that fits; -1 if it has no flaw."""
+    fitting_pairs = pairs_by_cause(segments, outcome, threshold)
 
     def side_causes(rows: Rows, is_flawed: Flags) -> Rows:
         causes = np.full(len(is_flawed), len(fitting_pairs))

@@ -48,6 +48,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     protocols = PROTOCOLS
     reading_type = PanopticOptions
     explainer = "snellen.panoptic.explainer:PanopticExplainer"
+    has_matches = True
     tally_tables = TABLES
 
     def available_metrics(self) -> list[Metric]:

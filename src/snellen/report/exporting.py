@@ -2,11 +2,15 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from snellen.analysis.samples import sample_rows
 from snellen.core import options
+from snellen.core.arrays import Array, joined
 from snellen.core.errors import InputError, printable
 from snellen.core.extras import require
 from snellen.core.paths.output_kinds import table_like
@@ -14,6 +18,7 @@ from snellen.core.paths.outputs import drafted, require_other
 from snellen.core.result import Result
 from snellen.core.tallies.damage import damage_reported
 from snellen.formats.source import FilePath
+from snellen.report.match_export import match_blocks
 from snellen.report.terminal import (
     alignments_of,
     interval_text,
@@ -38,9 +43,6 @@ LATEX_WORDS = {
 
 def rows_called(result: Result, table: str) -> list[dict[str, Any]]:
     """``classes``, ``samples``, or one of the result's tables."""
-    table = options.checked(
-        "The table", table, options.one_of("classes", "samples", *result.sheets)
-    )
     if table == "classes" and not result.per_class:
         raise InputError(
             f"{result.task} has no classes.",
@@ -61,23 +63,56 @@ def frame_of(result: Result, table: str) -> "DataFrame":
     require("frames", "A data frame", "pandas")
     import pandas
 
-    return pandas.DataFrame(rows_called(result, table))
+    table = _checked_name(result, table)
+    if table != "matches":
+        return pandas.DataFrame(rows_called(result, table))
+    with damage_reported(result.loaded_from):
+        blocks = list(match_blocks(result))
+    return pandas.DataFrame({name: joined([each[name] for each in blocks]) for name in blocks[0]})
 
 
 def write_csv(result: Result, table: str, path: FilePath) -> None:
     """With the mark that tells a spreadsheet that it is UTF-8. Undefined values are empty."""
-    rows = rows_called(result, table)
-    metrics = [metric.name for metric in result.recipe.task().available_metrics()]
-    kind = table_like(list(rows[0]) if rows else [], metrics)
-    require_other(path, *result.input_paths, kind=kind)
-    with (
-        drafted(path) as draft,
-        open(draft, "w", encoding="utf-8-sig", errors="replace", newline="") as file,
-    ):
-        lines = [*map(list, rows[:1]), *(list(row.values()) for row in rows)]
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(
-            map(_escape_formula, line) for line in lines
-        )
+    table = _checked_name(result, table)
+    lines = _match_lines(result) if table == "matches" else _lines_of(rows_called(result, table))
+    with damage_reported(result.loaded_from):
+        header = list(islice(lines, 1))
+        metrics = [metric.name for metric in result.recipe.task().available_metrics()]
+        kind = table_like(list(chain(*header)), metrics)
+        require_other(path, *result.input_paths, kind=kind)
+        with (
+            drafted(path) as draft,
+            open(draft, "w", encoding="utf-8-sig", errors="replace", newline="") as file,
+        ):
+            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(chain(header, lines))
+
+
+def _checked_name(result: Result, table: str) -> str:
+    known = options.one_of("classes", "samples", "matches", *result.sheets)
+    return str(options.checked("The table", table, known))
+
+
+def _lines_of(rows: list[dict[str, Any]]) -> Iterator[Sequence[Any]]:
+    """The titles, and then each row's cells. Without rows there are no titles."""
+    for line in (*rows[:1], *(row.values() for row in rows)):
+        yield list(map(_escape_formula, line))
+
+
+def _match_lines(result: Result) -> Iterator[Sequence[Any]]:
+    """The same for the matches, which may be millions, and so are escaped a column at a time."""
+    for number, block in enumerate(match_blocks(result)):
+        if number == 0:
+            yield list(block)
+        yield from zip(*map(_cells_of, block.values()), strict=True)
+
+
+def _cells_of(column: Array) -> list[Any]:
+    if column.dtype.kind == "f":
+        cells: list[Any] = np.where(np.isnan(column), np.array(None), column).tolist()
+        return cells
+    cells = column.tolist()
+    escaped = {cell: _escape_formula(cell) for cell in set(cells)}
+    return [escaped[cell] for cell in cells]
 
 
 def typeset_result(result: Result, style: str) -> str:

@@ -8,6 +8,14 @@ import numpy as np
 from snellen.core.arrays import Rows
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, samples_with
+from snellen.core.explain.matches import (
+    NONE,
+    ConfusionCases,
+    MatchSide,
+    MatchTable,
+    cases_of_pairs,
+    labelled_pairs,
+)
 from snellen.core.explain.plot_data import Plot, confusion_plot
 from snellen.core.ids import Id
 from snellen.core.summary import Metric, class_titles, ratios
@@ -26,6 +34,23 @@ class SemanticExplainer(Explainer[Semantic]):
     @cached_property
     def _counts(self) -> ClassCounts:
         return ClassCounts(self.tally, self.task.protocol, self.task.labels.void)
+
+    @cached_property
+    def _matches(self) -> MatchTable:
+        true, predicted, pixels, size = self._counts.confusion
+        images = self._counts.images
+        return labelled_pairs(
+            class_titles(self._counts.names),
+            MatchSide(images, true, pixels),
+            MatchSide(images, np.where(predicted == size, NONE, predicted), pixels),
+        )
+
+    def matches(self) -> MatchTable:
+        """A row for each image's pixels of one true and one predicted class."""
+        return self._matches
+
+    def confusion_cases(self, threshold: float | None = None) -> ConfusionCases:
+        return cases_of_pairs(self._matches)
 
     def scorer(self) -> Scorer:
         return partial(self._counts.scores, list(self.result.metrics))

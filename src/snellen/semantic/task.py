@@ -79,6 +79,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     reading_type = SemanticOptions
     tally_tables = TABLES
     explainer = "snellen.semantic.explainer:SemanticExplainer"
+    has_matches = True
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

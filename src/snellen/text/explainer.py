@@ -1,17 +1,28 @@
 """The text tasks' resampling, plots and drawings."""
 
+from functools import cached_property
+
 import numpy as np
 
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, summed_scorer
+from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.summary import Metric, Sheet
 from snellen.text import recognition, regions
 from snellen.text.drawings import edit_drawing, region_drawing
+from snellen.text.matches import match_table
 
 
 class RegionExplainer(Explainer[regions.TextDetection]):
     """An image is judged by the credit that it loses."""
+
+    @cached_property
+    def _matches(self) -> MatchTable:
+        return match_table(self.tally, self.task.protocol)
+
+    def matches(self) -> MatchTable:
+        return self._matches
 
     def scorer(self) -> Scorer:
         return summed_scorer(regions.sums_of(self.tally), regions.scores_of, self.result.metrics)

@@ -87,6 +87,7 @@ class TextDetection(SubsetTask[RegionProtocol, RegionReading]):
     reading_type = RegionReading
     kept: ClassVar[tuple[str, ...]] = ("point_order",)
     explainer = "snellen.text.explainer:RegionExplainer"
+    has_matches = True
     tally_tables = TABLES
     reads_text: ClassVar[bool] = False
 

@@ -133,6 +133,16 @@ class Explainer(Generic[T]):
         cause = f"{self.task.name} has no scores to put a threshold on."
         raise InputError(cause, "Thresholds are for classification and detection.")
 
+    @property
+    def decision_iou(self) -> float | None:
+        """The IoU from which ``decisions`` counts a match, if it matches shapes."""
+        return None
+
+    def decisions_at(self, iou: float) -> Mapping[str, Decisions]:
+        """The same as ``decisions``, where a match needs this IoU."""
+        cause = f"{self.task.name} has no scored shapes, so iou (--iou) has no use."
+        raise InputError(cause, "Leave it out.")
+
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         """One sample's truth and prediction. An InputError says why they cannot be drawn."""
         return Drawing()

@@ -1,8 +1,10 @@
 """Every prediction's outcome and every missed object, as flat columns."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,6 +29,7 @@ class MatchSide(NamedTuple):
     score: Array | None = None
     boxes: Callable[[Rows], Floats] | None = None  # x, y, width and height, in a drawing's units
     export_columns: Callable[[Rows], dict[str, Array]] | None = None  # what identifies a shape
+    credits: Mapping[str, Floats] = MappingProxyType({})  # where a match may earn part of a point
 
 
 class SideOutcomes(NamedTuple):
@@ -179,6 +182,39 @@ class MatchTable:
                 values[side_rows == NONE] = missing
                 parts.append(values)
         return np.concatenate(parts)
+
+
+def labelled_pairs(classes: Sequence[str], truth: MatchSide, predictions: MatchSide) -> MatchTable:
+    """For things that each have a true and a predicted class, such as images or pixels."""
+    rows = np.arange(len(truth.label), dtype=np.int64)
+    is_right = truth.label == predictions.label
+    outcomes = SideOutcomes(
+        rows,
+        np.where(is_right, TP, FN),
+        np.where(is_right, NONE, 0),
+        rows,
+        np.full(len(rows), np.nan),
+    )
+    return MatchTable.of(
+        classes=classes,
+        errors=["class"],
+        truth=truth,
+        predictions=predictions,
+        of_predictions=None,
+        of_truth=outcomes,
+    )
+
+
+def cases_of_pairs(table: MatchTable) -> ConfusionCases:
+    """Each row of ``labelled_pairs`` lies in one cell, and counts as its area if it has one."""
+    counts = np.ones(len(table), np.int64) if table.truth.area is None else table.truth.area
+    return ConfusionCases(table.own_row, table.label, table.partner_label, counts)
+
+
+def json_column(values: Sequence[object]) -> Array:
+    """Each value as compact JSON, which a cell of a CSV file can hold."""
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    return np.array([encode(value) for value in values], object)
 
 
 def best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:

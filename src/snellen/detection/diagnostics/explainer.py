@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress
 
 import numpy as np
 
-from snellen.core.arrays import Flags, Floats, Rows
+from snellen.core.arrays import Array, Rows
+from snellen.core.errors import InputError, listed
 from snellen.core.explain.calibration import Calibration
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import (
@@ -20,13 +21,15 @@ from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import Plot, Series, confusion_plot
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
-from snellen.core.kernels.grouping_kernel import counts_of, group
+from snellen.core.kernels.grouping_kernel import counts_of
+from snellen.core.options import option_flag
 from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
 from snellen.detection.diagnostics.drawings import drawing_of
 from snellen.detection.diagnostics.matches import confusion_cases, match_table
 from snellen.detection.diagnostics.resampling import Resampler
 from snellen.detection.diagnostics.tide import KINDS, Confusions, DetectionErrors
 from snellen.detection.inputs.file_names import file_names_in
+from snellen.detection.other_classes import with_every_class
 from snellen.detection.summarising import ClassRows, class_rows, outcomes_of
 from snellen.detection.task import Detection
 from snellen.formats.folders import image_stem
@@ -35,12 +38,16 @@ MISTAKES = Metric("errors", "false and missed at the best F1").as_error()
 
 
 class DetectionExplainer(Explainer[Detection]):
-    """What needs a cut on the scores uses the one with the best F1."""
+    """What needs a cut on the scores uses the one with the best F1.
+
+    Errors are diagnosed among all classes, and the cut is that of all classes, even if
+    ``only_classes`` shows just a few. So asking about one class does not change its diagnosis.
+    """
 
     @cached_property
     def errors(self) -> DetectionErrors:
-        """The outcome at the protocol's main threshold."""
-        return DetectionErrors(self.tally, self.task.protocol, self.task.workers)
+        """The outcome at the main threshold. Any rows beyond the tally's are of other classes."""
+        return DetectionErrors(with_every_class(self.tally), self.task.protocol, self.task.workers)
 
     @cached_property
     def _classes(self) -> ClassRows:
@@ -48,11 +55,20 @@ class DetectionExplainer(Explainer[Detection]):
 
     @cached_property
     def _cut(self) -> float:
-        return Decisions.pooled(list(self.decisions().values())).best()
+        errors, scores = self.errors, self.errors.predictions["score"]
+        return Decisions.of(scores[errors.true], scores[errors.false], errors.counted.sum()).best()
 
     @cached_property
     def _confusions(self) -> Confusions:
         return self.errors.confusion(self._cut)
+
+    @cached_property
+    def _shown_confusions(self) -> tuple[Array, Array]:
+        """The true and the predicted class of each outcome in which a shown class takes part."""
+        true, predicted = self._confusions.true, self._confusions.predicted
+        is_shown = np.append(self._classes.shown, False)
+        kept = is_shown[true] | is_shown[predicted]
+        return true[kept], predicted[kept]
 
     @cached_property
     def _matches(self) -> MatchTable:
@@ -76,29 +92,38 @@ class DetectionExplainer(Explainer[Detection]):
         )
         return samples_with(labels, images, errors.class_count)[self._classes.shown]
 
-    def decisions(self) -> dict[str, Decisions]:
-        errors = self.errors
-        positives = errors.objects_by_class(errors.counted).tolist()
-        hits, false = self._scores_by_class(errors.true), self._scores_by_class(errors.false)
-        return {
-            title: Decisions.of(hits[at], false[at], positives[at])
-            for at, title in enumerate(self._classes.titles)
-            if self._classes.shown[at]
-        }
+    @property
+    def decision_iou(self) -> float:
+        protocol = self.task.protocol
+        return protocol.iou_thresholds[protocol.main_threshold]
 
-    def _scores_by_class(self, marked: Flags) -> list[Floats]:
-        errors = self.errors
-        rows, offsets = group(errors.labels, errors.class_count, np.flatnonzero(marked))
-        scores = errors.predictions["score"][rows]
-        return [scores[start:stop] for start, stop in pairwise(offsets)]
+    def decisions(self) -> dict[str, Decisions]:
+        return self._shown_decisions(self.errors)
+
+    def decisions_at(self, iou: float) -> dict[str, Decisions]:
+        protocol = self.task.protocol
+        lanes = np.flatnonzero(np.isclose(protocol.iou_thresholds, iou, rtol=0, atol=1e-9))
+        if not len(lanes):
+            known = listed((f"{each:g}" for each in protocol.iou_thresholds), 10)
+            raise InputError(
+                f"The run was not matched at an IoU of {iou:g}. It has {known}.",
+                f"Choose one of those, or score again with {option_flag('iou_thresholds', iou)}.",
+            )
+        errors = DetectionErrors(self.tally, protocol, self.task.workers, int(lanes[0]))
+        return self._shown_decisions(errors)
+
+    def _shown_decisions(self, errors: DetectionErrors) -> dict[str, Decisions]:
+        titles, shown = self._classes
+        return dict(compress(zip(titles, errors.decisions(), strict=True), shown))
 
     def samples(self) -> SampleScores:
-        errors, image_count = self.errors, len(self.tally)
+        errors, shown, image_count = self.errors, self._classes.shown, len(self.tally)
         images = errors.predictions["sample"]
-        is_confident = errors.predictions["score"] >= self._cut
-        tp = counts_of(images[errors.true & is_confident], image_count)
-        fp = counts_of(images[errors.false & is_confident], image_count)
-        fn = counts_of(errors.objects["sample"][errors.counted], image_count) - tp
+        is_taken = (errors.predictions["score"] >= self._cut) & shown[errors.labels]
+        tp = counts_of(images[errors.true & is_taken], image_count)
+        fp = counts_of(images[errors.false & is_taken], image_count)
+        is_wanted = errors.counted & shown[errors.true_labels]
+        fn = counts_of(errors.objects["sample"][is_wanted], image_count) - tp
         return SampleScores(MISTAKES, {"TP": tp, "FP": fp, "FN": fn, "errors": fp + fn})
 
     def aliases(self) -> Iterator[tuple[Id, int]]:
@@ -126,7 +151,7 @@ class DetectionExplainer(Explainer[Detection]):
     @cached_property
     def _sheets(self) -> dict[str, Sheet]:
         errors = self.errors
-        true, predicted = self._confusions.true, self._confusions.predicted
+        true, predicted = self._shown_confusions
         confusion = confusions_sheet(
             [*self._classes.titles, "(background)"], true, predicted, "count"
         )
@@ -136,7 +161,7 @@ class DetectionExplainer(Explainer[Detection]):
                 title=f"largest confusions, at scores from {self._cut:.3g}"
             ),
         }
-        judged = errors.true | errors.false
+        judged = (errors.true | errors.false) & self._classes.shown[errors.labels]
         calibration = Calibration.of(errors.predictions["score"][judged], errors.true[judged])
         if calibration:
             title = f"calibration of the scores (ECE {calibration.error():.4f})"
@@ -144,7 +169,7 @@ class DetectionExplainer(Explainer[Detection]):
         return sheets
 
     def plots(self) -> list[Plot]:
-        true, predicted = self._confusions.true, self._confusions.predicted
+        true, predicted = self._shown_confusions
         costs = Series("", KINDS, [row["AP cost"] for row in self._sheets["errors"].rows])
         title = f"What each error costs at IoU {self.errors.iou:.3g}"
         classes = [*self._classes.titles, "background"]

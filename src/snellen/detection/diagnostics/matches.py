@@ -1,6 +1,5 @@
 """Detection's matches as a table, with each shape and its partner."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,6 +18,7 @@ from snellen.core.explain.matches import (
     MatchTable,
     Partners,
     SideOutcomes,
+    json_column,
 )
 from snellen.core.tally import Tally
 from snellen.detection.diagnostics.box_format_checks import hold_fractions
@@ -138,12 +138,12 @@ def _export_columns(tally: Tally, side: str, shapes: Shapes, rows: Rows) -> dict
             texts = (str(masks.text.data[start:stop], "ascii") for start, stop in spans)
             sizes = masks.sizes.tolist()
             values = [{"size": s, "counts": t} for s, t in zip(sizes, texts, strict=True)]
-            columns["mask"] = _as_json(values)
+            columns["mask"] = json_column(values)
         case RotatedShapes(corners=corners):
-            columns["corners"] = _as_json((corners.reshape(-1, 8) / scales).tolist())
+            columns["corners"] = json_column((corners.reshape(-1, 8) / scales).tolist())
         case PoseShapes(points=points):
             flat = points.reshape(len(rows), 3 * points.shape[1])
-            columns["keypoints"] = _as_json(flat.tolist())
+            columns["keypoints"] = json_column(flat.tolist())
     return columns
 
 
@@ -153,7 +153,3 @@ def _scales(tally: Tally) -> Floats:
     objects = tally.tables["objects"]
     is_nominal = not hold_fractions(objects["box"])
     return np.where(is_fraction & is_nominal, NOMINAL_SIDE, 1.0)
-
-
-def _as_json(values: Sequence[object]) -> Array:
-    return np.array([json.dumps(value, separators=(",", ":")) for value in values], object)

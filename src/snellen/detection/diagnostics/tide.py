@@ -4,12 +4,14 @@ The breakdown is TIDE's: Bolya and others (2020), arXiv:2008.08115.
 """
 
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows, joined
 from snellen.core.explain.matches import NONE, Partners, best_pairs
+from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import mean_of
@@ -56,13 +58,15 @@ class Diagnosis(NamedTuple):
 
 
 class DetectionErrors:
-    """The outcome at an IoU of 0.5, or else at the protocol's first threshold, for all sizes."""
+    """The outcome for all sizes at one of the protocol's thresholds: by default, its main one."""
 
-    def __init__(self, tally: Tally, protocol: DetectionProtocol, workers: Workers) -> None:
+    def __init__(
+        self, tally: Tally, protocol: DetectionProtocol, workers: Workers, lane: int | None = None
+    ) -> None:
         self.tally, self.protocol, self._workers = tally, protocol, workers
         self.objects, self.predictions = tally.tables["objects"], tally.tables["predictions"]
         self._crowd = tally.tables[f"{SOURCES} of objects"]["crowd"]
-        lane = protocol.main_threshold
+        lane = protocol.main_threshold if lane is None else lane
         self.iou = float(lanes_of(protocol).thresholds[lane])
 
         self.counted = in_lane(self.objects["counted"], lane)
@@ -80,6 +84,17 @@ class DetectionErrors:
     def objects_by_class(self, marked: Flags) -> Rows:
         """How many of the marked objects each class has."""
         return counts_of(self.true_labels[marked], self.class_count)
+
+    def decisions(self) -> list[Decisions]:
+        """Each class's scores, for choosing a threshold."""
+        positives = self.objects_by_class(self.counted).tolist()
+        hits, false = self._scores_by_class(self.true), self._scores_by_class(self.false)
+        return list(map(Decisions.of, hits, false, positives))
+
+    def _scores_by_class(self, marked: Flags) -> list[Floats]:
+        rows, offsets = group(self.labels, self.class_count, np.flatnonzero(marked))
+        scores = self.predictions["score"][rows]
+        return [scores[start:stop] for start, stop in pairwise(offsets)]
 
     @cached_property
     def pairs(self) -> OverlapPairs:
