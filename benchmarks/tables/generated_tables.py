@@ -50,6 +50,32 @@ class RegressionValues:
 
 
 @dataclass(frozen=True)
+class ShuffledTables:
+    """Two tables of values, each with the same ids in an order of its own."""
+
+    style: str = "plain"  # or semicolons (with decimal commas), quotes, digits (17), or numbered
+    samples: int = 1_000_000
+
+    def write(self, folder: Path, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        truth = rng.uniform(1, 80, self.samples)
+        row_format = {
+            "semicolons": "img_{:07d};{:.4f}",
+            "quotes": '"img_{:07d}",{:.4f}',
+            "digits": "img_{:07d},{!r}",
+            "numbered": "{},{:.4f}",
+        }.get(self.style, "img_{:07d},{:.4f}")
+        for side, values in zip(SIDES, (truth, truth + rng.normal(size=self.samples)), strict=True):
+            order = rng.permutation(self.samples)
+            rows = "\n".join(map(row_format.format, order.tolist(), values[order].tolist()))
+            if self.style == "semicolons":
+                text = f"id;value\n{rows.replace('.', ',')}\n"
+            else:
+                text = f"id,value\n{rows}\n"
+            (folder / f"{side}.csv").write_text(text)
+
+
+@dataclass(frozen=True)
 class Words:
     """Of 3 to 12 letters, with one letter in 25 changed, dropped or doubled."""
 

@@ -97,6 +97,25 @@ def regression(library, form="arrays"):
     return run
 
 
+def shuffled_tables(library, style):
+    """pandas joins by ``merge``, which is quicker than by an index, and looks for no repeats."""
+    if library == "snellen":
+        return ours("regression", TABLES, "MAE")
+    import pandas
+
+    options = {"sep": ";", "decimal": ","} if style == "semicolons" else {}
+    engine = "pyarrow" if library == "pandas-pyarrow" else "c"
+
+    def run():
+        truth, predicted = (pandas.read_csv(table, engine=engine, **options) for table in TABLES)
+        rows = truth.merge(predicted, on="id")
+        errors = (rows["value_y"] - rows["value_x"]).to_numpy()
+        np.square(errors).mean()
+        return np.abs(errors).mean()
+
+    return run
+
+
 def text_recognition(library):
     """jiwer computes CER alone."""
     sides = [
@@ -140,4 +159,6 @@ def text_regions(library, task="detection"):
 
 
 if __name__ == "__main__":
-    main(top_k_accuracy, classification, regression, text_recognition, text_regions)
+    main(
+        top_k_accuracy, classification, regression, shuffled_tables, text_recognition, text_regions
+    )

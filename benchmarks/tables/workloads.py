@@ -3,9 +3,16 @@
 from functools import partial
 
 from benchmarks.harness import timed
-from benchmarks.tables.generated_tables import ClassScores, RegressionValues, TextRegions, Words
+from benchmarks.tables.generated_tables import (
+    ClassScores,
+    RegressionValues,
+    ShuffledTables,
+    TextRegions,
+    Words,
+)
 
 SKLEARN = ["scikit-learn"]
+PANDAS = ["pandas", "pandas-pyarrow"]
 BOTH = ["scikit-learn", "torchmetrics"]
 workload = partial(timed, "tables.timed_calls")
 
@@ -24,7 +31,18 @@ WORKLOADS = [
     ),
     workload("classification/csv", ClassScores(100_000, 10), 1, SKLEARN, "classification", "csv"),
     workload("regression/arrays", RegressionValues(), 1, SKLEARN, "regression"),
-    workload("regression/csv", RegressionValues(), 1, SKLEARN, "regression", "csv"),
+    workload("regression/csv", RegressionValues(), 2, SKLEARN, "regression", "csv"),
+    *(
+        workload(
+            f"regression/shuffled/{style}",
+            ShuffledTables(style),
+            2,
+            PANDAS,
+            "shuffled_tables",
+            style,
+        )
+        for style in ("plain", "semicolons", "quotes", "digits", "numbered")
+    ),
     workload("text/recognition", Words(), 10, ["jiwer"], "text_recognition"),
     workload("text/detection", TextRegions(), 5, ["mmeval"], "text_regions"),
 ]

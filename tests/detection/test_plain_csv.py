@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects import csv_boxes
-from snellen.formats.objects.box_tables import plain_csv, reading
+from snellen.formats.objects.box_tables import reading
 from snellen.formats.objects.request import ReadRequest
+from snellen.formats.tables import csv_reader, plain_rows
 
 pytestmark = pytest.mark.kernels
 HEADER = "image,class,xmin,ymin,xmax,ymax,score"
@@ -22,8 +23,9 @@ ODD_CELLS = ["", ".5", "+1", "01", "1e", "1/2", "nan", '"1"', '"a""b"', ' "x"', 
 
 def read(path, smallest_quick_file):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reading, "SMALLEST_QUICK_FILE", smallest_quick_file)
-        patch.setattr(plain_csv, "BLOCK", 100)
+        patch.setattr(csv_reader, "SMALLEST_LARGE_FILE", smallest_quick_file)
+        patch.setattr(plain_rows, "BLOCK", 100)
+        patch.setattr(plain_rows, "BLOCK_A_COLUMN", 1)
         try:
             found = csv_boxes.read_box_table(ReadRequest(path, True, "box", Workers(2)))
         except InputError as error:

@@ -1,58 +1,9 @@
-"""The table reader's two routes, and its limits."""
-
-from unittest import mock
+"""The table reader's limits."""
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from snellen import InputError, classification, regression
-from snellen.formats.tables import csv_reader
-
-NUMBERS = st.floats().map(repr) | st.integers(-99, 99).map(str)
-ODD = [
-    "",
-    " ",
-    " 1 ",
-    "1_0",
-    "1,5",
-    "1.500",
-    "0x1",
-    "1e",
-    "True",
-    "٣",
-    "#1",
-    '"a\nb"',
-    "가 나",
-    "1\0",
-]
-PLAIN = st.lists(st.lists(NUMBERS, min_size=4, max_size=4), min_size=1, max_size=4)
-ANY = st.lists(st.lists(NUMBERS | st.sampled_from(ODD), max_size=5), max_size=4)
-
-
-def outcome(path, numeric):
-    try:
-        table = csv_reader.CsvTable(path, ["id"], lambda _: numeric)
-    except InputError as error:
-        return str(error)
-    texts = [table.cells(at) for at in range(4) if at not in numeric]
-    return texts, repr(table.values.ravel().tolist()), list(map(table.place, range(len(table))))
-
-
-@pytest.mark.parametrize("mark", ",;\t")
-@given(PLAIN, st.sampled_from(ODD), st.integers(0, 3), ANY, st.sets(st.integers(1, 3)))
-def test_plain_lines_read_as_they_would_with_care(
-    tmp_path_factory, mark, plain, odd, column, rest, numeric
-):
-    rows = [*plain, [odd if at == column else cell for at, cell in enumerate(plain[0])], *rest]
-    path = tmp_path_factory.mktemp("table") / "a.csv"
-    lines = map(mark.join, [["A title"], ["id", "a", "b", "c"], *rows])
-    path.write_text("\n".join(lines), encoding="utf-8")
-    with mock.patch.object(csv_reader, "BLOCK", 1):
-        found = outcome(path, numeric)
-        with mock.patch.object(csv_reader.CsvTable, "_plain_block", return_value=None):
-            assert found == outcome(path, numeric)
 
 
 def test_a_fault_after_many_plain_lines_has_its_own_line(tmp_path):

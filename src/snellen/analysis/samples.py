@@ -18,7 +18,8 @@ from snellen.core.summary import Sheet, rows_of
 from snellen.formats.folders import ending_of, image_stem, text_ids
 from snellen.formats.source import is_path
 from snellen.formats.tables.column_choice import OTHER_IDS, id_column, is_row_name
-from snellen.formats.tables.csv_reader import CsvTable, column_key, column_keys
+from snellen.formats.tables.csv_header import column_key, column_keys
+from snellen.formats.tables.csv_reader import CsvTable
 from snellen.formats.tables.reading import require_table_format
 from snellen.formats.tables.workbooks import read_parquet
 from snellen.formats.text_files import is_number

@@ -14,7 +14,7 @@ from snellen.core.ids import Id, as_id, positions_of
 from snellen.core.kernels.grouping_kernel import distinct
 from snellen.core.options import option_flag
 from snellen.formats.folders import stem_id
-from snellen.formats.tables.csv_reader import TRUTH_WORDS
+from snellen.formats.tables.csv_header import TRUTH_WORDS
 from snellen.formats.tables.values import TableSide
 from snellen.formats.text_files import is_number
 

@@ -24,7 +24,7 @@ from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, id_digests, row_digests
 from snellen.core.tally import Table, Tally, one_each
 from snellen.formats.tables.column_choice import is_confidence
-from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.csv_header import column_key
 from snellen.formats.tables.reading import JoinedRows, TableSide
 
 Measures = tuple[str, dict[Id, str], dict[str, Table]]  # the kind, the classes and the tables

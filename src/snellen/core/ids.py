@@ -1,14 +1,36 @@
 """Ids of samples and classes: one spelling for each, and one order."""
 
 import numbers
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from snellen.core.arrays import Codes
+from snellen.core.arrays import Codes, Rows
 from snellen.core.errors import InputError, quote_for_message
 
 Id = int | str
+
+
+class IdColumn(Sequence[Id]):
+    """The ids of a long table, which answers these questions without an object for each id."""
+
+    @abstractmethod
+    def has_repeats(self) -> bool:
+        """Whether any id comes twice."""
+
+    @abstractmethod
+    def counts_from_zero(self) -> bool:
+        """Whether the ids are 0 to N - 1, in any order."""
+
+    @abstractmethod
+    def digests(self) -> NDArray[np.uint64]:
+        """What ``signature.id_digests`` gives for a list of them."""
+
+    @abstractmethod
+    def order_in(self, other: "IdColumn") -> Rows | None:
+        """Each id's position in another column, if the two have the same ids, each once."""
 
 
 def as_id(value: object) -> Id | None:
@@ -46,10 +68,23 @@ def as_ids(values: object) -> list[Id]:
     return ids
 
 
+def has_repeats(ids: Sequence[Id]) -> bool:
+    """Whether any id comes twice."""
+    if isinstance(ids, IdColumn):
+        return ids.has_repeats()
+    return not isinstance(ids, range) and len(set(ids)) < len(ids)
+
+
+def ids_at(ids: Sequence[Id], rows: Rows | list[int]) -> list[Id]:
+    """The ids at some positions."""
+    listed = list(ids) if isinstance(ids, IdColumn) else ids
+    return [listed[row] for row in np.asarray(rows).tolist()]
+
+
 def id_order(ids: Sequence[Id]) -> list[int]:
     """The positions that sort ids: as numbers if all are numbers, otherwise as text."""
     has_text = str in set(map(type, ids))
-    keys = list(map(str, ids)) if has_text else ids
+    keys = list(map(str, ids)) if has_text else list(ids)
     return sorted(range(len(ids)), key=keys.__getitem__)
 
 

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from snellen.core.arrays import Array, Codes
 from snellen.core.errors import printable
-from snellen.core.ids import Id
+from snellen.core.ids import Id, IdColumn
 from snellen.core.kernels.digests_kernel import scramble
 
 Digests = NDArray[np.uint64]
@@ -23,6 +23,8 @@ def text_digests(texts: Iterable[Any]) -> Digests:
 
 def id_digests(ids: Iterable[Id]) -> Digests:
     """A digest of each id."""
+    if isinstance(ids, IdColumn):
+        return ids.digests()
     return text_digests(map(str.encode, map(str, ids), repeat("utf-8"), repeat("replace")))
 
 
@@ -91,6 +93,8 @@ def setting_text(value: object) -> str:
 
 def _merely_number_the_samples(ids: Sequence[Id]) -> bool:
     """Whether the ids are 0 to N - 1, in any order. The quick tests come first."""
+    if isinstance(ids, IdColumn):
+        return ids.counts_from_zero()
     numbers = range(len(ids))
     if ids == numbers:
         return True

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from snellen.core.arrays import Array, Codes, Flags, Rows, joined, spread
 from snellen.core.errors import InputError
-from snellen.core.ids import Id, id_order, positions_of, united
+from snellen.core.ids import Id, IdColumn, id_order, positions_of, united
 from snellen.core.kernels.grouping_kernel import group
 
 Table = dict[str, Array]  # columns of equal length; text is an array of objects
@@ -209,6 +209,8 @@ def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
 
 def joined_ids(parts: list[Sequence[Id]]) -> Sequence[Id]:
     """Ranges that follow each other stay one."""
+    if len(parts) == 1 and isinstance(parts[0], IdColumn):
+        return parts[0]
     ranges = [part for part in parts if isinstance(part, range)]
     follow_on = all(earlier.stop == later.start for earlier, later in itertools.pairwise(ranges))
     if ranges and len(ranges) == len(parts) and follow_on:

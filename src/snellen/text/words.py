@@ -12,7 +12,7 @@ from snellen.formats.pairing.patterns import list_files, names_many_files
 from snellen.formats.pairing.subsets import Selection
 from snellen.formats.source import is_path
 from snellen.formats.tables.column_choice import TableOptions, WantedColumns, id_column
-from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.csv_header import column_key
 from snellen.formats.tables.reading import (
     TABLE_ENDINGS,
     JoinedRows,

@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.ids import Id
+from snellen.core.ids import Id, has_repeats
 from snellen.core.tally import POSITIONS, SOURCES, Tally, truths_differ
 
 
@@ -16,7 +16,7 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
     Given each copy's place in its own stream, the earliest is kept, whatever was predicted for the
     others: samplers pad their streams at the end. Otherwise the predictions must agree too.
     """
-    if isinstance(tally.ids, range) or len(set(tally.ids)) == len(tally):
+    if not has_repeats(tally.ids):
         return tally
     first: dict[Id, int] = {}
     order = range(len(tally)) if arrivals is None else np.argsort(arrivals, kind="stable").tolist()

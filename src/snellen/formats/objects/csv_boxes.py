@@ -11,7 +11,7 @@ from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_
 from snellen.formats.objects.field_names import respellings
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import image_path, shortest_ids
-from snellen.formats.tables.csv_reader import column_keys
+from snellen.formats.tables.csv_header import column_keys
 
 IMAGES = ("image", "file_name", "filename", "image_name", "image_path", "file", "image_id")
 CLASSES = (

@@ -9,14 +9,14 @@ import numpy as np
 
 from snellen.core.arrays import Rows
 from snellen.core.errors import InputError, counted, listed, quote_for_message
-from snellen.core.ids import Id, id_order, positions_of
+from snellen.core.ids import Id, IdColumn, has_repeats, id_order, ids_at, positions_of
 from snellen.core.options import option_flag
 from snellen.formats.folders import IMAGE_ENDINGS, image_stem
 from snellen.formats.pairing.image_names import SampleNames, image_path
 from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 from snellen.formats.pairing.subsets import EVERY_SAMPLE, Selection
 from snellen.formats.tables.column_choice import column_option, is_row_name
-from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.csv_header import column_key
 from snellen.formats.tables.values import TableSide
 from snellen.formats.text_files import is_number
 
@@ -38,7 +38,7 @@ class JoinedRows(NamedTuple):
     def take_rows(self, rows: Rows) -> "JoinedRows":
         """The pairs at these positions."""
         return self._replace(
-            ids=[self.ids[row] for row in rows.tolist()] if self.has_ids else range(len(rows)),
+            ids=ids_at(self.ids, rows) if self.has_ids else range(len(rows)),
             truth=self.truth.take_rows(rows),
             predictions=self.predictions.take_rows(rows),
         )
@@ -88,6 +88,11 @@ def _by_id(truth: TableSide, predictions: TableSide, selection: Selection) -> Jo
     if truth.ids == predictions.ids:
         _refuse_repeats(truth, EACH_ROW_A_SAMPLE)
         return _selected(JoinedRows(truth.ids, True, truth, predictions, inferred), selection)
+    if isinstance(truth.ids, IdColumn) and isinstance(predictions.ids, IdColumn):
+        order = truth.ids.order_in(predictions.ids)
+        if order is not None:
+            predictions = _reordered(predictions, order, truth.ids)
+            return _selected(JoinedRows(truth.ids, True, truth, predictions, inferred), selection)
 
     true_names = _names_of(truth, predictions)
     predicted_names = _names_of(predictions, truth)
@@ -98,15 +103,19 @@ def _by_id(truth: TableSide, predictions: TableSide, selection: Selection) -> Jo
     if len(pairing.scored) < len(truth.values):
         truth = truth.take_rows(pairing.scored)
     ids = truth.ids or []
-    predictions = predictions._replace(ids=None).take_rows(pairing.partners)._replace(ids=ids)
+    predictions = _reordered(predictions, pairing.partners, ids)
     return JoinedRows(ids, True, truth, predictions, inferred + pairing.inferred)
+
+
+def _reordered(predictions: TableSide, order: Rows, true_ids: Sequence[Id]) -> TableSide:
+    return predictions._replace(ids=None).take_rows(order)._replace(ids=true_ids)
 
 
 def _by_position_despite_ids(
     truth: TableSide, predictions: TableSide, selection: Selection
 ) -> JoinedRows:
     """Both sides list the same ids. If some repeat, the rows go by their numbers instead."""
-    if len(set(truth.ids or ())) == len(truth.values):
+    if not has_repeats(truth.ids or ()):
         return _by_id(truth, predictions, selection)
     truth, predictions = truth._replace(ids=None), predictions._replace(ids=None)
     return _selected(_by_order(truth, predictions, None, "position"), selection)
@@ -114,7 +123,7 @@ def _by_position_despite_ids(
 
 def _names_of(side: TableSide, other: TableSide) -> SampleNames:
     """Against a folder, a table's ids are the names or paths of files."""
-    ids = side.ids or []
+    ids = list(side.ids or [])
     if side.origin != "ids" or other.origin == "ids":
         return SampleNames(side.name, ids, side.origin)
     paths = [image_path(key, FILE_ENDINGS) if isinstance(key, str) else key for key in ids]
@@ -134,10 +143,10 @@ def _by_order(
     elif join_by is None:
         predictions, how = _by_names_or_position(truth, predictions)
     inferred = truth.inferred + predictions.inferred + how
-    ids = truth.ids if ids is None else ids
-    if ids is None:
+    sample_ids = truth.ids if ids is None else ids
+    if sample_ids is None:
         return JoinedRows(range(len(truth.values)), False, truth, predictions, inferred)
-    return JoinedRows(ids, True, truth, predictions, inferred)
+    return JoinedRows(sample_ids, True, truth, predictions, inferred)
 
 
 def _selected(rows: JoinedRows, selection: Selection) -> JoinedRows:
@@ -159,7 +168,7 @@ def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
 
 
 def _refuse_repeats(side: TableSide, *more_advice: str) -> None:
-    if side.ids is not None and len(set(side.ids)) < len(side.ids):
+    if side.ids is not None and has_repeats(side.ids):
         twice = [key for key, count in Counter(side.ids).items() if count > 1]
         advice = "Give each one row."
         if side.unread:

@@ -11,7 +11,7 @@ from snellen.core import options
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.options import flag, input_option, keyword_and_flag
 from snellen.formats.pairing.subsets import PairingOptions
-from snellen.formats.tables.csv_reader import column_key, column_keys
+from snellen.formats.tables.csv_header import column_key, column_keys
 
 OTHER_IDS = ("image_id", "sample", "image", "filename", "file_name", "image_name", "image_path")
 _ID_WORDS = r"id|uid|idx|file|filename|fname|path|filepath|image|img"

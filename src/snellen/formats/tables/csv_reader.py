@@ -5,46 +5,43 @@ import csv
 import itertools
 import os
 import re
-import unicodedata
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple, Self, TextIO
+from typing import TYPE_CHECKING, NamedTuple, Self, TextIO
 
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, listed, quote_for_message
+from snellen.core.ids import Id
 from snellen.core.options import option_flag
-from snellen.formats.folders import ending_of
+from snellen.core.parallel.threads import Progress
+from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.source import FilePath
-from snellen.formats.text_files import is_number, numbers_of, opened_text, table_of
+from snellen.formats.tables.csv_header import (
+    MOST_TITLE_LINES,
+    SEPARATORS,
+    TRUTH_WORDS,
+    CsvHeader,
+    find_header,
+    split_line,
+)
+from snellen.formats.text_files import is_number, numbers_of, opened_text
 
-SEPARATORS = ",;\t"
-MOST_TITLE_LINES = 10
+if TYPE_CHECKING:
+    from snellen.formats.tables.packed_texts import PackedTexts
+    from snellen.formats.tables.plain_rows import PlainRows
+
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+SMALLEST_LARGE_FILE = 1 << 19  # bytes; a smaller file would not repay loading Arrow's reader
+SAMPLE = 1 << 14  # characters at the start of a large file, which show its decimal mark
 BLOCK = 1 << 15  # cells that are held as text at once
-TRUTH_WORDS = {"false": "0", "true": "1"}
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
 GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?\s*")
 WHOLE = re.compile(r"^ *-?\d+ *$", re.MULTILINE)
 DECIMAL_POINT = re.compile(  # a number whose point cannot mark thousands
     r"^ *-?(?![1-9]\d{0,2}\.\d{3} *$)\d*\.\d+([eE][-+]?\d+)? *$", re.MULTILINE
 )
-
-
-def column_key(title: object) -> str:
-    """In lower case, with ``_`` for spaces and dashes. pandas' unnamed index has none."""
-    key = "_".join(str(title).lower().replace("-", " ").split())
-    return "" if key.startswith("unnamed:_") else key
-
-
-def column_keys(titles: Iterable[object]) -> list[str]:
-    """Of a whole header. ``reset_index`` makes a first column that is no more than the index."""
-    keys = list(map(column_key, titles))
-    first = next((at for at, key in enumerate(keys) if key), 0)
-    return [
-        "" if at == first and key == "index" and keys[at + 1 :] else key
-        for at, key in enumerate(keys)
-    ]
 
 
 class CodedCells(NamedTuple):
@@ -81,8 +78,9 @@ class CsvTable:
         With it, a header needs no landmark, and one row or column of numbers needs no header.
         """
         self.name = os.fspath(path)
-        self._lines = array("q")  # on which each row ends
+        self._lines: Sequence[int] = ()  # on which each row ends
         self._columns: dict[int, list[str]] = {}
+        self._packed: dict[int, PackedTexts] = {}  # a large file's, in place of those
         self._grouped = ""  # the first number like 1.200, with its place
         self._has_comma = self._has_point = self._has_whole = False
         self._decimal = decimal
@@ -96,7 +94,7 @@ class CsvTable:
                 self._separators = ","
                 self._read(workbook_as_csv(path), landmarks, numeric)
             else:
-                with opened_text(path, (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) as text:
+                with opened_text(path, UTF16_MARKS) as text:
                     self._read(text, landmarks, numeric)
         except csv.Error as error:
             raise InputError(f"{self.name} is not a valid table: {error}.") from None
@@ -122,7 +120,8 @@ class CsvTable:
     def keep(self, rows: list[int]) -> None:
         """Drop all other rows."""
         self._lines = array("q", map(self._lines.__getitem__, rows))
-        self._columns = {at: [cells[row] for row in rows] for at, cells in self._columns.items()}
+        self._columns = {at: [cells[row] for row in rows] for at, cells in self._texts().items()}
+        self._packed = {}
 
     def lacks(self, what: str, *advice: str) -> InputError:
         """The error for a missing column."""
@@ -131,7 +130,24 @@ class CsvTable:
 
     def cells(self, column: int) -> list[str]:
         """One column, by position."""
+        if column not in self._columns:
+            self._columns[column] = self._packed[column].tolist()
         return self._columns[column]
+
+    def first_empty(self, column: int) -> int | None:
+        """The first row whose cell in a column is empty."""
+        if column in self._packed:
+            return self._packed[column].first_empty()
+        cells = self.cells(column)
+        return cells.index("") if "" in cells else None
+
+    def ids(self, column: int) -> Sequence[Id]:
+        """One column as ids."""
+        if column not in self._packed:
+            return text_ids(self.cells(column))
+        from snellen.formats.tables.packed_texts import PackedIds
+
+        return PackedIds(self._packed[column])
 
     def plain_cells(self, column: int) -> list[str]:
         """The same, with decimal points if the column has only numbers and gaps."""
@@ -171,6 +187,10 @@ class CsvTable:
         """Several columns of numbers, side by side."""
         return np.stack([self.numbers(name, words) for name in names], axis=1)
 
+    def _texts(self) -> dict[int, list[str]]:
+        """Every column that is held as text."""
+        return {at: self.cells(at) for at in self._packed or self._columns}
+
     def _places_in(self, name: str) -> Callable[[int], str]:
         return lambda row: f'{self.place(row)}, column "{name}"'
 
@@ -207,7 +227,7 @@ class CsvTable:
         if not self._grouped:
             return
         self._has_point = self._has_point or any(
-            DECIMAL_POINT.search("\n".join(cells)) for cells in self._columns.values()
+            DECIMAL_POINT.search("\n".join(cells)) for cells in self._texts().values()
         )
         advice = ["Save numbers without grouping, and with one decimal mark."]
         if self._decimal == "comma":
@@ -235,26 +255,38 @@ class CsvTable:
         if numeric and _are_bare_numbers(opening, landmarks):
             self._read_bare(itertools.chain(opening, text))
             return
-        skipped = self._find_header(opening, landmarks, numeric is not None)
+        is_free = numeric is not None
+        header = find_header(self.name, opening, landmarks, self._separators, is_free=is_free)
+        self._separator, self.titles, self.keys = header.separator, header.titles, header.keys
         chosen = sorted(numeric(self.titles)) if numeric else []
-        self._columns = {at: [] for at in sorted({*range(len(self.keys))} - {*chosen})}
-        parts = [np.empty((0, len(chosen)))]
+        self.value_titles = [self.titles[at] for at in chosen]
+        if not self._read_plain(header, chosen):
+            self._read_rows(itertools.chain(opening[header.line :], text), header.line, chosen)
+
+    def _read_plain(self, header: CsvHeader, chosen: list[int]) -> bool:
+        """Take the rows if the file is large and plain, and has no gap among its values."""
+        if not is_large_csv(self.name):
+            return False
+        is_chosen = np.isin(np.arange(len(self.keys)), chosen).tolist()
+        rows = plain_rows(self.name, header, is_chosen, self._decimal)
+        if rows is None or np.isnan(rows.numbers).any():
+            return False
+        self.values, self._packed = rows.numbers, rows.texts
+        self._lines = range(header.line + 1, header.line + 1 + len(rows.numbers))
+        self._has_comma, self._has_point = rows.decimal_mark == ",", rows.decimal_mark == "."
+        return True
+
+    def _read_rows(self, lines: Iterator[str], skipped: int, chosen: list[int]) -> None:
+        """Take rows of any kind. ``skipped`` lines came before them."""
         width = len(self.keys)
-        lines = itertools.chain(opening[skipped:], text)
-        while block := list(itertools.islice(lines, BLOCK // width + 1)):
-            values = self._plain_block(block, skipped)
-            if values is None:
-                lines = itertools.chain(block, lines)
-                break
-            parts.append(values)
-            skipped += len(block)
+        self._columns = {at: [] for at in sorted({*range(width)} - {*chosen})}
+        parts = [np.empty((0, len(chosen)))]
         for cells in self._blocks(lines, skipped):
             for at, column in self._columns.items():
                 column += map(str.strip, cells[at::width])
             if chosen:
                 parts.append(self._block_of_numbers(cells, chosen))
         self.values = np.concatenate(parts)
-        self.value_titles = [self.titles[at] for at in chosen]
         self._require_clear_numbers()
 
     def _read_bare(self, lines: Iterable[str]) -> None:
@@ -273,29 +305,11 @@ class CsvTable:
         self._require_clear_numbers()
         self.is_bare, self.values = True, values[:, None]
 
-    def _plain_block(self, lines: list[str], skipped: int) -> Floats | None:
-        """Take lines that have no quotes, gaps or odd numbers, and give their values. Or None."""
-        is_long = max(map(len, lines)) > csv.field_size_limit()
-        if is_long or self._has_decimal_commas or '"' in "".join(lines):
-            return None
-        groups = itertools.groupby(range(len(self.keys)), self._columns.__contains__)
-        kinds = [("", object if is_text else float, (len([*run]),)) for is_text, run in groups]
-        table = table_of(lines, kinds, self._separator)
-        if table is None:
-            return None
-        parts = [table[name] for name in table.dtype.names or ()]
-        texts = [cells for part in parts if part.dtype == object for cells in part.T.tolist()]
-        if 0 in self._columns and not all(map(str.strip, texts[0])):
-            return None
-        for column, cells in zip(self._columns.values(), texts, strict=True):
-            column += map(str.strip, cells)
-        self._lines.frombytes((np.arange(len(lines), dtype="q") + skipped + 1).tobytes())
-        return np.hstack([np.empty((len(lines), 0)), *(p for p in parts if p.dtype != object)])
-
     def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[str]]:
         """The cells of some rows at a time, end to end."""
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-        width, cells, numbers = len(self.keys), list[str](), self._lines
+        width, cells = len(self.keys), list[str]()
+        self._lines = numbers = array("q")
         for row in reader:
             if len(row) != width or not row[0].strip():
                 if not "".join(row).strip() and (width, row) != (1, [""]):  # pandas' empty cell
@@ -326,33 +340,36 @@ class CsvTable:
         cells = list(itertools.compress(cells, is_chosen * rows))
         return self._numbers_or_flags(cells, place).reshape(rows, len(chosen))
 
-    def _find_header(self, lines: list[str], landmarks: Collection[str], is_free: bool) -> int:
-        """Settle the titles and the separator, and return how many lines that took."""
-        splits = [self._ways_to_split(line) for line in lines]
-        header, most_landmarks = None, 0
-        for number, ways in enumerate(splits[: MOST_TITLE_LINES + 1], 1):
-            for mark, cells in ways:
-                count = sum(column_key(cell) in landmarks for cell in cells)
-                if count > most_landmarks and (len(cells) > 1 or is_free):
-                    header, most_landmarks = (number, mark, cells), count
-        if header is None and is_free:
-            header = _free_header(splits)
-        if header is None:
-            cause = f"{self.name} has no header that names its columns."
-            advice = f"One of them must be called one of {listed(dict.fromkeys(landmarks))}."
-            if is_free:
-                advice += " Name others with truth_column (--truth-column) and"
-                advice += " prediction_column (--prediction-column)."
-            raise InputError(cause, advice)
-        number, self._separator, cells = header
-        self.titles = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-        self.keys = column_keys(cells)
-        return number
 
-    def _ways_to_split(self, line: str) -> list[tuple[str, list[str]]]:
-        """Each separator with the cells that it gives, the commonest first."""
-        marks = sorted(self._separators, key=line.count, reverse=True)
-        return [(mark, _split(line, mark)) for mark in marks]
+def is_large_csv(path: str) -> bool:
+    """Whether a file is worth giving to ``plain_rows``. A pipe can be read only once."""
+    is_text_file = os.path.isfile(path) and ending_of(path) != ".xlsx"
+    return is_text_file and os.path.getsize(path) >= SMALLEST_LARGE_FILE
+
+
+def plain_rows(
+    path: str,
+    header: CsvHeader,
+    is_number: list[bool],
+    decimal: str | None = None,
+    progress: Progress | None = None,
+) -> "PlainRows | None":
+    """A file's columns, if it is plain and its first rows leave no doubt of its decimal mark."""
+    from snellen.formats.tables.plain_rows import read_plain_rows
+
+    mark = None
+    if header.separator == ";" and decimal != "point" and any(is_number):
+        with opened_text(path, UTF16_MARKS) as text:
+            lines = text.readlines(SAMPLE)[header.line :] + text.readlines(1)
+        rows = [itertools.compress(split_line(line, ";"), is_number) for line in lines]
+        sample = "\n".join(itertools.chain(*rows))
+        if "," in sample:
+            mark = ","
+        elif DECIMAL_POINT.search(sample) and decimal != "comma":
+            mark = "."
+        else:
+            return None
+    return read_plain_rows(path, header, is_number, mark, progress)
 
 
 def _row_separator(line: str) -> str | None:
@@ -371,37 +388,3 @@ def _are_bare_numbers(opening: list[str], landmarks: Collection[str]) -> bool:
     if len(lines) == 1:
         return all(is_number(cell.replace(",", ".")) for cell in _row_cells(lines[0]))
     return bool(lines) and lines[0] not in landmarks and all(map(is_number, lines[:2]))
-
-
-def _split(line: str, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:  # by the wrong separator, a wide row is one cell beyond the limit
-        return []
-
-
-def _free_header(
-    splits: Sequence[Sequence[tuple[str, list[str]]]],
-) -> tuple[int, str, list[str]] | None:
-    """The line before the first of numbers, unless pandas numbered the columns.
-
-    In a table of words alone, it is the first of the lines with the most cells.
-    """
-    header = None
-    for number, ((mark, cells), *_) in enumerate(splits, 1):
-        filled = [cell.strip().lower() for cell in cells if cell.strip()]
-        if not filled:
-            continue
-        is_counting = len(cells) > 2 and filled == list(map(str, range(len(filled))))
-        ends_in_prediction = filled[:2] == ["0", "1"] and filled[-1].startswith("pred")
-        is_numbered_header = not header and (is_counting or ends_in_prediction)
-        are_values = [
-            is_number(cell.rpartition(";")[2].replace(",", ".")) or cell in TRUTH_WORDS
-            for cell in filled
-        ]
-        if not is_numbered_header and (are_values[-1] or 2 * sum(are_values) > len(filled)):
-            return header
-        header = number, mark, cells
-    lines = [(number, *ways[0]) for number, ways in enumerate(splits, 1)]
-    widest = max(lines, key=lambda line: sum(map(bool, line[2])), default=None)
-    return widest if widest and len(widest[2]) > 1 else None

@@ -11,7 +11,7 @@ from snellen.core.arrays import Array
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
 from snellen.core.options import keyword_and_flag
-from snellen.formats.folders import ending_of, text_ids
+from snellen.formats.folders import ending_of
 from snellen.formats.npy import read_npy
 from snellen.formats.pairing.rows import JoinedRows, joined_rows
 from snellen.formats.source import is_path
@@ -29,7 +29,8 @@ from snellen.formats.tables.column_choice import (
     missing_column,
     unclear_table,
 )
-from snellen.formats.tables.csv_reader import TRUTH_WORDS, CsvTable, column_key, column_keys
+from snellen.formats.tables.csv_header import TRUTH_WORDS, column_key, column_keys
+from snellen.formats.tables.csv_reader import CsvTable
 from snellen.formats.tables.values import TableSide, values_of
 from snellen.formats.text_files import NotANumber, is_number
 from snellen.formats.unsupported import FORMAT_NAMES, unsupported
@@ -293,11 +294,11 @@ def _of_table(table: CsvTable, wanted: WantedColumns) -> TableSide:
     choice = wanted.choose(table.name, table.titles)
     ids = None
     if choice.ids is not None:
-        cells = table.cells(choice.ids)
-        if "" in cells:
-            raise InputError(f"{table.place(cells.index(''))}: it has no id.")
-        ids = text_ids(cells)
-    index = None if table.keys[0] else text_ids(table.cells(0))
+        unnamed_row = table.first_empty(choice.ids)
+        if unnamed_row is not None:
+            raise InputError(f"{table.place(unnamed_row)}: it has no id.")
+        ids = table.ids(choice.ids)
+    index = None if table.keys[0] else table.ids(0)
     values = _table_values(table, choice.values, wanted)
     side = TableSide(table.name, values_of(values, table.name), ids, row_labels=index)
     if choice.confidence is not None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows, as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed, quote_for_message
-from snellen.core.ids import Id, as_id, positions_of
+from snellen.core.ids import Id, as_id, ids_at, positions_of
 from snellen.formats.pairing.image_names import Origin
-from snellen.formats.tables.csv_reader import column_key
+from snellen.formats.tables.csv_header import column_key
 
 
 class TableSide(NamedTuple):
@@ -18,7 +18,7 @@ class TableSide(NamedTuple):
 
     name: str
     values: Array
-    ids: list[Id] | None = None
+    ids: Sequence[Id] | None = None
     titles: list[str] | None = None  # of the columns, if they have any
     row_labels: Sequence[object] | None = None  # pandas' index, which is not an id
     unread: Mapping[str, Array] = MappingProxyType({})  # the other columns, by title
@@ -37,7 +37,7 @@ class TableSide(NamedTuple):
         """The rows at these positions."""
         return self._replace(
             values=self.values[rows],
-            ids=None if self.ids is None else [self.ids[row] for row in rows],
+            ids=None if self.ids is None else ids_at(self.ids, rows),
             row_labels=None,
             unread={title: cells[rows] for title, cells in self.unread.items()},
             confidence=None if self.confidence is None else self.confidence[rows],

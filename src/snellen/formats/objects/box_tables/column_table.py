@@ -6,7 +6,8 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Floats, Rows
 from snellen.core.errors import InputError, listed
-from snellen.formats.tables.csv_reader import CodedCells, column_keys
+from snellen.formats.tables.csv_header import column_keys
+from snellen.formats.tables.csv_reader import CodedCells
 from snellen.formats.text_files import numbers_of
 
 Column = Floats | CodedCells  # an empty cell is NaN or ""

@@ -1,7 +1,6 @@
 """Open a table by the quickest route that its form allows."""
 
 import contextlib
-import os
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
@@ -12,11 +11,10 @@ from snellen.core.ids import Id
 from snellen.formats.folders import ending_of
 from snellen.formats.objects.annotations import Keys
 from snellen.formats.objects.box_tables.column_table import ColumnTable
+from snellen.formats.objects.box_tables.plain_csv import plain_table
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.source import is_path
-from snellen.formats.tables.csv_reader import CodedCells, CsvTable
-
-SMALLEST_QUICK_FILE = 1 << 16  # bytes; a smaller file would not repay loading the kernel
+from snellen.formats.tables.csv_reader import CodedCells, CsvTable, is_large_csv
 
 BoxTable = CsvTable | ColumnTable
 T = TypeVar("T")
@@ -35,11 +33,11 @@ def read_table(
     if not is_path(request.given) or ending_of(request.given) == ".parquet":
         return interpret(_frame_table(request), request)
     path = request.source
-    if os.path.isfile(path) and os.path.getsize(path) >= SMALLEST_QUICK_FILE:
-        from snellen.formats.objects.box_tables.plain_csv import NotPlain, plain_table
-
-        with contextlib.suppress(NotPlain, InputError):  # the general reader says what is wrong
-            return interpret(plain_table(path, are_numbers, request.workers), request)
+    if is_large_csv(path):
+        with contextlib.suppress(InputError):  # CsvTable keeps every cell, to say what is wrong
+            table = plain_table(path, landmarks, are_numbers, request.workers.progress)
+            if table is not None:
+                return interpret(table, request)
     return interpret(CsvTable(path, landmarks), request)
 
 

@@ -18,7 +18,8 @@ from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_
 from snellen.formats.objects.csv_boxes import CLASSES, group_flags
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.source import is_path
-from snellen.formats.tables.csv_reader import MOST_TITLE_LINES, CsvTable
+from snellen.formats.tables.csv_header import MOST_TITLE_LINES
+from snellen.formats.tables.csv_reader import CsvTable
 from snellen.formats.text_files import numbers_of, opened_text
 
 LANDMARKS = ("imageid", "labelname", "image_id", "label_name")
