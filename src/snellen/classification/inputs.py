@@ -9,6 +9,7 @@ from snellen.classification.protocols import NO_LABEL, ClassificationOptions, Cl
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
+from snellen.core.parallel.threads import Workers
 from snellen.formats.pairing.patterns import names_many_files
 from snellen.formats.pairing.subsets import Selection
 from snellen.formats.tables.class_folders import ClassFolders, with_image_ids
@@ -25,6 +26,7 @@ def read_rows(
     ids: list[Id] | None,
     reading: ClassificationOptions,
     selection: Selection,
+    workers: Workers,
 ) -> JoinedRows:
     """From tables, arrays, or a truth of class folders."""
     folders = ClassFolders.read(truth) if names_many_files(truth) else None
@@ -35,7 +37,7 @@ def read_rows(
     wanted = PREDICTIONS
     if reading.score_column:
         wanted = wanted._replace(confidence_title=reading.score_column)
-    true, predicted = read_sides(truth, predictions, reading, TRUTH, wanted, read)
+    true, predicted = read_sides(truth, predictions, reading, TRUTH, wanted, read, workers=workers)
     if folders:
         predicted = with_image_ids(predicted)
     if folders and not reading.classes:

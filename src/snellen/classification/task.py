@@ -69,7 +69,7 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
         return metrics_of(self.protocol)
 
     def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
-        rows = read_rows(truth, predictions, ids, self.reading, self.selection)
+        rows = read_rows(truth, predictions, ids, self.reading, self.selection, self.workers)
         rows = without_ignored(rows, self.protocol, self._indexes)
         if not rows.ids:
             return NOTHING

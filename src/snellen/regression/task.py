@@ -113,7 +113,9 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         return METRICS
 
     def read(self, truth: object, predictions: object, ids: list[Id] | None) -> Measured:
-        sides = read_sides(truth, predictions, self.reading, TRUTH, PREDICTIONS)
+        sides = read_sides(
+            truth, predictions, self.reading, TRUTH, PREDICTIONS, workers=self.workers
+        )
         true, predicted = map(_checked_numbers, sides)
         rows = joined_rows(true, predicted, ids, self.reading.join_by, self.selection)
         if not rows.ids:

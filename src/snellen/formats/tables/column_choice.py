@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from snellen.core import options
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.options import flag, input_option, keyword_and_flag
+from snellen.core.parallel.threads import Workers
 from snellen.formats.pairing.subsets import PairingOptions
 from snellen.formats.tables.csv_header import column_key, column_keys
 
@@ -159,6 +160,7 @@ class WantedColumns(NamedTuple):
     confidence_title: str | None = None
     decimal: str | None = None
     other_titles: Sequence[str] = ()  # that the other side has
+    workers: Workers | None = None  # that read a large file
 
     @property
     def landmarks(self) -> list[str]:

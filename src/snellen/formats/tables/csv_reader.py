@@ -15,7 +15,7 @@ from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
-from snellen.core.parallel.threads import Progress
+from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.source import FilePath
 from snellen.formats.tables.csv_header import (
@@ -71,6 +71,7 @@ class CsvTable:
         landmarks: Collection[str],
         numeric: Callable[[list[str]], list[int]] | None = None,
         decimal: str | None = None,
+        workers: Workers | None = None,
     ) -> None:
         """The header is the first of the opening lines with the most ``landmarks`` as names.
 
@@ -84,6 +85,7 @@ class CsvTable:
         self._grouped = ""  # the first number like 1.200, with its place
         self._has_comma = self._has_point = self._has_whole = False
         self._decimal = decimal
+        self._workers = workers or Workers(1)
         self._takes_options = numeric is not None
         self._separators = SEPARATORS
         self.is_bare = False  # whether it is only numbers, which are then the ``values``
@@ -268,11 +270,11 @@ class CsvTable:
         if not is_large_csv(self.name):
             return False
         is_chosen = np.isin(np.arange(len(self.keys)), chosen).tolist()
-        rows = plain_rows(self.name, header, is_chosen, self._decimal)
+        rows = plain_rows(self.name, header, is_chosen, self._workers, self._decimal)
         if rows is None or np.isnan(rows.numbers).any():
             return False
-        self.values, self._packed = rows.numbers, rows.texts
-        self._lines = range(header.line + 1, header.line + 1 + len(rows.numbers))
+        self.values, self._packed = np.ascontiguousarray(rows.numbers.T), rows.texts
+        self._lines = range(header.line + 1, header.line + 1 + len(self.values))
         self._has_comma, self._has_point = rows.decimal_mark == ",", rows.decimal_mark == "."
         return True
 
@@ -351,8 +353,8 @@ def plain_rows(
     path: str,
     header: CsvHeader,
     is_number: list[bool],
+    workers: Workers,
     decimal: str | None = None,
-    progress: Progress | None = None,
 ) -> "PlainRows | None":
     """A file's columns, if it is plain and its first rows leave no doubt of its decimal mark."""
     from snellen.formats.tables.plain_rows import read_plain_rows
@@ -369,7 +371,7 @@ def plain_rows(
             mark = "."
         else:
             return None
-    return read_plain_rows(path, header, is_number, mark, progress)
+    return read_plain_rows(path, header, is_number, mark, workers)
 
 
 def _row_separator(line: str) -> str | None:

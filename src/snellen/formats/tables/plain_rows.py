@@ -6,20 +6,18 @@ have one row on each line. Any other is left to ``CsvTable``, which also says wh
 
 import codecs
 import csv
-import ctypes
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from arro3.core import Array as ArrowColumn
 from arro3.core import DataType, Field, Schema
 from arro3.io import read_csv
 
-from snellen.core.arrays import Array, Floats
-from snellen.core.parallel.threads import Progress
+from snellen.core.arrays import Floats
+from snellen.core.parallel.threads import Workers
 from snellen.formats.source import unreadable
+from snellen.formats.tables.arrow_buffers import Batch, first_batch
 from snellen.formats.tables.csv_header import CsvHeader
 from snellen.formats.tables.packed_texts import PackedTexts
 
@@ -35,9 +33,9 @@ class NotPlain(Exception):
 
 
 class PlainRows(NamedTuple):
-    """A table's columns of numbers, side by side, and its columns of trimmed text, by position."""
+    """A table's columns of numbers, and its columns of trimmed text, by position."""
 
-    numbers: Floats  # NaN is an empty cell
+    numbers: Floats  # a row for each such column, with NaN for an empty cell
     texts: dict[int, PackedTexts]
     decimal_mark: str | None  # where either could have been meant
 
@@ -45,47 +43,58 @@ class PlainRows(NamedTuple):
 def read_plain_rows(
     path: str,
     header: CsvHeader,
-    is_number: Sequence[bool],
+    is_number: list[bool],
     decimal_mark: str | None,
-    progress: Progress | None = None,
+    workers: Workers,
 ) -> PlainRows | None:
     """None if the file is not plain. ``is_number`` has an entry for each column.
 
     A ``decimal_mark`` is given where either could be meant. The other one then is not plain.
     """
-    reader = _BlockReader(header.separator, is_number, decimal_mark)
+    reader = _BlockReader(path, header.separator, is_number, decimal_mark)
     try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            _skip_header(file, header)
-            for block in _blocks(file, max(BLOCK, BLOCK_A_COLUMN * len(is_number)), header):
-                reader.read(block)
-                if progress:
-                    progress(f"reading {path}", min(file.tell() / size, 1))
-        return reader.rows()
-    except NotPlain:
+        starts = range(_end_of_header(path, header), os.path.getsize(path), reader.block_size)
+        batches = list(filter(None, workers.each(reader.read, starts, f"reading {path}")))
+    except (NotPlain, UnicodeError):
         return None
     except OSError as error:
         raise unreadable(path, error) from None
+    if not 0 < sum(batch.numbers.shape[1] for batch in batches) < MOST_ROWS:
+        return None
+
+    numbers = np.concatenate([batch.numbers for batch in batches], axis=1)
+    texts = {}
+    for index, position in enumerate(np.flatnonzero(np.logical_not(is_number)).tolist()):
+        parts, lengths = zip(*(batch.texts[index] for batch in batches), strict=True)
+        texts[position] = PackedTexts.joined(parts, np.concatenate(lengths)).stripped()
+    may_have_empty_row = (
+        np.isnan(numbers[0]).any() if is_number[0] else texts[0].first_empty() is not None
+    )
+    return None if may_have_empty_row else PlainRows(numbers, texts, decimal_mark)
 
 
-def _skip_header(file: BinaryIO, header: CsvHeader) -> None:
-    heading = b"".join(file.readline() for _ in range(header.line))
+def _end_of_header(path: str, header: CsvHeader) -> int:
+    with open(path, "rb") as file:
+        heading = b"".join(file.readline() for _ in range(header.line))
     is_utf16 = heading.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if is_utf16 or _count_lines(heading) != header.line:
         raise NotPlain
+    return len(heading)
 
 
-def _blocks(file: BinaryIO, size: int, header: CsvHeader) -> Iterator[bytes]:
-    """Whole lines, each with its line feed. Empty rows at the end of the file are left out."""
-    block = file.read(size) + file.readline()
-    while following := file.read(size) + file.readline():
-        yield block
-        block = following
-    filled_length = len(block.rstrip(b"\r\n " + header.separator.encode()))
-    if filled_length:
-        rest_of_line = re.split(rb"[\r\n]", block[filled_length:], maxsplit=1)[0]
-        yield block[:filled_length] + rest_of_line + b"\n"
+def _lines_beginning_in(path: str, start: int, stop: int, separator: str) -> bytes:
+    """Each with its line feed. Empty rows at the end of the file are left out."""
+    with open(path, "rb") as file:
+        file.seek(start - 1)
+        file.readline(stop - start + 1)  # the end of the line before
+        if file.tell() >= stop:
+            return b""
+        lines = file.read(stop - 1 - file.tell()) + file.readline()
+        if file.read(1):
+            return lines
+    filled = lines.rstrip(b"\r\n " + separator.encode())
+    rest_of_line = re.split(rb"[\r\n]", lines[len(filled) :], maxsplit=1)[0]
+    return filled + rest_of_line + b"\n" if filled else b""
 
 
 def _count_lines(block: bytes) -> int:
@@ -112,61 +121,43 @@ def _require_whole_cells_quoted(block: bytes, separator: int) -> None:
 
 
 class _BlockReader:
-    """Gathers the columns of one block after another."""
+    """Parses some lines of a file. Threads may use it at once."""
 
-    def __init__(self, separator: str, is_number: Sequence[bool], decimal_mark: str | None) -> None:
+    def __init__(
+        self, path: str, separator: str, is_number: list[bool], decimal_mark: str | None
+    ) -> None:
+        self._path = path
         self._separator = separator
+        self._is_number = is_number
         self._decimal_mark = decimal_mark
         number, text = Field("", DataType.float64()), Field("", DataType.string())
         self._schema = Schema([number if each else text for each in is_number])
-        self._number_positions = [at for at, each in enumerate(is_number) if each]
-        text_positions = [at for at, each in enumerate(is_number) if not each]
-        self._numbers: list[Floats] = []
-        self._text_bytes: dict[int, list[bytes]] = {at: [] for at in text_positions}
-        self._text_lengths: dict[int, list[Array]] = {at: [] for at in text_positions}
+        self.block_size = max(BLOCK, BLOCK_A_COLUMN * len(is_number))
 
-    def read(self, block: bytes) -> None:
-        """Take some whole lines."""
-        line_count = _count_lines(block)
-        columns = self._parse(self._prepared(block), line_count)
-        if len(columns[0]) != line_count or columns[0].null_count:  # a row may be empty
+    def read(self, start: int) -> Batch | None:
+        """The lines that begin in the block at an offset. None if there are none."""
+        block = _lines_beginning_in(self._path, start, start + self.block_size, self._separator)
+        if not block:
+            return None
+        batch = self._parse(self._prepared(block))
+        has_written_nan = np.count_nonzero(np.isnan(batch.numbers)) > batch.empty_numbers
+        has_long_cell = any(text.lengths.max() > csv.field_size_limit() for text in batch.texts)
+        if has_written_nan or has_long_cell:
             raise NotPlain
-        numbers = np.empty((len(self._number_positions), line_count))
-        gaps = 0
-        for row, at in enumerate(self._number_positions):
-            column = columns[at]
-            numbers[row] = column.to_pylist() if column.null_count else column.to_numpy()
-            gaps += column.null_count
-        if np.count_nonzero(np.isnan(numbers)) > gaps:  # a cell says "nan"
-            raise NotPlain
-        self._numbers.append(numbers.T)
-        for at, parts in self._text_bytes.items():
-            data, lengths = _text_buffers(columns[at])
-            if lengths.max() > csv.field_size_limit():
-                raise NotPlain
-            parts.append(data.translate(SWAP_MARKS) if self._decimal_mark == "," else data)
-            self._text_lengths[at].append(lengths)
-
-    def rows(self) -> PlainRows:
-        """All that has been read."""
-        row_count = sum(map(len, self._numbers))
-        if not 0 < row_count < MOST_ROWS:
-            raise NotPlain
-        numbers = np.empty((row_count, len(self._number_positions)))
-        np.concatenate(self._numbers, out=numbers)
-        texts = {
-            at: PackedTexts.joined(parts, np.concatenate(self._text_lengths[at])).stripped()
-            for at, parts in self._text_bytes.items()
-        }
-        if 0 in texts and texts[0].first_empty() is not None:
-            raise NotPlain
-        return PlainRows(numbers, texts, self._decimal_mark)
+        if self._decimal_mark != ",":
+            return batch
+        texts = [text._replace(data=text.data.translate(SWAP_MARKS)) for text in batch.texts]
+        return batch._replace(texts=texts)
 
     def _prepared(self, block: bytes) -> bytes:
         """Arrow knows only decimal points, and allows no space before a number."""
         separator = self._separator.encode()
         if block.startswith(codecs.BOM_UTF8):  # which Arrow would drop, in the middle of a file
             raise NotPlain
+        if 0 in block:  # arro3 aborts the process if its error message has a zero byte
+            raise NotPlain
+        if not block.isascii():
+            block.decode()  # Arrow checks the cells' encoding only end to end
         if QUOTE in block:
             _require_whole_cells_quoted(block, ord(separator))
         elif b" " in block:
@@ -175,46 +166,12 @@ class _BlockReader:
             raise NotPlain
         return block.translate(SWAP_MARKS) if self._decimal_mark == "," else block
 
-    def _parse(self, block: bytes, line_count: int) -> list[ArrowColumn]:
-        if line_count * len(self._schema) > len(block):  # Arrow would reserve room for every cell
+    def _parse(self, block: bytes) -> Batch:
+        line_count = _count_lines(block)
+        if line_count * len(self._is_number) > len(block):  # Arrow reserves room for every cell
             raise NotPlain
-        if 0 in block:  # arro3 aborts the process if its error message has a zero byte
+        reader = read_csv(block, self._schema, delimiter=self._separator, batch_size=line_count)
+        batch = first_batch(reader, self._is_number)
+        if batch is None or batch.numbers.shape[1] != line_count:
             raise NotPlain
-        try:
-            if not block.isascii():
-                block.decode()  # Arrow checks the cells only end to end
-            batches = read_csv(
-                block, self._schema, delimiter=self._separator, batch_size=line_count
-            )
-            return batches.read_next_batch().columns
-        except Exception:  # arro3 has no error type of its own
-            raise NotPlain from None
-
-
-class _ExportedColumn(ctypes.Structure):
-    """The start of ``ArrowArray`` in Arrow's C data interface, which never changes."""
-
-    _fields_ = (
-        ("length", ctypes.c_int64),
-        ("null_count", ctypes.c_int64),
-        ("offset", ctypes.c_int64),
-        ("n_buffers", ctypes.c_int64),
-        ("n_children", ctypes.c_int64),
-        ("buffers", ctypes.POINTER(ctypes.c_void_p)),
-    )
-
-
-_open_capsule = ctypes.PYFUNCTYPE(
-    ctypes.POINTER(_ExportedColumn), ctypes.py_object, ctypes.c_char_p
-)(("PyCapsule_GetPointer", ctypes.pythonapi))
-
-
-def _text_buffers(column: ArrowColumn) -> tuple[bytes, Array]:
-    """A copy of a column's texts, end to end, and their lengths. arro3 gives only strings."""
-    _, capsule = column.__arrow_c_array__()  # the buffers live as long as the capsule
-    exported = _open_capsule(capsule, b"arrow_array").contents
-    _, offsets_address, data_address = exported.buffers[:3]
-    offset_bytes = ctypes.string_at(offsets_address, 4 * (exported.offset + exported.length + 1))
-    offsets = np.frombuffer(offset_bytes, np.int32)[exported.offset :]
-    data = ctypes.string_at(data_address, int(offsets[-1]))[offsets[0] :]
-    return data, np.diff(offsets)
+        return batch

@@ -11,6 +11,7 @@ from snellen.core.arrays import Array
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id, as_ids
 from snellen.core.options import keyword_and_flag
+from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import ending_of
 from snellen.formats.npy import read_npy
 from snellen.formats.pairing.rows import JoinedRows, joined_rows
@@ -98,10 +99,12 @@ def read_sides(
     true_wanted: WantedColumns,
     predicted_wanted: WantedColumns,
     read: Reader = read_side,
+    *,
+    workers: Workers | None = None,
 ) -> tuple[TableSide, TableSide]:
     """Both sides, with the columns that the options name. Without predictions, one table."""
-    true_wanted = _with_options(true_wanted, options.truth_column, options)
-    predicted_wanted = _with_options(predicted_wanted, options.prediction_column, options)
+    true_wanted = _with_options(true_wanted, options.truth_column, options, workers)
+    predicted_wanted = _with_options(predicted_wanted, options.prediction_column, options, workers)
     if predictions is None:
         true, predicted = _of_one_table(truth, true_wanted, predicted_wanted)
     else:
@@ -122,11 +125,14 @@ def read_sides(
 
 
 def _with_options(
-    wanted: WantedColumns, named: Sequence[str] | None, options: TableOptions
+    wanted: WantedColumns,
+    named: Sequence[str] | None,
+    options: TableOptions,
+    workers: Workers | None,
 ) -> WantedColumns:
-    if not (named or options.id_column or options.decimal):  # as for most batches of arrays
-        return wanted
-    return wanted._replace(named=named, id_title=options.id_column, decimal=options.decimal)
+    return wanted._replace(
+        named=named, id_title=options.id_column, decimal=options.decimal, workers=workers
+    )
 
 
 def refuse_rival_columns(rows: JoinedRows, could_be_predictions: Callable[[str], bool]) -> None:
@@ -237,7 +243,9 @@ def _of_one_table(
             given = _parquet_frame(name)
         elif ending_of(name) != ".npy":
             landmarks = true_wanted.landmarks + predicted_wanted.landmarks
-            table = CsvTable(name, landmarks, lambda _: [], true_wanted.decimal)
+            table = CsvTable(
+                name, landmarks, lambda _: [], true_wanted.decimal, true_wanted.workers
+            )
     advice = f"Give PREDICTIONS, or name both {BOTH_COLUMN_OPTIONS} of one table."
     if not hasattr(given, "columns") and (table is None or table.is_bare):
         raise InputError("There are no predictions.", advice)
@@ -267,7 +275,7 @@ def _of_file(name: str, wanted: WantedColumns) -> TableSide:
         return chosen if wanted.holds == "numbers" or len(chosen) > 1 or is_one_score else []
 
     try:
-        table = CsvTable(name, wanted.landmarks, numeric, wanted.decimal)
+        table = CsvTable(name, wanted.landmarks, numeric, wanted.decimal, wanted.workers)
     except NotANumber as error:
         if wanted.named or len(wanted.choose(name, header).values) == 1:
             raise

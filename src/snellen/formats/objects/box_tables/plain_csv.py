@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Collection
 
-from snellen.core.parallel.threads import Progress
+from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.box_tables.column_table import Column, ColumnTable
 from snellen.formats.tables.csv_header import MOST_TITLE_LINES, find_header
 from snellen.formats.tables.csv_reader import UTF16_MARKS, CodedCells, plain_rows
@@ -14,19 +14,19 @@ def plain_table(
     path: str,
     landmarks: Collection[str],
     are_numbers: Callable[[list[str]], list[bool]],
-    progress: Progress | None,
+    workers: Workers,
 ) -> ColumnTable | None:
     """None if the file is not plain. ``are_numbers`` is given its titles."""
     with opened_text(path, UTF16_MARKS) as text:
         header = find_header(path, list(itertools.islice(text, MOST_TITLE_LINES + 1)), landmarks)
     is_number = are_numbers(header.titles)
-    rows = plain_rows(path, header, is_number, progress=progress)
+    rows = plain_rows(path, header, is_number, workers)
     if rows is None:
         return None
 
     def load(position: int) -> Column:
         if is_number[position]:
-            return rows.numbers[:, sum(is_number[:position])].copy()
+            return rows.numbers[sum(is_number[:position]), :]
         return CodedCells(*rows.texts[position].distinct())
 
     return ColumnTable(path, header.titles, load, first_line=header.line + 1)

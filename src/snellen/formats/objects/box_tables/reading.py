@@ -35,7 +35,7 @@ def read_table(
     path = request.source
     if is_large_csv(path):
         with contextlib.suppress(InputError):  # CsvTable keeps every cell, to say what is wrong
-            table = plain_table(path, landmarks, are_numbers, request.workers.progress)
+            table = plain_table(path, landmarks, are_numbers, request.workers)
             if table is not None:
                 return interpret(table, request)
     return interpret(CsvTable(path, landmarks), request)
