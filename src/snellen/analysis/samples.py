@@ -76,11 +76,8 @@ def sliced(result: Result, attributes: Slices, without: str | None = None) -> Re
     rows = _rows_by_sample(result, name, ids)
     task = result.explainer.task
     listing = []
-    for title, cells in columns.items():
-        for value, members in _slices_of_column(
-            np.array([*_spelt_alike(cells), ""], object)[rows],
-            f"{name}, column {quote_for_message(title)}",
-        ):
+    for title, slices in _members_by_value(name, columns, rows).items():
+        for value, members in slices:
             part = result.explainer.part(members)
             metrics = (
                 dict.fromkeys(result.metrics) if part is None else task.summarise(part).metrics
@@ -94,6 +91,23 @@ def sliced(result: Result, attributes: Slices, without: str | None = None) -> Re
         )
     sheets = result.sheets | {"slices": Sheet("slices", listing, len(listing))}
     return replace(result, sheets=sheets, readings=(*result.readings, *readings))
+
+
+def slice_members(result: Result, attributes: Slices) -> dict[str, list[tuple[str, Rows]]]:
+    """For each attribute: each of its values, with the positions of the samples that have it."""
+    name, ids, columns = _attributes(attributes)
+    return _members_by_value(name, columns, _rows_by_sample(result, name, ids))
+
+
+def _members_by_value(
+    name: str, columns: Mapping[str, list[str]], rows: Rows
+) -> dict[str, list[tuple[str, Rows]]]:
+    members = {}
+    for title, cells in columns.items():
+        values = np.array([*_spelt_alike(cells), ""], object)[rows]
+        place = f"{name}, column {quote_for_message(title)}"
+        members[title] = list(_slices_of_column(values, place))
+    return members
 
 
 def attribute_of_samples(result: Result, attributes: Slices, column: str) -> list[str]:

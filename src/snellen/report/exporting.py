@@ -1,10 +1,11 @@
 """Tables as CSV, data frames, Markdown and LaTeX. In each, a user's text stays text."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from snellen.report.terminal import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+PIECE_LINES = 10_000
 LATEX_WORDS = {
     "\\": "textbackslash",
     "~": "textasciitilde",
@@ -74,7 +76,10 @@ def frame_of(result: Result, table: str) -> "DataFrame":
 def write_csv(result: Result, table: str, path: FilePath) -> None:
     """With the mark that tells a spreadsheet that it is UTF-8. Undefined values are empty."""
     table = _checked_name(result, table)
-    lines = _match_lines(result) if table == "matches" else _lines_of(rows_called(result, table))
+    if table == "matches":
+        lines = _block_lines(match_blocks(result))
+    else:
+        lines = _lines_of(rows_called(result, table))
     with damage_reported(result.loaded_from):
         header = list(islice(lines, 1))
         metrics = [metric.name for metric in result.recipe.task().available_metrics()]
@@ -84,7 +89,20 @@ def write_csv(result: Result, table: str, path: FilePath) -> None:
             drafted(path) as draft,
             open(draft, "w", encoding="utf-8-sig", errors="replace", newline="") as file,
         ):
-            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(chain(header, lines))
+            _write_lines(file, chain(header, lines))
+
+
+def csv_pieces(blocks: Iterable[Mapping[str, Array]]) -> Iterator[str]:
+    """The text of one CSV file, a piece at a time, from blocks of rows given as columns."""
+    lines = _block_lines(blocks)
+    while piece := list(islice(lines, PIECE_LINES)):
+        text = io.StringIO(newline="")
+        _write_lines(text, piece)
+        yield text.getvalue()
+
+
+def _write_lines(file: TextIO, lines: Iterable[Sequence[Any]]) -> None:
+    csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(lines)
 
 
 def _checked_name(result: Result, table: str) -> str:
@@ -98,11 +116,11 @@ def _lines_of(rows: list[dict[str, Any]]) -> Iterator[Sequence[Any]]:
         yield list(map(_escape_formula, line))
 
 
-def _match_lines(result: Result) -> Iterator[Sequence[Any]]:
-    """The same for the matches, which may be millions, and so are escaped a column at a time."""
-    for number, block in enumerate(match_blocks(result)):
+def _block_lines(blocks: Iterable[Mapping[str, Array]]) -> Iterator[Sequence[Any]]:
+    """The same for rows that may be millions, and so are escaped a column at a time."""
+    for number, block in enumerate(blocks):
         if number == 0:
-            yield list(block)
+            yield list(map(_escape_formula, block))
         yield from zip(*map(_cells_of, block.values()), strict=True)
 
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import matplotlib
 from PIL import ImageFont
 
 from snellen.core.errors import clipped
@@ -50,6 +49,8 @@ class PlacedLabels(NamedTuple):
 @functools.cache
 def font_of(size: int) -> ImageFont.FreeTypeFont:
     """The font that Matplotlib ships, which the charts have too."""
+    import matplotlib
+
     path = os.path.join(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
     return ImageFont.truetype(path, size)
 

@@ -30,6 +30,7 @@ class MatchSide(NamedTuple):
     boxes: Callable[[Rows], Floats] | None = None  # x, y, width and height, in a drawing's units
     export_columns: Callable[[Rows], dict[str, Array]] | None = None  # what identifies a shape
     credits: Mapping[str, Floats] = MappingProxyType({})  # where a match may earn part of a point
+    positions: Callable[[Rows], Array] | None = None  # each one's slice or frame, or NONE
 
 
 class SideOutcomes(NamedTuple):
@@ -153,6 +154,12 @@ class MatchTable:
     def partner_boxes(self, rows: Rows) -> Floats:
         """The same for their partners."""
         return self._boxes_of(self.partner_row[rows], rows < self.first_truth)
+
+    def position_of(self, row: int) -> int | None:
+        """The slice of a volume or the frame of a video that shows a row, for ``View.position``."""
+        side = self.truth if row >= self.first_truth else self.predictions
+        position = NONE if side.positions is None else int(side.positions(self.own_row[[row]])[0])
+        return None if position == NONE else position
 
     def _boxes_of(self, side_rows: Rows, is_truth: Flags) -> Floats:
         boxes = np.full((len(side_rows), 4), np.nan)
