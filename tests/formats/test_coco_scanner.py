@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.coco.document import Document
-from snellen.formats.objects.coco.records import FIELDS, NAMED, SCALARS, field_bits
+from snellen.formats.objects.coco.fields import FIELDS, NAMED, SCALARS, field_bits
 from snellen.formats.source import Source
 
 pytestmark = pytest.mark.kernels

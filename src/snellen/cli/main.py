@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+from snellen.cli.early_reading import reading_early
 from snellen.core.errors import InputError, choices_hint, printable, quote_for_message
 from snellen.tasks import TASKS, module_name
 from snellen.version import VERSION
@@ -61,9 +62,10 @@ def _dispatch(arguments: list[str]) -> int:
         elif name == "--version":
             print(f"snellen {VERSION}")
         elif name in TASKS:
-            from snellen.cli.scoring import score
+            with reading_early(name, rest):
+                from snellen.cli.scoring import score
 
-            score(name, rest)
+                score(name, rest)
         elif name in ON_RUNS:
             return getattr(importlib.import_module("snellen.cli.runs"), name)(rest) or 0
         elif name in COMMANDS:

@@ -10,7 +10,7 @@ import numpy as np
 from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import counted
 from snellen.core.ids import Id
-from snellen.core.kernels.grouping_kernel import counts_of, group
+from snellen.core.kernels.grouping_kernel import counts_of, group, look_up
 from snellen.core.parallel.threads import Workers
 from snellen.core.summary import Scores, Summary, class_titles, mean_of, rows_of
 from snellen.core.tally import Tally
@@ -19,7 +19,6 @@ from snellen.detection.inputs.assumptions import lines_about
 from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import LRP_METRICS, Average
 from snellen.detection.protocols import DetectionProtocol
-from snellen.detection.ultralytics.best_f1 import at_best_f1
 from snellen.detection.ultralytics.caveats import caveats_on
 from snellen.matching.curves import MatchOutcomes, Traces, count_objects
 
@@ -136,7 +135,7 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> MatchOutcomes:
     if protocol.class_agnostic:
         order = group(labels, classes)[0]
         true_labels, labels, classes = np.zeros_like(true_labels), np.zeros_like(labels), 1
-    order = group(tally.ranks().take(predictions["sample"]), len(tally), order)[0]
+    order = group(look_up(tally.ranks(), predictions["sample"]), len(tally), order)[0]
     lanes = lanes_of(protocol)
     counts = count_objects(lanes, true_labels, objects["counted"], classes)
     return MatchOutcomes(
@@ -188,6 +187,8 @@ def _by_class(
         wanted[1:] = False
     best_f1 = {}
     if any(average.at_best_f1 for average in averages):
+        from snellen.detection.ultralytics.best_f1 import at_best_f1
+
         outcomes = outcomes.with_ranking(workers)
         best_f1 = at_best_f1(outcomes, protocol.main_threshold, protocol.caps[-1])
     traces = outcomes.trace(protocol.caps, protocol.recalls, workers, wanted=wanted.ravel())

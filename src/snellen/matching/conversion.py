@@ -25,7 +25,6 @@ from snellen.matching.shapes import (
     Shapes,
 )
 from snellen.matching.shapes.boxes import NegativeSideError
-from snellen.matching.shapes.gaussians import GaussianShapes
 from snellen.matching.shapes.poses import LabelledPoseShapes
 
 SIZES_ADVICE = (
@@ -51,6 +50,8 @@ class ShapeRules:
     @property
     def rotated_type(self) -> type[RotatedShapes]:
         """Polygons, or Gaussians."""
+        from snellen.matching.shapes.gaussians import GaussianShapes
+
         return GaussianShapes if self.rotated_iou == "probiou" else RotatedShapes
 
     def pose_shapes(self, points: Floats, boxes: Floats, areas: Floats) -> PoseShapes:

@@ -23,7 +23,7 @@ POSITION = cython.declare(longlong[64], [_WINDOWS.index(window) for window in ra
 @cython.final
 @cython.cclass
 class Tracer:
-    """Follows one class's predictions down the ranking, and notes the precision at each hit."""
+    """Follows one class's predictions down the ranking, and notes the misses before each hit."""
 
     scores: Doubles
     ranks: cython.const[cython.int][::1]
@@ -37,9 +37,11 @@ class Tracer:
     exact_area: bint
     trapezoids: bint
     tail: bint
+    with_cutoffs: bint
 
-    precision: double[:, ::1]  # by lane and hit
-    hit_rows: longlong[:, ::1]
+    first_slots: longlong[::1]  # hit h of a lane is noted at its first slot plus h
+    earlier_misses: cython.int[::1]  # by slot
+    hit_rows: longlong[::1]  # by slot, if cutoffs are wanted
     hits: longlong[::1]
     capped_hits: longlong[:, ::1]  # by the first cap that admits them, and lane
     misses: longlong[::1]
@@ -89,12 +91,12 @@ class Tracer:
         All are indexed by class and lane. ``recall`` then goes by cap; ``curves`` and the scores
         at which they are read, ``cutoffs``, by recall point. Lanes without objects are untouched.
         """
-        most_hits: longlong = np.max(objects, initial=0)
-        self.precision = np.empty((self.lanes, most_hits + 1))
-        self.hit_rows = np.empty((self.lanes, most_hits + 1), np.int64)
         with_curves: bint = curves is not None
-        with_cutoffs: bint = cutoffs is not None
+        self.with_cutoffs = cutoffs is not None
         base: longlong = 64 * self.word
+        self._reserve_slots(objects)
+        precision: double[::1] = np.empty(np.max(objects, initial=0) + 1)  # of one lane, by hit
+        epsilon: double = 2.220446049250313e-16
         k: longlong
         bit: longlong
         i: longlong
@@ -113,16 +115,18 @@ class Tracer:
                     for i in range(self.caps.shape[0]):
                         hits += self.capped_hits[i, bit]
                         recall[k, lane, i] = hits / cython.cast(double, total)
+                    first: longlong = self.first_slots[bit]
                     highest: double = 0
                     for i in range(hits, 0, -1):
-                        highest = max(highest, self.precision[bit, i])
-                        self.precision[bit, i] = highest
-                    self.precision[bit, 0] = highest
-                    self.hit_rows[bit, 0] = best
+                        highest = max(highest, i / (i + self.earlier_misses[first + i] + epsilon))
+                        precision[i] = highest
+                    precision[0] = highest
+                    if self.with_cutoffs:
+                        self.hit_rows[first] = best
                     area: double = 0
                     for i in range(self.points.shape[0]):
                         hit: longlong = self.needed[i]
-                        value: double = self.precision[bit, hit] if hit <= hits else 0
+                        value: double = precision[hit] if hit <= hits else 0
                         if self.tail and hit > hits > 0 and self.points[i] < 1:
                             value = hits / cython.cast(double, hits + self.misses[bit])
                             value *= (1 - self.points[i]) / (1 - hits / cython.cast(double, total))
@@ -130,17 +134,31 @@ class Tracer:
                         area += value / 2 if self.trapezoids and is_end else value
                         if with_curves:
                             curves[k, lane, i] = value
-                        if with_cutoffs:
+                        if self.with_cutoffs:
                             reached: bint = hit <= hits and best >= 0
                             cutoffs[k, lane, i] = (
-                                self.scores[self.hit_rows[bit, hit]] if reached else 0
+                                self.scores[self.hit_rows[first + hit]] if reached else 0
                             )
                     average[k, lane] = area / (self.points.shape[0] - self.trapezoids)
                     if self.exact_area:
                         area = 0
                         for i in range(1, hits + 1):
-                            area += self.precision[bit, i]
+                            area += precision[i]
                         average[k, lane] = area / total
+
+    def _reserve_slots(self, objects: cython.const[longlong][:, ::1]) -> None:
+        """Give each lane room for as many hits as any of the classes has objects there."""
+        k: longlong
+        bit: longlong
+        self.first_slots = np.zeros(self.lanes + 1, np.int64)
+        for bit in range(self.lanes):
+            most: longlong = 0
+            for k in range(objects.shape[0]):
+                most = max(most, objects[k, 64 * self.word + bit])
+            self.first_slots[bit + 1] = self.first_slots[bit] + most + 1
+        slots: longlong = self.first_slots[self.lanes]
+        self.earlier_misses = np.empty(slots, np.int32)
+        self.hit_rows = np.empty(slots if self.with_cutoffs else 0, np.int64)
 
     @cython.cfunc
     @cython.nogil
@@ -185,7 +203,6 @@ class Tracer:
     @cython.nogil
     @cython.exceptval(check=False)
     def _note_hit(self, row: longlong, lanes: ulonglong) -> cython.void:
-        epsilon: double = 2.220446049250313e-16
         level: longlong = 0
         while self.ranks[row] >= self.caps[level]:
             level += 1
@@ -193,12 +210,13 @@ class Tracer:
             rest: ulonglong = lanes & (lanes - 1)
             bit: longlong = POSITION[(cython.cast(ulonglong, lanes ^ rest) * SEQUENCE) >> 58 & 63]
             lanes = rest
-            hits: longlong = self.hits[bit] + 1
-            if hits < self.precision.shape[1]:  # only hand-made records have more hits than objects
-                self.hits[bit] = hits
+            slot: longlong = self.first_slots[bit] + self.hits[bit] + 1
+            if slot < self.first_slots[bit + 1]:  # only hand-made records have too many hits
+                self.hits[bit] += 1
                 self.capped_hits[level, bit] += 1
-                self.precision[bit, hits] = hits / (hits + self._misses(bit) + epsilon)
-                self.hit_rows[bit, hits] = row
+                self.earlier_misses[slot] = self._misses(bit)
+                if self.with_cutoffs:
+                    self.hit_rows[slot] = row
 
     @cython.cfunc
     @cython.inline

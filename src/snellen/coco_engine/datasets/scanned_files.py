@@ -19,15 +19,9 @@ from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys
 from snellen.formats.objects.coco.catalog import catalog_of
 from snellen.formats.objects.coco.document import Document
-from snellen.formats.objects.coco.reader import TRUE_FIELDS, content_of
-from snellen.formats.objects.coco.records import (
-    ID_FIELDS,
-    INEXACT,
-    NAMED,
-    ImageList,
-    Records,
-    field_bits,
-)
+from snellen.formats.objects.coco.fields import ID_FIELDS, INEXACT, NAMED, TRUE_FIELDS, field_bits
+from snellen.formats.objects.coco.reader import content_of
+from snellen.formats.objects.coco.records import ImageList, Records
 from snellen.formats.source import FilePath, Source
 from snellen.matching.conversion import ShapeRules
 from snellen.matching.instances import ObjectsByImage

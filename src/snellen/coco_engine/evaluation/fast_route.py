@@ -29,9 +29,10 @@ from snellen.core.arrays import Codes, Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import Id, as_ids, moves, positions_of
 from snellen.formats.objects.annotations import RawAnnotations, ShapeKind
+from snellen.formats.objects.coco.fields import ID_FIELDS, PREDICTED_FIELDS, TRUE_FIELDS, field_bits
 from snellen.formats.objects.coco.objects_kernel import records_of
-from snellen.formats.objects.coco.reader import PREDICTED_FIELDS, TRUE_FIELDS, raw_annotations_of
-from snellen.formats.objects.coco.records import ID_FIELDS, Records, field_bits
+from snellen.formats.objects.coco.reader import raw_annotations_of
+from snellen.formats.objects.coco.records import Records
 from snellen.geometry.boxes import box_areas
 from snellen.matching.conversion import Conversion, ShapeRules
 from snellen.matching.instances import Instances, Objects, ObjectsByImage, Predictions

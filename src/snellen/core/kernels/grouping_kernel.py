@@ -46,6 +46,20 @@ def counts_of(keys: cython.const[cython.int][::1], groups: longlong) -> NDArray[
     return np.asarray(counts)
 
 
+@cython.boundscheck(True)
+@cython.wraparound(True)
+def look_up(
+    table: cython.const[cython.int][::1], keys: cython.const[cython.int][:]
+) -> NDArray[np.int32]:
+    """``table[keys]``. NumPy would first copy the keys to 64 bits."""
+    values: cython.int[::1] = np.empty(keys.shape[0], np.int32)
+    i: longlong
+    with cython.nogil:
+        for i in range(keys.shape[0]):
+            values[i] = table[keys[i]]
+    return np.asarray(values)
+
+
 def repeated(
     keys: cython.const[cython.int][::1],
     offsets: cython.const[longlong][::1],

@@ -193,9 +193,11 @@ def refuse_misread_images(tally: Tally) -> None:
     """Older Ultralytics results give a stem such as 7 as the id, which may be another image's."""
     if assumed(tally, "pair_by") != "id" or not finds_few(tally):
         return
+    names = file_names_in(tally)
+    if all(name.lstrip("0") == f"{key}.jpg" for key, name in names.items()):  # as in COCO itself
+        return
     ids_by_stem = {
-        as_id(str(image_stem(name)).lstrip("0") or "0"): key
-        for key, name in file_names_in(tally).items()
+        as_id(str(image_stem(name)).lstrip("0") or "0"): key for key, name in names.items()
     }
     meant_ids = [ids_by_stem.get(key) for key in tally.ids]
     moved = np.array(

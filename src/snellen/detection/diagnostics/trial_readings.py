@@ -32,7 +32,7 @@ def finds_few(tally: Tally) -> bool:
     """Whether under a third of the confident predictions are true, as misread ids make it."""
     predictions = tally.tables["predictions"]
     step = len(predictions["score"]) // 10_000 + 1  # a sample is enough
-    object_count = len(tally.tables["objects"]["box"]) // step
+    object_count = np.count_nonzero(tally.tables["objects"]["counted"][:, 0]) // step
     confident = np.argsort(-predictions["score"][::step])[:object_count]
     return bool(3 * np.count_nonzero(predictions["true"][::step, 0][confident]) < len(confident))
 

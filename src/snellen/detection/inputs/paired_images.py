@@ -7,6 +7,7 @@ import numpy as np
 
 from snellen.core.arrays import Flags, Rows
 from snellen.core.ids import Id, moves
+from snellen.core.kernels.grouping_kernel import look_up
 from snellen.detection.inputs.assumptions import Assumptions
 from snellen.detection.inputs.classes import LAST_PLAIN_COCO_ID, pair_classes
 from snellen.detection.inputs.ground_truth import GroundTruth
@@ -87,7 +88,7 @@ def pair_with_truth(
     truth = truth.with_classes({key: str(key) for key in classes.ids})
     if annotations.notes:
         truth = replace(truth, notes=truth.notes + annotations.notes)
-    label = moves(classes.ids, truth.catalog.classes).take(annotations.classes.codes)
+    label = look_up(moves(classes.ids, truth.catalog.classes), annotations.classes.codes)
     conversion = settings.conversion_of(annotations, image, label, truth.catalog.sizes)
     predictions = conversion.predictions()
     invalid_counts = np.zeros(len(truth.catalog.image_ids), np.int64)

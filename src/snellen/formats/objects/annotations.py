@@ -10,7 +10,7 @@ import numpy as np
 from snellen.core.arrays import Codes, Flags, Floats, Rows
 from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.kernels.grouping_kernel import distinct
+from snellen.core.kernels.grouping_kernel import distinct, look_up
 from snellen.formats.class_names import ClassFinder
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.pairing.image_names import SampleNames, image_path
@@ -55,7 +55,8 @@ class Keys(NamedTuple):
 
     def positions_in(self, positions: Mapping[Id, int]) -> Codes:
         """The position of each row's id; -1 where it has none."""
-        return np.array([positions.get(key, -1) for key in self.values], np.int32).take(self.codes)
+        by_code = np.array([positions.get(key, -1) for key in self.values], np.int32)
+        return np.asarray(look_up(by_code, self.codes))
 
 
 class LabellingProject(NamedTuple):

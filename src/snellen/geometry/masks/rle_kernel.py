@@ -17,6 +17,11 @@ Bytes: Any = cython.typedef(cython.const[uchar][::1])
 Longs: Any = cython.typedef(cython.const[longlong][::1])
 Sizes: Any = cython.typedef(cython.const[cython.int][:, ::1])
 
+# The value of each character that is a whole code. The others are too low to give any run.
+SHORT_CODES = cython.declare(
+    longlong[256], [((n - 48) ^ 16) - 16 if 48 <= n < 80 else -(1 << 62) for n in range(256)]
+)
+
 
 @cython.cfunc
 @cython.nogil
@@ -35,7 +40,7 @@ def expand(
     position: longlong = 0
     previous: longlong = 0
     earlier: longlong = 0  # each run from the fourth on is stored less the run two before
-    runs: longlong = 0
+    runs: longlong = 0  # not counting those that are taken in twos
     signs: longlong = 0
     has_empty: bint = False
     while at < stop:
@@ -65,6 +70,19 @@ def expand(
             return -1
         edges[end] = position
         end += 1
+
+        # Most of a smooth mask is runs of one character each. Take those two at a time.
+        while runs > 2 and at + 1 < stop:
+            one: longlong = earlier + SHORT_CODES[text[at]]
+            other: longlong = previous + SHORT_CODES[text[at + 1]]
+            if one <= 0 or other <= 0 or position + one + other > pixels:
+                break
+            earlier, previous = one, other
+            edges[end] = position + one
+            position += one + other
+            edges[end + 1] = position
+            at += 2
+            end += 2
     if signs < 0 or position != pixels or (first == stop and pixels):
         return -1
     end -= runs & 1  # a last run of background ends at no edge

@@ -12,7 +12,8 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id, as_id, in_id_order
 from snellen.formats.objects.annotations import Catalog, known_sizes
-from snellen.formats.objects.coco.records import IMAGE_KEYS, ImageList, Records
+from snellen.formats.objects.coco.fields import IMAGE_KEYS
+from snellen.formats.objects.coco.records import ImageList, Records
 from snellen.formats.objects.field_names import respellings, respelt
 
 

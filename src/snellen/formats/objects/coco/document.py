@@ -9,15 +9,9 @@ from typing import Any
 
 from snellen.core.errors import InputError
 from snellen.core.parallel.threads import Workers
-from snellen.formats.objects.coco import syntax_errors
-from snellen.formats.objects.coco.records import (
-    FIELDS,
-    IMAGE_KEYS,
-    GrowingRecords,
-    ImageList,
-    Records,
-    field_bits,
-)
+from snellen.formats.objects.coco import head_start, syntax_errors
+from snellen.formats.objects.coco.fields import FIELDS, IMAGE_KEYS, field_bits
+from snellen.formats.objects.coco.records import GrowingRecords, ImageList, Records
 from snellen.formats.objects.coco.scanner_kernel import PADDING, Scanner
 from snellen.formats.source import Source
 
@@ -52,7 +46,7 @@ class Document:
         at, opening = self._next(3 if has_bom else 0)
         content: Records | dict[str, Any]
         if opening == b"[":
-            content, at = self._records(at)
+            content, at = self._list(at)
         elif opening == b"{":
             content, at = self._object(at, members)
         else:
@@ -127,12 +121,30 @@ class Document:
         except ValueError as error:
             raise InputError(f"{syntax_errors.place(self._source, at)}: {error}") from None
 
+    def _list(self, opening: int) -> tuple[Records, int]:
+        """A file that is one array, of which the command may have scanned the start already."""
+        head = head_start.claim(self._source.name, self._source.size)
+        if head is None or head.wanted != self._wanted or self._spellings != FIELDS:
+            return self._records(opening)
+        try:
+            collected = GrowingRecords(head.scanner)
+        except ValueError:  # an id is not UTF-8, and the usual route will say where
+            return self._records(opening)
+        if head.scanner.closed:
+            return collected.finish(), head.resume
+        return self._further_records(collected, opening, head.resume)
+
     def _records(self, opening: int) -> tuple[Records, int]:
-        """Threads guess where records start; a guess is kept if the record before ends there."""
-        collected = GrowingRecords(Scanner(0, self._wanted).records())
+        collected = GrowingRecords(Scanner(0, self._wanted))
         at, found = self._next(opening + 1)
         if found == b"]":
             return collected.finish(), at + 1
+        return self._further_records(collected, opening, at)
+
+    def _further_records(
+        self, collected: GrowingRecords, opening: int, at: int
+    ) -> tuple[Records, int]:
+        """Threads guess where records start; a guess is kept if the record before ends there."""
         first = at
         size = self._window
 
@@ -147,7 +159,7 @@ class Document:
         def keep(scanner: Scanner, start: int) -> int:
             resume: int = start + scanner.resume
             try:
-                records = scanner.records()
+                records = Records.of_scanner(scanner)
             except ValueError:
                 raise syntax_errors.not_utf8(self._source, start) from None
             collected.append(records, (resume - opening) / (self._source.size - opening))

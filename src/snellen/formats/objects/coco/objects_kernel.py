@@ -8,7 +8,8 @@ import cython
 import numpy as np
 from cython import double, longlong
 
-from snellen.formats.objects.coco.records import FIELDS, NAMED, SCALARS, Records, field_bits
+from snellen.formats.objects.coco.fields import FIELDS, NAMED, SCALARS, field_bits
+from snellen.formats.objects.coco.records import Records
 
 BBOX = cython.declare(longlong, FIELDS.index("bbox"))
 SEGMENTATION = cython.declare(longlong, FIELDS.index("segmentation"))

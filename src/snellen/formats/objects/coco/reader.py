@@ -15,33 +15,23 @@ from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind, extent_of
 from snellen.formats.objects.coco.catalog import catalog_of
 from snellen.formats.objects.coco.document import Document
-from snellen.formats.objects.coco.records import (
+from snellen.formats.objects.coco.fields import (
     FIELDS,
     HAS_FILE_NAME,
     ID_FIELDS,
     MISSPELT,
     NAMED,
-    Records,
+    PREDICTED_FIELDS,
+    TRUE_FIELDS,
     field_bits,
 )
+from snellen.formats.objects.coco.records import Records
 from snellen.formats.objects.field_names import respellings, respelt
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.ultralytics.results import ROTATED_KEYS, add_confidences, as_polygons
 from snellen.formats.source import Source
 from snellen.geometry.masks.outlines import Outlines
 
-TRUE_FIELDS = {
-    "box": ("bbox", "area", "iscrowd"),
-    "mask": ("segmentation", "area", "iscrowd"),
-    "keypoints": ("keypoints", "bbox", "area", "iscrowd", "num_keypoints"),
-    "rotated": ("segmentation", "iscrowd"),
-}
-PREDICTED_FIELDS = {
-    "box": ("bbox", "score"),
-    "mask": ("segmentation", "score"),
-    "keypoints": ("keypoints", "bbox", "score"),
-    "rotated": ("segmentation", "score"),
-}
 EXPECTED = {
     "image_id": "a whole number or a name",
     "category_id": "a whole number or a name",

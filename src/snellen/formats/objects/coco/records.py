@@ -1,32 +1,15 @@
 """COCO annotations or results as columns, before any check on their meaning."""
 
+import json
 import math
-import mmap
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from snellen.core.arrays import Array, Flags
-
-SCALARS = ("score", "area", "num_keypoints", "id", "iscrowd", "ignore")
-FIELDS = ("image_id", "category_id", "bbox", "segmentation", "keypoints", *SCALARS)
-ID_FIELDS = FIELDS[:2]
-INEXACT = 1 << len(FIELDS)  # in ``present``: the columns cannot give the record back as it was
-MISSPELT = INEXACT << 1  # also there: a key is a field's, but for letter case or separators
-HAS_FILE_NAME = INEXACT << 2  # also there: a key is "file_name", however it is spelt
-NAMED = -(2**62)  # an id stored as NAMED + i stands for names[i]
-# An image's id, width and height are scanned as if they were these fields of a record.
-IMAGE_KEYS = {"image_id": "id", "score": "width", "area": "height"}
-PARTS = {
-    "segmentation": ("mask_sizes", "strings", "string_lengths", "outlines", "outline_lengths"),
-    "keypoints": ("points", "point_lengths"),
-}
-
-
-def field_bits(*fields: str) -> int:
-    """A set of fields as the bits that ``present`` and ``malformed`` use."""
-    return sum(1 << FIELDS.index(field) for field in fields)
+from snellen.formats.objects.coco.fields import ID_FIELDS, NAMED, columns_of, field_bits
+from snellen.formats.objects.coco.scanner_kernel import Scanner, reserve
 
 
 @dataclass(eq=False, repr=False)
@@ -47,11 +30,17 @@ class Records:
     @classmethod
     def of(cls, columns: dict[str, Array], names: list[Any], wanted: int) -> Self:
         """Records without the columns that were not asked for."""
-        kept = {key: columns[key] for key in ("present", "malformed")}
-        for position, field in enumerate(FIELDS):
-            if wanted >> position & 1:
-                kept |= {key: columns[key] for key in PARTS.get(field, (field,))}
-        return cls(kept, names)
+        return cls({key: columns[key] for key in columns_of(wanted)}, names)
+
+    @classmethod
+    def of_scanner(cls, scanner: Scanner) -> Self:
+        """What a scanner has read, as views that its next scan overwrites."""
+        columns = {
+            key: np.asarray(column)[: scanner.length_of(key)]
+            for key, column in scanner.columns.items()
+        }
+        names = scanner.names_json()
+        return cls(columns, json.loads(names) if names else [])
 
     def __len__(self) -> int:
         return len(self.columns["present"])
@@ -71,10 +60,12 @@ class ImageList(NamedTuple):
 class GrowingRecords:
     """Collects records from many windows into single columns, with one copy of each value."""
 
-    def __init__(self, empty: Records) -> None:
-        self._columns = dict(empty.columns)
-        self._used = dict.fromkeys(empty.columns, 0)
-        self._names: list[Any] = []
+    def __init__(self, scanner: Scanner) -> None:
+        """Start with what a scanner has read, and take over its columns with their spare room."""
+        records = Records.of_scanner(scanner)
+        self._columns = {key: np.asarray(column) for key, column in scanner.columns.items()}
+        self._used = {key: len(column) for key, column in records.columns.items()}
+        self._names = records.names
 
     def append(self, records: Records, share: float) -> None:
         """Add records. With them, about ``share`` of the text has been read."""
@@ -100,6 +91,4 @@ class GrowingRecords:
 
 
 def _reserved(shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> Array:
-    """Memory in ordinary pages. NumPy asks for huge ones, which a virtual machine fills slowly."""
-    memory = mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY)
-    return np.frombuffer(memory, dtype).reshape(shape)
+    return np.frombuffer(reserve(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)

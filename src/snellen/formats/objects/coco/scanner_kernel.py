@@ -3,26 +3,30 @@
 A scanner works on one window of a file. The window ends in ``PADDING`` zero bytes: a zero is
 legal nowhere in JSON, so every loop stops there, and reading a few words ahead is always safe.
 Functions take a position and return the position after what they read, or -1.
+
+This module imports no NumPy, so that the command can scan while that loads (see ``head_start``).
 """
 
-import json
+import mmap
+from typing import Any
 
 import cython
-import numpy as np
 from cython import bint, double, longlong, uchar, ulonglong
 
-from snellen.core.arrays import words_at_every_byte
-from snellen.formats.objects.coco.records import (
+from snellen.formats.objects.coco.fields import (
     FIELDS,
     HAS_FILE_NAME,
+    ID_FIELDS,
     MISSPELT,
     NAMED,
     SCALARS,
-    Records,
+    columns_of,
+    field_bits,
 )
 
 PADDING = 48
 MAX_NESTING = 200
+LENGTHS = ("string_lengths", "outline_lengths", "point_lengths")
 
 # Positions in FIELDS, then the keys of an RLE object.
 IMAGE_ID = cython.declare(cython.const[longlong], 0)
@@ -37,6 +41,30 @@ COUNTS = cython.declare(cython.const[longlong], 12)
 UNKNOWN = cython.declare(cython.const[longlong], 13)
 
 EACH_BYTE = cython.declare(cython.const[ulonglong], 0x0101010101010101)
+
+
+def reserve(size: int) -> memoryview:
+    """Zero bytes, which take no memory until they are written.
+
+    They are in ordinary pages. NumPy asks for huge ones, which a virtual machine fills slowly.
+    """
+    return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
+
+
+def _table(rows: list[list[int]], code: Any) -> memoryview:
+    """Rows of 64-bit integers, with ``struct``'s code for their type."""
+    values = [value.to_bytes(8, "little") for row in rows for value in row]
+    return memoryview(bytearray().join(values)).cast(code, (len(rows), len(rows[0])))
+
+
+def _side_by_side(
+    columns: dict[str, Any], names: tuple[str, ...], rows: int, code: Any
+) -> memoryview:
+    """Add some 64-bit columns to ``columns``. Return them as one table, by column and row."""
+    memory = reserve(8 * rows * len(names))
+    for position, name in enumerate(names):
+        columns[name] = memory.cast(code)[position * rows : (position + 1) * rows]
+    return memory.cast(code, (len(names), rows))
 
 
 def _as_words(texts: list[bytes]) -> list[int]:
@@ -79,14 +107,6 @@ INFINITY = cython.declare(double, float("inf"))
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _load(words: ulonglong[:], at: longlong) -> ulonglong:
-    return cython.cast(ulonglong, words[at])
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _wrapped(word: ulonglong) -> ulonglong:
     """Uncompiled, integers do not wrap by themselves."""
     return word & EACH_BYTE * 255
@@ -106,9 +126,18 @@ def _bytes_before(marks: ulonglong) -> longlong:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _leading_digits(word: ulonglong) -> longlong:
+def _non_digits(word: ulonglong) -> ulonglong:
+    """The high bit of each byte that is no digit, at least as far as the text is ASCII."""
     values: ulonglong = word ^ EACH_BYTE * 48
-    return _bytes_before(((values + EACH_BYTE * 118) | values) & EACH_BYTE * 128)
+    return ((values + EACH_BYTE * 118) | values) & EACH_BYTE * 128
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _leading_digits(word: ulonglong) -> longlong:
+    return _bytes_before(_non_digits(word))
 
 
 @cython.cfunc
@@ -119,9 +148,9 @@ def _digits_value(word: ulonglong, count: longlong) -> ulonglong:
     """The number spelt by the first ``count`` bytes: join digits, then pairs, then fours."""
     shift: longlong = 32 - 4 * count
     word = ((word << shift) << shift) & EACH_BYTE * 15
-    word = (word * 10 + (word >> 8)) & cython.cast(ulonglong, 0x00FF00FF00FF00FF)
-    word = (word * 100 + (word >> 16)) & cython.cast(ulonglong, 0x0000FFFF0000FFFF)
-    return (word * 10000 + (word >> 32)) & cython.cast(ulonglong, 0xFFFFFFFF)
+    word = (word * (1 + (10 << 8)) >> 8) & cython.cast(ulonglong, 0x00FF00FF00FF00FF)
+    word = (word * (1 + (100 << 16)) >> 16) & cython.cast(ulonglong, 0x0000FFFF0000FFFF)
+    return _wrapped(word * (1 + (cython.cast(ulonglong, 10000) << 32))) >> 32
 
 
 @cython.cfunc
@@ -172,6 +201,7 @@ class Scanner:
     """A window of text and the columns read from it, both reused from window to window."""
 
     window = cython.declare(object, visibility="readonly")
+    columns = cython.declare(dict, visibility="readonly")  # the wanted ones, with their spare room
     rows = cython.declare(longlong, visibility="readonly")
     first = cython.declare(longlong, visibility="readonly")  # where the first record began
     resume = cython.declare(longlong, visibility="readonly")  # the next record, or past the array
@@ -180,7 +210,6 @@ class Scanner:
     too_deep = cython.declare(bint, visibility="readonly")
 
     text: uchar[::1]
-    words: ulonglong[:]
     keys: ulonglong[:, ::1]  # with its closing quote: two words, their two masks, the length
     near_keys: longlong[:, ::1]  # packed letters, and the bit that a key with those sets
     near_bits: longlong  # set by the unknown keys of the current record
@@ -191,7 +220,7 @@ class Scanner:
     count: longlong  # of the last string's characters or the last list's numbers
     exponent: longlong  # of the last number that had one
     value: double  # the last number read
-    inexact: bint  # see records.INEXACT
+    inexact: bint  # see fields.INEXACT
 
     present: cython.ushort[::1]
     malformed: cython.ushort[::1]
@@ -201,7 +230,6 @@ class Scanner:
     mask_sizes: double[:, ::1]
     lengths: longlong[:, ::1]  # of each row's part of strings, outlines and points
     strings: uchar[::1]
-    string_words: ulonglong[:]
     outlines: double[::1]
     points: double[::1]
     names: uchar[::1]
@@ -209,42 +237,54 @@ class Scanner:
     outlines_used: longlong
     points_used: longlong
     names_used: longlong
+    string_length: longlong  # these three are the current record's
+    outline_length: longlong
+    point_length: longlong
     name_count: longlong
     last_names: longlong[:, ::1]  # start, length and number of the last name in each id field
 
-    def __init__(self, size: int, wanted: int, spellings: tuple[str, ...] = FIELDS) -> None:
-        """``spellings`` are the keys that stand for the fields."""
+    def __init__(
+        self, size: int, wanted: int, spellings: tuple[str, ...] = FIELDS, room: int = 0
+    ) -> None:
+        """``spellings`` are the keys that stand for the fields.
+
+        The columns hold the records of one window, or of ``room`` bytes of text if that is more.
+        """
         keys = [f'{key}"'.encode() for key in (*spellings, "size", "counts")]
-        table = [[*_as_words([key, b"\xff" * len(key)]), len(key)] for key in keys]
-        self.keys = np.array(table, np.uint64)
-        near_keys = [(_packed_letters(key), MISSPELT) for key in spellings]
-        near_keys.append((_packed_letters("file_name"), HAS_FILE_NAME))
-        self.near_keys = np.array(near_keys, np.int64)
+        self.keys = _table([[*_as_words([key, b"\xff" * len(key)]), len(key)] for key in keys], "Q")
+        near_keys = [[_packed_letters(key), MISSPELT] for key in spellings]
+        near_keys.append([_packed_letters("file_name"), HAS_FILE_NAME])
+        self.near_keys = _table(near_keys, "q")
         self.near_bits = 0
-        rows = size // 48 + 1
-        self.window = np.empty(size + PADDING, np.uint8).data
-        self.text = self.window
-        self.words = words_at_every_byte(self.window)
+        self.text = self.window = reserve(size + PADDING)
         self.wanted = wanted
         self.max_nesting = MAX_NESTING
         self.named = NAMED
-        self.present = np.empty(rows, np.uint16)
-        self.malformed = np.empty(rows, np.uint16)
-        self.ids = np.empty((2, rows), np.int64)
-        self.scalars = np.empty((len(SCALARS), rows))
-        self.boxes = np.empty((rows, 4))
-        self.mask_sizes = np.empty((rows, 2))
-        self.lengths = np.empty((3, rows), np.int64)
-        self.strings = np.empty(size + PADDING, np.uint8).data
-        self.string_words = words_at_every_byte(self.strings)
-        self.names = np.empty(size + PADDING, np.uint8)
-        # Any number takes two characters, with the comma after it.
-        self.outlines = np.empty(size // 2 + PADDING)
-        self.points = np.empty(size // 2 + PADDING)
-        self.last_names = np.empty((2, 3), np.int64)
+        self._reserve_columns(size + PADDING, max(size, room) + PADDING)
+        self.last_names = _table([[0, 0, 0], [0, 0, 0]], "q")
         self.key = self.count = self.exponent = 0
         self.value = 0
         self._clear(-1)
+
+    def _reserve_columns(self, size: int, room: int) -> None:
+        """Strings and numbers of fields that are not wanted only pass through their columns."""
+        rows = room // 48
+        mask_room = room if self.wanted & field_bits("segmentation") else size
+        point_room = room if self.wanted & field_bits("keypoints") else size
+        columns: dict[str, Any] = {}
+        self.ids = _side_by_side(columns, ID_FIELDS, rows, "q")
+        self.scalars = _side_by_side(columns, SCALARS, rows, "d")
+        self.lengths = _side_by_side(columns, LENGTHS, rows, "q")
+        self.present = columns["present"] = reserve(2 * rows).cast("H")
+        self.malformed = columns["malformed"] = reserve(2 * rows).cast("H")
+        self.boxes = columns["bbox"] = reserve(32 * rows).cast("d", (rows, 4))
+        self.mask_sizes = columns["mask_sizes"] = reserve(16 * rows).cast("d", (rows, 2))
+        self.strings = columns["strings"] = reserve(mask_room)
+        # Any number takes two characters, with the comma after it.
+        self.outlines = columns["outlines"] = reserve(mask_room // 2 * 8).cast("d")
+        self.points = columns["points"] = reserve(point_room // 2 * 8).cast("d")
+        self.names = reserve(room)
+        self.columns = {name: columns[name] for name in columns_of(self.wanted)}
 
     def skip_value(self) -> int:
         """Check the value at the start of the window and return its end, or -1."""
@@ -257,6 +297,13 @@ class Scanner:
     def scan(self, stop: longlong) -> None:
         """Read records from the start of the window until one starts at ``stop`` or later."""
         with cython.nogil:
+            self._clear(0)
+            self._records(0, stop)
+
+    def scan_on(self, stop: longlong) -> None:
+        """Like ``scan``, but keep the records of earlier windows, for which there must be room."""
+        with cython.nogil:
+            self._start_window(0)
             self._records(0, stop)
 
     def scan_from_guess(self, stop: longlong) -> None:
@@ -275,36 +322,36 @@ class Scanner:
                     tries += 1
                     self._clear(start)
                     if self._record(start) >= 0 and self.present[0] & 1 << IMAGE_ID:
+                        self._clear(start)
                         self._records(start, stop)
                         break
                     self._clear(-1)
 
-    def records(self) -> Records:
-        """What the last scan read, as views that the next scan overwrites."""
-        rows = self.rows
-        lengths = np.asarray(self.lengths)[:, :rows]
-        columns = dict(zip(SCALARS, np.asarray(self.scalars)[:, :rows], strict=True))
-        columns["image_id"], columns["category_id"] = np.asarray(self.ids)[:, :rows]
-        columns["present"] = np.asarray(self.present)[:rows]
-        columns["malformed"] = np.asarray(self.malformed)[:rows]
-        columns["bbox"] = np.asarray(self.boxes)[:rows]
-        columns["mask_sizes"] = np.asarray(self.mask_sizes)[:rows]
-        columns["string_lengths"], columns["outline_lengths"], columns["point_lengths"] = lengths
-        columns["strings"] = np.asarray(self.strings)[: self.strings_used]
-        columns["outlines"] = np.asarray(self.outlines)[: self.outlines_used]
-        columns["points"] = np.asarray(self.points)[: self.points_used]
-        names = []
-        if self.names_used:
-            names = json.loads(b"[%b]" % np.asarray(self.names)[: self.names_used - 1].tobytes())
-        return Records.of(columns, names, self.wanted)
+    def length_of(self, column: str) -> int:
+        """How much of a column is filled."""
+        if column == "strings":
+            return self.strings_used
+        if column == "outlines":
+            return self.outlines_used
+        return self.points_used if column == "points" else self.rows
+
+    def names_json(self) -> bytes:
+        """The ids that are not small whole numbers, as a JSON list; empty if there are none."""
+        return b"[%b]" % bytes(self.names[: self.names_used - 1]) if self.names_used else b""
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _clear(self, first: longlong) -> cython.void:
-        self.first = self.resume = first
         self.rows = self.name_count = 0
         self.strings_used = self.outlines_used = self.points_used = self.names_used = 0
+        self._start_window(first)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _start_window(self, first: longlong) -> cython.void:
+        self.first = self.resume = first
         self.closed = self.too_deep = False
         self.fault = self.last_names[0, 1] = self.last_names[1, 1] = -1
 
@@ -315,6 +362,28 @@ class Scanner:
         self.fault = at
         return -1
 
+    # Eight bytes at a time. Only NumPy can make a view of overlapping words, so these two take an
+    # address: that of the last byte, which is the index for the checked build to test.
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _load(self, at: longlong) -> ulonglong:
+        if not cython.compiled:
+            return int.from_bytes(self.text[at : at + 8], "little")
+        return cython.cast(cython.p_ulonglong, cython.address(self.text[at + 7]) - 7)[0]
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _store(self, at: longlong, word: ulonglong) -> cython.void:
+        if not cython.compiled:
+            self.strings[at : at + 8] = word.to_bytes(8, "little")
+        else:
+            cython.cast(cython.p_ulonglong, cython.address(self.strings[at + 7]) - 7)[0] = word
+
     # COCO records
 
     @cython.cfunc
@@ -322,7 +391,6 @@ class Scanner:
     @cython.exceptval(check=False)
     def _records(self, at: longlong, stop: longlong) -> cython.void:
         end: longlong
-        self._clear(at)
         while at < stop and self.rows < self.present.shape[0] and not self.closed:
             end = self._record(at)
             if end < 0:
@@ -339,9 +407,14 @@ class Scanner:
             else:
                 self.fault = at
                 return
-            self.strings_used += self.lengths[0, self.rows]
-            self.outlines_used += self.lengths[1, self.rows]
-            self.points_used += self.lengths[2, self.rows]
+            if self.wanted & 1 << SEGMENTATION:
+                self.lengths[0, self.rows] = self.string_length
+                self.lengths[1, self.rows] = self.outline_length
+                self.strings_used += self.string_length
+                self.outlines_used += self.outline_length
+            if self.wanted & 1 << KEYPOINTS:
+                self.lengths[2, self.rows] = self.point_length
+                self.points_used += self.point_length
             self.rows += 1
             self.resume = at
 
@@ -357,7 +430,7 @@ class Scanner:
         end: longlong
         if self.text[at] != ord("{"):
             return self._fail(at)
-        self.lengths[0, row] = self.lengths[1, row] = self.lengths[2, row] = 0
+        self.string_length = self.outline_length = self.point_length = 0
         self.inexact = False
         self.near_bits = 0
         at = self._space(at + 1)
@@ -398,21 +471,21 @@ class Scanner:
         if field <= CATEGORY_ID:
             return self._id(field, at, row)
         if field == BBOX:
-            end = self._numbers(at, self.points, self.points_used + self.lengths[2, row])
+            end = self._numbers(at, self.points, self.points_used + self.point_length)
             if end < 0 or self.count != 4:
                 return -1
-            at = self.points_used + self.lengths[2, row]
+            at = self.points_used + self.point_length
             for field in range(4):
                 self.boxes[row, field] = self.points[at + field]
             return end
         if field == SEGMENTATION:
-            self.lengths[0, row] = self.lengths[1, row] = 0
+            self.string_length = self.outline_length = 0
             if self.text[at] == ord("{"):
                 return self._run_lengths(at, row)
             return self._polygons(at, row)
         if field == KEYPOINTS:
             end = self._numbers(at, self.points, self.points_used)
-            self.lengths[2, row] = self.count if end >= 0 else 0
+            self.point_length = self.count if end >= 0 else 0
             return end if self.count else -1
         end = self._number(at, True)
         if end < 0 and field >= FIRST_FLAG:
@@ -482,7 +555,7 @@ class Scanner:
         if self.text[at] != ord("]"):
             return -1
         self.mask_sizes[row, 0] = self.mask_sizes[row, 1] = NAN
-        self.lengths[1, row] = used - self.outlines_used
+        self.outline_length = used - self.outlines_used
         return at + 1
 
     @cython.cfunc
@@ -532,8 +605,8 @@ class Scanner:
                 return -1
         if not (has_size and has_counts):
             return -1
-        self.lengths[0, row] = characters
-        self.lengths[1, row] = counts
+        self.string_length = characters
+        self.outline_length = counts
         return at + 1
 
     # JSON
@@ -554,7 +627,7 @@ class Scanner:
     @cython.nogil
     @cython.exceptval(check=False)
     def _word(self, at: longlong, spelling: ulonglong, length: longlong) -> longlong:
-        found: ulonglong = _load(self.words, at) & EACH_BYTE * 255 >> 64 - 8 * length
+        found: ulonglong = self._load(at) & EACH_BYTE * 255 >> 64 - 8 * length
         return at + length if found == spelling else -1
 
     @cython.cfunc
@@ -570,9 +643,8 @@ class Scanner:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _key_at(self, words: ulonglong[:], at: longlong) -> longlong:
-        head: ulonglong = _load(words, at)
-        tail: ulonglong = _load(words, at + 8)
+    def _key_of(self, head: ulonglong, tail: ulonglong) -> longlong:
+        """Which key starts with these two words."""
         key: longlong
         for key in range(UNKNOWN):
             if (
@@ -592,22 +664,35 @@ class Scanner:
         key: longlong
         if self.text[at] != ord('"'):
             return self._fail(at)
-        key = self._key_at(self.words, at + 1)
+        key = self._key_of(self._load(at + 1), self._load(at + 9))
         if key != UNKNOWN:
             end = at + 1 + cython.cast(longlong, self.keys[key, 4])
         else:
-            spare: longlong = self.strings_used + self.lengths[0, self.rows]
+            spare: longlong = self.strings_used + self.string_length
             end = self._string(at, spare)
             if end < 0:
                 return -1
             if self.count != end - at - 2:  # it has escapes, so it may yet be one of ours
                 self.strings[spare + self.count] = ord('"')
-                key = self._key_at(self.string_words, spare)
+                key = self._spelt_key(spare)
             else:
                 self._note_near_key(at + 1, end - 1)
         self.key = key
         at = self._space(end)
         return self._space(at + 1) if self.text[at] == ord(":") else self._fail(at)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _spelt_key(self, at: longlong) -> longlong:
+        """Which key has been spelt out in ``strings``."""
+        head: ulonglong = 0
+        tail: ulonglong = 0
+        i: longlong
+        for i in range(8):
+            head |= cython.cast(ulonglong, self.strings[at + i]) << 8 * i
+            tail |= cython.cast(ulonglong, self.strings[at + 8 + i]) << 8 * i
+        return self._key_of(head, tail)
 
     @cython.cfunc
     @cython.nogil
@@ -674,7 +759,7 @@ class Scanner:
         if self.text[at] == ord("]"):
             return at + 1
         while True:
-            end = self._number(at, False) if _is_digit(self.text[at]) else -1
+            end = self._short_decimal(at)
             if end < 0:
                 end = self._skip(at, depth + 1)
             if end < 0:
@@ -683,6 +768,21 @@ class Scanner:
             if self.text[at] != ord(","):
                 return at + 1 if self.text[at] == ord("]") else self._fail(at)
             at = self._space(at + 1)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _short_decimal(self, at: longlong) -> longlong:
+        """Pass over a number such as a polygon's 123.45, if a comma follows within the word."""
+        word: ulonglong = self._load(at)
+        marks: ulonglong = _non_digits(word)
+        point: longlong = _bytes_before(marks)
+        end: longlong = _bytes_before(marks & marks - 1)
+        has_both_parts: bint = (point > 0) & (end > point + 1) & (end < 8)
+        has_leading_zero: bint = (point > 1) & (word & 255 == ord("0"))
+        has_marks: bint = (self.text[at + point] == ord(".")) & (self.text[at + end] == ord(","))
+        return at + end if has_both_parts & has_marks and not has_leading_zero else -1
 
     @cython.cfunc
     @cython.nogil
@@ -699,9 +799,9 @@ class Scanner:
         digit: longlong
         at += 1
         while True:
-            word = _load(self.words, at)
+            word = self._load(at)
             if into >= 0:
-                self.string_words[into + length] = word
+                self._store(into + length, word)
             plain = _plain_characters(word)
             if plain == 8:
                 at += 8
@@ -763,10 +863,10 @@ class Scanner:
     def _number(self, start: longlong, wanted: bint) -> longlong:
         """Pass over a number. If it is ``wanted``, set ``value`` to what ``float`` would give."""
         at: longlong = start
-        head: ulonglong = _load(self.words, at)
+        head: ulonglong = self._load(at)
         if head & 255 == ord("-"):
             at += 1
-            head = _load(self.words, at)
+            head = self._load(at)
         whole_digits: longlong = _leading_digits(head)
         if whole_digits == 0:
             return self._not_finite(at, at > start)
@@ -779,14 +879,14 @@ class Scanner:
         if has_point:
             before: ulonglong = (cython.cast(ulonglong, 1) << 8 * count) - 1
             at += 1
-            head = head & before | _load(self.words, at) & ~before
+            head = head & before | self._load(at) & ~before
             count = _leading_digits(head)
             if count == whole_digits:
                 return -1
         whole: ulonglong = _digits_value(head, count)
         if count == 8:
-            middle: ulonglong = _load(self.words, at + 8)
-            tail: ulonglong = _load(self.words, at + 16)
+            middle: ulonglong = self._load(at + 8)
+            tail: ulonglong = self._load(at + 16)
             in_middle: longlong = _leading_digits(middle)
             in_tail: longlong = _leading_digits(tail) & -(in_middle >> 3)
             count += in_middle + in_tail

@@ -3,7 +3,8 @@
 import numpy as np
 
 from snellen.core.arrays import Floats
-from snellen.formats.objects.coco.records import Records, field_bits
+from snellen.formats.objects.coco.fields import field_bits
+from snellen.formats.objects.coco.records import Records
 
 # The keys of a rotated box, with how many numbers each has. They are read as if they were
 # "keypoints", which is a flat list too.
