@@ -88,6 +88,15 @@ def _semantic(result, frame):
     assert right / frame["area"].sum() == pytest.approx(result["pixel_accuracy"])
 
 
+def _overlap(result, frame):
+    sums = frame.groupby(["id", "class", "outcome"])["area"].sum()
+    for row in result.tables["cases"]:
+        label = row["case"], str(row["label"])
+        right, added, missed = (sums.get((*label, each), 0) for each in ("TP", "FP", "FN"))
+        if right + added + missed:
+            assert row["Dice"] == pytest.approx(2 * right / (2 * right + added + missed))
+
+
 CHECKS = {
     "detection": _detection,
     "panoptic": _panoptic,
@@ -96,4 +105,5 @@ CHECKS = {
     "text-spotting": _text,
     "classification": _classification,
     "semantic": _semantic,
+    "overlap": _overlap,
 }

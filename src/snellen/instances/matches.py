@@ -4,7 +4,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.explain.matches import FN, FP, NONE, TP, MatchSide, MatchTable, Partners
-from snellen.core.explain.segment_boxes import MapReader, boxes_in_maps
+from snellen.core.explain.segment_boxes import MapReader, boxes_in_maps, slices_in_maps
 from snellen.core.tally import Table
 from snellen.instances.errors import CAUSES, MATCHED, ObjectCauses
 from snellen.instances.metrics import InstanceScores
@@ -44,8 +44,13 @@ def _side(objects: Table, read_maps: MapReader, *, is_truth: bool) -> MatchSide:
     def boxes(rows: Rows) -> Floats:
         return boxes_in_maps(read_maps, is_truth, objects["sample"][rows], objects["id"][rows])
 
+    def slices(rows: Rows) -> Rows:
+        return slices_in_maps(read_maps, is_truth, objects["sample"][rows], objects["id"][rows])
+
     def export_columns(rows: Rows) -> dict[str, Array]:
         return {"object": objects["id"][rows]}
 
     labels = np.zeros_like(objects["sample"])
-    return MatchSide(objects["sample"], labels, objects["area"], None, boxes, export_columns)
+    return MatchSide(
+        objects["sample"], labels, objects["area"], None, boxes, export_columns, positions=slices
+    )

@@ -8,10 +8,12 @@ import numpy as np
 from snellen.core.arrays import Rows
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
+from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series
 from snellen.formats.label_maps.within import WITHIN
 from snellen.overlap.drawings import drawing_of
 from snellen.overlap.layers import Layer
+from snellen.overlap.matches import match_table
 from snellen.overlap.summarising import Cases
 from snellen.overlap.task import Overlap
 
@@ -36,6 +38,13 @@ class OverlapExplainer(Explainer[Overlap]):
             name: self._cases.of_cases(self._cases.values[name]) for name in self.result.metrics
         }
         return SampleScores(next(iter(self.result.descriptions.values())), columns)
+
+    @cached_property
+    def _matches(self) -> MatchTable:
+        return match_table(self._cases, list(self.result.per_class))
+
+    def matches(self) -> MatchTable:
+        return self._matches
 
     def plots(self) -> list[Plot]:
         series = Series("", self._cases.rows["true"], self._cases.values["Dice"])

@@ -61,6 +61,7 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
     reading_type = GridOptions
     tally_tables = TABLES
     explainer = "snellen.overlap.explainer:OverlapExplainer"
+    has_matches = True
     on_request = ("HD_set",)  # it visits every pixel
 
     def __init__(self, **options: Any) -> None:
