@@ -73,6 +73,8 @@ $(VENV)/references: Makefile | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-deps --target $@ torchvision==0.28.0 pytorch-fid==0.3.0 clean-fid==0.1.35
 	$(BIN)/python -m pip install --quiet --no-deps --target $@ stardist==0.9.2 csbdeep==0.8.2 numba==0.68.1 \
 		llvmlite==0.50.0 cellpose==4.2.1.1 fastremap==1.22.0 fill-voids==2.1.2
+	$(BIN)/python -m pip install --quiet --no-deps --target $@ trackeval==1.3.0 tabulate==0.9.0 \
+		motrics==0.3.0 boxmot==25.0.0
 
 $(VENV)/group-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --group $*

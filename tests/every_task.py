@@ -34,6 +34,17 @@ def boxes(rng):
     }
 
 
+def tracks(rng):
+    """Three objects in ten frames, as rows of frame, id and box. Some are missed or renamed."""
+    frames, ids = np.mgrid[1:11, 1:4].reshape(2, -1)
+    corners = rng.uniform(100, 200, (4, 2))[ids] + 3 * frames[:, None]
+    truth = np.c_[frames, ids, corners, np.full((30, 2), 40)]
+    own = truth + np.c_[np.zeros((30, 2)), rng.normal(0, 4, (30, 4))]
+    own[:, 1] += 3 * (frames > rng.integers(1, 15, 4)[ids])
+    own[rng.random(30) < 0.15, 1:3] += 100
+    return truth, own
+
+
 def label_maps(rng):
     truth = blocks(rng, (24, 30), [0, 1, 2, 3])
     return truth, disturbed(rng, truth, [0, 1, 2, 3])
@@ -97,6 +108,13 @@ ENTRIES = {
         {"AP": 1, "AR100": 1},
         lambda _: {"boxes": [], "labels": [], "scores": []},
         {"AP": 0, "AR100": 0},
+    ),
+    "tracking": Entry(
+        tracks,
+        same,
+        {"HOTA": 1, "MOTA": 1, "IDF1": 1, "IDSW": 0},
+        lambda truth: truth[:0],
+        {"HOTA": 0, "MOTA": 0, "IDF1": 0, "LocA": None, "IDP": None},
     ),
     "panoptic": Entry(
         label_maps,

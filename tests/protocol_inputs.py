@@ -118,3 +118,15 @@ def nuclei():
     predicted[1, :, :8] = 9
     truth[:, 0, :10] = predicted[:, -1, :10] = range(10)  # Cellpose needs every id
     return list(truth), list(predicted)
+
+
+def crossing_people():
+    """Rows of one sequence, with a track for each class of MOT17 that matters, and a tracker's."""
+    frames, ids = np.mgrid[1:13, 1:9].reshape(2, -1)
+    classes = np.array([0, 1, 1, 1, 1, 2, 6, 7, 3])[ids]
+    marks = (classes == 1) | (ids == 8)
+    lefts = 100 + 30 * ids + np.where(ids % 2, 6, -6) * frames
+    truth = np.c_[frames, ids, lefts, 200 + 9 * ids, np.tile([40, 90], (96, 1)), marks, classes]
+    predicted = truth[:, :6] + np.c_[np.zeros((96, 2)), 16 * noise((96, 4), 9) - 8]
+    predicted[:, 1] += 10 * (frames > 2 * ids)
+    return truth, predicted[noise((96,), 10) > 0.1]

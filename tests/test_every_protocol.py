@@ -51,6 +51,25 @@ CASES = [
         1e-6,
         SPACING,
     ),
+    # TrackEval 1.3.0. For motchallenge it was run as MOT17, with class 1 on every marked box.
+    Case(
+        "tracking",
+        "motchallenge",
+        inputs.crossing_people(),
+        {"HOTA": 0.5018745864462859, "MOTA": 0.6666666666666666, "IDF1": 0.6141732283464567},
+    ),
+    Case(
+        "tracking",
+        "mot17",
+        inputs.crossing_people(),
+        {"HOTA": 0.45169231321811193, "MOTA": 0.3958333333333333, "IDF1": 0.5217391304347826},
+    ),
+    Case(
+        "tracking",
+        "mot20",
+        inputs.crossing_people(),
+        {"HOTA": 0.48933989822416146, "MOTA": 0.625, "IDF1": 0.5769230769230769},
+    ),
     # matching_dataset of StarDist 0.9.2, whose IoUs are in single precision.
     Case(
         "instances",
@@ -142,6 +161,7 @@ OTHER_TESTS = {
     "detection ultralytics-legacy": "test_ultralytics",
     "detection open-images": "test_open_images_follows_its_rules",
     "detection crowdpose": "test_crowdpose_is_coco_with_its_own_sigmas_areas_and_groups",
+    "tracking kitti": "test_kitti_equals_trackeval",
     "panoptic coco": "test_every_form_equals_cityscapes_copy_of_panopticapi",
     "panoptic cityscapes": "test_every_form_equals_cityscapes_copy_of_panopticapi",
     "semantic cityscapes": "test_cityscapes_equals_its_scripts",

@@ -40,7 +40,8 @@ def test_spaces_korean_upper_case_and_stray_files(task, command, tmp_path):
             continue
         target.mkdir()
         for file in given.iterdir():
-            shutil.copy(file, target / f"{file.stem} 사진{file.suffix.upper()}")
+            copy = shutil.copytree if file.is_dir() else shutil.copy
+            copy(file, target / f"{file.stem} 사진{file.suffix.upper()}")
             (target / f"._{file.name}").write_bytes(b"\0\5\x16\7\xff")
         (target / ".DS_Store").write_bytes(b"\0\0\0\1Bud1\xff")
         (target / "Thumbs.db").write_bytes(b"\xd0\xcf")

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from snellen import text_detection as text_detection
     from snellen import text_recognition as text_recognition
     from snellen import text_spotting as text_spotting
+    from snellen import tracking as tracking
     from snellen.analysis.checking import check as check
     from snellen.analysis.comparing import compare as compare
     from snellen.analysis.merging import merge as merge

@@ -2,6 +2,7 @@
 
 TASKS = {
     "detection": "average precision of boxes, rotated boxes, masks and keypoints",
+    "tracking": "HOTA, MOTA and IDF1 of boxes that are followed through a video",
     "panoptic": "panoptic quality of things and stuff",
     "instances": "PQ, F1 and AJI of cells, nuclei and lesions that each have an id",
     "semantic": "mean IoU of label maps",

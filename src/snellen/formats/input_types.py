@@ -49,3 +49,9 @@ PredictedObjects: TypeAlias = TrueObjects | ArrayLike
 RowValues: TypeAlias = FilePath | ArrayLike | Mapping[Any, Any] | DataFrame
 Region: TypeAlias = ArrayLike | Mapping[str, Any]
 TextRegions: TypeAlias = FilePath | Sequence[Sequence[Region]] | Mapping[Any, Sequence[Region]]
+# One frame's boxes with their ids. A dictionary has ``boxes`` (corners) and ``ids``.
+FrameTracks: TypeAlias = Mapping[str, Any] | SupervisionDetections | UltralyticsResults
+# A file, rows as in a MOTChallenge file, a table of them, or a list of frames.
+OneSequence: TypeAlias = FilePath | ArrayLike | DataFrame | Sequence[FrameTracks]
+# That, or a folder, a list, or a dictionary by name.
+Tracks: TypeAlias = OneSequence | Sequence[OneSequence] | Mapping[Any, OneSequence]

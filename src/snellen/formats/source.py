@@ -103,3 +103,12 @@ class Source:
         """Up to ``length`` bytes."""
         buffer = memoryview(bytearray(length))
         return bytes(buffer[: self.read_into(buffer, offset)])
+
+    def read_all(self) -> bytes:
+        """The whole content, without the copy that ``read`` makes."""
+        try:
+            with self._turn:
+                self._file.seek(0)
+                return self._file.read(self.size)
+        except OSError as error:
+            raise unreadable(self.name, error) from None

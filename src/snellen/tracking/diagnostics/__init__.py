@@ -1,0 +1,1 @@
+"""Why a tracker fails: its switches, timelines, matches and frames."""

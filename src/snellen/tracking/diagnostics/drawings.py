@@ -1,0 +1,124 @@
+"""A few frames of a sequence, with each prediction in the colour of its id."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from snellen.core.arrays import Rows
+from snellen.core.explain.drawing import Outline, Panel, Position, View, colour_of
+from snellen.core.explain.matches import FN, FP, IGNORED, TP
+from snellen.core.tally import Table
+from snellen.tracking.diagnostics.matches import SWITCH, MatchedBoxes
+
+ROLES = {TP: "right", FP: "false", FN: "missed", IGNORED: "ignored"}
+LEGEND = {
+    "near": "true box whose id switches",
+    "missed": "missed",
+    "false": "false positive",
+    "ignored": "not scored",
+}
+AROUND_A_BOX = [[0, 1], [2, 1], [2, 3], [0, 3]]  # among its left, top, right and bottom
+
+
+class Switch(NamedTuple):
+    """A true track that changes from one predicted id to another."""
+
+    label: int
+    true_id: int
+    old_id: int
+    new_id: int
+    last_frame: int  # with the old id
+    frame: int
+
+
+class FrameDrawer:
+    """One sequence. ``size`` is its frames' width and height, or zeros if that is unknown."""
+
+    def __init__(
+        self,
+        name: str,
+        boxes: MatchedBoxes,
+        size: tuple[int, int],
+        classes: Sequence[str],
+        only_class: int | None,
+    ) -> None:
+        self._name, self._classes, self._only_class = name, classes, only_class
+        self._truth, self._predictions = boxes
+        self._frames = np.unique(np.concatenate([side["frame"] for side in boxes]))
+        self._knows_size = all(size)
+        if not self._knows_size:
+            ends = np.max([side["corners"][:, 2:].max(axis=0, initial=1) for side in boxes], axis=0)
+            size = ends[0].item(), ends[1].item()
+        self._size = size
+
+    def draw(self, view: View, switch: Switch | None) -> tuple[list[Panel], Position | None]:
+        """The frames around the view's position, or else around the switch or the worst frame."""
+        frames = self._frames
+        if not len(frames):
+            return [], None
+        telling = self._worst_frame() if switch is None else int(frames.searchsorted(switch.frame))
+        at = view.position_among(len(frames), telling)
+        shown = {frame: f"frame {frame}" for frame in frames[max(at - 1, 0) : at + 2].tolist()}
+        if at != telling:
+            switch = None
+        if switch is not None:
+            before, after = switch.last_frame, switch.frame
+            shown = {
+                before: f"frame {before}: track {switch.true_id} has id {switch.old_id}",
+                after: f"frame {after}: it switches to id {switch.new_id}",
+            } | {frame: title for frame, title in shown.items() if frame > after}
+        panels = [self._panel(frame, title, switch) for frame, title in shown.items()]
+        return panels, Position("frame", at, len(frames))
+
+    def _worst_frame(self) -> int:
+        errors = np.zeros(len(self._frames), np.int64)
+        for side in (self._truth, self._predictions):
+            is_error = (side["outcome"] == FP) | (side["outcome"] == FN)
+            np.add.at(errors, self._frames.searchsorted(side["frame"][is_error]), 1)
+        return int(np.argmax(errors))
+
+    def _panel(self, frame: int, title: str, switch: Switch | None) -> Panel:
+        outlines = [self._true_box(row, switch) for row in self._rows(self._truth, frame)]
+        outlines += map(self._predicted_box, self._rows(self._predictions, frame))
+        return Panel(
+            title,
+            self._size,
+            outlines=outlines,
+            knows_size=self._knows_size,
+            photograph=f"{self._name}/{frame}",
+        )
+
+    def _rows(self, side: Table, frame: int) -> Rows:
+        rows = np.flatnonzero(side["frame"] == frame)
+        return rows if self._only_class is None else rows[side["label"][rows] == self._only_class]
+
+    def _true_box(self, row: int, switch: Switch | None) -> Outline:
+        """A box that is simply followed has its prediction's colour, and leaves the label to it."""
+        truth = self._truth
+        is_followed = switch is not None and (truth["label"][row], truth["id"][row]) == switch[:2]
+        outline = self._outline(truth, row, f"track {truth['id'][row]}", "truth")
+        if is_followed or truth["error"][row] == SWITCH:
+            return outline._replace(role="near")
+        if truth["outcome"][row] != TP:
+            return outline
+        colour = colour_of(int(self._predictions["id"][truth["partner"][row]]))
+        return outline._replace(label="", colour=colour)
+
+    def _predicted_box(self, row: int) -> Outline:
+        predictions = self._predictions
+        track_id = int(predictions["id"][row])
+        outline = self._outline(predictions, row, f"id {track_id}", "prediction")
+        if predictions["outcome"][row] != TP:
+            return outline
+        role = "near" if predictions["error"][row] == SWITCH else "right"
+        return outline._replace(role=role, colour=colour_of(track_id))
+
+    def _outline(self, side: Table, row: int, label: str, side_name: str) -> Outline:
+        return Outline(
+            ROLES[int(side["outcome"][row])],
+            label,
+            side["corners"][row][AROUND_A_BOX],
+            side=side_name,
+            class_name=self._classes[side["label"][row]] if self._classes else "",
+        )

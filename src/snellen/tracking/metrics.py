@@ -1,0 +1,169 @@
+"""The metrics, and how each follows from sums over sequences."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from snellen.core.arrays import Floats, Rows
+from snellen.core.summary import Metric, Scores, Values, defined, ratios
+from snellen.core.tally import Tally
+from snellen.tracking.measuring import CLEAR, HOTA, IDENTITY, SIZES
+
+Sums = dict[str, dict[str, Floats]]  # by table and column; the classes are the first axis
+
+NO_BOXES = "neither side has a box"
+NO_TRUTH = "no true box is scored"
+NO_PREDICTIONS = "no prediction is scored"
+NO_MATCHES = "no prediction matches a true box"
+_ANY_COUNT = (0.0, np.inf)
+
+
+def _ratio(name: str, title: str, why_undefined: str, *, is_main: bool = False) -> Metric:
+    return Metric(name, title, in_class_table=is_main, why_undefined=why_undefined)
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        _ratio("HOTA", "higher order tracking accuracy", NO_BOXES, is_main=True),
+        _ratio("DetA", "detection accuracy", NO_BOXES, is_main=True),
+        _ratio("AssA", "association accuracy", NO_MATCHES, is_main=True),
+        _ratio("MOTA", "multiple object tracking accuracy", NO_TRUTH, is_main=True)._replace(
+            limits=(-np.inf, 1.0)
+        ),
+        _ratio("IDF1", "identity F1", NO_BOXES, is_main=True),
+        Metric("IDSW", "identity switches", in_class_table=True).as_error(),
+        _ratio("DetRe", "detection recall", NO_TRUTH),
+        _ratio("DetPr", "detection precision", NO_PREDICTIONS),
+        _ratio("AssRe", "association recall", NO_MATCHES),
+        _ratio("AssPr", "association precision", NO_MATCHES),
+        _ratio("LocA", "localisation accuracy", NO_MATCHES),
+        _ratio("MOTP", "mean IoU of the matches", NO_MATCHES),
+        Metric("FP", "false positives").as_error(),
+        Metric("FN", "missed boxes").as_error(),
+        Metric("Frag", "times a track is found again").as_error(),
+        Metric("MT", "mostly tracked tracks", limits=_ANY_COUNT),
+        Metric("PT", "partly tracked tracks").as_error(),
+        Metric("ML", "mostly lost tracks").as_error(),
+        _ratio("IDP", "identity precision", NO_PREDICTIONS),
+        _ratio("IDR", "identity recall", NO_TRUTH),
+    )
+}
+METRICS_OF_TABLE = {
+    HOTA: ("HOTA", "DetA", "AssA", "DetRe", "DetPr", "AssRe", "AssPr", "LocA"),
+    CLEAR: ("MOTA", "MOTP", "IDSW", "FP", "FN", "Frag", "MT", "PT", "ML"),
+    IDENTITY: ("IDF1", "IDP", "IDR"),
+}
+COUNTS = ("IDSW", "FP", "FN", "Frag", "MT", "PT", "ML")  # which add across classes
+
+
+def tables_for(metrics: Iterable[str]) -> list[str]:
+    """The tables that some metrics need."""
+    wanted = set(metrics)
+    return [table for table, names in METRICS_OF_TABLE.items() if not wanted.isdisjoint(names)]
+
+
+class TrackingScores:
+    """A tally's sums as arrays of sequences x classes."""
+
+    def __init__(self, tally: Tally, wanted: Iterable[str]) -> None:
+        self._wanted = list(wanted)
+        self._terms: Sums = {}
+        for name in (SIZES, *tables_for(self._wanted)):
+            table = tally.tables[name]
+            self._terms[name] = {}
+            for key in table.keys() - {"sample", "class"}:
+                terms = np.zeros((len(tally), len(tally.classes), *table[key].shape[1:]))
+                terms[table["sample"], table["class"]] = table[key]
+                self._terms[name][key] = terms
+        self._sequences = len(tally)
+
+    def sums(self, weights: Rows | None = None) -> Sums:
+        """Over the sequences, each as many times as its weight says."""
+        counts = np.ones(self._sequences) if weights is None else weights.astype(float)
+        return {
+            name: {key: np.einsum("i,i...->...", counts, terms) for key, terms in table.items()}
+            for name, table in self._terms.items()
+        }
+
+    def scores(self, weights: Rows | None = None) -> Scores:
+        """Counts are scaled to the whole set, so that a smaller resample does not lower them."""
+        by_class = _metrics_of(self.sums(weights))
+        scale = 1 if weights is None else self._sequences / weights.sum()
+        per_class = {
+            name: by_class[name] * scale if name in COUNTS else by_class[name]
+            for name in self._wanted
+        }
+        overall = {name: float(_over_classes(name, each)) for name, each in per_class.items()}
+        return Scores(overall, per_class)
+
+    def support(self) -> Rows:
+        """How many sequences have each class in their truth."""
+        counts: Rows = np.count_nonzero(self._terms[SIZES]["true"], axis=0)
+        return counts
+
+    def of_sequences(self) -> dict[str, Floats]:
+        """Each metric of each sequence alone."""
+        by_class = _metrics_of(self._terms)
+        return {name: _over_classes(name, by_class[name]) for name in self._wanted}
+
+    def hota_without(self, errors_of: str) -> float:
+        """What HOTA would be if DetA, or AssA, were 1 and the other stayed as it is."""
+        other = _hota_curves(self.sums())["AssA" if errors_of == "DetA" else "DetA"]
+        return float(_over_classes("HOTA", np.sqrt(other).mean(axis=-1)))
+
+    def curves(self) -> dict[str, Floats]:
+        """HOTA and its parts at each threshold, averaged over the classes."""
+        curves = _hota_curves(self.sums())
+        return {name: _over_classes(name, curve.T) for name, curve in curves.items()}
+
+
+def as_values(metrics: dict[str, float]) -> Values:
+    """As users get them: counts are integers."""
+    return {
+        name: round(value) if name in COUNTS else defined(float(value))
+        for name, value in metrics.items()
+    }
+
+
+def _over_classes(name: str, values: Floats) -> Floats:
+    """Along the last axis, counts add and the defined ratios are averaged."""
+    total: Floats = np.nansum(values, axis=-1)
+    return total if name in COUNTS else ratios(total, (values == values).sum(axis=-1))
+
+
+def _hota_curves(sums: Sums) -> dict[str, Floats]:
+    hota = sums[HOTA]
+    true, predicted = sums[SIZES]["true"][..., None], sums[SIZES]["predicted"][..., None]
+    matches = hota["TP"]
+    curves = {
+        "DetA": ratios(matches, true + predicted - matches),
+        "DetRe": ratios(matches, true),
+        "DetPr": ratios(matches, predicted),
+    }
+    averages = {
+        name: np.where(matches > 0, ratios(hota[name], matches), without_matches)
+        for name, without_matches in (("AssA", 0), ("AssRe", 0), ("AssPr", 0), ("LocA", 1))
+    }
+    curves["HOTA"] = np.sqrt(curves["DetA"] * averages["AssA"])
+    has_matches = matches[..., :1] > 0
+    curves |= {name: np.where(has_matches, curve, np.nan) for name, curve in averages.items()}
+    return {name: curves[name] for name in METRICS_OF_TABLE[HOTA]}
+
+
+def _metrics_of(sums: Sums) -> dict[str, Floats]:
+    true, predicted = sums[SIZES]["true"], sums[SIZES]["predicted"]
+    metrics: dict[str, Floats] = {}
+    if HOTA in sums:
+        metrics |= {name: curve.mean(axis=-1) for name, curve in _hota_curves(sums).items()}
+    if CLEAR in sums:
+        clear = sums[CLEAR]
+        metrics |= {name: clear[name] for name in COUNTS if name in clear}
+        metrics |= {"FN": true - clear["TP"], "FP": predicted - clear["TP"]}
+        metrics["MOTA"] = ratios(clear["TP"] - metrics["FP"] - clear["IDSW"], true)
+        metrics["MOTP"] = ratios(clear["IoU"], clear["TP"])
+    if IDENTITY in sums:
+        matches = sums[IDENTITY]["TP"]
+        metrics["IDF1"] = ratios(2 * matches, true + predicted)
+        metrics |= {"IDP": ratios(matches, predicted), "IDR": ratios(matches, true)}
+    return metrics

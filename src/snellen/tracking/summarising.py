@@ -1,0 +1,86 @@
+"""A tally of sequences to a summary, with a row for each sequence and HOTA's curves."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from snellen.core.arrays import Array, Floats
+from snellen.core.errors import counted
+from snellen.core.summary import Sheet, Summary, Values, class_titles, rows_of
+from snellen.core.tally import Tally
+from snellen.tracking.measuring import HOTA, SIZES, THRESHOLDS
+from snellen.tracking.metrics import COUNTS, TrackingScores, as_values
+from snellen.tracking.protocols import TrackingProtocol
+
+MOST_PRINTED_SEQUENCES = 50
+ALIKE = 0.02  # DetA and AssA that are this close cost the same
+
+
+def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> Summary:
+    """The tally must be in id order, so that its sums do not depend on the batches."""
+    scores = TrackingScores(tally, wanted)
+    overall, by_class = scores.scores()
+    sizes = scores.sums()[SIZES]
+    per_class: dict[str, Values] = {}
+    for at, title in enumerate(class_titles(tally.classes) if protocol.labels else ()):
+        counts = {"tracks": int(sizes["true tracks"][at]), "boxes": int(sizes["true"][at])}
+        per_class[title] = {**counts, **as_values({n: by_class[n][at] for n in wanted})}
+    metrics = as_values(overall)
+    return Summary(
+        metrics,
+        per_class,
+        {
+            "true track": int(sizes["true tracks"].sum()),
+            "true box": int(sizes["true"].sum()),
+            "predicted track": int(sizes["tracks"].sum()),
+            "prediction": int(sizes["predicted"].sum()),
+        },
+        curves=partial(curves_of, tally),
+        sheets={"sequences": _sequences_sheet(tally, scores)},
+        readings=tuple(_readings(metrics)),
+        inferred=tuple(_dropped_lines(int(sizes["dropped"].sum()), protocol)),
+    )
+
+
+def curves_of(tally: Tally) -> dict[str, Floats]:
+    """HOTA and its parts against the IoU threshold, if one of them was asked for."""
+    if HOTA not in tally.tables:
+        return {}
+    curves = TrackingScores(tally, ["HOTA"]).curves()
+    by_threshold = {f"{name}_by_threshold": curve for name, curve in curves.items()}
+    return {"threshold": THRESHOLDS.round(2), **by_threshold}
+
+
+def sequence_columns(scores: TrackingScores) -> dict[str, Array]:
+    """Each metric of each sequence, with counts as integers."""
+    return {
+        name: column.astype(np.int64) if name in COUNTS else column
+        for name, column in scores.of_sequences().items()
+    }
+
+
+def _sequences_sheet(tally: Tally, scores: TrackingScores) -> Sheet:
+    rows = rows_of({"sequence": list(map(str, tally.ids)), **sequence_columns(scores)})
+    is_printed = 1 < len(rows) <= MOST_PRINTED_SEQUENCES
+    return Sheet("by sequence", rows, len(rows) if is_printed else 0)
+
+
+def _readings(metrics: Values) -> Iterator[str]:
+    """HOTA is the geometric mean of DetA and AssA, so the lower of the two costs more."""
+    detection, association = metrics.get("DetA"), metrics.get("AssA")
+    if detection is None or association is None or min(detection, association) > 1 - ALIKE:
+        return
+    both = f"DetA is {detection:.2f} and AssA is {association:.2f}"
+    if abs(detection - association) < ALIKE:
+        yield f"Detection and association cost about the same: {both}."
+    elif detection < association:
+        yield f"Detection costs more than association: {both}. Look first at the boxes."
+    else:
+        yield f"Association costs more than detection: {both}. Look first at the ids."
+
+
+def _dropped_lines(dropped: int, protocol: TrackingProtocol) -> Iterator[str]:
+    if dropped:
+        reason = "that KITTI's rules forgive" if protocol.is_kitti else "on distractors"
+        yield f"Not scored: {counted(dropped, 'prediction')} {reason}."
