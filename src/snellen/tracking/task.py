@@ -43,6 +43,7 @@ class Tracking(EagerTask[TrackingProtocol, TrackingOptions]):
 
     name = "tracking"
     sample_noun = "sequence"
+    has_matches = True
     truth_help = (
         "a MOTChallenge or KITTI text file, a sequence's folder with gt/gt.txt, or a folder of"
         " either"
