@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.signature import row_digests
+from snellen.core.tallies.sums import steady_sum, steady_sums
 
 pytestmark = pytest.mark.kernels
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.kernels
 @given(st.lists(st.floats(-1e150, 1e150), max_size=40), st.randoms(), st.sampled_from([0, 1, 2]))
 def test_a_sum_is_near_the_exact_one_in_any_order(values, random, power):
     terms = [abs(value) ** power if power else value for value in values]
-    first, second = steady_sum(np.array([values, random.sample(values, len(values))]), power)
+    first, second = steady_sums(np.array([values, random.sample(values, len(values))]), [power])[0]
     lost = 1e-30 * max(map(abs, terms), default=0)
     assert first == second == pytest.approx(math.fsum(terms), rel=1e-15, abs=lost)
 

@@ -41,9 +41,10 @@ def sample_digests(columns: Iterable[Array], sample: Codes, samples: int) -> Dig
     return sums
 
 
-def row_digests(columns: Iterable[Array], count: int) -> Digests:
-    """A digest of each row."""
-    rows = np.zeros(count, np.uint64)
+def row_digests(columns: Iterable[Array], count: int, out: Digests | None = None) -> Digests:
+    """A digest of each row, in ``out`` if that is given."""
+    rows = np.empty(count, np.uint64) if out is None else out
+    rows.fill(0)
     for column in columns:
         is_digest = column.dtype == np.uint64
         exact = column if is_digest else column.astype(np.float64, copy=False)

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
-from snellen.core.kernels.sums_kernel import steady_sum
+from snellen.core.tallies.sums import steady_sum
 
 FURTHER = ("R2", "pearson", "spearman")
 

@@ -11,13 +11,12 @@ import numpy as np
 from snellen.core.arrays import Floats, Rows
 from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import option
 from snellen.core.protocol import Protocol
-from snellen.core.signature import row_digests
 from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
 from snellen.core.tallies.declarations import Column, DeclaredTable
+from snellen.core.tallies.sums import steady_sums
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured
@@ -31,6 +30,7 @@ from snellen.formats.tables.reading import (
     refuse_rival_columns,
 )
 from snellen.regression.correlation import FURTHER, Fit
+from snellen.regression.measuring import LARGEST, measure_rows
 
 METRICS = [
     Metric("MAE", "mean absolute error", in_class_table=True).as_error(),
@@ -58,7 +58,6 @@ TABLES = {
 }
 TRUTH = WantedColumns("truth_column", ["value"], "numbers")
 PREDICTIONS = WantedColumns("prediction_column", ["value"], "numbers")
-LARGEST = 1e150  # whose square is still a number
 
 
 def _unit(value: str | Mapping[str, str]) -> str:
@@ -116,21 +115,28 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         sides = read_sides(
             truth, predictions, self.reading, TRUTH, PREDICTIONS, workers=self.workers
         )
-        true, predicted = map(_checked_numbers, sides)
-        rows = joined_rows(true, predicted, ids, self.reading.join_by, self.selection)
+        given = [side.as_numbers() for side in sides]
+        if self.reading.only_images is not None or any(side.titles for side in given):
+            _check_numbers(given)  # before rows are dropped, or columns are compared
+        rows = joined_rows(given[0], given[1], ids, self.reading.join_by, self.selection)
         if not rows.ids:
             return NOTHING
         true, predicted = _paired_outputs(rows)
-        values, width = true.values.astype(np.float64), true.values.shape[1]
+        width = true.values.shape[1]
         names = predicted.titles or (["value"] if width == 1 else list(map(str, range(width))))
         self.protocol.units(names)
-        table = {"truth": values, "error": predicted.values - values}
+        order = np.argsort(true.titles).tolist() if true.titles else range(width)
+        measured = measure_rows(true.values, predicted.values, order, self.workers)
+        if measured is None:
+            _check_numbers(given)
+        assert measured is not None
+        table = {"truth": measured.truth, "error": measured.errors}
         if "pearson" in self.metrics or "spearman" in self.metrics:
             table["predicted"] = predicted.values.astype(np.float64)
-        order = np.argsort(true.titles) if true.titles else range(width)
-        digests = row_digests((values[:, at] for at in order), len(values))
         tables = {"rows": one_each(table)}
-        tally = Tally(rows.ids, digests, tables, dict(enumerate(names)), inferred=rows.inferred)
+        tally = Tally(
+            rows.ids, measured.digests, tables, dict(enumerate(names)), inferred=rows.inferred
+        )
         return Measured(rows.ids, rows.has_ids, tally)
 
     def align_shards(self, tallies: list[Tally]) -> list[Tally]:
@@ -141,7 +147,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         names = list(tally.classes.values())
         units = self.protocol.units(names)
         errors = tally.tables["rows"]["error"].T
-        means = np.array([steady_sum(errors, power) for power in (1, 2, 0)]) / len(tally)
+        means = steady_sums(errors, powers=(1, 2, 0)) / len(tally)
         scores = self.scores(tally, means, self.fits(tally))
         readings = []
         if len(names) > 1 and not units[0]:
@@ -295,10 +301,9 @@ def _refuse_copied_columns(truth: TableSide, predictions: TableSide) -> None:
         raise InputError(cause, advice, as_output)
 
 
-def _checked_numbers(side: TableSide) -> TableSide:
-    side = side.as_numbers()
-    values = side.values
-    if values.size and not -LARGEST < float(values.min()) <= float(values.max()) < LARGEST:
-        side.require_finite()
-        raise InputError(f"{side.name} has a value beyond the limit of {LARGEST:g}.")
-    return side
+def _check_numbers(sides: list[TableSide]) -> None:
+    for side in sides:
+        values = side.values
+        if values.size and not -LARGEST < float(values.min()) <= float(values.max()) < LARGEST:
+            side.require_finite()
+            raise InputError(f"{side.name} has a value beyond the limit of {LARGEST:g}.")

@@ -17,13 +17,13 @@ from snellen.core import options
 from snellen.core.arrays import Array, Floats
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import display_option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import text_digests
 from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
 from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
+from snellen.core.tallies.sums import steady_sum
 from snellen.core.tally import Table, Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured

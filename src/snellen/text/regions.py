@@ -15,12 +15,12 @@ from snellen.core import options
 from snellen.core.arrays import Array, Codes, Flags, Floats
 from snellen.core.errors import counted
 from snellen.core.ids import Id
-from snellen.core.kernels.sums_kernel import steady_sum
 from snellen.core.options import option, rule
 from snellen.core.protocol import Protocol
 from snellen.core.signature import id_digests, row_digests, sample_digests
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios, rows_of
 from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
+from snellen.core.tallies.sums import steady_sum
 from snellen.core.tally import SOURCES, Table, Tally
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured
