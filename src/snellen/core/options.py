@@ -6,6 +6,7 @@ what it expected. Its parameter's annotation becomes the option's type in the pu
 
 import dataclasses
 import enum
+import functools
 import math
 import numbers
 import os
@@ -92,10 +93,17 @@ def option_help(field: Field) -> str:
     return f"{about} (default: {default})"
 
 
+def fields_of(owner: object) -> tuple[Field, ...]:
+    """The fields of a dataclass, or of an instance of one."""
+    return _fields_of_class(owner if isinstance(owner, type) else type(owner))
+
+
+_fields_of_class: Callable[[type], tuple[Field, ...]] = functools.cache(dataclasses.fields)
+
+
 def options_of(owner: object) -> dict[str, Field]:
     """The fields of a dataclass that users may set."""
-    assert dataclasses.is_dataclass(owner)
-    return {f.name: f for f in dataclasses.fields(owner) if "convert" in f.metadata}
+    return {field.name: field for field in fields_of(owner) if "convert" in field.metadata}
 
 
 def given_options(arguments: Mapping[str, Any], *others: str) -> dict[str, Any]:
@@ -149,12 +157,13 @@ def converted(name: str, value: object, convert: Converter[T]) -> T:
 def chosen(owner: object, given: Mapping[str, Any]) -> dict[str, Any]:
     """Those of the given options that belong to a dataclass, converted. None means not given."""
     return {
-        name: converted(name, given[name], field.metadata["convert"])
-        for name, field in options_of(owner).items()
-        if given.get(name) is not None
+        field.name: converted(field.name, given[field.name], field.metadata["convert"])
+        for field in fields_of(owner)
+        if given.get(field.name) is not None and "convert" in field.metadata
     }
 
 
+@functools.lru_cache  # its annotation is slow to build
 def one_of(*choices: str) -> Converter[str]:
     """One of a few words, in any letter case."""
 

@@ -21,21 +21,20 @@ class Protocol:
     about: str = dataclasses.field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        recorded = {name: value for name, value in self.settings().items() if value != UNRECORDED}
-        for name, value in options.chosen(self, recorded).items():
-            object.__setattr__(self, name, value)
-        for field in dataclasses.fields(self):
+        for field in options.fields_of(self):
+            value = getattr(self, field.name)
             choices = field.metadata.get("choices")
-            if choices:
-                options.checked(field.name, getattr(self, field.name), options.one_of(*choices))
+            if choices and value not in choices:
+                options.checked(field.name, value, options.one_of(*choices))
+            is_given = value is not field.default and value is not None
+            if "convert" in field.metadata and is_given and value != UNRECORDED:
+                converted = options.converted(field.name, value, field.metadata["convert"])
+                object.__setattr__(self, field.name, converted)
 
     def settings(self) -> dict[str, Any]:
         """Every field that bears on the numbers, by name."""
-        return {
-            field.name: getattr(self, field.name)
-            for field in dataclasses.fields(self)
-            if field.compare
-        }
+        fields = options.fields_of(self)
+        return {field.name: getattr(self, field.name) for field in fields if field.compare}
 
     def described(self, name: str, *, brief: bool = False) -> str:
         """A setting for people to read; ``brief`` if it must fit a narrow column."""
@@ -47,7 +46,8 @@ class Protocol:
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """This protocol with a user's settings."""
-        return dataclasses.replace(self, **{**self.implied_by(settings), **settings})
+        changes = {**self.implied_by(settings), **settings}
+        return dataclasses.replace(self, **changes) if changes else self
 
     def departures_from(self, named: Self) -> dict[str, Any]:
         """The settings that a user must give to get this protocol from a named one."""

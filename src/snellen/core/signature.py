@@ -11,9 +11,15 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from snellen.core.arrays import Array, Codes
 from snellen.core.errors import printable
 from snellen.core.ids import Id, IdColumn
-from snellen.core.kernels.digests_kernel import scramble
+from snellen.core.parallel.cpu_dispatch import fastest
 
 Digests = NDArray[np.uint64]
+
+
+def scramble(digests: Digests, words: Digests | None = None, are_floats: bool = False) -> None:
+    """Mix the bits of each digest, in place, with those of its word if there are words."""
+    kernel = fastest("snellen.core.kernels.digests_vector_kernel")
+    kernel.scramble(digests, None if words is None else np.ascontiguousarray(words), are_floats)
 
 
 def text_digests(texts: Iterable[Any]) -> Digests:

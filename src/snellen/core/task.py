@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from snellen.core import options
@@ -94,8 +94,8 @@ class Task(ABC, Generic[P, R, B]):
         executor: SupportsSubmit | None = None,
         **given: Any,
     ) -> None:
+        known = self.options()
         for name in given:
-            known = self.options()
             if name not in known:
                 hint = choices_hint(name, ["protocol", "metrics", "threads", *known])
                 raise InputError(f"{self.name} has no option {quote_for_message(name)}.", hint)
@@ -109,8 +109,7 @@ class Task(ABC, Generic[P, R, B]):
         self.reading: R = self.reading_type(**options.chosen(self.reading_type, given))
         self.metrics = {metric.name: metric for metric in self.available_metrics()}
         if metrics is not None:
-            known_names = options.several(options.one_of(*self.metrics))
-            wanted = options.converted("metrics", metrics, known_names)
+            wanted = options.converted("metrics", metrics, _several_of(*self.metrics))
             self.metrics = {name: self.metrics[name] for name in wanted}
         for name in self.on_request if metrics is None else ():
             self.metrics.pop(name, None)
@@ -124,13 +123,15 @@ class Task(ABC, Generic[P, R, B]):
         return cls.protocols
 
     @classmethod
-    def options(cls) -> dict[str, Field[Any]]:
+    @cache
+    def options(cls) -> Mapping[str, Field[Any]]:
         """The dataclass field of each option: the scoring rules, then the ways of reading."""
         default = next(iter(cls.named_protocols().values()))
         return options.options_of(default) | options.options_of(cls.reading_type)
 
     @classmethod
-    def saved_options(cls) -> list[str]:
+    @cache
+    def saved_options(cls) -> Sequence[str]:
         """The options that a run stores beside its protocol."""
         fields = options.options_of(cls.reading_type)
         return [name for name, field in fields.items() if field.metadata["saved"]]
@@ -231,7 +232,8 @@ class Task(ABC, Generic[P, R, B]):
 
             tally = spread(self, self._executor, truth, predictions)
         result = self.result(without_repeats(tally, self.sample_noun))
-        return replace(result, input_paths=result.input_paths + paths_among([truth, predictions]))
+        paths = paths_among([truth, predictions])
+        return replace(result, input_paths=result.input_paths + paths) if paths else result
 
     def result(self, tally: Tally) -> Result:
         """Summarise a tally and sign the outcome."""
@@ -286,6 +288,11 @@ class Task(ABC, Generic[P, R, B]):
             _curves=summary.curves,
             input_paths=paths_in_options(self.options(), self.given),
         )
+
+
+@lru_cache
+def _several_of(*names: str) -> options.Converter[tuple[str, ...]]:
+    return options.several(options.one_of(*names))
 
 
 def with_warnings(result: N) -> N:

@@ -11,7 +11,8 @@ from snellen.core.signature import Digests, row_digests
 from snellen.regression.errors_kernel import copy_and_subtract
 
 LARGEST = 1e150  # whose square is still a number
-BLOCK = 1 << 18  # values that a thread takes at a time
+BLOCK = 1 << 17  # values that a thread takes at a time
+WORTH_THREADS = 1 << 19  # values
 
 
 class MeasuredRows(NamedTuple):
@@ -50,6 +51,7 @@ def measure_rows(
 
     step = BLOCK // width + 1
     blocks = [slice(start, start + step) for start in range(0, count, step)]
-    if not all(workers.map(measure_block, blocks)):
+    run = workers.map if truth.size >= WORTH_THREADS else map
+    if not all(run(measure_block, blocks)):
         return None
     return MeasuredRows(truth_copy, errors, digests)

@@ -34,7 +34,7 @@ class Workers:
 
         The error raised is that of the earliest item, whatever the number of threads.
         """
-        threads = min(self.threads or usable_cores(), len(items))
+        threads = 1 if len(items) == 1 else min(self.threads or usable_cores(), len(items))
         if threads == 1 and not (self.progress and label):
             yield from map(work, items)
             return

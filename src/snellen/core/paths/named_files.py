@@ -40,6 +40,8 @@ def paths_in_options(
     options: Mapping[str, Field[Any]], given: Mapping[str, Any]
 ) -> tuple[str, ...]:
     """The files and folders that the given options name, with or without an ``@`` in front."""
-    values = [given.get(name) for name, option in options.items() if takes_a_path(option)]
+    values = [
+        given[name] for name, option in options.items() if name in given and takes_a_path(option)
+    ]
     values += [value[1:] for value in values if isinstance(value, str) and value.startswith("@")]
     return paths_among(values)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from snellen.core.kernels.digests_kernel import scramble
+from snellen.core.signature import scramble
 
 if TYPE_CHECKING:
     from torch import Tensor

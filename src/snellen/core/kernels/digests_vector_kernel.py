@@ -6,7 +6,7 @@ from cython import longlong, ulonglong
 
 def scramble(
     digests: ulonglong[::1],
-    words: cython.const[ulonglong][:] = None,
+    words: cython.const[ulonglong][::1] = None,
     are_floats: cython.bint = False,
 ) -> None:
     """SplitMix64's step on each digest, with its word: every bit moves every bit of the result.
@@ -23,8 +23,9 @@ def scramble(
     with cython.nogil:
         for i in range(digests.shape[0]):
             x: ulonglong = cython.cast(ulonglong, digests[i])
-            if has_words and words[i] != minus_zero:
-                x ^= cython.cast(ulonglong, words[i])
+            if has_words:
+                word: ulonglong = cython.cast(ulonglong, words[i])
+                x ^= 0 if word == minus_zero else word
             x = (x + golden) & whole
             x = ((x ^ x >> 30) * first) & whole
             x = ((x ^ x >> 27) * second) & whole
