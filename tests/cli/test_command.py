@@ -89,6 +89,16 @@ def test_the_demo_runs_anywhere_and_prints_a_command_that_repeats_it(tmp_path):
     assert "COCO AP@[.50:.95]" in again.stdout and again.stdout in run.stdout
 
 
+def test_the_demo_writes_its_files_only_into_a_new_folder(command, tmp_path):
+    folder = tmp_path / "example"
+    assert command("demo", "regression", "--files", folder)[0] == 0
+    assert sorted(os.listdir(folder)) == ["baseline.csv", "predictions.csv", "truth.csv"]
+    (folder / "truth.csv").write_text("mine")
+    status, _, message = command("demo", "regression", "--files", folder)
+    assert status == 2 and "already exists" in message
+    assert (folder / "truth.csv").read_text() == "mine"
+
+
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
 def test_progress_is_drawn_only_on_a_terminal_and_only_when_late():
     with progress_line(sys.stderr) as progress:

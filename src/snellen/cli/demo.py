@@ -12,6 +12,7 @@ from snellen.cli import runs
 from snellen.cli.arguments import Parser
 from snellen.cli.scoring import score
 from snellen.core import options
+from snellen.core.errors import InputError, printable
 from snellen.core.registry import load_task
 from snellen.tasks import TASKS
 
@@ -21,10 +22,34 @@ _quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
 def demo(arguments: list[str]) -> None:
     """Write into a new folder, so that nothing of the user's is overwritten."""
     parser = Parser(
-        "demo", "[TASK]", "Score two generated models, compare them, and write a report."
+        "demo",
+        "[TASK] [--files DIR]",
+        "Score two generated models, compare them, and write a report.",
     )
     parser.add_argument("task", nargs="?", default=next(iter(TASKS)), help=", ".join(TASKS))
-    name = options.converted("task", parser.parse(arguments)["task"], options.one_of(*TASKS))
+    parser.add_argument(
+        "--files", metavar="DIR", help="only write the generated files, into this new folder"
+    )
+    given = parser.parse(arguments)
+    name = options.converted("task", given["task"], options.one_of(*TASKS))
+    if given["files"] is None:
+        _run_demo(name)
+    else:
+        _write_files(name, given["files"])
+
+
+def _write_files(name: str, folder: str) -> None:
+    try:
+        os.makedirs(folder)
+    except FileExistsError:
+        raise InputError(f"{folder} already exists.", "Give --files a new folder's name.") from None
+    files = load_task(name).write_demo(folder)
+    truth, newer, older = map(os.path.basename, (files.truth, files.predictions, files.baseline))
+    print(f"This data is generated: {files.about}.")
+    print(f"Wrote {truth}, {newer} and {older} in {printable(folder)}.")
+
+
+def _run_demo(name: str) -> None:
     task = load_task(name)
     folder = tempfile.mkdtemp(prefix="snellen-demo-")
     files = task.write_demo(folder)
