@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find src -name '*_kernel.py' -o -name '*.pxd')
 
-.PHONY: api demo test test-frameworks lint benchmark fuzz wheels clean
+.PHONY: api demo docs docs-refresh test test-frameworks lint benchmark fuzz wheels clean
 
 demo: $(VENV)/installed
 	$(BIN)/snellen demo
@@ -49,6 +49,16 @@ fuzz: $(VENV)/installed $(VENV)/group-test $(VENV)/group-fuzz
 # Installs from a wheel, a source archive and a git URL, each into a new environment.
 wheels: $(VENV)/group-test
 	$(BIN)/python -m tests.installing $(or $(ONLY),wheel sdist git) --python $(PYTHON)
+
+# Builds the manual in build/site. A broken link or a page outside the nav is an error.
+docs: $(VENV)/installed $(VENV)/group-docs
+	$(BIN)/mkdocs build --strict
+
+# Rewrites the output that the manual's examples show, and draws its figures again.
+docs-refresh: $(VENV)/installed $(VENV)/group-test $(VENV)/references
+	$(BIN)/python -m tests.manual.refresh
+	$(BIN)/python -m tools.draw_metric_figures
+	$(BIN)/python -m tools.draw_speed_chart
 
 # Writes each task's api.py from its options.
 api: $(VENV)/installed $(VENV)/group-lint

@@ -123,20 +123,6 @@ def test_docstring_examples():
     assert sum(result.failed for result in results) == 0
 
 
-@pytest.mark.filterwarnings("ignore::snellen.InputWarning")
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_the_docs_links_hold_and_their_python_runs(page, saved, tmp_path, monkeypatch):
-    text = page.read_text(encoding="utf-8")
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", text)
-    assert not [link for link in links if not (page.parent / link).exists()]
-    for name, content in zip(("truth.json", "results.json"), random_coco(0), strict=True):
-        saved(name, content)
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), {"__name__": "example"})
-
-
 def test_torch_is_never_imported_first():
     program = """
 import sys, snellen, snellen.pycocotools

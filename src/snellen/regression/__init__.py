@@ -1,4 +1,4 @@
-"""Absolute, squared and signed errors. See ``docs/classification.md``."""
+"""Absolute, squared and signed errors. See ``docs/regression.md``."""
 
 from snellen.regression.api import Evaluator, evaluate, evaluate_all
 from snellen.regression.task import PROTOCOLS
