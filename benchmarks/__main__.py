@@ -13,11 +13,13 @@ from benchmarks.images import workloads as images
 from benchmarks.segmentation import instances
 from benchmarks.segmentation import workloads as segmentation
 from benchmarks.tables import workloads as tables
+from benchmarks.tracking import workloads as tracking
 
 ROOT = Path(__file__).parent.parent
 HOME = ROOT.resolve() / "build" / "benchmark-data"
 WORKLOADS = (
     detection.WORKLOADS
+    + tracking.WORKLOADS
     + segmentation.WORKLOADS
     + instances.WORKLOADS
     + images.WORKLOADS
