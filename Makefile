@@ -41,7 +41,7 @@ SECONDS ?= 600
 fuzz: $(VENV)/installed $(VENV)/group-test $(VENV)/group-fuzz
 	CC=clang CFLAGS=-fsanitize=address,fuzzer-no-link LDSHARED='clang -shared' SNELLEN_BUILD=fuzz \
 		SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/fuzz/lib
-	for name in $(or $(ONLY),json rle polygons); do \
+	for name in $(or $(ONLY),json rle polygons png); do \
 		ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=build/fuzz/lib \
 		LD_PRELOAD=$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so \
 		$(BIN)/python -m tests.fuzz.harnesses $$name -max_total_time=$(SECONDS) || exit; done

@@ -1,68 +1,141 @@
 """PNGs of every kind give their stored values, and damaged ones are refused."""
 
-import struct
 import zlib
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 from snellen import InputError
-from snellen.formats.images import png
 from snellen.formats.images.maps import picture_of, stored_picture
 from snellen.formats.images.pixel_values import colours_of, ids_of
+from snellen.formats.images.png import by_pillow
+from snellen.formats.images.png.chunks import BANDS, GREY, GREY_ALPHA, PALETTE, RGB
+from snellen.formats.images.png.decoding import decode_png
+from snellen.geometry.labels.label_runs import LabelRuns
+from tests.decoding.written_pngs import (
+    FILTERS,
+    KINDS,
+    NONE,
+    PAETH,
+    SUB,
+    UP,
+    assert_same_as_pillow,
+    png_of,
+    rows_of,
+    samples_of,
+)
 
-KINDS = [(kind, bits) for kind in png.BANDS for bits in png.DEPTHS.get(kind, (8, 16))]
-
-
-def chunk(kind, data):
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-
-def rows_of(values, bits):
-    """Each row with the filter Sub, which depends on the size of a pixel."""
-    step = max(values.shape[2] * bits // 8, 1)
-    rows = b""
-    for row in values if values.size else []:
-        if bits < 8:
-            stored = np.packbits(np.unpackbits(row.astype(np.uint8), axis=1)[:, -bits:])
-        else:
-            stored = np.frombuffer(row.astype(f">u{bits // 8}").tobytes(), np.uint8)
-        filtered = stored.copy()
-        filtered[step:] -= stored[:-step]
-        rows += b"\1" + filtered.tobytes()
-    return rows
+pytestmark = pytest.mark.kernels
 
 
-def png_of(size, stream, kind=png.GREY, bits=8, interlaced=False):
-    header = struct.pack(">IIBBBBB", size[1], size[0], bits, kind, 0, 0, interlaced)
-    palette = chunk(b"PLTE", bytes(range(256)) * 3) if kind == png.PALETTE else b""
-    pieces = b"".join(chunk(b"IDAT", stream[at : at + 50]) for at in range(0, len(stream), 50))
-    return png.PNG_START + chunk(b"IHDR", header) + palette + pieces + chunk(b"IEND", b"")
+def patches(rng, shape, bits, noise):
+    """Overlapping rectangles in a few colours that share some bytes, and specks."""
+    levels = rng.integers(0, 2**bits, 3)
+    values = np.full(shape, rng.choice([0, *levels]))
+    for _ in range(rng.integers(8)):
+        (top, bottom), (left, right) = (np.sort(rng.integers(0, side + 1, 2)) for side in shape[:2])
+        values[top:bottom, left:right] = rng.choice(levels, shape[2])
+    return np.where(rng.random(shape) < noise, rng.integers(0, 2**bits, shape), values)
 
 
-@pytest.mark.parametrize("interlaced", [False, True])
-@pytest.mark.parametrize("size", [(1, 1), (3, 2), (13, 11)])
 @pytest.mark.parametrize(("kind", "bits"), KINDS)
-def test_every_colour_type_and_depth_gives_its_samples(kind, bits, size, interlaced):
-    values = np.random.default_rng(0).integers(0, 2**bits, (*size, png.BANDS[kind]))
-    passes = png.ADAM7_PASSES if interlaced else [(0, 0, 1, 1)]
-    rows = b"".join(rows_of(values[y::down, x::across], bits) for x, y, across, down in passes)
-    content = png_of(size, zlib.compress(rows), kind, bits, interlaced)
-    assert np.array_equal(np.atleast_3d(png.decode_png(content, "a.png").values), values)
+@settings(max_examples=settings.default.max_examples // 2)
+@given(
+    seed=st.integers(0, 2**32),
+    noise=st.sampled_from([0, 0.005, 0.1, 1]),
+    filters=st.lists(st.sampled_from(FILTERS), min_size=1, max_size=4),
+    cuts=st.lists(st.integers(0, 200), max_size=4),
+    interlaced=st.sampled_from([False, False, False, True]),
+    is_transparent=st.booleans(),
+)
+def test_every_kind_of_file_is_read_as_by_pillow(
+    kind, bits, seed, noise, filters, cuts, interlaced, is_transparent
+):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(1, 20), rng.integers(1, rng.choice([9, 300]))
+    values = patches(rng, (*size, BANDS[kind]), bits, noise)
+    transparency = None
+    if is_transparent and kind in (GREY, RGB):
+        transparency = values[0, 0].astype(">u2").tobytes()
+    if is_transparent and kind == PALETTE:
+        transparency = rng.integers(1, 255, rng.integers(1, 2**bits + 1), np.uint8).tobytes()
+    stream = zlib.compress(rows_of(values, bits, filters, interlaced))
+    content = png_of(size, stream, kind, bits, interlaced, cuts, transparency)
+    for as_runs in (False, True):
+        decoded = decode_png(content, "a.png", as_runs)
+        assert np.array_equal(samples_of(decoded), values)
+        image = assert_same_as_pillow(decoded, content)
+        if kind == PALETTE:
+            alpha = [] if decoded.palette_alpha is None else list(decoded.palette_alpha)
+            colours = np.column_stack([decoded.palette, [*alpha, *[255] * 256][: 2**bits]])
+            assert np.array_equal(colours[values[:, :, 0]], image.convert("RGBA"))
+        else:
+            assert ("transparency" in image.info) == (transparency is not None)
+            assert decoded.transparent == (None if transparency is None else tuple(values[0, 0]))
+
+
+@pytest.mark.parametrize("filters", [[NONE], [SUB], [UP], [PAETH], [PAETH, NONE, UP, SUB, UP]])
+@pytest.mark.parametrize(
+    ("kind", "bits"), [each for each in KINDS if each[1] >= 8 and each[1] * BANDS[each[0]] <= 32]
+)
+def test_label_maps_come_as_their_runs(kind, bits, filters):
+    rng = np.random.default_rng(bits + kind)
+    for _ in range(5):
+        values = patches(rng, (40, 531, BANDS[kind]), bits, noise=0.001)
+        stream = zlib.compress(rows_of(values, bits, filters))
+        decoded = decode_png(png_of((40, 531), stream, kind, bits), "a.png", as_runs=True)
+        changes = np.count_nonzero((values[:, 1:] != values[:, :-1]).any(axis=2))
+        assert len(decoded.runs.ends) == 40 + changes
+        assert np.array_equal(samples_of(decoded), values)
+
+
+def test_paeth_chooses_as_the_standard_says():
+    """For every left and upper neighbour, with a few corners."""
+    corner, above, left = np.meshgrid([0, 85, 128, 255], np.arange(256), np.arange(256))
+    values = np.array([[corner, above], [left, left]]).reshape(2, 2, -1).transpose(0, 2, 1)
+    values = values.reshape(2, -1, 1)
+    content = png_of(values.shape[:2], zlib.compress(rows_of(values, 8, [NONE, PAETH]), 1))
+    assert np.array_equal(samples_of(decode_png(content, "a.png")), values)
+
+
+def test_stripes_have_too_many_runs_and_come_as_pixels():
+    values = np.indices((50, 400, 1))[1] % 2
+    content = png_of((50, 400), zlib.compress(rows_of(values, 8, [UP])))
+    assert np.array_equal(decode_png(content, "a.png", as_runs=True).values, values[:, :, 0])
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "P", "LA", "I;16", "RGB", "RGBA"])
-def test_ordinary_files_are_inflated_only_once(mode, tmp_path, monkeypatch):
-    monkeypatch.delattr(png, "_verify_stream")
+def test_ordinary_files_do_not_need_pillow(mode, tmp_path, monkeypatch):
+    monkeypatch.delattr(by_pillow, "pixel_bytes_by_pillow")
     Image.new(mode, (9, 7)).save(tmp_path / "a.png")
     assert stored_picture(str(tmp_path / "a.png"), "").values.shape == (7, 9)
 
 
-def test_a_last_row_that_looks_unwritten_is_read():
-    values = np.full((4, 5, 1), png.UNWRITTEN)
-    content = png_of((4, 5), zlib.compress(rows_of(values, 8)))
-    assert np.array_equal(png.decode_png(content, "a.png").values, values[:, :, 0])
+def test_numpy_takes_runs_for_their_map(tmp_path):
+    labels = patches(np.random.default_rng(3), (30, 200, 1), 16, 0)[:, :, 0].astype(np.uint16)
+    Image.fromarray(labels).save(tmp_path / "a.png")
+    runs = picture_of(str(tmp_path / "a.png"), "", as_runs=True).values
+    assert isinstance(runs, LabelRuns)
+    np.testing.assert_array_equal(np.asarray(runs), labels, strict=True)
+    assert np.array_equal(runs == labels[0, 0], labels == labels[0, 0])
+
+
+def test_a_little_spare_data_is_allowed():
+    values = np.ones((4, 5, 1), int)
+    content = png_of((4, 5), zlib.compress(rows_of(values, 8) + bytes(100)))
+    assert np.array_equal(samples_of(decode_png(content, "a.png")), values)
+
+
+@pytest.mark.parametrize("as_runs", [False, True])
+def test_an_unknown_filter_is_refused(as_runs, tmp_path):
+    (tmp_path / "a.png").write_bytes(
+        png_of((2, 500), zlib.compress(bytes(501) + b"\5" + bytes(500)))
+    )
+    with pytest.raises(InputError, match=r"a\.png cannot be read"):
+        picture_of(str(tmp_path / "a.png"), "", as_runs=as_runs)
 
 
 @pytest.mark.parametrize("mends_chunks", [False, True])
@@ -88,7 +161,7 @@ def test_no_flipped_bit_changes_the_values(mends_chunks, tmp_path):
 def test_missing_rows_are_refused(claimed):
     stream = zlib.compress(rows_of(np.ones((4, 5, 1), int), 8))
     with pytest.raises(ValueError, match="too short"):
-        png.decode_png(png_of(claimed, stream), "a.png")
+        decode_png(png_of(claimed, stream), "a.png")
 
 
 def test_a_transparent_grey_keeps_its_label(tmp_path):
@@ -99,7 +172,7 @@ def test_a_transparent_grey_keeps_its_label(tmp_path):
 
 def test_deep_grey_with_alpha_is_its_grey(tmp_path):
     values = np.array([[[300, 65535], [7, 65535]]])
-    content = png_of((1, 2), zlib.compress(rows_of(values, 16)), png.GREY_ALPHA, 16)
+    content = png_of((1, 2), zlib.compress(rows_of(values, 16)), GREY_ALPHA, 16)
     (tmp_path / "a.png").write_bytes(content)
     assert picture_of(str(tmp_path / "a.png"), "").values.tolist() == [[300, 7]]
     assert picture_of(str(tmp_path / "a.png"), "", colours_of).values.tolist() == [[300, 7]]

@@ -1,4 +1,4 @@
-"""Fuzz the three readers that walk raw input: make fuzz ONLY=json SECONDS=60
+"""Fuzz the readers that walk raw input: make fuzz ONLY=json SECONDS=60
 
 Each harness checks its answer against a reference, so a misreading is a finding as a crash is.
 """
@@ -6,6 +6,7 @@ Each harness checks its answer against a reference, so a misreading is a finding
 import json
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,25 @@ from pycocotools import mask as reference
 
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
+from snellen.formats.images.maps import DAMAGE
+from snellen.formats.images.png.chunks import BANDS, PNG_START
+from snellen.formats.images.png.decoding import decode_png
+from snellen.formats.images.png.runs_kernel import unfiltered_runs
 from snellen.formats.objects.coco.records import Records
+from snellen.geometry.labels.label_runs import RunLayout
 from snellen.geometry.masks.encoded import MaskError
+from tests.decoding.written_pngs import (
+    KINDS,
+    NONE,
+    PAETH,
+    SUB,
+    UP,
+    assert_same_as_pillow,
+    chunk,
+    png_of,
+    rows_of,
+    samples_of,
+)
 from tests.detection.generated import random_coco
 from tests.formats.test_coco_scanner import assert_agrees, scan
 from tests.geometry.test_masks import from_outlines, texts
@@ -99,8 +117,62 @@ def check_polygons(data):
         ).all()
 
 
+def check_png(data):
+    """Three bytes give the kind, the width and what the rest is: rows, a stream or chunks.
+
+    The checksums around the rest are right, or nothing would get past them.
+    """
+    if len(data) < 4:
+        return
+    (kind, bits), width, body = KINDS[data[0] % len(KINDS)], 1 + data[1], data[3:]
+    row_length = 1 + (width * bits * BANDS[kind] + 7) // 8
+    height = max(len(body) // row_length, 1)
+    rows = body.ljust(row_length, b"\0")[: height * row_length]
+    form = data[2] % 8
+    if form == 7:
+        pieces = [piece for piece in body.split(b"|") if len(piece) >= 4]
+        content = PNG_START + b"".join(chunk(piece[:4], piece[4:]) for piece in pieces)
+    elif form == 6:
+        content = png_of((1 + data[2] // 8, width), body, kind, bits, interlaced=data[0] > 200)
+    else:
+        content = png_of((height, width), zlib.compress(rows), kind, bits)
+    is_sound = form < 6 and max(rows[::row_length]) <= PAETH
+    try:
+        pixels, runs = (decode_png(content, "a.png", as_runs) for as_runs in (False, True))
+    except (InputError, *DAMAGE):
+        assert not is_sound
+        return
+    assert np.array_equal(samples_of(pixels), samples_of(runs))
+    if form < 6:
+        assert is_sound
+        assert_same_as_pillow(pixels, content)
+        # These limits let short runs through too, which ``decode_png`` would read as pixels.
+        step = bits * BANDS[kind] // 8
+        found = 1 <= step <= 4 and unfiltered_runs(
+            np.frombuffer(rows, np.uint8), height, step, height * width
+        )
+        if found:
+            painted = RunLayout(height, width, found[1]).painted(found[0][0])
+            assert np.array_equal(painted.view(f">u{bits // 8}"), samples_of(pixels))
+
+
+def png_seeds():
+    rng = np.random.default_rng(0)
+    for number, (kind, bits) in enumerate(KINDS):
+        values = rng.integers(0, 2**bits, (3, 2, BANDS[kind])).repeat(2, 0).repeat([15, 25], 1)
+        rows = rows_of(values, bits, [PAETH, UP, NONE, SUB, PAETH, number % 5])
+        stream = zlib.compress(rows)
+        header = struct.pack(">IIBBBBB", 40, 6, bits, kind, 0, 0, 0)
+        yield bytes([number, 39, 0]) + rows
+        yield bytes([number, 39, 8 * 5 + 6]) + stream
+        yield bytes([number, 39, 7]) + b"IHDR%b|PLTEabcdef|tRNSab|IDAT%b|IEND" % (header, stream)
+
+
 def seeds(name):
     """Valid input to start from, made here."""
+    if name == "png":
+        yield from png_seeds()
+        return
     for seed, geometry in enumerate(("box", "mask", "keypoints", "mask")):
         truth, results = random_coco(seed, geometry, images=1, most=2)
         mask = np.random.default_rng(seed).random((9 + seed, 7)) < 0.4
@@ -119,7 +191,7 @@ def seeds(name):
         }[name]
 
 
-HARNESSES = {"json": check_json, "rle": check_rle, "polygons": check_polygons}
+HARNESSES = {"json": check_json, "rle": check_rle, "polygons": check_polygons, "png": check_png}
 
 if __name__ == "__main__":
     import atheris

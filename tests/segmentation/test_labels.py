@@ -1,4 +1,7 @@
+import importlib
+import itertools
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -7,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from snellen.core.parallel.cpu_dispatch import usable_builds
 from snellen.geometry.labels import counting, positions
+from snellen.geometry.labels.label_runs import LabelRuns, RunLayout
 from tests.segmentation.maps import blocks
 
 pytestmark = pytest.mark.kernels
@@ -58,8 +63,37 @@ def test_position_weights_are_summed_alike_on_every_route(shape, is_noisy):
     weights = positions.weights_on("cpu", shape).numpy().reshape(shape)
     for form in (np.ascontiguousarray, np.asfortranarray, torch.tensor):
         pairs, places = counting.count_placed_pairs(form(truth), form(predicted))
-        masks = [(truth == a) & (predicted == b) for a, b in zip(*pairs[:2], strict=True)]
-        assert places.tolist() == [weights[mask].sum() % 2**32 for mask in masks]
+        found = counting.totals(pairs.truth, places, 4) % 2**32
+        assert found.tolist() == [weights[truth == label].sum() % 2**32 for label in range(4)]
+
+
+def summed_by_truth(table):
+    """What must not depend on the route: the pairs, and each true label's place."""
+    owners = np.unique(table[0], return_inverse=True)[1]
+    return table[:3], counting.totals(owners, table[3], owners.max() + 1) % 2**32
+
+
+def as_runs(labels):
+    is_last = np.ones(labels.shape, bool)
+    is_last[:, :-1] = labels[:, :-1] != labels[:, 1:]
+    ends = is_last.nonzero()[1].astype(np.int32) + 1
+    return LabelRuns(RunLayout(*labels.shape, ends), labels[is_last])
+
+
+@pytest.mark.parametrize("build", usable_builds(counting.PAIRS_KERNEL))
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize(("width", "kind"), [(31, "u1"), (64, "i8"), (129, "u2"), (256, "i4")])
+def test_every_build_counts_pixels_and_runs_as_torch_does(build, noise, width, kind):
+    rng = np.random.default_rng(width)
+    shape = 26_000 // width, width
+    truth, predicted = (blocks(rng, shape, [0, 1, 149, 255]) for _ in range(2))
+    predicted = np.where(rng.random(shape) < noise, rng.integers(0, 150, shape), predicted)
+    truth, predicted = truth.astype("u1"), predicted.astype(kind)
+    tensors = [torch.tensor(side.astype("i8")) for side in (truth, predicted)]
+    expected = summed_by_truth(counting.pair_table(*tensors))
+    with mock.patch.object(counting, "fastest", lambda _: importlib.import_module(build)):
+        for sides in itertools.product((truth, as_runs(truth)), (predicted, as_runs(predicted))):
+            np.testing.assert_equal(summed_by_truth(counting.pair_table(*sides)), expected)
 
 
 @pytest.mark.parametrize("width", [1, 63, 64, 65, 300])
@@ -70,5 +104,5 @@ def test_many_small_objects_are_counted_as_tensors_are(width, run):
     truth, predicted = rng.integers(-5, 400, (2, size)).repeat(run, 1)[:, :size]
     maps = truth.reshape(-1, width).astype("i2"), np.roll(predicted, 1).reshape(-1, width) + 5
     for sides in (maps, (abs(maps[0]), maps[1])):
-        expected = counting.count_placed_pairs(*map(torch.tensor, sides))
-        np.testing.assert_equal(counting.count_placed_pairs(*sides), expected)
+        expected = summed_by_truth(counting.pair_table(*map(torch.tensor, sides)))
+        np.testing.assert_equal(summed_by_truth(counting.pair_table(*sides)), expected)

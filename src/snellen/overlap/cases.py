@@ -13,9 +13,9 @@ from snellen.formats.images.maps import Picture, has_floats, stored_picture, tur
 from snellen.formats.label_maps import grids
 from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
-from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, values_table
+from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, values_block, values_table
 from snellen.formats.label_maps.within import outside_of
-from snellen.geometry.labels.counting import count_pairs, count_placed_pairs
+from snellen.geometry.labels.counting import LabelPairs, count_pairs, count_placed_pairs, pair_table
 from snellen.overlap import channels
 from snellen.overlap.layers import Layer, layer_of_maps, layer_of_masks, mask_of_labels
 from snellen.overlap.protocols import (
@@ -97,8 +97,9 @@ class CaseReader:
     def _of_maps(self, truth: LabelMap, predicted: LabelMap, within: object) -> Case:
         truth, predicted, spacing = self._on_one_grid(truth, predicted)
         truth = self._with_void(truth, within)
-        pairs, places = count_placed_pairs(truth.values, predicted.values)
-        values = values_table(truth, predicted, pairs, places, self._may_be_binary)
+        counted = pair_table(truth.values, predicted.values)
+        pairs = LabelPairs(*counted[:3])
+        values = values_table(values_block(truth, predicted, counted, self._may_be_binary)[0])
         is_truth = values["is_truth"]
 
         def name_of(row: int) -> str:

@@ -1,20 +1,22 @@
-"""The overlaps of one image's segments, from which any threshold can be scored."""
+"""The overlaps of segments, from which any threshold can be scored.
 
+Each image is only counted and checked alone. The tables of a batch are then made all at once, since
+NumPy would spend longer starting on one image's few dozen segments than on its pixels.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Array, Floats, Rows
+from snellen.core.arrays import Array, Floats, Rows, offsets_of
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table
+from snellen.core.task_bases.pictures import side_by_side
 from snellen.formats.images.maps import require_alike
-from snellen.geometry.labels.counting import (
-    LabelPairs,
-    banded,
-    count_pairs,
-    count_placed_pairs,
-    totals,
-)
+from snellen.formats.label_maps.values_kernel import distinct_values
+from snellen.geometry.labels.counting import LabelPairs, banded, count_pairs, pair_table, totals
 from snellen.panoptic.segments import SegmentMap, Segments
 
 VALUES = f"{SOURCES} of values"  # the segment that each value of a map stands for, for drawings
@@ -34,24 +36,53 @@ TABLES = {
 }
 
 
-class MeasuredImage(NamedTuple):
-    """What ``measure_image`` finds."""
+class CountedImage(NamedTuple):
+    """What ``count_image`` finds."""
 
-    tables: dict[str, Table]
-    places: Array  # each true segment's summed position weights
-    note: str
+    truth: Segments
+    predicted: Segments
+    values: Rows  # as ``distinct_values`` gives them
+    pairs: Rows  # a ``pair_table`` of the positions of each side's values among its own
+    bands: Array | None  # ``LabelPairs`` of the segments' numbers, with -1 for their interiors
+    is_plain: bool
 
 
-class _Side(NamedTuple):
-    """One side of an image."""
+class _Slots:
+    """One side's segments in a batch. Each image has a slot for void, then one for each of its
+    segments, and last one for unlisted ids, or for the interiors when bands are counted.
+    """
 
-    values: Rows  # the distinct ones, rising
-    segments: Segments
-    numbers: Rows  # the segment in each pair of values
+    def __init__(self, images: Sequence[Segments]) -> None:
+        sizes = np.array([len(image.labels) + 2 for image in images])
+        self.starts = offsets_of(sizes)
+        self.count = int(self.starts[-1])
+        self.sample = np.arange(len(images), dtype=np.int32).repeat(sizes)
+        self.number = np.arange(self.count) - self.starts[self.sample]  # within its image
+        self.is_segment = (self.number > 0) & (self.number < sizes[self.sample] - 1)
+        self.labels = np.zeros(self.count, np.int64)
+        self.labels[self.is_segment] = _chained([image.labels for image in images])
+        self.is_crowd = np.zeros(self.count, bool)
+        self.is_crowd[self.is_segment] = _chained([image.crowds for image in images])
+        self.value_starts = offsets_of([len(image.of_value) for image in images])
+        self.value_numbers = _chained([image.of_value for image in images])
+
+    def of_values(self, samples: Array, positions: Rows) -> Rows:
+        """The slots of values, given by their images and their positions there."""
+        return self.of_numbers(samples, self.value_numbers[self.value_starts[samples] + positions])
+
+    def of_numbers(self, samples: Array, numbers: Rows) -> Rows:
+        """The slots of segments, given by their images and their numbers there; -1 is the last."""
+        is_from_end = numbers < 0
+        return np.where(is_from_end, self.starts[samples + 1], self.starts[samples]) + numbers
+
+    def table(self, **columns: Array) -> Table:
+        """The segments' rows of some columns that have a row for each slot."""
+        columns = {"label": self.labels, **columns, "sample": self.sample}
+        return {name: column[self.is_segment] for name, column in columns.items()}
 
 
 class _Overlaps(NamedTuple):
-    """By pair, and by the numbers of the segments."""
+    """By pair, and by slot."""
 
     iou: Floats
     true_areas: Rows
@@ -59,104 +90,117 @@ class _Overlaps(NamedTuple):
     on_void: Rows  # of each predicted segment
 
 
-def measure_image(
+def count_image(
     true_map: SegmentMap, predicted_map: SegmentMap, boundary_ratio: float | None
-) -> MeasuredImage:
-    """With a ``boundary_ratio``, IoU is the smaller of mask and boundary IoU."""
+) -> CountedImage:
+    """Everything that needs the pixels, and every check of the image's segments."""
     require_alike(true_map.picture, predicted_map.picture, (2,))
-    counted, places = count_placed_pairs(true_map.picture.values, predicted_map.picture.values)
-    truth = _side_of(true_map, counted.truth, counted.pixels)
-    predicted = _side_of(predicted_map, counted.predicted, counted.pixels)
-    # Both sides have a number for void, and the truth one more for unlisted ids.
-    sizes = len(truth.segments.labels) + 2, len(predicted.segments.labels) + 1
-    pairs = LabelPairs(truth.numbers, predicted.numbers, counted.pixels).summed(sizes[1])
-    overlaps = _overlaps(pairs, sizes)
+    pairs = pair_table(true_map.picture.values, predicted_map.picture.values)
+    values, true_count = distinct_values(pairs)
+    true_values, predicted_values = values[:, :true_count], values[:, true_count:]
+    truth = true_map.find_segments(*true_values[:2].tolist())
+    predicted = predicted_map.find_segments(*predicted_values[:2].tolist())
+    pairs[0] = true_values[0].searchsorted(pairs[0])
+    pairs[1] = predicted_values[0].searchsorted(pairs[1])
+    bands = None
     if boundary_ratio is not None:
-        bands = count_pairs(
-            _bands_of(true_map, truth, boundary_ratio),
-            _bands_of(predicted_map, predicted, boundary_ratio),
-        )
-        boundary_iou = _boundary_iou(bands, pairs, sizes)
-        overlaps = overlaps._replace(iou=np.minimum(overlaps.iou, boundary_iou))
-
-    tables = _segment_tables(truth.segments, predicted.segments, pairs, overlaps)
-    values = np.concatenate([truth.values, predicted.values])
-    tables[VALUES] = {
-        "value": values,
-        "segment": np.concatenate([truth.segments.of_value, predicted.segments.of_value]),
-        "is_truth": np.arange(len(values)) < len(truth.values),
-    }
-    true_places = totals(truth.numbers, places, sizes[0])[1:-1].astype(np.uint32)
-    return MeasuredImage(tables, true_places, truth.segments.note)
+        true_bands = _bands_of(true_map, true_values[0], truth, boundary_ratio)
+        predicted_bands = _bands_of(predicted_map, predicted_values[0], predicted, boundary_ratio)
+        bands = np.array(count_pairs(true_bands, predicted_bands))
+    return CountedImage(truth, predicted, values, pairs, bands, true_map.is_plain)
 
 
-def _side_of(side: SegmentMap, paired_values: Rows, pixels: Rows) -> _Side:
-    values = np.array(sorted(set(paired_values.tolist())))  # quicker than np.unique for so few
-    positions = values.searchsorted(paired_values)
-    segments = side.find_segments(values, totals(positions, pixels, len(values)))
-    return _Side(values, segments, segments.of_value[positions])
+def _bands_of(side: SegmentMap, values: Rows, segments: Segments, ratio: float) -> Array:
+    return banded(side.picture.values, values, np.array(segments.of_value), ratio)
 
 
-def _bands_of(segment_map: SegmentMap, side: _Side, ratio: float) -> Array:
-    return banded(segment_map.picture.values, side.values, side.segments.of_value, ratio)
+def segment_tables(images: Sequence[CountedImage]) -> tuple[dict[str, Table], Array]:
+    """A tally's tables, and each true segment's summed position weights.
 
+    If bands were counted, IoU is the smaller of mask and boundary IoU.
+    """
+    truth = _Slots([image.truth for image in images])
+    predicted = _Slots([image.predicted for image in images])
+    (true_values, predicted_values, pixels, places), samples = side_by_side(
+        [image.pairs for image in images]
+    )
+    true_slots = truth.of_values(samples, true_values)
+    predicted_slots = predicted.of_values(samples, predicted_values)
+    pairs = LabelPairs(true_slots, predicted_slots, pixels).summed(predicted.count)
+    overlaps = _overlaps(pairs, truth, predicted)
+    iou = overlaps.iou
+    bands = [image.bands for image in images if image.bands is not None]
+    if bands:
+        iou = np.minimum(iou, _boundary_iou(bands, pairs, truth, predicted))
 
-def _segment_tables(
-    truth: Segments, predicted: Segments, pairs: LabelPairs, overlaps: _Overlaps
-) -> dict[str, Table]:
-    true_labels = np.array([0, *truth.labels, 0])
-    predicted_labels = np.array([0, *predicted.labels])
-    is_crowd = np.array([False, *truth.crowds, False])
-    count = len(predicted_labels)
-    is_of_segments = (pairs.truth > 0) & (pairs.truth <= len(truth.labels)) & (pairs.predicted > 0)
-    is_right = is_of_segments & (true_labels[pairs.truth] == predicted_labels[pairs.predicted])
-    right = totals(pairs.predicted[is_right], pairs.pixels[is_right], count)
-
-    excused = overlaps.on_void
-    if any(truth.crowds):  # as in panopticapi, only each class's last crowd excuses anything
-        last_crowds = {true_labels[number]: number for number in np.flatnonzero(is_crowd)}
-        is_last_crowd = np.zeros(len(true_labels), bool)
-        is_last_crowd[list(last_crowds.values())] = True
-        is_excused = is_right & is_last_crowd[pairs.truth]
-        excused = excused + totals(pairs.predicted[is_excused], pairs.pixels[is_excused], count)
-
-    may_match = is_of_segments & ~is_crowd[pairs.truth]
-    return {
-        "objects": {
-            "label": true_labels[1:-1],
-            "area": overlaps.true_areas[1:-1],
-            "crowd": is_crowd[1:-1],
-        },
-        "guesses": {
-            "label": predicted_labels[1:],
-            "area": overlaps.predicted_areas[1:],
-            "void": overlaps.on_void[1:],
-            "excused": excused[1:],
-            "right": right[1:],
-        },
+    is_of_segments = truth.is_segment[pairs.truth] & predicted.is_segment[pairs.predicted]
+    has_same_class = truth.labels[pairs.truth] == predicted.labels[pairs.predicted]
+    right = pairs.where(is_of_segments & has_same_class)
+    excused = right.where(_is_last_crowd(truth)[right.truth])
+    may_match = is_of_segments & ~truth.is_crowd[pairs.truth]
+    meeting = pairs.where(may_match)
+    tables = {
+        "objects": truth.table(area=overlaps.true_areas, crowd=truth.is_crowd),
+        "guesses": predicted.table(
+            area=overlaps.predicted_areas,
+            void=overlaps.on_void,
+            excused=overlaps.on_void + totals(excused.predicted, excused.pixels, predicted.count),
+            right=totals(right.predicted, right.pixels, predicted.count),
+        ),
         "pairs": {
-            "object": pairs.truth[may_match] - 1,
-            "guess": pairs.predicted[may_match] - 1,
-            "iou": overlaps.iou[may_match],
+            "object": truth.number[meeting.truth] - 1,
+            "guess": predicted.number[meeting.predicted] - 1,
+            "iou": iou[may_match],
+            "sample": truth.sample[meeting.truth],
         },
+        VALUES: _values_table(images, truth, predicted),
     }
+    return tables, totals(true_slots, places, truth.count)[truth.is_segment].astype(np.uint32)
 
 
-def _overlaps(pairs: LabelPairs, sizes: tuple[int, int]) -> _Overlaps:
+def _values_table(images: Sequence[CountedImage], truth: _Slots, predicted: _Slots) -> Table:
+    values, samples = side_by_side([image.values for image in images])
+    positions = np.arange(len(samples)) - (truth.value_starts + predicted.value_starts)[samples]
+    is_truth = positions < np.diff(truth.value_starts)[samples]
+    numbers = np.empty(len(samples), np.int64)
+    numbers[is_truth], numbers[~is_truth] = truth.value_numbers, predicted.value_numbers
+    return {"value": values[0].copy(), "segment": numbers, "is_truth": is_truth, "sample": samples}
+
+
+def _chained(lists: Sequence[Sequence[int]]) -> Rows:
+    return np.fromiter(chain.from_iterable(lists), np.int64)
+
+
+def _is_last_crowd(truth: _Slots) -> Array:
+    """As in panopticapi, only each class's last crowd in an image excuses anything."""
+    crowds = np.flatnonzero(truth.is_crowd)
+    keys = zip(truth.sample[crowds].tolist(), truth.labels[crowds].tolist(), strict=True)
+    last_crowds = dict(zip(keys, crowds.tolist(), strict=True))
+    is_last = np.zeros(truth.count, bool)
+    is_last[list(last_crowds.values())] = True
+    return is_last
+
+
+def _overlaps(pairs: LabelPairs, truth: _Slots, predicted: _Slots) -> _Overlaps:
     """Predicted pixels on void are left out of the union."""
-    true, predicted, pixels = pairs
-    true_areas = totals(true, pixels, sizes[0])
-    predicted_areas = totals(predicted, pixels, sizes[1])
-    is_void = true == 0
-    on_void = totals(predicted[is_void], pixels[is_void], sizes[1])
-    unions = true_areas[true] + (predicted_areas - on_void)[predicted] - pixels
-    return _Overlaps(pixels / np.maximum(unions, 1), true_areas, predicted_areas, on_void)
+    true_areas = totals(pairs.truth, pairs.pixels, truth.count)
+    predicted_areas = totals(pairs.predicted, pairs.pixels, predicted.count)
+    void = pairs.where(truth.number[pairs.truth] == 0)
+    on_void = totals(void.predicted, void.pixels, predicted.count)
+    unions = true_areas[pairs.truth] + (predicted_areas - on_void)[pairs.predicted] - pairs.pixels
+    return _Overlaps(pairs.pixels / np.maximum(unions, 1), true_areas, predicted_areas, on_void)
 
 
-def _boundary_iou(bands: LabelPairs, pairs: LabelPairs, sizes: tuple[int, int]) -> Floats:
-    """The Boundary IoU of ``pairs``. The interiors, at -1, take one more place at the end."""
-    iou = _overlaps(bands, (sizes[0] + 1, sizes[1] + 1)).iou
-    band_keys = bands.truth * (sizes[1] + 1) + bands.predicted
-    pair_keys = pairs.truth * (sizes[1] + 1) + pairs.predicted
+def _boundary_iou(
+    counted: Sequence[Array], pairs: LabelPairs, truth: _Slots, predicted: _Slots
+) -> Floats:
+    """The Boundary IoU of ``pairs``, from each image's counted bands."""
+    (true_numbers, predicted_numbers, pixels), samples = side_by_side(counted)
+    true_slots = truth.of_numbers(samples, true_numbers)
+    predicted_slots = predicted.of_numbers(samples, predicted_numbers)
+    bands = LabelPairs(true_slots, predicted_slots, pixels).summed(predicted.count)
+    iou = _overlaps(bands, truth, predicted).iou
+    band_keys = bands.truth * predicted.count + bands.predicted
+    pair_keys = pairs.truth * predicted.count + pairs.predicted
     nearest = np.minimum(band_keys.searchsorted(pair_keys), len(band_keys) - 1)
     return np.where(band_keys[nearest] == pair_keys, iou[nearest], 0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snellen.core.arrays import Array, Rows, as_array
+from snellen.core.arrays import Array, ArrayOrTensor, as_array, is_tensor
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id, as_id
 from snellen.core.options import option_flag
@@ -21,7 +21,7 @@ CROWD = -1  # as a true instance
 class Segments(NamedTuple):
     """A map's segments, numbered from 1. Number 0 is void, and the last is for unlisted ids."""
 
-    of_value: Rows  # the number of each distinct value's segment
+    of_value: list[int]  # the number of each distinct value's segment
     labels: list[int]
     crowds: list[bool]
     note: str = ""
@@ -31,7 +31,7 @@ class SegmentMap(NamedTuple):
     """A map, and the function from its distinct values and their pixels to its segments."""
 
     picture: Picture
-    find_segments: Callable[[Rows, Rows], Segments]
+    find_segments: Callable[[list[int], list[int]], Segments]
     is_plain: bool = False  # it has classes alone
 
 
@@ -51,19 +51,24 @@ def from_annotation(
     numbers, labels, crowds, areas = _listed_segments(annotation, categories, is_truth)
     place = annotation.place
 
-    def find_segments(values: Rows, pixels: Rows) -> Segments:
-        ids = (values & ID_BITS).tolist()
-        of_value = np.array([numbers.get(key, len(numbers)) for key in ids])
-        fault = _id_mismatch(set(ids), set(numbers), picture.name, place)
+    def find_segments(ids: list[int], pixels: list[int]) -> Segments:
+        unlisted = len(numbers)
+        of_value = [numbers.get(key, unlisted) for key in ids]
+        fault = ""
+        if unlisted in of_value or len(ids) + (ids[0] != 0) != len(numbers):
+            fault = _id_mismatch(set(ids), set(numbers), picture.name, place)
         if fault and not is_truth:
             raise InputError(fault, "Write the PNG and its segments_info from the same segments.")
-        if is_truth and not fault:
-            counts = np.bincount(of_value, pixels)[1:].tolist()
-            if any(area not in (None, count) for area, count in zip(areas, counts, strict=True)):
-                fault = f'{place}: an "area" differs from its pixels, which were counted instead.'
+        if is_truth and not fault and _has_wrong_area(areas, of_value, pixels):
+            fault = f'{place}: an "area" differs from its pixels, which were counted instead.'
         return Segments(of_value, labels, crowds, fault)
 
     return SegmentMap(picture, find_segments)
+
+
+def _has_wrong_area(areas: list[object], numbers: list[int], pixels: list[int]) -> bool:
+    counted = zip(numbers, pixels, strict=True)
+    return any(number and areas[number - 1] not in (count, None) for number, count in counted)
 
 
 def _listed_segments(
@@ -74,9 +79,11 @@ def _listed_segments(
     numbers, labels, crowds, areas = found
     for entry in entries if isinstance(entries, list) else [entries]:
         try:
-            key, label = as_id(entry["id"]), as_id(entry["category_id"])
+            key, label = entry["id"], entry["category_id"]
         except (KeyError, TypeError):
             key = label = None
+        if type(key) is not int or type(label) is not int:  # rare, and as_id takes time
+            key, label = as_id(key), as_id(label)
         if not isinstance(key, int) or entry.get("iscrowd") not in (0, 1, None):
             cause = f"{place}: {quote_for_message(entry)} is not a segment."
             raise InputError(cause, 'Each needs "id" and "category_id"; "iscrowd" is 0 or 1.')
@@ -110,12 +117,13 @@ def _id_mismatch(painted: set[int], known: set[int], png: str, place: str) -> st
 
 def from_cityscapes(picture: Picture, is_truth: bool) -> SegmentMap:
     """Values are a labelId, or that times 1000 plus an instance. A thing's bare id is a crowd."""
-    values = as_array(whole_labels(picture), picture.name)
+    values = _whole_labels(picture)
     find_segments = partial(_cityscapes_segments, picture.name, is_truth)
     return SegmentMap(picture._replace(values=values), find_segments)
 
 
-def _cityscapes_segments(name: str, is_truth: bool, values: Rows, _: Rows) -> Segments:
+def _cityscapes_segments(name: str, is_truth: bool, ids: list[int], _: list[int]) -> Segments:
+    values = np.array(ids)
     labels = np.where(values < 1000, values, values // 1000)
     is_wrong = (labels < 0) | ((labels > LAST_LABEL) & (values != 255))
     if is_wrong.any():
@@ -126,7 +134,7 @@ def _cityscapes_segments(name: str, is_truth: bool, values: Rows, _: Rows) -> Se
         is_truth and value == label and LABELS[label].mean_size > 0
         for label, value in zip(scored_labels, values[is_scored].tolist(), strict=True)
     ]
-    return Segments(np.where(is_scored, is_scored.cumsum(), 0), scored_labels, crowds)
+    return Segments(np.where(is_scored, is_scored.cumsum(), 0).tolist(), scored_labels, crowds)
 
 
 def from_map(
@@ -142,11 +150,11 @@ def from_map(
     """
     values, pair_type = packed_values(picture)
 
-    def find_segments(keys: Rows, _: Rows) -> Segments:
+    def find_segments(keys: list[int], _: list[int]) -> Segments:
         if pair_type is None:
-            pairs = [[key, 0] for key in keys.tolist()]
+            pairs = [[key, 0] for key in keys]
         else:
-            packed = keys.astype(values.dtype)
+            packed = np.array(keys, values.dtype)
             pairs = packed.view(pair_type).reshape(-1, 2).tolist()
         numbers: dict[tuple[int, int], int] = {}
         of_value = []
@@ -164,7 +172,7 @@ def from_map(
             segment = int(label), instance if is_thing else 0
             of_value.append(numbers.setdefault(segment, len(numbers) + 1))
         crowds = [is_truth and instance == CROWD for _, instance in numbers]
-        return Segments(np.array(of_value), [label for label, _ in numbers], crowds)
+        return Segments(of_value, [label for label, _ in numbers], crowds)
 
     return SegmentMap(picture._replace(values=values), find_segments, is_plain=pair_type is None)
 
@@ -176,11 +184,17 @@ def _has_instances(picture: Picture) -> bool:
 
 def packed_values(picture: Picture) -> tuple[Array, np.dtype[np.generic] | None]:
     """One integer for each pixel. A pair is read as one of twice the width, and gives its type."""
-    values = as_array(whole_labels(picture), picture.name)
+    values = _whole_labels(picture)
     if not _has_instances(picture):
         return values, None
     pairs = _narrowed(values, picture.name)
     return pairs.view(f"i{2 * pairs.itemsize}")[:, :, 0], pairs.dtype
+
+
+def _whole_labels(picture: Picture) -> ArrayOrTensor:
+    """An array or, if they were read so, ``LabelRuns``."""
+    values = whole_labels(picture)
+    return as_array(values, picture.name) if is_tensor(values) else values
 
 
 def _narrowed(pairs: Array, name: str) -> Array:

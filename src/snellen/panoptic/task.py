@@ -10,10 +10,10 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import keyword_and_flag, option_flag
 from snellen.core.summary import Metric, Summary
-from snellen.core.tally import Tally
+from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
-from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
+from snellen.core.task_bases.pictures import PixelTask, Samples, first_of, measured_tables
 from snellen.formats.cityscapes import LABELS, are_folders, paired_frames
 from snellen.formats.folders import ending_of
 from snellen.formats.images.maps import MAP_ENDINGS, Picture, picture_of, turned_alike
@@ -29,7 +29,7 @@ from snellen.formats.panoptic import (
 )
 from snellen.formats.source import FilePath, is_path
 from snellen.panoptic import map_checks, segments
-from snellen.panoptic.measuring import TABLES, measure_image
+from snellen.panoptic.measuring import TABLES, CountedImage, count_image, segment_tables
 from snellen.panoptic.protocols import PROTOCOLS, PanopticOptions, PanopticProtocol
 from snellen.panoptic.summarising import PanopticScores, metrics_of, summary_of
 
@@ -84,29 +84,41 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
         is_boundary = self.protocol.geometry == "boundary"
         boundary_ratio = self.protocol.boundary_ratio if is_boundary else None
 
-        def measure(at: int) -> Sample:
+        def count(at: int) -> CountedImage:
             truth, predicted = self._segment_maps(samples, at, things if groups else None)
-            tables, places, note = measure_image(truth, predicted, boundary_ratio)
-            tables["images"] = {
-                "is_plain": np.array([truth.is_plain]),
-                "is_coloured": np.array([isinstance(samples.truth[at], Annotation)]),
-            }
-            objects = tables["objects"]
-            is_thing = np.array([label in things for label in objects["label"].tolist()], bool)
-            positions = {"label": objects["label"], "place": places}
-            return Sample(tables, objects | {"thing": is_thing}, positions, note)
+            return count_image(truth, predicted, boundary_ratio)
 
-        parts = self.each_of(samples, measure, "matching")
-        return measured_batch(samples, parts, classes=names, class_groups=groups)
+        images = self.each_of(samples, count, "matching")
+        tables, places = segment_tables(images)
+        is_plain = np.array([image.is_plain for image in images])
+        is_coloured = np.full(len(images), isinstance(samples.truth[0], Annotation))
+        tables["images"] = one_each({"is_plain": is_plain, "is_coloured": is_coloured})
+        objects = tables["objects"]
+        is_thing = np.array([label in things for label in objects["label"].tolist()], bool)
+        return measured_tables(
+            samples,
+            tables,
+            truth=objects | {"thing": is_thing},
+            positions={"label": objects["label"], "place": places, "sample": objects["sample"]},
+            notes=first_of(image.truth.note for image in images),
+            classes=names,
+            class_groups=groups,
+        )
 
     def read_pictures(
-        self, truth: object, prediction: object, at: int, *, are_coloured: bool
+        self,
+        truth: object,
+        prediction: object,
+        at: int,
+        *,
+        are_coloured: bool,
+        as_runs: bool = False,
     ) -> tuple[Picture, Picture]:
         """One sample's paths or arrays, turned the same way."""
         decode = ids_of if are_coloured else labels_of
         return turned_alike(
-            picture_of(truth, f"truth[{at}]", decode),
-            picture_of(prediction, f"predictions[{at}]", decode),
+            picture_of(truth, f"truth[{at}]", decode, as_runs=as_runs),
+            picture_of(prediction, f"predictions[{at}]", decode, as_runs=as_runs),
             self.reading.orientation,
         )
 
@@ -153,8 +165,11 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
         self, samples: Samples, at: int, things: Collection[Id] | None
     ) -> tuple[segments.SegmentMap, segments.SegmentMap]:
         truth, prediction, categories = samples.truth[at], samples.predictions[at], samples.context
+        as_runs = self.protocol.geometry != "boundary"
         if isinstance(truth, Annotation):
-            pictures = self.read_pictures(truth.path, prediction.path, at, are_coloured=True)
+            pictures = self.read_pictures(
+                truth.path, prediction.path, at, are_coloured=True, as_runs=as_runs
+            )
             return (
                 segments.from_annotation(pictures[0], truth, categories, is_truth=True),
                 segments.from_annotation(pictures[1], prediction, categories, is_truth=False),
@@ -165,7 +180,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
                 return segments.from_cityscapes(picture, is_truth)
             return segments.from_map(picture, categories, things, self.protocol.ignore, is_truth)
 
-        pictures = self.read_pictures(truth, prediction, at, are_coloured=False)
+        pictures = self.read_pictures(truth, prediction, at, are_coloured=False, as_runs=as_runs)
         return segment_map(pictures[0], is_truth=True), segment_map(pictures[1], is_truth=False)
 
     def _refuse_options_for_maps(self) -> None:

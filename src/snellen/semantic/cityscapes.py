@@ -36,7 +36,7 @@ def weighted_instances(truth: Picture, predicted: Picture, is_train: bool) -> Ta
     if not found:
         return None
     path = os.path.join(folder, found[0])
-    instances = picture_of(path, path)
+    instances = picture_of(path, path, as_runs=True)
     require_alike(instances, predicted, (2,))
     ids, labels, pixels = count_pairs(whole_labels(instances), whole_labels(predicted))
     kept = (ids > 1000) & np.isin(ids // 1000, SCORED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -17,7 +17,13 @@ from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table, Tally
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import Measured
-from snellen.core.task_bases.pictures import PixelTask, Sample, Samples, measured_batch
+from snellen.core.task_bases.pictures import (
+    PixelTask,
+    Samples,
+    measured_tables,
+    side_by_side,
+    stacked_tables,
+)
 from snellen.formats.cityscapes import LABELS, LAST_LABEL, are_folders, paired_frames
 from snellen.formats.images.maps import MAP_ENDINGS, require_alike, stored_picture, turned_alike
 from snellen.formats.input_types import Pictures
@@ -30,12 +36,13 @@ from snellen.formats.label_maps.stored import (
     VOID,
     LabelMap,
     Storage,
+    values_block,
     values_table,
 )
 from snellen.formats.label_maps.within import WITHIN, held_masks, outside_of, with_masks
 from snellen.formats.pairing.pictures import paired
 from snellen.formats.source import FilePath
-from snellen.geometry.labels.counting import LabelPairs, count_placed_pairs
+from snellen.geometry.labels.counting import LabelPairs, pair_table
 from snellen.semantic import cityscapes, label_checks, settling
 from snellen.semantic.maps import single_maps
 from snellen.semantic.protocols import PROTOCOLS, VOC_NAMES, SemanticOptions, SemanticProtocol
@@ -67,6 +74,14 @@ NO_INSTANCES = {
     "predicted": np.empty(0, np.int64),
     "weight": np.empty(0),
 }
+
+
+class CountedImage(NamedTuple):
+    """What is kept of one sample, until the tables of its whole batch are made."""
+
+    values: Rows  # as ``values_block`` gives them
+    cells: Rows  # the rows of ``LabelPairs``
+    cityscapes: dict[str, Table]
 
 
 class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
@@ -140,8 +155,20 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         return with_masks(samples, self.reading.within, MAP_ENDINGS)
 
     def measure_samples(self, samples: Samples) -> Measured:
-        parts = self.each_of(samples, lambda at: self._count(samples, at), "counting")
-        return measured_batch(samples, parts, classes=dict(self._names))
+        images = self.each_of(samples, lambda at: self._count(samples, at), "counting")
+        block, owners = side_by_side([image.values for image in images])
+        values = values_table(block) | {"sample": owners}
+        cells, owners = side_by_side([image.cells for image in images])
+        tables = stacked_tables([image.cityscapes for image in images]) | {
+            VALUES: values,
+            "cells": LabelPairs(*cells)._asdict() | {"sample": owners},
+        }
+
+        def of_truth(*names: str) -> Table:
+            return {name: values[name][values["is_truth"]] for name in (*names, "sample")}
+
+        truth, positions = of_truth("value", "pixels"), of_truth("value", "place")
+        return measured_tables(samples, tables, truth, positions, classes=dict(self._names))
 
     def settle(self, tally: Tally) -> Tally:
         return settling.settled(tally, self.labels.void)
@@ -152,10 +179,9 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             values = set_values(tally)
             name_of = file_names(tally, values)
             for row in np.flatnonzero(values["label"] != values["value"]).tolist():
-                if self._illegal(values["label"][[row]], values["is_truth"][row]):
-                    self._require_legal(
-                        values["label"][[row]], values["is_truth"][row], name_of(row)
-                    )
+                labels, is_truth = [int(values["label"][row])], values["is_truth"][row]
+                if self._illegal(labels, is_truth):
+                    self._require_legal(labels, is_truth, name_of(row))
         if self.protocol.cityscapes:
             cityscapes.refuse_train_ids(tally, self.reading.prediction_ids is None)
         label_checks.refuse_misread_labels(tally, void, bool(tally.classes))
@@ -182,12 +208,12 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         return write_discs(folder)
 
     def maps(
-        self, sides: tuple[object, object], within: object, at: int = 0
+        self, sides: tuple[object, object], within: object, at: int = 0, as_runs: bool = False
     ) -> tuple[LabelMap, LabelMap]:
         """Read one sample's truth and prediction, given as paths or arrays."""
         pictures = turned_alike(
-            stored_picture(sides[0], f"truth[{at}]"),
-            stored_picture(sides[1], f"predictions[{at}]"),
+            stored_picture(sides[0], f"truth[{at}]", as_runs=as_runs),
+            stored_picture(sides[1], f"predictions[{at}]", as_runs=as_runs),
             self.reading.orientation,
         )
         classes = 0 if self.protocol.cityscapes else len(self._names)
@@ -222,35 +248,32 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             raise NotApplicable(f"{protocol.name} has {len(fixed)} classes, not {len(names)}.")
         return dict(zip(fixed, names.values(), strict=True))
 
-    def _count(self, samples: Samples, at: int) -> Sample:
+    def _count(self, samples: Samples, at: int) -> CountedImage:
         within = samples.further[WITHIN][at] if samples.further else None
-        truth, predicted = self.maps((samples.truth[at], samples.predictions[at]), within, at)
-        pairs, places = count_placed_pairs(truth.values, predicted.values)
+        as_runs = within is None and self.labels.keeps_values
+        sides = samples.truth[at], samples.predictions[at]
+        truth, predicted = self.maps(sides, within, at, as_runs)
+        pairs = pair_table(truth.values, predicted.values)
         may_be_binary = self._may_be_binary and predicted.channels <= 2
-        values = values_table(truth, predicted, pairs, places, may_be_binary)
-        true_count = np.count_nonzero(values["is_truth"])
-        labels = values["value"][:true_count]
-        self._require_legal(labels, True, truth.picture.name)
-        self._require_legal(values["value"][true_count:], False, predicted.picture.name)
+        values, true_count = values_block(truth, predicted, pairs, may_be_binary)
+        labels = values[0].tolist()
+        true_labels = labels[:true_count]
+        self._require_legal(true_labels, True, truth.picture.name)
+        self._require_legal(labels[true_count:], False, predicted.picture.name)
 
-        tables: dict[str, Table] = {VALUES: values}
+        cells = pairs[:3]
+        if self.protocol.cityscapes:
+            tables = self._cityscapes_tables(truth, predicted, LabelPairs(*cells))
+            if self.reading.prediction_ids == "train":
+                cells[1] = cityscapes.from_train_ids(cells[1])
+            return CountedImage(values, cells[:, np.isin(cells[0], cityscapes.SCORED)], tables)
         unscored: set[int | None] = {VOID}
-        may_be_foreground = may_be_binary and is_binary(labels.tolist())
+        may_be_foreground = may_be_binary and is_binary(true_labels)
         if not may_be_foreground and truth.storage not in (Storage.GREY_RGB, Storage.GREY_PALETTE):
             unscored.add(self.labels.void)  # whatever the rest of the set holds
-        if self.protocol.cityscapes:
-            tables |= self._cityscapes_tables(truth, predicted, pairs)
-            is_scored = np.isin(pairs.truth, cityscapes.SCORED)
-            if self.reading.prediction_ids == "train":
-                pairs = pairs._replace(predicted=cityscapes.from_train_ids(pairs.predicted))
-            pairs = pairs.where(is_scored)
-        else:
-            for label in unscored.intersection(labels.tolist()):
-                pairs = pairs.where(pairs.truth != label)
-        tables["cells"] = pairs._asdict()
-        counts = {"label": labels, "pixels": values["pixels"][:true_count]}
-        positions = {"label": labels, "place": values["place"][:true_count]}
-        return Sample(tables, counts, positions)
+        for label in unscored.intersection(true_labels):
+            cells = cells.compress(cells[0] != label, axis=1)
+        return CountedImage(values, cells, {})
 
     def _cityscapes_tables(
         self, truth: LabelMap, predicted: LabelMap, pairs: LabelPairs
@@ -268,16 +291,15 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             "images": {name: np.array([value]) for name, value in image.items()},
         }
 
-    def _illegal(self, labels: Rows, is_truth: bool) -> list[int]:
+    def _illegal(self, labels: list[int], is_truth: bool) -> list[int]:
         """The labels that are outside the classes."""
         legal = self._legal_truth if is_truth else self._legal_predictions
-        listing = labels.tolist()
-        if legal.issuperset(listing):
+        if legal.issuperset(labels):
             return []
-        found = set(listing) - {self.labels.void, VOID}
+        found = set(labels) - {self.labels.void, VOID}
         return sorted(found - legal if legal else (label for label in found if label < 0))
 
-    def _require_legal(self, labels: Rows, is_truth: bool, name: str) -> None:
+    def _require_legal(self, labels: list[int], is_truth: bool, name: str) -> None:
         wrong = self._illegal(labels, is_truth)
         if not wrong:
             return
@@ -288,11 +310,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
             raise refusal(cause, PALETTE_ADVICE)
         classes = f"the classes, {min(legal)} to {max(legal)}" if legal else "0 and above"
         advice = ["Correct the classes (--classes), or name the void label with ignore (--ignore)."]
-        if (
-            self.protocol.name == "standard"
-            and set(labels.tolist()) <= {0, 255}
-            and len(legal) == 2
-        ):
+        if self.protocol.name == "standard" and set(labels) <= {0, 255} and len(legal) == 2:
             advice = [f"If 255 is the foreground, use {option_flag('binary')}."]
         raise refusal(f"{name} has the label {listed(wrong, 4)}, outside {classes}.", *advice)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from snellen.core.arrays import Codes, joined
+from snellen.core.arrays import Array, Codes, joined
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
@@ -137,24 +137,34 @@ def shares(count: int, most: int) -> list[slice]:
 
 def measured_batch(samples: Samples, parts: Sequence[Sample], **others: Any) -> Measured:
     """Samples measured one by one."""
-    tables = stacked_tables([part.tables for part in parts])
-    tables[POSITIONS] = one_each({"digest": _digest_each([part.positions for part in parts])})
-    others["notes"] = first_of(part.note for part in parts)
-    others["inferred"] = tuple(dict.fromkeys(part.inferred for part in parts if part.inferred))
-    return samples.measured(_digest_each([part.truth for part in parts]), tables, **others)
+    return measured_tables(
+        samples,
+        stacked_tables([part.tables for part in parts]),
+        _stacked([part.truth for part in parts]),
+        _stacked([part.positions for part in parts]),
+        notes=first_of(part.note for part in parts),
+        inferred=tuple(dict.fromkeys(part.inferred for part in parts if part.inferred)),
+        **others,
+    )
 
 
-def _digest_each(tables: Sequence[Table]) -> Digests:
-    """One for each sample's table."""
-    columns = [joined([table[name] for table in tables]) for name in tables[0]]
-    return sample_digests(columns, _owners(tables), len(tables))
+def measured_tables(
+    samples: Samples, tables: dict[str, Table], truth: Table, positions: Table, **others: Any
+) -> Measured:
+    """Samples measured together. The tables are those of a ``Sample``, with a column "sample"."""
+
+    def digest_each(table: Table) -> Digests:
+        columns = [column for name, column in table.items() if name != "sample"]
+        return sample_digests(columns, table["sample"], len(samples.ids))
+
+    tables = tables | {POSITIONS: one_each({"digest": digest_each(positions)})}
+    return samples.measured(digest_each(truth), tables, **others)
 
 
-def _owners(tables: Sequence[Table]) -> Codes:
-    """The sample of each row, once the samples' own tables are stacked."""
-    any_column = next(iter(tables[0]))
-    lengths = [len(table[any_column]) for table in tables]
-    return np.arange(len(tables), dtype=np.int32).repeat(lengths)
+def side_by_side(blocks: Sequence[Array]) -> tuple[Array, Codes]:
+    """Each sample's array of fields x records as one, and the sample of each record."""
+    samples = np.arange(len(blocks), dtype=np.int32).repeat([block.shape[1] for block in blocks])
+    return np.concatenate(blocks, axis=1), samples
 
 
 def first_of(notes: Iterable[str]) -> tuple[str, ...]:
@@ -184,9 +194,11 @@ def _path_of(item: object) -> str:
 
 def stacked_tables(parts: Sequence[Mapping[str, Table]]) -> dict[str, Table]:
     """Each sample's own tables, as those of a tally."""
-    tables: dict[str, Table] = {}
-    for name, first in parts[0].items():
-        pieces = [part[name] for part in parts]
-        tables[name] = {key: joined([piece[key] for piece in pieces]) for key in first}
-        tables[name]["sample"] = _owners(pieces)
-    return tables
+    return {name: _stacked([part[name] for part in parts]) for name in parts[0]}
+
+
+def _stacked(pieces: Sequence[Table]) -> Table:
+    table = {name: joined([piece[name] for piece in pieces]) for name in pieces[0]}
+    any_column = next(iter(table))
+    lengths = [len(piece[any_column]) for piece in pieces]
+    return table | {"sample": np.arange(len(pieces), dtype=np.int32).repeat(lengths)}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
+from snellen.geometry.labels.label_runs import RunLayout
 
 MOST_PIXELS = 170_000_000  # in one image
 MOST_VOXELS = 2**31  # in one volume
@@ -28,7 +29,7 @@ class Decoded(NamedTuple):
     is_volume: bool = False
     has_bands: bool = False  # of a volume: its last axis holds each voxel's bands
     may_be_volume: bool = False  # its bands are an axis of the array that was saved
-    padded: Array | None = None  # height x width x 4 bytes, of which RGB values are a view
+    runs: RunLayout | None = None  # the values are then one row, with a pixel for each run
 
 
 def limit_pixels(pixels: int, name: str) -> None:

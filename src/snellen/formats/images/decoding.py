@@ -10,7 +10,8 @@ from snellen.core.errors import InputError
 from snellen.formats.folders import ending_of
 from snellen.formats.images.decoded import MOST_PIXELS, Decoded, limit_pixels
 from snellen.formats.images.orientation import exif_orientation
-from snellen.formats.images.png import PNG_START, decode_png
+from snellen.formats.images.png.chunks import PNG_START
+from snellen.formats.images.png.decoding import decode_png
 from snellen.formats.unsupported import unsupported
 
 if TYPE_CHECKING:
@@ -37,10 +38,10 @@ LOSSY = {"JPEG": "a JPEG", "MPO": "a JPEG", "AVIF": "an AVIF"}
 PLAIN_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "F")
 
 
-def decode_image(content: bytes, name: str) -> Decoded:
-    """The stored samples of an image file, whose path is ``name``."""
+def decode_image(content: bytes, name: str, as_runs: bool = False) -> Decoded:
+    """The stored samples of an image file, whose path is ``name``. A PNG may come ``as_runs``."""
     if content.startswith(PNG_START):
-        return decode_png(content, name)
+        return decode_png(content, name, as_runs)
     if content.startswith(TIFF_STARTS):
         from snellen.formats.images.tiff import decode_tiff
 

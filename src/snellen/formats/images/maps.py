@@ -18,6 +18,7 @@ from snellen.formats.images.orientation import SIDEWAYS, as_displayed
 from snellen.formats.images.pixel_values import Decoder, labels_of, stored_values
 from snellen.formats.npy import read_npy
 from snellen.formats.source import unreadable
+from snellen.geometry.labels.label_runs import LabelRuns
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -46,16 +47,19 @@ class Picture(NamedTuple):
     is_rgb: bool = False  # the file has three channels, even if they are equal
 
 
-def stored_picture(source: object, name: str) -> Picture:
-    """The stored values of a path, an array, a tensor or a Pillow image, whatever they mean."""
-    found = read_source(source, name)
+def stored_picture(source: object, name: str, *, as_runs: bool = False) -> Picture:
+    """The stored values of a path, an array, a tensor or a Pillow image, whatever they mean.
+
+    With ``as_runs``, the values of a PNG may be ``LabelRuns``.
+    """
+    found = read_source(source, name, as_runs)
     if isinstance(found, Picture):
         return found
     name = source if isinstance(source, str) else name
     values, is_colour = stored_values(found, name)
     return Picture(
         name,
-        values,
+        _whole_map(found, values),
         palette=found.palette,
         lossy=found.lossy,
         is_colour=is_colour,
@@ -64,22 +68,33 @@ def stored_picture(source: object, name: str) -> Picture:
     )
 
 
-def picture_of(source: object, name: str, decode: Decoder = labels_of) -> Picture:
+def picture_of(
+    source: object, name: str, decode: Decoder = labels_of, *, as_runs: bool = False
+) -> Picture:
     """Read a path, or take an array. ``decode`` says what an image's pixels stand for."""
-    found = read_source(source, name)
+    found = read_source(source, name, as_runs)
     if isinstance(found, Picture):
         return found
     name = source if isinstance(source, str) else name
     return Picture(
         name,
-        decode(found, name),
+        _whole_map(found, decode(found, name)),
         palette=found.palette if decode is labels_of else None,
         lossy=found.lossy,
         orientation=found.orientation,
     )
 
 
-def read_source(source: object, name: str) -> Picture | Decoded:
+def _whole_map(image: Decoded, values: Array) -> ArrayOrTensor:
+    """``values`` has one for each of the image's own, which may each stand for a run."""
+    if image.runs is None:
+        return values
+    if values.ndim == 2:
+        return LabelRuns(image.runs, values[0])
+    return image.runs.painted(values[0])
+
+
+def read_source(source: object, name: str, as_runs: bool = False) -> Picture | Decoded:
     """An image is decoded. Arrays and volumes need no interpreting, and are pictures at once."""
     if hasattr(source, "getbands"):
         with faults_named(name):
@@ -95,8 +110,8 @@ def read_source(source: object, name: str) -> Picture | Decoded:
             return Picture(source, values, spacing, directions, is_rescaled=is_rescaled)
         if ending == ".npy":
             return Picture(source, read_npy(source))
-        with open(source, "rb") as file:
-            return decode_image(file.read(), source)
+        with open(source, "rb", buffering=0) as file:
+            return decode_image(file.read(), source, as_runs)
 
 
 def _array_or_device_tensor(source: object, name: str) -> ArrayOrTensor:
@@ -141,7 +156,7 @@ def turned_alike(
 def _displayed(picture: Picture) -> Picture:
     if picture.orientation == 1:
         return picture
-    values = np.ascontiguousarray(as_displayed(picture.values, picture.orientation))
+    values = np.ascontiguousarray(as_displayed(np.asarray(picture.values), picture.orientation))
     return picture._replace(values=values, orientation=1)
 
 

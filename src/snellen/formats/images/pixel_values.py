@@ -6,6 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError
+from snellen.formats.images.colours_kernel import joined_colours
 from snellen.formats.images.decoded import MOST_PIXELS as MOST_PIXELS
 from snellen.formats.images.decoded import Decoded
 
@@ -50,10 +51,6 @@ def labels_of(image: Decoded, name: str) -> Array:
 def ids_of(image: Decoded, name: str) -> Array:
     """R + 256 G + 65536 B, or grey values as they are."""
     require_lossless(image.lossy, name)
-    if image.padded is not None:
-        ids: Array = image.padded.view("<i4")[:, :, 0]
-        ids &= ID_BITS  # which clears only the padding
-        return ids
     if image.palette is not None:
         palette_ids: Array = _whole_palette(image)[:, :3] @ ID_WEIGHTS
         return palette_ids[image.values]
@@ -65,7 +62,7 @@ def ids_of(image: Decoded, name: str) -> Array:
     if values.shape[2] == 4:
         with_alpha: Array = np.ascontiguousarray(values).view("<i4")[:, :, 0]
         return np.asarray(with_alpha & ID_BITS)
-    return np.asarray(values[:, :, :3] @ ID_WEIGHTS)
+    return joined_colours(values[:, :, :3].ravel(), 0, 16).reshape(values.shape[:2])
 
 
 def require_lossless(lossy: str, name: str) -> None:
@@ -89,7 +86,7 @@ def bands_of(image: Decoded, name: str) -> tuple[Array, bool]:
         raise InputError(f"{name} has several pages.", "Save each as a file of its own.")
     if image.palette is not None:
         return _palette_colours(image)
-    values = np.atleast_3d(image.values if image.padded is None else _packed(image.padded))
+    values = np.atleast_3d(image.values)
     is_clear = None
     if image.transparent is not None and not image.has_alpha:
         is_clear = (values == image.transparent).all(axis=2, keepdims=True)
@@ -123,15 +120,6 @@ def write_png(path: str, pixels: Array) -> None:
     if pixels.dtype != np.uint8:
         pixels = np.ascontiguousarray(pixels, "<u4")[:, :, None].view(np.uint8)[:, :, :3]
     Image.fromarray(pixels).save(path, "PNG")
-
-
-def _packed(padded: Array) -> Array:
-    """RGB without its padding. Pillow drops that several times faster than NumPy."""
-    from PIL import Image
-
-    height, width, _ = padded.shape
-    image = Image.frombuffer("RGBX", (width, height), padded, "raw", "RGBX", 0, 1)
-    return np.frombuffer(image.tobytes("raw", "RGB"), np.uint8).reshape(height, width, 3)
 
 
 def _whole_palette(image: Decoded) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.formats.images.orientation import SIDEWAYS, exif_orientation
-from snellen.formats.images.png import PNG_START
+from snellen.formats.images.png.chunks import PNG_START
 
 LONGEST_EXIF = 1 << 16
 

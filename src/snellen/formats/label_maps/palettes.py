@@ -9,6 +9,7 @@ import numpy as np
 
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError, quote_for_message
+from snellen.formats.images.colours_kernel import joined_colours
 from snellen.formats.source import FilePath, is_path
 from snellen.formats.text_files import read_text
 
@@ -86,10 +87,7 @@ def colour_labels(colours: Array) -> Array:
 
 def packed_colours(rgb: Array) -> Array:
     """0xRRGGBB, from bytes on the last axis."""
-    colours = rgb[..., 0].astype(np.int32) << 16
-    colours |= rgb[..., 1].astype(np.int32) << 8
-    colours |= rgb[..., 2]
-    return colours
+    return joined_colours(rgb.ravel(), 16, 0).reshape(rgb.shape[:-1])
 
 
 def refuse_blended(colours: Array, name: str, most_colours: int = MOST_COLOURS) -> None:

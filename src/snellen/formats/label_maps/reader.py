@@ -15,6 +15,7 @@ from snellen.formats.label_maps.options import LabelOptions, LabelRules, Remap
 from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, replaced
 
 WHOLE_SLACK = 0.01  # a float this near to a whole number is a label
+EVERY_GREY = bytes(range(256))
 MOST_JPEG_TINT = 32  # by which the channels of a grey JPEG may differ
 
 
@@ -46,6 +47,14 @@ class LabelReader:
         }
         if self._palette and (takes_scores or rules.makes_binary):
             self.require_background_first()
+
+    @property
+    def keeps_values(self) -> bool:
+        """Whether grey values and a palette's indexes stay as they are, so may come as runs."""
+        reading = self._reading
+        is_remapped = reading.truth_remap is not None or reading.prediction_remap is not None
+        is_recoloured = reading.palette not in (None, "indexes")
+        return not (self._rules.makes_binary or is_remapped or is_recoloured)
 
     def require_background_first(self) -> None:
         """Label 0 is the background, so the palette's first row must be that."""
@@ -166,8 +175,9 @@ class LabelReader:
         if picture.palette is None or self._reading.palette == "indexes":
             return LabelMap(picture, Storage.GREY_RGB if picture.is_rgb else Storage.NUMBERS)
         entries = picture.palette
-        is_grey = bool((entries == entries[:, :1]).all())
-        if is_grey and (not entries.any() or (entries[:, 0] == np.arange(len(entries))).all()):
+        reds, greens, blues = (entries[:, band].tobytes() for band in range(3))
+        is_grey = reds == greens == blues
+        if is_grey and (not any(reds) or reds == EVERY_GREY[: len(reds)]):
             return LabelMap(picture)  # the palette says nothing that the indexes do not
         if is_grey and (self._rules.makes_binary or self._reading.palette == "colours"):
             greys = entries[:, 0].take(picture.values, mode="clip")

@@ -9,9 +9,8 @@ from snellen.core.arrays import Array, ArrayOrTensor, Rows, as_array
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture
-from snellen.formats.label_maps.palettes import GREY_STEP, WHITE, packed_colours
-from snellen.formats.label_maps.values_kernel import value_rows
-from snellen.geometry.labels.counting import LabelPairs
+from snellen.formats.label_maps.palettes import GREY_STEP, WHITE
+from snellen.formats.label_maps.values_kernel import distinct_values, palette_colours
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had
 NO_COLOUR = -1
@@ -35,6 +34,7 @@ class Storage(IntEnum):
 
 
 HAS_COLOURS = frozenset({Storage.GREY_PALETTE, Storage.PALETTE, Storage.COLOURS})
+_HAS_COLOURS_BY_STORAGE = np.array([storage in HAS_COLOURS for storage in Storage])
 
 _COLUMN_TYPES: dict[str, type[np.generic]] = {
     "is_truth": np.bool_,
@@ -50,6 +50,17 @@ _COLUMN_TYPES: dict[str, type[np.generic]] = {
 VALUES_TABLE = DeclaredTable(
     {name: Column(kind) for name, kind in _COLUMN_TYPES.items()}, optional=True
 )
+BLOCK_ROWS = (
+    "value",
+    "pixels",
+    "place",
+    "colour",
+    "is_truth",
+    "storage",
+    "highest",
+    "may_be_binary",
+)
+COLOUR_ROW = BLOCK_ROWS.index("colour")
 NO_VALUES = {name: np.empty(0, kind) for name, kind in _COLUMN_TYPES.items()}
 
 
@@ -82,35 +93,34 @@ class LabelMap(NamedTuple):
         """
         if self.storage == Storage.COLOURS:
             return np.where(values >= 0, values & WHITE, NO_COLOUR)
-        assert self.picture.palette is not None
-        entries = packed_colours(self.picture.palette)
-        colours = entries.take(values, mode="clip")
-        first_indexes = (colours[:, None] == entries).argmax(axis=1)
-        return np.where(first_indexes == values, colours, NO_COLOUR)
+        return palette_colours(self.picture.palette, values, NO_COLOUR)
 
 
-def values_table(
-    truth: LabelMap, predicted: LabelMap, pairs: LabelPairs, places: Rows, may_be_binary: bool
-) -> Table:
-    """The table ``VALUES`` for one sample: a row for each value of each side, the truth first."""
-    order = pairs.predicted.argsort()
-    rows, true_count = value_rows(*pairs, places, order, GREY_STEP, NO_COLOUR)
-    values, colours, sides = rows[0], rows[3], rows[4]
-    if truth.storage in HAS_COLOURS:
-        colours[:true_count] = truth.colours(values[:true_count])
-    if predicted.storage in HAS_COLOURS:
-        colours[true_count:] = predicted.colours(values[true_count:])
-    return {
-        "is_truth": sides.astype(bool),
-        "value": values,
-        "label": values,
-        "pixels": rows[1],
-        "place": rows[2].astype(np.uint32),
-        "colour": colours,
-        "storage": np.array([int(predicted.storage), int(truth.storage)], np.uint8)[sides],
-        "highest": np.array([predicted.highest, truth.highest], np.int64)[sides],
-        "may_be_binary": np.array([may_be_binary]).repeat(len(values)),
-    }
+def values_block(
+    truth: LabelMap, predicted: LabelMap, pairs: Rows, may_be_binary: bool
+) -> tuple[Rows, int]:
+    """One sample's ``VALUES`` as one array, from its ``pair_table``; and how many values are true.
+
+    The rows are ``BLOCK_ROWS``. Each value of each side has a column, the truth's first.
+    """
+    block, true_count = distinct_values(pairs, len(BLOCK_ROWS))
+    for side, columns in ((truth, block[:, :true_count]), (predicted, block[:, true_count:])):
+        if side.storage in HAS_COLOURS:
+            columns[COLOUR_ROW] = side.colours(columns[0])
+        facts = side is truth, side.storage, side.highest, may_be_binary
+        columns[COLOUR_ROW + 1 :].T[:] = tuple(map(int, facts))
+    return block, true_count
+
+
+def values_table(block: Rows) -> Table:
+    """The table ``VALUES``, from the blocks of some samples side by side."""
+    rows = dict(zip(BLOCK_ROWS, block, strict=True))
+    values = rows["value"]
+    as_greys = np.where((values >= 0) & (values <= 255), values * GREY_STEP, NO_COLOUR)
+    has_colours = _HAS_COLOURS_BY_STORAGE[rows["storage"]]
+    rows["colour"] = np.where(has_colours, rows["colour"], as_greys)
+    table = {name: rows[name].astype(_COLUMN_TYPES[name]) for name in BLOCK_ROWS}
+    return table | {"label": table["value"]}
 
 
 def storages_in(values: Table) -> set[int]:

@@ -1,27 +1,31 @@
 """Count and outline the labels of maps and volumes."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from snellen.core.arrays import Array, Codes, Rows, is_tensor
+from snellen.core.parallel.cpu_dispatch import fastest
 from snellen.geometry.labels import labels_kernel, positions
+from snellen.geometry.labels.label_runs import LabelRuns
 from snellen.geometry.masks.runs import band_depths
 
 if TYPE_CHECKING:
     from torch import Tensor, device
 
-Labels: TypeAlias = "Array | Tensor"
-RunningWeights = tuple[Array, Array]  # of rows and of columns; see ``positions``
+Labels: TypeAlias = "Array | LabelRuns | Tensor"
 
+PAIRS_KERNEL = "snellen.geometry.labels.pairs_vector_kernel"
 KERNEL_TYPES = {1: np.uint8, 2: np.uint16, 4: np.int32, 8: np.int64}
 MOST_CELLS = 1 << 22  # of a dense count on a device
 # Runs are judged by how many of some evenly spaced pixels differ from their neighbours.
 PROBES = 251
 NOISY_CHANGES = 13  # from here, skipping along runs costs more than it saves
 BUSY_CHANGES = 5  # from here, a map probably has many small objects
-FEW_PAIRS_BITS, MANY_PAIRS_BITS = 9, 15  # the sizes of hash tables, as powers of two
+FEW_PAIRS_BITS, MANY_PAIRS_BITS = 10, 15  # the sizes of hash tables, as powers of two
 
 
 class LabelPairs(NamedTuple):
@@ -55,25 +59,27 @@ class LabelPairs(NamedTuple):
 
 def count_pairs(truth: Labels, predicted: Labels) -> LabelPairs:
     """For integer maps of one shape. Tensors are counted on their device."""
-    return count_placed_pairs(truth, predicted)[0]
+    return LabelPairs(*pair_table(truth, predicted)[:3])
 
 
 def count_placed_pairs(truth: Labels, predicted: Labels) -> tuple[LabelPairs, Rows]:
-    """The same, with the summed position weights of each pair's pixels."""
-    if not isinstance(truth, np.ndarray) or not isinstance(predicted, np.ndarray):
+    """The same, with each pair's place. See ``pair_table``."""
+    table = pair_table(truth, predicted)
+    return LabelPairs(table[0], table[1], table[2]), table[3] & positions.LOW_BITS
+
+
+def pair_table(truth: Labels, predicted: Labels) -> Rows:
+    """Four rows: the three of ``LabelPairs``, and a place for each pair.
+
+    The places of a true label's pairs add up to its pixels' position weights, modulo 2 ** 32.
+    """
+    if isinstance(truth, LabelRuns) and isinstance(predicted, LabelRuns):
+        table = _count_runs(truth, predicted)
+    elif is_tensor(truth) or is_tensor(predicted):
         return _count_tensors(truth, predicted)
-    is_transposed = truth.flags.f_contiguous and predicted.flags.f_contiguous
-    weights = positions.running_weights(truth.shape, is_transposed)
-    if is_transposed:
-        table = _pair_table(_flat(truth.T), _flat(predicted.T), weights)
     else:
-        table = _pair_table(_flat(truth), _flat(predicted), weights)
-    # The casts restore any sign.
-    true_labels = table[:, 0].astype(truth.dtype).astype(np.int64)
-    predicted_labels = table[:, 1].astype(predicted.dtype).astype(np.int64)
-    order = _pair_order(true_labels, predicted_labels)
-    pairs = LabelPairs(true_labels[order], predicted_labels[order], table[:, 2][order])
-    return pairs, table[:, 3][order] & positions.LOW_BITS
+        table = _count_arrays(np.asarray(truth), np.asarray(predicted))
+    return table.T.take(_pair_order(table[:, 0], table[:, 1]), axis=1)
 
 
 def banded(labels: Array, values: Rows, segments: Rows, ratio: float) -> Codes:
@@ -109,22 +115,45 @@ def _flat(labels: Array) -> Array:
     return native.reshape(-1).view(KERNEL_TYPES[labels.itemsize])
 
 
-def _pair_table(first: Array, second: Array, weights: RunningWeights) -> Rows:
-    """Rows of two labels, their pixels and their summed weights, by the kernel that suits."""
-    changes = max(_probed_changes(first), _probed_changes(second))
-    table = None
-    if changes >= NOISY_CHANGES:
-        table = _dense_table(first, second, weights)
-    elif changes < BUSY_CHANGES:
-        table = labels_kernel.hashed_pairs(first, second, *weights, FEW_PAIRS_BITS)
-        if table is not None:
-            table = table.take(table[:, 2].nonzero()[0], axis=0)
-    bits = MANY_PAIRS_BITS
-    while table is None:
-        from snellen.geometry.labels.short_runs_kernel import pairs_of_short_runs
+def _count_runs(truth: LabelRuns, predicted: LabelRuns) -> Rows:
+    count = partial(
+        fastest(PAIRS_KERNEL).pairs_of_runs,
+        truth.layout.ends,
+        truth.labels.astype(np.int64),
+        predicted.layout.ends,
+        predicted.labels.astype(np.int64),
+        *positions.running_weights(truth.shape, False),
+    )
+    return _in_a_table_that_fits(count, FEW_PAIRS_BITS)
 
-        table = pairs_of_short_runs(first, second, *weights, bits)
-        bits += 3
+
+def _count_arrays(truth: Array, predicted: Array) -> Rows:
+    """By the kernel that suits the length of the runs."""
+    is_transposed = truth.flags.f_contiguous and predicted.flags.f_contiguous
+    weights = positions.running_weights(truth.shape, is_transposed)
+    if is_transposed:
+        truth, predicted = truth.T, predicted.T
+    first, second = _flat(truth), _flat(predicted)
+    kernel = fastest(PAIRS_KERNEL)
+    changes = max(_probed_changes(first), _probed_changes(second))
+    table: Rows | None = None
+    if changes >= NOISY_CHANGES and _seems_like_bytes(first) and _seems_like_bytes(second):
+        table = kernel.pairs_of_noise(first, second, *weights)
+    if table is None:
+        count = partial(kernel.pairs_of_pixels, first, second, *weights)
+        bits = FEW_PAIRS_BITS if changes < BUSY_CHANGES else MANY_PAIRS_BITS
+        table = _in_a_table_that_fits(count, bits)
+    for column, side, flat in ((0, truth, first), (1, predicted, second)):
+        if side.dtype != flat.dtype:  # the cast restores any sign
+            table[:, column] = table[:, column].astype(side.dtype)
+    return table
+
+
+def _in_a_table_that_fits(count: Callable[[int], Rows | None], bits: int) -> Rows:
+    table = count(bits)
+    while table is None:
+        bits = max(bits + 3, MANY_PAIRS_BITS)
+        table = count(bits)
     return table
 
 
@@ -136,19 +165,9 @@ def _probed_changes(flat: Array) -> int:
     return int(np.count_nonzero(flat[:-1:step] != flat[1::step]))
 
 
-def _dense_table(first: Array, second: Array, weights: RunningWeights) -> Rows | None:
-    """None unless every label is from 0 to 255."""
-    if len(first) > positions.LOW_BITS:  # the counts would spill into the weights
-        return None
-    step = len(first) // PROBES
-    if first[::step].max() > 255 or second[::step].max() > 255:
-        return None
-    cells = labels_kernel.dense_pairs(first, second, *weights)
-    if cells is None:
-        return None
-    keys = np.flatnonzero(cells)
-    packed = cells[keys].view(np.int64)
-    return np.stack([keys >> 8, keys & 255, packed & positions.LOW_BITS, packed >> 32], axis=1)
+def _seems_like_bytes(flat: Array) -> bool:
+    """Whether a map is worth trying with ``pairs_of_noise``."""
+    return len(flat) <= positions.LOW_BITS and bool(flat[:: len(flat) // PROBES].max() <= 255)
 
 
 def _pair_order(first: Rows, second: Rows) -> Rows:
@@ -158,11 +177,10 @@ def _pair_order(first: Rows, second: Rows) -> Rows:
     return np.lexsort((second, first))
 
 
-def _count_tensors(truth: Labels, predicted: Labels) -> tuple[LabelPairs, Rows]:
+def _count_tensors(truth: Labels, predicted: Labels) -> Rows:
     """Only the pairs and their counts leave the device."""
     torch = sys.modules["torch"]
-    tensor = predicted if is_tensor(predicted) else truth
-    place = torch.device(tensor.device)
+    place = next(side.device for side in (predicted, truth) if is_tensor(side))
     true_labels, true_codes = _coded_labels(truth, place)
     predicted_labels, predicted_codes = _coded_labels(predicted, place)
     keys = true_codes * len(predicted_labels) + predicted_codes
@@ -177,14 +195,13 @@ def _count_tensors(truth: Labels, predicted: Labels) -> tuple[LabelPairs, Rows]:
     counted = torch.stack([cell_keys, pixels, places])[:, pixels > 0]
     found_keys, pixels, places = counted.numpy(force=True)
     true_rows, predicted_rows = np.divmod(found_keys, len(predicted_labels))
-    pairs = LabelPairs(true_labels[true_rows], predicted_labels[predicted_rows], pixels)
-    return pairs, places & positions.LOW_BITS
+    return np.stack([true_labels[true_rows], predicted_labels[predicted_rows], pixels, places])
 
 
 def _coded_labels(labels: Labels, place: "device") -> tuple[Rows, "Tensor"]:
     """Rising labels that include all of a map's, and each pixel's position among them."""
     torch = sys.modules["torch"]
-    tensor = torch.tensor(labels.astype(np.int64)) if isinstance(labels, np.ndarray) else labels
+    tensor = labels if is_tensor(labels) else torch.tensor(np.asarray(labels, np.int64))
     flat = tensor.to(place).reshape(-1).long()
     low, high = torch.stack(torch.aminmax(flat)).tolist()
     if high - low < MOST_CELLS**0.5:

@@ -2,17 +2,12 @@
 
 import cython
 import numpy as np
-from cython import bint, longlong, uchar, ulonglong
+from cython import bint, longlong, uchar
 
 from snellen.core import arrays
 
-First = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlong)
-Second = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlong)
+Label = cython.fused_type(cython.uchar, cython.ushort, cython.int, cython.longlong)
 STRIDE = cython.declare(longlong, 64)
-WORD = cython.declare(ulonglong, 0xFFFFFFFFFFFFFFFF)
-HALF_WORD = cython.declare(ulonglong, 0xFFFFFFFF)
-WRAP = cython.declare(ulonglong, 1 << 32)  # keeps a difference of half words from going negative
-GOLDEN = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
 
 @cython.cfunc
@@ -20,11 +15,11 @@ GOLDEN = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_even(
-    labels: cython.const[First][::1], at: longlong, count: longlong, like: longlong
+    labels: cython.const[Label][::1], at: longlong, count: longlong, like: longlong
 ) -> bint:
     """Whether ``count`` labels from ``at`` all equal the one at ``like``."""
-    value: First = labels[like]
-    changes: First = 0
+    value: Label = labels[like]
+    changes: Label = 0
     i: longlong
     for i in range(count):  # a constant count lets the compiler use whole vectors
         changes |= labels[at + i] ^ value
@@ -35,9 +30,9 @@ def _is_even(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _run_end(labels: cython.const[First][::1], start: longlong, stop: longlong) -> longlong:
+def _run_end(labels: cython.const[Label][::1], start: longlong, stop: longlong) -> longlong:
     at: longlong = start + 1
-    value: First = labels[start]
+    value: Label = labels[start]
     nearest: uchar = 64
     place: uchar
     i: uchar
@@ -54,94 +49,8 @@ def _run_end(labels: cython.const[First][::1], start: longlong, stop: longlong) 
     return at
 
 
-def hashed_pairs(
-    first: cython.const[First][::1],
-    second: cython.const[Second][::1],
-    rows: cython.const[ulonglong][::1],
-    columns: cython.const[ulonglong][::1],
-    bits: longlong,
-) -> arrays.Rows | None:
-    """Rows of two labels, their pixels and their summed weights, among empty rows.
-
-    A pixel's weight is its row's times its column's, and both are given as running sums from 0.
-    The result is None if 2 ** bits rows are too few.
-    """
-    slots: longlong = 1
-    slots <<= bits
-    table: longlong[:, ::1] = np.zeros((slots, 4), np.int64)
-    room: longlong = slots // 2
-    size: longlong = first.shape[0]
-    width: longlong = columns.shape[0] - 1
-    at: longlong = 0
-    first_end: longlong = 0
-    second_end: longlong = 0
-    row: longlong = 0
-    row_start: longlong = 0
-    before: ulonglong = 0  # the weights of all the pixels before ``at``
-    after: ulonglong
-    end: longlong
-    slot: longlong
-    a: longlong
-    b: longlong
-    mixed: ulonglong
-    row_weight: ulonglong
-    with cython.nogil:
-        while at < size and room >= 0:
-            if first_end == at:
-                first_end = _run_end(first, at, size)
-            if second_end == at:
-                second_end = _run_end(second, at, size)
-            end = min(first_end, second_end)
-            a, b = cython.cast(longlong, first[at]), cython.cast(longlong, second[at])
-            mixed = ((a & WORD) * GOLDEN + (b & WORD)) & WORD
-            slot = ((mixed ^ mixed >> 32) * GOLDEN & WORD) >> (64 - bits)
-            while table[slot, 2] and (table[slot, 0] != a or table[slot, 1] != b):
-                slot = (slot + 1) & (slots - 1)
-            if not table[slot, 2]:
-                table[slot, 0], table[slot, 1] = a, b
-                room -= 1
-            while end > row_start + width:
-                row += 1
-                row_start += width
-            after = rows[row] * columns[width] & HALF_WORD
-            row_weight = (rows[row + 1] + WRAP - rows[row]) & HALF_WORD
-            after += row_weight * columns[end - row_start] & HALF_WORD
-            table[slot, 2] += end - at
-            table[slot, 3] += cython.cast(longlong, (after + WRAP - before) & HALF_WORD)
-            at, before = end, after & HALF_WORD
-    return np.asarray(table) if room >= 0 else None
-
-
-def dense_pairs(
-    first: cython.const[First][::1],
-    second: cython.const[Second][::1],
-    rows: cython.const[ulonglong][::1],
-    columns: cython.const[ulonglong][::1],
-) -> arrays.Array | None:
-    """For noisy maps of labels from 0 to 255; None if there are others.
-
-    Each pair's cell has its pixels in the low 32 bits, and their summed weights in the high ones.
-    """
-    cells: ulonglong[::1] = np.zeros(65536, np.uint64)
-    steps: cython.const[ulonglong][::1] = np.diff(columns) << np.uint64(32)
-    width: longlong = steps.shape[0]
-    seen: longlong = 0
-    weight: ulonglong
-    row: longlong
-    x: longlong
-    with cython.nogil:
-        for row in range(rows.shape[0] - 1):
-            weight = (rows[row + 1] + WRAP - rows[row]) & HALF_WORD
-            for x in range(width):
-                a: longlong = cython.cast(longlong, first[row * width + x])
-                b: longlong = cython.cast(longlong, second[row * width + x])
-                seen |= a | b
-                cells[(a & 255) * 256 + (b & 255)] += (weight * steps[x] & WORD) + 1
-    return np.asarray(cells) if 0 <= seen < 256 else None
-
-
 def bands(
-    labels: cython.const[First][::1],
+    labels: cython.const[Label][::1],
     width: longlong,
     depth: longlong,
     values: cython.const[longlong][::1],
@@ -201,7 +110,7 @@ def bands(
 
 
 def extents(
-    labels: cython.const[First][::1], rows: longlong, width: longlong, count: longlong
+    labels: cython.const[Label][::1], rows: longlong, width: longlong, count: longlong
 ) -> arrays.Rows:
     """For each label below ``count``: its first plane, row and column, and one past its last."""
     boxes: longlong[:, ::1] = np.tile([labels.shape[0]] * 3 + [0] * 3, (count, 1)).astype(np.int64)

@@ -1,0 +1,1 @@
+cdef int paeth(int left, int above, int corner) noexcept nogil
