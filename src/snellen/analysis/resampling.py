@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from snellen.analysis.groups import Groups
 from snellen.core import options
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Floats, Rows
 from snellen.core.errors import counted
 from snellen.core.parallel.threads import Progress, Workers
 from snellen.core.result import Result
@@ -62,17 +62,22 @@ class Bootstrap(NamedTuple):
         unit_of_sample = ranks if self.groups is None else self.groups.codes[ranks]
         units = len(ranks) if self.groups is None else self.groups.total
         omitted = max(units // 3, 1)
-        score = result.explainer.scorer()
+        score, at_once = result.explainer.subsets_scorer(), result.explainer.subsets_at_once
         class_metric = result.explainer.class_metric or ""
 
-        def draw(number: int) -> tuple[list[float], ArrayLike]:
-            rng = np.random.default_rng([self.seed, number])
-            drawn = rng.permutation(units)[omitted:]
-            scores = score(np.bincount(drawn, minlength=units)[unit_of_sample])
-            metrics = [scores.metrics[name] for name in result.metrics]
-            return metrics, scores.per_class.get(class_metric, ())
+        def weights_of(number: int) -> Rows:
+            kept = np.random.default_rng([self.seed, number]).permutation(units)[omitted:]
+            return np.bincount(kept, minlength=units)[unit_of_sample]
 
-        drawn = list(self.workers.map(draw, range(self.resamples), "resampling"))
+        def draw_from(first: int) -> list[tuple[list[float], ArrayLike]]:
+            numbers = range(first, min(first + at_once, self.resamples))
+            return [
+                ([metrics[name] for name in result.metrics], classes.get(class_metric, ()))
+                for metrics, classes in score(map(weights_of, numbers))
+            ]
+
+        batches = self.workers.map(draw_from, range(0, self.resamples, at_once), "resampling")
+        drawn = [each for batch in batches for each in batch]
         by_metric = np.array([metrics for metrics, _ in drawn], float).T
         by_class = np.array([classes for _, classes in drawn], float).T
         return Draws(

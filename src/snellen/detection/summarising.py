@@ -95,11 +95,7 @@ def scores_of(
     """``of_images`` gives the outcomes of some of the tally's images."""
     by_name: dict[str, Floats] = {}
     for level in dict.fromkeys(average.crowding for average in averages):
-        kept = np.ones(len(tally), bool)
-        if level is not None:
-            crowding = tally.tables["images"]["crowding"]
-            kept = np.searchsorted(protocol.crowding or (), crowding, side="right") == level
-        outcomes = of_images(kept)
+        outcomes = of_images(images_at_level(tally, protocol, level))
         wanted = [average for average in averages if average.crowding == level]
         traced = [average for average in wanted if average.lrp_column is None]
         if len(traced) < len(wanted):
@@ -109,6 +105,24 @@ def scores_of(
             by_name |= _by_class(tally, outcomes, protocol, traced, workers)
     columns = {average.metric.name: by_name[average.metric.name][shown] for average in averages}
     return Scores({name: float(mean_of(each)) for name, each in columns.items()}, columns)
+
+
+def images_at_level(tally: Tally, protocol: DetectionProtocol, level: int | None) -> Flags:
+    """The images of one level of crowding, or all of them."""
+    if level is None:
+        return np.ones(len(tally), bool)
+    crowding = tally.tables["images"]["crowding"]
+    return np.asarray(np.searchsorted(protocol.crowding or (), crowding, side="right") == level)
+
+
+def class_values(tally: Tally, average: Average, precision: Floats, recall: Floats) -> Floats:
+    """From its band's AP by class and threshold, and recall by those and cap. Further axes stay."""
+    values = recall[:, :, average.cap] if average.of_recall else precision
+    values = values.mean(axis=1) if average.threshold is None else values[:, average.threshold]
+    if average.frequency is None:
+        return values
+    members = [tally.class_groups.get(key) == average.frequency for key in tally.classes]
+    return np.where(members, values.T, np.nan).T
 
 
 def curves_of(
@@ -194,11 +208,7 @@ def _by_class(
     traces = outcomes.trace(protocol.caps, protocol.recalls, workers, wanted=wanted.ravel())
     columns = {}
     for average in averages:
-        values = traces.recall[..., average.cap] if average.of_recall else traces.average
-        values = values[:, average.band]
-        values = values.mean(axis=1) if average.threshold is None else values[:, average.threshold]
-        if average.frequency is not None:
-            members = [tally.class_groups.get(key) == average.frequency for key in tally.classes]
-            values = np.where(members, values, np.nan)
+        precision, recall = traces.average[:, average.band], traces.recall[:, average.band]
+        values = class_values(tally, average, precision, recall)
         columns[average.metric.name] = best_f1.get(average.metric.name, values)
     return columns
