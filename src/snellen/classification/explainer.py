@@ -9,6 +9,7 @@ import numpy as np
 from snellen.classification.matches import match_table
 from snellen.classification.outcomes import IS_BINARY, ClassOutcomes
 from snellen.classification.ranking import weighted_steps
+from snellen.classification.suspect_labels import suspect_labels
 from snellen.classification.task import Classification
 from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, listed
@@ -16,10 +17,11 @@ from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, reliability_plot
 from snellen.core.explain.matches import ConfusionCases, MatchTable, cases_of_pairs
 from snellen.core.explain.plot_data import Plot, Series, confusion_plot
+from snellen.core.explain.suspect_labels import SuspectLabels, suspects_sheet
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.options import option_flag
 from snellen.core.result import Result
-from snellen.core.summary import Metric
+from snellen.core.summary import Metric, Sheet
 from snellen.core.tally import Tally
 
 MOST_CURVES = 5
@@ -85,6 +87,17 @@ class ClassificationExplainer(Explainer[Classification]):
     def confusion_cases(self, threshold: float | None = None) -> ConfusionCases | None:
         has_one_label = self._outcomes.true is not None
         return cases_of_pairs(self._matches) if self._matches and has_one_label else None
+
+    def suspect_labels(self) -> SuspectLabels | None:
+        if self._matches is None:
+            return None
+        return suspect_labels(self._outcomes, self._matches, self.tally.ranks())
+
+    def sheets(self) -> dict[str, Sheet]:
+        suspects = self.suspect_labels()
+        if suspects is None:
+            return {}
+        return {"suspect_labels": suspects_sheet(suspects, self.tally.ids, self._outcomes.titles)}
 
     def scorer(self) -> Scorer:
         outcomes, wanted = self._outcomes, list(self.result.metrics)

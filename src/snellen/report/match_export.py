@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Flags, Rows
 from snellen.core.errors import InputError
-from snellen.core.explain.matches import NONE, OUTCOMES, MatchTable
+from snellen.core.explain.matches import NONE, OUTCOMES, MatchTable, names_at
 from snellen.core.result import Result
 
 BLOCK = 100_000  # rows that are turned into text at a time
@@ -32,10 +32,10 @@ def match_columns(table: MatchTable, ids: Sequence[str], rows: Rows) -> dict[str
     is_truth = table.is_truth[rows]
     own_rows, partner_rows = table.own_row[rows], table.partner_row[rows]
     columns = {
-        "id": _named(ids, table.sample[rows]),
-        "class": _named(table.classes, table.label[rows]),
-        "outcome": _named(OUTCOMES, table.outcome[rows]),
-        "error": _named(table.errors, table.error[rows]),
+        "id": names_at(ids, table.sample[rows]),
+        "class": names_at(table.classes, table.label[rows]),
+        "outcome": names_at(OUTCOMES, table.outcome[rows]),
+        "error": names_at(table.errors, table.error[rows]),
         "score": table.score[rows],
         "IoU": table.iou[rows],
     }
@@ -44,7 +44,7 @@ def match_columns(table: MatchTable, ids: Sequence[str], rows: Rows) -> dict[str
         columns[name][~is_truth] = credits[own_rows[~is_truth]]
     own = {"area": table.area[rows]} | _shape_columns(table, own_rows, is_truth)
     partner = {
-        "class": _named(table.classes, table.partner_label[rows]),
+        "class": names_at(table.classes, table.partner_label[rows]),
         "score": table.partner_score[rows],
         "area": table.partner_area[rows],
     } | _shape_columns(table, partner_rows, ~is_truth)
@@ -53,11 +53,6 @@ def match_columns(table: MatchTable, ids: Sequence[str], rows: Rows) -> dict[str
     if table.predictions.score is None or table.truth.score is not None:
         del partner["score"]
     return columns | own | {f"partner_{name}": column for name, column in partner.items()}
-
-
-def _named(names: Sequence[str], positions: Array) -> Array:
-    """The position NONE is the last one, where None is put."""
-    return np.asarray(np.array([*names, None], object)[positions])
 
 
 def _shape_columns(table: MatchTable, side_rows: Rows, is_truth: Flags) -> dict[str, Array]:

@@ -11,6 +11,7 @@ from snellen.core.errors import InputError
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import Plot, Series
+from snellen.core.explain.suspect_labels import SuspectLabels
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
 from snellen.core.paths.outputs import stamp_of
@@ -21,6 +22,7 @@ from snellen.core.task import Task
 
 T = TypeVar("T", bound=Task[Any, Any, Any])
 Scorer = Callable[[Rows], Scores]  # of how many times each sample counts
+SubsetsScorer = Callable[[Iterable[Rows]], list[Scores]]  # of several such weights, all 0 or 1
 
 
 class SampleScores(NamedTuple):
@@ -43,6 +45,7 @@ class Explainer(Generic[T]):
     why_no_intervals: ClassVar[str] = ""
     pairs_samples: ClassVar[bool] = True  # whether two runs on one truth have the same samples
     has_class_ids: ClassVar[bool] = True  # otherwise classes are known by name, in any order
+    subsets_at_once: ClassVar[int] = 1  # the most that ``subsets_scorer`` takes
 
     def __init__(self, task: T, result: Result) -> None:
         self.task, self.result, self.tally = task, result, result.tally
@@ -86,6 +89,11 @@ class Explainer(Generic[T]):
 
         return score
 
+    def subsets_scorer(self) -> SubsetsScorer:
+        """The same for the bootstrap's draws, where a task is quicker with several at once."""
+        score = self.scorer()
+        return lambda draws: list(map(score, draws))
+
     def groups(self) -> SampleGroups | None:
         """The groups that the input itself shows. A user's ``group_by`` takes their place."""
         return None
@@ -122,6 +130,10 @@ class Explainer(Generic[T]):
 
         ``threshold`` is on the scores, where the matrix needs one. The default is the table's.
         """
+        return None
+
+    def suspect_labels(self) -> SuspectLabels | None:
+        """Likely errors in the truth, if the task can rank them."""
         return None
 
     def plots(self) -> list[Plot]:

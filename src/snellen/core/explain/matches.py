@@ -149,11 +149,11 @@ class MatchTable:
 
     def boxes(self, rows: Rows) -> Floats:
         """The upright box around each of some rows' shapes; NaN where it is unknown."""
-        return self._boxes_of(self.own_row[rows], rows >= self.first_truth)
+        return self.boxes_on_sides(self.own_row[rows], rows >= self.first_truth)
 
     def partner_boxes(self, rows: Rows) -> Floats:
         """The same for their partners."""
-        return self._boxes_of(self.partner_row[rows], rows < self.first_truth)
+        return self.boxes_on_sides(self.partner_row[rows], rows < self.first_truth)
 
     def position_of(self, row: int) -> int | None:
         """The slice of a volume or the frame of a video that shows a row, for ``View.position``."""
@@ -161,13 +161,28 @@ class MatchTable:
         position = NONE if side.positions is None else int(side.positions(self.own_row[[row]])[0])
         return None if position == NONE else position
 
-    def _boxes_of(self, side_rows: Rows, is_truth: Flags) -> Floats:
+    def boxes_on_sides(self, side_rows: Rows, is_truth: Flags) -> Floats:
+        """The same for rows of ``truth`` and of ``predictions``, which may be NONE."""
         boxes = np.full((len(side_rows), 4), np.nan)
         for side, is_on_side in ((self.truth, is_truth), (self.predictions, ~is_truth)):
             places = np.flatnonzero(is_on_side & (side_rows != NONE))
             if side.boxes is not None and len(places):
                 boxes[places] = side.boxes(side_rows[places])
         return boxes
+
+    def rows_showing(self, objects: Rows, predictions: Rows) -> Rows:
+        """For pairs of an object and a prediction, either of which may be NONE: the table's row.
+
+        That is the prediction's. Failing that it is the object's, or that of the hit that found it.
+        """
+        of_prediction = np.full(len(self.predictions.sample) + 1, NONE, np.int64)
+        of_prediction[self.own_row[: self.first_truth]] = np.arange(self.first_truth)
+        of_object = np.full(len(self.truth.sample) + 1, NONE, np.int64)
+        of_object[self.own_row[self.first_truth :]] = np.arange(self.first_truth, len(self))
+        hits = np.flatnonzero(self.outcome[: self.first_truth] == TP)
+        of_object[self.partner_row[hits]] = hits
+        rows = of_prediction[predictions]
+        return np.where(rows == NONE, of_object[objects], rows)
 
     def _own(self, name: str, missing: float, dtype: type) -> Array:
         return self._gather((self.predictions, self.truth), self.own_row, name, missing, dtype)
@@ -216,6 +231,11 @@ def cases_of_pairs(table: MatchTable) -> ConfusionCases:
     """Each row of ``labelled_pairs`` lies in one cell, and counts as its area if it has one."""
     counts = np.ones(len(table), np.int64) if table.truth.area is None else table.truth.area
     return ConfusionCases(table.own_row, table.label, table.partner_label, counts)
+
+
+def names_at(names: Sequence[str], positions: Array) -> Array:
+    """The position NONE is the last one, where None is put."""
+    return np.asarray(np.array([*names, None], object)[positions])
 
 
 def json_column(values: Sequence[object]) -> Array:

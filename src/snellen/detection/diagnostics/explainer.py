@@ -14,25 +14,29 @@ from snellen.core.explain.explainer import (
     Explainer,
     SampleScores,
     Scorer,
+    SubsetsScorer,
     reliability_plot,
     samples_with,
 )
 from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import Plot, Series, confusion_plot
+from snellen.core.explain.suspect_labels import SuspectLabels, suspects_sheet
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import counts_of
 from snellen.core.options import option_flag
 from snellen.core.summary import Metric, Sheet, confusions_sheet, rows_of
 from snellen.detection.diagnostics.drawings import drawing_of
-from snellen.detection.diagnostics.matches import confusion_cases, match_table
-from snellen.detection.diagnostics.resampling import Resampler
+from snellen.detection.diagnostics.matches import box_scales, confusion_cases, match_table
+from snellen.detection.diagnostics.resampling import Resampler, SubsetScorer
+from snellen.detection.diagnostics.suspect_labels import suspect_labels
 from snellen.detection.diagnostics.tide import KINDS, Confusions, DetectionErrors
 from snellen.detection.inputs.file_names import file_names_in
 from snellen.detection.other_classes import with_every_class
 from snellen.detection.summarising import ClassRows, class_rows, outcomes_of
 from snellen.detection.task import Detection
 from snellen.formats.folders import image_stem
+from snellen.matching.subsets import SUBSETS
 
 MISTAKES = Metric("errors", "false and missed at the best F1").as_error()
 
@@ -43,6 +47,8 @@ class DetectionExplainer(Explainer[Detection]):
     Errors are diagnosed among all classes, and the cut is that of all classes, even if
     ``only_classes`` shows just a few. So asking about one class does not change its diagnosis.
     """
+
+    subsets_at_once = SUBSETS
 
     @cached_property
     def errors(self) -> DetectionErrors:
@@ -81,8 +87,19 @@ class DetectionExplainer(Explainer[Detection]):
         confusions = self._confusions if threshold is None else self.errors.confusion(threshold)
         return confusion_cases(self._matches, confusions)
 
+    @cached_property
+    def _suspects(self) -> SuspectLabels:
+        return suspect_labels(self.errors, self._matches, self._classes.shown)
+
+    def suspect_labels(self) -> SuspectLabels:
+        return self._suspects
+
     def scorer(self) -> Scorer:
         return Resampler(self.tally, self.task.protocol, self.task.averages(), self._classes.shown)
+
+    def subsets_scorer(self) -> SubsetsScorer:
+        task = self.task
+        return SubsetScorer(self.tally, task.protocol, task.averages(), self._classes.shown)
 
     def support(self) -> Rows:
         errors = self.errors
@@ -146,7 +163,10 @@ class DetectionExplainer(Explainer[Detection]):
         )
 
     def sheets(self) -> dict[str, Sheet]:
-        return self._sheets
+        suspects = self._suspects
+        boxes = suspects.box / box_scales(self.errors.tally)[suspects.sample, None]
+        sheet = suspects_sheet(suspects._replace(box=boxes), self.tally.ids, self._classes.titles)
+        return self._sheets | {"suspect_labels": sheet}
 
     @cached_property
     def _sheets(self) -> dict[str, Sheet]:

@@ -46,16 +46,7 @@ def match_table(
 
 def confusion_cases(table: MatchTable, confusions: Confusions) -> ConfusionCases:
     """Give each confusion the table's row of its prediction or, failing that, of its object."""
-    of_prediction = np.full(len(table.predictions.sample) + 1, NONE, np.int64)
-    of_object = np.full(len(table.truth.sample) + 1, NONE, np.int64)
-    rows = np.arange(len(table), dtype=np.int64)
-    of_prediction[table.own_row[~table.is_truth]] = rows[~table.is_truth]
-    of_object[table.own_row[table.is_truth]] = rows[table.is_truth]
-    is_hit = table.outcome == TP
-    of_object[table.partner_row[is_hit]] = rows[is_hit]  # found, if only below the threshold
-
-    row = of_prediction[confusions.prediction_rows]
-    row = np.where(row == NONE, of_object[confusions.object_rows], row)
+    row = table.rows_showing(confusions.object_rows, confusions.prediction_rows)
     kept = np.flatnonzero(row != NONE)
     true, predicted = (
         np.where(labels[kept] == len(table.classes), NONE, labels[kept])
@@ -130,7 +121,7 @@ def _tight_boxes(shapes: Shapes, rows: Rows) -> Floats:
 
 def _export_columns(tally: Tally, side: str, shapes: Shapes, rows: Rows) -> dict[str, Array]:
     """The box, and any other shape as the JSON that a COCO file would hold."""
-    scales = _scales(tally)[tally.tables[side]["sample"][rows], None]
+    scales = box_scales(tally)[tally.tables[side]["sample"][rows], None]
     columns = dict(zip(BOX_COLUMNS, (_tight_boxes(shapes, rows) / scales).T, strict=True))
     match shapes.take(rows):
         case MaskShapes(masks=masks):
@@ -147,7 +138,7 @@ def _export_columns(tally: Tally, side: str, shapes: Shapes, rows: Rows) -> dict
     return columns
 
 
-def _scales(tally: Tally) -> Floats:
+def box_scales(tally: Tally) -> Floats:
     """For each image: fractions of an unknown size may have been matched at a nominal one."""
     is_fraction = ~tally.tables["images"]["in_pixels"]
     objects = tally.tables["objects"]
