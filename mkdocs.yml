@@ -47,6 +47,7 @@ plugins:
             show_bases: false
             show_root_full_path: false
             show_root_heading: true
+            show_signature_annotations: true
             show_source: false
             filters: ["!^_"]
 

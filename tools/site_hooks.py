@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import re
 from pathlib import Path
 
@@ -19,6 +20,7 @@ TOP_PAGES = {
     "CONTRIBUTING.md": "contributing.md",
 }
 SAME_OPTIONS = ("evaluate_all", "Evaluator")  # these take the keywords of evaluate
+NOT_MADE_BY_USERS = ("Result", "Comparison", "Verdict", "Choice", "InputError")
 RETURNED_AND_FRAMEWORK_CLASSES = [
     "snellen.analysis.comparing.Comparison",
     "snellen.analysis.checking.Verdict",
@@ -81,23 +83,30 @@ def _shared_reference():
     names.sort(key=lambda name: name != "Result")
     paths = [f"snellen.{name}" for name in names] + RETURNED_AND_FRAMEWORK_CLASSES
     paths.insert(1, "snellen.core.evaluator.Evaluator")
-    return "\n\n".join(f"::: {path}" for path in paths)
+    return "\n\n".join(map(_entry, paths))
+
+
+def _entry(path):
+    """The mkdocstrings directive for one name."""
+    name = path.rpartition(".")[2]
+    if name in SAME_OPTIONS or name in NOT_MADE_BY_USERS or name.endswith("Protocol"):
+        hidden = ("separate_signature", "show_signature", "show_docstring_parameters")
+        return f"::: {path}\n    options: {json.dumps(dict.fromkeys(hidden, False))}"
+    return f"::: {path}"
 
 
 def _task_reference(task):
     module = getattr(snellen, module_name(task))
     sections = [
         f"# {module.__name__}",
-        f"Score {TASKS[task]}. [Results and evaluators](api.md) describes what all tasks share.",
+        f"Score {TASKS[task]}. `evaluate_all` and `Evaluator` take the options of `evaluate`.",
+        "[Results and evaluators](api.md) describes what all tasks share.",
     ]
     others = [name for name in module.__all__ if name not in ("evaluate", *SAME_OPTIONS)]
     for name in ("evaluate", *SAME_OPTIONS, *others):
         if name == "PROTOCOLS":
             names = ", ".join(f"`{protocol}`" for protocol in module.PROTOCOLS)
             sections.append(f"## PROTOCOLS\n\nThe named protocols, as a dictionary: {names}.")
-        elif name in SAME_OPTIONS:
-            options = "{show_docstring_parameters: false, show_signature: false}"
-            sections.append(f"::: {module.__name__}.{name}\n    options: {options}")
         else:
-            sections.append(f"::: {module.__name__}.{name}")
+            sections.append(_entry(f"{module.__name__}.{name}"))
     return "\n\n".join(sections)
