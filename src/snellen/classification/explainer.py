@@ -25,6 +25,7 @@ from snellen.core.summary import Metric, Sheet
 from snellen.core.tally import Tally
 
 MOST_CURVES = 5
+GUESSING = "The dashed line is what guessing gives."
 
 
 class ClassificationExplainer(Explainer[Classification]):
@@ -160,7 +161,11 @@ class ClassificationExplainer(Explainer[Classification]):
         if outcomes.true is not None and outcomes.predicted is not None:
             plots.append(
                 confusion_plot(
-                    outcomes.titles, outcomes.true, outcomes.predicted, np.ones(outcomes.count)
+                    outcomes.titles,
+                    outcomes.true,
+                    outcomes.predicted,
+                    np.ones(outcomes.count),
+                    "samples",
                 )
             )
         if "calibration" in self.result.sheets:
@@ -190,7 +195,15 @@ class ClassificationExplainer(Explainer[Classification]):
         which = ": the weakest classes" if self._outcomes.size > MOST_CURVES else ""
         return [
             Plot("lines", f"Precision against recall{which}", "recall", "precision", precision),
-            Plot("lines", f"ROC{which}", "false positive rate", "recall", roc, has_diagonal=True),
+            Plot(
+                "lines",
+                f"ROC{which}",
+                "false positive rate",
+                "recall",
+                roc,
+                has_diagonal=True,
+                note=GUESSING,
+            ),
         ]
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:

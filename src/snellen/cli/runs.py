@@ -108,6 +108,13 @@ def report(arguments: list[str]) -> None:
     add("runs", metavar="RUN", nargs="+", help="saved runs; the first is the baseline")
     add("-o", "--output", dest="path", metavar="FILE.html", required=True)
     add("--images", metavar="DIR", help="photographs, to draw the worst samples on")
+    add(
+        "--class",
+        dest="classes",
+        metavar="NAME",
+        action="append",
+        help="draw this class's worst samples, in place of the weakest classes'; may be repeated",
+    )
     add("--slices", metavar="TABLE", help="each sample's attributes, with a column id")
     add_resampling(parser, 200)
     add_threads(parser)

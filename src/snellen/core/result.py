@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import ArrayOrTensor, Floats
 from snellen.core.errors import choices_hint, quote_for_message
 from snellen.core.parallel.threads import Progress
 from snellen.core.paths.named_files import paths_among
@@ -20,6 +20,7 @@ from snellen.core.tally import Tally
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
+    from PIL.Image import Image
 
     from snellen.core.explain.explainer import Explainer
     from snellen.core.task import Task
@@ -302,6 +303,39 @@ class Result:
 
         with damage_reported(self.loaded_from):
             return figure_of(self)
+
+    def draw(
+        self,
+        id: int | str,
+        images: "str | os.PathLike[str] | ArrayOrTensor | Image | None" = None,
+        *,
+        threshold: float | None = None,
+        position: int | None = None,
+        only_class: str | None = None,
+        side: int = 640,
+    ) -> "Image":
+        """A Pillow image of one sample's truth and prediction, with labels and a legend.
+
+        Parameters
+        ----------
+        id : int or str
+            The sample's id, or the name of its image's file.
+        images : path, array or image, optional
+            What to draw on: a folder of photographs, or this sample's photograph.
+        threshold : float, optional
+            The lowest score that is drawn. By default, the one with the best F1.
+        position : int, optional
+            A volume's slice or a video's frame, from 0. By default, one with the most errors.
+        only_class : str, optional
+            Draw this class alone.
+        side : int
+            The longer side of each panel, in pixels.
+        """
+        from snellen.core.explain.drawing import View
+        from snellen.report.sample_picture import sample_picture
+
+        with damage_reported(self.loaded_from):
+            return sample_picture(self, id, images, View(side, threshold, position, only_class))
 
     def _repr_html_(self) -> str:
         from snellen.report.page import notebook_html

@@ -14,7 +14,7 @@ from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.core.signature import setting_text
 from snellen.core.summary import Metric
-from snellen.core.tally import Tally
+from snellen.core.tally import SOURCES, Tally
 from snellen.formats.folders import stem_id
 from snellen.formats.images.batches import photo, range_of
 from snellen.generation.fid_kid import BLOCK
@@ -89,10 +89,12 @@ class GenerationExplainer(Explainer[Generation]):
             return []
         mean, covariance = moments_in(self.tally, "real")
         axes = np.linalg.eigh(covariance)[1][:, [-1, -min(2, len(mean))]]
-        series = [
-            Series(side, *((self.tally.tables[side]["features"][:1000] - mean) @ axes).T)
-            for side in SIDES
-        ]
+        series = []
+        for side in SIDES:
+            features = self.tally.tables[side]["features"]
+            blocks = [features[start : start + BLOCK] for start in range(0, len(features), BLOCK)]
+            points = np.concatenate([(block - mean) @ axes for block in blocks])
+            series.append(Series(side, *points.T))
         plots = [
             Plot(
                 "points",
@@ -116,6 +118,8 @@ class GenerationExplainer(Explainer[Generation]):
         return plots
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
+        if not self.tally.tables[SOURCES]["image"][sample]:  # it came as features, or as an array
+            return Drawing()
         name, stack = photo(self.source(sample, "image"), "")
         white = range_of(stack, None if stack.dtype.kind == "u" else 1, name)
         pixels = stack[0].transpose(1, 2, 0)

@@ -22,6 +22,10 @@ from snellen.instances.metrics import THRESHOLDS, InstanceScores
 from snellen.instances.task import InstanceSegmentation
 
 SWEPT = ("accuracy", "precision", "recall", "RQ", "PQ", "SQ")  # a terminal shows the first
+CAUSES_NOTE = (
+    "Merged: objects that touch are predicted as one. Split: one is predicted as several."
+    " Poor outline: it is found, but overlaps too little to match."
+)
 
 
 class InstancesExplainer(Explainer[InstanceSegmentation]):
@@ -74,9 +78,17 @@ class InstancesExplainer(Explainer[InstanceSegmentation]):
         counts = Series("", pairs.true_counts, pairs.predicted_counts)
         return [
             Plot("lines", "Scores against the IoU threshold", "IoU threshold", "score", sweeps),
-            Plot("bars", "Why objects are unmatched", "FN and FP", "", [causes]),
+            Plot("bars", "Why objects are unmatched", "FN and FP", "", [causes], note=CAUSES_NOTE),
             histogram("IoU of the matches", "IoU", "objects", curves["matched_iou"]),
-            Plot("points", "Objects in each image", "true", "predicted", [counts]),
+            Plot(
+                "points",
+                "Objects in each image",
+                "true",
+                "predicted",
+                [counts],
+                has_diagonal=True,
+                note="On the dashed line, the counts agree.",
+            ),
         ]
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:

@@ -7,7 +7,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Rows, as_array
 from snellen.core.explain.drawing import Drawing, Position, View
-from snellen.core.explain.layers import class_key, class_layer, layer_panel, role_layer
+from snellen.core.explain.layers import class_key, class_panel, layer_panel, role_layer
 from snellen.overlap.layers import Layer
 
 LEGEND = {"right": "right", "missed": "missed", "false": "added"}
@@ -46,14 +46,15 @@ def drawing_of(layers: Sequence[Layer], titles: Mapping[int, str], view: View) -
         ("class", is_swapped),
     )
     true, predicted = _flattened(trues), _flattened(predictions)
+    names = list(titles.values())
     panels = [
-        layer_panel("truth", shape, class_layer(true)),
-        layer_panel("prediction", shape, class_layer(predicted)),
+        class_panel("truth", shape, true, names),
+        class_panel("prediction", shape, predicted, names),
         layer_panel("errors", shape, errors),
     ]
     if len(titles) == 1:
         return Drawing(panels, LEGEND, position=position)
-    key = class_key(list(titles.values()), true, predicted)
+    key = class_key(names, true, predicted)
     return Drawing(panels, LEGEND | {"class": "another label"}, class_key=key, position=position)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from snellen.core.arrays import Rows
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
-from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
+from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, pixel_mistakes
 from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series
 from snellen.formats.label_maps.within import WITHIN
@@ -46,9 +46,28 @@ class OverlapExplainer(Explainer[Overlap]):
     def matches(self) -> MatchTable:
         return self._matches
 
+    def class_samples(self, title: str) -> SampleScores:
+        rows = self._cases.rows
+        is_of_label = self._cases.column == list(self.result.per_class).index(title)
+        pixels = np.zeros((3, len(self.tally)), np.int64)
+        for counts, name in zip(pixels, ("shared", "true", "predicted"), strict=True):
+            counts[rows["sample"][is_of_label]] = rows[name][is_of_label]
+        return pixel_mistakes(*pixels)
+
     def plots(self) -> list[Plot]:
         series = Series("", self._cases.rows["true"], self._cases.values["Dice"])
-        return [Plot("points", "Dice against size", "true pixels", "Dice", [series])]
+        note = "Each point is one label of one case."
+        return [
+            Plot(
+                "points",
+                "Dice against size",
+                "true pixels",
+                "Dice",
+                [series],
+                note=note,
+                has_log_x=True,
+            )
+        ]
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         titles = dict(zip(self._cases.labels.tolist(), self.result.per_class, strict=True))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from snellen.core.arrays import Array, Rows
-from snellen.core.explain.drawing import Drawing, Outline, Panel, View
+from snellen.core.explain.drawing import COLOURS, Drawing, Outline, Panel, View
 from snellen.core.explain.layers import (
     BORDER,
     anchors_in,
@@ -90,21 +90,22 @@ def drawing_of(
 
 
 def _of_one_class(side: JudgedMap, position: int) -> JudgedMap:
-    classes, roles, matches = side.segments
+    """Segments of other classes lose their roles, and so their tags and their errors."""
+    classes, roles, _ = side.segments
     is_other = (classes != position) & (roles != "ignored")
-    segments = JudgedSegments(
-        np.where(classes == position, classes, -1), np.where(is_other, "", roles), matches
-    )
-    return JudgedMap(side.numbers, segments)
+    return side._replace(segments=side.segments._replace(roles=np.where(is_other, "", roles)))
 
 
 def _side_panel(kind: str, side: JudgedMap, titles: Sequence[str], view: View) -> Panel:
     classes, roles, _ = side.segments
     numbers = view.thinned(side.numbers)
     layer = class_layer(classes[numbers])
+    layer[((roles == "ignored") & (classes >= 0))[numbers], :3] = COLOURS["ignored"]
     layer[borders_of(numbers)] = BORDER
     areas = np.bincount(numbers.ravel(), minlength=len(classes))
-    tagged = sorted(np.flatnonzero(classes >= 0).tolist(), key=lambda number: -areas[number])
+    tagged = sorted(
+        np.flatnonzero((classes >= 0) & (roles != "")).tolist(), key=lambda number: -areas[number]
+    )
     tags = []
     for number, anchor in zip(tagged, anchors_in(side.numbers, tagged), strict=True):
         title = titles[classes[number]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snellen.core.arrays import Array
+from snellen.core.arrays import Array, Floats
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
 from snellen.core.explain.plot_data import Plot, Series, histogram
 from snellen.core.summary import Metric
@@ -26,44 +26,46 @@ class RegressionExplainer(Explainer[Regression]):
 
     def samples(self) -> SampleScores:
         rows = self.tally.tables["rows"]
-        truth, errors = rows["truth"], rows["error"]
-        if truth.shape[1] == 1:
-            columns: dict[str, Array] = {
-                "truth": truth[:, 0],
-                "predicted": (truth + errors)[:, 0],
-                "error": abs(errors[:, 0]),
-            }
-            return SampleScores(Metric("error", "absolute error").as_error(), columns)
-        columns = {
+        errors = rows["error"]
+        if errors.shape[1] == 1:
+            return self._of_output(0)
+        columns: dict[str, Array] = {
             f"{name} error": each
             for name, each in zip(self.tally.classes.values(), errors.T, strict=True)
         }
-        spread = truth.std(axis=0)
-        columns["error"] = (abs(errors) / np.where(spread > 0, spread, 1)).mean(axis=1)
+        columns["error"] = self._relative_errors().mean(axis=1)
         return SampleScores(
             Metric("error", "mean error, in deviations of the truth").as_error(), columns
         )
 
+    def class_samples(self, title: str) -> SampleScores:
+        return self._of_output(list(self.result.per_class).index(title))
+
+    def _of_output(self, output: int) -> SampleScores:
+        rows = self.tally.tables["rows"]
+        truth, errors = rows["truth"][:, output], rows["error"][:, output]
+        columns = {"truth": truth, "predicted": truth + errors, "error": abs(errors)}
+        return SampleScores(Metric("error", "absolute error").as_error(), columns)
+
     def plots(self) -> list[Plot]:
-        plots, rows = [], self.tally.tables["rows"]
-        for name, truth, errors in zip(
-            list(self.tally.classes.values())[:MOST_OUTPUTS],
-            rows["truth"].T,
-            rows["error"].T,
-            strict=False,
-        ):
-            series = [Series("", truth, truth + errors)]
-            plots.append(
-                Plot(
-                    "points",
-                    f"Predicted against true {name}",
-                    "truth",
-                    "prediction",
-                    series,
-                    has_diagonal=True,
-                )
-            )
-            plots.append(
-                histogram(f"Errors of {name}", "prediction minus truth", "samples", errors)
-            )
+        rows, names = self.tally.tables["rows"], list(self.tally.classes.values())
+        relative_errors = self._relative_errors().mean(axis=0)
+        worst = np.sort(np.argsort(-relative_errors, kind="stable")[:MOST_OUTPUTS])
+        note = "On the dashed line, the prediction is exact."
+        if len(names) > MOST_OUTPUTS:
+            note += f" Of {len(names):,} outputs, the {MOST_OUTPUTS} worst are plotted."
+        plots = []
+        for output in worst.tolist():
+            name, truth, errors = names[output], rows["truth"][:, output], rows["error"][:, output]
+            title, series = f"Predicted against true {name}", [Series("", truth, truth + errors)]
+            plots += [
+                Plot("points", title, "truth", "prediction", series, has_diagonal=True, note=note),
+                histogram(f"Errors of {name}", "prediction minus truth", "samples", errors),
+            ]
         return plots
+
+    def _relative_errors(self) -> Floats:
+        """Samples x outputs, in deviations of each output's truth."""
+        rows = self.tally.tables["rows"]
+        spread = rows["truth"].std(axis=0)
+        return np.asarray(abs(rows["error"]) / np.where(spread > 0, spread, 1))

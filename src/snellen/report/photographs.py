@@ -1,18 +1,20 @@
 """Find the photograph of a sample, and open it as a viewer shows it."""
 
 import os
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from snellen.core.arrays import Array, as_array
 from snellen.core.errors import InputError
 from snellen.core.explain.drawing import Panel
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, image_stem, stem_id
 from snellen.formats.images.orientation import ORIENTATION_TAG, SIDEWAYS
-from snellen.formats.source import FilePath
+from snellen.formats.source import FilePath, is_path
 
 Size = tuple[float, float]  # width and height
 
@@ -56,11 +58,11 @@ class PhotographFolder:
         shared = [len(set(folders) & set(os.path.abspath(path).split(os.sep))) for path in paths]
         return paths[shared.index(max(shared))] if max(shared) else None
 
-    def paths_of(self, result: Result) -> dict[int, str]:
+    def paths_of(self, result: Result, samples: Collection[int] | None = None) -> dict[int, str]:
         """By the position of each sample that has one, under any of its names."""
         paths = {}
         for name, sample in result.explainer.aliases():
-            path = self.find(name)
+            path = self.find(name) if samples is None or sample in samples else None
             if path is not None:
                 paths[sample] = path
         return paths
@@ -105,9 +107,39 @@ def open_photograph(
         return None
 
 
+def given_photograph(given: object, fits: Size | None) -> Photograph:
+    """From a file's path, a Pillow image, an array, or a tensor with its channels first."""
+    if is_path(given):
+        photograph = open_photograph(os.fspath(given), fits=fits)
+        if photograph is None:
+            cause = f"{os.fspath(given)} is neither a folder nor an image that can be read."
+            raise InputError(cause, "Give the folder of the photographs, or one of them.")
+        return photograph
+    if isinstance(given, Image.Image):
+        return Photograph(_as_rgb(given), given.size)
+    pixels = as_array(given, "images")
+    if pixels.ndim == 3 and hasattr(given, "permute"):
+        pixels = pixels.transpose(1, 2, 0)
+    is_image = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4))
+    if not is_image or not pixels.size or pixels.dtype.kind not in "buif":
+        raise InputError(
+            f"images has the shape {pixels.shape}, which is not that of one photograph.",
+            "Give an array of height x width x channels, or a tensor with its channels first.",
+        )
+    pixels = np.atleast_3d(pixels)[:, :, :3]
+    levels = pixels if pixels.dtype == np.uint8 else _stretched(pixels)
+    image = Image.fromarray(np.broadcast_to(levels, (*levels.shape[:2], 3)).copy())
+    return Photograph(image, image.size)
+
+
+def _stretched(values: Array) -> Array:
+    """Bytes from black at 0, or at the lowest value if that is negative, to white at the top."""
+    values = np.nan_to_num(np.asarray(values, np.float64), posinf=0, neginf=0)
+    values -= min(values.min(), 0)
+    return np.asarray(values * (255 / max(values.max(), 1e-30))).round().astype(np.uint8)
+
+
 def _as_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):  # deep grey, which a plain conversion would clip
-        values = np.nan_to_num(np.asarray(image, np.float64))
-        levels = values * (255 / max(values.max(), 1e-30))
-        image = Image.fromarray(levels.clip(0, 255).astype(np.uint8))
+        image = Image.fromarray(_stretched(np.asarray(image)))
     return image.convert("RGB")

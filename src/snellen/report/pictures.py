@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 
 from snellen.core.arrays import Floats
 from snellen.core.explain.drawing import Outline, Panel
+from snellen.core.explain.layers import OPACITY
 from snellen.report.labels import PADDING, colour_of_outline, font_of, place_labels
 from snellen.report.photographs import Photograph, Size
 
@@ -39,6 +40,14 @@ def backdrop(
     panel: Panel, photograph: Photograph | None, side: int, crop: Crop | None = None
 ) -> Image.Image:
     """The photograph with the panel's layer over it, ``side`` pixels along its longer side."""
+    picture = clear_backdrop(panel, photograph, side, crop)
+    return Image.alpha_composite(Image.new("RGBA", picture.size, PAPER), picture).convert("RGB")
+
+
+def clear_backdrop(
+    panel: Panel, photograph: Photograph | None, side: int, crop: Crop | None = None
+) -> Image.Image:
+    """The same as RGBA, which is clear wherever it has neither a photograph nor a layer."""
     units = units_of(panel, photograph)
     shares = (np.array(crop or (0, 0, *units)) / np.tile(units, 2)).clip(0, 1)
     extent = (shares[2:] - shares[:2]) * (photograph.size if photograph else units)
@@ -46,18 +55,19 @@ def backdrop(
 
     def cropped(image: Image.Image, resampling: Image.Resampling) -> Image.Image:
         left, top, right, bottom = (shares * np.tile(image.size, 2)).tolist()
-        return image.resize((width, height), resampling, (left, top, right, bottom))
+        return image.resize((width, height), resampling, (left, top, right, bottom)).convert("RGBA")
 
-    if photograph is None:
-        canvas = Image.new("RGB", (width, height), PAPER)
+    if panel.layer is None:
+        layer = Image.new("RGBA", (width, height))
     else:
-        canvas = cropped(photograph.image, Image.Resampling.BILINEAR)
-    if panel.layer is not None:
-        layer = Image.fromarray(np.ascontiguousarray(panel.layer)).convert("RGBA")
+        layer = Image.fromarray(np.ascontiguousarray(panel.layer))
         is_enlarged = layer.width * (shares[2] - shares[0]) <= width
         layer = cropped(layer, Image.Resampling.NEAREST if is_enlarged else Image.Resampling.BOX)
-        canvas.paste(layer, mask=layer)
-    return canvas
+    if photograph is not None:
+        return Image.alpha_composite(cropped(photograph.image, Image.Resampling.BILINEAR), layer)
+    # Nothing has to show through, so the colours can be those of the key.
+    layer.putalpha(layer.getchannel("A").point(lambda level: min(level * 255 // OPACITY, 255)))
+    return layer
 
 
 def outlines_in_pixels(panel: Panel, crop: Crop, size: tuple[int, int]) -> list[Outline]:

@@ -1,43 +1,21 @@
-"""Charts, drawn by Matplotlib for both Python and the report."""
+"""Which plots a result has, and which of their points are drawn."""
 
-import contextlib
-import io
 import math
-import warnings
-from collections.abc import Iterator
-from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from snellen.core.errors import clipped
-from snellen.core.explain.plot_data import Plot, Series, histogram
+from snellen.core.arrays import Floats, Rows
+from snellen.core.errors import clipped, counted, listed
+from snellen.core.explain.plot_data import Plot, Series, histogram, joined_notes
 from snellen.core.result import Result
+from snellen.report.charts import SIZE, draw_note, draw_plot, styled
+from snellen.report.classes import weakest_classes
 
-SIZE = (4.6, 3.5)  # inches, which a phone shows at about their own size
 MOST_BARS = 12
-MOST_POINTS = 1500
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
-STYLE: Any = {
-    "axes.edgecolor": "#c5cbd3",
-    "axes.labelcolor": "#4a5563",
-    "axes.prop_cycle": f"cycler(color={PALETTE})",
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 10,
-    "font.size": 9,
-    "grid.color": "#e9ecf0",
-    "legend.frameon": False,
-    "svg.fonttype": "none",  # the browser has fonts for every script
-    "svg.hashsalt": "snellen",
-    "text.parse_math": False,
-    "text.usetex": False,
-    "xtick.color": "#4a5563",
-    "ytick.color": "#4a5563",
-}
+MOST_POINTS = 1500  # of one series
+OUTLIERS = 500  # of those
+MOST_TRACKS = 25
 
 
 def plots_of(result: Result) -> list[Plot]:
@@ -45,127 +23,100 @@ def plots_of(result: Result) -> list[Plot]:
     explainer = result.explainer
     has_a_value = any(value is not None for value in result.metrics.values())
     plots = explainer.plots() if has_a_value or result.per_class else []
-    key = explainer.class_metric
-    scores = {title: row[key] for title, row in result.per_class.items()} if key else {}
-    values = {title: score for title, score in scores.items() if score is not None}
+    values = weakest_classes(result)
     has_headline = next(iter(result.metrics.values())) is not None
-    if key and len(values) > 1 and has_headline:
-        metric = result.descriptions[key]
-        ranked = sorted(values, key=lambda title: metric.gain(0.0, values[title]))[:MOST_BARS]
-        title = (
-            f"The weakest by {key}"
-            if len(values) > MOST_BARS
-            else f"{key} of each {explainer.task.class_noun}"
-        )
-        plots.append(
-            Plot("bars", title, key, "", [Series("", ranked, [values[name] for name in ranked])])
-        )
+    if len(values) > 1 and has_headline:
+        plots += _class_plots(result, values)
     elif not any(plot.kind == "columns" for plot in plots):
         metric, columns = explainer.samples()
         noun = f"{explainer.task.sample_noun}s"
         plots.append(
             histogram(f"The {noun}, by {metric.title}", metric.name, noun, columns[metric.name])
         )
-    return [plot for plot in plots if any(len(series.y) for series in plot.series)]
+    return [drawable(plot) for plot in plots if any(len(series.y) for series in plot.series)]
 
 
 def figure_of(result: Result) -> Figure:
     """Two charts to a row. No window opens."""
-    plots = plots_of(result)
+    return figure_of_plots(plots_of(result))
+
+
+def figure_of_plots(plots: list[Plot]) -> Figure:
     rows = max(math.ceil(len(plots) / 2), 1)
     columns = 2 if len(plots) > 1 else 1
-    with _styled():
-        figure = Figure((SIZE[0] * columns, SIZE[1] * rows), layout="constrained")
+    with styled():
+        figure = Figure((1.25 * SIZE[0] * columns, 1.4 * SIZE[1] * rows), layout="constrained")
         for place, plot in enumerate(plots, 1):
             axes = figure.add_subplot(rows, columns, place)
-            _draw(axes, plot)
+            draw_plot(axes, plot)
             axes.set_title(clipped(plot.title, 55))
+            draw_note(axes, plot.note)
     return figure
 
 
-def svg_of(plot: Plot) -> bytes:
-    """Without its title, which the page sets."""
-    content = io.BytesIO()
-    with _styled():
-        figure = Figure(SIZE, layout="constrained")
-        _draw(figure.add_subplot(), plot)
-        figure.savefig(content, format="svg", metadata={"Date": None})
-    return content.getvalue().replace(b"'DejaVu Sans', ", b"system-ui, 'DejaVu Sans', ")
+def drawable(plot: Plot) -> Plot:
+    """With no more points or rows than can be drawn, and a note on what is left out."""
+    if plot.kind == "points":
+        return _with_fewer_points(plot)
+    if plot.kind == "timeline" and len(plot.series) > MOST_TRACKS:
+        note = f"These are the {MOST_TRACKS} worst of {len(plot.series):,} tracks."
+        return plot._replace(series=plot.series[:MOST_TRACKS], note=joined_notes(plot.note, note))
+    return plot
 
 
-@contextlib.contextmanager
-def _styled() -> Iterator[None]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")
-        yield
+def _class_plots(result: Result, values: dict[str, float]) -> list[Plot]:
+    """``values`` run from the weakest class. Many classes at 0 would fill a chart with nothing."""
+    key, noun = result.explainer.class_metric or "", result.explainer.task.class_noun
+
+    def bars(title: str, names: list[str], note: str = "") -> Plot:
+        series = Series("", names, [values[name] for name in names])
+        return Plot("bars", title, key, "", [series], note=note)
+
+    if len(values) <= MOST_BARS:
+        return [bars(f"{key} of each {noun}", list(values))]
+    plural = counted(len(values), noun).partition(" ")[2]
+    spread = histogram(f"The {plural}, by {key}", key, plural, np.array(list(values.values())))
+    at_zero = [name for name, value in values.items() if value == 0]
+    if len(at_zero) <= MOST_BARS // 2 or result.descriptions[key].better != "higher":
+        return [bars(f"The weakest {plural}", list(values)[:MOST_BARS]), spread]
+    note = f"{key} is 0 for {counted(len(at_zero), noun)}: {listed(at_zero, 6)}."
+    above_zero = [name for name, value in values.items() if value != 0]
+    if not above_zero:
+        return [spread._replace(note=note)]
+    return [bars(f"The weakest {plural} above 0", above_zero[:MOST_BARS], note), spread]
 
 
-def _draw(axes: Axes, plot: Plot) -> None:
-    first = plot.series[0]
-    axes.set(xlabel=clipped(plot.x, 50), ylabel=plot.y, axisbelow=True)
-    if plot.kind == "matrix":
-        _draw_matrix(axes, [clipped(name, 16) for name in first.x], first.y)
-    elif plot.kind == "bars":
-        values = np.nan_to_num(np.array(first.y, float), posinf=0)
-        axes.bar_label(
-            axes.barh(range(len(values)), values, 0.65),
-            [
-                f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
-                for value in np.array(first.y, float)
-            ],
-            padding=3,
+def _with_fewer_points(plot: Plot) -> Plot:
+    series = []
+    total = finite = 0
+    for each in plot.series:
+        points = np.column_stack([each.x, each.y]).astype(np.float64)
+        total += len(points)
+        points = points[np.isfinite(points).all(axis=1)]
+        finite += len(points)
+        series.append(Series(each.name, *points[_kept_points(points, plot.has_diagonal)].T))
+    notes = [plot.note]
+    drawn = sum(len(each.x) for each in series)
+    if drawn < finite:
+        notes.append(
+            f"{drawn:,} of {finite:,} points are drawn: the farthest outliers, and an even sample"
+            " of the rest."
         )
-        axes.set_yticks(range(len(values)), [clipped(name, 26) for name in first.x])
-        axes.margins(x=0.15)
-        axes.invert_yaxis()
-    elif plot.kind == "columns":
-        axes.bar(first.x[:-1], first.y, np.diff(first.x) * 0.9, align="edge")
+    if finite < total:
+        notes.append(f"Left out: {total - finite:,} with an infinite or undefined value.")
+    return plot._replace(series=series, note=joined_notes(*notes))
+
+
+def _kept_points(points: Floats, has_diagonal: bool) -> Rows:
+    """An outlier lies far from the diagonal, or else far from the middle along either axis."""
+    if len(points) <= MOST_POINTS:
+        return np.arange(len(points))
+    if has_diagonal:
+        distances = abs(points[:, 1] - points[:, 0])
     else:
-        _draw_series(axes, plot)
-
-
-def _draw_series(axes: Axes, plot: Plot) -> None:
-    axes.grid(True)
-    axes.locator_params(nbins=5)
-    handles = []
-    for series in plot.series:
-        kept = np.linspace(0, len(series.x) - 1, min(len(series.x), MOST_POINTS)).astype(int)
-        x = np.array(series.x, float)[kept]
-        y = np.array(series.y, float)[kept]
-        style: Any = (
-            {"linestyle": "", "alpha": 0.6, "markeredgewidth": 0} if plot.kind == "points" else {}
-        )
-        has_marks = plot.kind == "points" or len(x) < 20
-        handles += axes.plot(
-            x, y, marker="o" if has_marks else "", markersize=4 if len(x) < 200 else 3, **style
-        )
-    if plot.has_diagonal:
-        start = max(axes.get_xlim()[0], axes.get_ylim()[0])
-        axes.axline((start, start), slope=1, color="#9aa3af", linestyle="--", linewidth=0.8)
-    if plot.series[0].name:
-        axes.legend(handles, [clipped(series.name, 22) for series in plot.series])
-
-
-def _draw_matrix(axes: Axes, names: list[str], shares: np.ndarray) -> None:
-    places = np.arange(len(names))
-    axes.pcolormesh(
-        places, places, np.nan_to_num(shares), cmap="Blues", vmin=0, vmax=1, shading="nearest"
-    )
-    is_roomy = len(names) < 10
-    size = 9 if is_roomy else 7
-    unit = "%" if is_roomy else ""
-    axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor", size=size)
-    axes.set_yticks(places, names, size=size)
-    axes.invert_yaxis()
-    for row, column in np.argwhere(shares >= 0.01):
-        share = shares[row, column]
-        colour = "white" if share > 0.55 else "#1c2430"
-        axes.text(
-            column,
-            row,
-            f"{100 * share:.0f}{unit}",
-            ha="center",
-            va="center",
-            size=size - 1,
-            color=colour,
-        )
+        spread = points.std(axis=0)
+        deviations = abs(points - np.median(points, axis=0)) / np.where(spread > 0, spread, 1)
+        distances = deviations.max(axis=1)
+    farthest_first = np.argsort(-distances, kind="stable")
+    evenly = np.linspace(OUTLIERS, len(points) - 1, MOST_POINTS - OUTLIERS).astype(int)
+    return np.append(farthest_first[:OUTLIERS], farthest_first[evenly])

@@ -8,7 +8,7 @@ from snellen.core.arrays import Array
 from snellen.core.explain.drawing import Drawing, View
 from snellen.core.explain.layers import (
     class_key,
-    class_layer,
+    class_panel,
     error_layer,
     layer_panel,
     role_layer,
@@ -38,8 +38,8 @@ def drawing_of(
         errors = error_layer(true == position, is_scored & (predicted == position))
         legend = {"right": "right", "missed": "missed", "false": "added"}
     panels = [
-        layer_panel("truth", shape, class_layer(true)),
-        layer_panel("prediction", shape, class_layer(predicted)),
+        class_panel("truth", shape, true, titles),
+        class_panel("prediction", shape, predicted, titles),
         layer_panel("errors", shape, errors),
     ]
     return Drawing(panels, legend, class_key=class_key(titles, true, predicted))

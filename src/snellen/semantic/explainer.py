@@ -5,9 +5,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from snellen.core.arrays import Rows
+from snellen.core.arrays import Flags, Rows
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
-from snellen.core.explain.explainer import Explainer, SampleScores, Scorer, samples_with
+from snellen.core.explain.explainer import (
+    Explainer,
+    SampleScores,
+    Scorer,
+    pixel_mistakes,
+    samples_with,
+)
 from snellen.core.explain.matches import (
     NONE,
     ConfusionCases,
@@ -73,10 +79,25 @@ class SemanticExplainer(Explainer[Semantic]):
         columns = {"mIoU": self._counts.per_image, "pixel_accuracy": ratios(right, every)}
         return SampleScores(Metric("mIoU", "their own mean IoU"), columns)
 
+    def class_samples(self, title: str) -> SampleScores:
+        true, predicted, pixels, _ = self._counts.confusion
+        position = class_titles(self._counts.names).index(title)
+
+        def pixels_of(cells: Flags) -> Rows:
+            sums = np.bincount(self._counts.images[cells], pixels[cells], len(self.tally))
+            return sums.astype(np.int64)
+
+        is_true, is_predicted = true == position, predicted == position
+        return pixel_mistakes(
+            pixels_of(is_true & is_predicted), pixels_of(is_true), pixels_of(is_predicted)
+        )
+
     def plots(self) -> list[Plot]:
         return [
             confusion_plot(
-                [*class_titles(self._counts.names), "no class"], *self._counts.confusion[:3]
+                [*class_titles(self._counts.names), "no class"],
+                *self._counts.confusion[:3],
+                "pixels",
             )
         ]
 

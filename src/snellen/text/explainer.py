@@ -13,6 +13,12 @@ from snellen.text import recognition, regions
 from snellen.text.drawings import edit_drawing, region_drawing
 from snellen.text.matches import match_table
 
+LOST = Metric(
+    "lost",
+    "missed and false regions",
+    "the true regions and the predictions that are not right; a partial match counts in part",
+).as_error()
+
 
 class RegionExplainer(Explainer[regions.TextDetection]):
     """An image is judged by the credit that it loses."""
@@ -36,7 +42,9 @@ class RegionExplainer(Explainer[regions.TextDetection]):
             "Hmean": regions.scores_of(sums)["Hmean"],
         }
         lost = words - right + predictions - predicted_right
-        return SampleScores(Metric("lost", "credit lost").as_error(), columns | {"lost": lost})
+        if not (lost % 1).any():
+            lost = lost.astype(int)
+        return SampleScores(LOST, columns | {"lost": lost})
 
     def plots(self) -> list[Plot]:
         words, found, right, predictions, predicted_found, _ = regions.sums_of(self.tally).sum(

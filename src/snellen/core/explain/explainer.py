@@ -8,6 +8,7 @@ import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import InputError
+from snellen.core.explain.class_mistakes import class_mistakes
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import Plot, Series
@@ -16,7 +17,7 @@ from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.ids import Id
 from snellen.core.paths.outputs import stamp_of
 from snellen.core.result import Result
-from snellen.core.summary import Metric, Scores, Sheet
+from snellen.core.summary import Metric, Scores, Sheet, ratios
 from snellen.core.tally import SOURCES, Tally
 from snellen.core.task import Task
 
@@ -109,6 +110,15 @@ class Explainer(Generic[T]):
         values = [self.task.summarise(each).metrics[key.name] for each in alone]
         return SampleScores(key, {key.name: np.array(values, float)})
 
+    def class_samples(self, title: str) -> SampleScores | None:
+        """How badly each sample does on one class of ``result.per_class``, if the task can say."""
+        table = self.matches()
+        if table is None or title not in table.classes:
+            return None
+        false, missed = class_mistakes(table, table.classes.index(title), len(self.tally))
+        key = Metric("errors", "false and missed").as_error()
+        return SampleScores(key, {"FP": false, "FN": missed, "errors": false + missed})
+
     def aliases(self) -> Iterable[tuple[Id, int]]:
         """The names that tables and photographs may know each sample by, with its position."""
         return zip(self.tally.ids, range(len(self.tally)), strict=True)
@@ -164,7 +174,9 @@ class Explainer(Generic[T]):
         table = self.tally.tables[SOURCES]
         path = str(table[side][sample])
         if not path:
-            raise InputError("Arrays are not kept.")
+            raise InputError(
+                "Arrays are not kept.", "To draw them, save them as files and score those."
+            )
         if not os.path.isfile(path) or stamp_of(path) != table[f"{side} stamp"][sample]:
             raise InputError("Their files have gone or changed since they were scored.")
         return path
@@ -217,8 +229,21 @@ def samples_with(classes: Array, samples: Array, size: int) -> Rows:
     )
 
 
+def pixel_mistakes(shared: Rows, true: Rows, predicted: Rows) -> SampleScores:
+    """From each sample's pixels of one class."""
+    missed, added = true - shared, predicted - shared
+    columns: dict[str, Array] = {
+        "IoU": ratios(shared, shared + missed + added),
+        "missed": missed,
+        "added": added,
+        "wrong pixels": missed + added,
+    }
+    return SampleScores(Metric("wrong pixels", "wrong pixels").as_error(), columns)
+
+
 def reliability_plot(calibration: Sheet, outcome: str) -> Plot:
     """From ``Calibration.sheet``."""
     rows = [row for row in calibration.rows if row["count"]]
     series = Series("", [row["confidence"] for row in rows], [row["right"] for row in rows])
-    return Plot("lines", "Reliability", "score", outcome, [series], has_diagonal=True)
+    note = "On the dashed line, scores mean what they say. Below it, the model is too sure."
+    return Plot("lines", "Reliability", "score", outcome, [series], has_diagonal=True, note=note)

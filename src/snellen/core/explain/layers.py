@@ -9,6 +9,7 @@ from snellen.core.explain.drawing import COLOURS, Colour, Outline, Panel, View, 
 
 OPACITY = 170
 BORDER = (255, 255, 255, 255)
+LEAST_BORDERED = 256  # pixels; in a smaller map, borders would hide the classes
 ANCHOR_VIEW = View(side=240)  # fine enough to find the middle of a region
 
 
@@ -37,9 +38,12 @@ def class_layer(classes: Array) -> Array:
 
 def class_key(titles: Sequence[str], *maps: Array) -> Mapping[str, Colour]:
     """The colours that ``class_layer`` gives the classes in some maps, the largest class first."""
-    pixels = sum(np.bincount(each.ravel() + 1, minlength=len(titles) + 1)[1:] for each in maps)
-    largest_first = np.argsort(np.negative(pixels), kind="stable")[: np.count_nonzero(pixels)]
-    return {titles[position]: colour_of(position) for position in largest_first.tolist()}
+    return {titles[at]: colour_of(at) for at in _largest_first(len(titles), *maps)}
+
+
+def _largest_first(class_count: int, *maps: Array) -> list[int]:
+    pixels = sum(np.bincount(each.ravel() + 1, minlength=class_count + 1)[1:] for each in maps)
+    return list(np.argsort(np.negative(pixels), kind="stable")[: np.count_nonzero(pixels)].tolist())
 
 
 def borders_of(regions: Array) -> Flags:
@@ -68,6 +72,21 @@ def anchors_in(regions: Array, wanted: Sequence[int]) -> Floats:
             row, column = divmod(int((regions == region).argmax()), regions.shape[1])
         anchors[at] = column + 0.5, row + 0.5
     return anchors
+
+
+def class_panel(kind: str, shape: Sequence[int], classes: Array, titles: Sequence[str]) -> Panel:
+    """A thinned map of classes' positions, with each class's name on it, the largest first."""
+    layer = class_layer(classes)
+    is_labelled = classes >= 0
+    if max(classes.shape) >= LEAST_BORDERED:
+        layer[is_labelled & borders_of(classes) & ~borders_of(is_labelled)] = BORDER
+    present = _largest_first(len(titles), classes)
+    anchors = anchors_in(classes, present) * np.divide(shape[:2], classes.shape)[::-1]
+    tags = [
+        Outline("right", titles[at], anchor[None], "tag", kind, titles[at], colour=colour_of(at))
+        for at, anchor in zip(present, anchors, strict=True)
+    ]
+    return layer_panel(kind, shape, layer, tags if len(titles) > 1 else ())
 
 
 def layer_panel(

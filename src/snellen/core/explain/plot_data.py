@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Rows
-from snellen.core.summary import ratios
 
-MOST_CLASSES = 16  # in a plotted matrix
+MOST_CLASSES = 12  # in a plotted matrix
+BINS = 24
 
 
 class Series(NamedTuple):
@@ -34,32 +34,52 @@ class Plot(NamedTuple):
     series: Sequence[Series]
     has_diagonal: bool = False
     note: str = ""  # how to read it
+    has_log_x: bool = False  # if its values span several powers of ten
 
 
 def confusion_plot(
-    titles: Sequence[str], true: Rows, predicted: Rows, counts: Array, title: str = "Confusion"
+    titles: Sequence[str], true: Rows, predicted: Rows, counts: Array, noun: str, note: str = ""
 ) -> Plot:
-    """Shares of each true class, among the classes that are most confused."""
-    wrong = counts * (true != predicted)
-    weights = wrong + 1e-9 * counts  # among equally confused classes, the largest come first
-    mistakes = np.bincount(true, weights, len(titles)) + np.bincount(
-        predicted, weights, len(titles)
-    )
-    most_confused = np.argsort(-mistakes, kind="stable")
-    shown = np.sort(most_confused[: min(MOST_CLASSES, np.count_nonzero(mistakes))])
+    """The ``counts`` of some noun, among the classes of the largest confusions.
+
+    The matrix has a further column for all other classes, so each row sums to its class's count.
+    """
+    cells, owners = np.unique(true.astype(np.int64) * len(titles) + predicted, return_inverse=True)
+    sums = np.bincount(owners, counts)
+    true, predicted = np.divmod(cells, len(titles))
+    largest_mistakes_first = np.lexsort((-sums, true == predicted))
+    by_importance = np.column_stack([true, predicted])[largest_mistakes_first].ravel()
+    classes, first_places = np.unique(by_importance, return_index=True)
+    shown = np.sort(classes[np.argsort(first_places)[:MOST_CLASSES]])
+
     places = np.full(len(titles), len(shown))
     places[shown] = np.arange(len(shown))
-    matrix = np.zeros((len(shown) + 1,) * 2)
-    np.add.at(matrix, (places[true], places[predicted]), counts)
-    shares = ratios(matrix, matrix.sum(axis=1, keepdims=True))[:-1, :-1]
-    if matrix[-1].any():
-        title += " of the most confused classes"
+    matrix = np.zeros((len(shown) + 1,) * 2, np.int64)
+    np.add.at(matrix, (places[true], places[predicted]), sums.round().astype(np.int64))
+    sentences = [f"Each row shows how the {noun} of one true class were predicted.", note]
+    if len(shown) < len(classes):
+        sentences.append(f"These are the {len(shown)} most confused classes of {len(classes):,}.")
+    series = Series(noun, [titles[at] for at in shown], matrix[:-1])
     return Plot(
-        "matrix", title, "predicted", "truth", [Series("", [titles[at] for at in shown], shares)]
+        "matrix", "Confusion", "predicted", "truth", [series], note=joined_notes(*sentences)
     )
 
 
 def histogram(title: str, label: str, noun: str, values: Array) -> Plot:
-    """Of the finite values."""
-    counts, edges = np.histogram(values[np.isfinite(values)], 24)
-    return Plot("columns", title, label, noun, [Series("", edges, counts)])
+    """Of the finite values. Whole numbers get bins of whole numbers."""
+    finite = values[np.isfinite(values)].astype(np.float64)
+    bins: int | Array = BINS
+    if len(finite) and not (finite % 1).any() and abs(finite).max() < 2**50:
+        width = np.ceil((np.ptp(finite) + 1) / BINS)
+        bins = np.arange(finite.min() - 0.5, finite.max() + width, width)
+    elif len(finite) and np.ptp(finite) <= 1e-12 * abs(finite[0]):  # too close to part into bins
+        bins = finite[0] + abs(finite[0]) * np.linspace(-0.5, 0.5, BINS)
+    counts, edges = np.histogram(finite, bins)
+    left_out = len(values) - len(finite)
+    note = f"Left out: {left_out:,} with an infinite or undefined value." if left_out else ""
+    return Plot("columns", title, label, noun, [Series("", edges, counts)], note=note)
+
+
+def joined_notes(*sentences: str) -> str:
+    """Those that are not empty."""
+    return " ".join(filter(None, sentences))

@@ -79,6 +79,20 @@ def rates_of(right: Array | int, predicted: Array | int, true: Array | int) -> d
     }
 
 
+def shortened(chosen: Floats, scores: Floats) -> Floats:
+    """For each threshold, the one with the fewest decimals that takes the same rising scores."""
+    next_lower = np.append(-np.inf, scores)[scores.searchsorted(chosen)]
+    shortest = chosen.copy()
+    with np.errstate(over="ignore", invalid="ignore"):
+        for decimals in range(15, 1, -1):
+            scale = 10.0**decimals
+            digits = np.round(chosen * scale)
+            rounded_down = (digits - (digits / scale > chosen)) / scale
+            takes_the_same = (next_lower < rounded_down) & (rounded_down <= chosen)
+            shortest[takes_the_same] = rounded_down[takes_the_same]
+    return shortest
+
+
 def _count_taken(scores: Array, thresholds: Floats) -> Array:
     """Thresholds are rounded up to the scores' type, so that the scores need not be copied."""
     with np.errstate(over="ignore"):

@@ -33,6 +33,11 @@ class DrawnRows(NamedTuple):
     roles: Array
     scores: Floats
 
+    def where(self, is_kept: Flags) -> "DrawnRows":
+        """``is_kept`` has a flag for each row of the table."""
+        kept = is_kept[self.rows]
+        return self._replace(rows=self.rows[kept], roles=self.roles[kept], scores=self.scores[kept])
+
 
 def drawing_of(
     image: Tally, protocol: DetectionProtocol, classes: ClassRows, view: View
@@ -43,12 +48,11 @@ def drawing_of(
     is_shown = classes.shown
     if view.only_class is not None:
         is_shown = np.array(classes.titles) == view.only_class
+    truth = _true_rows(errors, view.threshold)
+    predicted = _predicted_rows(errors, view.threshold)
     size, knows_size = _image_size(image, protocol)
     panels = []
-    for drawn in (
-        _true_rows(errors, is_shown, view.threshold),
-        _predicted_rows(errors, is_shown, view.threshold),
-    ):
+    for drawn in _of_classes(errors, is_shown, truth, predicted):
         shapes = shapes_in(image, drawn.table, protocol.shape_rules).take(drawn.rows)
         layer = None
         if isinstance(shapes, MaskShapes) and len(shapes):
@@ -58,10 +62,9 @@ def drawing_of(
     return Drawing(panels, LEGEND, threshold=view.threshold)
 
 
-def _true_rows(errors: DetectionErrors, is_shown: Flags, threshold: float) -> DrawnRows:
+def _true_rows(errors: DetectionErrors, threshold: float) -> DrawnRows:
     """Those that are not counted come last, so that a crowd's mask covers no other."""
-    rows = np.flatnonzero(is_shown[errors.true_labels])
-    rows = rows[np.argsort(~errors.counted[rows], kind="stable")]
+    rows = np.argsort(~errors.counted, kind="stable")
     hits = errors.matched.take(np.flatnonzero(errors.true[errors.matched.prediction]))
     finding_scores = np.full(len(errors.counted), np.nan)
     np.fmax.at(finding_scores, hits.truth, errors.predictions["score"][hits.prediction])
@@ -70,13 +73,26 @@ def _true_rows(errors: DetectionErrors, is_shown: Flags, threshold: float) -> Dr
     return DrawnRows("truth", "objects", rows, roles, scores)
 
 
-def _predicted_rows(errors: DetectionErrors, is_shown: Flags, threshold: float) -> DrawnRows:
+def _predicted_rows(errors: DetectionErrors, threshold: float) -> DrawnRows:
     """From the highest score."""
     scores = errors.predictions["score"]
-    rows = np.flatnonzero(is_shown[errors.labels] & (scores >= threshold))
+    rows = np.flatnonzero(scores >= threshold)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     roles = np.select([errors.true[rows], errors.false[rows]], ["right", "false"], "ignored")
     return DrawnRows("prediction", "predictions", rows, roles, scores[rows])
+
+
+def _of_classes(
+    errors: DetectionErrors, is_shown: Flags, truth: DrawnRows, predicted: DrawnRows
+) -> tuple[DrawnRows, DrawnRows]:
+    """The shapes of the shown classes, and those of others that they were confused with."""
+    keeps_object, keeps_prediction = is_shown[errors.true_labels], is_shown[errors.labels]
+    rows, true_rows, _ = errors.pairs.reaching(errors.iou)
+    is_drawn_false = np.isin(rows, predicted.rows[predicted.roles == "false"])
+    is_confused = is_drawn_false & (keeps_object[true_rows] | keeps_prediction[rows])
+    keeps_object[true_rows[is_confused]] = True
+    keeps_prediction[rows[is_confused]] = True
+    return truth.where(keeps_object), predicted.where(keeps_prediction)
 
 
 def _image_size(image: Tally, protocol: DetectionProtocol) -> tuple[tuple[float, float], bool]:

@@ -21,7 +21,7 @@ from snellen.core.explain.explainer import (
 from snellen.core.explain.matches import ConfusionCases, MatchTable
 from snellen.core.explain.plot_data import Plot, Series, confusion_plot
 from snellen.core.explain.suspect_labels import SuspectLabels, suspects_sheet
-from snellen.core.explain.threshold_curves import Decisions
+from snellen.core.explain.threshold_curves import Decisions, shortened
 from snellen.core.ids import Id
 from snellen.core.kernels.grouping_kernel import counts_of
 from snellen.core.options import option_flag
@@ -39,6 +39,11 @@ from snellen.formats.folders import image_stem
 from snellen.matching.subsets import SUBSETS
 
 MISTAKES = Metric("errors", "false and missed at the best F1").as_error()
+KINDS_NOTE = (
+    "Class: on an object of another class. Location: the right class, but too little overlap."
+    " Both: the wrong class and too little overlap. Duplicate: on an object that is already found."
+    " Background: on nothing. Miss: an object that nothing comes near."
+)
 
 
 class DetectionExplainer(Explainer[Detection]):
@@ -63,6 +68,12 @@ class DetectionExplainer(Explainer[Detection]):
     def _cut(self) -> float:
         errors, scores = self.errors, self.errors.predictions["score"]
         return Decisions.of(scores[errors.true], scores[errors.false], errors.counted.sum()).best()
+
+    @cached_property
+    def _printed_cut(self) -> float:
+        """The same cut, with only as many decimals as it needs to be printed."""
+        scores = np.sort(self.errors.predictions["score"])
+        return float(shortened(np.array([self._cut]), scores)[0])
 
     @cached_property
     def _confusions(self) -> Confusions:
@@ -178,7 +189,7 @@ class DetectionExplainer(Explainer[Detection]):
         sheets = {
             "errors": self.breakdown(),
             "confusion": confusion._replace(
-                title=f"largest confusions, at scores from {self._cut:.3g}"
+                title=f"largest confusions, at scores from {self._printed_cut}"
             ),
         }
         judged = (errors.true | errors.false) & self._classes.shown[errors.labels]
@@ -193,10 +204,14 @@ class DetectionExplainer(Explainer[Detection]):
         costs = Series("", KINDS, [row["AP cost"] for row in self._sheets["errors"].rows])
         title = f"What each error costs at IoU {self.errors.iou:.3g}"
         classes = [*self._classes.titles, "background"]
+        background = (
+            "The column background has the missed objects, and its row the false predictions,"
+            f" at IoU {self.errors.iou:.3g} and scores from {self._printed_cut}."
+        )
         plots = [
             self._precision_plot(),
-            Plot("bars", title, "AP gained without it", "", [costs]),
-            confusion_plot(classes, true, predicted, np.ones(len(true))),
+            Plot("bars", title, "AP gained without it", "", [costs], note=KINDS_NOTE),
+            confusion_plot(classes, true, predicted, np.ones(len(true)), "objects", background),
         ]
         if "calibration" in self._sheets:
             plots.append(reliability_plot(self._sheets["calibration"], "precision"))
@@ -204,8 +219,8 @@ class DetectionExplainer(Explainer[Detection]):
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         if view.threshold is None:
-            view = view._replace(threshold=self._cut)
-        image = self.tally.select(np.array([sample]))
+            view = view._replace(threshold=self._printed_cut)
+        image = self.errors.tally.select(np.array([sample]))
         return drawing_of(image, self.task.protocol, self._classes, view)
 
     def _precision_plot(self) -> Plot:

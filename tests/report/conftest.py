@@ -1,0 +1,56 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import snellen
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if program is None and os.environ.get("CI") == "true":
+        pytest.fail("Chromium is not installed, and CI must test the report in a browser")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def opened(browser):
+    """Open a page on a phone, offline. Any error, and any request for more, fails the test."""
+    faults = []
+    page = browser.new_context(offline=True, viewport={"width": 380, "height": 800}).new_page()
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: faults.append(message.text))
+    page.on(
+        "request",
+        lambda request: (
+            request.is_navigation_request()
+            or request.url.startswith("data:")
+            or faults.append(request.url)
+        ),
+    )
+
+    def open_page(path):
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+        return page
+
+    yield open_page
+    page.close()
+    assert not faults
+
+
+@pytest.fixture
+def report(opened, tmp_path):
+    """Write the report of some runs, and open it."""
+
+    def write(runs, **options):
+        snellen.write_report(runs, tmp_path / "r.html", resamples=20, **options)
+        return opened(tmp_path / "r.html")
+
+    return write
