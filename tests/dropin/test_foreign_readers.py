@@ -1,9 +1,11 @@
 """Whatever the drop-in hands out shows its content to any reader, or makes that reader fail."""
 
 import copy
+import gc
 import json
 import marshal
 import pickle
+import weakref
 from collections import defaultdict
 
 import numpy as np
@@ -117,3 +119,17 @@ def test_every_other_container_is_a_built_in_one(saved):
     assert all(containers)
     assert types_in(containers) == {dict, defaultdict, list}
     assert type(evaluator.evalImgs) is list
+
+
+@origins
+def test_a_cycle_through_a_filled_record_is_collected(origin):
+    class Marker:
+        pass
+
+    record, marker = unread_record(origin), Marker()
+    assert not gc.is_tracked(record)
+    record["cycle"] = [record, marker]
+    survivor = weakref.ref(marker)
+    del record, marker
+    gc.collect()
+    assert survivor() is None

@@ -8,6 +8,7 @@ from typing import Any
 import cython
 import numpy as np
 
+from snellen.coco_engine.gc_kernel import hide_from_gc
 from snellen.coco_engine.mask_kernel import area, toBbox
 
 
@@ -62,7 +63,8 @@ def add_rectangles(results: list[Any]) -> None:
             box = result["bbox"]
             left, top = box[0], box[1]
             right, bottom = left + box[2], top + box[3]
-            result["segmentation"] = [[left, top, left, bottom, right, bottom, right, top]]
+            polygon = hide_from_gc([left, top, left, bottom, right, bottom, right, top])
+            result["segmentation"] = hide_from_gc([polygon])
 
 
 def index_annotations(annotations: Any, with_categories: bool) -> tuple[Any, Any, Any]:

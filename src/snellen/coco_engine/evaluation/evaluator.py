@@ -17,6 +17,7 @@ from snellen.coco_engine.evaluation.accumulate import (
     accumulate_matched,
     accumulate_records,
 )
+from snellen.coco_engine.evaluation.cell_steps_kernel import CellSteps
 from snellen.coco_engine.evaluation.fast_route import NeedsSteps, instances_for_fast_route
 from snellen.coco_engine.evaluation.joined_images import (
     ImageMatches,
@@ -31,11 +32,7 @@ from snellen.coco_engine.evaluation.summary import SummaryLine, mean_of_line, pr
 from snellen.coco_engine.gc_pause import gc_paused
 from snellen.coco_engine.image_records.evaluate_image_kernel import (
     best_detections,
-    match_cell,
-    with_heading,
 )
-from snellen.coco_engine.image_records.records import Record
-from snellen.coco_engine.image_records.records_kernel import key_without_objects
 from snellen.coco_engine.method_overrides import OriginalMethods
 from snellen.coco_engine.settings import (
     ALL_CATEGORIES,
@@ -55,7 +52,7 @@ AnnotationsByCell = defaultdict[tuple[CocoId, CocoId], list[Entry]]  # by image 
 _BUILT_WHEN_READ = ("evalImgs", "ious", "_gts", "_dts")
 
 
-class CocoEvaluator:
+class CocoEvaluator(CellSteps):
     """A stand-in calls ``_match_images``, ``_pool_matches`` and ``_summary_means`` in turn.
 
     While none of the smaller steps is overridden, everything is matched at once, and ``evalImgs``,
@@ -167,22 +164,12 @@ class CocoEvaluator:
 
     def _prepare(self) -> None:
         """Sort the annotations into ``_gts`` and ``_dts``, by image and category."""
-        self._gts, self._dts = _group_by_cell(
-            self.cocoGt, self.cocoDt, self.params, self._scoring_rules
-        )
+        with gc_paused():
+            self._gts, self._dts = _group_by_cell(
+                self.cocoGt, self.cocoDt, self.params, self._scoring_rules
+            )
         self.evalImgs = defaultdict(list)  # type: ignore[assignment]
         self.eval = {}
-
-    def computeIoU(self, imgId: CocoId, catId: CocoId) -> Overlaps:
-        """The D x G overlaps in one image and category, by falling score; ``[]`` if it has none."""
-        objects, detections = self._annotations_in(imgId, catId)
-        if not objects or not detections:
-            return []
-        key = {"segm": "segmentation", "bbox": "bbox"}[self.params.iouType]
-        shapes = [one[key] for one in best_detections(detections, self.params.maxDets[-1])]
-        crowd = [one.get("iscrowd", 0) for one in objects]
-        overlaps: Overlaps = self._mask_functions.iou(shapes, [one[key] for one in objects], crowd)
-        return overlaps
 
     def computeOks(self, imgId: CocoId, catId: CocoId) -> Overlaps:
         """The same for poses, by object keypoint similarity."""
@@ -199,21 +186,6 @@ class CocoEvaluator:
         )
         rows, true_rows = Candidates.every(len(detections), len(objects)).rows()
         return similarity(poses, rows, truth, true_rows, sigmas).reshape(len(detections), -1)
-
-    def evaluateImg(
-        self, imgId: CocoId, catId: CocoId, aRng: Sequence[float], maxDet: int
-    ) -> Entry | None:
-        """The matches in one image, category and size band; None if both sides are empty."""
-        objects, detections = self._annotations_in(imgId, catId)
-        if not objects and not detections:
-            return None
-        detections = best_detections(detections, maxDet)
-        thresholds = self.params.iouThrs
-        if not objects:
-            key = key_without_objects(imgId, catId, aRng, maxDet, thresholds, detections)
-            return Record(aRng, key)
-        matches = match_cell(objects, detections, self.ious[imgId, catId], thresholds, aRng)
-        return with_heading(imgId, catId, aRng, maxDet, matches)
 
     def __getattr__(self, name: str) -> Any:
         attributes = vars(self)
@@ -237,15 +209,6 @@ class CocoEvaluator:
     def _untouched_matches(self) -> MatchedImages | None:
         """The matches as columns, while nobody has read or assigned ``evalImgs``."""
         return None if "evalImgs" in vars(self) else vars(self).get("_matched")
-
-    def _annotations_in(self, image: CocoId, category: CocoId) -> tuple[list[Entry], list[Entry]]:
-        if self.params.useCats:
-            cell = image, category
-            return self._gts[cell], self._dts[cell]
-        cells = [(image, each) for each in self.params.catIds]
-        objects = [one for cell in cells for one in self._gts[cell]]
-        detections = [one for cell in cells for one in self._dts[cell]]
-        return objects, detections
 
     def _match_at_once(self) -> NeedsSteps | None:
         """Match on columns, or else say why the steps must be called one by one."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import double, longlong, uchar, ulonglong
+from cython import bint, double, longlong, uchar, ulonglong
 
 from snellen.matching.greedy_kernel import match
 from snellen.matching.lanes import Lanes
@@ -32,19 +32,32 @@ def _shared_lanes(thresholds: tuple[float, ...], bands: tuple[Any, ...]) -> Lane
 
 def best_detections(detections: list[Any], cap: Any) -> list[Any]:
     """The best detections first, with ties in their own order."""
-    if len(detections) > 1:
+    if not _are_ranked(detections):
         detections = sorted(detections, key=_score_of, reverse=True)
     return detections[:cap]
+
+
+@cython.cfunc
+@cython.exceptval(-1, check=False)
+def _are_ranked(detections: list[Any]) -> bint:
+    """Most models give their best detections first, and this test is far quicker than a sort."""
+    i: cython.Py_ssize_t
+    for i in range(1, len(detections)):
+        if not detections[i - 1]["score"] >= detections[i]["score"]:
+            return False
+    return True
 
 
 def _score_of(detection: Any) -> Any:
     return detection["score"]
 
 
-def is_left_out(detection: Any, low: Any, high: Any) -> bool:
+@cython.cfunc
+@cython.exceptval(-1, check=False)
+def is_left_out(detection: Any, low: double, high: double) -> bint:
     """Whether a detection that matches nothing is ignored, in the band of these areas."""
-    area = detection["area"]
-    return bool(area < low or area > high or _EXCUSED in detection)
+    area: double = detection["area"]
+    return area < low or area > high or _EXCUSED in detection
 
 
 def with_heading(

@@ -8,11 +8,13 @@ import cython
 import numpy as np
 from cython import double, longlong, uchar
 
-from snellen.coco_engine.image_records.evaluate_image_kernel import (
-    blank_record,
-    is_left_out,
-    with_heading,
-)
+from snellen.coco_engine.gc_kernel import hide_from_gc, show_to_gc
+from snellen.coco_engine.image_records.evaluate_image_kernel import blank_record, with_heading
+
+if cython.compiled:
+    from cython.cimports.snellen.coco_engine.image_records.evaluate_image_kernel import is_left_out
+else:
+    from snellen.coco_engine.image_records.evaluate_image_kernel import is_left_out
 
 HEADINGS = cython.declare(cython.Py_ssize_t, 4)
 
@@ -32,7 +34,7 @@ class UnreadRecord:
 
 
 # A key that is not text stops a reader that takes every item, whatever it does with unknown
-# values. The named keys stop one that looks items up. Each more item slows the garbage collector.
+# values. The named keys stop one that looks items up.
 _UNREAD = UnreadRecord()
 _PLACEHOLDERS = cython.declare(dict, dict.fromkeys(["image_id", "dtScores", _UNREAD], _UNREAD))
 _update = cython.declare(object, dict.update)
@@ -43,9 +45,9 @@ class UnfilledRecord(dict):  # type: ignore[type-arg]
     """A dictionary without its content, but with what is needed to fill it.
 
     Either ``source.record(key)`` gives the content, or the record is one without objects. Then
-    ``source`` is its band, and ``key`` is flat so that the garbage collector stops visiting it:
-    image, category, cap, the number of thresholds, then each detection's id, score and whether
-    it is left out.
+    ``source`` is its band, and ``key`` holds the image, category, cap, the number of thresholds,
+    then each detection's id, score and whether it is left out. It is hidden from the garbage
+    collector until it is filled.
     """
 
     source = cython.declare(object, visibility="readonly")
@@ -55,10 +57,11 @@ class UnfilledRecord(dict):  # type: ignore[type-arg]
         self.await_filling(source, key)
 
     @cython.cfunc
-    def await_filling(self, source: Any, key: Any) -> object:
+    def await_filling(self, source: Any, key: Any) -> None:
         self.source = source
         self.key = key
-        return _update(self, _PLACEHOLDERS)
+        _update(self, _PLACEHOLDERS)
+        hide_from_gc(self)
 
     def fill(self) -> None:
         """Become an ordinary dictionary."""
@@ -74,19 +77,29 @@ class UnfilledRecord(dict):  # type: ignore[type-arg]
         dict.clear(self)
         _update(self, content)
         self.source = self.key = None
+        show_to_gc(self)
 
 
-def key_without_objects(
-    image: Any, category: Any, band: Any, cap: Any, thresholds: Any, detections: list[Any]
-) -> tuple[Any, ...]:
-    """See ``UnfilledRecord``."""
-    low, high = band[0], band[1]
+def record_without_objects(
+    record_type: Any,
+    image: Any,
+    category: Any,
+    band: Any,
+    cap: Any,
+    thresholds: Any,
+    detections: list[Any],
+) -> UnfilledRecord:
+    """An unfilled record of ranked detections."""
+    low: double = band[0]
+    high: double = band[1]
     key = [image, category, cap, len(thresholds)]
     for detection in detections:
         key.append(detection["id"])
         key.append(detection["score"])
         key.append(is_left_out(detection, low, high))
-    return tuple(key)
+    record: UnfilledRecord = UnfilledRecord.__new__(record_type)  # quicker than a call
+    record.await_filling(band, hide_from_gc(tuple(key)))
+    return record
 
 
 def place_records(
