@@ -166,3 +166,28 @@ def test_one_truth_under_other_ids_is_recognised():
     with pytest.raises(InputError) as refusal:
         snellen.compare(baseline, run([1.0, 2.0, 5.0], ["a_gt", "b_gt", "c_gt"]))
     assert "content is the same" not in str(refusal.value)
+
+
+def test_a_rare_class_that_collapses_is_listed_as_unproven():
+    truth = np.r_[np.arange(300) % 3, [3] * 4]
+    old = np.where(np.arange(304) % 3 == 0, 1, truth)
+    old[-4:] = 3
+    new = np.where(truth == 3, 2, truth)
+    comparison = snellen.compare(*(snellen.classification.evaluate(truth, p) for p in (old, new)))
+    assert not comparison.worse_classes
+    worst, *_, best = comparison.changed_classes
+    assert (worst["class"], worst["difference"], worst["samples"]) == ("3", -1, 4)
+    assert (worst["verdict"], best["class"], best["verdict"]) == ("unproven", "0", "better")
+    assert "unproven" in str(comparison) and comparison.to_dict()["changed_classes"][0] == worst
+
+
+def test_an_unclear_gain_is_not_called_an_improvement():
+    truth = np.arange(600) % 3
+    old, new = (truth.copy() for _ in range(2))
+    old[0:123:3], new[1:120:3] = 2, 2
+    comparison = snellen.compare(
+        *(snellen.classification.evaluate(truth, each, metrics="F1") for each in (old, new))
+    )
+    (row,) = comparison.differences
+    assert row["difference"] > 0 and row["verdict"] == "unclear" and comparison.worse_classes
+    assert comparison.readings == ()

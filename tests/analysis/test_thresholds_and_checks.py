@@ -146,3 +146,63 @@ def test_a_failed_check_fails_though_nobody_reads_it(tmp_path):
     command = [sys.executable, "-m", "snellen", "check", tmp_path / "run", "--max", "MAE=1"]
     assert subprocess.run(command, stdout=writer).returncode == 1
     os.close(writer)
+
+
+def two_detections(shift):
+    """Class 1 has a hit and a false prediction. Class 2's only prediction is shifted."""
+    truth = [{"boxes": [[0, 0, 10, 10], [20, 0, 30, 10]], "labels": [1, 2]}]
+    boxes = [[0, 0, 10, 10], [20 + shift, 0, 30 + shift, 10], [50, 50, 60, 60], [70, 0, 80, 9]]
+    found = {"boxes": boxes, "labels": [1, 2, 1, 3], "scores": [0.9, 0.6, 0.4, 0.1]}
+    return snellen.detection.evaluate(truth, [found], classes={1: "cat", 2: "dog", 3: "fox"})
+
+
+@pytest.fixture
+def detection_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    two_detections(0).save("old")
+    two_detections(2).save("new")  # an IoU of 2/3
+    snellen.text_recognition.evaluate(["a"], ["a"]).save("words")
+    classification.evaluate(*WORKED).save("labels")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("threshold new --min-recall 1", 0, "threshold 0.6, for a recall of at least 1 at IoU 0.5"),
+        ("threshold new --min-recall 1 --iou 0.65", 0, "threshold 0.6"),
+        ("threshold new --min-recall 1 --iou 0.7", 1, "No threshold meets the goal."),
+        ("threshold new --min-recall 1 --iou 0.7 --json", 1, '"threshold": null'),
+        ("threshold new --min-recall 1 --iou 0.7 --per-class", 0, "for 2 of the classes"),
+        ("threshold new --best F1 --iou 0.72", 2, "--iou-thresholds 0.72"),
+        ("threshold labels --best F1 --iou 0.5", 2, "has no use"),
+        ("check new --baseline old --max-drop AP/*=0.05", 1, "FAIL  AP/dog went from 1 to 0.4"),
+        ("check new --baseline old --max-drop AP/*=0.6", 0, "2 of 2 classes; left out 1"),
+        ("check new --min AP50/*=0.9", 0, "AP50/* passes for 2 of 2 classes"),
+        ("check new --min APl/*=0", 1, "undefined"),
+        ("check new --min PA/*=0", 2, "no such metric"),
+        ("check words --max CER/*=1", 2, "no classes"),
+        ("check new --at 0.5 --min precision=1,recall=1", 0, "at score 0.5 and IoU 0.5 is 1"),
+        ("check new --at 0.4 --min precision=0.7", 1, "is 0.666667"),
+        ("check new --at 0.5 --iou 0.75 --min recall/dog=0.1", 1, "recall/dog at score 0.5"),
+        ("check new --at 0.7 --min precision=1", 0, "ok"),
+        ("check new --at 0.7 --min precision/*=1", 1, "precision/dog at score 0.7 and IoU 0.5 is"),
+        ("check new --at 0.95 --min precision=0", 1, "no score reaches it"),
+        ("check new --at 0.5 --iou 0.75 --baseline old --max-drop recall=0.4", 1, "from 1 to 0.5"),
+        ("check new --min precision=0.9", 2, "--at 0.5"),
+        ("check new --min AP=0.1 --at 0.5", 2, "has no use"),
+        ("check new --min AP=0.1 --iou 0.5", 2, "goes with"),
+        ("check labels --at 0.3 --min recall=1,recall/*=1", 0, "recall at score 0.3 is 1"),
+    ],
+)
+def test_gates_on_classes_and_at_thresholds(arguments, status, words, command, detection_runs):
+    found, output, message = command(*arguments.split())
+    assert found == status and words in output + message
+
+
+def test_a_stray_label_that_is_gone_is_no_drop_but_a_class_that_is_never_predicted_is():
+    old, new = (classification.evaluate(list("abcc"), list(each)) for each in ("abcd", "aacc"))
+    conditions = snellen.check(new, baseline=old, max_drop={"precision/*": 0.5}).conditions
+    assert [(each["metric"], each["passed"]) for each in conditions] == [
+        ("precision/b", False),
+        ("precision/*", True),
+    ]

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
@@ -19,11 +20,11 @@ from snellen.core.result import GroupBy, Result, Slices, plain
 from snellen.core.summary import defined
 from snellen.core.tallies.damage import damage_reported
 
-__all__ = ["ChangedSample", "Comparison", "Difference", "WorseClass", "compare"]
+__all__ = ["ChangedClass", "ChangedSample", "Comparison", "Difference", "WorseClass", "compare"]
 
 LEVEL = 0.05
 ROUNDING = 1e-14  # a difference that is none
-MOST_CHANGED = 5  # samples named in each direction
+MOST_CHANGED = 5  # classes, or samples, named in each direction
 MOST_NOTES = 2  # on lost classes, for each run
 
 
@@ -53,6 +54,21 @@ WorseClass = TypedDict(
         "p": float,
     },
 )
+# One of the largest changes among the other classes.
+ChangedClass = TypedDict(
+    "ChangedClass",
+    {
+        "run": str,
+        "class": str,
+        "metric": str,
+        "baseline": float,
+        "value": float,
+        "difference": float,
+        "samples": int,  # that have the class in their truth
+        "p": float | None,
+        "verdict": Literal["better", "unproven"],
+    },
+)
 
 
 class ChangedSample(TypedDict):
@@ -73,6 +89,22 @@ class _TestOutcome(NamedTuple):
     p: float = math.nan
 
 
+class _ClassChange(NamedTuple):
+    """Of a class that has a value in both runs."""
+
+    title: str
+    metric: str
+    baseline: float
+    value: float
+    gain: float
+    samples: int
+    p: float = math.nan  # NaN if it cannot be tested
+
+    @property
+    def is_proven_worse(self) -> bool:
+        return self.p < LEVEL and self.gain < 0
+
+
 @dataclass(frozen=True, repr=False)
 class Comparison:
     """Runs against a baseline. Print it, or read its lists of rows.
@@ -84,6 +116,9 @@ class Comparison:
         ``interval``, the two-sided ``p``, and a ``verdict``.
     worse_classes : list of WorseClass
         The classes that got worse, with ``p`` corrected by Holm's method for all that were tested.
+    changed_classes : list of ChangedClass
+        The largest drops and gains among the other classes. Their ``verdict`` is ``"unproven"``,
+        or ``"better"`` if the corrected ``p`` is under 0.05.
     changed_samples : list of ChangedSample
         The samples that got most worse, and most better.
     """
@@ -96,6 +131,7 @@ class Comparison:
     changed_samples: list[ChangedSample]
     readings: tuple[str, ...]
     notes: tuple[str, ...]
+    changed_classes: list[ChangedClass] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
@@ -155,7 +191,7 @@ def compare(
     Returns
     -------
     Comparison
-        A row for each run and metric, the classes that got worse, and the samples that changed.
+        A row for each run and metric, and the classes and samples that changed.
 
     Examples
     --------
@@ -182,6 +218,7 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
     old_draws = bootstrap.draws(old)
     differences: list[Difference] = []
     worse_classes: list[WorseClass] = []
+    changed_classes: list[ChangedClass] = []
     changed_samples: list[ChangedSample] = []
     readings: list[str] = []
     notes = version_notes(runs)
@@ -197,10 +234,12 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
         if old_draws is None or new_draws is None:
             continue
         changed_samples += _changed_samples(name, old, new)
-        worse = _worse_classes(name, old, new, old_draws, new_draws)
+        changes = _class_changes(old, new, old_draws, new_draws)
+        worse = _worse_classes(name, changes)
         worse_classes += worse
-        key = old.explainer.class_metric or ""
-        if worse and old.descriptions[key].gain(old[key] or 0, new[key] or 0) > 0:
+        changed_classes += _changed_classes(name, changes)
+        key = old.explainer.class_metric
+        if worse and any(row["metric"] == key and row["verdict"] == "better" for row in rows):
             titles = listed((row["class"] for row in worse), 4)
             readings.append(f"In {name}, {key} improved overall, but got worse for {titles}.")
     return Comparison(
@@ -209,6 +248,7 @@ def comparison_of(runs: dict[str, Result], bootstrap: Bootstrap) -> Comparison:
         method=bootstrap.method(old, paired=True),
         differences=differences,
         worse_classes=worse_classes,
+        changed_classes=changed_classes,
         changed_samples=changed_samples,
         readings=tuple(readings),
         notes=tuple(notes),
@@ -290,43 +330,78 @@ def _verdict(gain: float, outcome: _TestOutcome) -> Literal["better", "worse", "
     return "better" if gain > 0 else "worse"
 
 
-def _worse_classes(
-    run: str, old: Result, new: Result, old_draws: Draws, new_draws: Draws
-) -> list[WorseClass]:
+def _class_changes(
+    old: Result, new: Result, old_draws: Draws, new_draws: Draws
+) -> list[_ClassChange]:
     """Among many classes some rare one will change alike, so none gets less than its least p."""
     key = old.explainer.class_metric
     if key is None or key != new.explainer.class_metric or len(old.per_class) < 2:
         return []
     has_groups = old_draws.units < len(old.tally)
-    tested = []
-    for title, support in zip(old.per_class, old.explainer.support().tolist(), strict=True):
+    tested, untested = [], []
+    for title, samples in zip(old.per_class, old.explainer.support().tolist(), strict=True):
         baseline = old.per_class[title][key]
         value = new.per_class.get(title, {}).get(key)
         if baseline is None or value is None:
             continue
         before, after = old_draws.classes[title], new_draws.classes[title]
+        support = samples
         if has_groups:  # a class's samples may lie in very few of them
-            support = min(support, old_draws.support(before), new_draws.support(after))
+            support = min(samples, old_draws.support(before), new_draws.support(after))
+        gain = 0.0 if value == baseline else old.descriptions[key].gain(baseline, value)
+        change = _ClassChange(title, key, baseline, value, gain, int(samples))
         p = _paired_test(value - baseline, before, after, new_draws, support).p
-        if not math.isnan(p):
-            tested.append((max(p, _least_p(support)), title, baseline, value))
-    rows: list[WorseClass] = []
-    corrected_p = 0.0
-    for rank, (p, title, baseline, value) in enumerate(sorted(tested)):
-        corrected_p = max(corrected_p, p * (len(tested) - rank))
-        if corrected_p < LEVEL and old.descriptions[key].gain(baseline, value) < 0:
-            rows.append(
-                {
-                    "run": run,
-                    "class": title,
-                    "metric": key,
-                    "baseline": baseline,
-                    "value": value,
-                    "difference": value - baseline,
-                    "p": corrected_p,
-                }
-            )
-    return rows
+        if math.isnan(p):
+            untested.append(change)
+        else:
+            tested.append(change._replace(p=max(p, _least_p(support))))
+    return _corrected_by_holm(tested) + untested
+
+
+def _corrected_by_holm(tested: list[_ClassChange]) -> list[_ClassChange]:
+    """By rising p."""
+    corrected, p = [], 0.0
+    for rank, change in enumerate(sorted(tested, key=lambda each: (each.p, each.title))):
+        p = min(max(p, change.p * (len(tested) - rank)), 1.0)
+        corrected.append(change._replace(p=p))
+    return corrected
+
+
+def _worse_classes(run: str, changes: list[_ClassChange]) -> list[WorseClass]:
+    return [
+        {
+            "run": run,
+            "class": change.title,
+            "metric": change.metric,
+            "baseline": change.baseline,
+            "value": change.value,
+            "difference": change.value - change.baseline,
+            "p": change.p,
+        }
+        for change in changes
+        if change.is_proven_worse
+    ]
+
+
+def _changed_classes(run: str, changes: list[_ClassChange]) -> list[ChangedClass]:
+    """From the largest drop to the largest gain."""
+    others = sorted((each for each in changes if not each.is_proven_worse), key=attrgetter("gain"))
+    drops = [change for change in others if change.gain < -ROUNDING]
+    gains = [change for change in others if change.gain > ROUNDING]
+    return [
+        {
+            "run": run,
+            "class": change.title,
+            "metric": change.metric,
+            "baseline": change.baseline,
+            "value": change.value,
+            "difference": change.value - change.baseline,
+            "samples": change.samples,
+            "p": defined(change.p),
+            "verdict": "better" if change.p < LEVEL else "unproven",
+        }
+        for change in drops[:MOST_CHANGED] + gains[-MOST_CHANGED:]
+    ]
 
 
 def _changed_samples(run: str, old: Result, new: Result) -> list[ChangedSample]:

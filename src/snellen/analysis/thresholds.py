@@ -59,6 +59,12 @@ class Choice:
     costs: dict[str, float]
     signature: str
     readings: tuple[str, ...]
+    iou: float | None = None  # from which a detection counts as a match
+
+    @property
+    def is_met(self) -> bool:
+        """Whether a threshold meets the goal: with ``per_class``, for at least one class."""
+        return self.chosen_on["TP"] is not None
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints."""
@@ -121,6 +127,7 @@ def threshold(
     min_recall: float | None = None,
     cost: Mapping[str, float] | str | None = None,
     at: float | None = None,
+    iou: float | None = None,
     per_class: bool = False,
     apply: Run | None = None,
 ) -> Choice:
@@ -142,6 +149,9 @@ def threshold(
         The price of each error, as ``{"FP": 1, "FN": 4}``. Alone, it chooses the lowest cost.
     at : float, optional
         Choose nothing, and report this threshold.
+    iou : float, optional
+        For detection, the IoU that a match needs. It must be one of the run's IoU thresholds.
+        The default is 0.5, or the first of those if the run lacks 0.5.
     per_class : bool
         Give each class its own threshold.
     apply : Result or path, optional
@@ -171,7 +181,8 @@ def threshold(
     if faults:
         raise InputError(f"{' and '.join(runs)} were scored differently.", *faults)
     with damage_reported(*(result.loaded_from for result in results)):
-        sides = [dict(result.explainer.decisions()) for result in results]
+        counted = [decisions_of(result, iou) for result in results]
+    sides = [each.by_class for each in counted]
     readings = []
     unshared = sorted(sides[0].keys() ^ sides[-1].keys())
     if unshared:
@@ -209,7 +220,24 @@ def threshold(
         costs=goal.costs,
         signature=tested.signature,
         readings=tuple(readings),
+        iou=counted[0].iou,
     )
+
+
+class RunDecisions(NamedTuple):
+    """What each threshold would decide in a run, and the IoU that a match needs there."""
+
+    by_class: dict[str, Decisions]
+    iou: float | None
+
+
+def decisions_of(result: Result, iou: float | str | None) -> RunDecisions:
+    """At the IoU that a user gave, or else at the run's main one."""
+    explainer = result.explainer
+    if iou is None:
+        return RunDecisions(dict(explainer.decisions()), explainer.decision_iou)
+    number = options.converted("iou", iou, options.number(0, 1))
+    return RunDecisions(dict(explainer.decisions_at(number)), number)
 
 
 def _shared_data_readings(chooser: Result, tested: Result) -> list[str]:

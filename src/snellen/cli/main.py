@@ -29,7 +29,7 @@ COMMANDS = {
 
 
 def main(arguments: list[str]) -> int:
-    """The status is 0 when done, 1 if a check fails, and 2 for bad input or usage."""
+    """The status is 0 when done, 1 if a check or a goal fails, and 2 for bad input or usage."""
     status = 0
     try:
         status = _dispatch(arguments)

@@ -12,9 +12,11 @@ from snellen.cli.arguments import (
     add_result_options,
     add_threads,
 )
-from snellen.cli.output import Output
+from snellen.cli.output import Outcome, Output
 from snellen.cli.progress import progress_line
 from snellen.core.errors import InputError, printable
+
+IOU_HELP = "for detection, the IoU that a match needs: one of the run's (default: 0.5)"
 
 
 def show(arguments: list[str]) -> None:
@@ -57,7 +59,8 @@ def check(arguments: list[str]) -> int:
     """The status is 1 if any condition fails."""
     from snellen.analysis import checking
 
-    parser = Parser("check", "RUN [conditions]", "Gate a run. NAME is a metric, or METRIC/CLASS.")
+    about = "Gate a run. NAME is a metric, METRIC/CLASS, or METRIC/* for every class."
+    parser = Parser("check", "RUN [conditions]", about)
     parser.add_argument("run", metavar="RUN")
     for flag, about in (
         ("--min", "a floor"),
@@ -68,17 +71,19 @@ def check(arguments: list[str]) -> int:
             flag, metavar="NAME=X", action="append", help=f"{about}; may be repeated"
         )
     parser.add_argument("--baseline", metavar="RUN", help="for --max-drop")
+    parser.add_argument(
+        "--at", metavar="T", help="the score threshold for the names precision, recall and F1"
+    )
+    parser.add_argument("--iou", metavar="IOU", help=f"with --at {IOU_HELP}")
     add_json(parser)
     options = parser.parse(arguments)
     output = Output(options)
     verdict = checking.check(**options)
-    with contextlib.suppress(BrokenPipeError):  # the status must not depend on who is reading
-        output.print(verdict)
-    return 0 if verdict else 1
+    return _status_after_printing(output, verdict, has_passed=bool(verdict))
 
 
-def threshold(arguments: list[str]) -> None:
-    """For classification and detection."""
+def threshold(arguments: list[str]) -> int:
+    """For classification and detection. The status is 1 if no threshold meets the goal."""
     from snellen.analysis import thresholds
 
     parser = Parser(
@@ -91,12 +96,20 @@ def threshold(arguments: list[str]) -> None:
     add("--min-recall", metavar="R", help="a goal: the most precision at this recall")
     add("--cost", metavar="FP=A,FN=B", help="a goal: the lowest cost; or prices for another goal")
     add("--at", metavar="T", help="choose nothing, and report this threshold")
+    add("--iou", metavar="IOU", help=IOU_HELP)
     add("--per-class", action="store_true", help="a threshold for each class")
     add("--apply", metavar="TEST_RUN", help="report the choice on this run")
     add_json(parser)
     options = parser.parse(arguments)
     output = Output(options)
-    output.print(thresholds.threshold(**options))
+    choice = thresholds.threshold(**options)
+    return _status_after_printing(output, choice, has_passed=choice.is_met)
+
+
+def _status_after_printing(output: Output, outcome: Outcome, *, has_passed: bool) -> int:
+    with contextlib.suppress(BrokenPipeError):  # the status must not depend on who is reading
+        output.print(outcome)
+    return 0 if has_passed else 1
 
 
 def report(arguments: list[str]) -> None:

@@ -20,7 +20,8 @@ def choice_text(choice: "Choice") -> str:
     heading = (
         "a threshold for each class" if choice.per_class else f"threshold {exact(choice.threshold)}"
     )
-    sections = [[f"{heading}, for {choice.goal} (costs: {prices})"]]
+    at_iou = "" if choice.iou is None else f" at IoU {choice.iou:g}"
+    sections = [[f"{heading}, for {choice.goal}{at_iou} (costs: {prices})"]]
     if choice.per_class:
         rows = [
             {"class": clipped(name), **row, "threshold": exact(row["threshold"])}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 HEADER = ["metric", "baseline", "run", "difference", "95% interval", "p", ""]
 WORSE_TITLE = "classes that got worse (p allows for all that were tested)"
+CHANGED_TITLE = "large changes in classes (an unproven one may be chance)"
 
 
 def difference_text(row: "Difference") -> str:
@@ -45,6 +46,7 @@ def comparison_text(comparison: "Comparison", style: str) -> str:
         sections += [
             [heading, *table([HEADER, *rows], "<>>>>><")],
             _listing_lines(WORSE_TITLE, comparison.worse_classes, run),
+            _listing_lines(CHANGED_TITLE, comparison.changed_classes, run),
             _listing_lines("samples that changed most", comparison.changed_samples, run),
         ]
     for line in (*comparison.readings, comparison.method):
