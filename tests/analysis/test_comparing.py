@@ -7,6 +7,7 @@ from scipy import stats
 import snellen
 from benchmarks import comparison_coverage
 from snellen import InputError, classification, regression
+from tests.analysis.match_counts import CHECKS, assert_counts_equal_the_metrics
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
 from tests.test_every_task import assert_weights_repeat
@@ -120,8 +121,11 @@ def test_weights_repeat_samples_under_every_protocol_of_the_public_cases(
             seen.add(kind)
             result = snellen.load(tmp_path / "run")
             assert_weights_repeat(result, np.ones(len(result.tally), np.int64))
-            if kind[0] != "detection":  # whose equal scores a repeated image would interleave
+            # A repeated image would interleave equal scores, and tracking rescales its counts.
+            if kind[0] not in ("detection", "tracking"):
                 assert_weights_repeat(result, 1 + np.arange(len(result.tally)) % 3)
+            if result.task in CHECKS and result.explainer.matches() is not None:
+                assert_counts_equal_the_metrics(result)
             for sample in range(min(len(result.explained().tally), 2)):
                 result.explainer.drawing(sample)
     assert len(seen) > 40
