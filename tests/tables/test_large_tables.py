@@ -13,7 +13,7 @@ import snellen
 from snellen import InputError, classification, regression
 from snellen.core.signature import id_digests
 from snellen.formats.folders import text_ids
-from snellen.formats.tables import csv_reader, plain_rows
+from snellen.formats.tables import csv_reader, plain_rows, values
 from snellen.formats.tables.packed_texts import PackedIds, PackedTexts
 
 pytestmark = pytest.mark.kernels
@@ -127,8 +127,8 @@ def test_other_encodings_and_line_ends_read_alike(tmp_path, content):
 
 def test_numbers_round_as_python_rounds_them(tmp_path):
     rng = np.random.default_rng(0)
-    values = rng.integers(0, 0x7FF0 << 48, 20_000).view(np.float64).tolist()
-    cells = [*map(repr, values), *(f"{value:.25e}" for value in values), "9007199254740993"]
+    numbers = rng.integers(0, 0x7FF0 << 48, 20_000).view(np.float64).tolist()
+    cells = [*map(repr, numbers), *(f"{number:.25e}" for number in numbers), "9007199254740993"]
     (path := tmp_path / "a.csv").write_text("\n".join(["id,value", *(f"a,{c}" for c in cells)]))
     with mock.patch.object(csv_reader.CsvTable, "_read_rows", None):
         table = csv_reader.CsvTable(path, ["id"], lambda _: [1])
@@ -173,6 +173,16 @@ def test_many_ids_find_their_partners():
     shuffled = PackedIds(PackedTexts.of([texts[at] for at in order]))
     assert np.array_equal(shuffled.order_in(PackedIds(PackedTexts.of(texts))), order)
     assert shuffled.order_in(PackedIds(PackedTexts.of([*texts[1:], "other"]))) is None
+
+
+@pytest.mark.parametrize("odd_id", ["a", "7", "é", "two\nlines", 7.0])
+def test_a_program_s_many_ids_join_as_few_do(odd_id):
+    truth = {"b": 1.0, odd_id: 2.0, "10": 4.0}
+    predictions = {"10": 5.0, "b": 3.0, odd_id: 8.0}
+    expected = outcome_of(regression, truth, predictions)
+    assert expected[0]["MAE"] == 3
+    with mock.patch.object(values, "WORTH_PACKING", 0):
+        assert outcome_of(regression, truth, predictions) == expected
 
 
 def test_a_run_with_packed_ids_is_saved_pickled_and_merged(tmp_path):

@@ -57,6 +57,8 @@ def as_ids(values: object) -> list[Id]:
         values = values.reshape(-1).tolist()
     if isinstance(values, str) or not isinstance(values, Iterable):
         values = [values]
+    if isinstance(values, list) and set(map(type, values)) <= {int}:
+        return values.copy()
     ids = []
     for value in values:
         found = as_id(value)

@@ -23,6 +23,7 @@ from snellen.formats.tables.reading import (
     refuse_rival_columns,
     require_table_format,
 )
+from snellen.formats.tables.values import packed_if_many
 from snellen.formats.text_files import is_number, read_text
 
 TRUTH = WantedColumns("truth_column", ["text"], "text")
@@ -139,7 +140,7 @@ def _of_lines(name: str, is_truth: bool) -> TableSide:
         )
     if not ids:
         raise InputError(f"{name} has no rows.")
-    return TableSide(name, np.array(texts, object), text_ids(ids))
+    return TableSide(name, np.array(texts, object), packed_if_many(ids) or text_ids(ids))
 
 
 def _are_confidences(fields: list[str], is_truth: bool) -> bool:

@@ -7,6 +7,7 @@ import os
 import re
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple, Self, TextIO
 
 import numpy as np
@@ -33,9 +34,9 @@ if TYPE_CHECKING:
     from snellen.formats.tables.plain_rows import PlainRows
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-SMALLEST_LARGE_FILE = 1 << 19  # bytes; a smaller file would not repay loading Arrow's reader
+SMALLEST_LARGE_FILE = 100_000  # bytes; a smaller file would not repay loading Arrow's reader
 SAMPLE = 1 << 14  # characters at the start of a large file, which show its decimal mark
-BLOCK = 1 << 15  # cells that are held as text at once
+BLOCK = 1 << 10  # cells that are held as text at once; many rows would wake the garbage collector
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
 GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?\s*")
 WHOLE = re.compile(r"^ *-?\d+ *$", re.MULTILINE)
@@ -135,6 +136,12 @@ class CsvTable:
         if column not in self._columns:
             self._columns[column] = self._packed[column].tolist()
         return self._columns[column]
+
+    def coded_at(self, column: int) -> CodedCells:
+        """The same, with each distinct cell once."""
+        if column in self._packed:
+            return CodedCells(*self._packed[column].distinct())
+        return CodedCells.of(self.cells(column))
 
     def first_empty(self, column: int) -> int | None:
         """The first row whose cell in a column is empty."""
@@ -260,16 +267,16 @@ class CsvTable:
         is_free = numeric is not None
         header = find_header(self.name, opening, landmarks, self._separators, is_free=is_free)
         self._separator, self.titles, self.keys = header.separator, header.titles, header.keys
-        chosen = sorted(numeric(self.titles)) if numeric else []
-        self.value_titles = [self.titles[at] for at in chosen]
-        if not self._read_plain(header, chosen):
-            self._read_rows(itertools.chain(opening[header.line :], text), header.line, chosen)
+        chosen = set(numeric(self.titles) if numeric else ())
+        is_chosen = [at in chosen for at in range(len(self.keys))]
+        self.value_titles = list(itertools.compress(self.titles, is_chosen))
+        if not self._read_plain(header, is_chosen):
+            self._read_rows(itertools.chain(opening[header.line :], text), header.line, is_chosen)
 
-    def _read_plain(self, header: CsvHeader, chosen: list[int]) -> bool:
+    def _read_plain(self, header: CsvHeader, is_chosen: list[bool]) -> bool:
         """Take the rows if the file is large and plain, and has no gap among its values."""
         if not is_large_csv(self.name):
             return False
-        is_chosen = np.isin(np.arange(len(self.keys)), chosen).tolist()
         rows = plain_rows(self.name, header, is_chosen, self._workers, self._decimal)
         if rows is None or np.isnan(rows.numbers).any():
             return False
@@ -278,16 +285,16 @@ class CsvTable:
         self._has_comma, self._has_point = rows.decimal_mark == ",", rows.decimal_mark == "."
         return True
 
-    def _read_rows(self, lines: Iterator[str], skipped: int, chosen: list[int]) -> None:
+    def _read_rows(self, lines: Iterator[str], skipped: int, is_chosen: list[bool]) -> None:
         """Take rows of any kind. ``skipped`` lines came before them."""
         width = len(self.keys)
-        self._columns = {at: [] for at in sorted({*range(width)} - {*chosen})}
-        parts = [np.empty((0, len(chosen)))]
+        self._columns = {at: [] for at in range(width) if not is_chosen[at]}
+        parts = [np.empty((0, len(self.value_titles)))]
         for cells in self._blocks(lines, skipped):
             for at, column in self._columns.items():
                 column += map(str.strip, cells[at::width])
-            if chosen:
-                parts.append(self._block_of_numbers(cells, chosen))
+            if self.value_titles:
+                parts.append(self._block_of_numbers(cells, is_chosen))
         self.values = np.concatenate(parts)
         self._require_clear_numbers()
 
@@ -310,37 +317,51 @@ class CsvTable:
     def _blocks(self, lines: Iterator[str], skipped: int) -> Iterator[list[str]]:
         """The cells of some rows at a time, end to end."""
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-        width, cells = len(self.keys), list[str]()
-        self._lines = numbers = array("q")
-        for row in reader:
-            if len(row) != width or not row[0].strip():
-                if not "".join(row).strip() and (width, row) != (1, [""]):  # pandas' empty cell
-                    continue
+        width = len(self.keys)
+        self._lines = row_lines = array("q")
+        last_line = skipped
+        while rows := list(itertools.islice(reader, BLOCK // width + 1)):
+            ends: Sequence[int] = range(last_line + 1, reader.line_num + skipped + 1)
+            is_regular = (
+                len(ends) == len(rows)
+                and set(map(len, rows)) == {width}
+                and all(map(str.strip, map(itemgetter(0), rows)))
+            )
+            if not is_regular:
+                rows, ends = self._regular_rows(rows, last_line)
+            row_lines.extend(ends)
+            last_line = reader.line_num + skipped
+            yield list(itertools.chain.from_iterable(rows))
+
+    def _regular_rows(self, rows: list[list[str]], line: int) -> tuple[list[list[str]], list[int]]:
+        """The filled rows, as wide as the header, and their last lines. They follow ``line``."""
+        width = len(self.keys)
+        regular, ends = [], []
+        for row in rows:
+            text = "".join(row)
+            line += 1 + text.count("\n")
+            if not text.strip() and (width, row) != (1, [""]):  # pandas' empty cell
+                continue
+            if len(row) != width:
                 if "".join(row[width:]).strip():
                     cause = f"it has {len(row)} cells, but the header has {width}."
-                    place = f"{self.name}, line {reader.line_num + skipped:,}"
+                    place = f"{self.name}, line {line:,}"
                     raise InputError(f"{place}: {cause}", "Quote cells that hold a separator.")
                 row = (row + [""] * width)[:width]
-            numbers.append(reader.line_num + skipped)
-            cells += row
-            if len(cells) >= BLOCK:
-                yield cells
-                cells = []
-        yield cells
+            regular.append(row)
+            ends.append(line)
+        return regular, ends
 
-    def _block_of_numbers(self, cells: list[str], chosen: list[int]) -> Floats:
-        rows = len(cells) // len(self.keys)
+    def _block_of_numbers(self, cells: list[str], is_chosen: list[bool]) -> Floats:
+        rows, width = len(cells) // len(self.keys), len(self.value_titles)
 
         def place(at: int) -> str:
-            row, column = divmod(at, len(chosen))
-            return (
-                f"{self.place(len(self) - rows + row)}, column"
-                f" {quote_for_message(self.titles[chosen[column]])}"
-            )
+            row, column = divmod(at, width)
+            title = quote_for_message(self.value_titles[column])
+            return f"{self.place(len(self) - rows + row)}, column {title}"
 
-        is_chosen = np.isin(np.arange(len(self.keys)), chosen).tolist()
         cells = list(itertools.compress(cells, is_chosen * rows))
-        return self._numbers_or_flags(cells, place).reshape(rows, len(chosen))
+        return self._numbers_or_flags(cells, place).reshape(rows, width)
 
 
 def is_large_csv(path: str) -> bool:

@@ -42,6 +42,8 @@ class PackedTexts(NamedTuple):
 
     def at(self, rows: Rows) -> list[str]:
         """The texts of some rows."""
+        if 4 * len(rows) > len(self.offsets):  # then it is quicker to make them all
+            return list(map(self.tolist().__getitem__, rows.tolist()))
         spans = zip(self.offsets[rows].tolist(), self.offsets[rows + 1].tolist(), strict=True)
         data = self.data.data
         return [str(data[start:stop], "utf-8") for start, stop in spans]

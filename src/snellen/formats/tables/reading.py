@@ -32,7 +32,7 @@ from snellen.formats.tables.column_choice import (
 )
 from snellen.formats.tables.csv_header import TRUTH_WORDS, column_key, column_keys
 from snellen.formats.tables.csv_reader import CsvTable
-from snellen.formats.tables.values import TableSide, values_of
+from snellen.formats.tables.values import TableSide, packed_if_many, values_of
 from snellen.formats.text_files import NotANumber, is_number
 from snellen.formats.unsupported import FORMAT_NAMES, unsupported
 
@@ -78,7 +78,7 @@ def read_side(given: object, name: str, wanted: WantedColumns) -> TableSide:
     if hasattr(given, "columns"):
         return _of_frame(given, name, wanted)
     if isinstance(given, Mapping):
-        return TableSide(name, values_of(list(given.values()), name), as_ids(given))
+        return TableSide(name, values_of(list(given.values()), name), _row_ids(list(given)))
     ids, labels, id_title = _index_of(given, wanted)
     return TableSide(name, values_of(given, name), ids, row_labels=labels, id_title=id_title)
 
@@ -332,18 +332,18 @@ def _table_values(table: CsvTable, chosen: list[int], wanted: WantedColumns) -> 
 
 def _labels_or_scores(table: CsvTable, column: int) -> Array:
     """Text, integers or floats, as the cells are written."""
-    cells = table.cells(column)
+    cells, codes = table.coded_at(column)
     if table.keys[column] == "label":
-        return np.array(cells, object)
-    spellings = "\n".join(set(cells))
+        return np.array(cells, object).take(codes)
+    spellings = "\n".join(cells)
     try:
         numbers = table.numbers_at(column)
     except NotANumber:
         if _FRACTION.search(spellings):
             raise
-        return np.array(cells, object)
+        return np.array(cells, object).take(codes)
     if _CODE.search(spellings) and not _FRACTION.search(spellings):
-        return np.array(cells, object)
+        return np.array(cells, object).take(codes)
     return numbers if "." in spellings or "," in spellings else _whole_if_possible(numbers)
 
 
@@ -353,7 +353,7 @@ def _of_frame(frame: "DataFrame", name: str, wanted: WantedColumns) -> TableSide
     choice = wanted.choose(name, titles)
     ids, index, id_title = _index_of(frame, wanted)
     if choice.ids is not None:
-        ids = as_ids(np.asarray(frame[labels[choice.ids]]))
+        ids = _row_ids(np.asarray(frame[labels[choice.ids]]).reshape(-1).tolist())
     values = values_of(np.asarray(frame[[labels[at] for at in choice.values]]), name)
     side = TableSide(name, values, ids, row_labels=index, id_title=id_title)
     if choice.confidence is not None:
@@ -371,15 +371,19 @@ def _of_frame(frame: "DataFrame", name: str, wanted: WantedColumns) -> TableSide
     return side
 
 
+def _row_ids(values: list[object]) -> Sequence[Id]:
+    return packed_if_many(values) or as_ids(values)
+
+
 def _index_of(
     given: object, wanted: WantedColumns
-) -> tuple[list[Id] | None, list[object] | None, str]:
+) -> tuple[Sequence[Id] | None, list[object] | None, str]:
     """A pandas index: as ids, with their title, if it is called so, and otherwise as labels."""
     index: Any = getattr(given, "index", None)
     if not hasattr(index, "tolist"):
         return None, None, ""
     if index.name is not None and column_key(index.name) in ("id", column_key(wanted.id_title)):
-        return as_ids(index.tolist()), None, str(index.name)
+        return _row_ids(index.tolist()), None, str(index.name)
     return None, index.tolist(), ""
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows, as_array, is_tensor
 from snellen.core.errors import InputError, counted, listed, quote_for_message
-from snellen.core.ids import Id, as_id, ids_at, positions_of
+from snellen.core.ids import Id, IdColumn, as_id, ids_at, positions_of
 from snellen.formats.pairing.image_names import Origin
 from snellen.formats.tables.csv_header import column_key
+
+WORTH_PACKING = 10_000  # ids
 
 
 class TableSide(NamedTuple):
@@ -117,6 +119,19 @@ def _column_advice(*sides: TableSide) -> list[str]:
             " (--prediction-column), and name any column of ids with id_column (--id-column)."
         )
     return lines
+
+
+def packed_if_many(ids: list[Any]) -> IdColumn | None:
+    """Many ids in plain ASCII text, in the form that is quickest to join. Otherwise None."""
+    if len(ids) < WORTH_PACKING or set(map(type, ids)) != {str}:
+        return None
+    text = "".join(ids)
+    if not text.isascii() or "\n" in text:
+        return None
+    from snellen.formats.tables.packed_texts import PackedIds, PackedTexts
+
+    lengths = np.fromiter(map(len, ids), np.int64, len(ids))
+    return PackedIds(PackedTexts.joined([text.encode()], lengths))
 
 
 def values_of(given: object, name: str) -> Array:
