@@ -304,6 +304,8 @@ def _differences(
             if support < new_draws.units and outcome.p < _least_p(support):  # as for a rare class
                 outcome = _with_least_p(outcome.margin, support)
         interval = (difference - outcome.margin, difference + outcome.margin)
+        if isinstance(difference, int) and math.isfinite(outcome.margin):
+            interval = round(interval[0]), round(interval[1])
         # The gain is less than the difference where a signed error changes its sign.
         gain = old.descriptions[name].gain(baseline, value)
         yield Difference(

@@ -175,7 +175,9 @@ def _interval(value: float | None, metric: Metric, draws: Draws) -> Interval:
     reach = _t_quantile(draws.degrees_of_freedom(support)) * error
     bias = _upward_bias(value, values, draws.scale) if metric.better == "lower" else 0.0
     least, most = metric.limits
-    return max(value - bias - reach, least), min(value + reach, most)
+    low, high = max(value - bias - reach, least), min(value + reach, most)
+    is_count = isinstance(value, int)
+    return (round(low), round(high)) if is_count else (low, high)
 
 
 def _upward_bias(value: float, values: Floats, scale: float) -> float:
