@@ -28,8 +28,16 @@ def check_sequence(
             "Give the tracker's output, in which the second column is each box's track.",
         )
     counts_from_zero = info is None and len(truth) > 0 and truth.frames.min() == 0
+    if counts_from_zero and predictions.came_as_frames and not truth.came_as_frames:
+        raise InputError(
+            f"{truth.place(int(truth.frames.argmin()))}: this is frame 0, but the predictions are"
+            " a list of frames, which counts from 1.",
+            "Add 1 to each frame of the truth.",
+        )
+    came_as_frames = truth.came_as_frames and predictions.came_as_frames
+    first_frame = 0 if protocol.is_kitti or counts_from_zero or came_as_frames else 1
     for side in (truth, predictions):
-        _check_frames(side, 0 if protocol.is_kitti or counts_from_zero else 1, info)
+        _check_frames(side, first_frame, info)
     check_rows(truth, True, protocol)
     check_rows(predictions, False, protocol)
 
@@ -64,7 +72,7 @@ def notes_on(
         if is_flat.any():
             boxes = _some_boxes(is_flat, side)
             yield "flat", f"A width or height of 0 or less can match nothing: {boxes}."
-    if len(truth) and not (info and info.length):
+    if len(truth) and not truth.came_as_frames and not (info and info.length):
         last = truth.frames.max()
         if predictions.frames.max(initial=0) > last:
             boxes = _some_boxes(predictions.frames > last, predictions)

@@ -54,8 +54,19 @@ def _tracked(rng: np.random.Generator, tracks: list[Floats], error: float, loss:
                 rows[lost_at:, 1] = next_id
         parts.append(rows[is_seen])
         next_id += 1
-    parts.append(_walker(rng, next_id)[: round(1500 * loss)])  # someone who is not there
-    return np.concatenate(parts)
+    parts.append(_walker(rng, next_id)[: rng.poisson(1500 * loss)])  # someone who is not there
+    return _with_a_swap(np.concatenate(parts))
+
+
+def _with_a_swap(rows: Floats) -> Floats:
+    """The two boxes that are closest in the middle frame exchange their ids from there on."""
+    middle = rows[rows[:, 0] == FRAMES // 2]
+    distances = np.linalg.norm(middle[:, None, 2:4] - middle[:, 2:4], axis=2)
+    np.fill_diagonal(distances, np.inf)
+    first, second = middle[list(np.unravel_index(distances.argmin(), distances.shape)), 1]
+    is_swapped = (rows[:, 0] >= FRAMES // 2) & np.isin(rows[:, 1], [first, second])
+    rows[is_swapped, 1] = first + second - rows[is_swapped, 1]
+    return rows
 
 
 def _write_rows(path: str, rows: Floats) -> None:

@@ -17,7 +17,12 @@ from snellen.core.task_bases.eager import NOTHING, EagerTask, Measured
 from snellen.core.task_bases.pictures import stacked_tables
 from snellen.formats.tracks.files import TrackFile
 from snellen.formats.tracks.rows import TrackRequest
-from snellen.formats.tracks.sequences import Sequences, pair_sequences, read_sequence
+from snellen.formats.tracks.sequences import (
+    Sequences,
+    pair_sequences,
+    read_sequence,
+    require_equal_lengths,
+)
 from snellen.tracking import checks, sources
 from snellen.tracking.measuring import TABLES, measure_class
 from snellen.tracking.metrics import METRICS, tables_for
@@ -128,6 +133,7 @@ class Tracking(EagerTask[TrackingProtocol, TrackingOptions]):
         self, key: Id, true_item: object, predicted_item: object, workers: Workers
     ) -> MeasuredSequence:
         items, protocol = (true_item, predicted_item), self.protocol
+        require_equal_lengths(*items, key)
         info = true_item.info() if isinstance(true_item, TrackFile) else None
         truth, predictions = workers.map(
             lambda side: read_sequence(items[side], key, self.requests[side]), range(2)

@@ -3,7 +3,8 @@
 import numbers
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -64,6 +65,11 @@ def is_frame(value: object) -> bool:
     return isinstance(value, TrackedFrame) or hasattr(value, "xyxy") or hasattr(value, "orig_shape")
 
 
+def is_frame_list(value: object) -> TypeGuard[Sequence[object]]:
+    """Whether this is a sequence's frames, in order."""
+    return isinstance(value, list | tuple) and len(value) > 0 and is_frame(value[0])
+
+
 def is_one_sequence(value: object) -> bool:
     """Whether this is rows or frames, and not a collection of sequences."""
     if isinstance(value, list | tuple) and value:
@@ -98,14 +104,14 @@ def read_tracks(value: object, name: str, request: TrackRequest) -> TrackRows:
         )
     if is_data_frame(value):
         return _table_rows(_columns_of(value), name, request)
-    if isinstance(value, list | tuple) and value and is_frame(value[0]):
+    if is_frame_list(value):
         frames = [
             each
             if isinstance(each, TrackedFrame)
             else read_frame(each, number, f"{name}, frame {number}", request)
             for number, each in enumerate(value, 1)
         ]
-        return _frame_rows(frames, name)
+        return replace(_frame_rows(frames, name), came_as_frames=True)
     return _array_rows(as_array(value, name), name, request)
 
 

@@ -10,7 +10,8 @@ from snellen.core import arrays
 
 Text: Any = cython.typedef(cython.const[uchar][::1])
 
-MOST_LETTERS = 10  # of a word that are kept, at five bits each
+MOST_LETTERS = cython.declare(cython.const[longlong], 10)  # of a word, at five bits each
+MOST_DIGITS = cython.declare(cython.const[longlong], 19)  # that 64 bits hold
 TENS = cython.declare(double[23], [float(f"1e{power}") for power in range(23)])  # all exact
 NAN = cython.declare(double, float("nan"))
 
@@ -74,7 +75,7 @@ def scan_lines(
                     if field == word_field:
                         letters: longlong = 0
                         while text[at] > ord(" "):
-                            if at - first < 10:
+                            if at - first < MOST_LETTERS:
                                 letters = letters << 5 | text[at] & 31
                             at += 1
                         columns[field, rows] = letters
@@ -107,7 +108,7 @@ def scan_lines(
                                 break
                             places -= _exponent(text, at + 1, stop)
                             at = stop
-                        if digits <= 19:
+                        if digits <= MOST_DIGITS:
                             value = _decimal(whole, places)
                         columns[field, rows] = -value if is_negative else value
                         if value != value:
@@ -168,14 +169,46 @@ def whole_numbers(values: cython.const[double][::1]) -> tuple[arrays.Rows, int]:
 @cython.nogil
 @cython.exceptval(check=False)
 def _decimal(whole: ulonglong, places: longlong) -> double:
-    """``whole / 10**places`` if one exact step gives it, and otherwise NaN."""
-    while whole >> 53 and whole % 10 == 0:
-        whole //= 10
-        places -= 1
-    if whole >> 53 or not -22 <= places <= 22:
+    """``whole / 10**places`` rounded once, or NaN if no quick way is sure to be right."""
+    if not -22 <= places <= 22:
         return NAN
+    if whole >> 53:
+        return _long_quotient(whole, TENS[places]) if places >= 0 else NAN
     exact: double = cython.cast(longlong, whole)
     return exact / TENS[places] if places > 0 else exact * TENS[-places]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _long_quotient(whole: ulonglong, divisor: double) -> double:
+    """For up to 64 bits, as ``numpy.savetxt`` writes by default.
+
+    The top 53 bits are divided first. Dekker's product gives their remainder exactly, and the
+    correction that follows from it is so small that its own rounding can be bracketed.
+    """
+    top: double = cython.cast(longlong, whole >> 11) * 2048.0
+    quotient: double = top / divisor
+    product: double = quotient * divisor
+    quotient_top: double = _top_half(quotient)
+    divisor_top: double = _top_half(divisor)
+    error: double = quotient_top * divisor_top - product
+    error += quotient_top * (divisor - divisor_top)
+    error += (quotient - quotient_top) * divisor_top
+    error += (quotient - quotient_top) * (divisor - divisor_top)
+    correction: double = (top - product - error + cython.cast(longlong, whole & 2047)) / divisor
+    result: double = quotient + correction * 1.000000000000002
+    return result if result == quotient + correction * 0.999999999999998 else NAN
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _top_half(value: double) -> double:
+    """Its first 26 bits, so that the product of two such halves is exact."""
+    scaled: double = value * 134217729.0
+    return scaled - (scaled - value)
 
 
 @cython.cfunc

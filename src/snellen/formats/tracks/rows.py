@@ -46,6 +46,7 @@ class TrackRows:
     classes: Floats | None = None
     class_codes: Mapping[str, float] | None = None  # by lower-case name, if classes have names
     attributes: Mapping[str, Floats] = field(default_factory=dict)  # such as KITTI's occlusion
+    came_as_frames: bool = False  # a list that has the empty frames too
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -39,6 +39,18 @@ class _Side(NamedTuple):
     skipped: str = ""
 
 
+def require_equal_lengths(truth: object, predictions: object, key: Id) -> None:
+    """Frames in lists are known only by their places, so one that is left out shifts the rest."""
+    if not in_memory.is_frame_list(truth) or not in_memory.is_frame_list(predictions):
+        return
+    if len(truth) != len(predictions):
+        raise InputError(
+            f"The sequence {quote_for_message(key)} has {counted(len(truth), 'frame')} in the"
+            f" truth, and {len(predictions):,} in the predictions.",
+            "Give every frame on both sides, even one without boxes.",
+        )
+
+
 def read_sequence(item: object, key: Id, request: TrackRequest) -> TrackRows:
     """One side of one of ``Sequences``."""
     if isinstance(item, TrackFile):

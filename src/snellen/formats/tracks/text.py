@@ -125,9 +125,9 @@ def _kitti_rows(text: TrackText, start: int) -> TrackRows:
 
 
 def _packed(word: str) -> float:
-    """As ``scan_lines`` gives a word."""
+    """As ``scan_lines`` gives a short word."""
     letters = 0
-    for letter in word.encode()[: lines_kernel.MOST_LETTERS]:
+    for letter in word.encode():
         letters = letters << 5 | letter & 31
     return float(letters)
 

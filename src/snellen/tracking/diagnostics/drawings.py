@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Rows
-from snellen.core.explain.drawing import Outline, Panel, Position, View, colour_of
+from snellen.core.explain.drawing import Outline, Panel, colour_of
 from snellen.core.explain.matches import FN, FP, IGNORED, TP
 from snellen.core.tally import Table
-from snellen.tracking.diagnostics.matches import SWITCH, MatchedBoxes
+from snellen.tracking.diagnostics.matches import SWITCH, MatchedBoxes, filled_frames
 
 ROLES = {TP: "right", FP: "false", FN: "missed", IGNORED: "ignored"}
 LEGEND = {
@@ -18,6 +18,7 @@ LEGEND = {
     "false": "false positive",
     "ignored": "not scored",
 }
+MOST_LABELLED = 30  # boxes in a frame, beyond which only those of the switch have labels
 AROUND_A_BOX = [[0, 1], [2, 1], [2, 3], [0, 3]]  # among its left, top, right and bottom
 
 
@@ -45,42 +46,46 @@ class FrameDrawer:
     ) -> None:
         self._name, self._classes, self._only_class = name, classes, only_class
         self._truth, self._predictions = boxes
-        self._frames = np.unique(np.concatenate([side["frame"] for side in boxes]))
+        self.frames = filled_frames(boxes)
         self._knows_size = all(size)
         if not self._knows_size:
             ends = np.max([side["corners"][:, 2:].max(axis=0, initial=1) for side in boxes], axis=0)
             size = ends[0].item(), ends[1].item()
         self._size = size
 
-    def draw(self, view: View, switch: Switch | None) -> tuple[list[Panel], Position | None]:
-        """The frames around the view's position, or else around the switch or the worst frame."""
-        frames = self._frames
-        if not len(frames):
-            return [], None
-        telling = self._worst_frame() if switch is None else int(frames.searchsorted(switch.frame))
-        at = view.position_among(len(frames), telling)
-        shown = {frame: f"frame {frame}" for frame in frames[max(at - 1, 0) : at + 2].tolist()}
-        if at != telling:
-            switch = None
+    def panels(self, position: int, switch: Switch | None) -> list[Panel]:
+        """The frame at a position, between its neighbours.
+
+        Before a switch stands the last frame with the old id, however long ago that was.
+        """
+        around = self.frames[position - 1 : position + 2] if position else self.frames[:1]
+        titles = {frame: f"frame {frame}" for frame in around.tolist()}
         if switch is not None:
             before, after = switch.last_frame, switch.frame
-            shown = {
+            titles = {
                 before: f"frame {before}: track {switch.true_id} has id {switch.old_id}",
                 after: f"frame {after}: it switches to id {switch.new_id}",
-            } | {frame: title for frame, title in shown.items() if frame > after}
-        panels = [self._panel(frame, title, switch) for frame, title in shown.items()]
-        return panels, Position("frame", at, len(frames))
+            } | {frame: title for frame, title in titles.items() if frame > after}
+        return [self._panel(frame, title, switch) for frame, title in titles.items()]
 
-    def _worst_frame(self) -> int:
-        errors = np.zeros(len(self._frames), np.int64)
+    def worst_position(self) -> int:
+        """That of the frame with the most missed boxes and false positives."""
+        errors = np.zeros(len(self.frames), np.int64)
         for side in (self._truth, self._predictions):
             is_error = (side["outcome"] == FP) | (side["outcome"] == FN)
-            np.add.at(errors, self._frames.searchsorted(side["frame"][is_error]), 1)
+            if self._only_class is not None:
+                is_error &= side["label"] == self._only_class
+            errors += np.bincount(side["position"][is_error], minlength=len(errors))
         return int(np.argmax(errors))
 
     def _panel(self, frame: int, title: str, switch: Switch | None) -> Panel:
         outlines = [self._true_box(row, switch) for row in self._rows(self._truth, frame)]
         outlines += map(self._predicted_box, self._rows(self._predictions, frame))
+        if switch is not None and len(outlines) > MOST_LABELLED:
+            involved = {f"track {switch.true_id}", f"id {switch.old_id}", f"id {switch.new_id}"}
+            outlines = [
+                each if each.label in involved else each._replace(label="") for each in outlines
+            ]
         return Panel(
             title,
             self._size,

@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Rows
 from snellen.core.errors import InputError, choices_hint, quote_for_message
-from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, Position, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
 from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series
@@ -113,8 +113,17 @@ class TrackingExplainer(Explainer[Tracking]):
             list(self.result.per_class),
             only_class,
         )
-        panels, position = drawer.draw(view, self._costliest_switch(sample, only_class))
-        return Drawing(panels, LEGEND, position=position, plots=plots)
+        frames = drawer.frames
+        if not len(frames):
+            return Drawing()
+        switch = self._costliest_switch(sample, only_class)
+        telling = drawer.worst_position() if switch is None else frames.searchsorted(switch.frame)
+        position = view.position_among(len(frames), int(telling))
+        switch = self._costliest_switch(sample, only_class, int(frames[position]))
+        panels = drawer.panels(position, switch)
+        return Drawing(
+            panels, LEGEND, position=Position("frame", position, len(frames)), plots=plots
+        )
 
     def _match_again(self, sample: int) -> MatchedBoxes:
         truth, predictions = (
@@ -129,9 +138,11 @@ class TrackingExplainer(Explainer[Tracking]):
             raise InputError(cause, choices_hint(title, titles))
         return None if title is None else titles.index(title)
 
-    def _costliest_switch(self, sample: int, only_class: int | None) -> Switch | None:
+    def _costliest_switch(
+        self, sample: int, only_class: int | None, frame: int | None = None
+    ) -> Switch | None:
         timelines = self._timelines
-        at = None if timelines is None else timelines.costliest_switch(sample, only_class)
+        at = None if timelines is None else timelines.costliest_switch(sample, only_class, frame)
         if timelines is None or at is None:
             return None
         spans, before, after = timelines.spans, timelines.before[at], timelines.after[at]

@@ -24,14 +24,24 @@ from snellen.tracking.screening import MATCH_FLOOR, MATCH_IOU, ScoredBoxes, Trac
 ERRORS = ("switch", "false", "miss")  # a switch is also a true positive
 SWITCH, FALSE, MISS = range(len(ERRORS))
 
-# The true boxes and the predictions. Each has the columns sample, label, frame, id, corners,
-# outcome, error, partner (a row of the other side) and iou.
+# The true boxes and the predictions. Each has the columns sample, label, frame, position, id,
+# corners, outcome, error, partner (a row of the other side) and iou.
 MatchedBoxes = tuple[Table, Table]
 
 
 def match_again(sample: int, classes: Iterable[ScoredBoxes]) -> MatchedBoxes:
     """One sequence."""
-    return joined_boxes([_of_class(sample, label, boxes) for label, boxes in enumerate(classes)])
+    parts = [_of_class(sample, label, boxes) for label, boxes in enumerate(classes)]
+    sides = joined_boxes(parts)
+    frames = filled_frames(sides)
+    for side in sides:
+        side["position"] = frames.searchsorted(side["frame"]).astype(np.int32)
+    return sides
+
+
+def filled_frames(boxes: MatchedBoxes) -> Rows:
+    """The numbers of a sequence's frames that have a box. A *position* is a place among them."""
+    return np.unique(np.concatenate([side["frame"] for side in boxes]))
 
 
 def joined_boxes(parts: Sequence[MatchedBoxes]) -> MatchedBoxes:
@@ -105,6 +115,7 @@ def _match_side(side: Table) -> MatchSide:
         side["label"],
         area=sizes.clip(min=0).prod(axis=1),
         boxes=partial(_boxes, side),
+        positions=side["position"].take,
         export_columns=partial(_export_columns, side),
     )
 

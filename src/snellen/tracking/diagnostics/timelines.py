@@ -12,7 +12,7 @@ from snellen.tracking.measuring import MISSED, SPANS
 
 # Where the id that a true track switches to has been before.
 KINDS = ("new id", "id of another track", "earlier id of this track")
-PRINTED_SWITCHES = 20
+PRINTED_SWITCHES = 50
 PRINTED_TRACKS = 5
 
 
@@ -56,9 +56,7 @@ class Timelines:
             "frames between": spans["first"][after] - spans["last"][before] - 1,
             "kind": np.array(KINDS, object)[self.kinds()[order]],
         }
-        title = "identity switches"
-        if len(after) > PRINTED_SWITCHES:
-            title += f": the first {PRINTED_SWITCHES} of {len(after):,}; --json has all"
+        title = f"identity switches ({len(after):,} in all)"
         return Sheet(title, rows_of(columns), min(len(after), PRINTED_SWITCHES))
 
     def tracks_sheet(self) -> Sheet:
@@ -90,9 +88,13 @@ class Timelines:
             [self._series(track) for track in self._worst_first[is_shown].tolist()],
         )
 
-    def costliest_switch(self, sample: int, only_class: int | None = None) -> int | None:
-        """Of a sequence, the one with the longest spans on both sides of it."""
+    def costliest_switch(
+        self, sample: int, only_class: int | None, frame: int | None
+    ) -> int | None:
+        """Of a sequence or one of its frames, the one with the longest spans on both sides."""
         is_here = self.spans["sample"][self.after] == sample
+        if frame is not None:
+            is_here &= self.spans["first"][self.after] == frame
         if only_class is not None:
             is_here &= self.spans["class"][self.after] == only_class
         lengths = np.minimum(self.spans["boxes"][self.before], self.spans["boxes"][self.after])

@@ -1,0 +1,124 @@
+"""Switches, timelines, matches and frames agree with the metrics, and with a scene made by hand."""
+
+import numpy as np
+import pytest
+
+import snellen
+from snellen import tracking
+from snellen.core.explain.drawing import View, colour_of
+from tests.tracking.scenes import crowd, write_kitti, write_mot
+
+pytestmark = pytest.mark.filterwarnings("ignore::snellen.InputWarning")
+
+# The predicted id on each of two people, frame by frame. 0 is a miss.
+HISTORIES = {1: [7, 7, 7, 0, 0, 9, 9, 9, 8, 7], 2: [8, 8, 8, 8, 8, 8, 8, 8, 0, 0]}
+TRUTH = np.array([[f, key, 100 * key, 100, 40, 90] for key in HISTORIES for f in range(1, 11)])
+PREDICTED = np.c_[TRUTH[:, 0], np.concatenate(list(HISTORIES.values())), TRUTH[:, 2:]]
+PREDICTED = PREDICTED[PREDICTED[:, 1] > 0]
+
+
+@pytest.fixture
+def result():
+    return tracking.evaluate({"hall": TRUTH}, {"hall": PREDICTED})
+
+
+def test_each_switch_has_its_frame_and_both_ids(result):
+    tables = result.explained().tables
+    assert [list(row.values()) for row in tables["switches"]] == [
+        ["hall", "1", 6, "7", "9", 2, "new id"],
+        ["hall", "1", 9, "9", "8", 0, "id of another track"],
+        ["hall", "1", 10, "8", "7", 0, "earlier id of this track"],
+    ]
+    assert [list(row.values()) for row in tables["tracks"]] == [
+        ["hall", "1", 10, 2, 3, 0.4],
+        ["hall", "2", 10, 2, 0, 0.8],
+    ]
+
+
+def test_it_says_what_costs_more(result):
+    assert result.readings[0].startswith("Association costs more")
+    association, detection = result.explained().tables["costs"]
+    assert association["HOTA"] == pytest.approx(0.8**0.5)
+    assert association["gain"] > detection["gain"]
+    with_false_tracks = np.concatenate([TRUTH, TRUTH + np.array([0, 5, 500, 0, 0, 0])])
+    assert tracking.evaluate(TRUTH, with_false_tracks).readings[0].startswith("Detection costs")
+    assert not tracking.evaluate(TRUTH, TRUTH).readings
+
+
+def test_the_timelines_and_the_frames_around_a_switch(result):
+    drawing = result.explainer.drawing(0)
+    (timeline,) = drawing.plots
+    for series, history in zip(timeline.series, HISTORIES.values(), strict=True):
+        assert series.x.tolist() == list(range(1, 11))
+        assert series.y.tolist() == [key or -1 for key in history]
+    assert timeline.series[0].marks.tolist() == [6, 9, 10]
+    assert [panel.photograph for panel in drawing.panels] == ["hall/3", "hall/6", "hall/7"]
+    for panel, key in zip(drawing.panels, (7, 9, 9), strict=True):
+        (outline,) = (each for each in panel.outlines if each.label == f"id {key}")
+        assert (outline.colour, outline.points[0].tolist()) == (colour_of(key), [100, 100])
+
+    table = result.explainer.matches()
+    for row in np.flatnonzero(table.error >= 0):  # each error is in the middle of its drawing
+        side = table.truth if table.is_truth[row] else table.predictions
+        own = table.own_row[[row]]
+        panels = result.explainer.drawing(0, View(position=side.positions(own)[0])).panels
+        assert panels[len(panels) // 2].photograph == f"hall/{side.export_columns(own)['frame'][0]}"
+
+
+def test_a_run_whose_files_have_gone_keeps_its_timelines(tmp_path):
+    paths = write_mot(tmp_path / "t.txt", TRUTH), write_mot(tmp_path / "p.txt", PREDICTED)
+    tracking.evaluate(*paths).save(tmp_path / "a.run")
+    assert len(snellen.load(tmp_path / "a.run").explainer.drawing(0).panels) == 3
+    paths[1].unlink()
+    run = snellen.load(tmp_path / "a.run")
+    drawing = run.explainer.drawing(0)
+    assert drawing.plots and not drawing.panels
+    assert len(run.explained().tables["switches"]) == 3
+    with pytest.raises(snellen.InputError, match="gone or changed"):
+        run.to_frame("matches")
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("protocol", ["mot17", "kitti"])
+def test_the_tables_add_up_to_the_metrics(protocol, tmp_path):
+    rng = np.random.default_rng(0)
+    sides = zip(*(crowd(rng) for _ in range(4)), strict=True)
+    if protocol == "kitti":
+        for name in "abcd":
+            write_kitti(tmp_path, name, rng)
+        sides = tmp_path / "truth", tmp_path / "tracker"
+    tracking.evaluate(*sides, protocol=protocol).save(tmp_path / "a.run")
+    result = snellen.load(tmp_path / "a.run").explained()
+    matches = result.to_frame("matches")
+    counts = matches["outcome"].value_counts()
+    assert (counts["FP"], counts["FN"]) == (result["FP"], result["FN"])
+    assert f"{counts['ignored']} predictions" in result.inferred[-1]
+    assert matches.groupby("class")["IoU"].mean().mean() == pytest.approx(result["MOTP"])
+    found = matches[matches["outcome"] == "TP"]
+    assert (found["frame"] == found["partner_frame"]).all()
+    switches = matches[matches["error"] == "switch"]
+    listed = [(row["sequence"], row["frame"], row["to id"]) for row in result.tables["switches"]]
+    assert sorted(listed) == sorted(
+        zip(switches["id"], switches["frame"], map(str, switches["track"]), strict=True)
+    )
+    assert len(listed) == result["IDSW"] > 0
+    assert sum(row["missed"] for row in result.tables["tracks"]) == result["FN"]
+    assert result.curves["HOTA_by_threshold"].mean() == pytest.approx(result["HOTA"])
+
+
+@pytest.mark.parametrize("metric", ["HOTA", "MOTA", "IDF1"])
+def test_a_run_of_one_metric_is_explained_and_reported(metric, tmp_path):
+    result = tracking.evaluate([TRUTH] * 2, [PREDICTED, TRUTH], metrics=metric).explained()
+    assert ("switches" in result.tables) == (metric == "MOTA")
+    assert ("costs" in result.tables) == (metric == "HOTA")
+    assert len(result.explainer.drawing(0).panels) == 3
+    snellen.write_report(result, tmp_path / "r.html", resamples=20)
+    assert result.signature in (tmp_path / "r.html").read_text()
+
+
+def test_the_interval_of_a_count_is_that_of_a_total():
+    """Every second sequence has three switches. Few sequences are said to give rough intervals."""
+    result = tracking.evaluate([TRUTH] * 20, [PREDICTED, TRUTH] * 10).with_intervals()
+    reach = 2.093 * np.std([3, 0] * 10, ddof=1) * 20**0.5
+    assert result.intervals["IDSW"] == pytest.approx((30 - reach, 30 + reach), abs=1.5)
+    assert "few sequences" in result.interval_method
