@@ -45,6 +45,8 @@ class TypeNames:
         from numpy.typing import ArrayLike
 
         array_members = set(typing.get_args(ArrayLike))
+        if ArrayLike in members:  # in newer NumPy it is an alias, which a union keeps whole
+            array_members = {ArrayLike} | ({str} & set(members))
         names = []
         if array_members and array_members <= set(members):
             names.append(self.imported("numpy.typing", "ArrayLike"))
