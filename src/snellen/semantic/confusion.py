@@ -42,6 +42,8 @@ class Confusion(NamedTuple):
 
 def positions_among(labels: Rows, classes: Rows) -> Rows:
     """Each label's position among rising classes, or their count if it is none of them."""
+    if len(classes) and classes[0] == 0 and classes[-1] == len(classes) - 1:  # they count from 0
+        return np.where((labels >= 0) & (labels < len(classes)), labels, len(classes))
     positions = classes.searchsorted(labels)
     if len(classes):
         positions[classes.take(positions, mode="clip") != labels] = len(classes)

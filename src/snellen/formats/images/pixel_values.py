@@ -11,7 +11,6 @@ from snellen.formats.images.decoded import MOST_PIXELS as MOST_PIXELS
 from snellen.formats.images.decoded import Decoded
 
 Decoder = Callable[[Decoded, str], Array]  # of an image and its name
-ID_BITS = 0xFFFFFF
 ID_WEIGHTS = np.array([1, 256, 65536], np.int32)
 
 
@@ -59,10 +58,7 @@ def ids_of(image: Decoded, name: str) -> Array:
         return stored_values(image, name)[0]
     if values.dtype != np.uint8:
         raise InputError(f"{name} is RGB of more than 8 bits.", "Save it with 8 bits a channel.")
-    if values.shape[2] == 4:
-        with_alpha: Array = np.ascontiguousarray(values).view("<i4")[:, :, 0]
-        return np.asarray(with_alpha & ID_BITS)
-    return joined_colours(values[:, :, :3].ravel(), 0, 16).reshape(values.shape[:2])
+    return joined_colours(values, 0, 16)
 
 
 def require_lossless(lossy: str, name: str) -> None:

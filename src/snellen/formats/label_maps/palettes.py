@@ -86,8 +86,8 @@ def colour_labels(colours: Array) -> Array:
 
 
 def packed_colours(rgb: Array) -> Array:
-    """0xRRGGBB, from bytes on the last axis."""
-    return joined_colours(rgb.ravel(), 16, 0).reshape(rgb.shape[:-1])
+    """0xRRGGBB, from an image or a palette with bytes on its last axis."""
+    return joined_colours(rgb if rgb.ndim == 3 else rgb[None], 16, 0).reshape(rgb.shape[:-1])
 
 
 def refuse_blended(colours: Array, name: str, most_colours: int = MOST_COLOURS) -> None:

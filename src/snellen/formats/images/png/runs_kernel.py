@@ -33,48 +33,39 @@ def unfiltered_runs(
     """Each run's pixel, as 1 x runs x bytes, and the column where it ends. Runs stay in their rows.
 
     ``data`` is as for ``unfiltered_rows``, with pixels of ``step`` bytes, at most 4. The result is
-    None if there are over ``most_runs``, or if a row has another filter.
+    None if there come to be over ``most_runs``, or if a row has another filter.
     """
     filtered: cython.const[uchar][::1] = data
     words: cython.const[ulonglong][:] = arrays.words_at_every_byte(data)
     length: longlong = filtered.shape[0] // height - 1
     width: longlong = length // step
-    # Each run's end and pixel. The first run is the row above the first, which filters take as 0.
-    runs: longlong[:, ::1] = np.empty((1 + most_runs + width, 2), np.int64)
-    runs[0, 0], runs[0, 1] = width, 0
     marks: longlong[::1] = np.empty(2 * length + 1, np.int64)
-    pixel_array = np.empty((1, most_runs, step), np.uint8)
-    end_array = np.empty(most_runs, np.int32)
-    pixels: uchar[:, :, ::1] = pixel_array
+    end_array = np.empty(1 + most_runs + width, np.int32)
+    pixel_array = np.empty(1 + most_runs + width, "<u4")
     ends: cython.int[::1] = end_array
+    pixels: cython.uint[::1] = pixel_array
+    ends[0], pixels[0] = width, 0  # the row above the first, which the filters take to be 0
     above: longlong = 0  # the first run of the row above
     count: longlong = 1
-    y: longlong
-    run: longlong
-    band: longlong
+    y: longlong = 0
     with cython.nogil:
-        for y in range(height):
+        while y < height and count - 1 <= most_runs:
             source: longlong = y * (length + 1) + 1
             kind: uchar = filtered[source - 1]
             first: longlong = count
             if kind == NONE:
-                count = _plain_runs(filtered, words, source, width, step, runs, first)
+                count = _plain_runs(filtered, words, source, width, step, ends, pixels, first)
             elif kind in (SUB, UP, PAETH):
                 _find_marks(filtered, words, source, length, step, marks)
-                count = _filtered_runs(filtered, marks, source, width, step, runs, above, first)
+                count = _marked_runs(filtered, marks, source, step, ends, pixels, above, first)
             else:
-                with cython.gil:
-                    return None
-            if count - 1 > most_runs:
-                with cython.gil:
-                    return None
+                break
             above = first
-        for run in range(1, count):
-            ends[run - 1] = runs[run, 0]
-        for band in range(step):
-            for run in range(1, count):
-                pixels[0, run - 1, band] = runs[run, 1] >> (8 * band) & 255
-    return pixel_array[:, : count - 1], end_array[: count - 1]
+            y += 1
+    if y < height:
+        return None
+    pixel_bytes = np.ndarray((1, count - 1, step), np.uint8, pixel_array, 4, (0, 4, 1))
+    return pixel_bytes, end_array[1:count]
 
 
 @cython.cfunc
@@ -87,7 +78,8 @@ def _plain_runs(
     source: longlong,
     width: longlong,
     step: longlong,
-    runs: longlong[:, ::1],
+    ends: cython.int[::1],
+    pixels: cython.uint[::1],
     count: longlong,
 ) -> longlong:
     """Add the runs of a row that has no filter, and give the new count."""
@@ -95,7 +87,7 @@ def _plain_runs(
     x: longlong = 0
     while x < width:
         at: longlong = source + x * step
-        runs[count, 1] = _pixel(filtered, at, step)
+        pixels[count] = _pixel(filtered, at, step)
         at += step
         while at + 8 <= stop and words[at] == words[at - step]:
             at += 8
@@ -105,7 +97,7 @@ def _plain_runs(
             while at < stop and filtered[at] == filtered[at - step]:
                 at += 1
         x = (at - source) // step
-        runs[count, 0] = x
+        ends[count] = x
         count += 1
     return count
 
@@ -114,39 +106,43 @@ def _plain_runs(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _filtered_runs(
+def _marked_runs(
     filtered: cython.const[uchar][::1],
     marks: longlong[::1],
     source: longlong,
-    width: longlong,
     step: longlong,
-    runs: longlong[:, ::1],
+    ends: cython.int[::1],
+    pixels: cython.uint[::1],
     above: longlong,
     count: longlong,
 ) -> longlong:
     """Add the runs of a Sub, Up or Paeth row, and give the new count."""
-    kind: uchar = filtered[source - 1]
+    is_sub: cython.bint = filtered[source - 1] == SUB
+    is_up: cython.bint = filtered[source - 1] == UP
+    width: longlong = ends[count - 1]
     mark: longlong = 0
     left: longlong = 0
     corner: longlong = 0
     x: longlong = 0
     count -= 1  # now the run that is open
     while x < width:
-        upper: longlong = runs[above, 1]
-        difference: longlong = _pixel(filtered, source + x * step, step)
-        mark += marks[mark] == x
-        following: longlong = marks[mark]
-        predicted: longlong = left
-        if kind == UP:
-            predicted = upper
-            following = min(x + 1 if difference else following, runs[above, 0])
-        elif kind == PAETH:
+        upper: longlong = cython.cast(longlong, pixels[above])
+        upper_end: longlong = cython.cast(longlong, ends[above])
+        is_marked: cython.bint = marks[mark] == x
+        following: longlong  # the next column where a run may start
+        predicted: longlong
+        if is_up:
+            predicted, following = upper, min(marks[mark] + is_marked, upper_end)
+        elif is_sub:
+            predicted, following = left, marks[mark + is_marked]
+        else:
             predicted = _paeth_pixel(left, upper, corner, step)
-            following = min(following, runs[above, 0])
-        pixel: longlong = _added(predicted, difference)
+            following = min(marks[mark + is_marked], upper_end)
+        pixel: longlong = _added(predicted, _pixel(filtered, source + x * step, step))
         count += (pixel != left) | (x == 0)
-        runs[count, 0], runs[count, 1] = following, pixel
-        above += runs[above, 0] == following
+        ends[count], pixels[count] = following, pixel
+        mark += is_marked
+        above += upper_end == following
         left, corner, x = pixel, upper, following
     return count + 1
 
@@ -192,10 +188,13 @@ def _leading_zero_bytes(word: ulonglong) -> longlong:
 @cython.nogil
 @cython.exceptval(check=False)
 def _pixel(filtered: cython.const[uchar][::1], at: longlong, step: longlong) -> longlong:
-    pixel: longlong = 0
-    band: longlong
-    for band in range(step):
-        pixel |= cython.cast(longlong, filtered[at + band]) << (8 * band)
+    pixel: longlong = cython.cast(longlong, filtered[at])
+    if step > 1:
+        pixel |= cython.cast(longlong, filtered[at + 1]) << 8
+    if step > 2:
+        pixel |= cython.cast(longlong, filtered[at + 2]) << 16
+    if step > 3:
+        pixel |= cython.cast(longlong, filtered[at + 3]) << 24
     return pixel
 
 
