@@ -13,6 +13,7 @@ from snellen.formats.images.maps import Picture, has_floats, stored_picture, tur
 from snellen.formats.label_maps import grids
 from snellen.formats.label_maps.meanings import meanings_of
 from snellen.formats.label_maps.reader import LabelReader, with_void
+from snellen.formats.label_maps.scores import best_channels
 from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, values_block, values_table
 from snellen.formats.label_maps.within import outside_of
 from snellen.geometry.labels.counting import LabelPairs, count_pairs, count_placed_pairs, pair_table
@@ -82,7 +83,9 @@ class CaseReader:
             elif is_stacked or not self._takes_best(predicted):
                 return self._of_channels(truth, predicted, is_stacked, within)
             else:
-                predicted = predicted._replace(values=_best_channel(predicted))
+                predicted = predicted._replace(
+                    values=best_channels(predicted.values, 0, predicted.name)
+                )
         elif self._protocol.argmax:
             raise InputError(f"argmax (--argmax) needs channels, but {predicted.name} has none.")
         return self._of_maps(self.labels.truth(truth), self.labels.prediction(predicted), within)
@@ -163,7 +166,7 @@ class CaseReader:
         if is_stacked and len(truth.values) != count:
             cause = f"{scores.name} has {count} channels, but {truth.name} has {len(truth.values)}."
             raise InputError(cause, "Give the background's channel on both sides, or on neither.")
-        best = _best_channel(scores) if self._takes_best(scores) else None
+        best = best_channels(scores.values, 0, scores.name) if self._takes_best(scores) else None
         if best is None and protocol.threshold is None:
             channels.refuse_logits(scores)
         true_side = self.labels.truth(truth, keeps_labels=True)
@@ -234,13 +237,6 @@ def _channels_first(picture: Picture, axis: int) -> Picture:
         return picture
     spacing = picture.spacing and picture.spacing[:3]
     return picture._replace(values=np.moveaxis(picture.values, axis, 0), spacing=spacing)
-
-
-def _best_channel(scores: Picture) -> ArrayOrTensor:
-    highest = float(scores.values.max())
-    if highest != highest:
-        raise InputError(f"{scores.name} has NaN.", "Has the model diverged?")
-    return scores.values.argmax(0)
 
 
 def _require_masks(masks: ArrayOrTensor, name: str) -> None:

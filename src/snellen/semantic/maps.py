@@ -1,10 +1,9 @@
 """Bring a sample's truth and prediction to one value for each pixel."""
 
-import numpy as np
-
-from snellen.core.arrays import ArrayOrTensor, is_tensor
+from snellen.core.arrays import ArrayOrTensor
 from snellen.core.errors import InputError
 from snellen.formats.images.maps import Picture, has_floats
+from snellen.formats.label_maps.scores import best_channels
 
 
 def single_maps(
@@ -41,17 +40,9 @@ def _best_class(predicted: Picture, axis: int, classes: int) -> ArrayOrTensor:
     channels = scores.shape[axis]
     if channels == 1:
         return scores.squeeze(axis)
-    highest = float(scores.max())
-    if np.isnan(highest):
-        raise InputError(f"{name} has NaN among its scores.", "Has the model diverged?")
-    if highest > 1 and not has_floats(scores):
+    if not has_floats(scores) and scores.max() > 1:
         cause = f"{name} has channels of integers, like an RGB picture."
         raise InputError(cause, "Give labels, or scores as floats.")
     if channels < classes:
         raise InputError(f"{name} has scores for {channels} classes, but there are {classes}.")
-    if is_tensor(scores) or axis:
-        return scores.argmax(axis)
-    best, labels = scores.max(axis=0), np.zeros(scores.shape[1:], np.int32)
-    for channel in reversed(range(channels)):  # NumPy's argmax would copy the scores, transposed
-        np.putmask(labels, scores[channel] == best, channel)
-    return labels
+    return best_channels(scores, axis, name)
