@@ -5,22 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
-
-from snellen.formats.images.pixel_values import write_png
 
 ID_STEP = 40503  # between two segments' ids, so that the ids fill all three channels of a PNG
 
 
 @dataclass(frozen=True)
 class LabelMaps:
-    """Discs over bands, as ``.npy`` batches, grey PNGs of classes and COCO panoptic files."""
+    """Discs over bands, as ``.npy`` batches, PNGs of classes and COCO panoptic files."""
 
     images: int = 25
     size: tuple[int, int] = (1024, 2048)
     classes: int = 19
     segments: int = 60
     noise: float = 0  # the share of predicted pixels with a random class
+    stored: str = "grey"  # the PNGs of classes; or "palette", or "16-bit"
+    writer: str = "Pillow"  # or "OpenCV", which filters every row with Sub, or "optimised"
 
     def write(self, folder: Path, seed: int) -> None:
         rng = np.random.default_rng(seed)
@@ -36,9 +37,25 @@ class LabelMaps:
             (folder / side).mkdir(exist_ok=True)
             (folder / f"{side}-classes").mkdir(exist_ok=True)
             for image, ids in enumerate(maps):
-                write_png(str(folder / side / f"{image}.png"), ids.astype(np.int32) * ID_STEP)
-                write_png(str(folder / f"{side}-classes" / f"{image}.png"), classes[image])
+                colours = (ids[:, :, None] * np.uint32(ID_STEP)).astype("<u4").view(np.uint8)
+                self._save(folder / side / f"{image}.png", Image.fromarray(colours[:, :, :3]))
+                self._save(folder / f"{side}-classes" / f"{image}.png", self._image(classes[image]))
             (folder / f"{side}.json").write_text(json.dumps(self._panoptic_json(maps, labels)))
+
+    def _image(self, classes):
+        image = Image.fromarray(classes.astype(np.uint16 if self.stored == "16-bit" else np.uint8))
+        if self.stored == "palette":
+            image.putpalette(np.random.default_rng(0).bytes(3 * 256))
+        return image
+
+    def _save(self, path, image):
+        if self.writer == "OpenCV":
+            import cv2
+
+            pixels = np.asarray(image)
+            cv2.imwrite(str(path), pixels[:, :, ::-1] if pixels.ndim == 3 else pixels)
+        else:
+            image.save(path, optimize=self.writer == "optimised")
 
     def _panoptic_json(self, maps, labels):
         annotations = []

@@ -16,13 +16,12 @@ def _load_arrays(key, dtype):
     return [np.load(f"{side}.npz")[key].astype(dtype) for side in SIDES]
 
 
-def _decoding_alone(folders):
+def _one_read(batches):
+    """The least that scoring could take: every core finds the greatest value of some images."""
     from snellen.core.parallel.threads import Workers
-    from snellen.formats.images.maps import picture_of
-    from snellen.formats.images.pixel_values import ids_of
 
-    paths = [str(path) for folder in folders for path in Path(folder).iterdir()]
-    return lambda: len(Workers().map(lambda p: picture_of(p, "", ids_of).name, paths))
+    images = [image for batch in batches for image in batch]
+    return lambda: max(Workers().map(np.max, images))
 
 
 def miou(library, classes, dtype="uint8"):
@@ -31,8 +30,8 @@ def miou(library, classes, dtype="uint8"):
     sides = [f"{side}-classes" for side in SIDES] if is_png else _load_arrays("classes", dtype)
     if library == "snellen":
         return ours("semantic", sides, "mIoU", 8, classes=classes)
-    if library == "decoding alone":
-        return _decoding_alone(sides)
+    if library == "one read":
+        return _one_read(sides)
     if library == "hotcoco":
         from hotcoco import semantic
 
@@ -61,12 +60,32 @@ def miou(library, classes, dtype="uint8"):
     )
 
 
+def miou_of_scores(library, classes):
+    """From a tensor of B x C x H x W logits, whose best classes are the predicted ones."""
+    import torch
+
+    classes = int(classes)
+    truth, predicted = map(torch.from_numpy, _load_arrays("classes", "int64"))
+    logits = np.random.default_rng(0).random((len(truth), classes, *truth.shape[1:]), np.float32)
+    scores = torch.from_numpy(logits).scatter_(1, predicted[:, None], 2)
+    if library == "snellen":
+        return ours("semantic", [truth, scores], "mIoU", 8, classes=classes)
+    if library == "one read":
+        return _one_read([truth.numpy(), logits])
+    from hotcoco import semantic
+
+    def run():
+        evaluator = semantic.SemanticEval(classes)
+        evaluator.update(truth.numpy(), scores.max(1).indices.numpy())  # argmax is slower
+        return evaluator.report()["metrics"]["mIoU"]
+
+    return run
+
+
 def pq_files(library):
     files = [f"{side}.json" for side in SIDES]
     if library == "snellen":
         return ours("panoptic", files, "PQ")
-    if library == "decoding alone":
-        return _decoding_alone(SIDES)
     from hotcoco import panoptic
 
     def run():
@@ -132,4 +151,4 @@ def overlap(library):
 
 
 if __name__ == "__main__":
-    main(miou, pq_files, pq_arrays, overlap)
+    main(miou, miou_of_scores, pq_files, pq_arrays, overlap)
