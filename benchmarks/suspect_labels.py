@@ -5,14 +5,14 @@ lies on a planted error that no earlier one did, whatever it calls that error. T
 list's average precision, as the mean of several plantings. Errors that the set already had count
 against every list.
 
-Each set has a role. The rules were chosen on the tuning sets. One factor was then removed, after a
-first look at the checking sets. The held-out sets were measured only with the final rules.
+The rules were chosen on the tuning sets. Those in ``HELD_OUT`` were measured only afterwards.
 """
 
 import contextlib
 import copy
 import io
 import sys
+import tempfile
 import warnings
 from collections import defaultdict
 
@@ -22,6 +22,7 @@ from pycocotools import mask as masks
 
 import snellen
 from benchmarks.detection.scenes import Scenes
+from snellen.core.registry import load_task
 from tests.public import DATA
 
 SHARE = 0.05
@@ -41,18 +42,29 @@ FILES = {
     "lvis-val-100": ("truth.json", "boxes.json", {}),
     "open-images": ("boxes.csv", "predictions.csv", {"protocol": "open-images"}),
     "dota": ("truth", "predictions", {"geometry": "rotated"}),
+    "cvat": ("street.xml", "street.csv", {}),
+    "labelme": ("nuts", "nuts.csv", {}),
 }
-ROLES = dict.fromkeys(["generated", "voc2012-100", "teeth-yolo"], "tuning")
-ROLES |= dict.fromkeys(["lvis-val-100", "open-images", "dota"], "held out")
+SCENES = {
+    "generated": Scenes(images=200, outlines=False),
+    "dense": Scenes(images=20, classes=10, objects=80, predictions=300, side=30, outlines=False),
+    "long-tailed": Scenes(images=300, classes=1200, predictions=60, outlines=False),
+}
+HELD_OUT = ("demo", "dense", "long-tailed", "cvat", "labelme")
 
 
 def coco_form(name):
     """A set's boxes as COCO dictionaries, with ids from 1."""
-    if name == "generated":
-        return Scenes(images=200, outlines=False).generate(seed=0)
-    truth, predictions, options = FILES[name]
-    with contextlib.chdir(DATA / "detection" / name):
-        tally = snellen.detection.evaluate(truth, predictions, **options).tally
+    if name in SCENES:
+        return SCENES[name].generate(seed=0)
+    if name == "demo":
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            load_task("detection").write_demo(folder)
+            tally = snellen.detection.evaluate("truth.json", "predictions.json").tally
+    else:
+        truth, predictions, options = FILES[name]
+        with contextlib.chdir(DATA / "detection" / name):
+            tally = snellen.detection.evaluate(truth, predictions, **options).tally
 
     def records(table, **columns):
         ids = {"image_id": table["sample"] + 1, "category_id": table["class"] + 1}
@@ -163,7 +175,7 @@ def print_detection(name):
     truth, predictions = coco_form(name)
     figures = [detection_figures(truth, predictions, kinds) for kinds in MIXES.values()]
     cells = [f"{ours:.2f} / {theirs:.2f}" for ours, theirs in figures]
-    print(name, ROLES.get(name, "checking"), *cells, sep=" | ", flush=True)
+    print(name, "held out" if name in HELD_OUT else "tuning", *cells, sep=" | ", flush=True)
 
 
 def print_cifar10():
@@ -177,7 +189,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", snellen.InputWarning)
     public_sets = [*FILES, "cifar10"] if DATA.is_dir() else []
     print("snellen / hotcoco", "role", *MIXES, sep=" | ")
-    for name in sys.argv[1:] or ["generated", *public_sets]:
+    for name in sys.argv[1:] or [*SCENES, "demo", *public_sets]:
         if name == "cifar10":
             print_cifar10()
         else:

@@ -25,7 +25,8 @@ from snellen.matching.shapes import BoxShapes, Shapes
 KINDS = ("missing", "wrong class", "badly placed", "doubled")
 MISSING, WRONG_CLASS, BADLY_PLACED, DOUBLED = range(len(KINDS))
 SAME_OBJECT = 0.5  # the IoU from which two shapes are taken to show one object
-PLACEMENT_WEIGHT = 0.7  # a model misplaces a shape more often than it gives a confident wrong class
+WELL_PLACED = 0.75  # the IoU of a tight hit
+PLACEMENT_WEIGHT = 0.8  # a model misplaces a shape more often than it gives a confident wrong class
 
 
 class _Suspects(NamedTuple):
@@ -82,6 +83,8 @@ class _Evidence:
         hits = errors.matched.take(np.flatnonzero(errors.true[errors.matched.prediction]))
         self._support = np.zeros(len(errors.counted))  # the confidence with which each is found
         self._support[hits.truth] = self._confidence[hits.prediction]
+        weights = self._confidence[hits.prediction] ** 4
+        self._tight_share = (weights[hits.overlap >= WELL_PLACED].sum() + 1) / (weights.sum() + 1)
         self._is_candidate = errors.false & (self._confidence >= LEAST_SUSPICION)
         self._pairs = errors.pairs.take(np.flatnonzero(self._is_candidate[errors.pairs.prediction]))
         rows, truths, _ = self._pairs
@@ -110,11 +113,14 @@ class _Evidence:
         return self._best_for_each_object(suspicion, ~self._is_alike & (overlaps >= SAME_OBJECT))
 
     def badly_placed(self) -> _Suspects:
-        """A false prediction of the object's class overlaps it too little, and outscores a hit."""
+        """A false prediction of the object's class overlaps it too little, and outscores a hit.
+
+        This says little if even the model's confident hits are seldom tight.
+        """
         rows, truths, overlaps = self._pairs
         is_nearest = np.zeros(len(rows), bool)
         is_nearest[best_pairs(rows, overlaps, np.flatnonzero(self._is_alike))] = True
-        suspicion = self._unopposed(rows, truths) * PLACEMENT_WEIGHT
+        suspicion = self._unopposed(rows, truths) * PLACEMENT_WEIGHT * self._tight_share**2
         return self._best_for_each_object(suspicion, is_nearest & (overlaps < self._errors.iou))
 
     def doubled(self) -> _Suspects:
