@@ -73,6 +73,7 @@ nav:
   - How-to:
       - Understand a model:
           - Compare and decide: deciding.md
+          - Matches and suspect labels: matches.md
           - Save and export runs: runs.md
       - Score detections:
           - Why is my mAP different?: protocols.md
