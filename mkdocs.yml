@@ -59,6 +59,7 @@ nav:
       - Glossary: glossary.md
   - Tasks:
       - Detection: detection.md
+      - Tracking: tracking.md
       - Panoptic segmentation: panoptic.md
       - Cells, nuclei and lesions: instances.md
       - Semantic segmentation: semantic.md

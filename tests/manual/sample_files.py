@@ -186,6 +186,7 @@ FILES_BY_PAGE = {
     "panoptic.md": [panoptic_files],
     "pycocotools.md": [coco_files],
     "semantic.md": [cityscapes],
+    "tracking.md": [],
     "ultralytics.md": [detection_formats],
     "getting-started.md": [],
 }

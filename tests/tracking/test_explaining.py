@@ -38,8 +38,13 @@ def test_each_switch_has_its_frame_and_both_ids(result):
 def test_it_says_what_costs_more(result):
     assert result.readings[0].startswith("Association costs more")
     association, detection = result.explained().tables["costs"]
-    assert association["HOTA"] == pytest.approx(0.8**0.5)
-    assert association["gain"] > detection["gain"]
+    renamed = PREDICTED.copy()
+    renamed[:, 1] = PREDICTED[:, 2]  # each person stands still
+    assert association["HOTA"] == pytest.approx(tracking.evaluate(TRUTH, renamed)["HOTA"])
+    assert detection["HOTA"] == pytest.approx(tracking.evaluate(renamed, PREDICTED)["HOTA"])
+    only_misses = tracking.evaluate(TRUTH, renamed)
+    assert only_misses["AssA"] == pytest.approx(only_misses["DetA"])
+    assert only_misses.readings[0].startswith("Detection costs")
     with_false_tracks = np.concatenate([TRUTH, TRUTH + np.array([0, 5, 500, 0, 0, 0])])
     assert tracking.evaluate(TRUTH, with_false_tracks).readings[0].startswith("Detection costs")
     assert not tracking.evaluate(TRUTH, TRUTH).readings

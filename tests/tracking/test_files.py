@@ -109,6 +109,8 @@ FAULTS = [
     (CLEAN + "5,8,105,200,40,9", "line 5 has 6 fields, but the first line has 7"),
     (CLEAN.replace("0.9\n", "0.9", 1), "line 2 has 7 fields, but the first line has 13"),
     (CLEAN.replace("102.5", "nan"), 'line 2: the left "nan" is not a finite number'),
+    (CLEAN.replace("101.5", "NA").replace("\n", ",-1,-1,-1\n"), 'line 1: the left "NA"'),
+    (CLEAN.replace("102.5", "\uff11"), "line 2: the left"),
     (CLEAN.replace("102.5", "1e999"), "line 2: the box .* is not finite"),
     (CLEAN.replace(",", ";").replace(".", ","), "(?s)line 1: .*decimals with a point"),
     (CLEAN.replace(",", "\t").replace(".", ","), "line 1"),

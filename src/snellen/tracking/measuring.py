@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from snellen.core.arrays import Rows
+from snellen.core.arrays import Codes, Floats, Rows
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
 from snellen.core.tallies.declarations import Column, DeclaredTable
@@ -23,6 +23,8 @@ MISSED = -1  # as the predicted id of a span
 SIZES, HOTA, CLEAR, IDENTITY = "sizes", "hota", "clear", "identity"
 # A row for each stretch in which CLEAR matches a true track to one predicted track, or to none.
 SPANS = "spans"
+# Columns of HOTA's table. They hold AssA without one kind of error, as both kinds lower it.
+WITH_RIGHT_IDS, AMONG_MATCHES = "AssA with right ids", "AssA among the matches"
 
 _COUNT = Column(np.int64, limits=(0, 2**53))
 _SUM = Column(np.float64, limits=(0, 2**53))
@@ -30,7 +32,9 @@ _BY_THRESHOLD = Column(np.float64, (len(THRESHOLDS),), limits=(0, 2**53))
 _ID = Column(np.int64, limits=(MISSED, 2**63))
 _COLUMNS = {
     SIZES: dict.fromkeys(("true", "predicted", "true tracks", "tracks", "dropped"), _COUNT),
-    HOTA: dict.fromkeys(("TP", "AssA", "AssRe", "AssPr", "LocA"), _BY_THRESHOLD),
+    HOTA: dict.fromkeys(
+        ("TP", "AssA", "AssRe", "AssPr", "LocA", WITH_RIGHT_IDS, AMONG_MATCHES), _BY_THRESHOLD
+    ),
     CLEAR: dict.fromkeys(("TP", "IDSW", "Frag", "MT", "PT", "ML"), _COUNT) | {"IoU": _SUM},
     IDENTITY: {"TP": _COUNT},
     SPANS: dict.fromkeys(("true id", "predicted id", "first", "last"), _ID) | {"boxes": _COUNT},
@@ -89,12 +93,17 @@ class TrackMatching:
         matches = counts[:, ::-1].cumsum(axis=1, dtype=np.float64)[:, ::-1]
         true, predicted = true_lengths[links, None], predicted_lengths[links, None]
         squares = np.square(matches)  # each of a link's matches has the link's score
+        true_matches = _sums_by_track(matches, self._true_ends[links])
+        predicted_matches = _sums_by_track(matches, self._predicted_ends[links])
+        either = np.maximum(true_matches + predicted_matches - matches, 1)
         sums = {
             "TP": matches.sum(axis=0),
             "AssA": (squares / (true + predicted - matches)).sum(axis=0),
             "AssRe": (squares / true).sum(axis=0),
             "AssPr": (squares / predicted).sum(axis=0),
             "LocA": overlaps[::-1].cumsum()[::-1],
+            WITH_RIGHT_IDS: (matches * true_matches / true).sum(axis=0),
+            AMONG_MATCHES: (squares / either).sum(axis=0),
         }
         return {HOTA: {name: np.array([values]) for name, values in sums.items()}}
 
@@ -147,6 +156,13 @@ class TrackMatching:
             frames[links].astype(np.float64),
         )
         return {IDENTITY: {"TP": np.array([frames[links][is_chosen].sum()], np.int64)}}
+
+
+def _sums_by_track(values: Floats, tracks: Codes) -> Floats:
+    """For each link's row, the sum of the rows of all links that have the same track."""
+    width = values.shape[1]
+    cells = tracks[:, None].astype(np.int64) * width + np.arange(width)
+    return np.asarray(np.bincount(cells.ravel(), values.ravel())[cells], np.float64)
 
 
 def measure_class(

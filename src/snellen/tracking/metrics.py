@@ -1,13 +1,14 @@
 """The metrics, and how each follows from sums over sequences."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from snellen.core.arrays import Floats, Rows
 from snellen.core.summary import Metric, Scores, Values, defined, ratios
 from snellen.core.tally import Tally
-from snellen.tracking.measuring import CLEAR, HOTA, IDENTITY, SIZES
+from snellen.tracking.measuring import AMONG_MATCHES, CLEAR, HOTA, IDENTITY, SIZES, WITH_RIGHT_IDS
 
 Sums = dict[str, dict[str, Floats]]  # by table and column; the classes are the first axis
 
@@ -63,6 +64,14 @@ def tables_for(metrics: Iterable[str]) -> list[str]:
     return [table for table, names in METRICS_OF_TABLE.items() if not wanted.isdisjoint(names)]
 
 
+class IdealScores(NamedTuple):
+    """HOTA as it is, and without each kind of error."""
+
+    actual: float
+    with_perfect_association: float  # the same boxes, with one id for each true track's matches
+    with_perfect_detection: float  # the same ids, on the matched boxes alone
+
+
 class TrackingScores:
     """A tally's sums as arrays of sequences x classes."""
 
@@ -107,10 +116,19 @@ class TrackingScores:
         by_class = _metrics_of(self._terms)
         return {name: _over_classes(name, by_class[name]) for name in self._wanted}
 
-    def hota_without(self, errors_of: str) -> float:
-        """What HOTA would be if DetA, or AssA, were 1 and the other stayed as it is."""
-        other = _hota_curves(self.sums())["AssA" if errors_of == "DetA" else "DetA"]
-        return float(_over_classes("HOTA", np.sqrt(other).mean(axis=-1)))
+    def ideals(self) -> IdealScores:
+        """What HOTA would be without one kind of error."""
+        sums = self.sums()
+        curves, hota = _hota_curves(sums), sums[HOTA]
+        has_matches = hota["TP"] > 0
+        with_right_ids = np.where(has_matches, ratios(hota[WITH_RIGHT_IDS], hota["TP"]), 0)
+        among_matches = np.where(has_matches, ratios(hota[AMONG_MATCHES], hota["TP"]), 1)
+        ideals = (
+            curves["HOTA"],
+            np.sqrt(curves["DetA"] * with_right_ids),
+            np.where(np.isnan(curves["HOTA"]), np.nan, np.sqrt(among_matches)),
+        )
+        return IdealScores(*(float(_over_classes("HOTA", each.mean(axis=-1))) for each in ideals))
 
     def curves(self) -> dict[str, Floats]:
         """HOTA and its parts at each threshold, averaged over the classes."""

@@ -10,11 +10,11 @@ from snellen.core.errors import counted
 from snellen.core.summary import Sheet, Summary, Values, class_titles, rows_of
 from snellen.core.tally import Tally
 from snellen.tracking.measuring import HOTA, SIZES, THRESHOLDS
-from snellen.tracking.metrics import COUNTS, TrackingScores, as_values
+from snellen.tracking.metrics import COUNTS, IdealScores, TrackingScores, as_values, tables_for
 from snellen.tracking.protocols import TrackingProtocol
 
 MOST_PRINTED_SEQUENCES = 50
-ALIKE = 0.02  # DetA and AssA that are this close cost the same
+ALIKE = 0.01  # values of HOTA that are closer than this count as equal
 
 
 def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> Summary:
@@ -26,9 +26,8 @@ def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> S
     for at, title in enumerate(class_titles(tally.classes) if protocol.labels else ()):
         counts = {"tracks": int(sizes["true tracks"][at]), "boxes": int(sizes["true"][at])}
         per_class[title] = {**counts, **as_values({n: by_class[n][at] for n in wanted})}
-    metrics = as_values(overall)
     return Summary(
-        metrics,
+        as_values(overall),
         per_class,
         {
             "true track": int(sizes["true tracks"].sum()),
@@ -38,7 +37,7 @@ def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> S
         },
         curves=partial(curves_of, tally),
         sheets={"sequences": _sequences_sheet(tally, scores)},
-        readings=tuple(_readings(metrics)),
+        readings=tuple(_readings(scores.ideals())) if HOTA in tables_for(wanted) else (),
         inferred=tuple(_dropped_lines(int(sizes["dropped"].sum()), protocol)),
     )
 
@@ -66,18 +65,20 @@ def _sequences_sheet(tally: Tally, scores: TrackingScores) -> Sheet:
     return Sheet("by sequence", rows, len(rows) if is_printed else 0)
 
 
-def _readings(metrics: Values) -> Iterator[str]:
-    """HOTA is the geometric mean of DetA and AssA, so the lower of the two costs more."""
-    detection, association = metrics.get("DetA"), metrics.get("AssA")
-    if detection is None or association is None or min(detection, association) > 1 - ALIKE:
+def _readings(ideals: IdealScores) -> Iterator[str]:
+    actual, association, detection = ideals
+    if not max(association, detection) >= actual + ALIKE:  # or it is undefined
         return
-    both = f"DetA is {detection:.2f} and AssA is {association:.2f}"
     if abs(detection - association) < ALIKE:
-        yield f"Detection and association cost about the same: {both}."
-    elif detection < association:
-        yield f"Detection costs more than association: {both}. Look first at the boxes."
+        verdict = "Detection and association cost about the same."
+    elif detection > association:
+        verdict = "Detection costs more than association."
     else:
-        yield f"Association costs more than detection: {both}. Look first at the ids."
+        verdict = "Association costs more than detection."
+    yield (
+        f"{verdict} With the right id on every box, HOTA would be {association:.2f}. Without the"
+        f" missed, false and loose boxes, it would be {detection:.2f}."
+    )
 
 
 def _dropped_lines(dropped: int, protocol: TrackingProtocol) -> Iterator[str]:

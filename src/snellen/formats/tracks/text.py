@@ -29,6 +29,7 @@ TYPE_FIELD = KITTI_FIELDS.index("type")
 LEAST_MOT_FIELDS = 6
 MOT_LINE = f"A line is {','.join(MOT_FIELDS[:LEAST_MOT_FIELDS])}, and may go on."
 KITTI_LINE = f"A KITTI line starts with {' '.join(KITTI_FIELDS)}."
+DECIMAL = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 FILLED = re.compile(rb'[^\s,;"]')
 
 
@@ -90,7 +91,7 @@ def read_track_text(name: str, data: bytes, request: TrackRequest) -> TrackRows:
     if start < 0:
         return TrackRows.nothing(name)
     fields = text.fields_at(start, text.separator_at(start))
-    is_kitti = len(fields) >= len(KITTI_FIELDS) and _starts_like_kitti(fields)
+    is_kitti = text.separator_at(start) == " " and _are_kittis(fields)
     if is_kitti and not request.is_kitti:
         raise NotApplicable(
             f"{text.place_at(start)} has the type {quote_for_message(fields[TYPE_FIELD])}, as"
@@ -108,7 +109,9 @@ def read_track_text(name: str, data: bytes, request: TrackRequest) -> TrackRows:
     return _mot_rows(text, start, fields, request)
 
 
-def _starts_like_kitti(fields: list[str]) -> bool:
+def _are_kittis(fields: list[str]) -> bool:
+    if len(fields) < len(KITTI_FIELDS):
+        return False
     has_type = fields[TYPE_FIELD][:1].isalpha() and not is_number(fields[TYPE_FIELD])
     return has_type and is_number(fields[0])
 
@@ -201,7 +204,7 @@ def _line_error(
     if len(fields) < (wanted if word_field >= 0 else LEAST_MOT_FIELDS):
         return InputError(f"{place} has only {count}.", advice)
     for at, field in enumerate(fields[:wanted]):
-        if at != word_field and not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", field):
+        if at != word_field and not re.fullmatch(DECIMAL, field):
             if is_number(field.replace(",", ".")) and "," in field:
                 advice = "Write decimals with a point."
             cause = f"the {names[at]} {quote_for_message(field)} is not a finite number"

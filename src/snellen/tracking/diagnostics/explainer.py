@@ -156,13 +156,10 @@ class TrackingExplainer(Explainer[Tracking]):
         )
 
     def _costs(self) -> Sheet:
-        """HOTA is the root of DetA times AssA. This sets each to 1 in turn."""
-        scores = TrackingScores(self.tally, ["HOTA"])
-        hota = scores.scores().metrics["HOTA"]
-        ideals = np.array([scores.hota_without("AssA"), scores.hota_without("DetA")])
+        actual, *ideals = self._scores.ideals()
         columns = {
             "if perfect": ["association", "detection"],
             "HOTA": ideals,
-            "gain": ideals - hota,
+            "gain": [ideal - actual for ideal in ideals],
         }
         return Sheet("what costs more", rows_of(columns), len(ideals))
