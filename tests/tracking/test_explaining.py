@@ -36,7 +36,10 @@ def test_each_switch_has_its_frame_and_both_ids(result):
 
 
 def test_it_says_what_costs_more(result):
-    assert result.readings[0].startswith("Association costs more")
+    assert "cost about the same" in result.readings[0]
+    halves = TRUTH.copy()
+    halves[5:10, 1] = 3
+    assert tracking.evaluate(TRUTH, halves).readings[0].startswith("Association costs more")
     association, detection = result.explained().tables["costs"]
     renamed = PREDICTED.copy()
     renamed[:, 1] = PREDICTED[:, 2]  # each person stands still

@@ -76,7 +76,7 @@ def find_track_files(path: str, is_truth: bool) -> TrackFiles:
     if ending_of(path) == ".zip":
         return _files_in_zip(path)
     stem = os.path.splitext(os.path.basename(path).removesuffix(".gz"))[0]
-    folder = _sequence_folder(path) or (os.path.dirname(path) if stem == "gt" else None)
+    folder = _sequence_folder(path)
     name = stem if folder is None else os.path.basename(os.path.abspath(folder))
     return TrackFiles({stem_id(name): TrackFile(path)}, is_lone=True)
 
