@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from snellen.core.errors import clipped
 from snellen.core.explain.drawing import Drawing
+from snellen.report.pictures import is_dashed
 
 MOST_FIGURES = 8
 MOST_NAMES = 10  # in a list of mistakes
@@ -31,12 +32,14 @@ def shown_figures(row: Mapping[str, Any], drawing: Drawing) -> dict[str, Any]:
 
 
 def drawing_facts(drawing: Drawing) -> list[str]:
-    """At which threshold and position it was drawn."""
+    """How it was drawn."""
     facts = []
     if drawing.threshold is not None:
         facts.append(f"scores from {drawing.threshold}")
     if drawing.position is not None and drawing.position.noun == "slice":  # frames have titles
         facts.append(f"slice {drawing.position.index} (of {drawing.position.count:,})")
+    if any(is_dashed(panel, outline) for panel in drawing.panels for outline in panel.outlines):
+        facts.append("the truth is dashed")
     return facts
 
 
@@ -46,7 +49,7 @@ def mistake_lists(drawing: Drawing) -> list[MistakeList]:
     for panel in drawing.panels:
         if panel.kind in ("truth", "prediction"):
             for outline in panel.outlines:
-                if outline.is_mistake and outline.shape != "dots":
+                if outline.is_mistake and outline.shape in ("polygon", "tag"):
                     name = clipped(outline.class_name or outline.label or "unnamed")
                     names.setdefault((outline.role, panel.kind), Counter())[name] += 1
     lists = []

@@ -18,6 +18,7 @@ from snellen.core.errors import clipped
 from snellen.core.explain.drawing import colour_of
 from snellen.core.explain.plot_data import Plot, Series
 from snellen.core.summary import ratios
+from snellen.report.labels import ink_on
 
 SIZE = (4.6, 3.5)  # inches, which a phone shows at about their own size
 MOST_CORNERS = 1500  # of one line
@@ -87,7 +88,7 @@ def _use_whole_ticks(axis: Axis, values: ArrayLike) -> None:
     """If the values are counts."""
     values = np.asarray(values, float)
     if not (values[np.isfinite(values)] % 1).any():
-        axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(_count_text))
 
 
@@ -173,6 +174,7 @@ def _draw_matrix(axes: Axes, series: Series) -> None:
 
 def _draw_timeline(axes: Axes, plot: Plot) -> None:
     """A row for each true track: a thin grey line where it was missed, and a bar for each id."""
+    duration = np.ptp(np.concatenate([track.x for track in plot.series])) + 1
     for row, track in enumerate(plot.series):
         frames, ids = np.asarray(track.x), np.asarray(track.y)
         if not len(frames):
@@ -182,8 +184,13 @@ def _draw_timeline(axes: Axes, plot: Plot) -> None:
         spans, span_ids = np.column_stack([frames[starts] - 0.5, lengths]), ids[starts]
         colours = [np.array(colour_of(key)) / 255 for key in span_ids[span_ids >= 0].tolist()]
         axes.broken_barh(spans[span_ids < 0].tolist(), (row - 0.1, 0.2), facecolors="#9aa3af")
-        axes.broken_barh(spans[span_ids >= 0].tolist(), (row - 0.3, 0.6), facecolors=colours)
-        axes.vlines(np.asarray(track.marks) - 0.5, row - 0.45, row + 0.45, INK, linewidth=1.4)
+        axes.broken_barh(spans[span_ids >= 0].tolist(), (row - 0.35, 0.7), facecolors=colours)
+        for (start, length), key in zip(spans.tolist(), span_ids.tolist(), strict=True):
+            if key >= 0 and length >= 0.01 * (len(str(key)) + 3) * duration:
+                place = start + length / 2, row
+                ink = np.divide(ink_on(colour_of(key)), 255)
+                axes.text(*place, f"id {key}", ha="center", va="center", size=7, color=ink)
+        axes.vlines(np.asarray(track.marks) - 0.5, row - 0.5, row + 0.5, INK, linewidth=1.4)
     names = [clipped(track.name, 26) for track in plot.series]
     axes.set_yticks(range(len(names)), names, size=8)
     axes.set_ylim(len(names) - 0.4, -0.6)

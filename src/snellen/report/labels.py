@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from snellen.core.explain.drawing import COLOURS, Colour, Outline
 LONGEST = 32  # characters
 PADDING = 0.25  # beside the text, in font sizes
 LINE = 1.3  # a label's height, in font sizes
-MOST_COVERED = 0.2  # of a picture, by labels
+MOST_ALIKE = 6
+MOST_COVERED = 0.15  # of a picture, by labels
 
 
 class Label(NamedTuple):
@@ -28,22 +30,13 @@ class Label(NamedTuple):
 
     @property
     def ink(self) -> Colour:
-        """Black or white, whichever is read more easily on the label's colour."""
-        red, green, blue = self.colour
-        return (0, 0, 0) if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else (255, 255, 255)
+        return ink_on(self.colour)
 
     def overlaps(self, other: "Label") -> bool:
         shares_columns = (
             self.left < other.left + other.width and other.left < self.left + self.width
         )
         return shares_columns and abs(self.top - other.top) < self.height
-
-
-class PlacedLabels(NamedTuple):
-    """The labels that have room, and the outlines whose labels have none."""
-
-    labels: list[Label]
-    crowded_out: list[Outline]
 
 
 @functools.cache
@@ -55,27 +48,38 @@ def font_of(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, size)
 
 
+def ink_on(colour: Colour) -> Colour:
+    """Black or white, whichever is read more easily on a colour."""
+    red, green, blue = colour
+    return (0, 0, 0) if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else (255, 255, 255)
+
+
 def colour_of_outline(outline: Outline) -> Colour:
     return outline.colour or COLOURS[outline.role]
 
 
 def place_labels(
-    outlines: Sequence[Outline], size: tuple[int, int], font_size: int
-) -> PlacedLabels:
-    """The outlines are in the picture's pixels. Mistakes choose their places first."""
-    placed = PlacedLabels([], [])
+    outlines: Sequence[Outline], size: tuple[int, int], font_size: int, most_alike: int = MOST_ALIKE
+) -> list[Label]:
+    """The labels that have room. The outlines are in the picture's pixels, and mistakes go first.
+
+    At most ``most_alike`` shapes of one class and role get one, as more would only hide them.
+    """
+    labels: list[Label] = []
+    counts: Counter[tuple[str, str]] = Counter()
     room = MOST_COVERED * size[0] * size[1]
     for outline in sorted(outlines, key=lambda outline: not outline.is_mistake):
-        if not outline.label:
+        kind = outline.role, outline.class_name or outline.label
+        is_repeated = outline.colour is None and counts[kind] >= most_alike
+        if not outline.label or is_repeated or room <= 0:
             continue
-        for label in _possible_labels(outline, size, font_size) if room > 0 else ():
-            if not any(label.overlaps(other) for other in placed.labels):
-                placed.labels.append(label)
+        for label in _possible_labels(outline, size, font_size):
+            if not any(label.overlaps(other) for other in labels):
+                labels.append(label)
+                counts[kind] += 1
                 room -= label.width * label.height
                 break
-        else:
-            placed.crowded_out.append(outline)
-    return placed
+    return labels
 
 
 def text_width(text: str, font_size: int) -> float:

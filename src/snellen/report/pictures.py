@@ -101,7 +101,7 @@ def render_panel(
     for outline in outlines:
         _draw_outline(pen, outline, max(round(side / 320), 2), is_dashed(panel, outline))
     font_size = font_size_for(side)
-    for label in place_labels(outlines, canvas.size, font_size).labels:
+    for label in place_labels(outlines, canvas.size, font_size):
         right, bottom = label.left + label.width, label.top + label.height
         pen.rectangle((label.left, label.top, right, bottom), label.colour)
         start = label.left + PADDING * font_size, label.top + label.height / 2

@@ -15,12 +15,15 @@ from snellen.detection.diagnostics.tide import DetectionErrors
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import ClassRows
+from snellen.geometry.keypoints import COCO_SIGMAS
 from snellen.geometry.masks.runs import Runs
 from snellen.matching.conversion import NOMINAL_SIDE
 from snellen.matching.shapes import MaskShapes, PoseShapes, Shapes
 
 MARGIN = 1.05  # around the boxes, if the image's size is not known
 MASK_OPACITY = 120
+# COCO's keypoints from ear to ear, wrist to wrist and ankle to ankle, and down each side.
+LIMBS = ((3, 1, 0, 2, 4), (9, 7, 5, 6, 8, 10), (15, 13, 11, 12, 14, 16), (5, 11), (6, 12))
 LEGEND = {"right": "found", "missed": "missed", "false": "false", "ignored": "not counted"}
 
 
@@ -123,10 +126,20 @@ def _outlines(image: Tally, drawn: DrawnRows, shapes: Shapes) -> list[Outline]:
         outline = Outline(role, label, corners, "polygon", drawn.side, title, defined(score))
         outlines.append(outline)
         if isinstance(shapes, PoseShapes):
-            pose = shapes.points[at]
-            points = pose[pose[:, 2] > 0, :2] if drawn.side == "truth" else pose[:, :2]
-            outlines.append(outline._replace(label="", points=points, shape="dots"))
+            outlines += _pose_outlines(outline, shapes.points[at], shapes.sigmas == COCO_SIGMAS)
     return outlines
+
+
+def _pose_outlines(box: Outline, pose: Floats, is_person: bool) -> list[Outline]:
+    """Its points and, if they are COCO's, its limbs. A true point may not be labelled."""
+    is_drawn = pose[:, 2] > 0 if box.side == "truth" else np.ones(len(pose), bool)
+    parts = [box._replace(label="", points=pose[is_drawn, :2], shape="dots")]
+    for chain in map(np.array, LIMBS if is_person else ()):
+        for stretch in np.split(chain, np.flatnonzero(~is_drawn[chain])):
+            joints = stretch[is_drawn[stretch]]
+            if len(joints) > 1:
+                parts.append(box._replace(label="", points=pose[joints, :2], shape="line"))
+    return parts
 
 
 def _mask_layer(runs: Runs, roles: Array, view: View) -> Array:

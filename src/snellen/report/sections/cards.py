@@ -7,7 +7,7 @@ from typing import Any
 from snellen.core.explain.drawing import Drawing, Outline, Panel
 from snellen.core.result import Result
 from snellen.report.captions import drawing_facts, mistake_lists, shortened_pieces, shown_figures
-from snellen.report.labels import PADDING, colour_of_outline, place_labels
+from snellen.report.labels import MOST_ALIKE, PADDING, colour_of_outline, place_labels
 from snellen.report.photographs import Photograph, PhotographFolder, photograph_for
 from snellen.report.pictures import clear_backdrop, is_dashed, outlines_in_pixels, units_of
 from snellen.report.plots import drawable
@@ -88,7 +88,9 @@ class CardMaker:
 def _label_set(name: str, outlines: Sequence[Outline], size: tuple[int, int]) -> dict[str, Any]:
     width, height, text_size = ON_SCREEN[name]
     font_size = round(text_size * max(size[0] / width, size[1] / height))
-    labels = place_labels(outlines, size, font_size).labels
+    labels = place_labels(
+        outlines, size, font_size, MOST_ALIKE if name == "small" else len(outlines)
+    )
     return {"name": name, "font_size": font_size, "padding": PADDING * font_size, "labels": labels}
 
 
