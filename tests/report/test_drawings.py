@@ -100,7 +100,15 @@ def test_photographs_of_one_stem_are_told_apart_by_their_folders(tmp_path):
     folder = PhotographFolder(tmp_path)
     assert folder.find("night/b") == str(tmp_path / "night/b.png")
     assert folder.find("seq3/7") == str(tmp_path / "seq3/img1/000007.jpg")
-    assert folder.find("dusk/b") is None
+    assert folder.find("dusk/b") is None and folder.find("b") is None
+
+    truth, results = random_coco(2, "box")
+    for image, name in zip(truth["images"], ("night/b.png", "day/b.png"), strict=False):
+        image["file_name"] = name
+    result = evaluate(truth, results)
+    paths = folder.paths_of(result)
+    assert paths[result.tally.positions[truth["images"][0]["id"]]] == str(tmp_path / "night/b.png")
+    assert paths[result.tally.positions[truth["images"][1]["id"]]] == str(tmp_path / "day/b.png")
 
 
 @pytest.mark.parametrize("geometry", ["box", "mask", "keypoints"])

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import snellen
+from snellen.analysis.samples import worst_samples
 from snellen.core.explain.drawing import Drawing, Outline, Panel
 from snellen.report.captions import shortened_pieces
 from snellen.report.photographs import PhotographFolder
@@ -66,6 +67,21 @@ def test_past_the_limit_the_right_shapes_go_first_and_are_counted():
     panel = CardMaker(pets(), None, {}).card(0, {}, drawing)["panels"][0]
     assert [shape["role"] for shape in panel["shapes"]].count("missed") == 7
     assert panel["left_out"] == 7
+
+
+def test_a_sequence_has_its_frames_on_their_own_photographs_and_a_timeline(tmp_path):
+    result = demo_run("tracking", tmp_path)
+    sample = worst_samples(result, 1)[0]
+    frames = [panel.photograph for panel in result.explainer.drawing(sample).panels]
+    for shade, frame in enumerate(frames):
+        sequence, number = frame.split("/")
+        path = tmp_path / "photos" / sequence / "img1" / f"{int(number):06}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (64, 48), 80 * shade).save(path)
+    card = galleries_of(result, PhotographFolder(tmp_path / "photos"), [], {})[0]["cards"][0]
+    assert len({panel["picture"] for panel in card["panels"]}) == len(frames) > 1
+    assert not card["lacks_photograph"]
+    assert "identity switch" in card["charts"][0]["plot"].note
 
 
 def test_a_long_text_keeps_its_last_mistake():

@@ -1,5 +1,8 @@
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 import snellen
 from snellen.core.explain.drawing import colour_of
@@ -33,6 +36,28 @@ def test_with_1000_classes_no_chart_is_empty():
     assert np.count_nonzero(matrix.y[:, :-1] == 4) == 12  # six pairs that are always swapped
     assert min(bars.y) > 0 and "F1 is 0 for 100 classes" in plots[1].note
     assert spread.y.sum() == 1000
+
+
+def test_memory_does_not_grow_with_the_square_of_the_classes():
+    truth = np.arange(6000) % 3000
+    result = snellen.classification.evaluate(truth, np.roll(truth, 1))
+    tracemalloc.start()
+    plots_of(result)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3000**2  # less than a byte for each pair of classes
+
+
+def test_the_area_under_each_roc_curve_is_its_class_s_auroc():
+    rng = np.random.default_rng(0)
+    truth = rng.random((200, 7)) < 0.3
+    result = snellen.classification.evaluate(
+        truth, ((rng.random(truth.shape) + 0.3 * truth) / 1.3).round(1)
+    )
+    roc = plots_of(result)[1]
+    assert len(roc.series) == 5
+    for curve in roc.series:
+        assert trapezoid(curve.y, curve.x) == pytest.approx(result.per_class[curve.name]["AUROC"])
 
 
 def test_a_matrix_s_rows_keep_their_totals():

@@ -76,6 +76,7 @@ def test_each_run_has_its_own_true_verdict(report):
     assert verdicts[3].startswith("mixed is not clearly better or worse than old. top1 rose")
     assert 'It got worse for "a"' in verdicts[3] and "got worse" not in verdicts[1]
     assert verdicts[4].startswith("same has the same top1 as old.")
+    assert "Other classes that changed most" in page.locator("article").nth(1).text_content()
     assert "improved overall" not in page.content()
 
     page.locator("nav button").nth(1).click()

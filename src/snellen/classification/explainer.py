@@ -148,7 +148,7 @@ class ClassificationExplainer(Explainer[Classification]):
                 "Give scores, and keep AUROC or AP among the metrics.",
             )
         found = columns.map(
-            lambda scores, rows: (Decisions.of(scores[rows], np.delete(scores, rows), len(rows)),),
+            lambda scores, rows: (_decisions_of(scores, rows),),
             self.task.workers,
         )
         return dict(
@@ -179,19 +179,19 @@ class ClassificationExplainer(Explainer[Classification]):
 
     def _curve_plots(self) -> list[Plot]:
         """Precision against recall, and ROC, of the weakest classes."""
-        curves = self.result.curves
-        if "class" not in curves or not len(curves["class"]):
+        outcomes, columns = self._outcomes, self._outcomes.columns
+        if columns is None:
             return []
-        areas = [row.get("AP", row.get("AUROC")) for row in self.result.per_class.values()]
+        titles = outcomes.titles[outcomes.first_ranked :]
+        rows = [self.result.per_class[title] for title in titles]
+        areas = np.array([row.get("AP", row.get("AUROC")) for row in rows], float)
         precision, roc = [], []
-        for weak_class in np.argsort(np.array(areas, float), kind="stable")[:MOST_CURVES]:
-            points = curves["class"] == weak_class
-            if not points.any():
-                continue
-            name = self._outcomes.titles[weak_class]
-            recall, false_rate = curves["recall"][points], curves["false_positive_rate"][points]
-            precision.append(Series(name, recall, curves["precision"][points]))
-            roc.append(Series(name, np.r_[0, false_rate, 1], np.r_[0, recall, 1]))
+        for weak_class in np.argsort(areas, kind="stable")[:MOST_CURVES].tolist():
+            scores, positives = columns.scores[:, weak_class], columns.positives[weak_class]
+            if 0 < len(positives) < len(scores):
+                decisions = _decisions_of(scores, positives)
+                precision.append(_precision_curve(titles[weak_class], decisions))
+                roc.append(_roc_curve(titles[weak_class], decisions))
         which = ": the weakest classes" if self._outcomes.size > MOST_CURVES else ""
         return [
             Plot("lines", f"Precision against recall{which}", "recall", "precision", precision),
@@ -217,3 +217,20 @@ class ClassificationExplainer(Explainer[Classification]):
             return [(f"{outcomes.titles[at]} ", is_wrong[at]) for at in np.flatnonzero(flags)]
 
         return Drawing(lines=[("truth", labels(true)), ("predicted", labels(marked))])
+
+
+def _decisions_of(scores: Array, positives: Rows) -> Decisions:
+    return Decisions.of(scores[positives], np.delete(scores, positives), len(positives))
+
+
+def _precision_curve(title: str, decisions: Decisions) -> Series:
+    at_hits = decisions.at(decisions.candidates()[1:])
+    return Series(title, at_hits["recall"], at_hits["precision"])
+
+
+def _roc_curve(title: str, decisions: Decisions) -> Series:
+    """It has a corner at each hit's score, and one just above."""
+    hits = decisions.candidates()[1:]
+    counts = decisions.at(np.column_stack([np.nextafter(hits, np.inf), hits]).ravel())
+    false_rate = counts["FP"] / len(decisions.false)
+    return Series(title, np.r_[0, false_rate, 1], np.r_[0, counts["recall"], 1])

@@ -48,15 +48,22 @@ class PhotographFolder:
     def find(self, name: Id) -> str | None:
         """The path of the image with a name such as ``b``, ``b.jpg`` or ``night/b``.
 
-        The name's folders choose among images of one stem. An image in another folder is not
-        taken if several have the stem, as it could be any other sample's.
+        Among images of one stem, it is the one below most of the name's folders, and then the
+        least deep. If several folders fit equally there is none, as it could be another sample's.
         """
         *folders, last = str(name).replace("\\", "/").split("/")
         paths = self._paths_with_stem(stem_id(last)) or self._paths_with_stem(image_stem(last))
-        if not folders or len({os.path.dirname(path) for path in paths}) < 2:
+        if len(paths) < 2:
             return paths[0] if paths else None
-        shared = [len(set(folders) & set(os.path.abspath(path).split(os.sep))) for path in paths]
-        return paths[shared.index(max(shared))] if max(shared) else None
+
+        def fit(path: str) -> tuple[int, int]:
+            parts = os.path.abspath(path).split(os.sep)
+            return len(set(folders) & set(parts)), -len(parts)
+
+        fits = [fit(path) for path in paths]
+        best_fit = max(fits)
+        best = [path for path, each in zip(paths, fits, strict=True) if each == best_fit]
+        return best[0] if len({os.path.dirname(path) for path in best}) == 1 else None
 
     def paths_of(self, result: Result, samples: Collection[int] | None = None) -> dict[int, str]:
         """By the position of each sample that has one, under any of its names."""

@@ -116,7 +116,7 @@ def _rendered_panels(
         if photograph is None:
             name = quote_for_message(panel.photograph or result.tally.ids[sample])
             raise InputError(
-                f"No photograph of {name} could be found or read in {images}.",
+                f"No photograph of {name} can be read in {images}, or several folders have one.",
                 "Give that photograph itself as images, or leave images out.",
             )
         return photograph

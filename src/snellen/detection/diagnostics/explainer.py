@@ -159,6 +159,8 @@ class DetectionExplainer(Explainer[Detection]):
         for key, name in file_names_in(self.tally).items():
             if key in self.tally.positions:
                 yield image_stem(name), self.tally.positions[key]
+                if "/" in name or "\\" in name:  # its folders tell it from others of that stem
+                    yield name, self.tally.positions[key]
 
     def breakdown(self) -> Sheet:
         """TIDE's table."""

@@ -94,5 +94,8 @@ def _gallery(
         cards.append(maker.card(sample, row, drawing))
     lacking = sum(card["lacks_photograph"] for card in cards)
     if lacking:
-        remarks.append(f"No photograph could be found or read for {counted(lacking, 'sample')}.")
+        remarks.append(
+            f"No photograph is drawn for {counted(lacking, 'sample')}: none has the name, several"
+            " folders have it, or it cannot be read."
+        )
     return {"cards": cards, "legend": legend, "remarks": list(dict.fromkeys(remarks))}
