@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from snellen.core.parallel.cpu_dispatch import usable_builds
 from snellen.geometry.labels import counting, positions
-from snellen.geometry.labels.label_runs import LabelRuns, RunLayout
+from snellen.geometry.labels.label_runs import runs_of
 from tests.segmentation.maps import blocks
 
 pytestmark = pytest.mark.kernels
@@ -73,13 +73,6 @@ def summed_by_truth(table):
     return table[:3], counting.totals(owners, table[3], owners.max() + 1) % 2**32
 
 
-def as_runs(labels):
-    is_last = np.ones(labels.shape, bool)
-    is_last[:, :-1] = labels[:, :-1] != labels[:, 1:]
-    ends = is_last.nonzero()[1].astype(np.int32) + 1
-    return LabelRuns(RunLayout(*labels.shape, ends), labels[is_last])
-
-
 @pytest.mark.parametrize("build", usable_builds(counting.PAIRS_KERNEL))
 @pytest.mark.parametrize("noise", [0, 0.3])
 @pytest.mark.parametrize(("width", "kind"), [(31, "u1"), (64, "i8"), (129, "u2"), (256, "i4")])
@@ -92,7 +85,7 @@ def test_every_build_counts_pixels_and_runs_as_torch_does(build, noise, width, k
     tensors = [torch.tensor(side.astype("i8")) for side in (truth, predicted)]
     expected = summed_by_truth(counting.pair_table(*tensors))
     with mock.patch.object(counting, "fastest", lambda _: importlib.import_module(build)):
-        for sides in itertools.product((truth, as_runs(truth)), (predicted, as_runs(predicted))):
+        for sides in itertools.product((truth, runs_of(truth)), (predicted, runs_of(predicted))):
             np.testing.assert_equal(summed_by_truth(counting.pair_table(*sides)), expected)
 
 

@@ -1,14 +1,20 @@
 """The quick routes to a map of labels give what the plain array gives."""
 
 import importlib
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 import snellen
 from snellen.core.parallel.cpu_dispatch import usable_builds
 from snellen.formats.label_maps import scores
+from snellen.formats.label_maps.palettes import refuse_blended
+from snellen.geometry.labels.label_runs import runs_of
 from tests.segmentation.maps import blocks
 
 pytestmark = pytest.mark.kernels
@@ -53,6 +59,26 @@ def test_folders_of_pngs_score_as_their_arrays(task, options, stored, noise, tmp
     )
     found = evaluate(*folders, **options)
     assert (found.metrics, found.signature) == (expected.metrics, expected.signature)
+
+
+def test_a_stray_colour_is_counted_in_pixels(tmp_path):
+    colours = np.zeros((40, 300, 3), np.uint8)
+    colours[5:8, 10:110] = 9, 9, 0
+    Image.fromarray(colours).save(tmp_path / "a.png")
+    with pytest.raises(snellen.InputError, match="300 pixels whose colour is not in the palette"):
+        snellen.semantic.evaluate(*[tmp_path / "a.png"] * 2, palette={"road": (0, 0, 0)})
+
+
+@given(st.integers(0, 2**32), st.integers(0, 60))
+def test_colours_are_blends_unless_half_fill_a_square(seed, specks):
+    rng = np.random.default_rng(seed)
+    colours = blocks(rng, rng.integers(8, 16, 2), range(12), 12)
+    colours.flat[rng.integers(colours.size, size=specks)] = rng.integers(0, 16, specks)
+    squares = sliding_window_view(colours, (2, 2)).reshape(-1, 4)
+    filling = set(squares[np.ptp(squares, axis=1) == 0, 0])
+    is_blended = len(set(colours.flat)) > max(2 * len(filling), 8)
+    with pytest.raises(snellen.InputError) if is_blended else nullcontext():
+        refuse_blended(runs_of(colours), "a.png")
 
 
 def test_runs_are_turned_as_they_are_displayed(tmp_path):

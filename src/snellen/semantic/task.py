@@ -250,7 +250,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
 
     def _count(self, samples: Samples, at: int) -> CountedImage:
         within = samples.further[WITHIN][at] if samples.further else None
-        as_runs = within is None and self.labels.keeps_values
+        as_runs = within is None and not self.protocol.makes_binary
         sides = samples.truth[at], samples.predictions[at]
         truth, predicted = self.maps(sides, within, at, as_runs)
         pairs = pair_table(truth.values, predicted.values)

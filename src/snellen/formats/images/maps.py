@@ -87,11 +87,7 @@ def picture_of(
 
 def _whole_map(image: Decoded, values: Array) -> ArrayOrTensor:
     """``values`` has one for each of the image's own, which may each stand for a run."""
-    if image.runs is None:
-        return values
-    if values.ndim == 2:
-        return LabelRuns(image.runs, values[0])
-    return image.runs.painted(values[0])
+    return values if image.runs is None else LabelRuns(image.runs, values[0])
 
 
 def read_source(source: object, name: str, as_runs: bool = False) -> Picture | Decoded:

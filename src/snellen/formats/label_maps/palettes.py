@@ -12,6 +12,7 @@ from snellen.core.errors import InputError, quote_for_message
 from snellen.formats.images.colours_kernel import joined_colours
 from snellen.formats.source import FilePath, is_path
 from snellen.formats.text_files import read_text
+from snellen.geometry.labels.label_runs import LabelRuns
 
 GREY_STEP = 0x010101  # a grey value times this is its colour
 WHITE = 0xFFFFFF
@@ -90,21 +91,28 @@ def packed_colours(rgb: Array) -> Array:
     return joined_colours(rgb if rgb.ndim == 3 else rgb[None], 16, 0).reshape(rgb.shape[:-1])
 
 
-def refuse_blended(colours: Array, name: str, most_colours: int = MOST_COLOURS) -> None:
+def refuse_blended(colours: LabelRuns, name: str, most_colours: int = MOST_COLOURS) -> None:
     """A class fills areas. A blend of two classes lies only along their edge."""
     if min(colours.shape) < 8:  # too small to tell
         return
-    starts_run = colours[:, 1:] != colours[:, :-1]
-    every = np.union1d(colours[:, 0], colours[:, 1:][starts_run])
-    is_flat = ~starts_run[1:] & ~starts_run[:-1] & (colours[1:, 1:] == colours[:-1, 1:])
-    opens_area = is_flat.copy()
-    opens_area[:, 1:] &= ~is_flat[:, :-1]
-    filling = np.unique(colours[1:, 1:][opens_area])
-    if len(every) > min(max(2 * len(filling), 8), most_colours):
+    every = np.unique(colours.labels)
+    if len(every) > most_colours or len(every) > max(2 * len(_filling_colours(colours)), 8):
         raise InputError(
             f"{name} is RGB with {len(every):,} colours, of which most are blends of others.",
             "Give the original labels. If they must be resized, use nearest neighbour.",
         )
+
+
+def _filling_colours(colours: LabelRuns) -> Array:
+    """Those that fill a square of 2 x 2 pixels somewhere."""
+    ends = colours.layout.lengths().cumsum(dtype=np.int64)  # in the flat map
+    width = colours.layout.width
+    # From one cut to the next, neither a row nor the one above it changes colour.
+    cuts = np.sort(np.concatenate([ends[ends >= width], ends[ends < ends[-1] - width] + width]))
+    starts = cuts[:-1][np.diff(cuts) >= 2]
+    lower = colours.labels[ends.searchsorted(starts, "right")]
+    upper = colours.labels[ends.searchsorted(starts - width, "right")]
+    return np.unique(lower[lower == upper])
 
 
 def _read_palette(path: FilePath) -> list[PaletteRow]:

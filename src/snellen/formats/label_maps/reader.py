@@ -13,6 +13,7 @@ from snellen.formats.images.maps import Picture, has_floats
 from snellen.formats.label_maps import palettes, thresholds
 from snellen.formats.label_maps.options import LabelOptions, LabelRules, Remap
 from snellen.formats.label_maps.stored import VOID, LabelMap, Storage, replaced
+from snellen.geometry.labels.label_runs import LabelRuns, runs_of
 
 WHOLE_SLACK = 0.01  # a float this near to a whole number is a label
 EVERY_GREY = bytes(range(256))
@@ -23,7 +24,8 @@ class LabelReader:
     """One task's options, applied to one side at a time.
 
     ``void`` is the true label that is not scored, ``names`` are the classes of any palette, and
-    ``takes_scores`` says whether probabilities are cut at 0.5 unasked.
+    ``takes_scores`` says whether probabilities are cut at 0.5 unasked. A picture may hold
+    ``LabelRuns``, unless the rules make it binary.
     """
 
     most_colours = palettes.MOST_COLOURS  # in one RGB picture
@@ -47,14 +49,6 @@ class LabelReader:
         }
         if self._palette and (takes_scores or rules.makes_binary):
             self.require_background_first()
-
-    @property
-    def keeps_values(self) -> bool:
-        """Whether grey values and a palette's indexes stay as they are, so may come as runs."""
-        reading = self._reading
-        is_remapped = reading.truth_remap is not None or reading.prediction_remap is not None
-        is_recoloured = reading.palette not in (None, "indexes")
-        return not (self._rules.makes_binary or is_remapped or is_recoloured)
 
     def require_background_first(self) -> None:
         """Label 0 is the background, so the palette's first row must be that."""
@@ -124,6 +118,8 @@ class LabelReader:
 
     def _decoded(self, picture: Picture, remap: Remap | None, is_truth: bool) -> LabelMap:
         """Integers after any palette and remap, or else floats that are scores."""
+        if isinstance(picture.values, LabelRuns):
+            return self._decoded_runs(picture, remap, is_truth)
         rules = self._rules
         is_cut = rules.threshold is not None or (is_truth and rules.truth_threshold is not None)
         if 0 in picture.values.shape:
@@ -151,6 +147,21 @@ class LabelReader:
         old, new = np.array(remap, np.int64).T
         return side.with_values(replaced(side.values, old, new), Storage.NUMBERS)
 
+    def _decoded_runs(self, picture: Picture, remap: Remap | None, is_truth: bool) -> LabelMap:
+        """The runs are decoded as one row of pixels, which is too thin to show blended colours."""
+        layout = picture.values.layout
+        row = picture._replace(values=picture.values.labels[None])
+        try:
+            side = self._decoded(row, remap, is_truth)
+        except InputError:  # its message must count pixels, not runs
+            return self._decoded(
+                picture._replace(values=np.asarray(picture.values)), remap, is_truth
+            )
+        runs = LabelRuns(layout, side.values[0])
+        if picture.is_colour and side.storage == Storage.COLOURS:
+            palettes.refuse_blended(runs, picture.name, self.most_colours)
+        return side.with_values(runs, side.storage)
+
     def _require_scores(self, picture: Picture, remap: Remap | None) -> None:
         may_be_scores = self._takes_scores or self._rules.makes_binary
         if remap is not None or self._palette or not may_be_scores:
@@ -169,7 +180,7 @@ class LabelReader:
             )
         if picture.is_colour:
             colours = _colours_of(picture)
-            palettes.refuse_blended(colours, picture.name, self.most_colours)
+            palettes.refuse_blended(runs_of(colours), picture.name, self.most_colours)
             labels = palettes.colour_labels(colours)
             return LabelMap(picture._replace(values=labels), Storage.COLOURS)
         if picture.palette is None or self._reading.palette == "indexes":
