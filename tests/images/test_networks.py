@@ -63,12 +63,22 @@ class Trap:
         return os.mkdir, ("ran",)
 
 
-def test_pickled_code_is_not_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_pickled_code_is_not_run(tmp_path, monkeypatch, is_zip):
+    """Not even if the file's checksum starts as a published one does."""
     monkeypatch.chdir(tmp_path)
-    torch.save({"features.0.weight": Trap()}, "trap.pth")
+    torch.save({"features.0.weight": Trap()}, "trap.pth", _use_new_zipfile_serialization=is_zip)
+    digest = hashlib.sha256((tmp_path / "trap.pth").read_bytes()).hexdigest()
     with pytest.raises(InputError, match="could run code"):
-        weights.Weights("trap.pth", CPU)
+        weights.Weights("trap.pth", CPU, [weights.Official("trap.pth", digest[:8], "")])
     assert not os.path.exists("ran")
+
+
+def test_a_published_file_in_the_old_format_loads(tmp_path):
+    path = tmp_path / "old.pth"
+    torch.save({"a": torch.ones(2)}, path, _use_new_zipfile_serialization=False)
+    official = weights.Official("old.pth", hashlib.sha256(path.read_bytes()).hexdigest(), "")
+    assert weights.load([official], str(path), CPU)["a"].tolist() == [1, 1]
 
 
 def test_weights_of_another_network_are_refused(tmp_path):
@@ -91,10 +101,10 @@ def test_a_download_is_checked_and_a_failure_says_what_to_put_where(tmp_path, mo
         cache = tmp_path / "home" / "hub" / "checkpoints"
         for bad in (good._replace(sha256="0" * 8), good._replace(source=good.source + "x")):
             with pytest.raises(InputError, match=f"Fetch {bad.source}\n.*{cache / 'w.pth'}"):
-                weights.load(bad, None, CPU)
+                weights.load([bad], None, CPU)
             assert not list(cache.iterdir())
-        assert weights.load(good, None, CPU)["a"].tolist() == [1, 1]
+        assert weights.load([good], None, CPU)["a"].tolist() == [1, 1]
         server.shutdown()
     torch.save({"a": torch.zeros(2)}, cache / "w.pth")
     with pytest.raises(InputError, match="not the published file"):
-        weights.load(good, None, CPU)
+        weights.load([good], None, CPU)

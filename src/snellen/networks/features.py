@@ -27,7 +27,7 @@ class Extractor:
         self._resize, self._device, self._threads = resize, device_called(device), threads
         is_inception = network == "inception"
         official = inception.OFFICIAL if is_inception else dinov2.OFFICIAL
-        weights = load(official, given, self._device)
+        weights = load([official], given, self._device)
         self.sha256, self.is_official = weights.sha256, weights.is_one_of(official)
         self.side = 299 if is_inception else 224
         self.batch = 8 if self._device.type == "cpu" else 64  # small batches stay in a CPU's cache

@@ -35,9 +35,17 @@ class Trunk(NamedTuple):
 
 
 def _torchvision(name: str, sha256: str) -> Official:
-    return Official(f"{name}-{sha256}.pth", sha256, f"{TORCHVISION}{name}-{sha256}.pth")
+    file = f"{name}-{sha256[:8]}.pth"
+    return Official(file, sha256, TORCHVISION + file)
 
 
+ALEXNET = _torchvision(
+    "alexnet-owt", "7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02"
+)
+VGG = _torchvision("vgg16", "397923af8e79cdbb6a7127f12361acd7a2f83e06b05044ddf496e83de57a5bf0")
+SQUEEZENET = _torchvision(
+    "squeezenet1_1", "b8a52dc049b60e4b6ab68ad0df457362afab8b6304b2febdc1650a5dab4d7e7b"
+)
 HUB_VGG = Official(
     "vgg16-397923af.pth",
     "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
@@ -45,7 +53,7 @@ HUB_VGG = Official(
 )
 TRUNKS = {
     "alex": Trunk(
-        (_torchvision("alexnet-owt", "7be5be79"),),
+        (ALEXNET,),
         "df73285e35b22355a2df87cdb6b70b343713b667eddbda73e1977e0c860835c0",
         taps=(1, 4, 7, 9, 11),
         pools=(2, 5),
@@ -54,7 +62,7 @@ TRUNKS = {
         least_side=31,
     ),
     "vgg": Trunk(
-        (HUB_VGG, _torchvision("vgg16", "397923af")),
+        (HUB_VGG, VGG),
         "a78928a0af1e5f0fcb1f3b9e8f8c3a2a5a3de244d830ad5c1feddc79b8432868",
         taps=(3, 8, 15, 22, 29),
         pools=(4, 9, 16, 23),
@@ -63,7 +71,7 @@ TRUNKS = {
         least_side=16,
     ),
     "squeeze": Trunk(
-        (_torchvision("squeezenet1_1", "b8a52dc0"),),
+        (SQUEEZENET,),
         "4a5350f23600cb79923ce65bb07cbf57dca461329894153e05a1346bd531cf76",
         taps=(1, 4, 7, 9, 10, 11, 12),
         pools=(2, 5, 8),
@@ -82,7 +90,7 @@ class Lpips:
         self, net: str, given: str | None, device: str | None, threads: int | None
     ) -> None:
         self.trunk, self._device, self._threads = TRUNKS[net], device_called(device), threads
-        self.weights = load(self.trunk.files[0], given, self._device, "features.")
+        self.weights = load(self.trunk.files, given, self._device, "features.")
         for name, tensor in self.weights.items():
             if tensor.ndim == 4:
                 self.weights[name] = tensor.contiguous(memory_format=torch.channels_last)
@@ -144,10 +152,10 @@ def _heads(net: str, device: torch.device) -> Weights:
     for folder in (package and package.submodule_search_locations) or ():
         path = os.path.join(folder, "weights", "v0.1", f"{net}.pth")
         if os.path.isfile(path):
-            heads = Weights(path, device)
+            heads = Weights(path, device, [official])
             if heads.is_one_of(official):
                 return heads
     try:
-        return load(official, None, device)
+        return load([official], None, device)
     except InputError as error:
         raise InputError(*str(error).split("\n  "), "Or run: pip install --no-deps lpips") from None

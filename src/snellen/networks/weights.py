@@ -1,9 +1,12 @@
 """Find weights, check them, and load them without running any code."""
 
 import hashlib
+import io
 import os
 import pickle
 import re
+import zipfile
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -20,14 +23,16 @@ class Official(NamedTuple):
     """A published file."""
 
     file: str
-    sha256: str  # or its start, where the publisher gives no more
+    sha256: str
     source: str  # an address, or a model on the Hugging Face hub
 
 
 class Weights(dict[str, torch.Tensor]):
     """Tensors by name, in single precision."""
 
-    def __init__(self, path: str, device: torch.device, prefix: str = "") -> None:
+    def __init__(
+        self, path: str, device: torch.device, officials: Sequence[Official] = (), prefix: str = ""
+    ) -> None:
         """Only the tensors whose names start with ``prefix`` are kept."""
         self.path = path
         self.sha256 = _sha256(path)
@@ -38,13 +43,20 @@ class Weights(dict[str, torch.Tensor]):
                 with safe_open(path, "pt") as file:
                     names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
                     tensors = {name: file.get_tensor(name) for name in names}
+            elif self.is_one_of(*officials) and not zipfile.is_zipfile(path):
+                tensors = _load_published(path, self.sha256)
             else:
                 tensors = torch.load(path, "cpu", weights_only=True)
             kept = {name: each for name, each in tensors.items() if name.startswith(prefix)}
             super().__init__({name: each.to(device, torch.float32) for name, each in kept.items()})
         except pickle.UnpicklingError:
-            cause = f"{path} holds more than tensors, and loading it could run code."
-            raise InputError(cause, "Give a plain state_dict, or a .safetensors file.") from None
+            fault = "holds more than tensors"
+            if not zipfile.is_zipfile(path):
+                fault += " or is in the format of torch before 1.6"
+            raise InputError(
+                f"{path} {fault}, and loading it could run code.",
+                "Save a plain state_dict with a current torch, or give a .safetensors file.",
+            ) from None
         except Exception as error:  # each format's reader has its own errors
             cause = f"{path} is not a file of weights: {str(error).splitlines()[:1]}."
             raise InputError(cause, "Is it damaged or cut off?") from None
@@ -56,15 +68,30 @@ class Weights(dict[str, torch.Tensor]):
 
     def is_one_of(self, *officials: Official) -> bool:
         """Whether the file is one of some published ones."""
-        return self.sha256.startswith(tuple(each.sha256 for each in officials))
+        return any(self.sha256 == each.sha256 for each in officials)
 
 
-def load(official: Official, given: str | None, device: torch.device, prefix: str = "") -> Weights:
-    """The user's file, folder or hub model; otherwise the official file, which must be intact."""
+def _load_published(path: str, sha256: str) -> dict[str, torch.Tensor]:
+    """A published file in the format of torch before 1.6, which newer releases will not vet.
+
+    It is loaded from the very bytes that have the published checksum, so it holds only tensors.
+    """
+    with open(path, "rb") as file:
+        content = file.read()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise OSError("it changed while it was read")
+    return dict(torch.load(io.BytesIO(content), "cpu", weights_only=False))
+
+
+def load(
+    officials: Sequence[Official], given: str | None, device: torch.device, prefix: str = ""
+) -> Weights:
+    """The user's file, folder or hub model; otherwise the first official file, if it is intact."""
+    official = officials[0]
     if given is not None:
-        return Weights(_path_of_given(given, official), device, prefix)
+        return Weights(_path_of_given(given, official), device, officials, prefix)
     path = _from_address(official) if "://" in official.source else _from_hub(official.source)
-    weights = Weights(path, device, prefix)
+    weights = Weights(path, device, officials, prefix)
     if not weights.is_one_of(official):
         cause = f"{path} is not the published file: its SHA-256 should start {official.sha256[:8]}."
         raise InputError(cause, "Delete it, and it will be downloaded again.")
@@ -119,7 +146,7 @@ def _from_address(official: Official) -> str:
         ):
             with open(draft, "wb") as file:
                 shutil.copyfileobj(reply, file)
-            if not _sha256(draft).startswith(official.sha256):
+            if _sha256(draft) != official.sha256:
                 raise OSError("what came has the wrong checksum")
     except (OSError, http.client.HTTPException) as error:
         cause = f"{official.file} could not be downloaded: {getattr(error, 'reason', error)}."
