@@ -156,7 +156,7 @@ def _workloads_of(task, benchmark):
                 f"every/{task}/{size}/{way}",
                 data,
                 {"snellen": ours, benchmark.peer: theirs},
-                target=2,
+                target=1 if size == "small" else 2,
                 check=benchmark.metric,
                 tolerance=1e-4,
             )

@@ -1,5 +1,6 @@
 """Classification, regression and text, by each library."""
 
+import sys
 import zipfile
 from pathlib import Path
 
@@ -83,16 +84,32 @@ def _torchmetrics_classification(truth, scores, form):
     return run
 
 
-def regression(library, form="arrays"):
+def regression(library, form="arrays", batch="4096"):
     arrays = _load_arrays()
     if library == "snellen":
-        return ours("regression", TABLES if form == "csv" else arrays, "MAE", 4096)
+        return ours("regression", TABLES if form == "csv" else arrays, "MAE", int(batch))
+    if library == "torchmetrics":
+        return _torchmetrics_regression(*arrays, int(batch))
     from sklearn import metrics
 
     def run():
         sides = _read_with_pandas() if form == "csv" else arrays
         metrics.mean_squared_error(*sides)
         return metrics.mean_absolute_error(*sides)
+
+    return run
+
+
+def _torchmetrics_regression(truth, predicted, batch):
+    import torch
+    from torchmetrics import MeanAbsoluteError, MeanSquaredError, MetricCollection
+
+    size = batch if "--update" in sys.argv else len(truth)
+    sides = torch.from_numpy(predicted), torch.from_numpy(truth)
+
+    def run():
+        every = MetricCollection({"MAE": MeanAbsoluteError(), "MSE": MeanSquaredError()})
+        return batched(every, *sides, size)["MAE"]
 
     return run
 

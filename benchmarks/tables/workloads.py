@@ -30,7 +30,20 @@ WORKLOADS = [
         "--update",
     ),
     workload("classification/csv", ClassScores(100_000, 10), 1, SKLEARN, "classification", "csv"),
-    workload("regression/arrays", RegressionValues(), 1, SKLEARN, "regression"),
+    workload("regression/arrays", RegressionValues(), 2, BOTH, "regression"),
+    *(
+        workload(
+            f"regression/update/{batch}",
+            RegressionValues(),
+            1,
+            ["torchmetrics"],
+            "regression",
+            "arrays",
+            batch,
+            "--update",
+        )
+        for batch in ("256", "4096")
+    ),
     workload("regression/csv", RegressionValues(), 2, SKLEARN, "regression", "csv"),
     *(
         workload(

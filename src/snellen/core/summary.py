@@ -109,10 +109,9 @@ def defined(value: float) -> float | None:
 
 def ratios(parts: ArrayLike, wholes: ArrayLike) -> Floats:
     """Quotients, undefined where the whole is 0."""
-    quotients = np.empty(np.broadcast(parts, wholes).shape)
-    quotients.fill(np.nan)
-    np.divide(parts, wholes, out=quotients, where=np.not_equal(wholes, 0))
-    return quotients
+    divisors = np.array(wholes, np.float64)
+    divisors[divisors == 0] = np.nan
+    return np.asarray(parts / divisors)
 
 
 def mean_of(values: Floats) -> Floats:

@@ -134,10 +134,18 @@ class Tally:
         return self.select(np.array(sorted(found), np.int64))
 
     @classmethod
-    def join(cls, tallies: Sequence[Self], concatenate: Concatenate = joined) -> Self:
-        """One tally of all the samples, with the classes of all. Repeated ids stay repeated."""
+    def join(
+        cls,
+        tallies: Sequence[Self],
+        concatenate: Concatenate = joined,
+        ids: Sequence[Id] | None = None,
+    ) -> Self:
+        """One tally of all the samples, with the classes of all. Repeated ids stay repeated.
+
+        ``ids`` stand in for the tallies' own.
+        """
         if len(tallies) == 1:
-            return tallies[0]
+            return tallies[0] if ids is None else replace(tallies[0], ids=ids)
         facts = agreed(*(tally.facts for tally in tallies))
         if tallies and all(tally.classes == tallies[0].classes for tally in tallies[1:]):
             classes = tallies[0].classes
@@ -156,7 +164,7 @@ class Tally:
                 parts.setdefault(name, []).append(part)
             count += len(tally)
         return cls(
-            joined_ids([tally.ids for tally in tallies]),
+            joined_ids([tally.ids for tally in tallies]) if ids is None else ids,
             concatenate([tally.digests for tally in tallies] or [np.empty(0, np.uint64)]),
             {name: _stacked(tables, concatenate) for name, tables in parts.items()},
             classes,

@@ -63,7 +63,7 @@ def frechet_distance(one: Moments, other: Moments) -> float:
         1.0, _factor(one.covariance), _factor(other.covariance), trans_a=True
     )
     if min(product.shape) <= MOST_FOR_SVD:
-        roots = linalg.svdvals(product)
+        roots = linalg.svdvals(product, check_finite=False)
     else:
         gram = linalg.blas.dsyrk(1.0, product, trans=len(product) > product.shape[1], lower=True)
         roots = np.sqrt(linalg.eigvalsh(gram, overwrite_a=True, check_finite=False).clip(0))

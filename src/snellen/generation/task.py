@@ -27,6 +27,7 @@ from snellen.generation.tables import TABLES
 
 SIDES = ("real", "generated")
 CUSTOMARY = 50_000
+LARGEST = 1e30  # size of a feature; anything beyond counts as infinite
 FEWEST_FOR_KID = 30
 ROUNDING = 0.02  # by which one network's features may differ, as between bfloat16 and float32
 NEEDS_FEATURES = "it needs each image's features, which statistics do not hold"
@@ -151,23 +152,22 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
             )
 
     def summarise(self, tally: Tally) -> Summary:
-        sets = [_features(tally, side) for side in SIDES if side in tally.tables]
+        has_features = all(side in tally.tables for side in SIDES)
         values: dict[str, float | None] = dict.fromkeys(self.metrics)
         if "FID" in values:
             values["FID"] = frechet_distance(*(moments_in(tally, side) for side in SIDES))
-        if "KID" in values and len(sets) == 2:
-            values["KID"] = kernel_distance(
-                sets[0], sets[1], self.protocol.kid_subsets, self.workers
-            )
+        if "KID" in values and has_features:
+            one, other = (_features(tally, side) for side in SIDES)
+            values["KID"] = kernel_distance(one, other, self.protocol.kid_subsets, self.workers)
         wanted = [name for name in self.metrics if name in NEIGHBOUR_SIDES]
-        if wanted and len(sets) == 2:
+        if wanted and has_features:
             from snellen.generation.precision_recall import neighbour_scores
 
-            real, generated = sets[0].values, sets[1].values
+            real, generated = (tally.tables[side]["features"] for side in SIDES)
             values |= neighbour_scores(
                 real, generated, self.protocol.neighbours, wanted, self.workers
             )
-        why_undefined = TOO_FEW if len(sets) == 2 else NEEDS_FEATURES
+        why_undefined = TOO_FEW if has_features else NEEDS_FEATURES
         counts = {}
         for side in SIDES:
             count = _count(tally, side)
@@ -254,9 +254,8 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
             tables[POSITIONS] = one_each({"digest": positions | np.uint64(1)})
         ids: list[Id] = [f"{part.side}/{key}" for key in part.keys or range(len(keys))]
         if not part.has_ids:
-            ids = [
-                f"{key}#{digest >> 32:08x}" for key, digest in zip(ids, keys.tolist(), strict=True)
-            ]
+            hex_digests = (keys >> np.uint64(32)).astype(">u4").tobytes().hex(" ", 4).split()
+            ids = [f"{key}#{digest}" for key, digest in zip(ids, hex_digests, strict=True)]
         digests = keys if part.side == "real" else np.zeros_like(keys)
         return Tally(ids, digests, tables, notes=notes, facts=facts, inferred=part.inferred)
 
@@ -279,11 +278,11 @@ def _real_fingerprint(tally: Tally) -> str:
 
 
 def _require_finite(features: Array, name: str) -> None:
-    largest = np.maximum(features.max(axis=1), -features.min(axis=1).astype(float))
-    is_sound = largest < 1e30
-    if not is_sound.all():
-        cause = f"{name}: row {np.argmin(is_sound):,} of its features has NaN or infinity."
-        raise InputError(cause, "Has the model diverged?")
+    if -LARGEST < float(features.min(initial=0)) <= float(features.max(initial=0)) < LARGEST:
+        return
+    is_sound = (np.abs(features.astype(np.float64)) < LARGEST).all(axis=1)
+    cause = f"{name}: row {np.argmin(is_sound):,} of its features has NaN or infinity."
+    raise InputError(cause, "Has the model diverged?")
 
 
 def _features(tally: Tally, side: str) -> Features:

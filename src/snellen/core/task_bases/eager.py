@@ -1,7 +1,7 @@
 """Tasks whose input is too large to copy, and so is measured as it is read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -49,5 +49,5 @@ class EagerTask(Task[P, R, Measured]):
     def measure(self, batches: Sequence[Measured]) -> Tally:
         if not all(batch.ids for batch in batches):
             raise InputError("There is nothing to score.")
-        tally = Tally.join([batch.tally for batch in batches])
-        return replace(tally, ids=joined_ids([batch.ids for batch in batches]))
+        ids = joined_ids([batch.ids for batch in batches])  # an evaluator has numbered them on
+        return Tally.join([batch.tally for batch in batches], ids=ids)
