@@ -111,7 +111,7 @@ def ratios(parts: ArrayLike, wholes: ArrayLike) -> Floats:
     """Quotients, undefined where the whole is 0."""
     divisors = np.array(wholes, np.float64)
     divisors[divisors == 0] = np.nan
-    return np.asarray(parts / divisors)
+    return np.asarray(np.divide(parts, divisors))
 
 
 def mean_of(values: Floats) -> Floats:
