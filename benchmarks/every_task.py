@@ -11,6 +11,7 @@ from benchmarks.images.generated_images import Features, Photos, SaliencyMaps
 from benchmarks.segmentation.generated_labels import LabelMaps, Volumes
 from benchmarks.segmentation.instances import NucleiFiles
 from benchmarks.tables.generated_tables import ClassScores, RegressionValues, TextRegions, Words
+from benchmarks.tracking.generated_tracks import Crowds
 
 
 class TaskBenchmark(NamedTuple):
@@ -33,6 +34,14 @@ TASK_BENCHMARKS = {
         "detection.analyses scoring",
         "truth.json predictions.json",
         "AP",
+    ),
+    "tracking": TaskBenchmark(
+        Crowds(((150, 1200),), pedestrians=0.8, track_frames=60, height=250),
+        Crowds(40 * ((700, 9000),), pedestrians=0.9, track_frames=400, height=300),
+        "motrics",
+        "tracking.peers from_files",
+        "truth tracker",
+        "HOTA",
     ),
     "panoptic": TaskBenchmark(
         LabelMaps(3, (200, 333), 12, 9),

@@ -24,8 +24,12 @@ def from_files(library):
     def run():
         names = sorted(os.listdir("truth"), key=lambda name: -_truth_of(name).stat().st_size)
         processes = min(len(os.sched_getaffinity(0)), len(names))
-        with multiprocessing.get_context("fork").Pool(processes) as pool:
-            matches, errors, association = np.sum(pool.map(score, names, chunksize=1), axis=0)
+        if processes == 1:
+            sums = list(map(score, names))
+        else:
+            with multiprocessing.get_context("fork").Pool(processes) as pool:
+                sums = pool.map(score, names, chunksize=1)
+        matches, errors, association = np.sum(sums, axis=0)
         return np.sqrt(association / (matches + errors)).mean()
 
     return run

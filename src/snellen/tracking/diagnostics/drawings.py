@@ -13,12 +13,11 @@ from snellen.tracking.diagnostics.matches import SWITCH, MatchedBoxes, filled_fr
 
 ROLES = {TP: "right", FP: "false", FN: "missed", IGNORED: "ignored"}
 LEGEND = {
-    "near": "true box whose id switches",
+    "near": "identity switch",
     "missed": "missed",
     "false": "false positive",
     "ignored": "not scored",
 }
-MOST_LABELLED = 30  # boxes in a frame, beyond which only those of the switch have labels
 AROUND_A_BOX = [[0, 1], [2, 1], [2, 3], [0, 3]]  # among its left, top, right and bottom
 
 
@@ -80,12 +79,7 @@ class FrameDrawer:
 
     def _panel(self, frame: int, title: str, switch: Switch | None) -> Panel:
         outlines = [self._true_box(row, switch) for row in self._rows(self._truth, frame)]
-        outlines += map(self._predicted_box, self._rows(self._predictions, frame))
-        if switch is not None and len(outlines) > MOST_LABELLED:
-            involved = {f"track {switch.true_id}", f"id {switch.old_id}", f"id {switch.new_id}"}
-            outlines = [
-                each if each.label in involved else each._replace(label="") for each in outlines
-            ]
+        outlines += [self._prediction(row, switch) for row in self._rows(self._predictions, frame)]
         return Panel(
             title,
             self._size,
@@ -101,28 +95,37 @@ class FrameDrawer:
     def _true_box(self, row: int, switch: Switch | None) -> Outline:
         """A box that is simply followed has its prediction's colour, and leaves the label to it."""
         truth = self._truth
-        is_followed = switch is not None and (truth["label"][row], truth["id"][row]) == switch[:2]
         outline = self._outline(truth, row, f"track {truth['id'][row]}", "truth")
-        if is_followed or truth["error"][row] == SWITCH:
+        is_involved = switch is not None and (switch.label, switch.true_id) == (
+            truth["label"][row],
+            truth["id"][row],
+        )
+        if is_involved or truth["error"][row] == SWITCH:
             return outline._replace(role="near")
         if truth["outcome"][row] != TP:
             return outline
         colour = colour_of(int(self._predictions["id"][truth["partner"][row]]))
         return outline._replace(label="", colour=colour)
 
-    def _predicted_box(self, row: int) -> Outline:
+    def _prediction(self, row: int, switch: Switch | None) -> Outline:
+        """Around a switch, the predictions that are right and have no part in it have no label."""
         predictions = self._predictions
         track_id = int(predictions["id"][row])
         outline = self._outline(predictions, row, f"id {track_id}", "prediction")
         if predictions["outcome"][row] != TP:
             return outline
-        role = "near" if predictions["error"][row] == SWITCH else "right"
-        return outline._replace(role=role, colour=colour_of(track_id))
+        outline = outline._replace(colour=colour_of(track_id))
+        if predictions["error"][row] == SWITCH:
+            return outline._replace(role="near")
+        is_labelled = switch is None or track_id in (switch.old_id, switch.new_id)
+        return outline if is_labelled else outline._replace(label="")
 
-    def _outline(self, side: Table, row: int, label: str, side_name: str) -> Outline:
+    def _outline(self, side: Table, row: int, name: str, side_name: str) -> Outline:
+        """An error says so in its label, since some id has nearly the colour of each role."""
+        role = ROLES[int(side["outcome"][row])]
         return Outline(
-            ROLES[int(side["outcome"][row])],
-            label,
+            role,
+            name if role == "right" else f"{name} {role}",
             side["corners"][row][AROUND_A_BOX],
             side=side_name,
             class_name=self._classes[side["label"][row]] if self._classes else "",

@@ -86,6 +86,7 @@ class Timelines:
             "frame",
             "true track",
             [self._series(track) for track in self._worst_first[is_shown].tolist()],
+            note="Each colour is one predicted id. Grey is missed, and a tick marks a switch.",
         )
 
     def costliest_switch(
