@@ -86,7 +86,7 @@ def test_a_record_shows_its_content(origin, reader):
 @pytest.mark.parametrize("reader", STORAGE_READERS)
 def test_a_reader_of_the_storage_fails_and_the_advice_works(origin, reader):
     read = STORAGE_READERS[reader]
-    with pytest.raises((TypeError, ValueError, AttributeError)):
+    with pytest.raises((TypeError, ValueError, AttributeError, OverflowError)):
         read(unread_record(origin))
     written = read(dict(unread_record(origin)))
     assert "gtIgnore" in str(written)
@@ -95,7 +95,7 @@ def test_a_reader_of_the_storage_fails_and_the_advice_works(origin, reader):
 def test_pandas_writes_a_column_of_records_or_fails():
     column = np.empty(1, object)
     column[0] = unread_record("evalImgs")
-    with pytest.raises(TypeError, match="not filled in"):
+    with pytest.raises((OverflowError, ValueError)):
         library("pandas").Series(column).to_json()
 
 

@@ -33,10 +33,12 @@ class UnreadRecord:
         )
 
 
-# A key that is not text stops a reader that takes every item, whatever it does with unknown
-# values. The named keys stop one that looks items up.
+# The endless list stops a reader that takes every item, whatever it does with unknown values.
+# The named keys stop one that looks items up. A key that refused to be text would crash pandas.
 _UNREAD = UnreadRecord()
-_PLACEHOLDERS = cython.declare(dict, dict.fromkeys(["image_id", "dtScores", _UNREAD], _UNREAD))
+_ENDLESS: list[object] = []
+_ENDLESS.append(_ENDLESS)
+_PLACEHOLDERS = cython.declare(dict, {"image_id": _UNREAD, "dtScores": _UNREAD, "": _ENDLESS})
 _update = cython.declare(object, dict.update)
 
 
