@@ -75,6 +75,7 @@ nav:
       - Understand a model:
           - Compare and decide: deciding.md
           - Matches and suspect labels: matches.md
+          - Explore errors: explore.md
           - The report: report.md
           - Save and export runs: runs.md
       - Score detections:

@@ -1,21 +1,6 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 import snellen
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if program is None and os.environ.get("CI") == "true":
-        pytest.fail("Chromium is not installed, and CI must test the report in a browser")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

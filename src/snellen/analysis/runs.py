@@ -126,6 +126,12 @@ def opened(runs: Run | Sequence[Run] | Mapping[str, Run]) -> dict[str, Result]:
     return {str(name): run if isinstance(run, Result) else load(run) for name, run in runs.items()}
 
 
+def without_folders(runs: dict[str, Result]) -> dict[str, Result]:
+    """Runs by their files' bare names, if those tell them apart."""
+    shortened = {os.path.basename(name): result for name, result in runs.items()}
+    return shortened if len(shortened) == len(runs) else runs
+
+
 def _named(runs: Sequence[Any]) -> dict[str, Run]:
     """A file goes by its path, and a result by its place."""
     named = {}

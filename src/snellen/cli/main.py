@@ -13,6 +13,7 @@ ON_RUNS = {
     "check": "fail if a run is under a floor, or worse than a baseline",
     "threshold": "choose the score from which predictions are taken",
     "report": "write one HTML page about one run or several",
+    "explore": "look through the errors of runs in a browser",
     "show": "print, explain or export a run",
     "merge": "join the runs of separate shards",
 }

@@ -12,6 +12,7 @@ from snellen.cli.arguments import (
     add_result_options,
     add_threads,
 )
+from snellen.cli.explore import explore as explore
 from snellen.cli.output import Outcome, Output
 from snellen.cli.progress import progress_line
 from snellen.core.errors import InputError, printable

@@ -47,10 +47,20 @@ def _side(objects: Table, read_maps: MapReader, *, is_truth: bool) -> MatchSide:
     def slices(rows: Rows) -> Rows:
         return slices_in_maps(read_maps, is_truth, objects["sample"][rows], objects["id"][rows])
 
+    def name_of(row: int) -> str:
+        return f"object {objects['id'][row]}"
+
     def export_columns(rows: Rows) -> dict[str, Array]:
         return {"object": objects["id"][rows]}
 
     labels = np.zeros_like(objects["sample"])
     return MatchSide(
-        objects["sample"], labels, objects["area"], None, boxes, export_columns, positions=slices
+        objects["sample"],
+        labels,
+        objects["area"],
+        None,
+        boxes,
+        export_columns,
+        positions=slices,
+        name_of=name_of,
     )

@@ -1,12 +1,11 @@
 """One self-contained HTML page, for one run or several."""
 
-import os
 from collections.abc import Mapping, Sequence
 
 from snellen.analysis.comparable_runs import require_comparable
 from snellen.analysis.groups import groups_of
 from snellen.analysis.resampling import Bootstrap
-from snellen.analysis.runs import Run, opened
+from snellen.analysis.runs import Run, opened, without_folders
 from snellen.core.parallel.threads import Progress
 from snellen.core.paths.output_kinds import REPORT
 from snellen.core.paths.outputs import drafted, require_other
@@ -63,7 +62,7 @@ def write_report(
     named = opened(runs)
     _require_other_than_inputs(path, named, images, slices)
     if not isinstance(runs, Mapping):
-        named = _without_folders(named)
+        named = without_folders(named)
     with damage_reported(*(result.loaded_from for result in named.values())):
         require_comparable(named)
         groups = groups_of(next(iter(named.values())), group_by, slices)
@@ -83,12 +82,6 @@ def _require_other_than_inputs(
     for result in runs.values():
         inputs += [result.loaded_from, *result.input_paths]
     require_other(path, *inputs, kind=REPORT)
-
-
-def _without_folders(runs: dict[str, Result]) -> dict[str, Result]:
-    """Runs by their files' bare names, if those tell them apart."""
-    shortened = {os.path.basename(name): result for name, result in runs.items()}
-    return shortened if len(shortened) == len(runs) else runs
 
 
 def notebook_html(result: Result) -> str:

@@ -1,5 +1,6 @@
 """A panel of a drawing, or a crop of it, as an image."""
 
+import base64
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -18,6 +19,11 @@ PAPER = (32, 38, 48)  # where there is no photograph
 CONTEXT = 1.8  # a crop's side, over that of its box
 LEAST_CROP = 0.08  # of the image's longer side
 DASH = 6  # pixels
+
+
+def data_uri(kind: str, content: bytes) -> str:
+    """An image, for a page that needs no other file."""
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def units_of(panel: Panel, photograph: Photograph | None) -> Size:

@@ -127,5 +127,10 @@ def _side(tally: Tally, side: str, regions: _Regions) -> MatchSide:
         columns = dict(zip(BOX_COLUMNS, boxes[rows].T, strict=True))
         return columns | {"points": json_column(outlines), "text": table["text"][rows]}
 
+    def name_of(row: int) -> str:
+        return str(table["text"][row])
+
     labels = np.zeros_like(table["sample"])
-    return MatchSide(table["sample"], labels, areas, None, boxes_of, export_columns)
+    return MatchSide(
+        table["sample"], labels, areas, None, boxes_of, export_columns, name_of=name_of
+    )

@@ -31,6 +31,7 @@ class MatchSide(NamedTuple):
     export_columns: Callable[[Rows], dict[str, Array]] | None = None  # what identifies a shape
     credits: Mapping[str, Floats] = MappingProxyType({})  # where a match may earn part of a point
     positions: Callable[[Rows], Array] | None = None  # each one's slice or frame, or NONE
+    name_of: Callable[[int], str] | None = None  # what tells a row from others of its class
 
 
 class SideOutcomes(NamedTuple):

@@ -59,8 +59,15 @@ def suspects_sheet(suspects: SuspectLabels, ids: Sequence[Id], classes: Sequence
 def _rows(
     suspects: SuspectLabels, ids: Sequence[Id], classes: Sequence[str]
 ) -> list[dict[str, Any]]:
+    return rows_of(suspect_columns(suspects, ids, classes))
+
+
+def suspect_columns(
+    suspects: SuspectLabels, ids: Sequence[Id], classes: Sequence[str]
+) -> dict[str, Array]:
+    """The columns of the table ``suspect_labels``."""
     columns = {
-        "id": [str(ids[sample]) for sample in suspects.sample.tolist()],
+        "id": np.array([str(ids[sample]) for sample in suspects.sample.tolist()], object),
         "kind": names_at(suspects.kinds, suspects.kind),
         "class": names_at(classes, suspects.label),
         "predicted": names_at(classes, suspects.suggested),
@@ -68,4 +75,4 @@ def _rows(
     }
     if not np.isnan(suspects.box).all():
         columns |= dict(zip(BOX_COLUMNS, suspects.box.T, strict=True))
-    return rows_of(columns)
+    return columns

@@ -66,7 +66,7 @@ def drawing_of(
 
 
 def _true_rows(errors: DetectionErrors, threshold: float) -> DrawnRows:
-    """Those that are not counted come last, so that a crowd's mask covers no other."""
+    """Those that are not counted come last."""
     rows = np.argsort(~errors.counted, kind="stable")
     hits = errors.matched.take(np.flatnonzero(errors.true[errors.matched.prediction]))
     finding_scores = np.full(len(errors.counted), np.nan)
@@ -143,14 +143,14 @@ def _pose_outlines(box: Outline, pose: Floats, is_person: bool) -> list[Outline]
 
 
 def _mask_layer(runs: Runs, roles: Array, view: View) -> Array:
-    """RGBA, with the first mask on top. A pixel is inside if an odd number of edges precede it."""
+    """RGBA, with smaller masks on top. A pixel is inside if an odd number of edges precede it."""
     height, width = runs.sizes[0].tolist()
     step = view.step_for((height, width))
     rows = np.arange(0, height, step, dtype=np.int64)
     columns = np.arange(0, width, step, dtype=np.int64)
     layer = np.zeros((len(rows), len(columns), 4), np.uint8)
     boxes = runs.boxes()
-    for mask in reversed(range(len(roles))):
+    for mask in np.argsort(-boxes[:, 2] * boxes[:, 3], kind="stable").tolist():
         x, y, box_width, box_height = boxes[mask]
         down = slice(*rows.searchsorted([y, y + box_height]))
         across = slice(*columns.searchsorted([x, x + box_width]))

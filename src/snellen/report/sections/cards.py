@@ -9,10 +9,15 @@ from snellen.core.result import Result
 from snellen.report.captions import drawing_facts, mistake_lists, shortened_pieces, shown_figures
 from snellen.report.labels import MOST_ALIKE, PADDING, colour_of_outline, place_labels
 from snellen.report.photographs import Photograph, PhotographFolder, photograph_for
-from snellen.report.pictures import clear_backdrop, is_dashed, outlines_in_pixels, units_of
+from snellen.report.pictures import (
+    clear_backdrop,
+    data_uri,
+    is_dashed,
+    outlines_in_pixels,
+    units_of,
+)
 from snellen.report.plots import drawable
 from snellen.report.sections.figures import figure_of_plot
-from snellen.report.sections.rendering import data_uri
 
 SIDE = 900  # pixels, of the longer side of an enlarged panel
 # On a typical screen, in CSS pixels: the width and height that a panel gets, and its labels' size.

@@ -17,7 +17,7 @@ from snellen.report.charts import (
     share_text,
     styled,
 )
-from snellen.report.sections.rendering import data_uri
+from snellen.report.pictures import data_uri
 
 IN_THE_DARK = {
     INK: "#e4e9f0",

@@ -1,6 +1,5 @@
 """Fill in a template. Whatever it is given stays text."""
 
-import base64
 import functools
 
 import jinja2
@@ -19,11 +18,6 @@ from snellen.report.terminal import (
 
 def render(template: str, **content: object) -> str:
     return _environment().get_template(template).render(content)
-
-
-def data_uri(kind: str, content: bytes) -> str:
-    """An image, for a page that needs no other file."""
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 @functools.cache

@@ -58,8 +58,8 @@ def match_table(boxes: MatchedBoxes, classes: Sequence[str]) -> MatchTable:
     return MatchTable.of(
         classes=classes,
         errors=ERRORS,
-        truth=_match_side(truth),
-        predictions=_match_side(predictions),
+        truth=_match_side(truth, "track"),
+        predictions=_match_side(predictions, "id"),
         of_predictions=_outcomes(predictions, np.arange(len(predictions["id"]), dtype=np.int64)),
         of_truth=_outcomes(truth, np.flatnonzero(truth["outcome"] == FN)),
         iou_threshold=MATCH_IOU,
@@ -108,7 +108,7 @@ def _joined_side(parts: Sequence[Table], other_parts: Sequence[Table]) -> Table:
     return table | {"partner": np.where(table["partner"] == NONE, NONE, table["partner"] + shifts)}
 
 
-def _match_side(side: Table) -> MatchSide:
+def _match_side(side: Table, id_noun: str) -> MatchSide:
     sizes = side["corners"][:, 2:] - side["corners"][:, :2]
     return MatchSide(
         side["sample"],
@@ -116,6 +116,7 @@ def _match_side(side: Table) -> MatchSide:
         area=sizes.clip(min=0).prod(axis=1),
         boxes=partial(_boxes, side),
         positions=side["position"].take,
+        name_of=lambda row: f"{id_noun} {side['id'][row]}, frame {side['frame'][row]}",
         export_columns=partial(_export_columns, side),
     )
 

@@ -1,0 +1,11 @@
+from functools import partial
+
+import pytest
+
+from tests.explore.serving import demo_runs
+
+
+@pytest.fixture(scope="session")
+def demos(tmp_path_factory):
+    """A function of a task: the old and the new run of its demo."""
+    return partial(demo_runs, folder=tmp_path_factory.mktemp("demos"))
