@@ -1,6 +1,7 @@
 """The metrics, and how each follows from sums over sequences."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -87,17 +88,22 @@ class TrackingScores:
                 self._terms[name][key] = terms
         self._sequences = len(tally)
 
-    def sums(self, weights: Rows | None = None) -> Sums:
-        """Over the sequences, each as many times as its weight says."""
-        counts = np.ones(self._sequences) if weights is None else weights.astype(float)
+    @cached_property
+    def totals(self) -> Sums:
+        """Over all the sequences."""
+        return self._sums(np.ones(self._sequences))
+
+    def _sums(self, weights: Floats) -> Sums:
         return {
-            name: {key: np.einsum("i,i...->...", counts, terms) for key, terms in table.items()}
+            name: {key: np.einsum("i,i...->...", weights, terms) for key, terms in table.items()}
             for name, table in self._terms.items()
         }
 
     def scores(self, weights: Rows | None = None) -> Scores:
         """Counts are scaled to the whole set, so that a smaller resample does not lower them."""
-        by_class = _metrics_of(self.sums(weights))
+        by_class = _metrics_of(
+            self.totals if weights is None else self._sums(weights.astype(float))
+        )
         scale = 1 if weights is None else self._sequences / weights.sum()
         per_class = {
             name: by_class[name] * scale if name in COUNTS else by_class[name]
@@ -118,11 +124,10 @@ class TrackingScores:
 
     def ideals(self) -> IdealScores:
         """What HOTA would be without one kind of error."""
-        sums = self.sums()
-        curves, hota = _hota_curves(sums), sums[HOTA]
-        has_matches = hota["TP"] > 0
-        with_right_ids = np.where(has_matches, ratios(hota[WITH_RIGHT_IDS], hota["TP"]), 0)
-        among_matches = np.where(has_matches, ratios(hota[AMONG_MATCHES], hota["TP"]), 1)
+        curves, hota = _hota_curves(self.totals), self.totals[HOTA]
+        divisor = np.maximum(hota["TP"], 1)
+        with_right_ids = hota[WITH_RIGHT_IDS] / divisor
+        among_matches = np.where(hota["TP"] > 0, hota[AMONG_MATCHES] / divisor, 1)
         ideals = (
             curves["HOTA"],
             np.sqrt(curves["DetA"] * with_right_ids),
@@ -132,7 +137,7 @@ class TrackingScores:
 
     def curves(self) -> dict[str, Floats]:
         """HOTA and its parts at each threshold, averaged over the classes."""
-        curves = _hota_curves(self.sums())
+        curves = _hota_curves(self.totals)
         return {name: _over_classes(name, curve.T) for name, curve in curves.items()}
 
 
@@ -146,6 +151,8 @@ def as_values(metrics: dict[str, float]) -> Values:
 
 def _over_classes(name: str, values: Floats) -> Floats:
     """Along the last axis, counts add and the defined ratios are averaged."""
+    if values.shape[-1] == 1:
+        return values[..., 0]
     total: Floats = np.nansum(values, axis=-1)
     return total if name in COUNTS else ratios(total, (values == values).sum(axis=-1))
 
@@ -159,10 +166,9 @@ def _hota_curves(sums: Sums) -> dict[str, Floats]:
         "DetRe": ratios(matches, true),
         "DetPr": ratios(matches, predicted),
     }
-    averages = {
-        name: np.where(matches > 0, ratios(hota[name], matches), without_matches)
-        for name, without_matches in (("AssA", 0), ("AssRe", 0), ("AssPr", 0), ("LocA", 1))
-    }
+    divisor = np.maximum(matches, 1)  # so a threshold without matches gives 0
+    averages = {name: hota[name] / divisor for name in ("AssA", "AssRe", "AssPr", "LocA")}
+    averages["LocA"][matches == 0] = 1
     curves["HOTA"] = np.sqrt(curves["DetA"] * averages["AssA"])
     has_matches = matches[..., :1] > 0
     curves |= {name: np.where(has_matches, curve, np.nan) for name, curve in averages.items()}
@@ -173,7 +179,8 @@ def _metrics_of(sums: Sums) -> dict[str, Floats]:
     true, predicted = sums[SIZES]["true"], sums[SIZES]["predicted"]
     metrics: dict[str, Floats] = {}
     if HOTA in sums:
-        metrics |= {name: curve.mean(axis=-1) for name, curve in _hota_curves(sums).items()}
+        curves = _hota_curves(sums)
+        metrics |= zip(curves, np.mean(list(curves.values()), axis=-1), strict=True)
     if CLEAR in sums:
         clear = sums[CLEAR]
         metrics |= {name: clear[name] for name in COUNTS if name in clear}

@@ -1,13 +1,15 @@
 """A tally of sequences to a summary, with a row for each sequence and HOTA's curves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from snellen.core.arrays import Array, Floats
 from snellen.core.errors import counted
-from snellen.core.summary import Sheet, Summary, Values, class_titles, rows_of
+from snellen.core.ids import Id
+from snellen.core.summary import LazyRows, Sheet, Summary, Values, class_titles, rows_of
 from snellen.core.tally import Tally
 from snellen.tracking.measuring import HOTA, SIZES, THRESHOLDS
 from snellen.tracking.metrics import COUNTS, IdealScores, TrackingScores, as_values, tables_for
@@ -21,7 +23,7 @@ def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> S
     """The tally must be in id order, so that its sums do not depend on the batches."""
     scores = TrackingScores(tally, wanted)
     overall, by_class = scores.scores()
-    sizes = scores.sums()[SIZES]
+    sizes = scores.totals[SIZES]
     per_class: dict[str, Values] = {}
     for at, title in enumerate(class_titles(tally.classes) if protocol.labels else ()):
         counts = {"tracks": int(sizes["true tracks"][at]), "boxes": int(sizes["true"][at])}
@@ -60,9 +62,13 @@ def sequence_columns(scores: TrackingScores) -> dict[str, Array]:
 
 
 def _sequences_sheet(tally: Tally, scores: TrackingScores) -> Sheet:
-    rows = rows_of({"sequence": list(map(str, tally.ids)), **sequence_columns(scores)})
-    is_printed = 1 < len(rows) <= MOST_PRINTED_SEQUENCES
-    return Sheet("by sequence", rows, len(rows) if is_printed else 0)
+    rows = LazyRows(partial(_sequence_rows, tally.ids, scores))
+    is_printed = 1 < len(tally) <= MOST_PRINTED_SEQUENCES
+    return Sheet("by sequence", rows, len(tally) if is_printed else 0)
+
+
+def _sequence_rows(ids: Sequence[Id], scores: TrackingScores) -> list[dict[str, Any]]:
+    return rows_of({"sequence": list(map(str, ids)), **sequence_columns(scores)})
 
 
 def _readings(ideals: IdealScores) -> Iterator[str]:
