@@ -68,9 +68,9 @@ FASTER_AND_OTHERS = (FASTER[0], *PEERS[:2])
 STREAMS = ("hotcoco", "vernier")
 
 WORKLOADS = [
-    from_files("boxes", BOXES, 2),
-    from_files("masks", MASKS, 2, "mask"),
-    from_files("dense", DENSE, 1.5),
+    from_files("boxes", BOXES, 3),
+    from_files("masks", MASKS, 3, "mask"),
+    from_files("dense", DENSE, 2),
     from_files("small", SMALL, 1),
     from_files("boundary", MASKS, 2, "boundary", ["vernier"]),  # ultrafast takes minutes
     from_files("keypoints", POSES, 2, "keypoints"),
@@ -129,7 +129,7 @@ WORKLOADS = [
     in_process("drop-in/list-of-boxes", BOXES, 1.5, "whole", DROP_INS, "bbox", "list"),
     in_process("drop-in/list-of-masks", MASKS, 1.5, "whole", DROP_INS, "segm", "list"),
     in_process("batches/torchvision", BOXES, 10, "batch_by_batch", ORIGINAL, "torchvision"),
-    in_process("batches/DETR", BOXES, 3, "batch_by_batch", ORIGINAL, "DETR"),
+    in_process("batches/DETR", BOXES, 8, "batch_by_batch", ORIGINAL, "DETR"),
     in_process("faster-coco-eval/boxes", BOXES, 5, "whole", FASTER, "bbox", "file"),
     in_process("faster-coco-eval/masks", MASKS, 5, "whole", FASTER, "segm", "file"),
     in_process("faster-coco-eval/Ultralytics", BOXES, 5, "from_dictionaries", FASTER),

@@ -1,5 +1,6 @@
 """Ids of samples and classes: one spelling for each, and one order."""
 
+import itertools
 import numbers
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -97,7 +98,7 @@ def in_id_order(classes: Mapping[Id, str]) -> dict[Id, str]:
 
 def positions_of(ids: Iterable[Id]) -> dict[Id, int]:
     """Each id's position."""
-    return {key: position for position, key in enumerate(ids)}
+    return dict(zip(ids, itertools.count()))
 
 
 def moves(ids: Iterable[Id], among: Iterable[Id]) -> Codes:

@@ -72,7 +72,7 @@ def overlapping(
                 area: double = (boxes[row, 2] + extra) * (boxes[row, 3] + extra)
                 if bounding:
                     area = areas[row]
-                intersect(boxes, row, extra, corners, first, last, shared)
+                _intersect(boxes, row, extra, corners, first, last, shared)
                 # No union is smaller than the prediction.
                 least: double = floor * area * 0.999 if floor > 0 else 0
                 for j in range(first, last):
@@ -121,6 +121,23 @@ def intersect(
     shared: double[::1],
 ) -> cython.void:
     """The area that one box shares with each of a range of others."""
+    _intersect(boxes, row, extra, corners, first, last, shared)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _intersect(
+    boxes: Boxes,
+    row: longlong,
+    extra: double,
+    corners: Boxes,
+    first: longlong,
+    last: longlong,
+    shared: double[::1],
+) -> cython.void:
+    """A function that other kernels call cannot be inlined, and a call costs more than a box."""
     left: double = boxes[row, 0]
     top: double = boxes[row, 1]
     right: double = left + boxes[row, 2] + extra

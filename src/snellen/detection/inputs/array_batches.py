@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -90,7 +90,7 @@ def pair_array_batches(
     else:
         given_ids = [key for batch in batches for key in batch.predictions.images.values]
         truth = whole_truth.of_ids(given_ids)
-        truth.catalog.image_ids = predictions.images.values
+        truth.catalog = replace(truth.catalog, image_ids=predictions.images.values)
     paired = pair_with_truth(truth, predictions, settings)
     flags = [batch.is_scored for batch in batches if batch.is_scored is not None]
     if flags:

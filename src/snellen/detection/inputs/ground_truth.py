@@ -35,10 +35,10 @@ class GroundTruth:
     listed_images: set[Id] | None = None  # those that a list in ``only_images`` names
     verified: "VerifiedClasses | None" = None  # under the protocol open-images
 
-    @cached_property
+    @property
     def positions(self) -> dict[Id, int]:
         """Each image's position."""
-        return positions_of(self.catalog.image_ids)
+        return self.catalog.positions
 
     @cached_property
     def _by_image(self) -> ObjectsByImage:
@@ -81,7 +81,7 @@ def ground_truth_of(
     is_normalized = settings.is_normalized(annotations)
     if is_normalized:
         catalog.check_sizes()
-    image = annotations.images.positions_in(positions_of(catalog.image_ids))
+    image = annotations.images.positions_in(catalog.positions)
     label = annotations.classes.positions_in(positions_of(catalog.classes))
     unlisted_notes = [
         _unlisted_note(annotations, annotations.images, image, "images"),

@@ -1,6 +1,7 @@
 """Find the truth's image for each image that predictions name."""
 
 from collections.abc import Mapping
+from itertools import filterfalse
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _pair_by_id_or_stem(
 ) -> None:
     """Where nothing says which the keys are. All batches must come out alike."""
     keys = annotations.images.values
-    may_be_ids = all(key in known for key in keys)
+    may_be_ids = all(map(known.__contains__, keys))
     if may_be_ids and catalog.settled.get("images") != "name":
         paired_by = "id"
     elif may_be_ids or all(_candidates(catalog, _paths(keys))):
@@ -151,7 +152,7 @@ def require_known_images(
     examples: list[Id] | None = None,
 ) -> None:
     """Refuse predictions for images that the truth does not have."""
-    unknown = [key for key in annotations.images.values if key not in known]
+    unknown = list(filterfalse(known.__contains__, annotations.images.values))
     if not unknown:
         return
     advice = [

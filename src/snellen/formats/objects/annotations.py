@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from snellen.core.arrays import Codes, Flags, Floats, Rows
 from snellen.core.errors import InputError, counted, quote_for_message
-from snellen.core.ids import Id
+from snellen.core.ids import Id, positions_of
 from snellen.core.kernels.grouping_kernel import distinct, look_up
 from snellen.formats.class_names import ClassFinder
 from snellen.formats.objects.field_names import respellings, respelt
@@ -55,7 +56,8 @@ class Keys(NamedTuple):
 
     def positions_in(self, positions: Mapping[Id, int]) -> Codes:
         """The position of each row's id; -1 where it has none."""
-        by_code = np.array([positions.get(key, -1) for key in self.values], np.int32)
+        found = map(positions.get, self.values, repeat(-1))
+        by_code = np.fromiter(found, np.int32, len(self.values))
         return np.asarray(look_up(by_code, self.codes))
 
 
@@ -92,6 +94,11 @@ class Catalog:
     image_files: list[str] | None = None
     check_sizes: Callable[[], object] = tuple  # to be called before fractions are scaled
     inferred: tuple[str, ...] = ()
+
+    @cached_property
+    def positions(self) -> dict[Id, int]:
+        """Each image's position."""
+        return positions_of(self.image_ids)
 
     @cached_property
     def image_names(self) -> SampleNames:

@@ -27,53 +27,56 @@ def scan_numbers(data: bytes) -> tuple[arrays.Floats, arrays.Rows, arrays.Rows] 
     lines: longlong = 0
     in_line: bint = False
     at: longlong = 0
-    while at < size:
-        character: longlong = text[at]
-        if _is_space(character):
-            in_line = in_line and not _ends_line(character)
-            at += 1
-            continue
-        if not in_line:
-            counts[lines] = 0
-            offsets[lines] = at
-            lines += 1
-            in_line = True
-        start: longlong = at
-        is_negative: bint = character == ord("-")
-        if is_negative:
-            at += 1
-        whole: cython.ulonglong = 0
-        digits: longlong = 0
-        places: longlong = 0
-        while _is_digit(text[at]):
-            whole = whole * 10 + (text[at] - ord("0"))
-            digits += 1
-            at += 1
-        if text[at] == ord("."):
-            at += 1
+    with cython.nogil:
+        while at < size:
+            character: longlong = text[at]
+            if _is_space(character):
+                in_line = in_line and not _ends_line(character)
+                at += 1
+                continue
+            if not in_line:
+                counts[lines] = 0
+                offsets[lines] = at
+                lines += 1
+                in_line = True
+            start: longlong = at
+            is_negative: bint = character == ord("-")
+            if is_negative:
+                at += 1
+            whole: cython.ulonglong = 0
+            digits: longlong = 0
+            places: longlong = 0
             while _is_digit(text[at]):
                 whole = whole * 10 + (text[at] - ord("0"))
-                places += 1
+                digits += 1
                 at += 1
-        if _is_space(text[at]) and 0 < digits + places <= MOST_DIGITS:
-            value: double = cython.cast(longlong, whole) / TENS[places]  # so it is rounded once
-            numbers[total] = -value if is_negative else value
-        else:
-            while _is_digit(text[at]) or text[at] in b".eE+-":
+            if text[at] == ord("."):
                 at += 1
-            if not _is_space(text[at]):
-                return None
-            try:
-                numbers[total] = float(data[start:at])
-            except ValueError:
-                return None
-        total += 1
-        counts[lines - 1] += 1
+                while _is_digit(text[at]):
+                    whole = whole * 10 + (text[at] - ord("0"))
+                    places += 1
+                    at += 1
+            if _is_space(text[at]) and 0 < digits + places <= MOST_DIGITS:
+                value: double = cython.cast(longlong, whole) / TENS[places]  # so it is rounded once
+                numbers[total] = -value if is_negative else value
+            else:
+                while _is_digit(text[at]) or text[at] in b".eE+-":
+                    at += 1
+                with cython.gil:
+                    if not _is_space(text[at]):
+                        return None
+                    try:
+                        numbers[total] = float(data[start:at])
+                    except ValueError:
+                        return None
+            total += 1
+            counts[lines - 1] += 1
     return np.array(numbers[:total]), np.array(counts[:lines]), np.array(offsets[:lines])
 
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _is_digit(character: longlong) -> bint:
     return ord("0") <= character <= ord("9")
@@ -81,6 +84,7 @@ def _is_digit(character: longlong) -> bint:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _ends_line(character: longlong) -> bint:
     return character == ord("\n") or character == ord("\r")
@@ -88,6 +92,7 @@ def _ends_line(character: longlong) -> bint:
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
 @cython.exceptval(check=False)
 def _is_space(character: longlong) -> bint:
     return character == ord(" ") or character == ord("\t") or _ends_line(character)

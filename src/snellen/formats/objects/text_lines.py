@@ -4,6 +4,7 @@ import bisect
 import codecs
 import io
 import itertools
+import threading
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from snellen.formats.objects.number_lines_kernel import scan_numbers
 from snellen.formats.source import unreadable
 from snellen.formats.text_files import not_utf8, numbers_of, read_text, table_of
 
-FILES_AT_ONCE = 256
+FILES_AT_ONCE = 128
 SAMPLE_SIZE = 2000  # lines, spread over the folder, by which its format is told
 DOTA_HEADERS = ("imagesource:", "gsd:", "acquisition dates:")
 
@@ -62,14 +63,15 @@ class LabelLines:
         self.paths = list(paths.values())
         self._is_content: Callable[[str], bool] = bool if is_prediction else _is_true_content
         starts = range(0, len(paths), FILES_AT_ONCE)
-        one_thread = Workers(1, workers.progress)  # threads would only slow this Python code
-        self._blocks = list(one_thread.each(self._read_files, starts, f"reading {source}"))
+        self._turn_to_read = threading.Lock()
+        self._blocks = workers.map(self._read_files, starts, f"reading {source}")
         self.counts = [count for block in self._blocks for count in block.line_counts]
         self._ends = list(itertools.accumulate(self.counts))
 
     def _read_files(self, start: int) -> TextBlock | NumberBlock:
         paths = self.paths[start : start + FILES_AT_ONCE]
-        contents = [_content_of(path) for path in paths]
+        with self._turn_to_read:  # two readers would pass the GIL to and fro at each system call
+            contents = [_content_of(path) for path in paths]
         data = b"\n".join([*contents, b""])
         scanned = scan_numbers(data)
         if scanned is None:

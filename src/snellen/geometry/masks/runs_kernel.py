@@ -132,7 +132,11 @@ def in_both(
         other_stop: longlong = others[j + 1]
         length: longlong = min(stop, other_stop) - max(edges[i], others[j])
         shared += length if length > 0 else 0
-        if stop <= other_stop:
+        have_more: bint = i + 2 < i_end and j + 2 < j_end
+        if have_more and edges[i + 2] >= other_stop and others[j + 2] >= stop:
+            i += 2  # the usual case: both masks go on in the next column
+            j += 2
+        elif stop <= other_stop:
             i += 2
         else:
             j += 2

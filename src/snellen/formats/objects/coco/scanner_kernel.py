@@ -487,7 +487,7 @@ class Scanner:
             end = self._numbers(at, self.points, self.points_used)
             self.point_length = self.count if end >= 0 else 0
             return end if self.count else -1
-        end = self._number(at, True)
+        end = self._number(at)
         if end < 0 and field >= FIRST_FLAG:
             self.value = self.text[at] == ord("t")
             end = max(self._word(at, TRUE_WORD, 4), self._word(at, FALSE_WORD, 5))
@@ -501,7 +501,7 @@ class Scanner:
     def _id(self, field: longlong, at: longlong, row: longlong) -> longlong:
         """A small whole number is stored as it is; any other id is noted for ``json`` to read."""
         inexact: bint = self.inexact
-        end: longlong = self._number(at, True)
+        end: longlong = self._number(at)
         self.inexact = inexact
         if end >= 0:
             if -9e15 < self.value < 9e15 and self.value == cython.cast(longlong, self.value):
@@ -734,7 +734,7 @@ class Scanner:
         if character == ord('"'):
             return self._string(at, -1)
         if character != ord("[") and character != ord("{"):
-            end = self._number(at, False)
+            end = self._skip_number(at)
             if end < 0:
                 end = max(self._word(at, TRUE_WORD, 4), self._word(at, FALSE_WORD, 5))
                 end = max(end, self._word(at, NULL_WORD, 4))
@@ -844,7 +844,7 @@ class Scanner:
         at = self._space(at + 1)
         if self.text[at] != ord("]"):
             while True:
-                at = self._number(at, True)
+                at = self._number(at)
                 if at < 0:
                     return -1
                 numbers[into + count] = self.value
@@ -860,8 +860,8 @@ class Scanner:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _number(self, start: longlong, wanted: bint) -> longlong:
-        """Pass over a number. If it is ``wanted``, set ``value`` to what ``float`` would give."""
+    def _number(self, start: longlong) -> longlong:
+        """Pass over a number, and set ``value`` to what ``float`` would give."""
         at: longlong = start
         head: ulonglong = self._load(at)
         if head & 255 == ord("-"):
@@ -891,7 +891,7 @@ class Scanner:
             in_tail: longlong = _leading_digits(tail) & -(in_middle >> 3)
             count += in_middle + in_tail
             if whole >= MOST_HEAD[count] or (not has_point and self.text[at + count] == ord(".")):
-                return self._long_number(start, wanted)
+                return self._long_number(start)
             whole = whole * WHOLE_TENS[in_middle] + _digits_value(middle, in_middle)
             whole = whole * WHOLE_TENS[in_tail] + _digits_value(tail, in_tail)
         at += count
@@ -902,35 +902,52 @@ class Scanner:
             if at < 0:
                 return -1
             places -= self.exponent
-        if wanted:
-            self.inexact |= places == 0  # it may be an int to json
-            value: double = _decimal(whole, places)
-            if value != value:
-                self.value = self._ask_python(start, at)
-            else:
-                self.value = -value if self.text[start] == ord("-") else value
+        self.inexact |= places == 0  # it may be an int to json
+        value: double = _decimal(whole, places)
+        if value != value:
+            self.value = self._ask_python(start, at)
+        else:
+            self.value = -value if self.text[start] == ord("-") else value
         return at
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _long_number(self, start: longlong, wanted: bint) -> longlong:
+    def _long_number(self, start: longlong) -> longlong:
         """The same, for a number with too many digits for the quick way."""
-        at: longlong = start + 1
-        while _is_digit(self.text[at]):
-            at += 1
-        if self.text[at] == ord("."):
-            at += 1
-            if not _is_digit(self.text[at]):
-                return -1
-            while _is_digit(self.text[at]):
-                at += 1
-        if self.text[at] | 32 == ord("e"):
-            at = self._exponent(at + 1)
-        if wanted and at >= 0:
+        end: longlong = self._skip_number(start)
+        if end >= 0:
             self.inexact = True
-            self.value = self._ask_python(start, at)
+            self.value = self._ask_python(start, end)
+        return end
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _skip_number(self, start: longlong) -> longlong:
+        first: longlong = start + (self.text[start] == ord("-"))
+        at: longlong = self._digits(first)
+        if at < 0:
+            return self._not_finite(first, first > start)
+        if (at > first + 1) & (self.text[first] == ord("0")):
+            return -1
+        if self.text[at] == ord("."):
+            at = self._digits(at + 1)
+        if at >= 0 and self.text[at] | 32 == ord("e"):
+            return self._exponent(at + 1)
         return at
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _digits(self, start: longlong) -> longlong:
+        """Pass over one digit or more."""
+        at: longlong = start
+        while not _non_digits(self._load(at)):
+            at += 8
+        at += _leading_digits(self._load(at))
+        return at if at > start else -1
 
     @cython.cfunc
     @cython.nogil
