@@ -1,10 +1,13 @@
-"""Tables with named columns, as spreadsheets and pandas save them."""
+"""Tables with named columns, as spreadsheets and pandas save them.
+
+The standard library's ``csv`` defines how a file is read. A large, plain file goes to
+``plain_rows.py``, which gives the same cells several times faster.
+"""
 
 import codecs
 import csv
 import itertools
 import os
-import re
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import itemgetter
@@ -15,7 +18,6 @@ import numpy as np
 from snellen.core.arrays import Codes, Flags, Floats
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
-from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import ending_of, text_ids
 from snellen.formats.source import FilePath
@@ -27,6 +29,7 @@ from snellen.formats.tables.csv_header import (
     find_header,
     split_line,
 )
+from snellen.formats.tables.decimal_marks import DecimalMarks, may_have_decimal_commas, shown_mark
 from snellen.formats.text_files import is_number, numbers_of, opened_text
 
 if TYPE_CHECKING:
@@ -37,12 +40,6 @@ UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SMALLEST_LARGE_FILE = 100_000  # bytes; a smaller file would not repay loading Arrow's reader
 SAMPLE = 1 << 14  # characters at the start of a large file, which show its decimal mark
 BLOCK = 1 << 10  # cells that are held as text at once; many rows would wake the garbage collector
-THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
-GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?\s*")
-WHOLE = re.compile(r"^ *-?\d+ *$", re.MULTILINE)
-DECIMAL_POINT = re.compile(  # a number whose point cannot mark thousands
-    r"^ *-?(?![1-9]\d{0,2}\.\d{3} *$)\d*\.\d+([eE][-+]?\d+)? *$", re.MULTILINE
-)
 
 
 class CodedCells(NamedTuple):
@@ -83,11 +80,8 @@ class CsvTable:
         self._lines: Sequence[int] = ()  # on which each row ends
         self._columns: dict[int, list[str]] = {}
         self._packed: dict[int, PackedTexts] = {}  # a large file's, in place of those
-        self._grouped = ""  # the first number like 1.200, with its place
-        self._has_comma = self._has_point = self._has_whole = False
-        self._decimal = decimal
+        self._marks = DecimalMarks(decimal, takes_option=numeric is not None)
         self._workers = workers or Workers(1)
-        self._takes_options = numeric is not None
         self._separators = SEPARATORS
         self.is_bare = False  # whether it is only numbers, which are then the ``values``
         try:
@@ -111,7 +105,7 @@ class CsvTable:
     @property
     def _has_decimal_commas(self) -> bool:
         """Whether numbers may be written as 0,5."""
-        return self._separator == ";" and self._decimal != "point"
+        return may_have_decimal_commas(self._separator, self._marks.decimal)
 
     def place(self, row: int) -> str:
         """The file and line."""
@@ -123,7 +117,9 @@ class CsvTable:
     def keep(self, rows: list[int]) -> None:
         """Drop all other rows."""
         self._lines = array("q", map(self._lines.__getitem__, rows))
-        self._columns = {at: [cells[row] for row in rows] for at, cells in self._texts().items()}
+        self._columns = {
+            at: list(map(self.cells(at).__getitem__, rows)) for at in self._text_columns()
+        }
         self._packed = {}
 
     def lacks(self, what: str, *advice: str) -> InputError:
@@ -159,7 +155,7 @@ class CsvTable:
         return PackedIds(self._packed[column])
 
     def plain_cells(self, column: int) -> list[str]:
-        """The same, with decimal points if the column has only numbers and gaps."""
+        """One column, with decimal points if the column has only numbers and gaps."""
         cells = self.cells(column)
         if self._has_decimal_commas and all(is_number(c.replace(",", ".")) for c in cells if c):
             cells = self._with_points(cells, self._places_in(self.titles[column]))
@@ -196,9 +192,8 @@ class CsvTable:
         """Several columns of numbers, side by side."""
         return np.stack([self.numbers(name, words) for name in names], axis=1)
 
-    def _texts(self) -> dict[int, list[str]]:
-        """Every column that is held as text."""
-        return {at: self.cells(at) for at in self._packed or self._columns}
+    def _text_columns(self) -> list[int]:
+        return list(self._packed or self._columns)
 
     def _places_in(self, name: str) -> Callable[[int], str]:
         return lambda row: f'{self.place(row)}, column "{name}"'
@@ -217,40 +212,10 @@ class CsvTable:
             return self._numbers(cells, TRUTH_WORDS, place)
 
     def _with_points(self, cells: list[str], place: Callable[[int], str]) -> list[str]:
-        """Decimal commas as points. Notes what the cells show of the table's decimal mark."""
-        if not self._has_decimal_commas:
-            return cells
-        lines = "\n".join(cells)
-        self._has_comma |= "," in lines
-        self._has_point = self._has_point or bool(DECIMAL_POINT.search(lines))
-        self._has_whole = self._has_whole or bool(WHOLE.search(lines))
-        grouped = "" if self._grouped else next(filter(THOUSANDS.fullmatch, cells), "")
-        if grouped:
-            self._grouped = f"{place(cells.index(grouped))}: {quote_for_message(grouped)}"
-        if self._decimal == "comma":
-            cells = [cell.replace(".", "") if GROUPED.fullmatch(cell) else cell for cell in cells]
-        return [cell.replace(",", ".") for cell in cells] if self._has_comma else cells
+        return self._marks.with_points(cells, place) if self._has_decimal_commas else cells
 
     def _require_clear_numbers(self) -> None:
-        """1.200 may be 1200, unless another number shows that the decimal mark is a point."""
-        if not self._grouped:
-            return
-        self._has_point = self._has_point or any(
-            DECIMAL_POINT.search("\n".join(cells)) for cells in self._texts().values()
-        )
-        advice = ["Save numbers without grouping, and with one decimal mark."]
-        if self._decimal == "comma":
-            is_clear = not self._has_point
-        else:
-            is_in_doubt = self._has_whole or self._takes_options
-            is_clear = not self._has_comma and (self._has_point or not is_in_doubt)
-            if self._takes_options and not self._has_point:
-                advice = [f"If it does, give {option_flag('decimal', 'comma')}."]
-                if not self._has_comma:
-                    advice.append(f"If it is a fraction, give {option_flag('decimal', 'point')}.")
-        if not is_clear:
-            cause = f"{self._grouped} may mean thousands, as it can in a table with semicolons."
-            raise InputError(cause, *advice)
+        self._marks.require_clear(map(self.cells, self._text_columns()))
 
     def _read(
         self,
@@ -277,12 +242,13 @@ class CsvTable:
         """Take the rows if the file is large and plain, and has no gap among its values."""
         if not is_large_csv(self.name):
             return False
-        rows = plain_rows(self.name, header, is_chosen, self._workers, self._decimal)
+        rows = read_if_plain(self.name, header, is_chosen, self._workers, self._marks.decimal)
         if rows is None or np.isnan(rows.numbers).any():
             return False
         self.values, self._packed = np.ascontiguousarray(rows.numbers.T), rows.texts
         self._lines = range(header.line + 1, header.line + 1 + len(self.values))
-        self._has_comma, self._has_point = rows.decimal_mark == ",", rows.decimal_mark == "."
+        self._marks.has_comma = rows.decimal_mark == ","
+        self._marks.has_point = rows.decimal_mark == "."
         return True
 
     def _read_rows(self, lines: Iterator[str], skipped: int, is_chosen: list[bool]) -> None:
@@ -365,12 +331,12 @@ class CsvTable:
 
 
 def is_large_csv(path: str) -> bool:
-    """Whether a file is worth giving to ``plain_rows``. A pipe can be read only once."""
+    """Whether a file is worth giving to ``read_if_plain``. A pipe can be read only once."""
     is_text_file = os.path.isfile(path) and ending_of(path) != ".xlsx"
     return is_text_file and os.path.getsize(path) >= SMALLEST_LARGE_FILE
 
 
-def plain_rows(
+def read_if_plain(
     path: str,
     header: CsvHeader,
     is_number: list[bool],
@@ -381,16 +347,12 @@ def plain_rows(
     from snellen.formats.tables.plain_rows import read_plain_rows
 
     mark = None
-    if header.separator == ";" and decimal != "point" and any(is_number):
+    if may_have_decimal_commas(header.separator, decimal) and any(is_number):
         with opened_text(path, UTF16_MARKS) as text:
             lines = text.readlines(SAMPLE)[header.line :] + text.readlines(1)
         rows = [itertools.compress(split_line(line, ";"), is_number) for line in lines]
-        sample = "\n".join(itertools.chain(*rows))
-        if "," in sample:
-            mark = ","
-        elif DECIMAL_POINT.search(sample) and decimal != "comma":
-            mark = "."
-        else:
+        mark = shown_mark(itertools.chain(*rows), decimal)
+        if mark is None:
             return None
     return read_plain_rows(path, header, is_number, mark, workers)
 

@@ -18,7 +18,7 @@ from snellen.core.arrays import words_at_every_byte
 EACH_BYTE = cython.declare(cython.const[ulonglong], 0x0101010101010101)
 MULTIPLIER = cython.declare(cython.const[ulonglong], 0x2545F4914F6CDD1D)
 BATCH = cython.declare(cython.const[longlong], 256)  # texts that are looked up together
-# No file can be made to collide under an unknown seed. No result depends on it.
+# A new seed in each process, so that no file is slow to index every time. It changes no result.
 SEED = cython.declare(ulonglong, int.from_bytes(os.urandom(8)))
 
 
@@ -53,8 +53,9 @@ def are_numerals_below(
             return False
         number: longlong = 0
         for at in range(offsets[row], offsets[row + 1]):
-            number = 10 * number + data[at] - ord("0")
-            if not ord("0") <= data[at] <= ord("9") or number >= limit:
+            digit: longlong = cython.cast(longlong, data[at]) - ord("0")
+            number = 10 * number + digit
+            if not 0 <= digit <= 9 or number >= limit:
                 return False
     return True
 
@@ -79,6 +80,13 @@ class _Words:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
+    def start(self, row: longlong) -> longlong:
+        return cython.cast(longlong, self.offsets[row])
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
     def word(self, at: longlong, stop: longlong) -> ulonglong:
         """With zeros for the bytes from ``stop`` on."""
         spare_bytes: longlong = max(at + 8 - stop, 0)
@@ -89,23 +97,23 @@ class _Words:
     @cython.nogil
     @cython.exceptval(check=False)
     def hash(self, row: longlong) -> cython.uint:
-        at: longlong = self.offsets[row]
-        stop: longlong = self.offsets[row + 1]
+        at: longlong = self.start(row)
+        stop: longlong = self.start(row + 1)
         mixed: ulonglong = SEED ^ (stop - at)
         while at < stop:
-            mixed = _mixed(mixed ^ self.word(at, stop))
+            mixed = _mixed(_mixed(mixed ^ self.word(at, stop)))
             at += 8
-        return _mixed(mixed) >> 32
+        return mixed >> 32
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def equals(self, row: longlong, other: _Words, other_row: longlong) -> bint:
-        at: longlong = self.offsets[row]
-        stop: longlong = self.offsets[row + 1]
-        shift: longlong = other.offsets[other_row] - at
-        if other.offsets[other_row + 1] != stop + shift:
+        at: longlong = self.start(row)
+        stop: longlong = self.start(row + 1)
+        shift: longlong = other.start(other_row) - at
+        if other.start(other_row + 1) != stop + shift:
             return False
         while at < stop:
             if self.word(at, stop) != other.word(at + shift, stop + shift):
@@ -133,6 +141,7 @@ class TextIndex:
     # A free slot is 0. A used one has the row plus 1 in its low bits, and part of the hash above.
     slots: cython.uint[::1]
     row_mask: cython.uint
+    hash_mask: cython.uint
     hashes: cython.uint[::1]  # of the current batch
     fetched: longlong[::1]
 
@@ -142,6 +151,7 @@ class TextIndex:
         self.texts = _Words(data, offsets)
         row_bits = int(self.texts.count).bit_length()
         self.row_mask = (1 << row_bits) - 1
+        self.hash_mask = (1 << 32) - (1 << row_bits)
         self.slots = np.zeros(2 << row_bits, np.uint32)
         self.hashes = np.empty(BATCH, np.uint32)
         self.fetched = np.empty(BATCH, np.int64)
@@ -166,7 +176,7 @@ class TextIndex:
                 for i in range(size):
                     slot: longlong = self._slot_of(self.hashes[i], others, start + i)
                     if adds_new and not self.slots[slot]:
-                        self.slots[slot] = (self.hashes[i] & ~self.row_mask) | (start + i + 1)
+                        self.slots[slot] = (self.hashes[i] & self.hash_mask) | (start + i + 1)
                     found[start + i] = self._row_in(slot)
                 start += size
         return np.asarray(found)
@@ -187,9 +197,9 @@ class TextIndex:
                 slot: longlong = self._likely_slot(self.hashes[i], self.hashes[i])
                 self.fetched[i] = max(self._row_in(slot), 0)
             for i in range(size):
-                self.fetched[i] = self.texts.offsets[self.fetched[i]]
+                self.fetched[i] = self.texts.start(self.fetched[i])
             for i in range(size):
-                self.fetched[i] = self.texts.words[self.fetched[i]] & 1
+                self.fetched[i] = self.texts.words[self.fetched[i]] % 2
 
     @cython.cfunc
     @cython.inline
@@ -210,7 +220,7 @@ class TextIndex:
         """The first slot from ``start`` that is free, or has the same high bits of the hash."""
         last_slot: longlong = self.slots.shape[0] - 1
         slot: longlong = start & last_slot
-        while self.slots[slot] and (self.slots[slot] ^ hashed) & ~self.row_mask:
+        while self.slots[slot] and (self.slots[slot] ^ hashed) & self.hash_mask:
             slot = (slot + 1) & last_slot
         return slot
 

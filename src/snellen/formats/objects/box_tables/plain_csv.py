@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.box_tables.column_table import Column, ColumnTable
 from snellen.formats.tables.csv_header import MOST_TITLE_LINES, find_header
-from snellen.formats.tables.csv_reader import UTF16_MARKS, CodedCells, plain_rows
+from snellen.formats.tables.csv_reader import UTF16_MARKS, CodedCells, read_if_plain
 from snellen.formats.text_files import opened_text
 
 
@@ -20,7 +20,7 @@ def plain_table(
     with opened_text(path, UTF16_MARKS) as text:
         header = find_header(path, list(itertools.islice(text, MOST_TITLE_LINES + 1)), landmarks)
     is_number = are_numbers(header.titles)
-    rows = plain_rows(path, header, is_number, workers)
+    rows = read_if_plain(path, header, is_number, workers)
     if rows is None:
         return None
 
