@@ -16,8 +16,9 @@ TENS = cython.declare(double[23], [float(f"1e{power}") for power in range(23)]) 
 NAN = cython.declare(double, float("nan"))
 
 
-def count_lines(text: Text) -> int:
+def count_lines(data: bytes) -> int:
     """How many line feeds there are. ``bytes.count`` would hold the GIL."""
+    text: Text = memoryview(data)
     total: longlong = 0
     block: longlong
     at: longlong
@@ -46,7 +47,7 @@ def scan_lines(
     Returns the count of rows, and the offset of the line that stopped the scan or -1. That line
     has something other than a number, or not as many ``fields`` as the others.
     """
-    text: Text = data
+    text: Text = memoryview(data)
     wanted: longlong = columns.shape[0]
     is_spaced: bint = separator == ord(" ")
     # The numbers that plain arithmetic cannot round: each one's field, row, start and stop.

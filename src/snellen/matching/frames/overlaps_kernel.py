@@ -75,11 +75,12 @@ def overlapping_in_frames(
                     bottom: double = corners[3, rows[at]]
                     area: double = (right - left) * (bottom - top)
                     for word in range(words if area > EPSILON else 0):
-                        candidates: ulonglong = (
+                        candidates: ulonglong = cython.cast(
+                            ulonglong,
                             sets[0, word * cells + _cell(right, axes[0, 0], axes[0, 1], cells)]
                             & sets[1, word * cells + _cell(bottom, axes[1, 0], axes[1, 1], cells)]
                             & sets[2, word * cells + _cell(left, axes[0, 0], axes[0, 1], cells)]
-                            & sets[3, word * cells + _cell(top, axes[1, 0], axes[1, 1], cells)]
+                            & sets[3, word * cells + _cell(top, axes[1, 0], axes[1, 1], cells)],
                         )
                         while candidates:
                             others: ulonglong = candidates & (candidates - 1)
