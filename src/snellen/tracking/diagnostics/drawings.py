@@ -9,7 +9,7 @@ from snellen.core.arrays import Rows
 from snellen.core.explain.drawing import Outline, Panel, colour_of
 from snellen.core.explain.matches import FN, FP, IGNORED, TP
 from snellen.core.tally import Table
-from snellen.tracking.diagnostics.matches import SWITCH, MatchedBoxes, filled_frames
+from snellen.tracking.diagnostics.matches import SWITCH, MatchedSequence
 
 ROLES = {TP: "right", FP: "false", FN: "missed", IGNORED: "ignored"}
 LEGEND = {
@@ -38,19 +38,16 @@ class FrameDrawer:
     def __init__(
         self,
         name: str,
-        boxes: MatchedBoxes,
+        sequence: MatchedSequence,
         size: tuple[int, int],
         classes: Sequence[str],
         only_class: int | None,
     ) -> None:
         self._name, self._classes, self._only_class = name, classes, only_class
-        self._truth, self._predictions = boxes
-        self.frames = filled_frames(boxes)
+        self._truth, self._predictions = sequence.boxes
+        self.frames = sequence.frames
         self._knows_size = all(size)
-        if not self._knows_size:
-            ends = np.max([side["corners"][:, 2:].max(axis=0, initial=1) for side in boxes], axis=0)
-            size = ends[0].item(), ends[1].item()
-        self._size = size
+        self._size = size if self._knows_size else sequence.extent
 
     def panels(self, position: int, switch: Switch | None) -> list[Panel]:
         """The frame at a position, between its neighbours.

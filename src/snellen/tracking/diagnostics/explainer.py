@@ -14,7 +14,7 @@ from snellen.core.summary import Sheet, class_titles, rows_of
 from snellen.core.tally import SOURCES
 from snellen.tracking.diagnostics.drawings import LEGEND, FrameDrawer, Switch
 from snellen.tracking.diagnostics.matches import (
-    MatchedBoxes,
+    MatchedSequence,
     joined_boxes,
     match_again,
     match_table,
@@ -33,7 +33,10 @@ MOTA_ERRORS = {"FN": "missed boxes", "FP": "false positives", "IDSW": "identity 
 class TrackingExplainer(Explainer[Tracking]):
     """A sequence is judged by its own value of the first metric."""
 
-    _latest: tuple[int, MatchedBoxes] | None = None  # as a viewer steps through its frames
+    @cached_property
+    def _matched(self) -> dict[int, MatchedSequence]:
+        """The sequences that have been matched again. A viewer asks for many of their frames."""
+        return {}
 
     @cached_property
     def _scores(self) -> TrackingScores:
@@ -90,17 +93,17 @@ class TrackingExplainer(Explainer[Tracking]):
     @cached_property
     def _matches(self) -> MatchTable:
         sequences = self.task.workers.map(self._match_again, range(len(self.tally)))
-        return match_table(joined_boxes(sequences), class_titles(self.tally.classes))
+        return match_table(
+            joined_boxes([each.boxes for each in sequences]), class_titles(self.tally.classes)
+        )
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
         """The timelines need no files, so they are drawn even if the frames cannot be."""
         only_class = self._class_position(view.only_class)
         timelines = [] if self._timelines is None else [self._timelines.plot(sample, only_class)]
         plots = [plot for plot in timelines if plot.series]
-        latest = self._latest
         try:
-            if latest is None or latest[0] != sample:
-                latest = self._latest = sample, self._match_again(sample)
+            boxes = self._match_again(sample)
         except InputError as error:
             if not plots:
                 raise
@@ -108,7 +111,7 @@ class TrackingExplainer(Explainer[Tracking]):
         sources = self.tally.tables[SOURCES]
         drawer = FrameDrawer(
             str(self.tally.ids[sample]),
-            latest[1],
+            boxes,
             (int(sources["width"][sample]), int(sources["height"][sample])),
             list(self.result.per_class),
             only_class,
@@ -125,11 +128,15 @@ class TrackingExplainer(Explainer[Tracking]):
             panels, LEGEND, position=Position("frame", position, len(frames)), plots=plots
         )
 
-    def _match_again(self, sample: int) -> MatchedBoxes:
-        truth, predictions = (
-            read_again(self.tally, sample, request, self.source) for request in self.task.requests
-        )
-        return match_again(sample, Screening(truth, predictions, self.task.protocol).each_class())
+    def _match_again(self, sample: int) -> MatchedSequence:
+        if sample not in self._matched:
+            truth, predictions = (
+                read_again(self.tally, sample, request, self.source)
+                for request in self.task.requests
+            )
+            classes = Screening(truth, predictions, self.task.protocol).each_class()
+            self._matched[sample] = match_again(sample, classes)
+        return self._matched[sample]
 
     def _class_position(self, title: str | None) -> int | None:
         titles = class_titles(self.tally.classes)

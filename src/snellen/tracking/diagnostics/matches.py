@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,19 +30,24 @@ SWITCH, FALSE, MISS = range(len(ERRORS))
 MatchedBoxes = tuple[Table, Table]
 
 
-def match_again(sample: int, classes: Iterable[ScoredBoxes]) -> MatchedBoxes:
-    """One sequence."""
-    parts = [_of_class(sample, label, boxes) for label, boxes in enumerate(classes)]
-    sides = joined_boxes(parts)
-    frames = filled_frames(sides)
+class MatchedSequence(NamedTuple):
+    """One sequence. A box's *position* is the place of its frame in ``frames``."""
+
+    boxes: MatchedBoxes
+    frames: Rows  # the numbers of those that have a box
+    extent: tuple[float, float]  # the width and height that hold every box
+
+
+def match_again(sample: int, classes: Iterable[ScoredBoxes]) -> MatchedSequence:
+    """From the boxes of each class."""
+    sides = joined_boxes([_of_class(sample, label, boxes) for label, boxes in enumerate(classes)])
+    frames = np.union1d(*(side["frame"] for side in sides))
     for side in sides:
         side["position"] = frames.searchsorted(side["frame"]).astype(np.int32)
-    return sides
-
-
-def filled_frames(boxes: MatchedBoxes) -> Rows:
-    """The numbers of a sequence's frames that have a box. A *position* is a place among them."""
-    return np.unique(np.concatenate([side["frame"] for side in boxes]))
+    width, height = (
+        max(float(side["corners"][:, edge].max(initial=1)) for side in sides) for edge in (2, 3)
+    )
+    return MatchedSequence(sides, frames, (width, height))
 
 
 def joined_boxes(parts: Sequence[MatchedBoxes]) -> MatchedBoxes:
