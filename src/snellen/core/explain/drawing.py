@@ -23,7 +23,7 @@ COLOURS: dict[str, Colour] = {
     "edge": (240, 228, 66),
 }
 GOLDEN_TURN = 0.381966  # steps of this much of a circle never land close to each other
-SHADES = ((0.62, 0.92), (0.80, 0.70), (0.38, 0.98))  # saturation and brightness
+SHADES = ((0.62, 0.92), (0.80, 0.70), (0.42, 0.86))  # saturation and brightness
 
 
 class View(NamedTuple):
