@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tidecv
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pycocotools import mask as reference_masks
 
@@ -44,10 +44,20 @@ def scenes(seed, images=6):
     }, predictions
 
 
+def is_half_on_a_crowd(truth, predictions):
+    return any(
+        reference_masks.iou([each["segmentation"]], [crowd["segmentation"]], [1])[0, 0] == 0.5
+        for crowd in truth["annotations"]
+        for each in predictions
+        if crowd["iscrowd"] and crowd["image_id"] == each["image_id"]
+    )
+
+
 @settings(max_examples=40)
 @given(st.integers(0, 2**32), st.sampled_from(["box", "mask"]))
 def test_the_breakdown_equals_tidecvs(seed, geometry):
     truth, predictions = scenes(seed)
+    assume(not is_half_on_a_crowd(truth, predictions))  # COCO ignores such a one; tidecv does not
     true, own = tidecv.Data("truth"), tidecv.Data("predictions")
     for each in truth["annotations"]:
         add = true.add_ignore_region if each["iscrowd"] else true.add_ground_truth
