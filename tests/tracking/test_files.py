@@ -183,6 +183,7 @@ WARNINGS = [
     ),
     (CLEAN.replace("104.5,200,40,90", "144,290,-40,-90"), TRUTH, "line 4", {"FP": 1, "FN": 1}),
     (CLEAN + "9,8,102,200,40,90,1\n", TRUTH, "truth ends at frame 4", {"FP": 1}),
+    (CLEAN, TRUTH.replace("90,1", "90,0"), "has the mark 0", {"FP": 4, "MOTA": None}),
     (CLEAN, TRUTH.replace("1,1,1\n", "1,3,1\n", 1), "--labels 1,3", {"FP": 0}),
 ]
 
@@ -192,6 +193,13 @@ def test_what_is_scored_with_a_warning(predictions, truth, message, expected):
     with pytest.warns(InputWarning, match=message):
         result = score(predictions, truth)
     assert {name: result[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize("kind", ["Person", "PERSON_SITTING"])
+def test_a_sitting_person_is_a_distractor_and_is_counted(kind):
+    result = score(KITTI.replace("Car", "Pedestrian"), KITTI.replace("Car", kind), protocol="kitti")
+    assert result["FP"] == 0
+    assert "1 true box that KITTI's rules leave out, and 1 prediction" in result.inferred[0]
 
 
 def test_every_layout_gives_one_result():

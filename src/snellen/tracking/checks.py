@@ -61,6 +61,11 @@ def notes_on(
     """What is scored, but may not be meant."""
     if not len(truth):
         yield "no truth", f"There are no boxes in {truth.source}, so every prediction is false."
+    elif truth.marks is not None and not truth.marks.any():
+        yield (
+            "unmarked",
+            f"Every box in {truth.source} has the mark 0 (column 7), so none is scored.",
+        )
     if not len(predictions):
         yield "empty", f"There are no boxes in {predictions.source}, so every true box is missed."
     is_untracked = predictions.ids < 0

@@ -31,7 +31,9 @@ _SUM = Column(np.float64, limits=(0, 2**53))
 _BY_THRESHOLD = Column(np.float64, (len(THRESHOLDS),), limits=(0, 2**53))
 _ID = Column(np.int64, limits=(MISSED, 2**63))
 _COLUMNS = {
-    SIZES: dict.fromkeys(("true", "predicted", "true tracks", "tracks", "dropped"), _COUNT),
+    SIZES: dict.fromkeys(
+        ("true", "predicted", "true tracks", "tracks", "dropped", "unscored"), _COUNT
+    ),
     HOTA: dict.fromkeys(
         ("TP", "AssA", "AssRe", "AssPr", "LocA", WITH_RIGHT_IDS, AMONG_MATCHES), _BY_THRESHOLD
     ),
@@ -76,6 +78,7 @@ class TrackMatching:
             "true tracks": np.count_nonzero(self._true_lengths),
             "tracks": np.count_nonzero(self._predicted_lengths),
             "dropped": len(self.boxes.dropped.tracks),
+            "unscored": self.boxes.unscored,
         }
         return {SIZES: {name: np.array([count], np.int64) for name, count in counts.items()}}
 

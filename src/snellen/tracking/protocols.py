@@ -9,8 +9,8 @@ from snellen.core.options import input_option, keyword_and_flag, option, option_
 from snellen.core.protocol import Protocol
 from snellen.geometry.boxes import box_format_name
 
-# Each of KITTI's classes, and the type that looks so like it that finding one is no error.
-KITTI_LOOKALIKES = {"car": "van", "pedestrian": "person"}
+# Each of KITTI's classes, and the types that look so like it that finding one is no error.
+KITTI_LOOKALIKES = {"car": ("van",), "pedestrian": ("person", "person_sitting")}
 ANY_CLASS = "any"  # the one class, where classes are not scored apart
 
 

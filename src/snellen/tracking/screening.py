@@ -46,6 +46,7 @@ class ScoredBoxes(NamedTuple):
     predictions: TrackedBoxes
     frames: Rows  # the number of each frame
     dropped: TrackedBoxes  # predictions, on distractors and by KITTI's rules
+    unscored: int  # true boxes
     digest: int  # of the truth
 
 
@@ -64,7 +65,7 @@ def roles_of(truth: TrackRows, label: Id | None, protocol: TrackingProtocol) -> 
         return Roles(None, nothing, nothing)
     if protocol.is_kitti:
         assert isinstance(label, str)
-        is_used = truth.of_classes(label, KITTI_LOOKALIKES[label])
+        is_used = truth.of_classes(label, *KITTI_LOOKALIKES[label])
         is_scored = truth.of_classes(label) & (truth.attributes["truncation"] < 1)
         is_scored &= truth.attributes["occlusion"] < KITTI_HIDDEN
         return Roles(is_used, is_scored, is_used & ~is_scored)
@@ -127,6 +128,7 @@ class Screening:
             predictions.keeping(~is_dropped),
             self._frames,
             predictions.keeping(is_dropped),
+            len(truth.tracks) - int(np.count_nonzero(roles.is_scored)),
             digest,
         )
 

@@ -16,6 +16,11 @@ from snellen.tracking.metrics import COUNTS, IdealScores, TrackingScores, as_val
 from snellen.tracking.protocols import TrackingProtocol
 
 MOST_PRINTED_SEQUENCES = 50
+WHY_UNSCORED = {
+    "marked": "with the mark 0",
+    "pedestrians": "with the mark 0 or of other classes",
+    "kitti": "that KITTI's rules leave out",
+}
 ALIKE = 0.01  # values of HOTA that are closer than this count as equal
 
 
@@ -40,7 +45,9 @@ def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> S
         curves=partial(curves_of, tally),
         sheets={"sequences": _sequences_sheet(tally, scores)},
         readings=tuple(_readings(scores.ideals())) if HOTA in tables_for(wanted) else (),
-        inferred=tuple(_dropped_lines(int(sizes["dropped"].sum()), protocol)),
+        inferred=tuple(
+            _unscored_lines(int(sizes["unscored"].sum()), int(sizes["dropped"].sum()), protocol)
+        ),
     )
 
 
@@ -87,7 +94,12 @@ def _readings(ideals: IdealScores) -> Iterator[str]:
     )
 
 
-def _dropped_lines(dropped: int, protocol: TrackingProtocol) -> Iterator[str]:
-    if dropped:
+def _unscored_lines(true: int, predicted: int, protocol: TrackingProtocol) -> Iterator[str]:
+    parts = []
+    if true:
+        parts.append(f"{counted(true, 'true box')} {WHY_UNSCORED[protocol.scored]}")
+    if predicted:
         reason = "that KITTI's rules forgive" if protocol.is_kitti else "on distractors"
-        yield f"Not scored: {counted(dropped, 'prediction')} {reason}."
+        parts.append(f"{counted(predicted, 'prediction')} {reason}")
+    if parts:
+        yield f"Not scored: {', and '.join(parts)}."

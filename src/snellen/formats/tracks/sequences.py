@@ -155,7 +155,7 @@ def _paired_by_name(true: _Side, predicted: _Side, wanted: Sequence[Id] | None) 
         raise InputError(
             f"There is nothing in {predicted.source} for {counted(len(missing), 'sequence')} of"
             f" the truth: {listed(missing, 4)}.",
-            "If the tracker found nothing there, give it an empty file.",
+            "If the tracker found nothing there, give an empty file (in a dictionary, []).",
             _subset_advice(shared) or f"Name them alike. It has {listed(predictions, 4)}.",
         )
     if spare:

@@ -24,7 +24,7 @@ KITTI_FIELDS = (
     *("frame", "id", "type", "truncation", "occlusion", "alpha"),
     *("left", "top", "right", "bottom"),
 )
-KITTI_TYPES = ("car", "van", "truck", "pedestrian", "person", "cyclist", "tram", "misc", "dontcare")
+KITTI_TYPES = ("car", "van", "pedestrian", "person", "person_sitting", "dontcare")  # with rules
 TYPE_FIELD = KITTI_FIELDS.index("type")
 LEAST_MOT_FIELDS = 6
 MOT_LINE = f"A line is {','.join(MOT_FIELDS[:LEAST_MOT_FIELDS])}, and may go on."
@@ -128,9 +128,9 @@ def _kitti_rows(text: TrackText, start: int) -> TrackRows:
 
 
 def _packed(word: str) -> float:
-    """As ``scan_lines`` gives a short word."""
+    """As ``scan_lines`` gives a word: by its first ten letters."""
     letters = 0
-    for letter in word.encode():
+    for letter in word.encode()[:10]:
         letters = letters << 5 | letter & 31
     return float(letters)
 
