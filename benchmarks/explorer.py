@@ -32,7 +32,7 @@ STEPS = {
     "a class": ("#classes button", None),
     "a kind of error": ("#kinds .kind", None),
     "crops of errors": ("#toolbar [data-key=Errors]", None),
-    "another sort": ("#toolbar select", "large"),
+    "another sort": ("#toolbar select", "high area"),
     "clearing the filters": ("#status .link", None),
     "another threshold": ("#filters [type=range]", "0.5"),
     "every prediction": ("#filters [type=range]", "0"),

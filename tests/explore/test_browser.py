@@ -191,6 +191,15 @@ def test_scrolling_adds_pages_and_draws_their_tiles(demos, explored):
     assert page.locator("[data-index='119'] .scene").count() == 0
 
 
+def test_a_tables_heading_sorts_it(demos, explored):
+    result = demos("regression")["new"]
+    ids = result.to_frame("samples").sort_values("truth")["id"].tolist()
+    page = explored(result)
+    for first in (ids[-1], ids[0]):
+        page.get_by_title("Sort by truth").click()
+        expect(page.locator("[data-index='0'] th")).to_have_text(first)
+
+
 def test_names_stay_text(explored):
     run = boxes_run(HOSTILE, (HOSTILE, "b", "c"))
     page = explored({HOSTILE: run, "new": run}, "?against=0&sort=id&open=0", slices={"b": HOSTILE})

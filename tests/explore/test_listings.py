@@ -72,7 +72,7 @@ def test_the_orders_of_errors(client):
         return [(row["outcome"], float(row["area"])) for row in rows]
 
     assert areas("worst") == [("FP", 400), ("FN", 1600), ("FP", 100), ("FN", 1225), ("FN", 400)]
-    assert [area for _, area in areas("small")] == [100, 400, 400, 1225, 1600]
+    assert [area for _, area in areas("low area")] == [100, 400, 400, 1225, 1600]
 
 
 def test_a_hit_under_the_threshold_is_exported_and_marked_as_its_object(client):
@@ -170,6 +170,16 @@ def test_two_runs_are_sorted_by_change_whatever_their_order_of_samples():
         assert client.exported(run=1, against=0)[0]["error in old"] == "1.0"
 
 
+def test_classes_are_ranked_by_their_metric_or_by_its_change(demos):
+    runs = demos("detection")
+    old, new = ([row["AP"] for row in run.per_class.values()] for run in runs.values())
+    with serving(runs) as client:
+        changes, values = client.ask("overview")["runs"][1]["cases"]["class_scores"]
+    for scores, expected in ((values, new), (changes, np.subtract(new, old))):
+        assert [float(score["text"]) for score in scores] == pytest.approx(expected, abs=1e-4)
+        assert [score["place"] for score in scores] == np.argsort(np.argsort(expected)).tolist()
+
+
 def test_suspect_labels_are_a_kind_of_error(demos):
     result = demos("detection")["new"]
     expected = result.explained().tables["suspect_labels"]
@@ -221,7 +231,7 @@ def test_an_object_of_a_volume_is_shown_in_its_own_slice(tmp_path):
     with serving(
         snellen.instances.evaluate(tmp_path / "truth.npy", tmp_path / "predicted.npy")
     ) as client:
-        key = client.ask("listing", view="errors", sort="small")["items"][0]["case"]["key"]
+        key = client.ask("listing", view="errors", sort="low area")["items"][0]["case"]["key"]
         drawing = client.ask("drawing", **key)
         assert drawing["position"] == {"noun": "slice", "index": 4, "count": 6}
         assert [mark["box"] for mark in drawing["marks"]] == [[20, 10, 6, 4]]

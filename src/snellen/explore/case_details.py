@@ -9,6 +9,7 @@ from snellen.core.explain.matches import FN, FP, IGNORED, NONE, TP
 from snellen.explore.cases import OUTCOME_NAMES, SUSPECT, Cases
 from snellen.explore.filtering import NO_CLASS, kind_names
 from snellen.explore.runs import ExploredRun
+from snellen.report.terminal import number_text
 
 ROLES = {TP: "right", FP: "false", FN: "missed", IGNORED: "ignored", SUSPECT: "class"}
 PAIR_ROLES = ROLES | {FN: "false"}  # where a case is just right or wrong
@@ -42,7 +43,9 @@ def cases_in_sample(run: ExploredRun, sample: int, threshold: float | None) -> d
     if run.suspects is not None:
         suspects = run.suspects.take(np.flatnonzero(run.suspects.sample == sample))
         cases = Cases(*map(np.concatenate, zip(cases, suspects, strict=True)))
-    order = np.lexsort((-cases.area, -cases.score, np.argsort(LISTING_ORDER)[cases.outcome]))
+    groups = np.argsort(LISTING_ORDER)[cases.outcome]
+    groups[cases.is_error & (cases.outcome == TP)] = -1  # these are few, and easily overlooked
+    order = np.lexsort((-cases.area, -cases.score, groups))
     listed = order[:MOST_OF_A_SAMPLE]
     return {"cases": describe_cases(run, cases.take(listed)), "left_out": len(order) - len(listed)}
 
@@ -143,7 +146,9 @@ def _figures(run: ExploredRun, cases: Cases, at: int) -> dict[str, str]:
         values["IoU"] = run.table.iou[cases.number[at]]
     else:
         values["suspicion"] = suspects.suspicion[cases.number[at]]
-    texts = {name: f"{value:.3g}" for name, value in values.items() if not np.isnan(value)}
+    texts = {
+        name: number_text(float(value)) for name, value in values.items() if not np.isnan(value)
+    }
     if not np.isnan(cases.area[at]):
         texts["pixels" if run.counts_pixels else "area"] = f"{cases.area[at]:,.0f}"
     return texts

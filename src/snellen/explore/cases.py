@@ -10,7 +10,8 @@ from snellen.core.explain.suspect_labels import SuspectLabels
 
 SUSPECT = len(OUTCOMES)  # a further outcome
 OUTCOME_NAMES = (*OUTCOMES, "suspect")
-LOW_SCORE = "low score"  # the error of an object that only a prediction under the threshold found
+LOW_SCORE = "low score"
+LOW_SCORE_MEANING = "found only by a prediction under the threshold"
 
 
 class Cases(NamedTuple):
@@ -45,7 +46,7 @@ def cases_of(
 ) -> Cases:
     """Under the threshold a hit becomes a miss, and any other prediction is dropped.
 
-    That is exact, because predictions are matched from the highest score down.
+    Nothing is matched again. Where the highest scores choose first, that would change nothing.
     """
     chosen = slice(None) if among is None else among
     is_low = np.zeros(len(table) if among is None else len(among), bool)

@@ -60,6 +60,7 @@ def _outcome_rows(chosen: CaseFilter) -> dict[int, dict[str, Any]]:
     cells = cases.outcome.astype(np.int16) * width + cases.error + 1  # NONE is the first column
     size = len(OUTCOME_NAMES) * width
     occurs = np.bincount(cells, minlength=size).reshape(-1, width) > 0
+    is_divided = occurs.sum(axis=1) > 1  # a single kind would only repeat its outcome
     passes = chosen.in_range & chosen.in_class & chosen.in_cell
     counts = run.count_by(cells, cases, passes, size).reshape(-1, width)
     rows = {}
@@ -77,7 +78,7 @@ def _outcome_rows(chosen: CaseFilter) -> dict[int, dict[str, Any]]:
             "label": PAIR_NAMES[outcome].capitalize() if is_pair else LABELS[outcome],
             "role": role_of(run, outcome),
             "count": int(counts[outcome].sum()),
-            "kinds": kinds if run.has_boxes or outcome == SUSPECT else [],
+            "kinds": kinds if is_divided[outcome] or outcome == SUSPECT else [],
         }
     return rows
 

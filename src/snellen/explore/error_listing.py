@@ -87,8 +87,8 @@ class ErrorListing:
         if table.predictions.score is not None:
             yield "high score", Sort("Highest score first", lambda: -cases.score[places])
             yield "low score", Sort("Lowest score first", lambda: cases.score[places])
-        yield "large", Sort("Largest first", lambda: -cases.area[places])
-        yield "small", Sort("Smallest first", lambda: cases.area[places])
+        yield "high area", Sort("Largest first", lambda: -cases.area[places])
+        yield "low area", Sort("Smallest first", lambda: cases.area[places])
         if not self._is_of_suspects:
             yield "high IoU", Sort("Highest IoU first", lambda: -table.iou[cases.number[places]])
             yield "low IoU", Sort("Lowest IoU first", lambda: table.iou[cases.number[places]])

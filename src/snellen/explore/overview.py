@@ -8,6 +8,8 @@ import numpy as np
 from snellen.core.errors import printable
 from snellen.core.explain.drawing import COLOURS
 from snellen.core.explain.matches import MatchTable
+from snellen.core.summary import rows_of
+from snellen.explore.cases import LOW_SCORE, LOW_SCORE_MEANING
 from snellen.explore.counts import unit_of
 from snellen.explore.drawings import Drawings
 from snellen.explore.figures import change_of
@@ -70,11 +72,13 @@ def _run_overview(
         "has_pictures": has_pictures,
         "has_text": has_text,
         "hint": hint,
-        "cases": None if run.table is None else _cases_overview(run, run.table),
+        "cases": None if run.table is None else _cases_overview(run, run.table, runs),
     }
 
 
-def _cases_overview(run: ExploredRun, table: MatchTable) -> dict[str, Any]:
+def _cases_overview(
+    run: ExploredRun, table: MatchTable, runs: Sequence[ExploredRun]
+) -> dict[str, Any]:
     scope = f"{unit_of(run)}s"
     if table.iou_threshold is not None:
         scope += f" at IoU {table.iou_threshold:.3g}"
@@ -82,12 +86,14 @@ def _cases_overview(run: ExploredRun, table: MatchTable) -> dict[str, Any]:
     sizes = [{"value": name, "label": text} for name, text in zip(SIZES, SIZE_LABELS, strict=True)]
     return {
         "scope": scope,
+        "meanings": {**table.meanings, LOW_SCORE: LOW_SCORE_MEANING},
         "threshold": table.threshold,
         "score_range": _score_range(table),
         "sizes": sizes if has_sizes else [],
         "has_boxes": run.has_boxes,
         "has_confusion": run.confusion_at(table.threshold) is not None,
         "classes": _classes(run, table),
+        "class_scores": [_class_scores(run, table, other) for other in runs],
     }
 
 
@@ -101,20 +107,30 @@ def _score_range(table: MatchTable) -> tuple[float, float] | None:
 
 
 def _classes(run: ExploredRun, table: MatchTable) -> list[dict[str, Any]]:
-    """Each one's ``place`` is from the weakest, and those without a value come last."""
-    key, rows = run.explainer.class_metric, run.result.per_class
-    values = [rows.get(name, {}).get(key or "") for name in table.classes]
-    merits = np.array(values, float)
-    if key is not None:
-        merits = run.result.descriptions[key].gain(np.zeros(1), merits)
-    places = np.argsort(np.argsort(merits, kind="stable"))
     occurs = np.zeros(len(table.classes) + 1, bool)  # NONE is the last
     occurs[table.label] = True
     if run.has_class_pairs:
         occurs[table.partner_label] = True
-    return [
-        {"name": name, "metric": number_text(value), "place": place, "occurs": does_occur}
-        for name, value, place, does_occur in zip(
-            table.classes, values, places.tolist(), occurs[:-1].tolist(), strict=True
-        )
-    ]
+    return rows_of({"name": table.classes, "occurs": occurs[:-1]})
+
+
+def _class_scores(run: ExploredRun, table: MatchTable, other: ExploredRun) -> list[dict[str, Any]]:
+    """Each class's metric or, against another run, its change. ``place`` counts from the worst."""
+    key = run.explainer.class_metric
+    if key is None:
+        return []
+    metric = run.result.descriptions[key]
+    before, after = (
+        [each.result.per_class.get(name, {}).get(key) for name in table.classes]
+        for each in (other, run)
+    )
+    if other is run:
+        starts = np.zeros(len(after))
+        scores = [{"text": number_text(value)} for value in after]
+    else:
+        starts = np.array(before, float)
+        scores = [change_of(metric, *values) for values in zip(before, after, strict=True)]
+    with np.errstate(invalid="ignore"):  # both may be infinite
+        order = np.argsort(metric.gain(starts, np.array(after, float)), kind="stable")
+    places = np.argsort(order).tolist()
+    return [score | {"place": place} for score, place in zip(scores, places, strict=True)]

@@ -142,7 +142,7 @@ class SampleListing:
         if self.run.has_boxes or self.run.counts_pixels:
             yield "share", Sort("Largest share of errors first", lambda: -self._error_shares())
         for name, column in columns.items():
-            if name != key.name and column.dtype.kind in "iuf":
+            if column.dtype.kind in "iuf":
                 yield f"high {name}", Sort(f"Highest {name} first", partial(self._falling, name))
                 yield f"low {name}", Sort(f"Lowest {name} first", partial(np.asarray, column))
         yield "id", Sort("By id", partial(np.arange, len(self.run)))

@@ -62,6 +62,7 @@ class MatchTable:
 
     classes: Sequence[str]
     errors: Sequence[str]  # the kinds of error
+    meanings: Mapping[str, str]  # of those whose names do not say enough
     truth: MatchSide
     predictions: MatchSide
     iou_threshold: float | None
@@ -86,6 +87,7 @@ class MatchTable:
         of_truth: SideOutcomes,
         iou_threshold: float | None = None,
         threshold: float | None = None,
+        meanings: Mapping[str, str] = MappingProxyType({}),
     ) -> Self:
         """Put the rows of both sides in one table."""
         parts = [of_truth] if of_predictions is None else [of_predictions, of_truth]
@@ -93,6 +95,7 @@ class MatchTable:
         return cls(
             classes=classes,
             errors=errors,
+            meanings=meanings,
             truth=truth,
             predictions=predictions,
             iou_threshold=iou_threshold,

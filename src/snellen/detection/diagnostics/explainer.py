@@ -30,7 +30,7 @@ from snellen.detection.diagnostics.drawings import drawing_of
 from snellen.detection.diagnostics.matches import box_scales, confusion_cases, match_table
 from snellen.detection.diagnostics.resampling import Resampler, SubsetScorer
 from snellen.detection.diagnostics.suspect_labels import suspect_labels
-from snellen.detection.diagnostics.tide import KINDS, Confusions, DetectionErrors
+from snellen.detection.diagnostics.tide import KINDS, MEANINGS, Confusions, DetectionErrors
 from snellen.detection.inputs.file_names import file_names_in
 from snellen.detection.other_classes import with_every_class
 from snellen.detection.summarising import ClassRows, class_rows, outcomes_of
@@ -39,11 +39,7 @@ from snellen.formats.folders import image_stem
 from snellen.matching.subsets import SUBSETS
 
 MISTAKES = Metric("errors", "false and missed at the best F1").as_error()
-KINDS_NOTE = (
-    "Class: on an object of another class. Location: the right class, but too little overlap."
-    " Both: the wrong class and too little overlap. Duplicate: on an object that is already found."
-    " Background: on nothing. Miss: an object that nothing comes near."
-)
+KINDS_NOTE = " ".join(f"{kind.capitalize()}: {meaning}." for kind, meaning in MEANINGS.items())
 
 
 class DetectionExplainer(Explainer[Detection]):

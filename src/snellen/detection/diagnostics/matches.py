@@ -22,7 +22,7 @@ from snellen.core.explain.matches import (
 )
 from snellen.core.tally import Tally
 from snellen.detection.diagnostics.box_format_checks import hold_fractions
-from snellen.detection.diagnostics.tide import KINDS, MISS, Confusions, DetectionErrors
+from snellen.detection.diagnostics.tide import KINDS, MEANINGS, MISS, Confusions, DetectionErrors
 from snellen.detection.shape_tables import shapes_in
 from snellen.matching.conversion import NOMINAL_SIDE
 from snellen.matching.shapes import MaskShapes, PoseShapes, RotatedShapes, Shapes
@@ -35,6 +35,7 @@ def match_table(
     return MatchTable.of(
         classes=titles,
         errors=KINDS,
+        meanings=MEANINGS,
         truth=side_of(errors, "objects"),
         predictions=side_of(errors, "predictions"),
         of_predictions=_predicted_outcomes(errors, shown),

@@ -25,7 +25,15 @@ from snellen.matching.curves import MatchOutcomes
 from snellen.matching.greedy import MatchRules, match_pairs
 from snellen.matching.lanes import Lanes, Words, in_lane
 
-KINDS = ("class", "location", "both", "duplicate", "background", "miss")
+MEANINGS = {
+    "class": "on an object of another class",
+    "location": "the right class, but too little overlap",
+    "both": "the wrong class and too little overlap",
+    "duplicate": "on an object that is already found",
+    "background": "on nothing",
+    "miss": "an object that nothing comes near",
+}
+KINDS = tuple(MEANINGS)
 CLASS, LOCATION, BOTH, DUPLICATE, ELSEWHERE, MISS = range(len(KINDS))
 BACKGROUND = 0.1  # the IoU up to which a prediction is near nothing
 BLOCK = 20_000

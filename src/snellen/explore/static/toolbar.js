@@ -36,6 +36,7 @@ export class Toolbar {
     }));
     const choose = (view) => address.change({ view, sort: null });
     fill(this.tabs, segments("View", choices, currentView(), choose));
+    this.search.hidden = currentView() === "charts";
     const text = address.get("search") ?? "";
     if (this.search.value !== text) this.search.value = text;
   }

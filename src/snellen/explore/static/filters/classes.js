@@ -3,8 +3,9 @@
 import * as address from "../shared/address.js";
 import { button } from "../shared/controls.js";
 import { el, fill } from "../shared/dom.js";
+import { changeTag } from "../shared/figures.js";
 import { capitalised, compact, plural, whole } from "../shared/format.js";
-import { listsErrors } from "../shared/state.js";
+import { listsErrors, otherRun } from "../shared/state.js";
 import { filterRow, section } from "./parts.js";
 
 const MOST_ROWS = 100;
@@ -32,19 +33,21 @@ export class ClassFilter {
     const wanted = this.search.value.toLowerCase();
     const orders = {
       name: (a, b) => a.name.localeCompare(b.name, "en", { numeric: true }),
-      metric: (a, b) => a.place - b.place,
+      metric: (a, b) => a.score.place - b.score.place,
       errors: (a, b) => b.count - a.count,
     };
+    const scores = this.run.cases.class_scores[(otherRun() ?? this.run).number];
     const found = this.run.cases.classes
-      .map((each, number) => ({ ...each, count: this.counts[number] ?? 0 }))
+      .map((each, number) => ({ ...each, score: scores[number], count: this.counts[number] ?? 0 }))
       .filter((each) => each.occurs && each.name.toLowerCase().includes(wanted))
       .sort(orders[this.order]);
     const most = found.reduce((largest, each) => Math.max(largest, each.count), 0);
+    const metricTitle = otherRun() ? `${this.run.class_metric} change` : this.run.class_metric;
     const rest = found.length - MOST_ROWS;
     fill(
       this.head,
       this.heading("name", "name", "name"),
-      this.run.class_metric && this.heading("metric", this.run.class_metric, "count"),
+      this.run.class_metric && this.heading("metric", metricTitle, "count"),
       this.heading("errors", listsErrors() ? "errors" : "chosen", "count"),
     );
     fill(
@@ -62,12 +65,12 @@ export class ClassFilter {
     return button(label, `Sort by ${label}`, choose, { class: `link ${style}`, "aria-pressed": order === this.order });
   }
 
-  row({ name, metric, count }, most) {
+  row({ name, score, count }, most) {
     const onclick = () => address.toggle("class", name);
     return filterRow(
       { key: name, isChosen: address.get("class") === name, share: count / most, title: name, onclick },
       el("bdi", { class: "name" }, name),
-      this.run.class_metric && el("span", { class: "count" }, metric),
+      score && (score.verdict ? changeTag(score) : el("span", { class: "count" }, score.text)),
       el("span", { class: "count" }, compact(count)),
     );
   }

@@ -8,6 +8,7 @@ import { filterRow, section } from "./parts.js";
 
 export class KindFilter {
   constructor(cases) {
+    this.meanings = cases.meanings;
     this.list = el("div", { id: "kinds" });
     this.node = section("Outcome", cases.scope, this.list);
   }
@@ -15,7 +16,8 @@ export class KindFilter {
   showCounts({ outcomes }) {
     const rows = outcomes.map((outcome) => [
       kindRow(outcome, 0, "outcome", swatch(roleColour(outcome.role))),
-      isUnfolded(outcome) && outcome.kinds.map((kind) => kindRow(kind, kind.count / outcome.count, "kind")),
+      isUnfolded(outcome) &&
+        outcome.kinds.map((kind) => kindRow({ ...kind, title: this.meanings[kind.label] }, kind.count / outcome.count, "kind")),
     ]);
     fill(this.list, rows);
   }
@@ -26,10 +28,10 @@ function isUnfolded({ value }) {
   return value !== "suspect" || address.get("kind")?.startsWith(value);
 }
 
-function kindRow({ value, label, count }, share, style, mark = null) {
+function kindRow({ value, label, title, count }, share, style, mark = null) {
   const onclick = () => address.toggle("kind", value);
   return filterRow(
-    { key: value, isChosen: address.get("kind") === value, share, onclick, style },
+    { key: value, isChosen: address.get("kind") === value, share, title, onclick, style },
     mark,
     el("span", { class: "name" }, label),
     el("span", { class: "count", title: whole(count) }, compact(count)),

@@ -1,5 +1,7 @@
 // The listing as rows of figures.
 
+import * as address from "../shared/address.js";
+import { button } from "../shared/controls.js";
 import { el } from "../shared/dom.js";
 import { caseTag, changeTag } from "../shared/figures.js";
 import { paged } from "./paging.js";
@@ -11,7 +13,7 @@ export async function table(listing, scroller) {
     "tr",
     {},
     first.case ? [el("th", {}, "case"), el("th", {}, "outcome")] : el("th", {}, "id"),
-    columns.map((name) => el("th", {}, el("bdi", {}, name))),
+    columns.map((name) => el("th", {}, heading(name, listing))),
     first.change && el("th", {}, "change"),
   );
   const row = (item) =>
@@ -26,4 +28,13 @@ export async function table(listing, scroller) {
   const body = el("tbody");
   const marker = await paged(listing, scroller, body, row);
   return [el("table", { class: "listing" }, el("thead", {}, head), body), marker];
+}
+
+/** A column that the list can be sorted by sorts it on a click, and in reverse on a second. */
+function heading(name, { sort, sorts }) {
+  const [high, low] = [`high ${name}`, `low ${name}`];
+  if (!sorts.some(({ value }) => value === high)) return el("bdi", {}, name);
+  const arrow = { [high]: " ↓", [low]: " ↑" }[sort] ?? "";
+  const choose = () => address.change({ sort: sort === high ? low : high });
+  return button(name + arrow, `Sort by ${name}`, choose, { class: "link", "data-key": name, "aria-pressed": arrow !== "" });
 }

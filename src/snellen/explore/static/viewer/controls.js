@@ -1,6 +1,6 @@
 // The large view's panels, toggles and sliders, with the keys that work them.
 
-import { arrangementsOf, viewerArrangement } from "../drawing/arrangements.js";
+import { arrangementsOf, mainPanel, viewerArrangement } from "../drawing/arrangements.js";
 import { clamp } from "../drawing/regions.js";
 import * as address from "../shared/address.js";
 import { Slider, button, iconButton, segments, stepOf } from "../shared/controls.js";
@@ -49,6 +49,7 @@ export class Controls {
     this.positionField.hidden = !drawing.position;
     if (drawing.position) {
       this.positionName.textContent = capitalised(drawing.position.noun);
+      this.position.field.hidden = mainPanel(drawing) !== null; // frames have numbers of their own
       this.position.show(this.currentPosition(), [0, drawing.position.count - 1], 1);
     }
   }
