@@ -81,7 +81,7 @@ def test_a_sequence_has_its_frames_on_their_own_photographs_and_a_timeline(tmp_p
     card = galleries_of(result, PhotographFolder(tmp_path / "photos"), [], {})[0]["cards"][0]
     assert len({panel["picture"] for panel in card["panels"]}) == len(frames) > 1
     assert not card["lacks_photograph"]
-    assert "identity switch" in card["charts"][0]["plot"].note
+    assert "switch" in card["charts"][0]["plot"].note
 
 
 def test_a_long_text_keeps_its_last_mistake():

@@ -16,10 +16,6 @@ MOST_BARS = 12
 MOST_POINTS = 1500  # of one series
 OUTLIERS = 500  # of those
 MOST_TRACKS = 25
-TIMELINE_NOTE = (
-    "Each colour is a predicted id, and a thin grey line is where the track was missed."
-    " An upright mark is an identity switch."
-)
 
 
 def plots_of(result: Result) -> list[Plot]:
@@ -62,11 +58,9 @@ def drawable(plot: Plot) -> Plot:
     """With no more points or rows than can be drawn, and a note on what is left out."""
     if plot.kind == "points":
         return _with_fewer_points(plot)
-    if plot.kind == "timeline":
-        notes = [plot.note or TIMELINE_NOTE]
-        if len(plot.series) > MOST_TRACKS:
-            notes.append(f"These are the {MOST_TRACKS} worst of {len(plot.series):,} tracks.")
-        return plot._replace(series=plot.series[:MOST_TRACKS], note=joined_notes(*notes))
+    if plot.kind == "timeline" and len(plot.series) > MOST_TRACKS:
+        note = f"These are the {MOST_TRACKS} worst of {len(plot.series):,} tracks."
+        return plot._replace(series=plot.series[:MOST_TRACKS], note=joined_notes(plot.note, note))
     return plot
 
 
