@@ -98,12 +98,18 @@ class PanopticScores:
         """By the quartiles of the true areas, as weighted."""
         truth = self.segments.truth
         areas = truth["area"].repeat(np.where(truth["crowd"], 0, row_weights(truth, weights)))
-        low, high = np.percentile(areas, [25, 75]) if len(areas) else (np.nan, np.nan)
+        low, high = _quartiles(areas) if len(areas) else (np.nan, np.nan)
         return {
             "small": (-1, np.ceil(low) - 1),
             "medium": (low, high),
             "large": (np.floor(high) + 1, np.inf),
         }
+
+
+def _quartiles(values: Rows) -> Floats:
+    """The first and third, as ``numpy.percentile`` gives them, without its fixed cost."""
+    places = np.array([0.25, 0.75]) * (len(values) - 1)
+    return np.interp(places, np.arange(len(values)), np.sort(values))
 
 
 def summary_of(scoring: PanopticScores, wanted: list[str], with_studies: bool) -> Summary:
