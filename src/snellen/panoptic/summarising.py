@@ -109,7 +109,7 @@ class PanopticScores:
 def _quartiles(values: Rows) -> Floats:
     """The first and third, as ``numpy.percentile`` gives them, without its fixed cost."""
     places = np.array([0.25, 0.75]) * (len(values) - 1)
-    return np.interp(places, np.arange(len(values)), np.sort(values))
+    return np.asarray(np.interp(places, np.arange(len(values)), np.sort(values)))
 
 
 def summary_of(scoring: PanopticScores, wanted: list[str], with_studies: bool) -> Summary:
