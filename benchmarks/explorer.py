@@ -1,7 +1,8 @@
 """How soon the explorer shows and filters, in Chromium: python -m benchmarks.explorer [--large]
 
-The first screen counts from the start of the command until every tile in the window is drawn.
-A filter counts from the click until the new list is laid out, and again until its tiles are drawn.
+The first screen counts from the start of the command, and is answered when it prints its address.
+A filter counts from the click, and is answered when the page has the new list and counts.
+Both are timed again when every tile in the window has its drawing.
 """
 
 import argparse

@@ -191,6 +191,20 @@ def test_suspect_labels_are_a_kind_of_error(demos):
         assert wrong["total"] == sum(row["kind"] == "wrong class" for row in expected) > 0
 
 
+def test_a_wrongly_classified_sample_says_so(demos):
+    with serving(demos("classification")["new"]) as client:
+        items = client.ask("listing", count=200, sort="id")["items"]
+    expected = [item["figures"]["truth"] != item["figures"]["predicted"] for item in items]
+    assert [item["is_wrong"] for item in items] == expected and any(expected)
+
+
+def test_a_miss_that_a_false_prediction_shows_already_comes_last(demos):
+    with serving(demos("text-spotting")["new"]) as client:
+        rows = client.exported(view="errors")
+    are_repeats = [row["outcome"] == "FN" and row["IoU"] != "" for row in rows]
+    assert are_repeats == sorted(are_repeats) and any(are_repeats)
+
+
 def test_pages_join_up_to_the_export(demos):
     with serving(demos("detection")["new"]) as client:
         pages = [client.ask("items", start=start, count=70) for start in (0, 70, 140)]

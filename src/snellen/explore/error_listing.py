@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from snellen.core.arrays import Array, Floats, Rows
-from snellen.core.explain.matches import FN, OUTCOMES, names_at
+from snellen.core.arrays import Array, Flags, Floats, Rows
+from snellen.core.explain.matches import FN, NONE, OUTCOMES, names_at
 from snellen.core.explain.suspect_labels import suspect_columns
 from snellen.explore.case_details import describe_cases
 from snellen.explore.cases import LOW_SCORE, Cases, error_names
@@ -103,8 +103,20 @@ class ErrorListing:
         for outcome in range(len(OUTCOMES)):
             group = np.flatnonzero(outcomes == outcome)
             ranked = group[np.argsort(-weights[group], kind="stable")]
-            turns[ranked] = np.arange(len(group))
+            is_repeat = self._has_false_partner(self._places[ranked])
+            turns[ranked] = np.where(
+                is_repeat, len(turns) + is_repeat.cumsum(), (~is_repeat).cumsum()
+            )
         return turns
+
+    def _has_false_partner(self, places: Rows) -> Flags:
+        """Such a miss comes last, because the crop of the false prediction shows it already."""
+        cases, threshold = self._cases, self.filter.threshold
+        is_attempted = cases.outcome[places] == FN
+        is_attempted &= self.filter.table.partner_row[cases.number[places]] != NONE
+        if threshold is not None:
+            is_attempted &= cases.score[places] >= threshold
+        return np.asarray(is_attempted)
 
 
 def _swap_with_partners(columns: dict[str, Array], rows: Rows) -> None:

@@ -40,6 +40,7 @@ def _run_overview(
             "name": name,
             "title": result.descriptions[name].title,
             "text": number_text(value),
+            "is_defined": value is not None,
             "changes": [
                 change_of(result.descriptions[name], other.result.metrics.get(name), value)
                 for other in runs

@@ -68,8 +68,8 @@ class SampleListing:
     @property
     def columns(self) -> list[str]:
         """The names of the figures. Where a sample is one case, counting its cases says nothing."""
-        is_one_case = self.run.has_class_pairs and not self.run.counts_pixels
-        return [name for name in self.judged.columns if name != MATCHING.name or not is_one_case]
+        hidden = MATCHING.name if self._is_sample_one_case else None
+        return [name for name in self.judged.columns if name != hidden]
 
     @property
     def brief_columns(self) -> list[str]:
@@ -83,14 +83,19 @@ class SampleListing:
         """One page, for the browser."""
         samples = self.order[start : start + count]
         figures = texts_of({name: self.judged.columns[name][samples] for name in self.columns})
+        are_wrong = [False] * len(samples)
+        if self._is_sample_one_case:
+            cases = self.run.cases_at(self._threshold)
+            are_wrong = np.isin(samples, cases.sample[cases.is_error]).tolist()
         return [
             {
                 "sample": sample,
                 "id": self.run.id_of(sample),
                 "figures": texts,
+                "is_wrong": is_wrong,
                 "change": self._change_of(sample),
             }
-            for sample, texts in zip(samples.tolist(), figures, strict=True)
+            for sample, texts, is_wrong in zip(samples.tolist(), figures, are_wrong, strict=True)
         ]
 
     def export(self, start: int, count: int) -> dict[str, Array]:
@@ -102,6 +107,10 @@ class SampleListing:
             name = f"{self.judged.key.name} in {self._other.run.name}"
             columns[name] = self._other._values()[samples]
         return columns
+
+    @property
+    def _is_sample_one_case(self) -> bool:
+        return self.run.has_class_pairs and not self.run.counts_pixels
 
     @property
     def _lists_suspects(self) -> bool:

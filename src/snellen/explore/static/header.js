@@ -46,7 +46,8 @@ function runChoices(run) {
 }
 
 function headlines(run) {
-  const metrics = run.metrics.slice(0, HEADLINES).map((metric) =>
+  const defined = run.metrics.filter((metric) => metric.is_defined);
+  const metrics = defined.slice(0, HEADLINES).map((metric) =>
     el(
       "div",
       { title: metric.title },

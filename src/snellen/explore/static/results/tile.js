@@ -21,6 +21,7 @@ export class Tile {
       "h3",
       {},
       el("bdi", { title: item.case?.title ?? item.id }, item.case?.title ?? item.id),
+      item.is_wrong && el("span", { class: "tag worse" }, "wrong"),
       changeTag(item.change),
     );
     const caption = el("div", { class: "caption" }, title, item.case && caseTag(item.case), this.figures);
