@@ -41,19 +41,26 @@ function runChoices(run) {
   return [
     dropdown("Run", overview.runs.map(choiceOf), String(run.number), chooseRun),
     overview.pairs_samples &&
-      dropdown("Against", [{ value: "", label: "none" }, ...others], String(otherRun()?.number ?? ""), chooseOther),
+      dropdown(
+        "Against",
+        [{ value: "", label: "none" }, ...others],
+        String(otherRun()?.number ?? ""),
+        chooseOther,
+      ),
   ];
 }
 
 function headlines(run) {
   const defined = run.metrics.filter((metric) => metric.is_defined);
-  const metrics = defined.slice(0, HEADLINES).map((metric) =>
-    el(
-      "div",
-      { title: metric.title },
-      el("dt", {}, metric.name),
-      el("dd", {}, metric.text, changeTag(metric.changes[otherRun()?.number])),
-    ),
-  );
+  const metrics = defined
+    .slice(0, HEADLINES)
+    .map((metric) =>
+      el(
+        "div",
+        { title: metric.title },
+        el("dt", {}, metric.name),
+        el("dd", {}, metric.text, changeTag(metric.changes[otherRun()?.number])),
+      ),
+    );
   return el("dl", { class: "headlines" }, metrics);
 }

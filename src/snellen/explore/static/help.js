@@ -28,11 +28,20 @@ export function showHelp() {
   const run = currentRun();
   const keyLists = Object.entries(KEYS).map(([place, keys]) => [
     el("h3", {}, place),
-    el("dl", {}, keys.map(([key, action]) => [el("dt", {}, el("kbd", {}, key)), el("dd", {}, action)])),
+    el(
+      "dl",
+      {},
+      keys.map(([key, action]) => [el("dt", {}, el("kbd", {}, key)), el("dd", {}, action)]),
+    ),
   ]);
   fill(
     dialog,
-    el("header", {}, el("h2", {}, "Keys"), iconButton("×", "Close", () => dialog.close())),
+    el(
+      "header",
+      {},
+      el("h2", {}, "Keys"),
+      iconButton("×", "Close", () => dialog.close()),
+    ),
     keyLists,
     el("h2", {}, el("bdi", {}, run.name)),
     run.notes.map((note) => el("p", {}, note)),

@@ -6,7 +6,15 @@ import { apiAddress } from "./shared/api.js";
 import { button, dropdown, segments } from "./shared/controls.js";
 import { el, fill } from "./shared/dom.js";
 import { capitalised, counted, plural, whole } from "./shared/format.js";
-import { currentLayout, currentQuery, currentRun, currentView, listsErrors, overview, views } from "./shared/state.js";
+import {
+  currentLayout,
+  currentQuery,
+  currentRun,
+  currentView,
+  listsErrors,
+  overview,
+  views,
+} from "./shared/state.js";
 
 const LAYOUTS = [
   { value: "grid", label: "Grid" },
@@ -26,7 +34,13 @@ export class Toolbar {
       oninput: ({ target }) => address.change({ search: target.value || null }, "search"),
     });
     const toggleFilters = () => document.body.classList.toggle("shows-filters");
-    fill(node, this.tabs, button("Filters", null, toggleFilters, { class: "narrow-only" }), this.search, this.options);
+    fill(
+      node,
+      this.tabs,
+      button("Filters", null, toggleFilters, { class: "narrow-only" }),
+      this.search,
+      this.options,
+    );
   }
 
   show() {
@@ -46,13 +60,23 @@ export class Toolbar {
     fill(this.options, isList && this.listOptions(listing));
     const count = isList && el("strong", { role: "status" }, totalText(listing.total));
     const hint = el("span", { class: "faint" }, "The charts are of the whole run.");
-    fill(this.status, count, currentView() === "charts" ? hint : filterChips(), isList && runHint());
+    fill(
+      this.status,
+      count,
+      currentView() === "charts" ? hint : filterChips(),
+      isList && runHint(),
+    );
   }
 
   listOptions(listing) {
     const exportLink = el(
       "a",
-      { class: "button", href: apiAddress("export", currentQuery()), download: "", title: "Save all that is listed" },
+      {
+        class: "button",
+        href: apiAddress("export", currentQuery()),
+        download: "",
+        title: "Save all that is listed",
+      },
       "CSV",
     );
     return [
@@ -66,7 +90,9 @@ export class Toolbar {
 function totalText(total) {
   if (currentView() === "errors") return counted(total, listsErrors() ? "error" : "object");
   const all = currentRun().samples;
-  return total === all ? counted(all, overview.noun) : `${whole(total)} of ${counted(all, overview.noun)}`;
+  return total === all
+    ? counted(all, overview.noun)
+    : `${whole(total)} of ${counted(all, overview.noun)}`;
 }
 
 function runHint() {

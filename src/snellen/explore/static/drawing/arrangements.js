@@ -33,13 +33,15 @@ export function tileArrangement(drawing, chosen, side) {
 
 /** Where the panels are successive frames: the place of the one at the drawing's position. */
 export function mainPanel({ panels, position }) {
-  const showsFrames = position !== null && panels.length > 1 && panels.every((panel) => !panel.kind);
+  const showsFrames =
+    position !== null && panels.length > 1 && panels.every((panel) => !panel.kind);
   return showsFrames ? Math.min(position.index, 1) : null;
 }
 
 /** Outlines can share a picture. Two maps that each fill it cannot. */
 function canOverlay(sides) {
-  const isOutlined = (panel) => !panel.layer || panel.outlines.some((outline) => outline.shape === "polygon");
+  const isOutlined = (panel) =>
+    !panel.layer || panel.outlines.some((outline) => outline.shape === "polygon");
   return sides.length === 2 && sides.every(isOutlined);
 }
 

@@ -6,6 +6,8 @@ import { ask } from "../shared/api.js";
 export async function fetchDrawings(runs, request, caseKey) {
   const last = await ask("drawing", { ...request, ...caseKey, run: runs.at(-1).number });
   const position = last.position?.index;
-  const others = runs.slice(0, -1).map((run) => ask("drawing", { ...request, position, run: run.number }));
+  const others = runs
+    .slice(0, -1)
+    .map((run) => ask("drawing", { ...request, position, run: run.number }));
   return [...(await Promise.all(others)), last];
 }

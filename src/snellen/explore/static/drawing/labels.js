@@ -33,7 +33,11 @@ export function placedLabels(outlines, region, unit) {
     nodes.push(
       svg(
         "g",
-        { class: "label", transform: `translate(${place[0]} ${place[1]}) scale(${unit})`, "--colour": outline.colour },
+        {
+          class: "label",
+          transform: `translate(${place[0]} ${place[1]}) scale(${unit})`,
+          "--colour": outline.colour,
+        },
         svg("rect", { width: textWidth, height: HEIGHT, rx: 2 }),
         svg("text", { x: PADDING, y: HEIGHT / 2 }, text),
       ),
@@ -43,7 +47,11 @@ export function placedLabels(outlines, region, unit) {
 }
 
 /** A prediction's label goes above it if it can, and a true object's below. */
-function placesFor({ bounds: [x, y, , height], shape, isDashed }, [labelWidth, labelHeight], region) {
+function placesFor(
+  { bounds: [x, y, , height], shape, isDashed },
+  [labelWidth, labelHeight],
+  region,
+) {
   const [above, below] = [y - labelHeight, y + height];
   const corners =
     shape === "tag"
@@ -59,5 +67,7 @@ function placesFor({ bounds: [x, y, , height], shape, isDashed }, [labelWidth, l
 
 function shortened(label) {
   const letters = [...label];
-  return letters.length > LONGEST ? `${letters.slice(0, LONGEST - 9).join("")}…${letters.slice(-8).join("")}` : label;
+  return letters.length > LONGEST
+    ? `${letters.slice(0, LONGEST - 9).join("")}…${letters.slice(-8).join("")}`
+    : label;
 }

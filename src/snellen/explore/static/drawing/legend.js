@@ -19,7 +19,9 @@ export class Legend {
     );
     fill(
       this.node,
-      [...this.meanings].map(([role, meaning]) => el("span", {}, swatch(roleColour(role)), meaning)),
+      [...this.meanings].map(([role, meaning]) =>
+        el("span", {}, swatch(roleColour(role)), meaning),
+      ),
       this.hasDashes && [
         el("span", {}, el("i", { class: "stroke dashed" }), "truth"),
         el("span", {}, el("i", { class: "stroke" }), "prediction"),
@@ -31,6 +33,8 @@ export class Legend {
 /** The colours of the classes in some drawings. */
 export function classKey(drawings) {
   const colours = new Map(drawings.flatMap((drawing) => drawing.class_key));
-  const entries = [...colours].map(([name, colour]) => el("span", {}, swatch(rgb(colour)), el("bdi", {}, name)));
+  const entries = [...colours].map(([name, colour]) =>
+    el("span", {}, swatch(rgb(colour)), el("bdi", {}, name)),
+  );
   return entries.length > 0 && el("p", { class: "legend" }, entries);
 }

@@ -5,13 +5,21 @@ const LEAST_SHARE = 0.08; // of the picture's side, so that a tiny object keeps 
 
 export function boundsOf(points) {
   const ends = (axis) =>
-    points.reduce(([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])], [Infinity, -Infinity]);
+    points.reduce(
+      ([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])],
+      [Infinity, -Infinity],
+    );
   const [[left, right], [top, bottom]] = [ends(0), ends(1)];
   return [left, top, right - left, bottom - top];
 }
 
 export function cornersOf([x, y, width, height]) {
-  return [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
+  return [
+    [x, y],
+    [x + width, y],
+    [x + width, y + height],
+    [x, y + height],
+  ];
 }
 
 export function sharedArea([ax, ay, aWidth, aHeight], [bx, by, bWidth, bHeight]) {
@@ -28,7 +36,11 @@ export function iou(a, b) {
 /** The part of a picture that shows some marks with their surroundings. `aspect` is the screen's. */
 export function regionAround(marks, size, aspect) {
   const [x, y, width, height] = boundsOf(marks.flatMap((mark) => cornersOf(mark.box)));
-  const wantedHeight = Math.max(CONTEXT * height, (CONTEXT * width) / aspect, LEAST_SHARE * size[1]);
+  const wantedHeight = Math.max(
+    CONTEXT * height,
+    (CONTEXT * width) / aspect,
+    LEAST_SHARE * size[1],
+  );
   const sides = [Math.min(wantedHeight * aspect, size[0]), Math.min(wantedHeight, size[1])];
   const starts = [x + width / 2, y + height / 2].map((centre, axis) =>
     clamp(centre - sides[axis] / 2, 0, size[axis] - sides[axis]),

@@ -7,7 +7,15 @@ export function textLines(lines) {
   if (lines.length === 0) return null;
   const rows = lines.map(([title, pieces]) => [
     el("dt", { class: "faint" }, title),
-    el("dd", {}, el("bdi", {}, pieces.map(([text, isMarked]) => (isMarked && text ? el("mark", {}, text) : text)))),
+    el(
+      "dd",
+      {},
+      el(
+        "bdi",
+        {},
+        pieces.map(([text, isMarked]) => (isMarked && text ? el("mark", {}, text) : text)),
+      ),
+    ),
   ]);
   return el("dl", { class: "lines" }, rows);
 }

@@ -11,7 +11,12 @@ export function filterChips() {
   const chips = activeFilters().map(([name, value]) =>
     el(
       "button",
-      { type: "button", class: "chip", title: "Remove this filter", onclick: () => address.change({ [name]: null }) },
+      {
+        type: "button",
+        class: "chip",
+        title: "Remove this filter",
+        onclick: () => address.change({ [name]: null }),
+      },
       el("span", { class: "faint" }, TITLES[name] ?? name.replace(SLICE, "")),
       el("bdi", {}, value),
       "×",

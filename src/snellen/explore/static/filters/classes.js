@@ -19,9 +19,20 @@ export class ClassFilter {
     this.head = el("div", { class: "row head" });
     this.list = el("div", { id: "classes" });
     const name = `Find a ${run.class_noun}`;
-    this.search = el("input", { type: "search", placeholder: name, "aria-label": name, oninput: () => this.showRows() });
+    this.search = el("input", {
+      type: "search",
+      placeholder: name,
+      "aria-label": name,
+      oninput: () => this.showRows(),
+    });
     const isLong = run.cases.classes.length >= SEARCHED_FROM;
-    this.node = section(capitalised(plural(run.class_noun)), "", isLong && this.search, this.head, this.list);
+    this.node = section(
+      capitalised(plural(run.class_noun)),
+      "",
+      isLong && this.search,
+      this.head,
+      this.list,
+    );
   }
 
   showCounts({ classes }) {
@@ -62,13 +73,22 @@ export class ClassFilter {
       this.order = order;
       this.showRows();
     };
-    return button(label, `Sort by ${label}`, choose, { class: `link ${style}`, "aria-pressed": order === this.order });
+    return button(label, `Sort by ${label}`, choose, {
+      class: `link ${style}`,
+      "aria-pressed": order === this.order,
+    });
   }
 
   row({ name, score, count }, most) {
     const onclick = () => address.toggle("class", name);
     return filterRow(
-      { key: name, isChosen: address.get("class") === name, share: count / most, title: name, onclick },
+      {
+        key: name,
+        isChosen: address.get("class") === name,
+        share: count / most,
+        title: name,
+        onclick,
+      },
       el("bdi", { class: "name" }, name),
       score && (score.verdict ? changeTag(score) : el("span", { class: "count" }, score.text)),
       el("span", { class: "count" }, compact(count)),

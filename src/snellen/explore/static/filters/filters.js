@@ -38,7 +38,11 @@ export class Filters {
     ].filter(Boolean);
     const close = () => document.body.classList.remove("shows-filters");
     const done = button("Show the results", null, close, { class: "narrow-only done" });
-    fill(this.node, this.sections.map((section) => section.node), done);
+    fill(
+      this.node,
+      this.sections.map((section) => section.node),
+      done,
+    );
     document.body.classList.toggle("has-filters", this.sections.length > 0);
   }
 }

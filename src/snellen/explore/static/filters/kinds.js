@@ -17,7 +17,13 @@ export class KindFilter {
     const rows = outcomes.map((outcome) => [
       kindRow(outcome, 0, "outcome", swatch(roleColour(outcome.role))),
       isUnfolded(outcome) &&
-        outcome.kinds.map((kind) => kindRow({ ...kind, title: this.meanings[kind.label] }, kind.count / outcome.count, "kind")),
+        outcome.kinds.map((kind) =>
+          kindRow(
+            { ...kind, title: this.meanings[kind.label] },
+            kind.count / outcome.count,
+            "kind",
+          ),
+        ),
     ]);
     fill(this.list, rows);
   }

@@ -3,7 +3,12 @@
 import { el } from "../shared/dom.js";
 
 export function section(title, aside, ...children) {
-  return el("section", {}, el("header", {}, el("h2", {}, title), el("span", { class: "faint" }, aside)), children);
+  return el(
+    "section",
+    {},
+    el("header", {}, el("h2", {}, title), el("span", { class: "faint" }, aside)),
+    children,
+  );
 }
 
 /** A row that turns a filter on and off, over a bar whose length is `share`. */

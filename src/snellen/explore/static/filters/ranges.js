@@ -25,6 +25,9 @@ export class RangeFilters {
     });
     const choices = [{ value: "", label: "any" }, ...this.sizes];
     const choose = (size) => address.change({ size: size || null });
-    fill(this.size, this.sizes.length > 0 && dropdown("Size", choices, address.get("size") ?? "", choose));
+    fill(
+      this.size,
+      this.sizes.length > 0 && dropdown("Size", choices, address.get("size") ?? "", choose),
+    );
   }
 }

@@ -21,7 +21,15 @@ export class SliceFilters {
 
 function sliceChoice({ attribute, values }) {
   const name = SLICE + attribute;
-  const choices = values.map(({ value, count }) => ({ value, label: `${value} (${whole(count)})` }));
+  const choices = values.map(({ value, count }) => ({
+    value,
+    label: `${value} (${whole(count)})`,
+  }));
   const choose = (value) => address.change({ [name]: value || null });
-  return dropdown(attribute, [{ value: "", label: "any" }, ...choices], address.get(name) ?? "", choose);
+  return dropdown(
+    attribute,
+    [{ value: "", label: "any" }, ...choices],
+    address.get(name) ?? "",
+    choose,
+  );
 }

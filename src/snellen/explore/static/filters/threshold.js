@@ -8,10 +8,14 @@ import { section } from "./parts.js";
 export class ThresholdFilter {
   constructor(cases) {
     this.cases = cases;
-    this.slider = new Slider("Score threshold", (threshold) => address.change({ threshold }, "threshold"));
+    this.slider = new Slider("Score threshold", (threshold) =>
+      address.change({ threshold }, "threshold"),
+    );
     this.rates = el("dl", { class: "rates" });
     const reset = () => address.change({ threshold: null });
-    this.reset = button("best F1", "Each run at the threshold of its best F1", reset, { class: "link" });
+    this.reset = button("best F1", "Each run at the threshold of its best F1", reset, {
+      class: "link",
+    });
     this.node = section("Score threshold", this.reset, this.slider.node, this.rates);
   }
 
@@ -23,7 +27,9 @@ export class ThresholdFilter {
   }
 
   showCounts({ rates }) {
-    const figures = Object.entries(rates).map(([name, text]) => el("div", {}, el("dt", {}, name), el("dd", {}, text)));
+    const figures = Object.entries(rates).map(([name, text]) =>
+      el("div", {}, el("dt", {}, name), el("dd", {}, text)),
+    );
     fill(this.rates, figures);
   }
 }

@@ -15,7 +15,10 @@ const AT_ONCE = 3; // requests; the browser's other connections stay free for th
 
 export async function grid(listing, scroller, layout) {
   const runs = shownRuns();
-  const tiles = el("div", { class: `grid ${layout} of-${listing.query.view}`, "--runs": runs.length });
+  const tiles = el("div", {
+    class: `grid ${layout} of-${listing.query.view}`,
+    "--runs": runs.length,
+  });
   tiles.classList.toggle("of-pictures", runs.at(-1).has_pictures);
   const legend = new Legend();
   const choices = el("div");

@@ -16,7 +16,10 @@ export class Listing {
 
   async page(number) {
     if (!this.pages.has(number)) {
-      this.pages.set(number, await ask("items", { ...this.query, start: number * PAGE, count: PAGE }));
+      this.pages.set(
+        number,
+        await ask("items", { ...this.query, start: number * PAGE, count: PAGE }),
+      );
     }
     return this.pages.get(number);
   }

@@ -3,7 +3,13 @@
 import * as address from "../shared/address.js";
 import { button } from "../shared/controls.js";
 import { el, fill } from "../shared/dom.js";
-import { activeFilters, clearFilters, currentLayout, currentQuery, currentView } from "../shared/state.js";
+import {
+  activeFilters,
+  clearFilters,
+  currentLayout,
+  currentQuery,
+  currentView,
+} from "../shared/state.js";
 import { charts } from "./charts.js";
 import { confusion } from "./confusion.js";
 import { grid } from "./grid.js";
@@ -31,7 +37,10 @@ export class Results {
       this.node.scrollTop = 0;
       this.shown = wanted;
     } catch (error) {
-      fill(this.node, emptyNote("This view cannot be shown.", button("Start again", null, address.clear)));
+      fill(
+        this.node,
+        emptyNote("This view cannot be shown.", button("Start again", null, address.clear)),
+      );
       throw error;
     } finally {
       this.node.ariaBusy = "false";
@@ -45,7 +54,10 @@ export class Results {
     if (view === "charts") return charts({ run: listing.query.run });
     if (listing.total === 0) {
       const isFiltered = activeFilters().length > 0;
-      return emptyNote("Nothing to list.", isFiltered && button("Clear the filters", null, clearFilters));
+      return emptyNote(
+        "Nothing to list.",
+        isFiltered && button("Clear the filters", null, clearFilters),
+      );
     }
     return layout === "table" ? table(listing, node) : grid(listing, node, layout);
   }

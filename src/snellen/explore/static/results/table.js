@@ -36,5 +36,9 @@ function heading(name, { sort, sorts }) {
   if (!sorts.some(({ value }) => value === high)) return el("bdi", {}, name);
   const arrow = { [high]: " ↓", [low]: " ↑" }[sort] ?? "";
   const choose = () => address.change({ sort: sort === high ? low : high });
-  return button(name + arrow, `Sort by ${name}`, choose, { class: "link", "data-key": name, "aria-pressed": arrow !== "" });
+  return button(name + arrow, `Sort by ${name}`, choose, {
+    class: "link",
+    "data-key": name,
+    "aria-pressed": arrow !== "",
+  });
 }

@@ -24,12 +24,20 @@ export class Tile {
       item.is_wrong && el("span", { class: "tag worse" }, "wrong"),
       changeTag(item.change),
     );
-    const caption = el("div", { class: "caption" }, title, item.case && caseTag(item.case), this.figures);
+    const caption = el(
+      "div",
+      { class: "caption" },
+      title,
+      item.case && caseTag(item.case),
+      this.figures,
+    );
     this.node = el("article", { class: "tile", "aria-busy": true }, this.pictures, caption);
   }
 
   figuresBeside(lines) {
-    const brief = Object.entries(this.item.figures).filter(([name]) => this.briefColumns.includes(name));
+    const brief = Object.entries(this.item.figures).filter(([name]) =>
+      this.briefColumns.includes(name),
+    );
     return figureList(withoutLines(Object.fromEntries(brief), lines));
   }
 
@@ -44,7 +52,10 @@ export class Tile {
     };
     const drawings = await fetchDrawings(this.runs, request, item.case?.key);
     const cells = drawings.map((drawing, place) => this.cellOf(drawing, this.runs[place]));
-    fill(this.pictures, cells.map((cell) => cell.node));
+    fill(
+      this.pictures,
+      cells.map((cell) => cell.node),
+    );
     fill(this.figures, this.figuresBeside(drawings.at(-1).lines));
     this.node.ariaBusy = "false";
     for (const cell of cells) if (cell.scene) showScene(cell, drawings.at(-1).marks);
@@ -73,7 +84,8 @@ export class Tile {
 function showScene({ scene, content, marks }, croppedTo) {
   const { width, height } = scene.node.getBoundingClientRect();
   if (!width || !height) return; // the list has been replaced
-  const region = croppedTo.length > 0 ? regionAround(croppedTo, content.size, width / height) : null;
+  const region =
+    croppedTo.length > 0 ? regionAround(croppedTo, content.size, width / height) : null;
   const photographSide = Math.ceil(Math.max(width, height) * devicePixelRatio);
   scene.setContent(content, { marks, labels: "errors", photographRegion: region, photographSide });
   scene.showRegion(region);

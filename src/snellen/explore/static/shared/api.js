@@ -1,9 +1,12 @@
 // Ask the server. Addresses are relative, so each carries the token that the page's has.
 
-const NO_SERVER = "The server does not answer. Start snellen explore again, and open its new address.";
+const NO_SERVER =
+  "The server does not answer. Start snellen explore again, and open its new address.";
 
 export function apiAddress(route, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== null && value !== undefined);
+  const given = Object.entries(parameters).filter(
+    ([, value]) => value !== null && value !== undefined,
+  );
   return `api/${route}?${new URLSearchParams(given)}`;
 }
 

@@ -12,7 +12,9 @@ export function figureList(figures) {
 
 /** How a sample differs from the other run's. */
 export function changeTag(change) {
-  return change && el("span", { class: `tag ${change.verdict}`, title: change.verdict }, change.text);
+  return (
+    change && el("span", { class: `tag ${change.verdict}`, title: change.verdict }, change.text)
+  );
 }
 
 export function swatch(colour) {

@@ -25,7 +25,12 @@ export function shownRuns() {
 
 export function views() {
   const { cases } = currentRun();
-  return ["samples", cases?.has_boxes && "errors", cases?.has_confusion && "confusion", "charts"].filter(Boolean);
+  return [
+    "samples",
+    cases?.has_boxes && "errors",
+    cases?.has_confusion && "confusion",
+    "charts",
+  ].filter(Boolean);
 }
 
 export function currentView() {
@@ -33,7 +38,9 @@ export function currentView() {
 }
 
 export function currentLayout() {
-  return address.get("layout") ?? (currentRun().has_pictures || currentRun().has_text ? "grid" : "table");
+  return (
+    address.get("layout") ?? (currentRun().has_pictures || currentRun().has_text ? "grid" : "table")
+  );
 }
 
 export function activeFilters() {

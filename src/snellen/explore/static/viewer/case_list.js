@@ -19,9 +19,18 @@ export function caseList({ cases, left_out: leftOut }, chosen, choose) {
         "aria-pressed": isChosen(found),
         onclick: () => choose(isChosen(found) ? null : found.key),
       },
-      el("span", { class: "title" }, el("bdi", { title: found.title }, found.title), caseTag(found)),
+      el(
+        "span",
+        { class: "title" },
+        el("bdi", { title: found.title }, found.title),
+        caseTag(found),
+      ),
       figureList(found.figures),
     ),
   );
-  return [rows, leftOut > 0 && el("p", { class: "faint" }, `${whole(leftOut)} more are not listed here. The CSV has them.`)];
+  return [
+    rows,
+    leftOut > 0 &&
+      el("p", { class: "faint" }, `${whole(leftOut)} more are not listed here. The CSV has them.`),
+  ];
 }

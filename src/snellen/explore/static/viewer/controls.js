@@ -24,7 +24,12 @@ export class Controls {
     this.threshold = new Slider("Threshold", (value) => settings.change({ try_threshold: value }));
     this.position = new Slider("Slice or frame", (value) => this.goToPosition(value));
     this.positionName = el("span");
-    this.thresholdField = el("div", { class: "field" }, el("span", {}, "Threshold"), this.threshold.node);
+    this.thresholdField = el(
+      "div",
+      { class: "field" },
+      el("span", {}, "Threshold"),
+      this.threshold.node,
+    );
     this.positionField = el("div", { class: "field" }, this.positionName, this.position.node);
     this.zoomButtons = el(
       "div",
@@ -33,7 +38,14 @@ export class Controls {
       button("Fit", "Show the whole picture (0)", () => zoom.reset()),
       iconButton("+", "Zoom in", () => zoom.scale(ZOOM_STEP)),
     );
-    this.node = el("div", { class: "controls" }, this.buttons, this.thresholdField, this.positionField, this.zoomButtons);
+    this.node = el(
+      "div",
+      { class: "controls" },
+      this.buttons,
+      this.thresholdField,
+      this.positionField,
+      this.zoomButtons,
+    );
   }
 
   show(item, run, drawing) {
@@ -58,7 +70,9 @@ export class Controls {
     const { panels } = this.drawing;
     if (panels.length < 2) return null;
     const chosen = viewerArrangement(panels, address.get("panels")).value;
-    return segments("Panels", arrangementsOf(panels), chosen, (value) => settings.change({ panels: value }));
+    return segments("Panels", arrangementsOf(panels), chosen, (value) =>
+      settings.change({ panels: value }),
+    );
   }
 
   /** Only those that would change the picture. */
@@ -67,7 +81,12 @@ export class Controls {
     const masks = panels.filter((panel) => panel.layer && !panel.is_opaque);
     const isOutlined = panels.some((panel) => panel.outlines.length > 0) || this.scoreRange;
     const hasSides = isOutlined || masks.some((panel) => panel.kind === "truth");
-    const matters = { truth: hasSides, prediction: hasSides, labels: isOutlined, masks: masks.length > 0 };
+    const matters = {
+      truth: hasSides,
+      prediction: hasSides,
+      labels: isOutlined,
+      masks: masks.length > 0,
+    };
     return TOGGLES.filter(({ part }) => matters[part]).map(({ part, label, key }) =>
       button(label, `Show or hide (${key.toUpperCase()})`, () => settings.toggleHidden(part), {
         class: "toggle",
@@ -87,7 +106,9 @@ export class Controls {
 
   moveThreshold(direction) {
     const step = KEY_STEPS * stepOf(this.scoreRange);
-    const next = Number(((Math.round(this.currentThreshold() / step) + direction) * step).toPrecision(12));
+    const next = Number(
+      ((Math.round(this.currentThreshold() / step) + direction) * step).toPrecision(12),
+    );
     settings.change({ try_threshold: clamp(next, ...this.scoreRange) });
   }
 
@@ -119,5 +140,7 @@ function classToggle() {
   const name = address.get("class");
   const isOn = !address.get("all_classes");
   const flip = () => settings.change({ all_classes: isOn ? 1 : null });
-  return name !== null && button(`Only ${name}`, null, flip, { class: "toggle", "aria-pressed": isOn });
+  return (
+    name !== null && button(`Only ${name}`, null, flip, { class: "toggle", "aria-pressed": isOn })
+  );
 }

@@ -11,7 +11,13 @@ export function open(index) {
 }
 
 export function close() {
-  address.change({ open: null, position: null, case: null, try_threshold: null, all_classes: null });
+  address.change({
+    open: null,
+    position: null,
+    case: null,
+    try_threshold: null,
+    all_classes: null,
+  });
 }
 
 /** The large view may try a threshold of its own, so that the list behind it keeps its order. */
@@ -36,7 +42,9 @@ export function hidden() {
 }
 
 export function toggleHidden(part) {
-  const parts = hidden().includes(part) ? hidden().filter((each) => each !== part) : [...hidden(), part];
+  const parts = hidden().includes(part)
+    ? hidden().filter((each) => each !== part)
+    : [...hidden(), part];
   change({ hide: parts.join() || null });
 }
 

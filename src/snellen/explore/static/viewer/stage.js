@@ -28,8 +28,13 @@ export class Stage {
       const contents = viewerArrangement(drawing.panels, panels)?.scenes ?? [];
       const figures = contents.map((content) => {
         const scene = this.nextScene();
-        const isOtherFrame = mainPanel(drawing) !== null && content.panels[0] !== drawing.panels[mainPanel(drawing)];
-        scene.setContent(content, { marks: isOtherFrame ? [] : drawing.marks, hidden, photographSide: PHOTOGRAPH_SIDE });
+        const isOtherFrame =
+          mainPanel(drawing) !== null && content.panels[0] !== drawing.panels[mainPanel(drawing)];
+        scene.setContent(content, {
+          marks: isOtherFrame ? [] : drawing.marks,
+          hidden,
+          photographSide: PHOTOGRAPH_SIDE,
+        });
         return el("figure", {}, scene.node, content.title && el("figcaption", {}, content.title));
       });
       const group = figures.length > 0 && el("div", { class: "panels" }, figures);
@@ -38,7 +43,13 @@ export class Stage {
       return el(
         "section",
         {},
-        parts.length > 1 && el("header", {}, el("bdi", { class: "name" }, run.name), !isBare && figureList(details.figures)),
+        parts.length > 1 &&
+          el(
+            "header",
+            {},
+            el("bdi", { class: "name" }, run.name),
+            !isBare && figureList(details.figures),
+          ),
         group,
         textLines(drawing.lines),
         isBare && el("div", { class: "bare" }, figureList(details.figures)),
@@ -61,7 +72,10 @@ export class Stage {
   zoomTo(marks) {
     const [scene] = this.scenes;
     if (!scene || marks.length === 0) return this.zoom.reset();
-    return this.zoom.fit(regionAround(marks, scene.size, scene.size[0] / scene.size[1]), scene.size);
+    return this.zoom.fit(
+      regionAround(marks, scene.size, scene.size[0] / scene.size[1]),
+      scene.size,
+    );
   }
 
   /** Choose the rows and columns that make the pictures largest. */
@@ -74,7 +88,10 @@ export class Stage {
       Array.from({ length: panels }, (_, place) => {
         const columns = panels - place;
         const rows = Math.ceil(panels / columns) * (runs / runColumns);
-        const scale = Math.min(width / (columns * runColumns) / scene.size[0], height / rows / scene.size[1]);
+        const scale = Math.min(
+          width / (columns * runColumns) / scene.size[0],
+          height / rows / scene.size[1],
+        );
         return { runColumns, columns, scale };
       }),
     );

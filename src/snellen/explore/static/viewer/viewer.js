@@ -103,7 +103,11 @@ export class Viewer {
       fetchDrawings(runs, request, chosen),
       ...runs.map((run) => ask("details", { ...request, run: run.number })),
     ]);
-    this.parts = runs.map((run, place) => ({ run, drawing: drawings[place], details: details[place] }));
+    this.parts = runs.map((run, place) => ({
+      run,
+      drawing: drawings[place],
+      details: details[place],
+    }));
     this.loaded = key;
   }
 
@@ -111,7 +115,8 @@ export class Viewer {
     const { item, parts } = this;
     const { run, drawing, details } = parts.at(-1);
     const hasPicture = drawing.panels.length > 0 || drawing.lines.length > 0;
-    const figures = parts.length === 1 && hasPicture && figureList(withoutLines(details.figures, drawing.lines));
+    const figures =
+      parts.length === 1 && hasPicture && figureList(withoutLines(details.figures, drawing.lines));
     fill(this.title, el("h2", {}, el("bdi", {}, item.id)), figures);
     this.place.textContent = `${whole(this.index + 1)} of ${whole(this.total)}`;
     this.previous.ariaDisabled = this.index === 0;
@@ -136,6 +141,10 @@ export class Viewer {
   }
 
   keyActions() {
-    return { ArrowLeft: () => this.step(-1), ArrowRight: () => this.step(1), ...this.controls.keyActions() };
+    return {
+      ArrowLeft: () => this.step(-1),
+      ArrowRight: () => this.step(1),
+      ...this.controls.keyActions(),
+    };
   }
 }

@@ -26,11 +26,17 @@ export class Zoom {
   /** The point `anchor` stays where it is on the screen. */
   scale(ratio, anchor = this.centre) {
     const done = clamp(this.factor * ratio, 1, MOST) / this.factor;
-    this.set(this.factor * done, anchor.map((share, axis) => share + (this.centre[axis] - share) / done));
+    this.set(
+      this.factor * done,
+      anchor.map((share, axis) => share + (this.centre[axis] - share) / done),
+    );
   }
 
   fit([x, y, width, height], size) {
-    this.set(Math.min(size[0] / width, size[1] / height), [(x + width / 2) / size[0], (y + height / 2) / size[1]]);
+    this.set(Math.min(size[0] / width, size[1] / height), [
+      (x + width / 2) / size[0],
+      (y + height / 2) / size[1],
+    ]);
   }
 
   /** The part of a scene to show. It fills the scene's room as far as the picture reaches. */
@@ -38,7 +44,9 @@ export class Zoom {
     const screen = node.getBoundingClientRect();
     const unit = Math.max(size[0] / screen.width, size[1] / screen.height) / this.factor;
     const sides = [Math.min(screen.width * unit, size[0]), Math.min(screen.height * unit, size[1])];
-    const starts = sides.map((side, axis) => clamp(this.centre[axis] * size[axis] - side / 2, 0, size[axis] - side));
+    const starts = sides.map((side, axis) =>
+      clamp(this.centre[axis] * size[axis] - side / 2, 0, size[axis] - side),
+    );
     return [...starts, ...sides];
   }
 
@@ -75,7 +83,10 @@ export class Zoom {
   }
 
   drag(from, to) {
-    this.set(this.factor, this.centre.map((share, axis) => share + from[axis] - to[axis]));
+    this.set(
+      this.factor,
+      this.centre.map((share, axis) => share + from[axis] - to[axis]),
+    );
   }
 }
 
