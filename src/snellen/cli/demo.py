@@ -64,6 +64,7 @@ def _run_demo(name: str) -> None:
         runs.compare(_echo_command("compare", "old.run", "new.run"))
         runs.report(_echo_command("report", "old.run", "new.run", "-o", "report.html"))
     print(f"Open it in a browser: {Path(folder, 'report.html').as_uri()}")
+    print("To look through every error, run this in that folder: snellen explore old.run new.run")
     print(f"\nTo score your own files:\n\n  snellen {name} TRUTH PREDICTIONS\n")
     print(f"TRUTH is {task.truth_help}.\nPREDICTIONS is {task.predictions_help}.")
 
