@@ -6,12 +6,16 @@ import functools
 import http.client
 import io
 import json
+import threading
 from urllib.parse import urlencode, urlsplit
 
 from snellen.core.registry import load_task
 from snellen.explore.app import create_app
 from snellen.explore.server import Server
 from tests.every_task import module_of
+
+# A server takes longer to stop than most tests take, so they are waited for together.
+STOPPING = []
 
 
 class Client:
@@ -49,8 +53,13 @@ class Client:
 @contextlib.contextmanager
 def serving(runs, images=None, slices=None):
     server = Server(create_app(runs, images, slices))
-    with server.in_background():
+    running = contextlib.ExitStack()
+    running.enter_context(server.in_background())
+    try:
         yield Client(server)
+    finally:
+        STOPPING.append(threading.Thread(target=running.close))
+        STOPPING[-1].start()
 
 
 @functools.cache
