@@ -41,6 +41,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
+            line_length: 100
             merge_init_into_class: true
             members_order: source
             separate_signature: true
