@@ -152,7 +152,7 @@ class CsvTable:
             return text_ids(self.cells(column))
         from snellen.formats.tables.packed_texts import PackedIds
 
-        return PackedIds(self._packed[column])
+        return PackedIds(self._packed[column], self._workers.threads)
 
     def plain_cells(self, column: int) -> list[str]:
         """One column, with decimal points if the column has only numbers and gaps."""

@@ -1,8 +1,9 @@
 """A long column of text as one array of bytes, without a Python object for each cell."""
 
+import operator
 import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from snellen.core.arrays import Array, Codes, Rows, joined, offsets_of
 from snellen.core.ids import Id, IdColumn
+from snellen.core.parallel.threads import Workers
 from snellen.core.signature import Digests, text_digests
 from snellen.formats.folders import text_ids
 from snellen.formats.tables import texts_kernel
@@ -76,11 +78,13 @@ class PackedTexts(NamedTuple):
 class PackedIds(IdColumn):
     """An id has only one spelling, so ids are equal just when their texts are."""
 
-    def __init__(self, texts: PackedTexts) -> None:
+    def __init__(self, texts: PackedTexts, threads: int | None = 1) -> None:
         is_ascii = texts.data.max() < 128
         if not is_ascii and not unicodedata.is_normalized("NFC", str(texts.data.data, "utf-8")):
             texts = PackedTexts.of([unicodedata.normalize("NFC", text) for text in texts.tolist()])
         self._texts = texts
+        self._threads = threads
+        self._digests: Digests | None = None
         self._has_repeats: bool | None = None
 
     def __len__(self) -> int:
@@ -113,18 +117,27 @@ class PackedIds(IdColumn):
         return texts_kernel.are_numerals_below(*self._texts, len(self)) and not self.has_repeats()
 
     def digests(self) -> Digests:
-        data, offsets = self._texts
-        batches = (offsets[start : start + BATCH + 1] for start in range(0, len(self), BATCH))
-        lines = (texts_kernel.as_lines(data, batch) for batch in batches)
-        return joined([text_digests(each.split(b"\n")) for each in lines])
+        if self._digests is None:
+            data, offsets = self._texts
+            batches = (offsets[start : start + BATCH + 1] for start in range(0, len(self), BATCH))
+            lines = (texts_kernel.as_lines(data, batch) for batch in batches)
+            self._digests = joined([text_digests(each.split(b"\n")) for each in lines])
+        return self._digests
 
     def order_in(self, other: IdColumn) -> Rows | None:
         if not isinstance(other, PackedIds) or len(other) != len(self):
             return None
-        order = texts_kernel.TextIndex(*other._texts).find(*self._texts).astype(np.int64)
+        jobs: list[Callable[[], Array]] = [partial(self._positions_in, other)]
+        if not texts_kernel.are_numerals_below(*self._texts, len(self)):
+            # The signature will need the digests. They hold the GIL, and the search does not.
+            jobs.append(self.digests)
+        order = Workers(self._threads).map(operator.call, jobs)[0]
         is_used = np.zeros(len(other), bool)
         is_used[order] = True
         if order.min() < 0 or not is_used.all():
             return None
         self._has_repeats = False
         return order
+
+    def _positions_in(self, other: "PackedIds") -> Rows:
+        return texts_kernel.TextIndex(*other._texts).find(*self._texts).astype(np.int64)

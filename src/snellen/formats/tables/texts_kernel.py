@@ -154,7 +154,7 @@ class TextIndex:
         self.hash_mask = (1 << 32) - (1 << row_bits)
         self.slots = np.zeros(2 << row_bits, np.uint32)
         self.hashes = np.empty(BATCH, np.uint32)
-        self.fetched = np.empty(BATCH, np.int64)
+        self.fetched = np.empty(2 * BATCH, np.int64)
         self.first_rows = self._look_up(self.texts, True)
 
     def find(
@@ -192,14 +192,16 @@ class TextIndex:
         i: longlong
         for i in range(size):
             self.fetched[i] = self.slots[self.hashes[i] & (self.slots.shape[0] - 1)]
-        if with_texts:
-            for i in range(size):
-                slot: longlong = self._likely_slot(self.hashes[i], self.hashes[i])
-                self.fetched[i] = max(self._row_in(slot), 0)
-            for i in range(size):
-                self.fetched[i] = self.texts.start(self.fetched[i])
-            for i in range(size):
-                self.fetched[i] = self.texts.words[self.fetched[i]] % 2
+        if not with_texts:
+            return
+        for i in range(size):  # both ends of each text, which may lie in two cache lines
+            slot: longlong = self._likely_slot(self.hashes[i], self.hashes[i])
+            self.fetched[2 * i] = max(self._row_in(slot), 0)
+            self.fetched[2 * i + 1] = self.fetched[2 * i] + 1
+        for i in range(2 * size):
+            self.fetched[i] = self.texts.start(self.fetched[i])
+        for i in range(2 * size):
+            self.fetched[i] = self.texts.words[self.fetched[i]] % 2
 
     @cython.cfunc
     @cython.inline
