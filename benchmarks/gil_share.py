@@ -1,17 +1,18 @@
 """The share of each task's time that holds the GIL: python -m benchmarks.gil_share [NAME ...]
 
-However many cores there are, threads can gain at most one over that share. Each task's command runs
-again and again on one thread, after its imports. py-spy samples it twice for the same time: once
-keeping every sample, and once only those that hold the GIL.
+However many cores there are, threads can gain at most one over that share. Each task evaluates
+files again and again on one thread. py-spy samples it twice for the same time: once keeping every
+sample, and once only those that hold the GIL. Start-up and printing are left out.
 """
 
 import argparse
-import contextlib
-import io
+import importlib
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks.__main__ import HOME, ROOT, generate_data
@@ -29,19 +30,15 @@ RUNS = {task: (each.large, f"{task} {each.command}") for task, each in TASK_BENC
 
 
 def score_for_ever(command: str) -> None:
-    """Prints a line after the first run, which loads what the others need."""
-    from snellen.cli.main import main
-
-    def score() -> None:
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            status = main([*command.split(), "--json", "--threads", "1"])
-        if status:
-            raise SystemExit(f"failed: snellen {command}")
-
-    score()
-    print("ready", flush=True)
-    while True:
-        score()
+    """Prints the seconds of the second run. The first loads what the others need."""
+    task, truth, predictions, *flags = command.split()
+    options = {flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+    module = importlib.import_module(f"snellen.{task.replace('-', '_')}")
+    for run in itertools.count():
+        start = time.process_time()
+        module.evaluate(truth, predictions, threads=1, **options)
+        if run == 1:
+            print(time.process_time() - start, flush=True)
 
 
 def count_samples(process: int, seconds: int, *flags: str) -> int:
@@ -56,17 +53,18 @@ def count_samples(process: int, seconds: int, *flags: str) -> int:
     return sum(int(line.rpartition(" ")[2]) for line in lines if "score_for_ever" in line)
 
 
-def gil_share(command: str, folder: Path, seconds: int) -> float:
+def gil_share(command: str, folder: Path, seconds: int) -> tuple[float, float]:
+    """The share, and the CPU seconds of one run."""
     scoring = [sys.executable, "-m", "benchmarks.gil_share", "--score", command]
     paths = filter(None, [str(ROOT.resolve()), os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     with subprocess.Popen(scoring, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
         try:
-            if not process.stdout.readline():
-                raise SystemExit(1)
-            return count_samples(process.pid, seconds, "--gil") / count_samples(
-                process.pid, seconds
-            )
+            run_seconds = process.stdout.readline()
+            if not run_seconds:
+                raise SystemExit(f"failed: {command}")
+            holding = count_samples(process.pid, seconds, "--gil")
+            return holding / count_samples(process.pid, seconds), float(run_seconds)
         finally:
             process.kill()
 
@@ -81,12 +79,13 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.score:
         score_for_ever(arguments.score)
-    print("| Task | Share that holds the GIL |\n| --- | --- |")
+    print("| Task | One thread | Share that holds the GIL |\n| --- | --- | --- |")
     for name, (data, command) in RUNS.items():
         if name.startswith(tuple(arguments.names) or ""):
             workload = Workload(name, data, {}, target=0)
             folder = generate_data(workload, arguments.data.resolve(), arguments.seed)
-            print(f"| `{name}` | {gil_share(command, folder, arguments.seconds):.1%} |", flush=True)
+            share, seconds = gil_share(command, folder, arguments.seconds)
+            print(f"| `{name}` | {seconds:.3g} s | {share:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,14 +11,12 @@ STREETS = LabelMaps()
 NOISY = LabelMaps(noise=0.3)
 PHOTOS = LabelMaps(images=200, size=(480, 640), classes=150, segments=20)
 FEW_STREETS = LabelMaps(images=4)
-PNG_FORMS = {
-    "palette": {"stored": "palette"},
-    "16-bit": {"stored": "16-bit"},
-    "opencv": {"writer": "OpenCV"},
-    "optimised": {"writer": "optimised"},
-}
 BOTH = ("hotcoco", "vernier")
 workload = partial(timed, "segmentation.timed_calls")
+
+
+def png_workload(name, peers, **form):
+    return workload(f"semantic/png-{name}", replace(STREETS, **form), 2, peers, "miou", "19", "png")
 
 
 def against_one_read(name, data, *route):
@@ -35,10 +33,10 @@ WORKLOADS = [
     workload("semantic/scores", FEW_STREETS, 2, ["torch and hotcoco"], "miou_of_scores", "19"),
     against_one_read("semantic/scores-read", FEW_STREETS, "miou_of_scores", "19"),
     workload("semantic/png", STREETS, 2, BOTH, "miou", "19", "png"),
-    *(
-        workload(f"semantic/png-{name}", replace(STREETS, **changes), 2, BOTH, "miou", "19", "png")
-        for name, changes in PNG_FORMS.items()
-    ),
+    png_workload("palette", ["hotcoco"], stored="palette"),  # vernier reads only 8-bit grey
+    png_workload("16-bit", ["hotcoco"], stored="16-bit"),
+    png_workload("opencv", BOTH, writer="OpenCV"),
+    png_workload("optimised", BOTH, writer="optimised"),
     workload("semantic/png-150-classes", PHOTOS, 2, BOTH, "miou", "150", "png"),
     workload("semantic/png-noisy", NOISY, 1, BOTH, "miou", "19", "png"),
     workload("panoptic/arrays", PHOTOS, 3, ["vernier"], "pq_arrays", "mask"),
