@@ -157,9 +157,10 @@ def _undo_paeth(
                     x += whole_pixels
         end: longlong = _busy_end(words, source, x, length)
         while x < end:
-            left: uchar = out[target + x - step]
-            predicted: uchar = paeth(left, out[above + x], out[above + x - step])
-            out[target + x] = _added(filtered[source + x], predicted)
+            left: cython.int = cython.cast(cython.int, out[target + x - step])
+            upper: cython.int = cython.cast(cython.int, out[above + x])
+            corner: cython.int = cython.cast(cython.int, out[above + x - step])
+            out[target + x] = _added(filtered[source + x], paeth(left, upper, corner))
             x += 1
 
 
@@ -196,7 +197,7 @@ def paeth(left: cython.int, above: cython.int, corner: cython.int) -> cython.int
 @cython.nogil
 @cython.exceptval(check=False)
 def _added(difference: uchar, predicted: uchar) -> uchar:
-    return (cython.cast(cython.int, difference) + predicted) & 255
+    return (cython.cast(cython.int, difference) + cython.cast(cython.int, predicted)) & 255
 
 
 @cython.cfunc
