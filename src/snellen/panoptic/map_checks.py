@@ -5,6 +5,7 @@ import numpy as np
 from snellen.core.errors import InputError
 from snellen.core.options import option_flag
 from snellen.core.tally import Tally
+from snellen.geometry.labels.counting import distinct_labels
 from snellen.panoptic.matching import SegmentPairs
 from snellen.panoptic.measuring import VALUES
 
@@ -36,7 +37,7 @@ def refuse_instance_ids(tally: Tally) -> None:
     """Ids count up in each image, and an object and its prediction seldom have the same one."""
     tally = tally.in_id_order()
     truth, predictions = tally.tables["objects"], tally.tables["guesses"]
-    segments = SegmentPairs(tally, np.union1d(truth["label"], predictions["label"]))
+    segments = SegmentPairs(tally, distinct_labels(truth["label"], predictions["label"]))
     is_close = (segments.iou > 0.5) & (truth["label"][segments.true_rows] != 0)
     is_close &= predictions["label"][segments.predicted_rows] != 0
     matches = int(np.count_nonzero(is_close))

@@ -17,7 +17,7 @@ from snellen.core.summary import (
     rows_of,
 )
 from snellen.core.tally import Tally
-from snellen.geometry.labels.counting import totals
+from snellen.geometry.labels.counting import distinct_labels, totals
 from snellen.panoptic import studies
 from snellen.panoptic.matching import SegmentPairs, row_weights
 from snellen.panoptic.protocols import PanopticProtocol
@@ -67,7 +67,7 @@ class PanopticScores:
 
     def __init__(self, tally: Tally, protocol: PanopticProtocol, other_group: str) -> None:
         """``other_group`` is that of the classes that the tally puts in none."""
-        labels = np.union1d(tally.tables["objects"]["label"], tally.tables["guesses"]["label"])
+        labels = distinct_labels(tally.tables["objects"]["label"], tally.tables["guesses"]["label"])
         self.names = tally.classes or {label: str(label) for label in labels.tolist()}
         self.protocol = protocol
         self.segments = SegmentPairs(tally, np.array(list(self.names), np.int64))

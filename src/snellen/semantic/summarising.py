@@ -23,6 +23,7 @@ from snellen.core.tally import Tally
 from snellen.formats.label_maps.meanings import label_name, set_values
 from snellen.formats.label_maps.palettes import FIRST_COLOUR
 from snellen.formats.label_maps.stored import VALUES, VOID
+from snellen.geometry.labels.counting import distinct_labels
 from snellen.semantic import cityscapes
 from snellen.semantic.confusion import Confusion, ious_of_images, positions_among
 from snellen.semantic.protocols import SemanticProtocol
@@ -79,7 +80,7 @@ class ClassCounts:
         cells = set_cells(tally, void)
         self.names: dict[Id, str] = tally.classes
         if not self.names:
-            found = np.union1d(cells["truth"], cells["predicted"]).tolist()
+            found = distinct_labels(cells["truth"], cells["predicted"]).tolist()
             has_colours = max(found, default=0) >= FIRST_COLOUR
             self.names = {
                 label: label_name(label, has_colours)

@@ -118,7 +118,8 @@ class LabelReader:
 
     def _decoded(self, picture: Picture, remap: Remap | None, is_truth: bool) -> LabelMap:
         """Integers after any palette and remap, or else floats that are scores."""
-        if isinstance(picture.values, LabelRuns):
+        reads_colours = picture.is_colour or self._reading.palette not in (None, "indexes")
+        if isinstance(picture.values, LabelRuns) and (reads_colours or remap is not None):
             return self._decoded_runs(picture, remap, is_truth)
         rules = self._rules
         is_cut = rules.threshold is not None or (is_truth and rules.truth_threshold is not None)

@@ -50,9 +50,7 @@ class LabelPairs(NamedTuple):
         keys = self.truth * stride + self.predicted
         order = keys.argsort()
         keys = keys[order]
-        is_first = np.ones(len(keys), bool)
-        is_first[1:] = keys[1:] != keys[:-1]
-        starts = is_first.nonzero()[0]
+        starts = _is_first(keys).nonzero()[0]
         true, predicted = np.divmod(keys[starts], stride)
         return LabelPairs(true, predicted, np.add.reduceat(self.pixels[order], starts))
 
@@ -97,6 +95,18 @@ def label_extents(labels: Array, count: int) -> Rows:
     """For labels from 0 to ``count``, exclusive: the low corner, and one past the high corner."""
     boxes = labels_kernel.extents(_flat(labels), labels.shape[-2], labels.shape[-1], count)
     return boxes.reshape(-1, 2, 3)[:, :, -labels.ndim :]
+
+
+def distinct_labels(*columns: Rows) -> Rows:
+    """Rising. ``np.unique`` would import masked arrays, which takes longer than a small run."""
+    labels = np.sort(np.concatenate(columns))
+    return labels[_is_first(labels)]
+
+
+def _is_first(rising: Rows) -> Array:
+    is_first = np.ones(len(rising), bool)
+    is_first[1:] = rising[1:] != rising[:-1]
+    return is_first
 
 
 def totals(keys: Array, weights: Array, size: int) -> Rows:
