@@ -1,5 +1,7 @@
 """PNGs of every kind give their stored values, and damaged ones are refused."""
 
+import os
+import threading
 import zlib
 
 import numpy as np
@@ -121,6 +123,14 @@ def test_numpy_takes_runs_for_their_map(tmp_path):
     assert isinstance(runs, LabelRuns)
     np.testing.assert_array_equal(np.asarray(runs), labels, strict=True)
     assert np.array_equal(runs == labels[0, 0], labels == labels[0, 0])
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read_to_its_end(tmp_path):
+    os.mkfifo(tmp_path / "a.png")
+    content = png_of((4, 5), zlib.compress(rows_of(np.ones((4, 5, 1), int), 8)))
+    threading.Thread(target=(tmp_path / "a.png").write_bytes, args=[content], daemon=True).start()
+    assert picture_of(str(tmp_path / "a.png"), "").values.sum() == 20
 
 
 def test_a_little_spare_data_is_allowed():

@@ -15,8 +15,8 @@ from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import SOURCES, Table
 from snellen.core.task_bases.pictures import side_by_side
 from snellen.formats.images.maps import require_alike
-from snellen.formats.label_maps.values_kernel import distinct_values
 from snellen.geometry.labels.counting import LabelPairs, banded, count_pairs, pair_table, totals
+from snellen.geometry.labels.tables_kernel import distinct_values
 from snellen.panoptic.segments import SegmentMap, Segments
 
 VALUES = f"{SOURCES} of values"  # the segment that each value of a map stands for, for drawings
@@ -96,12 +96,10 @@ def count_image(
     """Everything that needs the pixels, and every check of the image's segments."""
     require_alike(true_map.picture, predicted_map.picture, (2,))
     pairs = pair_table(true_map.picture.values, predicted_map.picture.values)
-    values, true_count = distinct_values(pairs)
+    values, true_count = distinct_values(pairs, renumbers=True)
     true_values, predicted_values = values[:, :true_count], values[:, true_count:]
     truth = true_map.find_segments(*true_values[:2].tolist())
     predicted = predicted_map.find_segments(*predicted_values[:2].tolist())
-    pairs[0] = true_values[0].searchsorted(pairs[0])
-    pairs[1] = predicted_values[0].searchsorted(pairs[1])
     bands = None
     if boundary_ratio is not None:
         true_bands = _bands_of(true_map, true_values[0], truth, boundary_ratio)

@@ -1,5 +1,6 @@
 """Read pictures from images, arrays and volumes."""
 
+import os
 import struct
 import zlib
 from collections.abc import Iterator
@@ -106,8 +107,21 @@ def read_source(source: object, name: str, as_runs: bool = False) -> Picture | D
             return Picture(source, values, spacing, directions, is_rescaled=is_rescaled)
         if ending == ".npy":
             return Picture(source, read_npy(source))
-        with open(source, "rb", buffering=0) as file:
-            return decode_image(file.read(), source, as_runs)
+        return decode_image(_content_of(source), source, as_runs)
+
+
+def _content_of(path: str) -> bytes:
+    """In four system calls, where ``open`` makes seven. At each, threads contend for the GIL."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        size = os.fstat(descriptor).st_size
+        content = os.read(descriptor, size + 1)
+        if len(content) == size:
+            return content
+        with open(descriptor, "rb", closefd=False) as file:  # a pipe, or more than one call gives
+            return content + file.read()
+    finally:
+        os.close(descriptor)
 
 
 def _array_or_device_tensor(source: object, name: str) -> ArrayOrTensor:

@@ -10,7 +10,8 @@ from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table
 from snellen.formats.images.maps import Picture
 from snellen.formats.label_maps.palettes import GREY_STEP, WHITE
-from snellen.formats.label_maps.values_kernel import distinct_values, palette_colours
+from snellen.formats.label_maps.palettes_kernel import palette_colours
+from snellen.geometry.labels.tables_kernel import distinct_values
 
 VOID = -(2**31) + 1  # a pixel that is not scored, whatever label it had
 NO_COLOUR = -1

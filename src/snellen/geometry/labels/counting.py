@@ -11,6 +11,7 @@ from snellen.core.arrays import Array, Codes, Rows, is_tensor
 from snellen.core.parallel.cpu_dispatch import fastest
 from snellen.geometry.labels import labels_kernel, positions
 from snellen.geometry.labels.label_runs import LabelRuns
+from snellen.geometry.labels.tables_kernel import sorted_pairs
 from snellen.geometry.masks.runs import band_depths
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def pair_table(truth: Labels, predicted: Labels) -> Rows:
         return _count_tensors(truth, predicted)
     else:
         table = _count_arrays(np.asarray(truth), np.asarray(predicted))
-    return table.T.take(_pair_order(table[:, 0], table[:, 1]), axis=1)
+    return sorted_pairs(table)
 
 
 def banded(labels: Array, values: Rows, segments: Rows, ratio: float) -> Codes:
@@ -129,9 +130,9 @@ def _count_runs(truth: LabelRuns, predicted: LabelRuns) -> Rows:
     count = partial(
         fastest(PAIRS_KERNEL).pairs_of_runs,
         truth.layout.ends,
-        truth.labels.astype(np.int64),
+        truth.labels,
         predicted.layout.ends,
-        predicted.labels.astype(np.int64),
+        predicted.labels,
         *positions.running_weights(truth.shape, False),
     )
     return _in_a_table_that_fits(count, FEW_PAIRS_BITS)
@@ -178,13 +179,6 @@ def _probed_changes(flat: Array) -> int:
 def _seems_like_bytes(flat: Array) -> bool:
     """Whether a map is worth trying with ``pairs_of_noise``."""
     return len(flat) <= positions.LOW_BITS and bool(flat[:: len(flat) // PROBES].max() <= 255)
-
-
-def _pair_order(first: Rows, second: Rows) -> Rows:
-    """The order of distinct pairs. For many, one key sorts several times faster than two."""
-    if len(first) > 256 and not ((first | second) >> 31).any():
-        return (first << 31 | second).argsort()
-    return np.lexsort((second, first))
 
 
 def _count_tensors(truth: Labels, predicted: Labels) -> Rows:

@@ -28,15 +28,15 @@ CELLS = cython.declare(cython.int, 280)
 
 def pairs_of_runs(
     first_ends: cython.const[cython.int][::1],
-    first: cython.const[longlong][::1],
+    first: cython.const[First][:],
     second_ends: cython.const[cython.int][::1],
-    second: cython.const[longlong][::1],
+    second: cython.const[Second][:],
     rows: cython.const[ulonglong][::1],
     columns: cython.const[ulonglong][::1],
     bits: longlong,
 ) -> arrays.Rows | None:
     """For two ``LabelRuns`` of one size. None if a hash table of 2 ** bits slots is too small."""
-    slots: cython.int[::1] = np.zeros(1 << bits, np.int32)
+    slots: cython.int[::1] = np.empty(1 << bits, np.int32)
     table_array = np.empty((slots.shape[0] // 2, 4), np.int64)
     table: longlong[:, ::1] = table_array
     width: longlong = columns.shape[0] - 1
@@ -45,6 +45,7 @@ def pairs_of_runs(
     j: longlong = 0
     row: longlong
     with cython.nogil:
+        slots[:] = 0
         for row in range(rows.shape[0] - 1):
             weight: ulonglong = _between(rows, row, row + 1)
             start: longlong = 0
@@ -66,7 +67,7 @@ def pairs_of_pixels(
     bits: longlong,
 ) -> arrays.Rows | None:
     """For flat maps whose labels come in runs. None if 2 ** bits slots are too few."""
-    slots: cython.int[::1] = np.zeros(1 << bits, np.int32)
+    slots: cython.int[::1] = np.empty(1 << bits, np.int32)
     table_array = np.empty((slots.shape[0] // 2, 4), np.int64)
     table: longlong[:, ::1] = table_array
     width: longlong = columns.shape[0] - 1
@@ -79,6 +80,7 @@ def pairs_of_pixels(
     row: longlong
     i: longlong
     with cython.nogil:
+        slots[:] = 0
         for row in range(rows.shape[0] - 1):
             base: longlong = row * width
             _flag_last_pixels(first, second, base, width, is_last, ends)
