@@ -200,6 +200,15 @@ def test_a_tables_heading_sorts_it(demos, explored):
         expect(page.locator("[data-index='0'] th")).to_have_text(first)
 
 
+def test_the_grids_legend_follows_its_panel(demos, explored):
+    result = demos("semantic")["new"]
+    page = explored(result)
+    expect(page.locator("main .legend")).to_contain_text("wrong class")
+    page.get_by_role("button", name="Prediction").click()
+    expect(page.locator("main .legend bdi")).to_have_count(len(result.per_class))
+    assert set(page.locator("main .legend bdi").all_inner_texts()) == set(result.per_class)
+
+
 def test_names_stay_text(explored):
     run = boxes_run(HOSTILE, (HOSTILE, "b", "c"))
     page = explored({HOSTILE: run, "new": run}, "?against=0&sort=id&open=0", slices={"b": HOSTILE})

@@ -8,19 +8,30 @@ import { arrangementsOf } from "./arrangements.js";
 export class Legend {
   constructor() {
     this.node = el("p", { class: "legend" });
-    this.meanings = new Map();
+    this.colours = new Map(); // by name
     this.hasDashes = false;
   }
 
+  /** The colours of outcomes. */
   add(drawing) {
-    for (const [role, meaning] of Object.entries(drawing.legend)) this.meanings.set(role, meaning);
+    for (const [role, meaning] of Object.entries(drawing.legend))
+      this.colours.set(meaning, roleColour(role));
     this.hasDashes ||= arrangementsOf(drawing.panels).some(
       ({ scenes: [scene] }) => scene.hasBothSides && scene.outlines.length > 0,
     );
+    this.show();
+  }
+
+  addClasses(drawing) {
+    for (const [name, colour] of drawing.class_key) this.colours.set(name, rgb(colour));
+    this.show();
+  }
+
+  show() {
     fill(
       this.node,
-      [...this.meanings].map(([role, meaning]) =>
-        el("span", {}, swatch(roleColour(role)), meaning),
+      [...this.colours].map(([name, colour]) =>
+        el("span", {}, swatch(colour), el("bdi", {}, name)),
       ),
       this.hasDashes && [
         el("span", {}, el("i", { class: "stroke dashed" }), "truth"),
@@ -28,13 +39,4 @@ export class Legend {
       ],
     );
   }
-}
-
-/** The colours of the classes in some drawings. */
-export function classKey(drawings) {
-  const colours = new Map(drawings.flatMap((drawing) => drawing.class_key));
-  const entries = [...colours].map(([name, colour]) =>
-    el("span", {}, swatch(rgb(colour)), el("bdi", {}, name)),
-  );
-  return entries.length > 0 && el("p", { class: "legend" }, entries);
 }

@@ -28,7 +28,10 @@ export async function grid(listing, scroller, layout) {
 
   async function draw(tile) {
     const drawings = await tile.draw();
-    drawings.forEach((drawing) => legend.add(drawing));
+    for (const drawing of drawings) {
+      if (showsClasses(drawing)) legend.addClasses(drawing);
+      else legend.add(drawing);
+    }
     if (!choices.hasChildNodes()) fill(choices, panelChoices(drawings[0].panels));
   }
 
@@ -61,6 +64,13 @@ export async function grid(listing, scroller, layout) {
     return tile.node;
   });
   return [el("div", { class: "above-grid" }, legend.node, choices), tiles, marker];
+}
+
+/** Whether the tiles show a map that is coloured by class, and not by outcome. */
+function showsClasses({ panels, class_key: classKey }) {
+  return (
+    classKey.length > 0 && ["truth", "prediction"].includes(panels[address.get("tiles")]?.kind)
+  );
 }
 
 function panelChoices(panels) {

@@ -1,7 +1,7 @@
 // The large view of one item of the list.
 
 import { fetchDrawings } from "../drawing/fetching.js";
-import { Legend, classKey } from "../drawing/legend.js";
+import { Legend } from "../drawing/legend.js";
 import { clamp } from "../drawing/regions.js";
 import { withoutLines } from "../drawing/text_lines.js";
 import { charts } from "../results/charts.js";
@@ -123,12 +123,12 @@ export class Viewer {
     this.next.ariaDisabled = this.index === this.total - 1;
     this.controls.show(item, run, drawing);
 
-    const legend = new Legend();
-    legend.add(drawing);
+    const [outcomes, classes] = [new Legend(), new Legend()];
+    outcomes.add(drawing);
+    for (const part of parts) classes.addClasses(part.drawing);
     fill(
       this.aside,
-      legend.node.hasChildNodes() && legend.node,
-      classKey(parts.map((part) => part.drawing)),
+      [outcomes.node, classes.node].filter((node) => node.hasChildNodes()),
       parts.length > 1 && details.cases.length > 0 && el("h3", {}, el("bdi", {}, run.name)),
       caseList(details, settings.chosenCase(item), settings.chooseCase),
     );
