@@ -35,7 +35,7 @@ MOST_WAITING = 64 << 20  # bytes of batches held before they are measured togeth
 # What a batch costs beside its arrays: Python's objects, and an entry for each class it names.
 BYTES_A_BATCH = 8 << 10
 BYTES_A_CLASS = 128
-MOST_OVERHEAD = 4 << 20  # bytes of that kind before the batches are measured together
+MOST_OVERHEAD = 8 << 20  # bytes of that kind before the batches are measured together
 PATH_TYPES = (str, os.PathLike)
 
 

@@ -91,8 +91,11 @@ def repeated(
 
 def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """The distinct values in order of appearance, and each value's position among them."""
-    codes: cython.int[::1] = np.empty(values.shape[0], np.int32)
-    found: longlong[::1] = np.empty(0, np.int64)
+    # The arrays are kept beside their views, since a small batch would notice turning those back.
+    code_array = np.empty(values.shape[0], np.int32)
+    found_array = np.empty(0, np.int64)
+    codes: cython.int[::1] = code_array
+    found: longlong[::1]
     table: cython.int[::1]
     bits: longlong = 7
     count: longlong = 0
@@ -102,9 +105,13 @@ def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], ND
     while row < values.shape[0]:  # each turn has a larger table, never more than a quarter full
         bits += 3
         slot = -1
-        table = np.full(cython.cast(longlong, 1) << bits, -1, np.int32)
-        found = np.concatenate([found, np.empty(table.shape[0] // 4 - count, np.int64)])
+        table = np.empty(cython.cast(longlong, 1) << bits, np.int32)
+        earlier, found_array = found_array, np.empty(table.shape[0] // 4, np.int64)
+        found_array[:count] = earlier
+        found = found_array
         with cython.nogil:
+            for code in range(table.shape[0]):
+                table[code] = -1
             for code in range(count):
                 table[_slot(found[code], table, found, bits)] = code
             while row < values.shape[0] and count < found.shape[0]:
@@ -116,7 +123,7 @@ def distinct(values: cython.const[longlong][::1]) -> tuple[NDArray[np.int64], ND
                     count += 1
                 codes[row] = table[slot]
                 row += 1
-    return np.asarray(found)[:count], np.asarray(codes)
+    return found_array[:count], code_array
 
 
 @cython.cfunc

@@ -11,6 +11,7 @@ import numpy as np
 from snellen.core.arrays import Array, Codes, Flags, Rows, offsets_of
 from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id, as_id, positions_of
+from snellen.core.kernels.grouping_kernel import look_up
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys, RawAnnotations, ShapeKind
 from snellen.formats.objects.dict_columns import DictColumns, ImageDicts, with_usual_keys
@@ -119,7 +120,7 @@ def join_image_dicts(parts: Sequence[RawAnnotations]) -> RawAnnotations:
     whole = replace(
         parts[0],
         images=Keys(list(range(len(image_ids))), image_codes),
-        classes=Keys(distinct_labels.values, distinct_labels.codes.take(label_codes)),
+        classes=Keys(distinct_labels.values, look_up(distinct_labels.codes, label_codes)),
         class_kind=filled[0].class_kind,
         numerals=filled[0].numerals,
         locate=None,
