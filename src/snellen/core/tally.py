@@ -83,7 +83,7 @@ class Tally:
         if isinstance(self.ids, range):
             return np.arange(len(self), dtype=np.int32)
         ranks = np.empty(len(self), np.int32)
-        ranks[id_order(self.ids)] = np.arange(len(self))
+        ranks[np.fromiter(id_order(self.ids), np.int64, len(self))] = np.arange(len(self))
         return ranks
 
     @cached_property

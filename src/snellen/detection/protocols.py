@@ -1,5 +1,6 @@
 """The rules of detection scoring, and the named protocols that fix them."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -92,6 +93,7 @@ def _caps(value: str | int | Iterable[int]) -> tuple[int, ...]:
     return () if is_none else options.ascending(options.count)(value)
 
 
+@functools.lru_cache
 def thresholds_text(thresholds: tuple[float, ...]) -> str:
     """As in ``.50`` and ``[.50:.95]``. Only COCO's own ten are written as a bare range."""
     texts = [f"{t:.4f}".removeprefix("0").removesuffix("0").removesuffix("0") for t in thresholds]

@@ -53,10 +53,11 @@ def overlapping(
     j: longlong
     row: longlong
     true_row: longlong
-    for j in range(truths.shape[0]):
-        set_corners(true_boxes, truths[j], corners, j)
-        corners[2, j] += extra
-        corners[3, j] += extra
+    with cython.nogil:
+        for j in range(truths.shape[0]):
+            set_corners(true_boxes, truths[j], corners, j)
+            corners[2, j] += extra
+            corners[3, j] += extra
     if floor <= 0:
         count = np.subtract(stops, starts).sum()
     while count > room:  # a second turn only if the first guess at the count was too low

@@ -210,6 +210,8 @@ class Conversion:
         expected = self.image_sizes[:, ::-1].take(self.image, axis=0)
         unlisted = np.flatnonzero(self.image < 0)  # these rows will be dropped, so any size will do
         expected[unlisted] = np.nan_to_num(given.sizes[unlisted], nan=1)
+        if isinstance(given, Outlines) and np.array_equal(given.sizes, expected):  # usual results
+            return given.drawn(checked_sizes(expected), self.workers)
         check_mask_sizes(self.annotations, given.sizes, expected)
         if not isinstance(given, Outlines):
             return given

@@ -94,8 +94,8 @@ class Tracer:
         with_curves: bint = curves is not None
         self.with_cutoffs = cutoffs is not None
         base: longlong = 64 * self.word
-        self._reserve_slots(objects)
-        precision: double[::1] = np.empty(np.max(objects, initial=0) + 1)  # of one lane, by hit
+        most_hits: longlong = self._reserve_slots(objects)
+        precision: double[::1] = np.empty(most_hits + 1)  # of one lane, by hit
         epsilon: double = 2.220446049250313e-16
         k: longlong
         bit: longlong
@@ -146,8 +146,9 @@ class Tracer:
                             area += precision[i]
                         average[k, lane] = area / total
 
-    def _reserve_slots(self, objects: cython.const[longlong][:, ::1]) -> None:
-        """Give each lane room for as many hits as any of the classes has objects there."""
+    def _reserve_slots(self, objects: cython.const[longlong][:, ::1]) -> int:
+        """Give each lane room for as many hits as any class has objects there; return the most."""
+        most_of_all: longlong = 0
         k: longlong
         bit: longlong
         self.first_slots = np.zeros(self.lanes + 1, np.int64)
@@ -156,9 +157,11 @@ class Tracer:
             for k in range(objects.shape[0]):
                 most = max(most, objects[k, 64 * self.word + bit])
             self.first_slots[bit + 1] = self.first_slots[bit] + most + 1
+            most_of_all = max(most_of_all, most)
         slots: longlong = self.first_slots[self.lanes]
         self.earlier_misses = np.empty(slots, np.int32)
         self.hit_rows = np.empty(slots if self.with_cutoffs else 0, np.int64)
+        return most_of_all
 
     @cython.cfunc
     @cython.nogil

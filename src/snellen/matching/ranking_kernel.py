@@ -18,12 +18,14 @@ MOST_BITS = cython.declare(cython.const[longlong], 12)  # are distributed at onc
 def sort_by_score(scores: arrays.Floats, rows: longlong[::1], offsets: Longs) -> None:
     """Sort each group of ``rows`` in place by falling score. Ties keep their order."""
     groups: longlong = offsets.shape[0] - 1
-    longest: longlong = np.diff(offsets).max(initial=0)
+    longest: longlong = 0
+    group: longlong
+    for group in range(groups):
+        longest = max(longest, offsets[group + 1] - offsets[group])
     bits: Longs = scores.view(np.int64)
     items: longlong[:, ::1] = np.empty((2 * longest, 2), np.int64)  # key and row, then spare room
     counts: longlong[::1] = np.empty(min(4 * longest, 1 << MOST_BITS) * 17, np.int64)
     magnitude: longlong = 0x7FFFFFFFFFFFFFFF
-    group: longlong
     i: longlong
     with cython.nogil:
         for group in range(groups):

@@ -13,6 +13,7 @@ from snellen.geometry.masks import rle_kernel
 from snellen.geometry.masks.runs import Runs
 
 BLOCK = 1 << 20  # characters that a thread decodes at a time
+SURVEYED_AT_ONCE = 4096  # masks, of which only one is held decoded
 
 
 class MaskError(ValueError):
@@ -80,13 +81,15 @@ class Masks:
         """Check the text. Return each mask's area, and a box around it of the image's height."""
         areas, spans = np.empty(len(self)), np.empty((len(self), 4))
 
-        def look(block: slice) -> None:
+        def look(start: int) -> None:
+            block = slice(start, start + SURVEYED_AT_ONCE)
             part = self.take(block)
             rle_kernel.survey(
                 self.text, part.starts, part.stops, part.sizes, areas[block], spans[block]
             )
 
-        workers.map(look, self.blocks(), "checking masks")
+        starts = range(0, len(self), SURVEYED_AT_ONCE)
+        workers.map(look, starts, "checking masks")
         if areas.min(initial=0) < 0:
             raise invalid_counts(int(np.argmax(areas < 0)), self.sizes)
         return areas, spans
@@ -103,7 +106,7 @@ class Masks:
         overlaps = np.empty(len(rows))
         lengths = self.stops[rows] - self.starts[rows] + 1
         lengths += truth.stops[true_rows] - truth.starts[true_rows]
-        for block in blocks(offsets_of(lengths), BLOCK // 4):
+        for block in blocks(offsets_of(lengths), BLOCK // 2):
             predicted, positions = self._decoded(rows[block], boundary)
             true, true_positions = truth._decoded(true_rows[block], boundary)
             is_crowd = crowd[true_rows[block]]

@@ -18,7 +18,7 @@ from snellen.matching.shapes.base import ShapeError, Shapes
 class MaskShapes(Shapes):
     """``Masks.survey`` checks the masks' text, and gives the ``areas`` and ``boxes``."""
 
-    BLOCK = 5000
+    BLOCK = 10_000
 
     masks: Masks
     boxes: Floats  # each spans its mask's columns, at the image's full height

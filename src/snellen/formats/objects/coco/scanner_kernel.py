@@ -7,6 +7,7 @@ Functions take a position and return the position after what they read, or -1.
 This module imports no NumPy, so that the command can scan while that loads (see ``head_start``).
 """
 
+import functools
 import mmap
 from typing import Any
 
@@ -77,6 +78,16 @@ def _packed_letters(key: str) -> int:
     for character in key.replace("_", ""):
         letters = letters << 5 | ord(character) & 31
     return letters
+
+
+@functools.cache
+def _key_tables(spellings: tuple[str, ...]) -> tuple[memoryview, memoryview]:
+    """A scanner's ``keys`` and ``near_keys``."""
+    texts = [f'{key}"'.encode() for key in (*spellings, "size", "counts")]
+    keys = [[*_as_words([text, b"\xff" * len(text)]), len(text)] for text in texts]
+    near_keys = [[_packed_letters(key), MISSPELT] for key in spellings]
+    near_keys.append([_packed_letters("file_name"), HAS_FILE_NAME])
+    return _table(keys, "Q"), _table(near_keys, "q")
 
 
 def _split_tenth(places: int) -> tuple[float, float]:
@@ -250,11 +261,7 @@ class Scanner:
 
         The columns hold the records of one window, or of ``room`` bytes of text if that is more.
         """
-        keys = [f'{key}"'.encode() for key in (*spellings, "size", "counts")]
-        self.keys = _table([[*_as_words([key, b"\xff" * len(key)]), len(key)] for key in keys], "Q")
-        near_keys = [[_packed_letters(key), MISSPELT] for key in spellings]
-        near_keys.append([_packed_letters("file_name"), HAS_FILE_NAME])
-        self.near_keys = _table(near_keys, "q")
+        self.keys, self.near_keys = _key_tables(spellings)
         self.near_bits = 0
         self.text = self.window = reserve(size + PADDING)
         self.wanted = wanted
