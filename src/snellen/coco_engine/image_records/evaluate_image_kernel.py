@@ -162,8 +162,10 @@ def _write_matches(
     by_detection: double[:, ::1] = record["dtMatches"]
     by_object: double[:, ::1] = record["gtMatches"]
     left_out: uchar[:, ::1] = record["dtIgnore"].view(np.uint8)
-    is_matched = _zeros((by_detection.shape[0], by_detection.shape[1]), bool)
-    marks: uchar[:, ::1] = is_matched.view(np.uint8)
+    marks: uchar[:, ::1] = None
+    if 0 in record["gtIds"]:  # dtMatches cannot tell a match to this id from none
+        record["dtMatched"] = _zeros(record["dtMatches"].shape, bool)
+        marks = record["dtMatched"].view(np.uint8)
     pair: longlong
     lane: longlong
     for pair in range(len(pairs)):
@@ -176,6 +178,5 @@ def _write_matches(
                 by_detection[lane, row] = object_id
                 by_object[lane, column] = detection_id
                 left_out[lane, row] = column >= counted
-                marks[lane, row] = True
-    if 0 in record["gtIds"]:  # dtMatches cannot tell a match to this id from none
-        record["dtMatched"] = is_matched
+                if marks is not None:
+                    marks[lane, row] = True

@@ -9,7 +9,6 @@ This module imports no NumPy, so that the command can scan while that loads (see
 
 import functools
 import mmap
-from typing import Any
 
 import cython
 from cython import bint, double, longlong, uchar, ulonglong
@@ -52,20 +51,22 @@ def reserve(size: int) -> memoryview:
     return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
 
 
-def _table(rows: list[list[int]], code: Any) -> memoryview:
+def _table(rows: list[list[int]], code: str) -> memoryview:
     """Rows of 64-bit integers, with ``struct``'s code for their type."""
     values = [value.to_bytes(8, "little") for row in rows for value in row]
-    return memoryview(bytearray().join(values)).cast(code, (len(rows), len(rows[0])))
+    shape = len(rows), len(rows[0])
+    return memoryview(bytearray().join(values)).cast(code, shape)  # type: ignore[call-overload]
 
 
 def _side_by_side(
-    columns: dict[str, Any], names: tuple[str, ...], rows: int, code: Any
+    columns: dict[str, object], names: tuple[str, ...], rows: int, code: str
 ) -> memoryview:
     """Add some 64-bit columns to ``columns``. Return them as one table, by column and row."""
     memory = reserve(8 * rows * len(names))
+    values = memory.cast(code)  # type: ignore[call-overload]
     for position, name in enumerate(names):
-        columns[name] = memory.cast(code)[position * rows : (position + 1) * rows]
-    return memory.cast(code, (len(names), rows))
+        columns[name] = values[position * rows : (position + 1) * rows]
+    return memory.cast(code, (len(names), rows))  # type: ignore[call-overload]
 
 
 def _as_words(texts: list[bytes]) -> list[int]:
@@ -278,7 +279,7 @@ class Scanner:
         rows = room // 48
         mask_room = room if self.wanted & field_bits("segmentation") else size
         point_room = room if self.wanted & field_bits("keypoints") else size
-        columns: dict[str, Any] = {}
+        columns: dict[str, object] = {}
         self.ids = _side_by_side(columns, ID_FIELDS, rows, "q")
         self.scalars = _side_by_side(columns, SCALARS, rows, "d")
         self.lengths = _side_by_side(columns, LENGTHS, rows, "q")
