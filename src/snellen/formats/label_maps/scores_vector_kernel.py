@@ -1,12 +1,14 @@
 """Each pixel's best channel, in one read of the scores."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython import bint, longlong
 
 from snellen.core import arrays
 
-Score = cython.fused_type(cython.float, cython.double)
+Score: Any = cython.fused_type(cython.float, cython.double)
 TILE = cython.declare(longlong, 1 << 15)  # pixels, whose best scores so far stay in cache
 
 
