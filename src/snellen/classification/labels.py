@@ -22,6 +22,8 @@ from snellen.formats.text_files import is_number
 NOT_A_NAME = re.compile(
     r"-?(0?\.\d+|\d+\.\d{3,}|[\d.]+e-\d+|nan|inf)|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE
 )
+SAVETXT_NUMBER = re.compile(r"-?\d\.\d+e\+\d\d")  # as numpy.savetxt writes it
+WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 UNLABELLED = ("NA", "N/A", "NULL", "null", -100)  # but each may be a class
 
 
@@ -29,12 +31,12 @@ def label_of(value: object) -> Id | None:
     """pandas may write the label 1 as ``1.0`` or ``True``. None if there is no label."""
     if isinstance(value, bool | np.bool_):
         return int(value)
-    if not isinstance(value, str):
+    if not isinstance(value, str) or (value.isascii() and value.isdigit()):
         return as_id(value)
     text = TRUTH_WORDS.get(value.strip().lower(), value.strip())
-    if re.fullmatch(r"-?\d\.\d+e\+\d\d", text) and float(text).is_integer():  # numpy.savetxt
+    if SAVETXT_NUMBER.fullmatch(text) and float(text).is_integer():
         return int(float(text))
-    whole = re.fullmatch(r"(-?\d+)\.0+", text)
+    whole = WHOLE_WITH_POINT.fullmatch(text)
     return stem_id(whole[1] if whole else text) if text else None
 
 
