@@ -277,16 +277,19 @@ class Scanner:
     def _reserve_columns(self, size: int, room: int) -> None:
         """Strings and numbers of fields that are not wanted only pass through their columns."""
         rows = room // 48
-        mask_room = room if self.wanted & field_bits("segmentation") else size
-        point_room = room if self.wanted & field_bits("keypoints") else size
+        wants_masks = self.wanted & field_bits("segmentation")
+        wants_points = self.wanted & field_bits("keypoints")
+        mask_room, mask_rows = (room, rows) if wants_masks else (size, 1)
+        point_room = room if wants_points else size
+        length_rows = rows if wants_masks or wants_points else 1
         columns: dict[str, object] = {}
         self.ids = _side_by_side(columns, ID_FIELDS, rows, "q")
         self.scalars = _side_by_side(columns, SCALARS, rows, "d")
-        self.lengths = _side_by_side(columns, LENGTHS, rows, "q")
+        self.lengths = _side_by_side(columns, LENGTHS, length_rows, "q")
         self.present = columns["present"] = reserve(2 * rows).cast("H")
         self.malformed = columns["malformed"] = reserve(2 * rows).cast("H")
         self.boxes = columns["bbox"] = reserve(32 * rows).cast("d", (rows, 4))
-        self.mask_sizes = columns["mask_sizes"] = reserve(16 * rows).cast("d", (rows, 2))
+        self.mask_sizes = columns["mask_sizes"] = reserve(16 * mask_rows).cast("d", (mask_rows, 2))
         self.strings = columns["strings"] = reserve(mask_room)
         # Any number takes two characters, with the comma after it.
         self.outlines = columns["outlines"] = reserve(mask_room // 2 * 8).cast("d")
