@@ -140,7 +140,7 @@ WORKLOADS = [
         "update/tensors", BOXES, 2, "streaming", ("snellen", *STREAMS, "torchmetrics"), "tensors"
     ),
     in_process("update/path", BOXES, 2, "streaming", ("snellen-with-path", *STREAMS), "arrays"),
-    timed("detection.analyses", "analysis/compare", BOXES, 10, ["hotcoco"], "compare"),
+    timed("detection.analyses", "analysis/compare", BOXES, 60, ["hotcoco"], "compare"),
     timed(
         "detection.analyses", "analysis/tide", BOXES, 2, ["hotcoco"], "breakdown", tolerance=1e-3
     ),

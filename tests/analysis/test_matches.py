@@ -280,3 +280,18 @@ def test_the_csv_is_the_frame_and_keeps_names_as_text(command, saved, tmp_path, 
     read = pandas.read_csv(path)
     pandas.testing.assert_frame_equal(read[numbers.columns], numbers)
     assert command("detection", *files, "--match-csv", files[0])[0] == 2
+
+
+@pytest.mark.parametrize("geometry", ["box", "mask"])
+def test_the_other_classes_survive_batches_and_shards(geometry, command, tmp_path):
+    truth, results = random_coco(5, geometry, images=8)
+    options = {"geometry": geometry, "only_classes": [1]}
+    expected = rows_of(evaluate(truth, results, **options))
+    evaluator = snellen.detection.Evaluator(truth=truth, **options)
+    ids = [image["id"] for image in truth["images"]]
+    for number, part in enumerate((ids[5:], ids[:1], ids[1:5])):
+        evaluator.update([each for each in results if each["image_id"] in part], ids=part)
+        evaluate(truth, results, only_images=part, **options).save(tmp_path / f"{number}.run")
+    assert rows_of(evaluator.compute()) == expected
+    assert command("merge", *tmp_path.glob("*.run"), "-o", tmp_path / "all")[0] == 0
+    assert rows_of(snellen.load(tmp_path / "all")) == expected

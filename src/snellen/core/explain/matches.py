@@ -253,7 +253,11 @@ def best_pairs(rows: Rows, overlaps: Floats, pairs: Rows) -> Rows:
     highest = np.zeros(rows.max(initial=0) + 1)
     np.maximum.at(highest, rows[pairs], overlaps[pairs])
     pairs = pairs[overlaps[pairs] == highest[rows[pairs]]]
-    return np.asarray(pairs[np.unique(rows[pairs], return_index=True)[1]])
+    owners = rows[pairs]
+    if (owners[1:] < owners[:-1]).any():
+        order = np.argsort(owners, kind="stable")
+        pairs, owners = pairs[order], owners[order]
+    return np.asarray(pairs[np.diff(owners, prepend=-1) != 0])
 
 
 class Partners:

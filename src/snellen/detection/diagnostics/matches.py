@@ -22,7 +22,15 @@ from snellen.core.explain.matches import (
 )
 from snellen.core.tally import Tally
 from snellen.detection.diagnostics.box_format_checks import hold_fractions
-from snellen.detection.diagnostics.tide import KINDS, MEANINGS, MISS, Confusions, DetectionErrors
+from snellen.detection.diagnostics.tide import (
+    BOTH,
+    DUPLICATE,
+    KINDS,
+    MEANINGS,
+    MISS,
+    Confusions,
+    DetectionErrors,
+)
 from snellen.detection.shape_tables import shapes_in
 from snellen.matching.conversion import NOMINAL_SIDE
 from snellen.matching.shapes import MaskShapes, PoseShapes, RotatedShapes, Shapes
@@ -75,11 +83,18 @@ def side_of(errors: DetectionErrors, side: str) -> MatchSide:
     )
 
 
-def _predicted_outcomes(errors: DetectionErrors, shown: Flags) -> SideOutcomes:
-    diagnosis = errors.diagnosis
-    partners = Partners(len(errors.true))
-    partners.row[errors.false] = diagnosis.partners.row[errors.false]
-    partners.iou[errors.false] = diagnosis.partners.iou[errors.false]
+def _partners_of_predictions(errors: DetectionErrors) -> Partners:
+    """What each one took or, if it is false, the object that shows its error."""
+    kinds, targets, _ = errors.diagnosis
+    rows, truths, _ = errors.pairs
+    is_found_alike = errors.found[truths] & (errors.labels[rows] == errors.true_labels[truths])
+    shows_error = (
+        (truths == targets[rows])
+        | ((kinds[rows] == DUPLICATE) & is_found_alike)
+        | (kinds[rows] == BOTH)
+    )
+    partners = Partners(len(kinds))
+    partners.choose(*errors.pairs, np.flatnonzero(errors.false[rows] & shows_error))
 
     # Of the predictions within one of Open Images' groups, only the first matches it.
     close = errors.pairs_of_one_class
@@ -88,25 +103,28 @@ def _predicted_outcomes(errors: DetectionErrors, shown: Flags) -> SideOutcomes:
     matched = errors.matched
     partners.row[matched.prediction] = matched.truth
     partners.iou[matched.prediction] = matched.overlap
+    return partners
 
+
+def _predicted_outcomes(errors: DetectionErrors, shown: Flags) -> SideOutcomes:
     outcome = np.full(len(errors.true), IGNORED, np.int8)
     outcome[errors.true] = TP
     outcome[errors.false] = FP
-    error = np.where(errors.false, diagnosis.kinds, np.int8(NONE))
+    error = np.where(errors.false, errors.diagnosis.kinds, np.int8(NONE))
     rows = np.flatnonzero(errors.within_cap & shown[errors.labels])
-    return partners.outcomes(rows, outcome, error)
+    return _partners_of_predictions(errors).outcomes(rows, outcome, error)
 
 
 def _missed_outcomes(errors: DetectionErrors, shown: Flags) -> SideOutcomes:
     """A missed object takes the error of the best attempt at it, if there was one."""
-    diagnosis = errors.diagnosis
-    attempts = diagnosis.best_attempts
-    attempted = diagnosis.partners.row[attempts]
+    kinds, targets, attempts = errors.diagnosis
+    best_attempt = np.full(len(errors.counted), NONE, np.int64)
+    best_attempt[targets[attempts]] = attempts
+    rows, truths, overlaps = errors.pairs
     partners = Partners(len(errors.counted))
-    partners.row[attempted] = attempts
-    partners.iou[attempted] = diagnosis.partners.iou[attempts]
+    partners.choose(truths, rows, overlaps, np.flatnonzero(best_attempt[truths] == rows))
     error = np.full(len(errors.counted), MISS, np.int8)
-    error[attempted] = diagnosis.kinds[attempts]
+    error[targets[attempts]] = kinds[attempts]
     rows = np.flatnonzero(errors.counted & ~errors.found & shown[errors.true_labels])
     return partners.outcomes(rows, np.full(len(error), FN, np.int8), error)
 

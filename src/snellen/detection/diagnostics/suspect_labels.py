@@ -25,6 +25,7 @@ from snellen.matching.shapes import BoxShapes, Shapes
 KINDS = ("missing", "wrong class", "badly placed", "doubled")
 MISSING, WRONG_CLASS, BADLY_PLACED, DOUBLED = range(len(KINDS))
 SAME_OBJECT = 0.5  # the IoU from which two shapes are taken to show one object
+LEAST_LIMIT = 1000  # of the list, which otherwise is no longer than there are labels
 WELL_PLACED = 0.75  # the IoU of a tight hit
 PLACEMENT_WEIGHT = 0.8  # a model misplaces a shape more often than it gives a confident wrong class
 
@@ -57,6 +58,7 @@ def suspect_labels(errors: DetectionErrors, table: MatchTable, shown: Flags) -> 
     order = order[_is_first(objects[order]) & _is_first(predictions[order])]
     is_shown = np.append(shown, False)
     order = order[is_shown[labels[order]] | is_shown[suggested[order]]]
+    order = order[: max(len(errors.counted), LEAST_LIMIT)]
     objects, predictions = objects[order], predictions[order]
     is_label = objects != NONE
     return SuspectLabels(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array, Flags, Floats, Rows, joined
-from snellen.core.explain.matches import NONE, Partners, best_pairs
+from snellen.core.explain.matches import NONE, best_pairs
 from snellen.core.explain.threshold_curves import Decisions
 from snellen.core.kernels.grouping_kernel import counts_of, group
 from snellen.core.parallel.threads import Workers
@@ -58,10 +58,10 @@ class Confusions(NamedTuple):
 
 
 class Diagnosis(NamedTuple):
-    """Each prediction's kind of error, were it false, and the object that shows it."""
+    """Each prediction's kind of error, were it false, and the object that it was after."""
 
     kinds: Array
-    partners: Partners
+    targets: Rows  # of an error of class or location; otherwise NONE
     best_attempts: Rows  # the predictions that would find a missed object if their error were gone
 
 
@@ -148,35 +148,32 @@ class DetectionErrors:
     @cached_property
     def diagnosis(self) -> Diagnosis:
         """A prediction has the last kind of error here that fits it."""
-        pairs = self.pairs.take(np.flatnonzero(~self.true[self.pairs.prediction]))
-        rows, truths, overlaps = pairs
+        pairs = self.all_pairs
+        is_open = self.counted[pairs.truth] & ~self.true[pairs.prediction]
+        rows, truths, overlaps = pairs.take(np.flatnonzero(is_open))
         is_alike = self.labels[rows] == self.true_labels[truths]
-        is_duplicate = is_alike & self.found[truths] & (overlaps >= self.iou)
-        of_other_class = best_pairs(rows, overlaps, np.flatnonzero(~is_alike))
-        of_own_class = best_pairs(rows, overlaps, np.flatnonzero(is_alike))
         kinds = np.full(len(self.true), ELSEWHERE, np.int8)
-        partners = Partners(len(self.true))
-        for kind, fitting in (
-            (BOTH, np.flatnonzero(overlaps > BACKGROUND)),
-            (DUPLICATE, np.flatnonzero(is_duplicate)),
-            (CLASS, of_other_class[overlaps[of_other_class] >= self.iou]),
-            (LOCATION, of_own_class[overlaps[of_own_class] <= self.iou]),
-        ):
-            kinds[partners.choose(*pairs, fitting)] = kind
+        targets = np.full(len(self.true), NONE, np.int64)
+        kinds[rows[overlaps > BACKGROUND]] = BOTH
+        kinds[rows[is_alike & self.found[truths] & (overlaps >= self.iou)]] = DUPLICATE
+        for kind, kept in ((CLASS, ~is_alike), (LOCATION, is_alike)):
+            best = best_pairs(rows, overlaps, np.flatnonzero(kept))
+            best = best[overlaps[best] >= self.iou if kind == CLASS else overlaps[best] <= self.iou]
+            kinds[rows[best]], targets[rows[best]] = kind, truths[best]
 
-        attempts = np.flatnonzero((kinds == CLASS) | (kinds == LOCATION))
-        attempts = attempts[~self.found[partners.row[attempts]]]
+        attempts = np.flatnonzero(targets != NONE)
+        attempts = attempts[~self.found[targets[attempts]]]
         attempts = attempts[np.argsort(-self.predictions["score"][attempts], kind="stable")]
-        first = np.unique(partners.row[attempts], return_index=True)[1]
-        return Diagnosis(kinds, partners, attempts[first])
+        first = np.unique(targets[attempts], return_index=True)[1]
+        return Diagnosis(kinds, targets, attempts[first])
 
     def breakdown(self, recalls: Floats, shown: Flags) -> ErrorBreakdown:
         """Count the ``shown`` classes' errors of each kind, and score them without those."""
-        kinds, partners, best_attempts = self.diagnosis
+        kinds, targets, best_attempts = self.diagnosis
         missed = self.counted & ~self.found
-        missed[partners.row[best_attempts]] = False
+        missed[targets[best_attempts]] = False
 
-        outcomes = self._corrected(kinds, partners.row, best_attempts, missed)
+        outcomes = self._corrected(kinds, targets, best_attempts, missed)
         traces = outcomes.trace(self.protocol.caps[-1:], recalls, self._workers)
         *corrected, average = [float(mean_of(lane)) for lane in traces.average[shown, :, 0].T]
         false_counts = np.bincount(kinds[self.false & shown[self.labels]], minlength=MISS)
