@@ -3,7 +3,7 @@
 import numpy as np
 
 from snellen.classification.outcomes import ClassOutcomes
-from snellen.core.arrays import Array, Floats, Rows
+from snellen.core.arrays import Array, Floats
 from snellen.core.explain.matches import FN, FP, NONE, TP, MatchTable
 from snellen.core.explain.suspect_labels import (
     SuspectLabels,
@@ -39,9 +39,17 @@ def suspect_labels(
 
     order = ranking_of(suspicion, sample_ranks[table.sample[rows]])
     no_boxes = np.full((len(order), 4), np.nan)
-    columns = table.sample[rows], kinds, suspicion, labels, suggested, rows
-    sample, kind, suspicion, label, suggested, row = (column[order] for column in columns)
-    return SuspectLabels(KINDS, sample, kind, suspicion, label, suggested, row, no_boxes, no_boxes)
+    return SuspectLabels(
+        KINDS,
+        table.sample[rows[order]],
+        kinds[order],
+        suspicion[order],
+        labels[order],
+        suggested[order],
+        rows[order],
+        no_boxes,
+        no_boxes,
+    )
 
 
 def _against_yes_or_no(outcomes: ClassOutcomes, scores: Floats, is_positive: Array) -> Floats:
@@ -50,7 +58,7 @@ def _against_yes_or_no(outcomes: ClassOutcomes, scores: Floats, is_positive: Arr
     return np.where(is_positive, 1 - confidence, confidence)
 
 
-def _margins(scores: Array, labels: Rows) -> Floats:
+def _margins(scores: Array, labels: Array) -> Floats:
     """The highest probability minus the label's. Other scores are taken to be logits."""
     scores = scores.astype(np.float64)
     if not are_probabilities(scores):

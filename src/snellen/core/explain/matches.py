@@ -44,7 +44,8 @@ class SideOutcomes(NamedTuple):
     iou: Floats  # with the partner; NaN without one
 
 
-class ConfusionCases(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ConfusionCases:
     """The things in the cells of a confusion matrix. A class of NONE is the background."""
 
     row: Rows  # in the MatchTable
@@ -198,7 +199,7 @@ class MatchTable:
         self, sides: Sequence[MatchSide], rows: Rows, name: str, missing: float, dtype: type
     ) -> Array:
         """One column, from the first side for the predictions' rows and the second for the rest."""
-        parts = []
+        parts: list[Array] = []
         for side, side_rows in zip(sides, np.split(rows, [self.first_truth]), strict=True):
             column = getattr(side, name)
             if column is None or not len(column):

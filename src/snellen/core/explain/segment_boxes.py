@@ -19,7 +19,7 @@ def boxes_in_maps(read_maps: MapReader, is_truth: bool, samples: Array, values: 
     """
     boxes = np.full((len(samples), 4), np.nan)
     for row, is_inside in _segments(read_maps, is_truth, samples, values):
-        shadow = is_inside.any(axis=0) if is_inside.ndim == 3 else is_inside
+        shadow = np.asarray(is_inside.any(axis=0)) if is_inside.ndim == 3 else is_inside
         left, width = _span(np.flatnonzero(shadow.any(axis=0)))
         top, height = _span(np.flatnonzero(shadow.any(axis=1)))
         boxes[row] = left, top, width, height

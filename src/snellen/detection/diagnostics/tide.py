@@ -241,8 +241,9 @@ class DetectionErrors:
             [right.prediction, confused.prediction, np.full_like(missed, NONE), spare]
         )
         # The row NONE is the last one, where the background's class is put.
-        true = np.append(self.true_labels, self.class_count)[objects]
-        predicted = np.append(self.labels, self.class_count)[predictions]
+        background = np.int32(self.class_count)
+        true = np.append(self.true_labels, background)[objects]
+        predicted = np.append(self.labels, background)[predictions]
         return Confusions(true, predicted, found, objects, predictions)
 
     def _match(
