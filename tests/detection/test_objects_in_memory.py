@@ -207,3 +207,42 @@ def test_what_cannot_pair_is_refused():
     evaluator.update(true_dicts(), predicted_dicts())
     with pytest.raises(InputError, match="are names, but other labels are numbers"):
         evaluator.update(true_dicts(named), predicted_dicts(named))
+
+
+def rows_with_file_names():
+    return [
+        {"file_name": f"{row['image_id']}.jpg", "objects": row["objects"]} for row in dataset(xywh)
+    ]
+
+
+def detections_by_path():
+    return {f"images/{n}.jpg": detections(*SCENES[n][:2]) for n in IMAGES}
+
+
+@pytest.mark.parametrize("truth", [rows_with_file_names, detections_by_path])
+def test_results_in_another_order_than_the_truth_are_refused(truth, expected):
+    in_order = list(map(results, IMAGES))
+    as_a_folder_lists_them = sorted(in_order, key=lambda each: each.path)
+    with pytest.raises(InputError, match=r'2.jpg", but predictions\[2\] is .*/10.jpg'):
+        evaluate(truth(), as_a_folder_lists_them, truth_box_format="xywh")
+    assert evaluate(truth(), in_order, truth_box_format="xywh")["AP"] == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "ids"), [("image0.jpg", None), ("/clips/a.mp4", None), ("/copies/a.jpg", IMAGES)]
+)
+def test_results_of_arrays_videos_and_renamed_files_pair_by_position(path, ids, expected):
+    predictions = [SimpleNamespace(**vars(results(n)) | {"path": path}) for n in IMAGES]
+    evaluator = Evaluator(truth_box_format="xywh")
+    evaluator.update(rows_with_file_names(), predictions, ids=ids)
+    assert evaluator.compute()["AP"] == expected
+
+
+def test_a_streamed_data_set_and_rows_from_pandas(expected):
+    rows = dataset(xywh)
+    rows.features = None
+    for row in rows:
+        columns = row["objects"]
+        values = zip(*columns.values(), strict=True)
+        row["objects"] = np.array([dict(zip(columns, each, strict=True)) for each in values])
+    assert evaluate(rows, predicted_dicts(), truth_box_format="xywh")["AP"] == expected

@@ -1,15 +1,17 @@
 """Which image each dictionary of arrays is for."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.detection.inputs.ground_truth import GroundTruth
 from snellen.detection.inputs.label_names import are_converted
+from snellen.formats.folders import IMAGE_ENDINGS, ending_of
 from snellen.formats.objects.dict_columns import ImageDicts
 from snellen.formats.objects.labelling.upload_prefixes import as_known_to
 from snellen.formats.objects.torchvision_dicts import ids_in
-from snellen.formats.pairing.image_names import SampleNames, image_path
+from snellen.formats.pairing.image_names import SampleNames, image_path, stem_of
 
 
 def true_ids(ids: list[Id] | None, images: ImageDicts) -> list[Id]:
@@ -70,7 +72,29 @@ def agreed_ids(ids: list[Id] | None, truth: ImageDicts, predictions: ImageDicts)
             f" but predictions[{at}] is image {quote_for_message(of_predictions[at])}.",
             "Put both lists in the same order.",
         )
+    ids_agree = of_truth and of_predictions
+    if not ids_agree and (are_converted(truth) or are_converted(predictions)):
+        _require_same_files(truth, predictions)
     return of_truth or of_predictions
+
+
+def _require_same_files(truth: ImageDicts, predictions: ImageDicts) -> None:
+    """Lists pair by position, but Ultralytics sorts a folder's images before it predicts."""
+    file_names = zip(map(_file_name_of, truth), map(_file_name_of, predictions), strict=True)
+    for position, (true, predicted) in enumerate(file_names):
+        if true and predicted and stem_of(image_path(true)) != stem_of(image_path(predicted)):
+            raise InputError(
+                f"truth[{position}] is the image {quote_for_message(true)},"
+                f" but predictions[{position}] is the image {quote_for_message(predicted)}.",
+                "Put both lists in the same order.",
+                "If these are two names for one image, pass ids= to an Evaluator's update().",
+            )
+
+
+def _file_name_of(image: Mapping[str, object]) -> str | None:
+    """None unless its path or its id names an image file. A video's frames share one path."""
+    name = getattr(image, "path", None) or image.get("image_id")
+    return name if isinstance(name, str) and ending_of(name) in IMAGE_ENDINGS else None
 
 
 def _require_count(ids: list[Id], image_count: int) -> list[Id]:

@@ -1,6 +1,6 @@
 """A Hugging Face data set for detection, whose rows have ``objects``."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ AREA_TOLERANCE = 0.02
 
 def from_dataset(dataset: Any, side: str, box_format: str | None) -> list[ConvertedImage]:
     """The column of images is left out, so that none is decoded."""
+    if dataset.features is None:  # a streamed data set may not know its columns in advance
+        return from_rows(dataset, side, box_format)
     if "objects" not in dataset.features:
         cause = f'The data set given as the {side} has no "objects".'
         raise InputError(cause, f"Its columns are {listed(dataset.features)}.")
@@ -37,7 +39,7 @@ def from_dataset(dataset: Any, side: str, box_format: str | None) -> list[Conver
 
 
 def from_rows(
-    rows: Sequence[Mapping[str, Any]],
+    rows: Iterable[Mapping[str, Any]],
     side: str,
     box_format: str | None,
     class_names: dict[Id, str] | None = None,
@@ -58,7 +60,10 @@ def from_rows(
 
 
 def _image_of(row: Mapping[str, Any], place: str) -> ConvertedImage:
-    objects = row.get("objects") or {}
+    objects = row.get("objects")
+    if isinstance(objects, np.ndarray):  # as pandas holds a list of dictionaries
+        objects = objects.tolist()
+    objects = objects or {}
     if isinstance(objects, list) and all(isinstance(each, Mapping) for each in objects):
         objects = {key: [each.get(key) for each in objects] for key in objects[0]}
     if "objects" not in row or not isinstance(objects, Mapping):
@@ -109,9 +114,9 @@ def _evident_box_format(images: list[ConvertedImage], side: str) -> tuple[str, s
     if (cannot_be_corners or (fits_sides and not fits_corners)) and cannot_be_centres:
         return "xywh", f'Read "bbox" of the {side} as xywh, as no other format fits its numbers.'
     raise InputError(
-        f'What the numbers in "bbox" of the {side} are cannot be told.',
-        f"For COCO's corner and sides, use {option_flag(option, 'xywh')}.",
-        "For two corners, write xyxy in its place, and for a centre and sides, cxcywh.",
+        f'The box format of "bbox" in the {side} cannot be told from its numbers.',
+        f"For left, top, width and height, as in COCO, use {option_flag(option, 'xywh')}.",
+        "For two corners, write xyxy in place of xywh. For centre, width and height, write cxcywh.",
     )
 
 

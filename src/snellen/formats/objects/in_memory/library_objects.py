@@ -1,5 +1,6 @@
 """supervision's ``Detections`` and Ultralytics' ``Results``, each of which is one image."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from snellen.core.arrays import as_array
 from snellen.core.errors import InputError
 from snellen.formats.objects.annotations import ShapeKind
 from snellen.formats.objects.in_memory.converted_images import BoxesWithFormat, ConvertedImage
+
+# The path that Ultralytics makes up for an image that it was given as an array.
+MADE_UP_PATH = re.compile(r"image\d+\.jpg")
 
 
 def from_detections(detections: Any, shape: ShapeKind, place: str) -> ConvertedImage:
@@ -40,7 +44,8 @@ def from_results(results: Any, shape: ShapeKind, place: str) -> ConvertedImage:
     labels = as_array(found.cls, place).astype(np.int64)
     image = ConvertedImage(labels=labels, scores=found.conf, width=width, height=height)
     image["boxes"] = BoxesWithFormat.of(found.xyxy, "xyxy", place)
-    image.path = str(results.path)
+    if not MADE_UP_PATH.fullmatch(str(results.path)):
+        image.path = str(results.path)
     names = results.names
     image.class_names = names if isinstance(names, dict) else dict(enumerate(names))
     image.label_names = [str(image.class_names.get(label, label)) for label in labels.tolist()]
