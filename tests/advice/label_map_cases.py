@@ -84,6 +84,12 @@ def same_indexes_in_other_colours():
     save_with_palette("predicted.png", two_squares(), [BLACK, GREEN, RED])
 
 
+def index_without_a_colour():
+    colours = [BLACK, *((200, green, 0) for green in range(18))]
+    save_with_palette("truth.png", two_squares(1, 255), colours)
+    save_with_palette("predicted.png", two_squares(1, 1), colours)
+
+
 def background_last():
     other_colours()
     save_in_colour("predicted.png", square(left=6), [BLACK, RED])
@@ -181,6 +187,13 @@ CASES = [
     Case(voc_colours, SEMANTIC, "PASCAL VOC", "--ignore '#e0e0c0'", SEMANTIC_ONE),
     Case(voc_colours, OVERLAP, "PASCAL VOC", "--ignore '#e0e0c0'", OVERLAP_ONE),
     Case(same_indexes_in_other_colours, SEMANTIC, "correspond", "--palette indexes", SEMANTIC_ONE),
+    Case(
+        index_without_a_colour,
+        SEMANTIC + " --palette colours",
+        "has only 19 colours",
+        "--palette indexes",
+        SEMANTIC_ONE,
+    ),
     Case(
         background_last,
         OVERLAP + " --palette colours.txt",

@@ -174,6 +174,23 @@ def test_a_palette_file_names_the_classes_and_their_void(tmp_path):
     assert snellen.load(tmp_path / "a.run").to_dict() == result.to_dict()
 
 
+def test_an_index_past_the_palette_does_not_take_its_last_colour(tmp_path):
+    colours = [(10 * index, 0, 0) for index in range(19)]
+    truth = save_with_palette(tmp_path / "truth.png", two_squares(1, 255), colours)
+    greys = save_with_palette(
+        tmp_path / "greys.png", MASK * 255, [[grey] * 3 for grey, *_ in colours]
+    )
+    predicted = two_squares(1, 1)
+    assert semantic.evaluate(truth, [predicted])["mIoU"] == 1
+    for true_side, options in (
+        (truth, {"palette": dict(enumerate(colours))}),
+        (greys, {"binary": True}),
+        ([predicted], {"within": truth}),
+    ):
+        with pytest.raises(InputError, match="index 255, but its palette has only 19 colours"):
+            semantic.evaluate(true_side, [predicted], **options)
+
+
 def test_blended_colours_are_refused(tmp_path):
     picture = np.array([BLACK, RED], np.uint8)[MASK]
     picture[3, 2:14, 0] = np.arange(12) * 10 + 5

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Array
-from snellen.core.errors import InputError, quote_for_message
+from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.formats.images.colours_kernel import joined_colours
 from snellen.formats.source import FilePath, is_path
 from snellen.formats.text_files import read_text
@@ -89,6 +89,22 @@ def colour_labels(colours: Array) -> Array:
 def packed_colours(rgb: Array) -> Array:
     """0xRRGGBB, from an image or a palette with bytes on its last axis."""
     return joined_colours(rgb if rgb.ndim == 3 else rgb[None], 16, 0).reshape(rgb.shape[:-1])
+
+
+def look_up(palette: Array, indexes: Array, name: str, *other_advice: str) -> Array:
+    """Each pixel's entry in an image's palette of packed colours, or of greys.
+
+    Pillow saves an index that the palette does not reach, such as 255 for void. It has no colour.
+    """
+    highest = int(indexes.max(initial=0))
+    if highest >= len(palette):
+        raise InputError(
+            f"{name} has the index {highest}, but its palette has only"
+            f" {counted(len(palette), 'colour')}.",
+            "Save it with a colour for every index, or as a grey PNG.",
+            *other_advice,
+        )
+    return palette.take(indexes)
 
 
 def refuse_blended(colours: LabelRuns, name: str, most_colours: int = MOST_COLOURS) -> None:

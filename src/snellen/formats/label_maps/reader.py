@@ -192,7 +192,7 @@ class LabelReader:
         if is_grey and (not any(reds) or reds == EVERY_GREY[: len(reds)]):
             return LabelMap(picture)  # the palette says nothing that the indexes do not
         if is_grey and (self._rules.makes_binary or self._reading.palette == "colours"):
-            greys = entries[:, 0].take(picture.values, mode="clip")
+            greys = _indexed(entries[:, 0], picture)
             return LabelMap(picture._replace(values=greys))
         if self._reading.palette == "colours":
             labels = palettes.colour_labels(_colours_of(picture))
@@ -280,13 +280,18 @@ def _rounded(picture: Picture) -> ArrayOrTensor:
 def _colours_of(picture: Picture) -> Array:
     values: Array = picture.values
     if picture.palette is not None:
-        return palettes.packed_colours(picture.palette).take(values, mode="clip")
+        return _indexed(palettes.packed_colours(picture.palette), picture)
     if values.dtype != np.uint8:
         cause = f"{picture.name} is RGB of more than 8 bits."
         raise InputError(cause, "Save it with 8 bits a channel.")
     if picture.is_colour:
         return palettes.packed_colours(values)
     return np.asarray(values.astype(np.int32) * palettes.GREY_STEP)
+
+
+def _indexed(entries: Array, picture: Picture) -> Array:
+    advice = f"To take the indexes as labels, use {option_flag('palette', 'indexes')}."
+    return palettes.look_up(entries, np.asarray(picture.values), picture.name, advice)
 
 
 def _is_grey_colours(picture: Picture, known: Collection[int]) -> bool:

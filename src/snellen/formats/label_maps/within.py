@@ -15,7 +15,7 @@ from snellen.core.signature import fingerprint_text
 from snellen.core.task_bases.pictures import Samples
 from snellen.formats.images.maps import Picture, stored_picture
 from snellen.formats.images.pixel_values import require_lossless
-from snellen.formats.label_maps.palettes import packed_colours
+from snellen.formats.label_maps.palettes import look_up, packed_colours
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 from snellen.formats.pairing.pictures import keyed, names_many_files
@@ -77,7 +77,7 @@ def outside_of(source: object) -> Picture:
     require_lossless(mask.lossy, mask.name)
     values = as_array(mask.values, mask.name)
     if mask.palette is not None and mask.palette.any():
-        values = packed_colours(mask.palette).take(values, mode="clip")
+        values = look_up(packed_colours(mask.palette), values, mask.name)
     if values.dtype.kind == "f" and np.isnan(values).any():
         raise InputError(f"{mask.name} has NaN.", "Give a mask that is 0 outside, and 1 inside.")
     is_outside = ~values.any(axis=2) if mask.is_colour else values == 0
