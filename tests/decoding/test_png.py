@@ -18,6 +18,7 @@ from snellen.formats.images.png.chunks import BANDS, GREY, GREY_ALPHA, PALETTE, 
 from snellen.formats.images.png.decoding import decode_png
 from snellen.geometry.labels.label_runs import LabelRuns
 from tests.decoding.written_pngs import (
+    COLOURS,
     FILTERS,
     KINDS,
     NONE,
@@ -25,6 +26,7 @@ from tests.decoding.written_pngs import (
     SUB,
     UP,
     assert_same_as_pillow,
+    chunk,
     png_of,
     rows_of,
     samples_of,
@@ -172,6 +174,25 @@ def test_missing_rows_are_refused(claimed):
     stream = zlib.compress(rows_of(np.ones((4, 5, 1), int), 8))
     with pytest.raises(ValueError, match="too short"):
         decode_png(png_of(claimed, stream), "a.png")
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+@pytest.mark.parametrize("claimed", [(13_100, 13_100), (1, 2**32 - 1), (2**32 - 1, 2**32 - 1)])
+def test_a_huge_stated_size_is_refused_before_inflating(claimed, interlaced):
+    with pytest.raises(InputError, match="more pixels than the limit"):
+        decode_png(png_of(claimed, b"not deflate", interlaced=interlaced), "a.png")
+
+
+def test_much_spare_data_is_refused():
+    stream = zlib.compress(bytes(2 * by_pillow.MOST_SPARE_BYTES))
+    with pytest.raises(ValueError, match="does not end where it should"):
+        decode_png(png_of((4, 5), stream), "a.png")
+
+
+def test_a_colour_that_is_cut_short_is_dropped():
+    whole = png_of((1, 2), zlib.compress(b"\0\0\1"), PALETTE)
+    content = whole.replace(chunk(b"PLTE", COLOURS), chunk(b"PLTE", COLOURS[:7]))
+    assert decode_png(content, "a.png").palette.tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
 def test_a_transparent_grey_keeps_its_label(tmp_path):

@@ -44,7 +44,8 @@ def decode_png(content: bytes, name: str, as_runs: bool = False) -> Decoded:
     )
     transparency = chunks.get(b"tRNS")
     if header.colour_type == PALETTE:
-        palette = np.frombuffer(chunks[b"PLTE"], np.uint8).reshape(-1, 3)
+        colour_count = len(chunks[b"PLTE"]) // 3  # Pillow also drops a colour that is cut short
+        palette = np.frombuffer(chunks[b"PLTE"], np.uint8, 3 * colour_count).reshape(-1, 3)
         alpha = None if transparency is None else np.frombuffer(transparency, np.uint8)
         return decoded._replace(palette=palette, palette_alpha=alpha)
     if transparency is not None and len(transparency) == 2 * BANDS[header.colour_type]:
