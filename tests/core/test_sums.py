@@ -6,15 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from snellen.core.signature import row_digests
-from snellen.core.tallies.sums import steady_sum, steady_sums
+from snellen.core.tallies.sums import Term, steady_sum, steady_sums
 
 pytestmark = pytest.mark.kernels
 
 
-@given(st.lists(st.floats(-1e150, 1e150), max_size=40), st.randoms(), st.sampled_from([0, 1, 2]))
-def test_a_sum_is_near_the_exact_one_in_any_order(values, random, power):
-    terms = [abs(value) ** power if power else value for value in values]
-    first, second = steady_sums(np.array([values, random.sample(values, len(values))]), [power])[0]
+@given(st.lists(st.floats(-1e150, 1e150), max_size=40), st.randoms(), st.sampled_from(Term))
+def test_a_sum_is_near_the_exact_one_in_any_order(values, random, term):
+    term_of = {Term.SIGNED: float, Term.ABSOLUTE: abs, Term.SQUARED: lambda value: value**2}[term]
+    terms = list(map(term_of, values))
+    first, second = steady_sums(np.array([values, random.sample(values, len(values))]), [term])[0]
     lost = 1e-30 * max(map(abs, terms), default=0)
     assert first == second == pytest.approx(math.fsum(terms), rel=1e-15, abs=lost)
 

@@ -16,7 +16,7 @@ from snellen.core.protocol import Protocol
 from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
 from snellen.core.tallies.declarations import Column, DeclaredTable
-from snellen.core.tallies.sums import steady_sums
+from snellen.core.tallies.sums import Term, steady_sums
 from snellen.core.tally import Tally, one_each
 from snellen.core.task import Demo
 from snellen.core.task_bases.eager import NOTHING, Measured
@@ -147,7 +147,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         names = list(tally.classes.values())
         units = self.protocol.units(names)
         errors = tally.tables["rows"]["error"].T
-        means = steady_sums(errors, powers=(1, 2, 0)) / len(tally)
+        means = steady_sums(errors, [Term.ABSOLUTE, Term.SQUARED, Term.SIGNED]) / len(tally)
         scores = self.scores(tally, means, self.fits(tally))
         readings = []
         if len(names) > 1 and not units[0]:
@@ -183,6 +183,9 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
             if name not in FURTHER
         }
 
+    def _has_mixed_units(self, tally: Tally) -> bool:
+        return len(set(self.protocol.units(list(tally.classes.values())))) > 1
+
     def fits(self, tally: Tally) -> list[Fit]:
         """One for each output. They do no work until a metric is asked of them."""
         rows = tally.tables["rows"]
@@ -193,7 +196,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         self, tally: Tally, means: Floats, fits: Sequence[Fit], weights: Rows | None = None
     ) -> Scores:
         """The overall metrics and each output's, from mean absolute, squared and signed errors."""
-        is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
+        is_mixed = self._has_mixed_units(tally)
         overall, each = _errors_of(means.mean(axis=1)), _errors_of(means)
         values = {name: np.nan if is_mixed else float(value) for name, value in overall.items()}
         for name in filter(self.metrics.__contains__, FURTHER):  # which have no unit
@@ -206,8 +209,7 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         )
 
     def sample_scores(self, tally: Tally) -> SampleValues:
-        is_mixed = len(set(self.protocol.units(list(tally.classes.values())))) > 1
-        if "MAE" not in self.metrics or is_mixed:
+        if "MAE" not in self.metrics or self._has_mixed_units(tally):
             return {}
         errors = np.abs(tally.tables["rows"]["error"])
         return {"MAE": errors[:, 0] if errors.shape[1] == 1 else errors.mean(axis=1)}

@@ -3,9 +3,12 @@
 import cython
 from cython import double, longlong
 
+ABSOLUTE = cython.declare(cython.const[longlong], 1)  # as in ``sums.Term``
+SQUARED = cython.declare(cython.const[longlong], 2)
+
 
 def sum_in_two_parts(
-    values: cython.const[double][::1], power: longlong, scale: double, fine: double
+    values: cython.const[double][::1], kind: longlong, scale: double, fine: double
 ) -> tuple[int, int]:
     """The sums of the scaled terms' whole parts, and of their fractions in units of ``1 / fine``.
 
@@ -16,7 +19,7 @@ def sum_in_two_parts(
     i: longlong
     with cython.nogil:
         for i in range(values.shape[0]):
-            term: double = _term(values[i], power) * scale
+            term: double = _term(values[i], kind) * scale
             whole: longlong = cython.cast(longlong, term)
             high += whole
             low += cython.cast(longlong, (term - whole) * fine)
@@ -27,5 +30,7 @@ def sum_in_two_parts(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _term(value: double, power: longlong) -> double:
-    return value * value if power == 2 else abs(value) if power else value
+def _term(value: double, kind: longlong) -> double:
+    if kind == SQUARED:
+        return value * value
+    return abs(value) if kind == ABSOLUTE else value
