@@ -49,7 +49,7 @@ def as_large_files(*, must_be_plain=False):
 def contents_of(path, numeric, decimal=None):
     try:
         table = csv_reader.CsvTable(path, ["id"], lambda _: numeric, decimal)
-        texts = [table.plain_cells(at) for at in range(len(table.keys)) if at not in numeric]
+        texts = [table.cells_with_points(at) for at in range(len(table.keys)) if at not in numeric]
     except InputError as error:
         return str(error)
     return texts, repr(table.values.ravel().tolist()), list(map(table.place, range(len(table))))

@@ -153,7 +153,7 @@ def _attributes(given: object) -> tuple[str, list[Id], dict[str, list[str]]]:
         require_table_format(name, "CSV and other delimited text, .xlsx and .parquet", ())
         table = CsvTable(given, ["id", *OTHER_IDS, "file", "path", "imageid"])
         _refuse_repeated_titles(name, table.titles)
-        columns = {title: table.plain_cells(at) for at, title in enumerate(table.titles)}
+        columns = {title: table.cells_with_points(at) for at, title in enumerate(table.titles)}
     elif hasattr(given, "columns"):
         frame = cast("DataFrame", given)
         _refuse_repeated_titles(name, list(map(str, frame.columns)))

@@ -1,5 +1,6 @@
 """Find a table's header among its opening lines, and with it the separator."""
 
+import codecs
 import csv
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from snellen.core.errors import InputError, listed
 from snellen.formats.text_files import is_number
 
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SEPARATORS = ",;\t"
 MOST_TITLE_LINES = 10
 TRUTH_WORDS = {"false": "0", "true": "1"}

@@ -4,7 +4,6 @@ The standard library's ``csv`` defines how a file is read. A large, plain file g
 ``plain_rows.py``, which gives the same cells several times faster.
 """
 
-import codecs
 import csv
 import itertools
 import os
@@ -25,6 +24,7 @@ from snellen.formats.tables.csv_header import (
     MOST_TITLE_LINES,
     SEPARATORS,
     TRUTH_WORDS,
+    UTF16_MARKS,
     CsvHeader,
     find_header,
     split_line,
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     from snellen.formats.tables.packed_texts import PackedTexts
     from snellen.formats.tables.plain_rows import PlainRows
 
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 SMALLEST_LARGE_FILE = 100_000  # bytes; a smaller file would not repay loading Arrow's reader
 SAMPLE = 1 << 14  # characters at the start of a large file, which show its decimal mark
 BLOCK = 1 << 10  # cells that are held as text at once; many rows would wake the garbage collector
@@ -154,7 +153,7 @@ class CsvTable:
 
         return PackedIds(self._packed[column], self._workers.threads)
 
-    def plain_cells(self, column: int) -> list[str]:
+    def cells_with_points(self, column: int) -> list[str]:
         """One column, with decimal points if the column has only numbers and gaps."""
         cells = self.cells(column)
         if self._has_decimal_commas and all(is_number(c.replace(",", ".")) for c in cells if c):

@@ -18,7 +18,7 @@ from snellen.core.arrays import Floats
 from snellen.core.parallel.threads import Workers
 from snellen.formats.source import unreadable
 from snellen.formats.tables.arrow_buffers import Batch, first_batch
-from snellen.formats.tables.csv_header import CsvHeader
+from snellen.formats.tables.csv_header import UTF16_MARKS, CsvHeader
 from snellen.formats.tables.packed_texts import PackedTexts
 
 BLOCK = 1 << 19  # bytes that are parsed at a time, so that they stay in the cache
@@ -76,8 +76,7 @@ def read_plain_rows(
 def _end_of_header(path: str, header: CsvHeader) -> int:
     with open(path, "rb") as file:
         heading = b"".join(file.readline() for _ in range(header.line))
-    is_utf16 = heading.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if is_utf16 or _count_lines(heading) != header.line:
+    if heading.startswith(UTF16_MARKS) or _count_lines(heading) != header.line:
         raise NotPlain
     return len(heading)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.box_tables.column_table import Column, ColumnTable
-from snellen.formats.tables.csv_header import MOST_TITLE_LINES, find_header
-from snellen.formats.tables.csv_reader import UTF16_MARKS, CodedCells, read_if_plain
+from snellen.formats.tables.csv_header import MOST_TITLE_LINES, UTF16_MARKS, find_header
+from snellen.formats.tables.csv_reader import CodedCells, read_if_plain
 from snellen.formats.text_files import opened_text
 
 
