@@ -9,7 +9,6 @@ import snellen
 from snellen.core.explain.drawing import COLOURS, View
 from snellen.formats.images.orientation import ORIENTATION_TAG
 from snellen.report.photographs import PhotographFolder, open_photograph
-from snellen.report.pictures import crop_around, render_panel
 from snellen.tasks import TASKS
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
@@ -127,15 +126,6 @@ def test_outlines_agree_with_the_counts_at_any_threshold(geometry):
         assert taken.count(("truth", "right")) == taken.count(("prediction", "right"))
         assert taken.count(("prediction", "right")) == counts["TP"] > 0
         assert taken.count(("prediction", "false")) == counts["FP"]
-
-
-def test_a_crop_shows_its_box():
-    panel = pets().explainer.drawing(2).panels[0]
-    crop = render_panel(panel, None, 180, crop_around((40, 60, 100, 80), panel.size))
-    assert crop.size == (180, 180)
-    assert pixels_of(crop, COLOURS["missed"])[90].nonzero()[0][[0, -1]] == pytest.approx(
-        [40, 140], abs=2
-    )
 
 
 def test_a_volume_has_every_slice_and_each_label_its_own_worst(tmp_path):

@@ -30,7 +30,7 @@ class SampleListing:
     """Ties keep the worst sample first. With ``other``, each sample also has its change."""
 
     def __init__(self, run: ExploredRun, query: Query, other: ExploredRun | None) -> None:
-        self.run, self._query = run, query
+        self.run = run
         self._threshold = run.threshold_for(query.threshold)
         self._passes = samples_passing(run, query)
         self.filter = case_filter(run, query, self._passes)

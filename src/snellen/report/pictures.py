@@ -1,7 +1,6 @@
 """A panel of a drawing, or a crop of it, as an image."""
 
 import base64
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -16,8 +15,6 @@ from snellen.report.photographs import Photograph, Size
 Crop = tuple[float, float, float, float]  # left, top, right and bottom, in the outlines' units
 
 PAPER = (32, 38, 48)  # where there is no photograph
-CONTEXT = 1.8  # a crop's side, over that of its box
-LEAST_CROP = 0.08  # of the image's longer side
 DASH = 6  # pixels
 
 
@@ -30,16 +27,6 @@ def units_of(panel: Panel, photograph: Photograph | None) -> Size:
     """The width and height that a panel's outlines refer to."""
     width, height = panel.size if panel.knows_size or photograph is None else photograph.size
     return max(float(width), 1e-9), max(float(height), 1e-9)
-
-
-def crop_around(box: Sequence[float], units: Size) -> Crop:
-    """A square around a box (x, y, width, height), moved or cut to lie inside the image."""
-    x, y, box_width, box_height = box
-    side = max(CONTEXT * box_width, CONTEXT * box_height, LEAST_CROP * max(units))
-    width, height = min(side, units[0]), min(side, units[1])
-    left = min(max(x + (box_width - width) / 2, 0), units[0] - width)
-    top = min(max(y + (box_height - height) / 2, 0), units[1] - height)
-    return left, top, left + width, top + height
 
 
 def backdrop(
@@ -76,13 +63,12 @@ def clear_backdrop(
     return layer
 
 
-def outlines_in_pixels(panel: Panel, crop: Crop, size: tuple[int, int]) -> list[Outline]:
-    """Those that reach a picture of a crop, in its pixels. Mistakes come last, to lie on top."""
-    start, stop = np.array(crop[:2]), np.array(crop[2:])
+def outlines_in_pixels(panel: Panel, units: Size, size: tuple[int, int]) -> list[Outline]:
+    """Those that reach the picture, in its pixels. Mistakes come last, to lie on top."""
     limit = np.array(size)
     outlines = []
     for outline in sorted(panel.outlines, key=lambda outline: outline.is_mistake):
-        points = (outline.points - start) / (stop - start) * limit
+        points = outline.points / np.array(units) * limit
         if len(points) and (points.max(axis=0) >= 0).all() and (points.min(axis=0) <= limit).all():
             outlines.append(outline._replace(points=points.clip(-4 * limit, 5 * limit)))
     return outlines
@@ -97,12 +83,10 @@ def font_size_for(side: int) -> int:
     return max(round(side / 40), 11)
 
 
-def render_panel(
-    panel: Panel, photograph: Photograph | None, side: int, crop: Crop | None = None
-) -> Image.Image:
+def render_panel(panel: Panel, photograph: Photograph | None, side: int) -> Image.Image:
     """The backdrop, with the outlines and as many labels as have room."""
-    canvas = backdrop(panel, photograph, side, crop)
-    outlines = outlines_in_pixels(panel, crop or (0, 0, *units_of(panel, photograph)), canvas.size)
+    canvas = backdrop(panel, photograph, side)
+    outlines = outlines_in_pixels(panel, units_of(panel, photograph), canvas.size)
     pen = ImageDraw.Draw(canvas)
     for outline in outlines:
         _draw_outline(pen, outline, max(round(side / 320), 2), is_dashed(panel, outline))

@@ -61,7 +61,7 @@ class CardMaker:
         picture, stored_size = _encoded_backdrop(panel, photograph)
         zoom = SIDE / max(stored_size)
         size = max(round(zoom * stored_size[0]), 1), max(round(zoom * stored_size[1]), 1)
-        every_outline = outlines_in_pixels(panel, (0, 0, *units_of(panel, photograph)), size)
+        every_outline = outlines_in_pixels(panel, units_of(panel, photograph), size)
         outlines = every_outline[-MOST_OUTLINES:]  # the mistakes come last
         # A card has room only for the labels of mistakes, and those that explain a colour.
         telling = [outline for outline in outlines if outline.is_mistake or outline.colour]
