@@ -1,7 +1,10 @@
 """``snellen convert``: a round trip keeps the score, and no file is lost."""
 
 import copy
+import gzip
 import json
+import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -124,3 +127,26 @@ def test_a_table_has_no_formulas():
     assert "\n./=1+1.jpg," in Path(table).read_text()
     predictions = convert("results.json", "p", "csv", "--truth", "truth.json")
     assert evaluate(table, predictions)["AP"] == evaluate("truth.json", "results.json")["AP"]
+
+
+@pytest.mark.parametrize("to", ["csv", "yolo"])
+def test_a_name_that_is_not_unicode_is_refused(to, capsys):
+    truth = copy.deepcopy(TRUTH)
+    truth["categories"][0]["name"] = "caf\udce9"
+    save(truth)
+    assert "--to coco" in refusal(capsys, "truth.json", "-o", NAMES[to].format("t"), "--to", to)
+    convert("truth.json", "t", "coco")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_opened_once():
+    os.mkfifo("pipe")
+    threading.Thread(target=Path("pipe").write_text, args=[json.dumps(TRUTH)], daemon=True).start()
+    output = convert("pipe", "t", "coco")
+    assert evaluate(output, RESULTS)["AP"] == evaluate(TRUTH, RESULTS)["AP"]
+
+
+def test_a_packed_table_is_not_called_broken_json(capsys):
+    table = Path(convert("truth.json", "t", "csv"))
+    Path("t.csv.gz").write_bytes(gzip.compress(table.read_bytes()))
+    assert "Unpack it first" in refusal(capsys, "t.csv.gz", "-o", "t.json", "--to", "coco")

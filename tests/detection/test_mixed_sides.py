@@ -157,7 +157,7 @@ def test_folders_that_would_be_misread(files, truth, predictions, options, words
     ("table", "words"),
     [
         (f"{CORNERS}\nv1/1.jpg,a,0,0,9,9\nv2/1.jpg,a,0,0,9,9", "several images with the stem 1"),
-        (f"{CORNERS}\n1.jpg,a,0,0,9,9\n1.png,a,0,0,9,9", "line 3: .* has the stem of"),
+        (f"{CORNERS}\n1.jpg,a,0,0,9,9\n1.png,a,0,0,9,9", "line 3: .* are the same name without"),
         ("image,class,cx,cy,w,h,angle\n1,a,50,50,100,10,90", "angle"),
         (f"{CORNERS},width,height\n1,a,0,0,9,9,64,48\n1,a,0,0,9,9,48,64", "one size"),
     ],

@@ -94,7 +94,7 @@ def test_what_is_left_out_is_reported():
     predictions = [("a", "fork", 1, *WHOLE), ("a", "spoon", 1, *WHOLE), ("b", "fork", 1, *WHOLE)]
     write_set(".", [("a", "fork", *WHOLE, 0)], [], predictions)
     result = score()
-    assert "flatters" in result.notes[0]
+    assert "score too high" in result.notes[0]
     assert "1 prediction for 1 image with neither boxes nor labels" in result.notes[1]
     assert "Left out 1 of 2 predictions" in result.inferred[-1]
 
@@ -102,6 +102,12 @@ def test_what_is_left_out_is_reported():
 def test_display_names_against_ids_get_a_warning():
     write_set(".", [("a", "/m/0cmx8", *WHOLE, 0)], [], [("a", "Spoon", 1, *WHOLE)])
     assert "Every prediction was left out" in score().notes[-1]
+
+
+def test_an_image_label_finds_its_class_in_another_letter_case():
+    predictions = [("b", "fork", 0.9, *WHOLE), ("a", "fork", 0.5, *WHOLE)]
+    write_set(".", [("a", "fork", *WHOLE, 0)], [("a", "fork", 1), ("b", "Fork", 0)], predictions)
+    assert score(image_labels="labels.csv")["mAP"] == 0.5
 
 
 def test_a_fault_is_placed_after_unknown_images_are_left_out():
@@ -206,6 +212,12 @@ def test_a_run_is_saved_explained_and_compared(capsys):
     [
         ("labels.csv", "ImageID,LabelName,Confidence\ni0,fork,0.7", "line 2.*must be 0 or 1"),
         ("labels.csv", "ImageID,LabelName,Confidence\nother,fork,1", "same split"),
+        ("labels.csv", "ImageID,LabelName,Confidence\ni0,/m/0dt3t,0", "ids.*display names"),
+        (
+            "boxes.csv",
+            "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\ni0,fork,0,1,0,1,2",
+            'line 2: "IsGroupOf" is 2',
+        ),
         ("labels.csv", "ImageID,LabelName\ni0,fork", 'no column "Confidence"'),
         ("labels.csv", "ImageID,LabelName,Confidence,XMin\ni0,fork,1,0", "has boxes"),
         ("boxes.csv", "ImageID,LabelName,Confidence\ni0,fork,1", "--image-labels"),

@@ -2,17 +2,18 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from snellen.core import options
 from snellen.core.arrays import Flags, Floats, Rows, offsets_of
-from snellen.core.errors import InputError, counted
+from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.ids import positions_of
 from snellen.core.options import option_flag
 from snellen.core.paths.outputs import drafted, require_writable
-from snellen.detection.inputs.ground_truth import GroundTruth, ground_truth_of
+from snellen.detection.inputs.ground_truth import OPEN_IMAGES_TABLE, GroundTruth, ground_truth_of
 from snellen.detection.inputs.image_pairing import pair_images
 from snellen.detection.inputs.paired_images import pair_with_truth
 from snellen.detection.inputs.settings import InputSettings
@@ -23,7 +24,7 @@ from snellen.formats.folders import IMAGE_ENDINGS, ending_of, list_folder
 from snellen.formats.objects.annotations import Catalog, RawAnnotations
 from snellen.formats.objects.writers.coco import write_coco
 from snellen.formats.objects.writers.csv_table import write_csv
-from snellen.formats.objects.writers.object_set import ObjectSet
+from snellen.formats.objects.writers.object_set import TO_COCO, ObjectSet
 from snellen.formats.objects.writers.yolo import write_yolo
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.geometry.boxes import box_areas
@@ -58,16 +59,22 @@ def convert(source: str, output: str, to: str, truth: str | None = None, **given
     else:
         converted = _read_as_predictions(source, truth, task, settings)
     with drafted(output) as draft:
-        losses = WRITERS[to](converted.objects, draft)
+        try:
+            losses = WRITERS[to](converted.objects, draft)
+        except UnicodeEncodeError as error:
+            text = quote_for_message(error.object.strip())
+            cause = f"{source} has a name that is not valid Unicode, in {text}."
+            raise InputError(cause, TO_COCO) from None
         _require_new(output, to)
-    about_reading = (line for line in converted.inferred if not line.startswith(UPRIGHT_BOXES))
+    about_scoring = (UPRIGHT_BOXES, OPEN_IMAGES_TABLE)
+    about_reading = (line for line in converted.inferred if not line.startswith(about_scoring))
     return Converted(converted.objects, tuple(about_reading), (*losses, *converted.losses))
 
 
 def _require_new(output: str, to: str) -> None:
     """A converted file cannot be told from labels that exist nowhere else."""
     if os.path.lexists(output):
-        cause = f"{output} exists, and would be lost."
+        cause = f"{output} already exists, and would be lost."
         raise InputError(cause, "Give another name, or remove it first.")
     if to in ENDINGS and ending_of(output) != ENDINGS[to]:
         cause = f"{output} would not be recognised as {to}."
@@ -123,6 +130,8 @@ def _read_as_predictions(
 
 
 def _has_scores(source: str, settings: InputSettings) -> bool:
+    if Path(source).is_fifo():  # it has been read, and opening it again would wait for a writer
+        return False
     reading = replace(settings.options, prediction_format=settings.options.truth_format)
     try:
         return len(read_predictions(source, replace(settings, options=reading))) > 0
@@ -230,7 +239,7 @@ def _unread_parts(
     if settings.protocol.shape == "box":
         lines.append(
             "Only boxes were converted. If the source has masks or rotated boxes, keep them with"
-            f" {option_flag('geometry', 'mask')} or rotated."
+            f" {option_flag('geometry', 'mask')} or {option_flag('geometry', 'rotated')}."
         )
     if annotations.is_coco_truth:
         lines.append(

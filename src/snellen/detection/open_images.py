@@ -12,15 +12,16 @@ from snellen.core.options import option_flag
 from snellen.core.signature import Digests, row_digests
 from snellen.detection.inputs.ground_truth import GroundTruth
 from snellen.detection.inputs.settings import InputSettings
-from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations
 from snellen.formats.objects.open_images.hierarchy import Hierarchy, read_hierarchy
 from snellen.formats.objects.open_images.tables import ImageLabels, read_image_labels
 from snellen.matching.instances import Objects
 from snellen.matching.verified import VerifiedClasses
 
+ID_PREFIXES = ("/m/", "/g/")  # of Open Images' class ids
 NO_LABELS = (
     "Without image-level labels, a class is scored only in the images that have its box, which"
-    f" flatters the score. Give them with {option_flag('image_labels', 'FILE')}."
+    f" makes the score too high. Give them with {option_flag('image_labels', 'FILE')}."
 )
 
 
@@ -38,12 +39,14 @@ def with_verified_classes(truth: GroundTruth, settings: InputSettings) -> Ground
     else:
         labels = read_image_labels(options.image_labels, settings.workers)
         truth = _with_labelled_images(truth, labels)
+        _require_same_naming(labels, truth.catalog)
+        label_classes = _spelled_as_the_truth(labels.classes.values, truth.catalog, hierarchy)
         label_images = labels.images.positions_in(truth.positions)
         for is_chosen, relatives in (
             (labels.is_present, hierarchy.ancestors),
             (~labels.is_present, hierarchy.descendants),
         ):
-            chosen = Keys(labels.classes.values, labels.classes.codes[is_chosen])
+            chosen = Keys(label_classes, labels.classes.codes[is_chosen])
             rows, related = _with_relatives(chosen, relatives, classes)
             images.append(label_images[is_chosen][rows])
             codes.append(related)
@@ -81,6 +84,31 @@ def drop_unknown_images(predictions: RawAnnotations, truth: GroundTruth) -> None
     locate = predictions.locate
     if locate is not None:
         predictions.locate = lambda row: locate(int(rows[row]))
+
+
+def _spelled_as_the_truth(names: list[Id], catalog: Catalog, hierarchy: Hierarchy) -> list[Id]:
+    """A label for "Car" is about the truth's "car", as a prediction would be."""
+    spelled = []
+    for name in names:
+        is_known = name in catalog.classes or name in hierarchy.ancestors
+        found = [] if is_known else catalog.class_finder.find(str(name))
+        spelled.append(found[0] if len(found) == 1 else name)
+    return spelled
+
+
+def _require_same_naming(labels: ImageLabels, catalog: Catalog) -> None:
+    """Display names in one file and ids in the other would leave every label without effect."""
+    sides = [labels.classes.values, list(catalog.classes)]
+    labels_have_ids, truth_has_ids = (
+        any(str(name).startswith(ID_PREFIXES) for name in names) for names in sides
+    )
+    if labels_have_ids != truth_has_ids and set(sides[0]).isdisjoint(sides[1]) and all(sides):
+        raise InputError(
+            f"{labels.source} names its classes in another way than {catalog.source}.",
+            f"It has {listed(labels.classes.values, 3)};"
+            f" the truth has {listed(catalog.classes, 3)}.",
+            'Write "LabelName" in the same way in both: as ids, or as display names.',
+        )
 
 
 def _with_relatives(

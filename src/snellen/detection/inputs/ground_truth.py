@@ -20,6 +20,8 @@ from snellen.matching.instances import Objects, ObjectsByImage
 if TYPE_CHECKING:
     from snellen.matching.verified import VerifiedClasses
 
+OPEN_IMAGES_TABLE = "Read the truth as Open Images' table."
+
 
 @dataclass(eq=False, repr=False)
 class GroundTruth:
@@ -101,9 +103,7 @@ def ground_truth_of(
     inferred = catalog.inferred + annotations.inferred
     if annotations.is_open_images and not protocol.only_verified_classes:
         option = option_flag("protocol", "open-images")
-        inferred += (
-            f"Read the truth as Open Images' table. For that challenge's mAP, use {option}.",
-        )
+        inferred += (f"{OPEN_IMAGES_TABLE} For that challenge's mAP, use {option}.",)
     if annotations.repeats is not None:
         objects = objects.where(~annotations.repeats)
         lines = counted(int(annotations.repeats.sum()), "repeated line")

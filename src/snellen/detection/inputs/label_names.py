@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from snellen.core.errors import InputError, quote_for_message
-from snellen.core.ids import Id
+from snellen.core.ids import Id, positions_of
 from snellen.formats.class_names import ClassFinder, two_spellings
 from snellen.formats.objects.annotations import Catalog, Keys, RawAnnotations
 from snellen.formats.objects.dict_columns import ImageDicts
@@ -45,9 +45,9 @@ def number_by_classes(truth: RawAnnotations, classes: Mapping[Id, str]) -> None:
             cause = f"label {quote_for_message(name)} is not one of the {len(classes):,} classes."
             raise truth.fault(truth.classes.codes == code, cause)
         ids.append(found[0])
-    distinct = list(dict.fromkeys(ids))
-    codes = np.array([distinct.index(key) for key in ids], np.int32)
-    truth.classes, truth.class_kind = Keys(distinct, codes[truth.classes.codes]), "label"
+    positions = positions_of(list(dict.fromkeys(ids)))
+    codes = np.array([positions[key] for key in ids], np.int32)
+    truth.classes, truth.class_kind = Keys(list(positions), codes[truth.classes.codes]), "label"
 
 
 class LabelHistory:

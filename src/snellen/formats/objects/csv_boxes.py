@@ -7,7 +7,13 @@ from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
 from snellen.formats.objects.annotations import ClassKind, Keys, RawAnnotations
-from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_of, read_table
+from snellen.formats.objects.box_tables.reading import (
+    BoxTable,
+    keys_of,
+    place_of,
+    read_table,
+    require_box_geometry,
+)
 from snellen.formats.objects.field_names import respellings
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import image_path, shortest_ids
@@ -69,10 +75,7 @@ def _are_numbers(titles: list[str]) -> list[bool]:
 def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     """A row with only an image stands for an image without objects."""
     table.keys = _usual_keys(table.keys)
-    if request.shape not in ("box", "rotated"):
-        raise InputError(
-            f"{table.name} is a table of boxes, so it has no {request.shape} to score."
-        )
+    require_box_geometry(table, request)
     layout = CORNERS if _has_all(table, CORNERS) else _layout(table)
     image_column, class_column = _column(table, IMAGES, "image"), _column(table, CLASSES, "class")
     has_both = class_column == "class" and "name" in table
@@ -127,9 +130,10 @@ def _images(table: BoxTable, column: str, is_prediction: bool) -> Keys:
         other = spellings.setdefault(key, name)
         if other != name:
             raise InputError(
-                f"{place_of(table, names, name)}: {quote_for_message(name)} has the stem of"
-                f" {quote_for_message(other)}.",
-                "Write one image in one way, and give different images different stems.",
+                f"{place_of(table, names, name)}: {quote_for_message(name)} and"
+                f" {quote_for_message(other)} are the same name without their extensions.",
+                "If they are one image, write it the same way in every row.",
+                "If they are two images, rename one of them.",
             )
         return key
 
@@ -200,5 +204,11 @@ def _read_flags(table: BoxTable, annotations: RawAnnotations) -> None:
 
 def group_flags(table: BoxTable) -> Flags:
     """Open Images' IsGroupOf, in which -1 is "not known"."""
-    is_group: Flags = table.numbers("isgroupof", FLAG_WORDS) == 1
+    values = table.numbers("isgroupof", FLAG_WORDS)
+    is_wrong = (values != 0) & (abs(values) != 1)
+    if is_wrong.any():
+        row = int(np.argmax(is_wrong))
+        cause = f'"IsGroupOf" is {values[row]:g}, but must be 0, 1 or -1.'
+        raise InputError(f"{table.place(row)}: {cause}")
+    is_group: Flags = values == 1
     return is_group

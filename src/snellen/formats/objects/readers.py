@@ -114,6 +114,8 @@ def _file_formats(request: ReadRequest) -> list[AnnotationFormat]:
     ending = ending_of(request.source)
     fitting = [each for each in FORMATS.values() if ending in each.endings]
     single = [each for each in fitting if not each.is_folder]
+    if ending == ".gz":
+        _require_packed_json(request)
     if ending == ".xml" and os.path.isfile(request.source) and not os.path.getsize(request.source):
         raise InputError(f"{request.source} is empty.", "Export it again.")
     if ending == ".xml" and not recognition.is_cvat_file(request.source):
@@ -127,6 +129,18 @@ def _file_formats(request: ReadRequest) -> list[AnnotationFormat]:
             f"Give its folder or, if it is a table, add {request.format_flag('csv')}.",
         )
     return single or [FORMATS["coco"]]
+
+
+def _require_packed_json(request: ReadRequest) -> None:
+    """The other formats are not read through gzip, and would be called broken JSON."""
+    inner_ending = ending_of(os.path.splitext(request.source)[0])
+    is_other_format = inner_ending in (".csv", ".tsv", ".parquet", ".xml", ".tar")
+    if is_other_format and os.path.isfile(request.source):
+        raise InputError(
+            f"{request.source} is a {inner_ending} file packed by gzip, but only JSON files are"
+            " read while packed.",
+            "Unpack it first.",
+        )
 
 
 def _read_any_folder(request: ReadRequest) -> RawAnnotations:

@@ -1,7 +1,6 @@
 """PASCAL VOC folders: an XML file for each image."""
 
 import contextlib
-import re
 from functools import partial
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -14,7 +13,7 @@ from snellen.formats.folders import stem_id
 from snellen.formats.objects.annotations import Keys, RawAnnotations
 from snellen.formats.objects.field_names import plain_name, respellings
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.source import unreadable
+from snellen.formats.objects.xml_files import parse_xml, xml_bytes
 from snellen.formats.text_files import is_number, numbers_of
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -27,8 +26,6 @@ TAGS = frozenset(
 # The standard's other tags, which need no second look.
 PLAIN_TAGS = TAGS | {"folder", "filename", "path", "source", "database", "image", "depth"}
 PLAIN_TAGS |= {"segmented", "pose", "truncated", "occluded", "part"}
-DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})["']""")
-EXPAT_ENCODINGS = ("utf-8", "utf-16", "iso-8859-1", "us-ascii")
 
 
 def read_voc(request: ReadRequest) -> RawAnnotations:
@@ -108,39 +105,6 @@ def _name_and_fields(element: ElementTree.Element, request: ReadRequest) -> tupl
     return name, fields
 
 
-def _content(path: str) -> bytes:
-    """The parser reads few encodings, so a file that declares another is put in UTF-8."""
-    try:
-        with open(path, "rb") as file:
-            content = file.read().lstrip(b" \t\r\n")
-    except OSError as error:
-        raise unreadable(path, error) from None
-    declared = DECLARED_ENCODING.match(content)
-    if declared is None or declared[1].decode().lower() in EXPAT_ENCODINGS:
-        return content
-    encoding = declared[1].decode()
-    try:
-        return content.decode(encoding).replace(encoding, "utf-8", 1).encode()
-    except (LookupError, ValueError):
-        raise InputError(
-            f'{path} declares the encoding "{encoding}", but cannot be read in it.',
-            "Declare the encoding that it was saved in.",
-        ) from None
-
-
-def parse_xml(path: str) -> ElementTree.Element:
-    """The root of a file that declares no entities."""
-    content = _content(path)
-    if b"<!ENTITY" in content.replace(b"\0", b""):  # without the zeros, this finds UTF-16 too
-        raise InputError(
-            f"{path} declares XML entities, which are refused.", "Remove its <!DOCTYPE>."
-        )
-    try:
-        return ElementTree.fromstring(content)
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{path} is not valid XML: {error}.") from None
-
-
 def _parse(path: str) -> ElementTree.Element:
     root = parse_xml(path)
     other_tags = {element.tag for element in root.iter()} - PLAIN_TAGS
@@ -177,5 +141,5 @@ def _place(path: str, position: int) -> str:
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: open_tags.pop()
     with contextlib.suppress(expat.ExpatError):
-        parser.Parse(_content(path), True)
+        parser.Parse(xml_bytes(path), True)
     return f"{path}, line {lines[position]:,}"

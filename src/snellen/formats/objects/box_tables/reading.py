@@ -50,6 +50,13 @@ def _frame_table(request: ReadRequest) -> ColumnTable:
     return frame_table(request.given, "the predictions" if request.is_prediction else "the truth")
 
 
+def require_box_geometry(table: BoxTable, request: ReadRequest) -> None:
+    """Refuse to read masks or poses from a table."""
+    if request.shape not in ("box", "rotated"):
+        cause = f"{table.name} is a table of boxes, so it has no {request.shape} to score."
+        raise InputError(cause)
+
+
 def keys_of(column: CodedCells, convert: Callable[[str], Id]) -> Keys:
     """A column's ids, converting each spelling once."""
     values, codes = Keys.of_texts(column.cells, convert)

@@ -22,7 +22,7 @@ from snellen.formats.objects.labelling.drawn_shapes import (
     size_of,
 )
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.objects.voc import parse_xml
+from snellen.formats.objects.xml_files import parse_xml
 
 SKIPPED = ("polyline", "points", "tag", "cuboid", "skeleton")
 

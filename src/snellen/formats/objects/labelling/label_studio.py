@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from snellen.core.errors import InputError, listed
 from snellen.core.ids import Id
 from snellen.formats.objects.annotations import Catalog, LabellingProject, RawAnnotations
+from snellen.formats.objects.json_files import read_json
 from snellen.formats.objects.labelling.drawn_objects import (
     DrawnObjects,
     faults_at,
@@ -23,7 +24,6 @@ from snellen.formats.objects.labelling.drawn_shapes import (
     points_of,
     size_of,
 )
-from snellen.formats.objects.labelling.json_files import read_json
 from snellen.formats.objects.labelling.upload_prefixes import as_known_to
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.pairing.image_names import SampleNames

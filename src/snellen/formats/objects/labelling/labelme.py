@@ -9,6 +9,7 @@ from snellen.core.arrays import Flags
 from snellen.core.errors import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.json_files import read_json
 from snellen.formats.objects.labelling.drawn_objects import DrawnObjects, faults_at, unread_shape
 from snellen.formats.objects.labelling.drawn_shapes import (
     DrawingError,
@@ -17,7 +18,6 @@ from snellen.formats.objects.labelling.drawn_shapes import (
     points_of,
     size_of,
 )
-from snellen.formats.objects.labelling.json_files import read_json
 from snellen.formats.objects.request import ReadRequest
 
 SKIPPED = ("line", "linestrip", "point", "points", "cuboid")

@@ -1,12 +1,11 @@
 """Open Images' tree of classes, as in ``bbox_labels_600_hierarchy.json``."""
 
-import json
 from typing import NamedTuple
 
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.formats.folders import stem_id
-from snellen.formats.text_files import read_text
+from snellen.formats.objects.json_files import read_json
 
 LAYOUT = 'Each class is {"LabelName": NAME, "Subcategory": [CLASS, ...]}, under one root.'
 
@@ -20,14 +19,7 @@ class Hierarchy(NamedTuple):
 
 def read_hierarchy(path: str) -> Hierarchy:
     """A class may be in several places, and then has the ancestors of each."""
-    try:
-        root = json.loads(read_text(path))
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}.", LAYOUT) from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply.", LAYOUT) from None
+    root = read_json(path, LAYOUT)
     lineages: dict[Id, dict[Id, None]] = {}  # the inner dictionaries are ordered sets
     waiting: list[tuple[object, tuple[Id, ...]]] = [(node, ()) for node in _children(root, path)]
     while waiting:

@@ -14,7 +14,13 @@ from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
 from snellen.formats.folders import ending_of, image_stem, stem_id
 from snellen.formats.objects.annotations import Keys, RawAnnotations
-from snellen.formats.objects.box_tables.reading import BoxTable, keys_of, place_of, read_table
+from snellen.formats.objects.box_tables.reading import (
+    BoxTable,
+    keys_of,
+    place_of,
+    read_table,
+    require_box_geometry,
+)
 from snellen.formats.objects.csv_boxes import CLASSES, group_flags
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.source import is_path
@@ -72,10 +78,7 @@ def _possible_headers(request: ReadRequest) -> list[list[str]]:
 
 def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     _settle_columns(table)
-    if request.shape not in ("box", "rotated"):
-        raise InputError(
-            f"{table.name} is a table of boxes, so it has no {request.shape} to score."
-        )
+    require_box_geometry(table, request)
     if "xmin" not in table and "confidence" in table:
         raise InputError(
             f"{table.name} has image-level labels, and no boxes.",

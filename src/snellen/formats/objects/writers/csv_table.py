@@ -71,7 +71,10 @@ def _losses(objects: ObjectSet) -> list[str]:
     if unused:
         lines.append(f"A table cannot list the {counted(unused, 'class')} without objects.")
     if objects.has_coco_ids:
-        lines.append("The table has no ids, so convert COCO results that refer to them too.")
+        lines.append(
+            "The table keeps no image or category ids, so COCO results no longer match this truth."
+            " Convert those results too."
+        )
     if two_spellings(list(objects.classes.values())) is not None:
         option = option_flag("truth_ids", "name")
         lines.append(f"Some classes differ only in spelling, so score the table with {option}.")

@@ -54,7 +54,7 @@ def _file_paths(objects: ObjectSet) -> list[str]:
         is_unusable = "" in parts or has_drive or not path.isprintable()
         if would_be_skipped or is_unusable or parts[-1] == NAMES_FILE:
             cause = f"The image {quote_for_message(name)} cannot give its name to a label file."
-            raise InputError(cause, f"Rename it, or keep it as it is. {TO_COCO}")
+            raise InputError(cause, "Rename the image, or use --to coco.")
     return paths
 
 
@@ -110,7 +110,7 @@ def _losses(objects: ObjectSet) -> list[str]:
         count = int(flags.sum())
         if name == "iscrowd":
             lines.append(
-                f"YOLO has no crowds, so it lacks {counted(count, 'crowd region')}."
+                f"Left out {counted(count, 'crowd region')}, as YOLO cannot mark crowds."
                 " Predictions on them will count as false."
             )
         else:
@@ -118,9 +118,14 @@ def _losses(objects: ObjectSet) -> list[str]:
                 f'YOLO has no flag "{name}", so {counted(count, "object")} with it became ordinary.'
             )
     if objects.has_own_areas:
-        lines.append("YOLO has no areas, so objects may move between the size ranges.")
+        lines.append(
+            "YOLO has no areas, so an object may count as small, medium or large differently."
+        )
     if not np.isnan(objects.sizes).all():
         lines.append(f"YOLO has no image sizes, so score it with {option_flag('images', 'DIR')}.")
     if objects.has_coco_ids:
-        lines.append("YOLO has no ids, so convert COCO results that refer to them too.")
+        lines.append(
+            "YOLO keeps no image or category ids, so COCO results no longer match this truth."
+            " Convert those results too."
+        )
     return lines
