@@ -67,9 +67,11 @@ class ApiWriter:
         yield Keyword("metrics", f"{sequence}[str] | str", "compute only these metrics")
         yield Keyword("threads", "int", "how many threads to use (default: every core)")
         progress = self._named("snellen.core.parallel.threads.Progress")
-        yield Keyword("progress", progress, "a function of a label and the fraction done")
+        yield Keyword(
+            "progress", progress, "a callback that gets a step's name and the fraction done"
+        )
         executor = self._named("snellen.core.parallel.threads.SupportsSubmit")
-        yield Keyword("executor", executor, "an Executor or a Dask client, to measure on")
+        yield Keyword("executor", executor, "an Executor or a Dask client to run the work on")
 
     def _evaluate(self) -> str:
         texts = self._texts

@@ -59,42 +59,45 @@ def evaluate(
     protocol : optional
         The rules to score by: ``standard`` (the default).
     threshold : optional
-        Binary and multi-label scores from this up are positive (default: 0.5).
+        In a binary or multi-label problem, a score at or above this is positive (default: 0.5).
     top : optional
-        The K of each top-K accuracy (default: 1,5).
+        The values of K for top-K accuracy (default: 1,5).
     positive : optional
         The positive label of a binary problem, if it is not 1.
     ignore : optional
-        Leave out the rows with this true label; none to score all.
+        Leave out the rows that have this true label. Give none to score every row.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     classes : optional
-        Names for class indexes: one on each line, or a data.yaml.
+        The class names, in the order of their indexes: a text file with one name on each line,
+        or a data.yaml.
     numerals : optional
-        What a label such as 10 is, where classes are named by numbers.
+        If the class names are numbers, whether a label such as 10 is a class name or a class
+        index.
     score_column : optional
-        The column with a predicted label's confidence, for ECE.
+        The column that holds the confidence of each predicted label. ECE needs it.
     multi_label : optional
-        Score each column on its own, even if each true row has one 1.
+        Score each column as a separate binary problem, even if the ground truth is one-hot.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -157,40 +160,43 @@ def evaluate_all(
         N labels, N scores of the positive class, or N x C scores, in the same forms.
         Leave out ``predictions`` if ``truth_column`` and ``prediction_column`` are in one table.
     threshold : optional
-        Binary and multi-label scores from this up are positive (default: 0.5).
+        In a binary or multi-label problem, a score at or above this is positive (default: 0.5).
     top : optional
-        The K of each top-K accuracy (default: 1,5).
+        The values of K for top-K accuracy (default: 1,5).
     positive : optional
         The positive label of a binary problem, if it is not 1.
     ignore : optional
-        Leave out the rows with this true label; none to score all.
+        Leave out the rows that have this true label. Give none to score every row.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     classes : optional
-        Names for class indexes: one on each line, or a data.yaml.
+        The class names, in the order of their indexes: a text file with one name on each line,
+        or a data.yaml.
     numerals : optional
-        What a label such as 10 is, where classes are named by numbers.
+        If the class names are numbers, whether a label such as 10 is a class name or a class
+        index.
     score_column : optional
-        The column with a predicted label's confidence, for ECE.
+        The column that holds the confidence of each predicted label. ECE needs it.
     multi_label : optional
-        Score each column on its own, even if each true row has one 1.
+        Score each column as a separate binary problem, even if the ground truth is one-hot.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -209,40 +215,43 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``standard`` (the default).
     threshold : optional
-        Binary and multi-label scores from this up are positive (default: 0.5).
+        In a binary or multi-label problem, a score at or above this is positive (default: 0.5).
     top : optional
-        The K of each top-K accuracy (default: 1,5).
+        The values of K for top-K accuracy (default: 1,5).
     positive : optional
         The positive label of a binary problem, if it is not 1.
     ignore : optional
-        Leave out the rows with this true label; none to score all.
+        Leave out the rows that have this true label. Give none to score every row.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     classes : optional
-        Names for class indexes: one on each line, or a data.yaml.
+        The class names, in the order of their indexes: a text file with one name on each line,
+        or a data.yaml.
     numerals : optional
-        What a label such as 10 is, where classes are named by numbers.
+        If the class names are numbers, whether a label such as 10 is a class name or a class
+        index.
     score_column : optional
-        The column with a predicted label's confidence, for ECE.
+        The column that holds the confidence of each predicted label. ECE needs it.
     multi_label : optional
-        Score each column on its own, even if each true row has one 1.
+        Score each column as a separate binary problem, even if the ground truth is one-hot.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

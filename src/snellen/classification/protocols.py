@@ -27,17 +27,20 @@ class ClassificationProtocol(Protocol):
     threshold: float = option(
         0.5,
         options.number(-1e300, 1e300),
-        "binary and multi-label scores from this up are positive",
+        "in a binary or multi-label problem, a score at or above this is positive",
         "T",
     )
     top: tuple[int, ...] = option(
-        (1, 5), options.ascending(options.count), "the K of each top-K accuracy", "K,..."
+        (1, 5), options.ascending(options.count), "the values of K for top-K accuracy", "K,..."
     )
     positive: Id | None = option(
         None, _label, "the positive label of a binary problem, if it is not 1", "LABEL"
     )
     ignore: Id | None = option(
-        None, _label, "leave out the rows with this true label; none to score all", "LABEL"
+        None,
+        _label,
+        "leave out the rows that have this true label. Give none to score every row",
+        "LABEL",
     )
 
 
@@ -46,21 +49,29 @@ class ClassificationOptions(TableOptions):
     """What the columns and the labels mean."""
 
     classes: dict[Id, str] | None = input_option(
-        None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
+        None,
+        class_names,
+        "the class names, in the order of their indexes: a text file with one name on each"
+        " line, or a data.yaml",
+        "FILE",
     )
     numerals: str | None = input_option(
         None,
         options.one_of("names", "indexes"),
-        "what a label such as 10 is, where classes are named by numbers",
+        "if the class names are numbers, whether a label such as 10 is a class name or a class"
+        " index",
         "names|indexes",
     )
     score_column: str | None = input_option(
-        None, options.text, "the column with a predicted label's confidence, for ECE", "TITLE"
+        None,
+        options.text,
+        "the column that holds the confidence of each predicted label. ECE needs it",
+        "TITLE",
     )
     multi_label: bool = input_option(
         False,
         options.switch,
-        "score each column on its own, even if each true row has one 1",
+        "score each column as a separate binary problem, even if the ground truth is one-hot",
         saved=True,
     )
 

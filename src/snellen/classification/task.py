@@ -31,8 +31,15 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
 
     name = "classification"
     sample_noun = "sample"
-    truth_help = "a table with id and label, or a 0/1 column for each class; .npy; class folders"
-    predictions_help = "a table with id and label, score, or a column for each class; or .npy"
+    truth_help = (
+        "the true labels: a table with the columns id and label, a table with a 0/1 column for"
+        " each class, a .npy file, or a folder with a subfolder of images for each class"
+    )
+    predictions_help = (
+        "the predictions: a .npy file, or a table with the column id. The table also has a column"
+        " label, a column score, or a column of scores for each class. Leave this out if one table"
+        " holds both, and give --truth-column and --prediction-column"
+    )
     protocols = PROTOCOLS
     reading_type = ClassificationOptions
     explainer = "snellen.classification.explainer:ClassificationExplainer"

@@ -15,9 +15,15 @@ def agreement(arguments: list[str]) -> None:
     """Print a column for each direction, and two more for a model."""
     about = "Score two annotations of the same images against each other."
     parser = Parser("agreement", "A B [--model PREDICTIONS] [options]", about)
-    parser.add_argument("first", metavar="A", help=Panoptic.truth_help)
+    parser.add_argument(
+        "first", metavar="A", help="one annotation: COCO panoptic JSON, or label maps"
+    )
     parser.add_argument("second", metavar="B", help="another annotation, in the same form")
-    parser.add_argument("--model", metavar="PREDICTIONS", help="a result to set beside them")
+    parser.add_argument(
+        "--model",
+        metavar="PREDICTIONS",
+        help="a model's predictions, to score against each annotation",
+    )
     add_options(parser, Panoptic)
     add_metrics(parser)
     add_json(parser)

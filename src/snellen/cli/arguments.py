@@ -1,19 +1,45 @@
 """Build a task's command line from its options."""
 
 import argparse
+import textwrap
 from collections.abc import Collection
 from dataclasses import Field
 from typing import Any, NoReturn
 
 from snellen.core.errors import InputError, choices_hint
-from snellen.core.options import flag, option_help
+from snellen.core.options import Role, flag, option_help
 from snellen.core.task import Task
 from snellen.tasks import TASKS
 
+SCORING = "scoring"
+INPUT = "reading the input"
+OUTPUT = "output"
+INTERVALS = "confidence intervals"
+HARDWARE = "hardware"
+SECTION_OF_ROLE = {
+    Role.RULE: SCORING,
+    Role.INPUT: INPUT,
+    Role.DISPLAY: OUTPUT,
+    Role.EXECUTION: HARDWARE,
+}
+SLICES_HELP = (
+    "also score subsets of the samples, such as day and night. TABLE has a column named id,"
+    " and a column for each attribute"
+)
+WIDEST_CHOICES = 50  # characters. A longer list of choices goes in the option's text
 
-def _layout(prog: str) -> argparse.HelpFormatter:
-    """A fixed width, since asking the terminal would import three compression libraries."""
-    return argparse.HelpFormatter(prog, width=80)
+
+class _Layout(argparse.HelpFormatter):
+    def __init__(self, prog: str) -> None:
+        """A fixed width, since asking the terminal would import three compression libraries."""
+        super().__init__(prog, width=80)
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        """Never within a name such as --truth-column, so that it can be copied."""
+        return textwrap.wrap(text, width, break_on_hyphens=False)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        return "\n".join(indent + line for line in self._split_lines(text, width - len(indent)))
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,8 +48,10 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, usage: str, description: str) -> None:
         name = f"snellen {command}"
         super().__init__(
-            name, f"{name} {usage}", description, formatter_class=_layout, allow_abbrev=False
+            name, f"{name} {usage}", description, formatter_class=_Layout, allow_abbrev=False
         )
+        titles = (SCORING, INPUT, OUTPUT, INTERVALS, HARDWARE)
+        self.sections = {title: self.add_argument_group(title) for title in titles}
 
     def parse(self, arguments: list[str]) -> dict[str, Any]:
         """The arguments, by name."""
@@ -35,7 +63,9 @@ class Parser(argparse.ArgumentParser):
             wrong = unknown[0].partition("=")[0]
             flags = [name for action in self._actions for name in action.option_strings]
             hint = (
-                choices_hint(wrong, flags) if wrong.startswith("-") else "Lists take commas: 1,10."
+                choices_hint(wrong, flags)
+                if wrong.startswith("-")
+                else "Separate the values of a list with commas and no spaces, as in 1,10."
             )
             raise InputError(f"{self.prog} does not take {wrong}.", hint)
         return vars(known)
@@ -52,7 +82,7 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
     """Every value stays text, for the option's own converter to read."""
     takes_one_table = "truth_column" in task.options()
     usage = "TRUTH [PREDICTIONS] [options]" if takes_one_table else "TRUTH PREDICTIONS [options]"
-    parser = Parser(task.name, usage, f"Score {TASKS[task.name]}.")
+    parser = Parser(task.name, usage, f"Compute {TASKS[task.name]}.")
     parser.add_argument("truth", metavar="TRUTH", help=task.truth_help)
     parser.add_argument(
         "predictions",
@@ -60,11 +90,17 @@ def task_parser(task: type[Task[Any, Any, Any]]) -> Parser:
         nargs="?" if takes_one_table else None,
         help=task.predictions_help,
     )
-    add_options(parser, task, others=", or all")
+    add_options(parser, task, others=". Give all to score under every one")
     add_metrics(parser)
-    parser.add_argument("--save", metavar="RUN", help="keep the run, to compare, check or report")
+    parser.sections[OUTPUT].add_argument(
+        "--save",
+        metavar="RUN",
+        help="save the result to this file, for snellen compare, check, report and explore",
+    )
     add_result_options(parser, has_classes=bool(task.class_noun), has_matches=task.has_matches)
-    parser.add_argument("--dask", metavar="ADDRESS", help="measure on a Dask cluster")
+    parser.sections[HARDWARE].add_argument(
+        "--dask", metavar="ADDRESS", help="run on the Dask cluster at this address"
+    )
     return parser
 
 
@@ -73,8 +109,8 @@ def add_options(
 ) -> None:
     """A task's protocols and options. ``others`` names what else the protocol may be."""
     protocols = list(task.named_protocols())
-    about = f"{', '.join(protocols)}{others} (default: {protocols[0]})"
-    parser.add_argument("--protocol", metavar="NAME", help=about)
+    about = f"the scoring rules: {', '.join(protocols)} (default: {protocols[0]}){others}"
+    parser.sections[SCORING].add_argument("--protocol", metavar="NAME", help=about)
     for name, field in task.options().items():
         if name not in without:
             add_option(parser, name, field)
@@ -85,47 +121,81 @@ def add_option(parser: Parser, name: str, field: Field[Any]) -> None:
     """One of a task's options."""
     about = option_help(field).replace("%", "%%")
     metavar = field.metadata["metavar"]
+    section = parser.sections[SECTION_OF_ROLE[field.metadata["role"]]]
+    if len(metavar) > WIDEST_CHOICES:
+        about = f"{about}. The choices are {metavar.replace('|', ', ')}"
+        metavar = "NAME"
     if metavar:
-        parser.add_argument(flag(name), metavar=metavar, help=about)
+        section.add_argument(flag(name), metavar=metavar, help=about)
     else:
         action = argparse.BooleanOptionalAction if field.default is None else "store_true"
-        parser.add_argument(flag(name), action=action, default=None, help=about)
+        section.add_argument(flag(name), action=action, default=None, help=about)
 
 
 def add_result_options(parser: Parser, has_classes: bool = True, has_matches: bool = True) -> None:
     """What to add to a result, and how to print it. ``Output`` reads these."""
-    add = parser.add_argument
-    add("--interval", action="store_true", help="add 95%% intervals, by the bootstrap")
+    add = parser.sections[OUTPUT].add_argument
+    parser.sections[INTERVALS].add_argument(
+        "--interval", action="store_true", help="add 95%% bootstrap confidence intervals"
+    )
     add_resampling(parser)
-    add("--explain", action="store_true", help="add the kinds of error, and the worst samples")
-    add("--slices", metavar="TABLE", help="score by each sample's attributes; needs a column id")
+    add(
+        "--explain",
+        action="store_true",
+        help="add a breakdown of the errors, and the worst samples",
+    )
+    add(
+        "--slices",
+        metavar="TABLE",
+        help=SLICES_HELP,
+    )
     if has_classes:
-        add("--class-csv", metavar="FILE", help="write each class's scores")
-    add("--sample-csv", metavar="FILE", help="write each sample's scores")
+        add("--class-csv", metavar="FILE", help="write each class's metrics to a CSV file")
+    add("--sample-csv", metavar="FILE", help="write each sample's metrics to a CSV file")
     if has_matches:
-        add("--match-csv", metavar="FILE", help="write each prediction's outcome, and each miss")
+        add(
+            "--match-csv",
+            metavar="FILE",
+            help="write a CSV file with a row for each prediction and each missed object",
+        )
     add_json(parser)
     add_format(parser)
 
 
 def add_metrics(parser: Parser) -> None:
-    parser.add_argument("--metrics", metavar="A,B", help="compute only these metrics")
+    parser.sections[SCORING].add_argument(
+        "--metrics", metavar="A,B", help="compute only these metrics"
+    )
 
 
 def add_resampling(parser: Parser, resamples: int = 1000) -> None:
-    parser.add_argument("--resamples", metavar="N", help=f"for intervals (default: {resamples})")
-    parser.add_argument("--seed", metavar="N", help="of the resamples (default: 0)")
-    about = "resample together the samples that share this column of --slices, such as a video"
-    parser.add_argument("--group-by", metavar="COLUMN", help=about)
+    add = parser.sections[INTERVALS].add_argument
+    add(
+        "--resamples",
+        metavar="N",
+        help=f"the number of bootstrap resamples for the intervals (default: {resamples})",
+    )
+    add("--seed", metavar="N", help="the random seed of the bootstrap (default: 0)")
+    about = (
+        "a column of the --slices table, such as video or patient. Samples with the same value in"
+        " it are resampled together"
+    )
+    add("--group-by", metavar="COLUMN", help=about)
 
 
 def add_json(parser: Parser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.sections[OUTPUT].add_argument(
+        "--json", action="store_true", help="print the result as one JSON object"
+    )
 
 
 def add_format(parser: Parser) -> None:
-    parser.add_argument("--format", metavar="markdown|latex", help="print a table for a document")
+    parser.sections[OUTPUT].add_argument(
+        "--format", metavar="markdown|latex", help="print the result as a Markdown or LaTeX table"
+    )
 
 
 def add_threads(parser: Parser) -> None:
-    parser.add_argument("--threads", metavar="N", help="how many to use (default: every core)")
+    parser.sections[HARDWARE].add_argument(
+        "--threads", metavar="N", help="the number of threads (default: one for each core)"
+    )

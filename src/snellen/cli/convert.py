@@ -18,11 +18,25 @@ def convert(arguments: list[str]) -> None:
     usage = "SOURCE -o OUT --to coco|yolo|csv [options]"
     parser = Parser("convert", usage, "Write detection labels or predictions in another format.")
     add = parser.add_argument
-    add("source", metavar="SOURCE", help="in any format that snellen detection reads")
-    add("-o", "--output", metavar="OUT", required=True, help="a new file or, for yolo, folder")
+    add(
+        "source",
+        metavar="SOURCE",
+        help="labels or predictions, in any format that snellen detection reads",
+    )
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        required=True,
+        help="the new file to write, or the new folder for yolo",
+    )
     add("--to", metavar="|".join(converting.WRITERS), required=True, help="the format to write")
-    add("--truth", metavar="TRUTH", help="if SOURCE is predictions, the truth that they are for")
-    add("--geometry", metavar="|".join(converting.GEOMETRIES), help="what to keep (default: box)")
+    add("--truth", metavar="TRUTH", help="the ground truth, if SOURCE holds predictions")
+    add(
+        "--geometry",
+        metavar="|".join(converting.GEOMETRIES),
+        help="the kind of shape to write (default: box)",
+    )
     for name in READING_OPTIONS:
         add_option(parser, name, Detection.options()[name])
     add_threads(parser)

@@ -26,7 +26,9 @@ def demo(arguments: list[str]) -> None:
         "[TASK] [--files DIR]",
         "Score two generated models, compare them, and write a report.",
     )
-    parser.add_argument("task", nargs="?", default=next(iter(TASKS)), help=", ".join(TASKS))
+    default = next(iter(TASKS))
+    about = f"one of {', '.join(TASKS)} (default: {default})"
+    parser.add_argument("task", metavar="TASK", nargs="?", default=default, help=about)
     parser.add_argument(
         "--files", metavar="DIR", help="only write the generated files, into this new folder"
     )

@@ -11,13 +11,26 @@ def explore(arguments: list[str]) -> None:
     """Serve until Ctrl-C."""
     parser = Parser("explore", "RUN... [options]", "Look through a model's errors in a browser.")
     add = parser.add_argument
-    add("runs", metavar="RUN", nargs="+", help="saved runs of one truth; the last is shown first")
-    add("--images", metavar="DIR", help="photographs, named as the samples are")
     add(
-        "--slices", metavar="TABLE", help="each sample's attributes to filter by; needs a column id"
+        "runs",
+        metavar="RUN",
+        nargs="+",
+        help="saved runs with the same ground truth. The last is shown first",
     )
-    add("--port", metavar="N", default=0, help="on 127.0.0.1 (default: any free one)")
-    add("--no-browser", action="store_true", help="only print the address")
+    add("--images", metavar="DIR", help="the folder of images, whose file names match the samples")
+    add(
+        "--slices",
+        metavar="TABLE",
+        help="attributes to filter the samples by: a table with a column named id, and a column for"
+        " each attribute",
+    )
+    add(
+        "--port",
+        metavar="N",
+        default=0,
+        help="the port to listen on, at 127.0.0.1 (default: any free port)",
+    )
+    add("--no-browser", action="store_true", help="print the address, but do not open a browser")
     given = parser.parse(arguments)
     port = options.converted("port", given["port"], options.whole_number(0, 65535))
     require("explore", "snellen explore", "starlette", "uvicorn")

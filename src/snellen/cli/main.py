@@ -9,23 +9,23 @@ from snellen.tasks import TASKS, module_name
 from snellen.version import VERSION
 
 ON_RUNS = {
-    "compare": "say whether runs are really better than a baseline",
-    "check": "fail if a run is under a floor, or worse than a baseline",
-    "threshold": "choose the score from which predictions are taken",
-    "report": "write one HTML page about one run or several",
-    "explore": "look through the errors of runs in a browser",
+    "compare": "test whether runs are significantly better than a baseline",
+    "check": "fail if a metric is outside a limit, or worse than a baseline",
+    "threshold": "choose a score threshold, such as the one with the best F1",
+    "report": "write an HTML report of one or more runs",
+    "explore": "browse the errors of runs in a web app",
     "show": "print, explain or export a run",
-    "merge": "join the runs of separate shards",
+    "merge": "merge runs that each scored a part of a data set",
 }
 COMMANDS = {
     "demo": "score two generated models, compare them, and write a report",
     "protocols": "list the protocols, or explain one",
     "exec": "run a command with snellen in place of pycocotools and faster-coco-eval",
     "convert": "write detection labels or predictions as COCO, YOLO or CSV",
-    "agreement": "the panoptic quality of one annotation against another",
-    "panoptic-merge": "make a panoptic result of instances and stuff",
+    "agreement": "score two panoptic annotations against each other",
+    "panoptic-merge": "combine instance and semantic predictions into panoptic ones",
     "statistics": "save the FID statistics of a set of images",
-    "ssim-map": "save the SSIM of each window of one image",
+    "ssim-map": "save the SSIM map of one pair of images",
 }
 
 

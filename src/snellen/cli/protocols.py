@@ -11,7 +11,9 @@ from snellen.tasks import TASKS
 def protocols(arguments: list[str]) -> None:
     """A name that several tasks share is explained for each."""
     parser = Parser("protocols", "[NAME]", "List every task's protocols, or explain one.")
-    parser.add_argument("name", nargs="?", metavar="NAME")
+    parser.add_argument(
+        "name", nargs="?", metavar="NAME", help="a protocol to explain, such as coco"
+    )
     name = parser.parse(arguments)["name"]
     known = {task: load_task(task).named_protocols() for task in TASKS}
     if name is None:

@@ -5,6 +5,7 @@ import os
 import sys
 
 from snellen.cli.arguments import (
+    SLICES_HELP,
     Parser,
     add_format,
     add_json,
@@ -17,7 +18,10 @@ from snellen.cli.output import Outcome, Output
 from snellen.cli.progress import progress_line
 from snellen.core.errors import InputError, printable
 
-IOU_HELP = "for detection, the IoU that a match needs: one of the run's (default: 0.5)"
+RUN_HELP = "a run saved with --save"
+IOU_HELP = (
+    "for detection, the IoU threshold. It must be one that the run was scored with (default: 0.5)"
+)
 
 
 def show(arguments: list[str]) -> None:
@@ -25,7 +29,7 @@ def show(arguments: list[str]) -> None:
     from snellen.analysis.runs import load
 
     parser = Parser("show", "RUN [options]", "Print, explain or export a saved run.")
-    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("run", metavar="RUN", help=RUN_HELP)
     add_result_options(parser)
     add_threads(parser)
     options = parser.parse(arguments)
@@ -39,10 +43,23 @@ def compare(arguments: list[str]) -> None:
     """Each run minus the baseline."""
     from snellen.analysis import comparing
 
-    parser = Parser("compare", "BASELINE RUN... [options]", "Say whether runs are really better.")
-    parser.add_argument("baseline", metavar="BASELINE", help="a run saved with --save")
-    parser.add_argument("runs", metavar="RUN", nargs="+", help="others, of the same truth")
-    parser.add_argument("--slices", metavar="TABLE", help="for --group-by; needs a column id")
+    parser = Parser(
+        "compare",
+        "BASELINE RUN... [options]",
+        "Test whether runs are significantly better than a baseline.",
+    )
+    parser.add_argument("baseline", metavar="BASELINE", help=RUN_HELP)
+    parser.add_argument(
+        "runs",
+        metavar="RUN",
+        nargs="+",
+        help="the runs to compare with it, scored on the same ground truth",
+    )
+    parser.add_argument(
+        "--slices",
+        metavar="TABLE",
+        help="a table with a column named id, and the column that --group-by names",
+    )
     add_resampling(parser)
     add_json(parser)
     add_format(parser)
@@ -60,22 +77,25 @@ def check(arguments: list[str]) -> int:
     """The status is 1 if any condition fails."""
     from snellen.analysis import checking
 
-    about = "Gate a run. NAME is a metric, METRIC/CLASS, or METRIC/* for every class."
+    about = (
+        "Check a run's metrics, as in CI. The exit status is 1 if a condition fails. NAME is a"
+        " metric, METRIC/CLASS for one class, or METRIC/* for every class."
+    )
     parser = Parser("check", "RUN [conditions]", about)
-    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("run", metavar="RUN", help=RUN_HELP)
     for flag, about in (
-        ("--min", "a floor"),
-        ("--max", "a ceiling"),
-        ("--max-drop", "the most that it may be worse than the baseline"),
+        ("--min", "fail if the metric is below X"),
+        ("--max", "fail if the metric is above X"),
+        ("--max-drop", "fail if the metric is worse than in the baseline by more than X"),
     ):
         parser.add_argument(
-            flag, metavar="NAME=X", action="append", help=f"{about}; may be repeated"
+            flag, metavar="NAME=X", action="append", help=f"{about}. May be repeated"
         )
-    parser.add_argument("--baseline", metavar="RUN", help="for --max-drop")
+    parser.add_argument("--baseline", metavar="RUN", help="the run that --max-drop compares with")
     parser.add_argument(
-        "--at", metavar="T", help="the score threshold for the names precision, recall and F1"
+        "--at", metavar="T", help="the score threshold for conditions on precision, recall and F1"
     )
-    parser.add_argument("--iou", metavar="IOU", help=f"with --at {IOU_HELP}")
+    parser.add_argument("--iou", metavar="IOU", help=f"{IOU_HELP}. It goes with --at")
     add_json(parser)
     options = parser.parse(arguments)
     output = Output(options)
@@ -88,18 +108,34 @@ def threshold(arguments: list[str]) -> int:
     from snellen.analysis import thresholds
 
     parser = Parser(
-        "threshold", "RUN GOAL [options]", "Choose the score from which predictions are taken."
+        "threshold",
+        "RUN GOAL [options]",
+        "Choose a score threshold for a classification or detection run. GOAL is --best,"
+        " --min-precision, --min-recall, --cost or --at.",
     )
     add = parser.add_argument
-    add("run", metavar="RUN", help="a saved run on validation data")
-    add("--best", metavar="F1", help="a goal: the best F1")
-    add("--min-precision", metavar="P", help="a goal: the most recall at this precision")
-    add("--min-recall", metavar="R", help="a goal: the most precision at this recall")
-    add("--cost", metavar="FP=A,FN=B", help="a goal: the lowest cost; or prices for another goal")
-    add("--at", metavar="T", help="choose nothing, and report this threshold")
+    add("run", metavar="RUN", help="a saved run, scored on validation data")
+    add("--best", metavar="F1", help="choose the threshold with the best F1")
+    add(
+        "--min-precision",
+        metavar="P",
+        help="choose the threshold with the highest recall whose precision is at least P",
+    )
+    add(
+        "--min-recall",
+        metavar="R",
+        help="choose the threshold with the highest precision whose recall is at least R",
+    )
+    add(
+        "--cost",
+        metavar="FP=A,FN=B",
+        help="choose the threshold with the lowest cost, where a false positive costs A and a false"
+        " negative costs B. With another goal, only report the cost",
+    )
+    add("--at", metavar="T", help="report the results at this threshold, instead of choosing one")
     add("--iou", metavar="IOU", help=IOU_HELP)
-    add("--per-class", action="store_true", help="a threshold for each class")
-    add("--apply", metavar="TEST_RUN", help="report the choice on this run")
+    add("--per-class", action="store_true", help="choose a separate threshold for each class")
+    add("--apply", metavar="TEST_RUN", help="also report how the chosen threshold does on this run")
     add_json(parser)
     options = parser.parse(arguments)
     output = Output(options)
@@ -117,19 +153,28 @@ def report(arguments: list[str]) -> None:
     """One HTML file."""
     from snellen.report.page import write_report
 
-    parser = Parser("report", "RUN... -o FILE.html [options]", "Write a page that works offline.")
+    parser = Parser(
+        "report",
+        "RUN... -o FILE.html [options]",
+        "Write an HTML report. It is one file, and works offline.",
+    )
     add = parser.add_argument
-    add("runs", metavar="RUN", nargs="+", help="saved runs; the first is the baseline")
-    add("-o", "--output", dest="path", metavar="FILE.html", required=True)
-    add("--images", metavar="DIR", help="photographs, to draw the worst samples on")
+    add("runs", metavar="RUN", nargs="+", help="saved runs. The first is the baseline")
+    add("-o", "--output", dest="path", metavar="FILE.html", required=True, help="the file to write")
+    add("--images", metavar="DIR", help="the folder of images, to draw the worst samples on")
     add(
         "--class",
         dest="classes",
         metavar="NAME",
         action="append",
-        help="draw this class's worst samples, in place of the weakest classes'; may be repeated",
+        help="draw the worst samples of this class, instead of those of the weakest classes. May be"
+        " repeated",
     )
-    add("--slices", metavar="TABLE", help="each sample's attributes, with a column id")
+    add(
+        "--slices",
+        metavar="TABLE",
+        help=SLICES_HELP,
+    )
     add_resampling(parser, 200)
     add_threads(parser)
     options = parser.parse_given(arguments)
@@ -142,17 +187,23 @@ def merge(arguments: list[str]) -> None:
     """Shards to one run."""
     from snellen.analysis.merging import merged
 
-    parser = Parser("merge", "RUN... -o RUN [--force]", "Join shards that separate jobs scored.")
-    parser.add_argument("runs", metavar="RUN", nargs="+")
-    parser.add_argument("-o", "--output", dest="save", metavar="RUN", required=True)
-    parser.add_argument("--force", action="store_true", help="replace a run that exists")
+    parser = Parser(
+        "merge", "RUN... -o RUN [--force]", "Merge runs that each scored a part of a data set."
+    )
+    parser.add_argument(
+        "runs", metavar="RUN", nargs="+", help="the saved runs of the parts (shards)"
+    )
+    parser.add_argument(
+        "-o", "--output", dest="save", metavar="RUN", required=True, help="the merged run to write"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the output if it exists")
     add_json(parser)
     options = parser.parse(arguments)
     path = options["save"]
     output = Output(options, *options["runs"])
     if os.path.exists(path) and os.path.getsize(path) and not options["force"]:
         raise InputError(
-            f"{path} is a saved run, and would be lost.",
+            f"{path} is a saved run, and would be overwritten.",
             "If it is a shard, give -o a new name, as in: snellen merge *.run -o all.run",
             "To replace it, add --force.",
         )

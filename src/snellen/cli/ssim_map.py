@@ -14,11 +14,19 @@ from snellen.restoration.task import Restoration
 
 def ssim_map(arguments: list[str]) -> None:
     """A picture shows the mean of the channels, from black at 0 or less to white at 1."""
-    parser = Parser("ssim-map", "TRUTH PREDICTION -o FILE [options]", "Save each window's SSIM.")
+    parser = Parser(
+        "ssim-map",
+        "TRUTH PREDICTION -o FILE [options]",
+        "Save the SSIM map of one pair of images, which shows where they differ.",
+    )
     parser.add_argument("truth", metavar="TRUTH", help="the original image")
     parser.add_argument("prediction", metavar="PREDICTION", help="the restored image")
     parser.add_argument(
-        "-o", "--output", metavar="FILE", required=True, help=".png, or .npy for the values"
+        "-o",
+        "--output",
+        metavar="FILE",
+        required=True,
+        help="the file to write: .png for a picture, or .npy for the values",
     )
     unused = ("lpips_net", "weights", "device", "any_values", "only_images")
     add_options(parser, Restoration, without=unused)

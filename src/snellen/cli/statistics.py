@@ -15,14 +15,25 @@ from snellen.generation.task import Generation
 
 def statistics(arguments: list[str]) -> None:
     """Write the mean and covariance of the images' features."""
-    parser = Parser("statistics", "IMAGES -o FILE.npz [options]", "Save a set's FID statistics.")
-    parser.add_argument("images", metavar="IMAGES", help="a folder, or features as .npy")
-    parser.add_argument("-o", "--output", metavar="FILE.npz", required=True)
+    parser = Parser(
+        "statistics",
+        "IMAGES -o FILE.npz [options]",
+        "Save the FID statistics of a set of images, to use in place of those images in snellen"
+        " generation.",
+    )
+    parser.add_argument(
+        "images", metavar="IMAGES", help="a folder of images, or their features as .npy"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FILE.npz", required=True, help="the file to write"
+    )
     add_options(parser, Generation, without=("kid_subsets", "sizes"))
     options = parser.parse(arguments)
     images, output = options.pop("images"), options.pop("output")
     if ending_of(output) != ".npz":
-        raise InputError(f"{output} must end in .npz, by which statistics are recognised.")
+        raise InputError(
+            f"{output} must end in .npz, because statistics files are recognised by that extension."
+        )
     require_other(output, images, *paths_in_options(Generation.options(), options), kind=STATISTICS)
     note_user_code(Generation.options(), options)
     with exits_reported(), progress_line(sys.stderr) as progress:

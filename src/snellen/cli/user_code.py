@@ -24,8 +24,8 @@ def exits_reported() -> Iterator[None]:
     except SystemExit as stop:
         argument = "" if stop.code is None else repr(stop.code)
         raise InputError(
-            f"Nothing was scored: code that an option named called sys.exit({argument}).",
-            "Its module must import, and its function must return, without exiting.",
+            f"Nothing was scored: your code, which an option names, called sys.exit({argument}).",
+            "Make sure that importing the module and calling the function do not exit.",
         ) from None
     except BrokenPipeError as error:
         raise InputError(f"Nothing was scored: a pipe or connection broke ({error}).") from None

@@ -108,68 +108,76 @@ def evaluate(
         The rules to score by: ``coco`` (the default), ``voc07``, ``voc12``, ``lvis``,
         ``ultralytics``, ``ultralytics-legacy``, ``crowdpose``, ``open-images``.
     geometry : optional
-        What is compared (default: box).
+        The kind of shape to score (default: box).
     iou_thresholds : optional
-        The least overlaps that count as a match; a list, or a range such as 0.5:0.95:0.05.
+        The IoU thresholds for a match: a list, or a range such as 0.5:0.95:0.05.
     size_bands : optional
-        Ranges of area in square pixels, both ends included, or none.
+        The size ranges of objects, as areas in square pixels, or none. A range includes both of
+        its ends.
     max_detections : optional
-        Caps on the number of predictions, or none; AP uses the largest (default: 1,10,100).
+        The maximum numbers of detections, or none. Each gives its own AR, and AP uses the
+        largest (default: 1,10,100).
     keypoint_sigmas : optional
-        Each keypoint's tolerance, relative to the object's size.
+        The OKS sigma of each keypoint: its tolerance, relative to the object's size.
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal.
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal.
     recall_grid : optional
-        Whose recall points and IoU thresholds: torchmetrics rounds both to float32 (default:
-        coco).
+        Use the recall points and IoU thresholds of COCO, or those of torchmetrics, which rounds
+        them to float32 (default: coco).
     only_classes : optional
         Score only these classes, by name or id.
     class_agnostic : optional
         Treat all classes as one.
     invalid : optional
-        Whether a prediction with a negative side, or a number that is not finite, is refused or
-        counts as false (default: refuse).
+        What to do with a prediction that has a negative width or height, NaN or infinity.
+        refuse: stop with an error. false: count it as a false positive (default: refuse).
     truth_format : optional
-        Needed only where it cannot be recognised.
+        The format of the ground truth. It is needed only if it cannot be recognised.
     prediction_format : optional
-        The same; ultralytics is its predictions.json.
+        The format of the predictions. It is needed only if it cannot be recognised. ultralytics
+        means the predictions.json that Ultralytics saves.
     images : optional
-        The images, for their sizes and for those that have no labels.
+        The folder of images. It gives the image sizes, and the images that have no label file.
     split : optional
-        Which images of a data.yaml are scored (default: val).
+        The split of a data.yaml to score (default: val).
     sizes_from : optional
-        Which sizes hold, where the truth states others than its image files have.
+        Which image sizes to use, if the ground truth and the image files disagree.
     pair_by : optional
-        Whether COCO results find their images by the truth's ids, or by file name.
+        Whether COCO results are paired with images by image id or by file name.
     box_format : optional
-        What a box's numbers are in COCO results (default: xywh), and in text files and
-        dictionaries of arrays on either side (default: xyxy).
+        The meaning of a box's four numbers. The default is xywh for COCO results. It is xyxy
+        for text files and dictionaries of arrays, where this option applies to the ground truth
+        too.
     truth_box_format : optional
-        The same for the truth alone, where it differs.
+        The box format of the ground truth, if it differs from that of the predictions.
     normalized : optional
-        Coordinates are fractions, where the format leaves that open.
+        Whether coordinates are fractions of the image size, for formats that allow both
+        fractions and pixels.
     prediction_ids : optional
-        What a predicted class's number is: the truth's id, or an index into ``classes`` or else
-        into the truth's sorted ids; either, plus or minus 1; COCO's id for an index; or a name.
+        What the predicted class numbers mean. id: category ids of the ground truth. index:
+        indexes into ``classes``, or else into the sorted category ids. With +1 or -1: the same,
+        plus or minus 1. coco: COCO's ids from 1 to 90, which stand for the indexes 0 to 79.
+        name: class names.
     truth_ids : optional
-        What a true class is in text files, XML and tables: an index, or a name as spelt.
+        Whether the true classes in text files, XML and tables are class indexes or class names.
     classes : optional
-        Names for class indexes: one on each line, or a data.yaml.
+        The class names, in the order of their indexes: a text file with one name on each line,
+        or a data.yaml.
     image_labels : optional
         For open-images: the CSV of classes verified as present or absent in each image.
     hierarchy : optional
-        For open-images: the JSON tree of classes.
+        For open-images: the JSON file of the class hierarchy.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -283,66 +291,74 @@ def evaluate_all(
         A path, a list of COCO results, an N x 7 array of image id, box,
         score and category id, or a dictionary for each image as above, with ``scores``.
     geometry : optional
-        What is compared (default: box).
+        The kind of shape to score (default: box).
     iou_thresholds : optional
-        The least overlaps that count as a match; a list, or a range such as 0.5:0.95:0.05.
+        The IoU thresholds for a match: a list, or a range such as 0.5:0.95:0.05.
     size_bands : optional
-        Ranges of area in square pixels, both ends included, or none.
+        The size ranges of objects, as areas in square pixels, or none. A range includes both of
+        its ends.
     max_detections : optional
-        Caps on the number of predictions, or none; AP uses the largest (default: 1,10,100).
+        The maximum numbers of detections, or none. Each gives its own AR, and AP uses the
+        largest (default: 1,10,100).
     keypoint_sigmas : optional
-        Each keypoint's tolerance, relative to the object's size.
+        The OKS sigma of each keypoint: its tolerance, relative to the object's size.
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal.
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal.
     recall_grid : optional
-        Whose recall points and IoU thresholds: torchmetrics rounds both to float32 (default:
-        coco).
+        Use the recall points and IoU thresholds of COCO, or those of torchmetrics, which rounds
+        them to float32 (default: coco).
     only_classes : optional
         Score only these classes, by name or id.
     class_agnostic : optional
         Treat all classes as one.
     invalid : optional
-        Whether a prediction with a negative side, or a number that is not finite, is refused or
-        counts as false (default: refuse).
+        What to do with a prediction that has a negative width or height, NaN or infinity.
+        refuse: stop with an error. false: count it as a false positive (default: refuse).
     truth_format : optional
-        Needed only where it cannot be recognised.
+        The format of the ground truth. It is needed only if it cannot be recognised.
     prediction_format : optional
-        The same; ultralytics is its predictions.json.
+        The format of the predictions. It is needed only if it cannot be recognised. ultralytics
+        means the predictions.json that Ultralytics saves.
     images : optional
-        The images, for their sizes and for those that have no labels.
+        The folder of images. It gives the image sizes, and the images that have no label file.
     split : optional
-        Which images of a data.yaml are scored (default: val).
+        The split of a data.yaml to score (default: val).
     sizes_from : optional
-        Which sizes hold, where the truth states others than its image files have.
+        Which image sizes to use, if the ground truth and the image files disagree.
     pair_by : optional
-        Whether COCO results find their images by the truth's ids, or by file name.
+        Whether COCO results are paired with images by image id or by file name.
     box_format : optional
-        What a box's numbers are in COCO results (default: xywh), and in text files and
-        dictionaries of arrays on either side (default: xyxy).
+        The meaning of a box's four numbers. The default is xywh for COCO results. It is xyxy
+        for text files and dictionaries of arrays, where this option applies to the ground truth
+        too.
     truth_box_format : optional
-        The same for the truth alone, where it differs.
+        The box format of the ground truth, if it differs from that of the predictions.
     normalized : optional
-        Coordinates are fractions, where the format leaves that open.
+        Whether coordinates are fractions of the image size, for formats that allow both
+        fractions and pixels.
     prediction_ids : optional
-        What a predicted class's number is: the truth's id, or an index into ``classes`` or else
-        into the truth's sorted ids; either, plus or minus 1; COCO's id for an index; or a name.
+        What the predicted class numbers mean. id: category ids of the ground truth. index:
+        indexes into ``classes``, or else into the sorted category ids. With +1 or -1: the same,
+        plus or minus 1. coco: COCO's ids from 1 to 90, which stand for the indexes 0 to 79.
+        name: class names.
     truth_ids : optional
-        What a true class is in text files, XML and tables: an index, or a name as spelt.
+        Whether the true classes in text files, XML and tables are class indexes or class names.
     classes : optional
-        Names for class indexes: one on each line, or a data.yaml.
+        The class names, in the order of their indexes: a text file with one name on each line,
+        or a data.yaml.
     image_labels : optional
         For open-images: the CSV of classes verified as present or absent in each image.
     hierarchy : optional
-        For open-images: the JSON tree of classes.
+        For open-images: the JSON file of the class hierarchy.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -365,66 +381,74 @@ class Evaluator(DetectionEvaluator):
         The rules to score by: ``coco`` (the default), ``voc07``, ``voc12``, ``lvis``,
         ``ultralytics``, ``ultralytics-legacy``, ``crowdpose``, ``open-images``.
     geometry : optional
-        What is compared (default: box).
+        The kind of shape to score (default: box).
     iou_thresholds : optional
-        The least overlaps that count as a match; a list, or a range such as 0.5:0.95:0.05.
+        The IoU thresholds for a match: a list, or a range such as 0.5:0.95:0.05.
     size_bands : optional
-        Ranges of area in square pixels, both ends included, or none.
+        The size ranges of objects, as areas in square pixels, or none. A range includes both of
+        its ends.
     max_detections : optional
-        Caps on the number of predictions, or none; AP uses the largest (default: 1,10,100).
+        The maximum numbers of detections, or none. Each gives its own AR, and AP uses the
+        largest (default: 1,10,100).
     keypoint_sigmas : optional
-        Each keypoint's tolerance, relative to the object's size.
+        The OKS sigma of each keypoint: its tolerance, relative to the object's size.
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal.
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal.
     recall_grid : optional
-        Whose recall points and IoU thresholds: torchmetrics rounds both to float32 (default:
-        coco).
+        Use the recall points and IoU thresholds of COCO, or those of torchmetrics, which rounds
+        them to float32 (default: coco).
     only_classes : optional
         Score only these classes, by name or id.
     class_agnostic : optional
         Treat all classes as one.
     invalid : optional
-        Whether a prediction with a negative side, or a number that is not finite, is refused or
-        counts as false (default: refuse).
+        What to do with a prediction that has a negative width or height, NaN or infinity.
+        refuse: stop with an error. false: count it as a false positive (default: refuse).
     truth_format : optional
-        Needed only where it cannot be recognised.
+        The format of the ground truth. It is needed only if it cannot be recognised.
     prediction_format : optional
-        The same; ultralytics is its predictions.json.
+        The format of the predictions. It is needed only if it cannot be recognised. ultralytics
+        means the predictions.json that Ultralytics saves.
     images : optional
-        The images, for their sizes and for those that have no labels.
+        The folder of images. It gives the image sizes, and the images that have no label file.
     split : optional
-        Which images of a data.yaml are scored (default: val).
+        The split of a data.yaml to score (default: val).
     sizes_from : optional
-        Which sizes hold, where the truth states others than its image files have.
+        Which image sizes to use, if the ground truth and the image files disagree.
     pair_by : optional
-        Whether COCO results find their images by the truth's ids, or by file name.
+        Whether COCO results are paired with images by image id or by file name.
     box_format : optional
-        What a box's numbers are in COCO results (default: xywh), and in text files and
-        dictionaries of arrays on either side (default: xyxy).
+        The meaning of a box's four numbers. The default is xywh for COCO results. It is xyxy
+        for text files and dictionaries of arrays, where this option applies to the ground truth
+        too.
     truth_box_format : optional
-        The same for the truth alone, where it differs.
+        The box format of the ground truth, if it differs from that of the predictions.
     normalized : optional
-        Coordinates are fractions, where the format leaves that open.
+        Whether coordinates are fractions of the image size, for formats that allow both
+        fractions and pixels.
     prediction_ids : optional
-        What a predicted class's number is: the truth's id, or an index into ``classes`` or else
-        into the truth's sorted ids; either, plus or minus 1; COCO's id for an index; or a name.
+        What the predicted class numbers mean. id: category ids of the ground truth. index:
+        indexes into ``classes``, or else into the sorted category ids. With +1 or -1: the same,
+        plus or minus 1. coco: COCO's ids from 1 to 90, which stand for the indexes 0 to 79.
+        name: class names.
     truth_ids : optional
-        What a true class is in text files, XML and tables: an index, or a name as spelt.
+        Whether the true classes in text files, XML and tables are class indexes or class names.
     classes : optional
-        Names for class indexes: one on each line, or a data.yaml.
+        The class names, in the order of their indexes: a text file with one name on each line,
+        or a data.yaml.
     image_labels : optional
         For open-images: the CSV of classes verified as present or absent in each image.
     hierarchy : optional
-        For open-images: the JSON tree of classes.
+        For open-images: the JSON file of the class hierarchy.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

@@ -21,67 +21,81 @@ class DetectionOptions:
     truth_format: str | None = input_option(
         None,
         options.one_of(*TRUTH_FORMATS),
-        "needed only where it cannot be recognised",
+        "the format of the ground truth. It is needed only if it cannot be recognised",
         "|".join(TRUTH_FORMATS),
     )
     prediction_format: str | None = input_option(
         None,
         options.one_of(*FORMATS),
-        "the same; ultralytics is its predictions.json",
+        "the format of the predictions. It is needed only if it cannot be recognised. ultralytics"
+        " means the predictions.json that Ultralytics saves",
         "|".join(FORMATS),
     )
     images: str | None = input_option(
-        None, options.path, "the images, for their sizes and for those that have no labels", "DIR"
+        None,
+        options.path,
+        "the folder of images. It gives the image sizes, and the images that have no label file",
+        "DIR",
     )
     split: str | None = input_option(
         None,
         options.one_of("train", "val", "test", "minival"),
-        "which images of a data.yaml are scored (default: val)",
+        "the split of a data.yaml to score (default: val)",
         "train|val|test|minival",
     )
     sizes_from: str | None = input_option(
         None,
         options.one_of("truth", "images"),
-        "which sizes hold, where the truth states others than its image files have",
+        "which image sizes to use, if the ground truth and the image files disagree",
         "truth|images",
     )
     pair_by: str | None = input_option(
         None,
         options.one_of("id", "name"),
-        "whether COCO results find their images by the truth's ids, or by file name",
+        "whether COCO results are paired with images by image id or by file name",
         "id|name",
     )
     box_format: str | None = input_option(
         None,
         box_format_name,
-        "what a box's numbers are in COCO results (default: xywh), and in text files and"
-        " dictionaries of arrays on either side (default: xyxy)",
+        "the meaning of a box's four numbers. The default is xywh for COCO results. It is xyxy for"
+        " text files and dictionaries of arrays, where this option applies to the ground truth too",
         "xywh|xyxy|cxcywh",
     )
     truth_box_format: str | None = input_option(
-        None, box_format_name, "the same for the truth alone, where it differs", "xywh|xyxy|cxcywh"
+        None,
+        box_format_name,
+        "the box format of the ground truth, if it differs from that of the predictions",
+        "xywh|xyxy|cxcywh",
     )
     normalized: bool | None = input_option(
         None,
         options.switch,
-        "coordinates are fractions, where the format leaves that open",
+        "whether coordinates are fractions of the image size, for formats that allow both"
+        " fractions and pixels",
         saved=True,
     )
     prediction_ids: str | None = input_option(
         None,
         options.one_of(*PREDICTION_IDS),
-        "what a predicted class's number is: the truth's id, or an index into --classes or else"
-        " into the truth's sorted ids; either, plus or minus 1; COCO's id for an index; or a name",
+        "what the predicted class numbers mean. id: category ids of the ground truth. index:"
+        " indexes into --classes, or else into the sorted category ids. With +1 or -1: the same,"
+        " plus or minus 1. coco: COCO's ids from 1 to 90, which stand for the indexes 0 to 79."
+        " name: class names",
         "|".join(PREDICTION_IDS),
     )
     truth_ids: str | None = input_option(
         None,
         options.one_of("index", "name"),
-        "what a true class is in text files, XML and tables: an index, or a name as spelt",
+        "whether the true classes in text files, XML and tables are class indexes or class names",
         "index|name",
     )
     classes: dict[Id, str] | None = input_option(
-        None, class_names, "names for class indexes: one on each line, or a data.yaml", "FILE"
+        None,
+        class_names,
+        "the class names, in the order of their indexes: a text file with one name on each"
+        " line, or a data.yaml",
+        "FILE",
     )
     image_labels: str | None = input_option(
         None,
@@ -90,7 +104,7 @@ class DetectionOptions:
         "FILE",
     )
     hierarchy: str | None = input_option(
-        None, options.path, "for open-images: the JSON tree of classes", "FILE"
+        None, options.path, "for open-images: the JSON file of the class hierarchy", "FILE"
     )
     only_images: subsets.Subset | None = input_option(
         None, subsets.subset_of, subsets.ABOUT, subsets.METAVAR

@@ -130,43 +130,46 @@ class DetectionProtocol(Protocol):
     geometry: str = option(
         "box",
         options.one_of("box", "mask", "boundary", "keypoints", "rotated"),
-        "what is compared",
+        "the kind of shape to score",
         "box|mask|boundary|keypoints|rotated",
     )
     iou_thresholds: tuple[float, ...] = option(
         COCO_THRESHOLDS,
         _thresholds,
-        "the least overlaps that count as a match; a list, or a range such as 0.5:0.95:0.05",
+        "the IoU thresholds for a match: a list, or a range such as 0.5:0.95:0.05",
         "T,...",
     )
     size_bands: tuple[Band, ...] = option(
         COCO_BANDS,
         _bands,
-        "ranges of area in square pixels, both ends included, or none",
+        "the size ranges of objects, as areas in square pixels, or none. A range includes both of"
+        " its ends",
         "NAME=LOW:HIGH,...",
     )
     max_detections: tuple[int, ...] = option(
         (1, 10, 100),
         _caps,
-        "caps on the number of predictions, or none; AP uses the largest",
+        "the maximum numbers of detections, or none. Each gives its own AR, and AP uses the"
+        " largest",
         "N,...",
     )
     keypoint_sigmas: tuple[float, ...] | None = option(
         None,
         options.several(options.number(0, above=True)),
-        "each keypoint's tolerance, relative to the object's size",
+        "the OKS sigma of each keypoint: its tolerance, relative to the object's size",
         "S,...",
     )
     boundary_ratio: float | None = option(
         None,
         options.number(0, 1, above=True),
-        "the boundary's depth, as a fraction of the image's diagonal",
+        "the width of the band for Boundary IoU, as a fraction of the image's diagonal",
         "R",
     )
     recall_grid: str = option(
         "coco",
         options.one_of("coco", "torchmetrics"),
-        "whose recall points and IoU thresholds: torchmetrics rounds both to float32",
+        "use the recall points and IoU thresholds of COCO, or those of torchmetrics, which rounds"
+        " them to float32",
         "coco|torchmetrics",
     )
     only_classes: tuple[Id, ...] | None = option(
@@ -176,49 +179,62 @@ class DetectionProtocol(Protocol):
     invalid: str = option(
         "refuse",
         options.one_of("refuse", "false"),
-        "whether a prediction with a negative side, or a number that is not finite, is refused or"
-        " counts as false",
+        "what to do with a prediction that has a negative width or height, NaN or infinity."
+        " refuse: stop with an error. false: count it as a false positive",
         "refuse|false",
     )
-    headline: str = rule("AP", "what the reference calls its main number", "AP", "mAP", "mAP50-95")
+    headline: str = rule(
+        "AP", "the name of the main metric in the reference implementation", "AP", "mAP", "mAP50-95"
+    )
     box_iou: str = rule(
         "exact",
-        "exact: a side is right minus left. inclusive: every side, the overlap's too, is one pixel"
-        " longer. float32: in single precision, with 1e-7 added to the union",
+        "how boxes are measured. exact: the width is right minus left. inclusive: every width and"
+        " height is one pixel longer, also in the intersection. float32: in single precision, with"
+        " 1e-7 added to the union",
         *("exact", "inclusive", "float32"),
     )
     rotated_iou: str = rule(
         "polygon",
-        "how rotated boxes overlap. polygon: by their exact IoU. probiou: by the likeness of"
-        " Gaussians with their centres, sides and angles",
+        "how rotated boxes are compared. polygon: by their exact IoU. probiou: by the similarity"
+        " of two Gaussians that have the boxes' centres, sizes and angles",
         *("polygon", "probiou"),
     )
     second_choice: bool = rule(
-        True, "whether a prediction whose best object is taken may take the next best, or is false"
+        True,
+        "whether a prediction may match its next best object when its best object is already"
+        " matched. If not, it is a false positive",
     )
     equal_overlaps: str = rule(
-        "later", "which object in the file is taken when two overlap equally", "later", "earlier"
+        "later",
+        "which object is matched when two have the same IoU, by their order in the file",
+        "later",
+        "earlier",
     )
     exempt: str = rule(
         "crowd",
-        "the flag on objects that need not be found, and whose predictions are left out. A crowd"
-        " or a difficult object takes any number of them. group-of: the same, but the group"
-        " counts as one object, which the first of them finds",
+        "the flag that marks objects to ignore. They need not be found, and any number of"
+        " predictions on them are left out. group-of is the exception: the group counts as one"
+        " object, and the first prediction on it is a true positive",
         *("crowd", "difficult", "ignore", "group-of", "none"),
     )
     cap_within: str = rule(
-        "class and image", "what a cap on predictions is counted in", "class and image", "image"
+        "class and image",
+        "the unit that the maximum number of detections applies to",
+        "class and image",
+        "image",
     )
     curve: str = rule(
         "101-point",
-        "how the curve becomes AP, once each precision is raised to the highest at any later rank."
-        " 101-point, 11-point: the mean at that many recalls. area: the exact area. trapezoid: by"
-        " trapezoids over 101 recalls, ending at 0, so that perfect is 0.995. with-tail: the same,"
-        " but sloping from the last precision down to 0 at recall 1",
+        "how AP is computed from the interpolated precision-recall curve. 101-point, 11-point: the"
+        " mean precision at that many recall points. area: the exact area. trapezoid: trapezoids"
+        " over 101 recall points, ending at a precision of 0, so a perfect model gets 0.995."
+        " with-tail: the same, but the curve slopes from its last point to 0 at recall 1",
         *("101-point", "11-point", "area", "trapezoid", "with-tail"),
     )
     at_best_f1: bool = rule(
-        False, "whether there are P and R, at the one confidence with the best mean F1"
+        False,
+        "whether precision (P) and recall (R) are reported, at the score threshold with the"
+        " best mean F1",
     )
     only_checked_classes: bool = rule(
         False,
@@ -239,14 +255,16 @@ class DetectionProtocol(Protocol):
     by_frequency: bool = rule(False, "whether rare, common and frequent classes each have an AP")
     repeated_lines: str = rule(
         "kept",
-        "what becomes of a line that a true YOLO file repeats: it is another object, or none",
+        "how a repeated line in a true YOLO file is read: as another object, or not at all",
         *("kept", "dropped"),
     )
-    pose_area: float | None = rule(None, "a person's area is this share of the true box's")
+    pose_area: float | None = rule(
+        None, "a person's area is this fraction of the area of the true box"
+    )
     crowding: tuple[float, ...] | None = rule(
         None,
-        "the crowd indexes that divide images into easy, medium and hard; poses without a confident"
-        " point are dropped",
+        "the crowd indexes that divide images into easy, medium and hard. Poses without a"
+        " confident keypoint are dropped",
     )
 
     def __post_init__(self) -> None:

@@ -46,8 +46,13 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     """Given ``truth``, it reads that once and then takes predictions alone."""
 
     name = "detection"
-    truth_help = "COCO JSON, a data.yaml, a CSV table, or a folder of VOC, YOLO, DOTA or text files"
-    predictions_help = "the same, with scores; it need not be in the truth's format"
+    truth_help = (
+        "the ground truth: COCO JSON, a data.yaml, a CSV table, or a folder of VOC, YOLO, DOTA or"
+        " text files"
+    )
+    predictions_help = (
+        "the predictions, with scores. Their format may differ from that of the ground truth"
+    )
     protocols = PROTOCOLS
     reading_type = DetectionOptions
     explainer = "snellen.detection.diagnostics.explainer:DetectionExplainer"

@@ -46,30 +46,33 @@ def evaluate(
     protocol : optional
         The rules to score by: ``pytorch-fid`` (the default), ``clean-fid``, ``dinov2``.
     kid_subsets : optional
-        Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+        Estimate KID from this many random subsets of 1,000 images, instead of from all pairs of
+        images.
     neighbours : optional
-        For precision, recall, density and coverage: an image's ball reaches this neighbour
-        (default: 5).
+        The number of nearest neighbours for precision, recall, density and coverage (default:
+        5).
     weights : optional
-        A file, a folder or a Hugging Face model, if not the official.
+        The network's weights: a file, a folder or a Hugging Face model (default: download the
+        official weights).
     features : optional
-        Your own function from a batch of images to features.
+        Your own feature extractor: a function that takes a batch of images and returns a row of
+        features for each.
     data_range : optional
-        White, for images of floats, whose black is 0.
+        The value of white in images of floats, such as 1 or 255. Black is 0.
     device : optional
-        Where the network runs (default: the GPU, if any).
+        The device for the network, such as cpu or cuda:0 (default: the GPU, if there is one).
     batch_size : optional
-        Images in a batch (default: 8; 64 on a GPU).
+        The number of images in a batch (default: 8, or 64 on a GPU).
     sizes : optional
-        Also give FID with this many images a side.
+        Also compute FID with this many images from each set.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -116,28 +119,31 @@ def evaluate_all(
         a matrix of features with a row an image, ``Statistics``, or a ``.npy`` or ``.npz`` file of
         those.
     kid_subsets : optional
-        Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+        Estimate KID from this many random subsets of 1,000 images, instead of from all pairs of
+        images.
     neighbours : optional
-        For precision, recall, density and coverage: an image's ball reaches this neighbour
-        (default: 5).
+        The number of nearest neighbours for precision, recall, density and coverage (default:
+        5).
     weights : optional
-        A file, a folder or a Hugging Face model, if not the official.
+        The network's weights: a file, a folder or a Hugging Face model (default: download the
+        official weights).
     features : optional
-        Your own function from a batch of images to features.
+        Your own feature extractor: a function that takes a batch of images and returns a row of
+        features for each.
     data_range : optional
-        White, for images of floats, whose black is 0.
+        The value of white in images of floats, such as 1 or 255. Black is 0.
     device : optional
-        Where the network runs (default: the GPU, if any).
+        The device for the network, such as cpu or cuda:0 (default: the GPU, if there is one).
     batch_size : optional
-        Images in a batch (default: 8; 64 on a GPU).
+        The number of images in a batch (default: 8, or 64 on a GPU).
     sizes : optional
-        Also give FID with this many images a side.
+        Also compute FID with this many images from each set.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -158,28 +164,31 @@ class Evaluator(GenerationEvaluator):
     protocol : optional
         The rules to score by: ``pytorch-fid`` (the default), ``clean-fid``, ``dinov2``.
     kid_subsets : optional
-        Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+        Estimate KID from this many random subsets of 1,000 images, instead of from all pairs of
+        images.
     neighbours : optional
-        For precision, recall, density and coverage: an image's ball reaches this neighbour
-        (default: 5).
+        The number of nearest neighbours for precision, recall, density and coverage (default:
+        5).
     weights : optional
-        A file, a folder or a Hugging Face model, if not the official.
+        The network's weights: a file, a folder or a Hugging Face model (default: download the
+        official weights).
     features : optional
-        Your own function from a batch of images to features.
+        Your own feature extractor: a function that takes a batch of images and returns a row of
+        features for each.
     data_range : optional
-        White, for images of floats, whose black is 0.
+        The value of white in images of floats, such as 1 or 255. Black is 0.
     device : optional
-        Where the network runs (default: the GPU, if any).
+        The device for the network, such as cpu or cuda:0 (default: the GPU, if there is one).
     batch_size : optional
-        Images in a batch (default: 8; 64 on a GPU).
+        The number of images in a batch (default: 8, or 64 on a GPU).
     sizes : optional
-        Also give FID with this many images a side.
+        Also compute FID with this many images from each set.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------
@@ -249,30 +258,33 @@ def statistics(
     protocol : optional
         The rules to score by: ``pytorch-fid`` (the default), ``clean-fid``, ``dinov2``.
     kid_subsets : optional
-        Estimate KID from this many subsets of 1,000 images, and not from all pairs.
+        Estimate KID from this many random subsets of 1,000 images, instead of from all pairs of
+        images.
     neighbours : optional
-        For precision, recall, density and coverage: an image's ball reaches this neighbour
-        (default: 5).
+        The number of nearest neighbours for precision, recall, density and coverage (default:
+        5).
     weights : optional
-        A file, a folder or a Hugging Face model, if not the official.
+        The network's weights: a file, a folder or a Hugging Face model (default: download the
+        official weights).
     features : optional
-        Your own function from a batch of images to features.
+        Your own feature extractor: a function that takes a batch of images and returns a row of
+        features for each.
     data_range : optional
-        White, for images of floats, whose black is 0.
+        The value of white in images of floats, such as 1 or 255. Black is 0.
     device : optional
-        Where the network runs (default: the GPU, if any).
+        The device for the network, such as cpu or cuda:0 (default: the GPU, if there is one).
     batch_size : optional
-        Images in a batch (default: 8; 64 on a GPU).
+        The number of images in a batch (default: 8, or 64 on a GPU).
     sizes : optional
-        Also give FID with this many images a side.
+        Also compute FID with this many images from each set.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------

@@ -27,23 +27,26 @@ class GenerationProtocol(Protocol):
     kid_subsets: int | None = option(
         None,
         options.count,
-        "estimate KID from this many subsets of 1,000 images, and not from all pairs",
+        "estimate KID from this many random subsets of 1,000 images, instead of from all pairs of"
+        " images",
         "N",
     )
     neighbours: int = option(
         5,
         options.count,
-        "for precision, recall, density and coverage: an image's ball reaches this neighbour",
+        "the number of nearest neighbours for precision, recall, density and coverage",
         "K",
     )
     network: str = rule(
         "inception",
-        "inception: TensorFlow's of 2015-12-05, at 299 pixels. dinov2: ViT-L/14, at 224",
+        "the feature network. inception: TensorFlow's Inception of 2015-12-05, at 299 pixels."
+        " dinov2: ViT-L/14, at 224 pixels",
         *("inception", "dinov2"),
     )
     resize: str = rule(
         "bilinear",
-        "bilinear: torch's, without antialiasing. bicubic-float, bicubic-8-bit: Pillow's",
+        "how images are resized. bilinear: as in torch, without antialiasing. bicubic-float,"
+        " bicubic-8-bit: as in Pillow",
         *("bilinear", "bicubic-float", "bicubic-8-bit"),
     )
 
@@ -53,27 +56,38 @@ class GenerationOptions:
     """Where features come from, and what to show."""
 
     weights: str | None = input_option(
-        None, options.path, "a file, a folder or a Hugging Face model, if not the official", "PATH"
+        None,
+        options.path,
+        "the network's weights: a file, a folder or a Hugging Face model (default: download"
+        " the official weights)",
+        "PATH",
     )
     features: Callable[[Any], Any] | None = input_option(
         None,
         _resolve_function,
-        "your own function from a batch of images to features",
+        "your own feature extractor: a function that takes a batch of images and returns a row of"
+        " features for each",
         "MODULE:NAME",
     )
     data_range: float | None = input_option(
-        None, options.number(1e-30, 1e30), "white, for images of floats, whose black is 0", "L"
+        None,
+        options.number(1e-30, 1e30),
+        "the value of white in images of floats, such as 1 or 255. Black is 0",
+        "L",
     )
     device: str | None = execution_option(
-        None, options.text, "where the network runs (default: the GPU, if any)", "NAME"
+        None,
+        options.text,
+        "the device for the network, such as cpu or cuda:0 (default: the GPU, if there is one)",
+        "NAME",
     )
     batch_size: int | None = execution_option(
-        None, options.count, "images in a batch (default: 8; 64 on a GPU)", "N"
+        None, options.count, "the number of images in a batch (default: 8, or 64 on a GPU)", "N"
     )
     sizes: tuple[int, ...] | None = display_option(
         None,
         options.ascending(options.count),
-        "also give FID with this many images a side",
+        "also compute FID with this many images from each set",
         "N,...",
     )
 

@@ -60,10 +60,13 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
     name = "generation"
     class_noun = ""
     truth_help = (
-        "a folder or a quoted pattern of real images, their features as .npy, or their statistics"
-        " as .npz"
+        "the real images: a folder or a quoted pattern, their features as .npy, or their"
+        " statistics as .npz"
     )
-    predictions_help = "the same for the generated images; names need not pair"
+    predictions_help = (
+        "the generated images, in any of those forms. Their names need not match those of the real"
+        " images"
+    )
     protocols = PROTOCOLS
     reading_type = GenerationOptions
     explainer = "snellen.generation.explainer:GenerationExplainer"

@@ -53,46 +53,51 @@ def evaluate(
     protocol : optional
         The rules to score by: ``stardist`` (the default), ``cellpose``.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     iou : optional
-        Objects match at this IoU or above (default: 0.5).
+        The IoU threshold: two objects match at this IoU or above (default: 0.5).
     components : optional
-        Split every id into its connected pieces, as a binary mask needs; corners connect (8
-        neighbours, or 26 in 3D); ``no_components`` says that each id is one object, however
-        scattered.
+        Make each connected component a separate object, as a binary mask needs. Diagonal
+        neighbours are connected (8 neighbours, or 26 in 3D). With ``no_components``, each id is
+        one object, even if it is in several pieces.
     ignore : optional
-        The true id whose pixels count on neither side, or none.
+        Leave out the pixels that have this id in the ground truth. Give none to score every
+        pixel.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     ignore_origin : optional
-        Pair voxels by index, though the headers' origins differ.
+        Compare volumes voxel by voxel, even if the origins in their headers differ.
     header_axes : optional
-        Against an image, whether a header's first axis is the width (xy) or the height (yx).
+        If only one of two files has a header, the order of that file's axes. xy: width first,
+        as SimpleITK saves it. yx: height first.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -145,44 +150,49 @@ def evaluate_all(
         Maps of ids, with 0 as the background: paths, an array of H x W, a list of images or
         volumes, or a batch of B x 1 x H x W (x D). The sides may number their objects differently.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     iou : optional
-        Objects match at this IoU or above (default: 0.5).
+        The IoU threshold: two objects match at this IoU or above (default: 0.5).
     components : optional
-        Split every id into its connected pieces, as a binary mask needs; corners connect (8
-        neighbours, or 26 in 3D); ``no_components`` says that each id is one object, however
-        scattered.
+        Make each connected component a separate object, as a binary mask needs. Diagonal
+        neighbours are connected (8 neighbours, or 26 in 3D). With ``no_components``, each id is
+        one object, even if it is in several pieces.
     ignore : optional
-        The true id whose pixels count on neither side, or none.
+        Leave out the pixels that have this id in the ground truth. Give none to score every
+        pixel.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     ignore_origin : optional
-        Pair voxels by index, though the headers' origins differ.
+        Compare volumes voxel by voxel, even if the origins in their headers differ.
     header_axes : optional
-        Against an image, whether a header's first axis is the width (xy) or the height (yx).
+        If only one of two files has a header, the order of that file's axes. xy: width first,
+        as SimpleITK saves it. yx: height first.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -201,44 +211,49 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``stardist`` (the default), ``cellpose``.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     iou : optional
-        Objects match at this IoU or above (default: 0.5).
+        The IoU threshold: two objects match at this IoU or above (default: 0.5).
     components : optional
-        Split every id into its connected pieces, as a binary mask needs; corners connect (8
-        neighbours, or 26 in 3D); ``no_components`` says that each id is one object, however
-        scattered.
+        Make each connected component a separate object, as a binary mask needs. Diagonal
+        neighbours are connected (8 neighbours, or 26 in 3D). With ``no_components``, each id is
+        one object, even if it is in several pieces.
     ignore : optional
-        The true id whose pixels count on neither side, or none.
+        Leave out the pixels that have this id in the ground truth. Give none to score every
+        pixel.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     ignore_origin : optional
-        Pair voxels by index, though the headers' origins differ.
+        Compare volumes voxel by voxel, even if the origins in their headers differ.
     header_axes : optional
-        Against an image, whether a header's first axis is the width (xy) or the height (yx).
+        If only one of two files has a header, the order of that file's axes. xy: width first,
+        as SimpleITK saves it. yx: height first.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

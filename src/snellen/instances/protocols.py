@@ -12,17 +12,24 @@ class InstancesProtocol(LabelRules):
     """What an object is, when two objects match, and how images are averaged."""
 
     iou: float = option(
-        0.5, options.number(0, 1, above=True), "objects match at this IoU or above", "T"
+        0.5,
+        options.number(0, 1, above=True),
+        "the IoU threshold: two objects match at this IoU or above",
+        "T",
     )
     components: bool | None = option(
         None,
         options.switch,
-        "split every id into its connected pieces, as a binary mask needs; corners connect (8"
-        " neighbours, or 26 in 3D); --no-components says that each id is one object, however"
-        " scattered",
+        "make each connected component a separate object, as a binary mask needs. Diagonal"
+        " neighbours are connected (8 neighbours, or 26 in 3D). With --no-components, each id is"
+        " one object, even if it is in several pieces",
     )
     ignore: int | str | None = option(
-        None, ignored_label, "the true id whose pixels count on neither side, or none", "LABEL"
+        None,
+        ignored_label,
+        "leave out the pixels that have this id in the ground truth. Give none to score every"
+        " pixel",
+        "LABEL",
     )
     averaging: str = rule(
         "pooled",
@@ -32,8 +39,9 @@ class InstancesProtocol(LabelRules):
     )
     aji: str = rule(
         "best-iou",
-        "AJI. best-iou: each true object takes the prediction of highest IoU, even a used one."
-        " one-to-one: the intersections of the matching at 0.5, over the union of the foregrounds",
+        "how AJI pairs objects. best-iou: each true object takes the prediction with the highest"
+        " IoU, even one that is already used. one-to-one: the intersections of the matching at 0.5"
+        " are divided by the union of the foregrounds",
         *("best-iou", "one-to-one"),
     )
 

@@ -34,8 +34,13 @@ class InstanceSegmentation(PixelTask[InstancesProtocol, GridOptions]):
 
     name = "instances"
     class_noun = ""
-    truth_help = "an image or volume with an id for each object, a folder of them, or a pattern"
-    predictions_help = "the same; its ids need not equal the truth's"
+    truth_help = (
+        "the ground truth: an image or volume in which each object has its own id, a folder of"
+        " them, or a quoted pattern"
+    )
+    predictions_help = (
+        "the predictions, in the same form. Their object ids need not equal the true ones"
+    )
     protocols = PROTOCOLS
     reading_type = GridOptions
     tally_tables = TABLES

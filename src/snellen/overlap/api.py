@@ -56,51 +56,56 @@ def evaluate(
     protocol : optional
         The rules to score by: ``standard`` (the default), ``medpy``, ``monai``.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     argmax : optional
-        Each pixel has the class of its best channel.
+        Give each pixel the class of the channel with the highest score.
     ignore : optional
-        The true label that counts on neither side.
+        Leave out the pixels that have this label in the ground truth.
     labels : optional
-        The labels or channels to score, and regions such as WT=1+2+4 (default: every label on
-        either side).
+        The labels or channels to score. WT=1+2+4 scores several labels as one region (default:
+        every label in the ground truth or the predictions).
     spacing : optional
-        A voxel's size along each of the array's axes, in place of any header's.
+        The voxel size along each axis of the array. It overrides the file headers.
     tolerance : optional
-        The distance that NSD forgives (default: 1).
+        The tolerance of surface Dice (NSD), in the units of the spacing (default: 1).
     smooth : optional
-        Added above and below in IoU and Dice, as in training (default: 0).
+        Add this to the numerator and the denominator of IoU and Dice, as in training (default:
+        0).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     ignore_origin : optional
-        Pair voxels by index, though the headers' origins differ.
+        Compare volumes voxel by voxel, even if the origins in their headers differ.
     header_axes : optional
-        Against an image, whether a header's first axis is the width (xy) or the height (yx).
+        If only one of two files has a header, the order of that file's axes. xy: width first,
+        as SimpleITK saves it. yx: height first.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -159,49 +164,54 @@ def evaluate_all(
         Paths, arrays of two or three axes, lists of them, or batches B x C x H x W (x D).
         Whole numbers are labels; other floats are scores.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     argmax : optional
-        Each pixel has the class of its best channel.
+        Give each pixel the class of the channel with the highest score.
     ignore : optional
-        The true label that counts on neither side.
+        Leave out the pixels that have this label in the ground truth.
     labels : optional
-        The labels or channels to score, and regions such as WT=1+2+4 (default: every label on
-        either side).
+        The labels or channels to score. WT=1+2+4 scores several labels as one region (default:
+        every label in the ground truth or the predictions).
     spacing : optional
-        A voxel's size along each of the array's axes, in place of any header's.
+        The voxel size along each axis of the array. It overrides the file headers.
     tolerance : optional
-        The distance that NSD forgives (default: 1).
+        The tolerance of surface Dice (NSD), in the units of the spacing (default: 1).
     smooth : optional
-        Added above and below in IoU and Dice, as in training (default: 0).
+        Add this to the numerator and the denominator of IoU and Dice, as in training (default:
+        0).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     ignore_origin : optional
-        Pair voxels by index, though the headers' origins differ.
+        Compare volumes voxel by voxel, even if the origins in their headers differ.
     header_axes : optional
-        Against an image, whether a header's first axis is the width (xy) or the height (yx).
+        If only one of two files has a header, the order of that file's axes. xy: width first,
+        as SimpleITK saves it. yx: height first.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -220,49 +230,54 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``standard`` (the default), ``medpy``, ``monai``.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     argmax : optional
-        Each pixel has the class of its best channel.
+        Give each pixel the class of the channel with the highest score.
     ignore : optional
-        The true label that counts on neither side.
+        Leave out the pixels that have this label in the ground truth.
     labels : optional
-        The labels or channels to score, and regions such as WT=1+2+4 (default: every label on
-        either side).
+        The labels or channels to score. WT=1+2+4 scores several labels as one region (default:
+        every label in the ground truth or the predictions).
     spacing : optional
-        A voxel's size along each of the array's axes, in place of any header's.
+        The voxel size along each axis of the array. It overrides the file headers.
     tolerance : optional
-        The distance that NSD forgives (default: 1).
+        The tolerance of surface Dice (NSD), in the units of the spacing (default: 1).
     smooth : optional
-        Added above and below in IoU and Dice, as in training (default: 0).
+        Add this to the numerator and the denominator of IoU and Dice, as in training (default:
+        0).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     ignore_origin : optional
-        Pair voxels by index, though the headers' origins differ.
+        Compare volumes voxel by voxel, even if the origins in their headers differ.
     header_axes : optional
-        Against an image, whether a header's first axis is the width (xy) or the height (yx).
+        If only one of two files has a header, the order of that file's axes. xy: width first,
+        as SimpleITK saves it. yx: height first.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

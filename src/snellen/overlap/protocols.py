@@ -43,43 +43,58 @@ def _label(value: object) -> int:
 class OverlapProtocol(LabelRules):
     """What a surface is, and how cases and labels are averaged."""
 
-    argmax: bool = option(False, options.switch, "each pixel has the class of its best channel")
+    argmax: bool = option(
+        False, options.switch, "give each pixel the class of the channel with the highest score"
+    )
     ignore: int | str | None = option(
-        None, ignored_label, "the true label that counts on neither side", "LABEL"
+        None,
+        ignored_label,
+        "leave out the pixels that have this label in the ground truth",
+        "LABEL",
     )
     labels: tuple[int | str, ...] | None = option(
         None,
         _labels,
-        "the labels or channels to score, and regions such as WT=1+2+4 (default: every label on"
-        " either side)",
+        "the labels or channels to score. WT=1+2+4 scores several labels as one region (default:"
+        " every label in the ground truth or the predictions)",
         "LABEL,...",
     )
     spacing: tuple[float, ...] | None = option(
         None,
         options.several(options.number(0, 1e30, above=True)),
-        "a voxel's size along each of the array's axes, in place of any header's",
+        "the voxel size along each axis of the array. It overrides the file headers",
         "A,B[,C]",
     )
-    tolerance: float = option(1.0, options.number(0), "the distance that NSD forgives", "D")
+    tolerance: float = option(
+        1.0,
+        options.number(0),
+        "the tolerance of surface Dice (NSD), in the units of the spacing",
+        "D",
+    )
     smooth: float = option(
-        0.0, options.number(0, 1e30), "added above and below in IoU and Dice, as in training", "E"
+        0.0,
+        options.number(0, 1e30),
+        "add this to the numerator and the denominator of IoU and Dice, as in training",
+        "E",
     )
     surface: str = rule(
         "corners",
-        "corners: where voxels meet, each weighted by its length or area. voxels: those with a"
-        " face on the background",
+        "what a surface is made of. corners: the points where voxels meet, each weighted by its"
+        " length or area. voxels: the voxels that have a face on the background",
         *("corners", "voxels"),
     )
     percentile: str = rule(
         "by-area",
-        "HD95. by-area: the larger direction, by cumulative area. pooled: of both directions"
-        " together. larger: the larger direction, interpolated",
+        "how HD95 is computed. by-area: the larger of the two directions, by cumulative area."
+        " pooled: from the distances of both directions together. larger: the larger of the two"
+        " directions, interpolated",
         *("by-area", "pooled", "larger"),
     )
     cases_first: bool = rule(
         False,
-        "whether labels are averaged within each case first, with those that its truth lacks left"
-        " out of IoU and Dice; otherwise cases are averaged for each label first",
+        "whether scores are averaged over each case's labels first. IoU and Dice then skip the"
+        " labels that the case's ground truth lacks. Otherwise, scores are averaged over each"
+        " label's cases first",
     )
 
     def __post_init__(self) -> None:

@@ -55,8 +55,8 @@ class Overlap(PixelTask[OverlapProtocol, GridOptions]):
 
     name = "overlap"
     sample_noun = "case"
-    truth_help = "a mask image or volume, a folder of them, or a quoted pattern"
-    predictions_help = "the same, with labels or scores"
+    truth_help = "the ground truth: a mask image or volume, a folder of them, or a quoted pattern"
+    predictions_help = "the predictions, in the same form. They may hold labels or scores"
     protocols = PROTOCOLS
     reading_type = GridOptions
     tally_tables = TABLES

@@ -55,41 +55,43 @@ def evaluate(
     protocol : optional
         The rules to score by: ``coco`` (the default), ``cityscapes``.
     geometry : optional
-        What is compared (default: mask).
+        Match segments by mask IoU, or by Boundary IoU too (default: mask).
     iou : optional
-        Segments may match above this IoU (default: 0.5).
+        The IoU threshold: two segments match above this IoU (default: 0.5).
     alpha : optional
-        The weight of each FP and FN in RQ (default: 0.5).
+        The weight of each false positive and false negative in RQ (default: 0.5).
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal (default: 0.02).
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal (default:
+        0.02).
     things : optional
-        In maps, the classes that have instances.
+        For label maps and arrays: the ids of the classes that are things.
     ignore : optional
-        In maps, the class that is void (default: 255).
+        For label maps and arrays: the void class, which is not scored (default: 255).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     truth_images : optional
-        The truth's PNGs (default: X for X.json).
+        The folder of the ground truth's PNGs (default: the folder X beside X.json).
     prediction_images : optional
-        The same for the predictions.
+        The folder of the predicted PNGs (default: the folder X beside X.json).
     categories : optional
-        COCO categories with isthing, for a truth without them.
+        A JSON file of COCO categories with isthing, if the ground truth has no categories.
     map_values : optional
-        Confirm that maps of one number for each pixel hold classes, where they look like the
-        ids of objects or like binary masks.
+        Confirm that the pixel values of label maps are classes, even if they look like instance
+        ids or binary masks.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     studies : optional
-        Add sweeps of the threshold and of alpha.
+        Add tables of PQ, SQ and RQ at other IoU thresholds and other values of alpha.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -147,39 +149,41 @@ def evaluate_all(
         COCO panoptic JSON, folders of label maps, or arrays: H x W x 2 of class and instance,
         H x W of classes alone, or batches or lists of these.
     geometry : optional
-        What is compared (default: mask).
+        Match segments by mask IoU, or by Boundary IoU too (default: mask).
     iou : optional
-        Segments may match above this IoU (default: 0.5).
+        The IoU threshold: two segments match above this IoU (default: 0.5).
     alpha : optional
-        The weight of each FP and FN in RQ (default: 0.5).
+        The weight of each false positive and false negative in RQ (default: 0.5).
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal (default: 0.02).
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal (default:
+        0.02).
     things : optional
-        In maps, the classes that have instances.
+        For label maps and arrays: the ids of the classes that are things.
     ignore : optional
-        In maps, the class that is void (default: 255).
+        For label maps and arrays: the void class, which is not scored (default: 255).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     truth_images : optional
-        The truth's PNGs (default: X for X.json).
+        The folder of the ground truth's PNGs (default: the folder X beside X.json).
     prediction_images : optional
-        The same for the predictions.
+        The folder of the predicted PNGs (default: the folder X beside X.json).
     categories : optional
-        COCO categories with isthing, for a truth without them.
+        A JSON file of COCO categories with isthing, if the ground truth has no categories.
     map_values : optional
-        Confirm that maps of one number for each pixel hold classes, where they look like the
-        ids of objects or like binary masks.
+        Confirm that the pixel values of label maps are classes, even if they look like instance
+        ids or binary masks.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     studies : optional
-        Add sweeps of the threshold and of alpha.
+        Add tables of PQ, SQ and RQ at other IoU thresholds and other values of alpha.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -198,39 +202,41 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``coco`` (the default), ``cityscapes``.
     geometry : optional
-        What is compared (default: mask).
+        Match segments by mask IoU, or by Boundary IoU too (default: mask).
     iou : optional
-        Segments may match above this IoU (default: 0.5).
+        The IoU threshold: two segments match above this IoU (default: 0.5).
     alpha : optional
-        The weight of each FP and FN in RQ (default: 0.5).
+        The weight of each false positive and false negative in RQ (default: 0.5).
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal (default: 0.02).
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal (default:
+        0.02).
     things : optional
-        In maps, the classes that have instances.
+        For label maps and arrays: the ids of the classes that are things.
     ignore : optional
-        In maps, the class that is void (default: 255).
+        For label maps and arrays: the void class, which is not scored (default: 255).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     truth_images : optional
-        The truth's PNGs (default: X for X.json).
+        The folder of the ground truth's PNGs (default: the folder X beside X.json).
     prediction_images : optional
-        The same for the predictions.
+        The folder of the predicted PNGs (default: the folder X beside X.json).
     categories : optional
-        COCO categories with isthing, for a truth without them.
+        A JSON file of COCO categories with isthing, if the ground truth has no categories.
     map_values : optional
-        Confirm that maps of one number for each pixel hold classes, where they look like the
-        ids of objects or like binary masks.
+        Confirm that the pixel values of label maps are classes, even if they look like instance
+        ids or binary masks.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     studies : optional
-        Add sweeps of the threshold and of alpha.
+        Add tables of PQ, SQ and RQ at other IoU thresholds and other values of alpha.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------
@@ -325,41 +331,43 @@ def agreement(
     protocol : optional
         The rules to score by: ``coco`` (the default), ``cityscapes``.
     geometry : optional
-        What is compared (default: mask).
+        Match segments by mask IoU, or by Boundary IoU too (default: mask).
     iou : optional
-        Segments may match above this IoU (default: 0.5).
+        The IoU threshold: two segments match above this IoU (default: 0.5).
     alpha : optional
-        The weight of each FP and FN in RQ (default: 0.5).
+        The weight of each false positive and false negative in RQ (default: 0.5).
     boundary_ratio : optional
-        The boundary's depth, as a fraction of the image's diagonal (default: 0.02).
+        The width of the band for Boundary IoU, as a fraction of the image's diagonal (default:
+        0.02).
     things : optional
-        In maps, the classes that have instances.
+        For label maps and arrays: the ids of the classes that are things.
     ignore : optional
-        In maps, the class that is void (default: 255).
+        For label maps and arrays: the void class, which is not scored (default: 255).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     truth_images : optional
-        The truth's PNGs (default: X for X.json).
+        The folder of the ground truth's PNGs (default: the folder X beside X.json).
     prediction_images : optional
-        The same for the predictions.
+        The folder of the predicted PNGs (default: the folder X beside X.json).
     categories : optional
-        COCO categories with isthing, for a truth without them.
+        A JSON file of COCO categories with isthing, if the ground truth has no categories.
     map_values : optional
-        Confirm that maps of one number for each pixel hold classes, where they look like the
-        ids of objects or like binary masks.
+        Confirm that the pixel values of label maps are classes, even if they look like instance
+        ids or binary masks.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     studies : optional
-        Add sweeps of the threshold and of alpha.
+        Add tables of PQ, SQ and RQ at other IoU thresholds and other values of alpha.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------

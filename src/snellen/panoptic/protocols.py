@@ -39,22 +39,38 @@ class PanopticProtocol(Protocol):
     SHARED = ("geometry",)
 
     geometry: str = option(
-        "mask", options.one_of("mask", "boundary"), "what is compared", "mask|boundary"
+        "mask",
+        options.one_of("mask", "boundary"),
+        "match segments by mask IoU, or by Boundary IoU too",
+        "mask|boundary",
     )
-    iou: float = option(0.5, _threshold, "segments may match above this IoU", "T")
+    iou: float = option(
+        0.5, _threshold, "the IoU threshold: two segments match above this IoU", "T"
+    )
     alpha: float = option(
-        0.5, options.number(0, 1e6, above=True), "the weight of each FP and FN in RQ", "A"
+        0.5,
+        options.number(0, 1e6, above=True),
+        "the weight of each false positive and false negative in RQ",
+        "A",
     )
     boundary_ratio: float = option(
         0.02,
         options.number(0, 1, above=True),
-        "the boundary's depth, as a fraction of the image's diagonal",
+        "the width of the band for Boundary IoU, as a fraction of the image's diagonal",
         "R",
     )
     things: tuple[int, ...] | None = option(
-        None, options.ascending(options.whole), "in maps, the classes that have instances", "ID,..."
+        None,
+        options.ascending(options.whole),
+        "for label maps and arrays: the ids of the classes that are things",
+        "ID,...",
     )
-    ignore: int = option(255, options.whole, "in maps, the class that is void", "LABEL")
+    ignore: int = option(
+        255,
+        options.whole,
+        "for label maps and arrays: the void class, which is not scored",
+        "LABEL",
+    )
     cityscapes_ids: bool = rule(False, "whether maps hold Cityscapes' instanceIds")
 
 
@@ -63,25 +79,36 @@ class PanopticOptions(PairingOptions):
     """Where the pixels are, what their labels mean, and what to show."""
 
     truth_images: str | None = input_option(
-        None, options.path, "the truth's PNGs (default: X for X.json)", "DIR"
+        None,
+        options.path,
+        "the folder of the ground truth's PNGs (default: the folder X beside X.json)",
+        "DIR",
     )
     prediction_images: str | None = input_option(
-        None, options.path, "the same for the predictions", "DIR"
+        None,
+        options.path,
+        "the folder of the predicted PNGs (default: the folder X beside X.json)",
+        "DIR",
     )
     categories: Categories | None = input_option(
-        None, _categories, "COCO categories with isthing, for a truth without them", "JSON"
+        None,
+        _categories,
+        "a JSON file of COCO categories with isthing, if the ground truth has no categories",
+        "JSON",
     )
     map_values: str | None = input_option(
         None,
         _map_values,
-        "confirm that maps of one number for each pixel hold classes, where they look like the ids"
-        " of objects or like binary masks",
+        "confirm that the pixel values of label maps are classes, even if they look like instance"
+        " ids or binary masks",
         "classes",
         saved=True,
     )
     orientation: str | None = orientation_option()
     studies: bool = display_option(
-        False, options.switch, "add sweeps of the threshold and of alpha"
+        False,
+        options.switch,
+        "add tables of PQ, SQ and RQ at other IoU thresholds and other values of alpha",
     )
 
 

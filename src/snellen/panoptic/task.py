@@ -43,8 +43,10 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     """Each pixel belongs to one segment, of one class."""
 
     name = "panoptic"
-    truth_help = "COCO panoptic JSON beside its folder of PNGs, or a folder of label maps"
-    predictions_help = "the same"
+    truth_help = (
+        "the ground truth: COCO panoptic JSON beside its folder of PNGs, or a folder of label maps"
+    )
+    predictions_help = "the predictions, in the same form"
     protocols = PROTOCOLS
     reading_type = PanopticOptions
     explainer = "snellen.panoptic.explainer:PanopticExplainer"

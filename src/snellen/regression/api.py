@@ -44,28 +44,30 @@ def evaluate(
     protocol : optional
         The rules to score by: ``standard`` (the default).
     unit : optional
-        Labels the errors, and converts nothing.
+        The unit to print beside the errors, or one unit for each output. Values are not
+        converted.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -111,26 +113,28 @@ def evaluate_all(
         data frames or their columns.
         Leave out ``predictions`` if ``truth_column`` and ``prediction_column`` are in one table.
     unit : optional
-        Labels the errors, and converts nothing.
+        The unit to print beside the errors, or one unit for each output. Values are not
+        converted.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -149,26 +153,28 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``standard`` (the default).
     unit : optional
-        Labels the errors, and converts nothing.
+        The unit to print beside the errors, or one unit for each output. Values are not
+        converted.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

@@ -77,7 +77,11 @@ class RegressionProtocol(Protocol):
     """Means over all rows."""
 
     unit: str | None = option(
-        None, _unit, "labels the errors, and converts nothing", "U|NAME=U,..."
+        None,
+        _unit,
+        "the unit to print beside the errors, or one unit for each output. Values are not"
+        " converted",
+        "U|NAME=U,...",
     )
 
     def units(self, outputs: list[str]) -> list[str]:
@@ -100,8 +104,11 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
     name = "regression"
     sample_noun = "sample"
     class_noun = "output"
-    truth_help = "a table with id and value, or with a column for each output; or .npy"
-    predictions_help = "the same"
+    truth_help = (
+        "the true values: a table with the columns id and value, a table with a column for each"
+        " output, or a .npy file"
+    )
+    predictions_help = "the predicted values, in any of those forms"
     protocols = PROTOCOLS
     reading_type = TableOptions
     explainer = "snellen.regression.explainer:RegressionExplainer"

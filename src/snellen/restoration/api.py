@@ -51,39 +51,43 @@ def evaluate(
         The rules to score by: ``standard`` (the default), ``super-resolution``,
         ``scikit-image``.
     channels : optional
-        What PSNR and SSIM see of RGB: each channel, video luma, that rounded, or MATLAB's gray
-        (default: all).
+        The channels for PSNR and SSIM. all: R, G and B. y: luma, the Y of YCbCr. y-rounded:
+        luma rounded to 8 bits. gray: MATLAB's rgb2gray (default: all).
     crop : optional
-        Pixels removed from each side (default: 0).
+        Remove this many pixels from each border before scoring (default: 0).
     data_range : optional
-        White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
+        The value of white minus the value of black. Images of floats need it (default: 255 for
+        8 bits, 65535 for 16 bits).
     downsample : optional
-        Shrink to about 256 pixels before SSIM.
+        Shrink the images to about 256 pixels before SSIM, as its authors' ssim.m does.
     resize_truth : optional
-        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
+        If an original is a few pixels larger than its prediction, resize it with Pillow's
+        bicubic filter.
     fourth_band : optional
-        Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
+        Score a fourth channel, such as alpha or infrared, or drop it (default: drop an alpha
+        channel that is opaque).
     lpips_net : optional
         The backbone of LPIPS (default: alex).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     any_values : optional
-        Score values that do not run from 0 to ``data_range``.
+        Score the images even if their values do not run from 0 to ``data_range``.
     weights : optional
-        The backbone's weights, if not the official.
+        The weights of the LPIPS backbone (default: download the official weights).
     device : optional
-        Where LPIPS runs (default: the GPU, if any).
+        The device for LPIPS, such as cpu or cuda:0 (default: the GPU, if there is one).
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -133,37 +137,41 @@ def evaluate_all(
     truth, predictions
         Paths of images or folders, arrays (B x) H x W (x C), tensors (B x) C x H x W, or lists.
     channels : optional
-        What PSNR and SSIM see of RGB: each channel, video luma, that rounded, or MATLAB's gray
-        (default: all).
+        The channels for PSNR and SSIM. all: R, G and B. y: luma, the Y of YCbCr. y-rounded:
+        luma rounded to 8 bits. gray: MATLAB's rgb2gray (default: all).
     crop : optional
-        Pixels removed from each side (default: 0).
+        Remove this many pixels from each border before scoring (default: 0).
     data_range : optional
-        White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
+        The value of white minus the value of black. Images of floats need it (default: 255 for
+        8 bits, 65535 for 16 bits).
     downsample : optional
-        Shrink to about 256 pixels before SSIM.
+        Shrink the images to about 256 pixels before SSIM, as its authors' ssim.m does.
     resize_truth : optional
-        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
+        If an original is a few pixels larger than its prediction, resize it with Pillow's
+        bicubic filter.
     fourth_band : optional
-        Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
+        Score a fourth channel, such as alpha or infrared, or drop it (default: drop an alpha
+        channel that is opaque).
     lpips_net : optional
         The backbone of LPIPS (default: alex).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     any_values : optional
-        Score values that do not run from 0 to ``data_range``.
+        Score the images even if their values do not run from 0 to ``data_range``.
     weights : optional
-        The backbone's weights, if not the official.
+        The weights of the LPIPS backbone (default: download the official weights).
     device : optional
-        Where LPIPS runs (default: the GPU, if any).
+        The device for LPIPS, such as cpu or cuda:0 (default: the GPU, if there is one).
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -183,37 +191,41 @@ class Evaluator(evaluator.Evaluator):
         The rules to score by: ``standard`` (the default), ``super-resolution``,
         ``scikit-image``.
     channels : optional
-        What PSNR and SSIM see of RGB: each channel, video luma, that rounded, or MATLAB's gray
-        (default: all).
+        The channels for PSNR and SSIM. all: R, G and B. y: luma, the Y of YCbCr. y-rounded:
+        luma rounded to 8 bits. gray: MATLAB's rgb2gray (default: all).
     crop : optional
-        Pixels removed from each side (default: 0).
+        Remove this many pixels from each border before scoring (default: 0).
     data_range : optional
-        White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
+        The value of white minus the value of black. Images of floats need it (default: 255 for
+        8 bits, 65535 for 16 bits).
     downsample : optional
-        Shrink to about 256 pixels before SSIM.
+        Shrink the images to about 256 pixels before SSIM, as its authors' ssim.m does.
     resize_truth : optional
-        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
+        If an original is a few pixels larger than its prediction, resize it with Pillow's
+        bicubic filter.
     fourth_band : optional
-        Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
+        Score a fourth channel, such as alpha or infrared, or drop it (default: drop an alpha
+        channel that is opaque).
     lpips_net : optional
         The backbone of LPIPS (default: alex).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     any_values : optional
-        Score values that do not run from 0 to ``data_range``.
+        Score the images even if their values do not run from 0 to ``data_range``.
     weights : optional
-        The backbone's weights, if not the official.
+        The weights of the LPIPS backbone (default: download the official weights).
     device : optional
-        Where LPIPS runs (default: the GPU, if any).
+        The device for LPIPS, such as cpu or cuda:0 (default: the GPU, if there is one).
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------
@@ -293,39 +305,43 @@ def ssim_map(
         The rules to score by: ``standard`` (the default), ``super-resolution``,
         ``scikit-image``.
     channels : optional
-        What PSNR and SSIM see of RGB: each channel, video luma, that rounded, or MATLAB's gray
-        (default: all).
+        The channels for PSNR and SSIM. all: R, G and B. y: luma, the Y of YCbCr. y-rounded:
+        luma rounded to 8 bits. gray: MATLAB's rgb2gray (default: all).
     crop : optional
-        Pixels removed from each side (default: 0).
+        Remove this many pixels from each border before scoring (default: 0).
     data_range : optional
-        White minus black; floats need it (default: 255 for 8 bits, 65535 for 16).
+        The value of white minus the value of black. Images of floats need it (default: 255 for
+        8 bits, 65535 for 16 bits).
     downsample : optional
-        Shrink to about 256 pixels before SSIM.
+        Shrink the images to about 256 pixels before SSIM, as its authors' ssim.m does.
     resize_truth : optional
-        Resize an original that is a few pixels larger than its result, with Pillow's bicubic.
+        If an original is a few pixels larger than its prediction, resize it with Pillow's
+        bicubic filter.
     fourth_band : optional
-        Score a fourth band or alpha as data, or leave it out (default: drop opaque alpha).
+        Score a fourth channel, such as alpha or infrared, or drop it (default: drop an alpha
+        channel that is opaque).
     lpips_net : optional
         The backbone of LPIPS (default: alex).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     any_values : optional
-        Score values that do not run from 0 to ``data_range``.
+        Score the images even if their values do not run from 0 to ``data_range``.
     weights : optional
-        The backbone's weights, if not the official.
+        The weights of the LPIPS backbone (default: download the official weights).
     device : optional
-        Where LPIPS runs (default: the GPU, if any).
+        The device for LPIPS, such as cpu or cuda:0 (default: the GPU, if there is one).
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------

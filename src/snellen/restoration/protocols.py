@@ -21,26 +21,34 @@ class RestorationProtocol(Protocol):
     channels: str = option(
         "all",
         options.one_of("all", "y", "y-rounded", "gray"),
-        "what PSNR and SSIM see of RGB: each channel, video luma, that rounded, or MATLAB's gray",
+        "the channels for PSNR and SSIM. all: R, G and B. y: luma, the Y of YCbCr. y-rounded: luma"
+        " rounded to 8 bits. gray: MATLAB's rgb2gray",
         "all|y|y-rounded|gray",
     )
-    crop: int = option(0, _crop, "pixels removed from each side", "N")
+    crop: int = option(0, _crop, "remove this many pixels from each border before scoring", "N")
     data_range: float | None = option(
         None,
         options.number(1e-30, 1e30),
-        "white minus black; floats need it (default: 255 for 8 bits, 65535 for 16)",
+        "the value of white minus the value of black. Images of floats need it (default: 255 for 8"
+        " bits, 65535 for 16 bits)",
         "L",
     )
-    downsample: bool = option(False, options.switch, "shrink to about 256 pixels before SSIM")
+    downsample: bool = option(
+        False,
+        options.switch,
+        "shrink the images to about 256 pixels before SSIM, as its authors' ssim.m does",
+    )
     resize_truth: bool = option(
         False,
         options.switch,
-        "resize an original that is a few pixels larger than its result, with Pillow's bicubic",
+        "if an original is a few pixels larger than its prediction, resize it with Pillow's"
+        " bicubic filter",
     )
     fourth_band: str | None = option(
         None,
         options.one_of("score", "drop"),
-        "score a fourth band or alpha as data, or leave it out (default: drop opaque alpha)",
+        "score a fourth channel, such as alpha or infrared, or drop it (default: drop an alpha"
+        " channel that is opaque)",
         "score|drop",
     )
     lpips_net: str = option(
@@ -51,11 +59,12 @@ class RestorationProtocol(Protocol):
     )
     modcrop: bool = rule(
         False,
-        "cut an original that is less than the crop larger than its result, right and bottom",
+        "whether an original is cropped at the right and bottom (modcrop), if it is larger than"
+        " its prediction by less than the crop",
     )
     window: str = rule(
         "gaussian",
-        "of SSIM. gaussian: 11 x 11, sigma 1.5. box: 7 x 7, with variances times 49/48",
+        "the window of SSIM. gaussian: 11 x 11, sigma 1.5. box: 7 x 7, with variances times 49/48",
         "gaussian",
         "box",
     )
@@ -67,20 +76,32 @@ class RestorationOptions(PairingOptions):
 
     orientation: str | None = orientation_option()
     any_values: bool = input_option(
-        False, options.switch, "score values that do not run from 0 to --data-range", saved=True
+        False,
+        options.switch,
+        "score the images even if their values do not run from 0 to --data-range",
+        saved=True,
     )
     weights: str | None = input_option(
-        None, options.path, "the backbone's weights, if not the official", "PATH"
+        None,
+        options.path,
+        "the weights of the LPIPS backbone (default: download the official weights)",
+        "PATH",
     )
     device: str | None = execution_option(
-        None, options.text, "where LPIPS runs (default: the GPU, if any)", "NAME"
+        None,
+        options.text,
+        "the device for LPIPS, such as cpu or cuda:0 (default: the GPU, if there is one)",
+        "NAME",
     )
 
 
 _ALL = (
     RestorationProtocol(name="standard", about="SSIM as its authors compute it, on each channel"),
     RestorationProtocol(
-        name="super-resolution", about="the same on luma, as in BasicSR", channels="y", modcrop=True
+        name="super-resolution",
+        about="PSNR and SSIM on luma (the Y channel), as in BasicSR",
+        channels="y",
+        modcrop=True,
     ),
     RestorationProtocol(name="scikit-image", about="scikit-image's defaults", window="box"),
 )

@@ -69,8 +69,8 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
 
     name = "restoration"
     class_noun = ""
-    truth_help = "an original image or .npy file, a folder of them, or a quoted pattern"
-    predictions_help = "the same, with the same stems, sizes and bit depth"
+    truth_help = "the originals: an image or .npy file, a folder of them, or a quoted pattern"
+    predictions_help = "the restored images, with the same names, sizes and bit depth"
     protocols = PROTOCOLS
     reading_type = RestorationOptions
     explainer = "snellen.restoration.explainer:RestorationExplainer"

@@ -41,22 +41,24 @@ def evaluate(
     protocol : optional
         The rules to score by: ``matlab`` (the default), ``pysodmetrics``.
     truth_threshold : optional
-        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
+        True values above this are foreground, on a scale of 0 to 255. A threshold under 1 is a
+        fraction of the range (default: 128).
     resize : optional
-        Bring each map to its truth's size, in 8 bits.
+        Round each predicted map to 8 bits, and resize it to the size of its ground truth.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -100,20 +102,22 @@ def evaluate_all(
         Paths of images or folders, arrays or tensors (B x) (1 x) H x W, or lists of them. Values
         are bool, uint8, uint16, or from 0 to 1.
     truth_threshold : optional
-        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
+        True values above this are foreground, on a scale of 0 to 255. A threshold under 1 is a
+        fraction of the range (default: 128).
     resize : optional
-        Bring each map to its truth's size, in 8 bits.
+        Round each predicted map to 8 bits, and resize it to the size of its ground truth.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -132,20 +136,22 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``matlab`` (the default), ``pysodmetrics``.
     truth_threshold : optional
-        The truth's foreground is above this, out of 255; under 1, a fraction (default: 128).
+        True values above this are foreground, on a scale of 0 to 255. A threshold under 1 is a
+        fraction of the range (default: 128).
     resize : optional
-        Bring each map to its truth's size, in 8 bits.
+        Round each predicted map to 8 bits, and resize it to the size of its ground truth.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

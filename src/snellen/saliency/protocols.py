@@ -17,23 +17,36 @@ class SaliencyProtocol(Protocol):
 
     thresholds: str = rule(
         "range",
-        "of the curves. range: the map against MATLAB's 1:-1/255:0. bytes: the map times 255,"
-        " truncated, against 0 to 255",
+        "the thresholds of the curves. range: the map is compared with MATLAB's 1:-1/255:0. bytes:"
+        " the map is multiplied by 255, truncated, and compared with 0 to 255",
         "range",
         "bytes",
     )
-    e_positive: str = rule(">", "how E compares the map with a threshold; F uses >=", ">", ">=")
-    centroid: str = rule("up", "how S rounds a centroid that is a half", "up", "even")
+    e_positive: str = rule(
+        ">",
+        "how the E-measure compares the map with a threshold. The F-measure always uses >=",
+        ">",
+        ">=",
+    )
+    centroid: str = rule(
+        "up", "how the S-measure rounds a centroid that is halfway between two pixels", "up", "even"
+    )
     truth_threshold: float | None = option(
         None,
         options.number(0, 254),
-        "the truth's foreground is above this, out of 255; under 1, a fraction (default: 128)",
+        "true values above this are foreground, on a scale of 0 to 255. A threshold under 1 is a"
+        " fraction of the range (default: 128)",
         "T",
     )
-    resize: bool = option(False, options.switch, "bring each map to its truth's size, in 8 bits")
+    resize: bool = option(
+        False,
+        options.switch,
+        "round each predicted map to 8 bits, and resize it to the size of its ground truth",
+    )
     interpolation: str = rule(
         "bicubic",
-        "of --resize. bicubic: MATLAB's imresize, antialiased. bilinear: OpenCV's resize",
+        "the filter for --resize. bicubic: MATLAB's imresize, antialiased. bilinear: OpenCV's"
+        " resize",
         "bicubic",
         "bilinear",
     )
@@ -47,7 +60,7 @@ class SaliencyOptions(PairingOptions):
 
 
 _ALL = (
-    SaliencyProtocol(name="matlab", about="the measures' authors' MATLAB toolbox"),
+    SaliencyProtocol(name="matlab", about="CODToolbox, the MATLAB code of the measures' authors"),
     SaliencyProtocol(
         name="pysodmetrics",
         about="PySODMetrics",

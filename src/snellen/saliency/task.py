@@ -55,8 +55,14 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
 
     name = "saliency"
     class_noun = ""
-    truth_help = "a mask whose foreground is above 128, a folder of them, or a quoted pattern"
-    predictions_help = "grey maps, with the same stems and, without --resize, sizes"
+    truth_help = (
+        "the ground truth: a mask whose foreground is above 128, a folder of them, or a quoted"
+        " pattern"
+    )
+    predictions_help = (
+        "the predicted grey maps, with the same names. Their sizes must match too, unless you give"
+        " --resize"
+    )
     protocols = PROTOCOLS
     reading_type = SaliencyOptions
     tally_tables = TABLES

@@ -52,43 +52,48 @@ def evaluate(
     protocol : optional
         The rules to score by: ``standard`` (the default), ``cityscapes``, ``ade20k``, ``voc``.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     ignore : optional
-        The true label or class that is not scored (default: 255).
+        Leave out the pixels that have this label or class name in the ground truth. Give none
+        to score every pixel (default: 255).
     average_over : optional
-        The classes in the means: those on either side, those in the truth, or all, with an
-        absent one as 0 (default: seen).
+        The classes to average over. seen: those in the ground truth or the predictions. truth:
+        those in the ground truth. all: every class, where an absent class counts as 0 (default:
+        seen).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     classes : optional
-        How many there are from label 0, or a name on each line.
+        The number of classes, or a file with one class name on each line. Labels count from 0.
     prediction_ids : optional
-        Which Cityscapes ids are predicted.
+        For cityscapes: whether the predictions hold labelIds or trainIds.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -141,41 +146,46 @@ def evaluate_all(
         Paths, label maps (H x W, or B x H x W), or lists of them. Predictions may also be
         scores, B x C x H x W. Tensors are counted on their own device.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     ignore : optional
-        The true label or class that is not scored (default: 255).
+        Leave out the pixels that have this label or class name in the ground truth. Give none
+        to score every pixel (default: 255).
     average_over : optional
-        The classes in the means: those on either side, those in the truth, or all, with an
-        absent one as 0 (default: seen).
+        The classes to average over. seen: those in the ground truth or the predictions. truth:
+        those in the ground truth. all: every class, where an absent class counts as 0 (default:
+        seen).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     classes : optional
-        How many there are from label 0, or a name on each line.
+        The number of classes, or a file with one class name on each line. Labels count from 0.
     prediction_ids : optional
-        Which Cityscapes ids are predicted.
+        For cityscapes: whether the predictions hold labelIds or trainIds.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -194,41 +204,46 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``standard`` (the default), ``cityscapes``, ``ade20k``, ``voc``.
     binary : optional
-        Every label but 0 is the one foreground.
+        Treat every label except 0 as one foreground class.
     threshold : optional
-        Predictions above this are foreground; for integers, a value under 1 is a fraction of
-        the type's range.
+        Predicted values above this are foreground. For integer images, a threshold under 1 is a
+        fraction of the type's range, such as 255.
     truth_threshold : optional
-        The same for the truth, where it is not clear whether that has shades or labels.
+        True values above this are foreground. Give it if the ground truth could be either a
+        soft mask or labels.
     ignore : optional
-        The true label or class that is not scored (default: 255).
+        Leave out the pixels that have this label or class name in the ground truth. Give none
+        to score every pixel (default: 255).
     average_over : optional
-        The classes in the means: those on either side, those in the truth, or all, with an
-        absent one as 0 (default: seen).
+        The classes to average over. seen: those in the ground truth or the predictions. truth:
+        those in the ground truth. all: every class, where an absent class counts as 0 (default:
+        seen).
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     palette : optional
-        A file with each class's name and R, G, B; or indexes or colours, to say how palette
-        images are read.
+        A file with each class's name and its R, G, B colour. Or give indexes or colours, to say
+        how palette images are read.
     truth_remap : optional
-        Labels for the truth's stored values.
+        Replace these values in the ground truth before scoring.
     prediction_remap : optional
-        The same for the predictions.
+        Replace these values in the predictions before scoring.
     within : optional
-        A mask, or a folder of them; pixels outside are ignored.
+        Score only the pixels inside this mask. Give one mask, or a folder with a mask for each
+        sample.
     orientation : optional
-        Whether images with an EXIF orientation are scored as stored, or turned as displayed.
+        How to read images that have an EXIF orientation. stored: ignore the tag. displayed:
+        rotate or mirror them as the tag says.
     classes : optional
-        How many there are from label 0, or a name on each line.
+        The number of classes, or a file with one class name on each line. Labels count from 0.
     prediction_ids : optional
-        Which Cityscapes ids are predicted.
+        For cityscapes: whether the predictions hold labelIds or trainIds.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

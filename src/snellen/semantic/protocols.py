@@ -35,13 +35,17 @@ class SemanticProtocol(LabelRules):
     """Which pixels and classes are scored."""
 
     ignore: int | str = option(
-        255, ignored_label, "the true label or class that is not scored", "LABEL|NAME|none"
+        255,
+        ignored_label,
+        "leave out the pixels that have this label or class name in the ground truth. Give"
+        " none to score every pixel",
+        "LABEL|NAME|none",
     )
     average_over: str = option(
         "seen",
         options.one_of("seen", "truth", "all"),
-        "the classes in the means: those on either side, those in the truth, or all, with an"
-        " absent one as 0",
+        "the classes to average over. seen: those in the ground truth or the predictions. truth:"
+        " those in the ground truth. all: every class, where an absent class counts as 0",
         "seen|truth|all",
     )
     labels: tuple[int, ...] | None = rule(None, "the classes; none means the labels that occur")
@@ -58,12 +62,15 @@ class SemanticOptions(LabelOptions):
     """What the labels mean."""
 
     classes: dict[int, str] | None = input_option(
-        None, _classes, "how many there are from label 0, or a name on each line", "N|FILE"
+        None,
+        _classes,
+        "the number of classes, or a file with one class name on each line. Labels count from 0",
+        "N|FILE",
     )
     prediction_ids: str | None = input_option(
         None,
         options.one_of("label", "train"),
-        "which Cityscapes ids are predicted",
+        "for cityscapes: whether the predictions hold labelIds or trainIds",
         "label|train",
         saved=True,
     )

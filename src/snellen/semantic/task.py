@@ -88,8 +88,10 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
     """One label for each pixel."""
 
     name = "semantic"
-    truth_help = "a label image or .npy file, a folder of them, or a quoted pattern"
-    predictions_help = "the same, with the same sizes"
+    truth_help = (
+        "the ground truth: a label image or .npy file, a folder of them, or a quoted pattern"
+    )
+    predictions_help = "the predicted label maps, with the same names and sizes"
     protocols = PROTOCOLS
     reading_type = SemanticOptions
     tally_tables = TABLES

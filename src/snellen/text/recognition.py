@@ -71,7 +71,7 @@ class RecognitionOptions(TableOptions):
     """Which columns to read, and what to show."""
 
     confusions: int | None = display_option(
-        None, options.count, "list this many of the commonest edits", "N"
+        None, options.count, "list this many of the most common character edits", "N"
     )
 
 
@@ -97,8 +97,11 @@ class TextRecognition(SubsetTask[RecognitionProtocol, RecognitionOptions]):
     name = "text-recognition"
     sample_noun = "sample"
     class_noun = ""
-    truth_help = "lines of id, tab and text; a table with id and text; or a folder of .txt"
-    predictions_help = "the same"
+    truth_help = (
+        "the true texts: a file with an id, a tab and a text on each line, a table with the"
+        " columns id and text, or a folder of .txt files"
+    )
+    predictions_help = "the recognised texts, in any of those forms"
     protocols = PROTOCOLS
     reading_type = RecognitionOptions
     explainer = "snellen.text.explainer:RecognitionExplainer"

@@ -37,7 +37,8 @@ class RegionReading(PairingOptions):
     point_order: str | None = input_option(
         None,
         options.one_of("xy", "yx"),
-        "the order within each predicted point (default: xy); Total-Text's own script takes yx",
+        "the order of the coordinates in each predicted point (default: xy). Total-Text's own"
+        " script takes yx",
         "xy|yx",
         saved=True,
     )
@@ -50,7 +51,8 @@ class SpottingReading(RegionReading):
     confidence: str | None = input_option(
         None,
         options.one_of("first", "last", "none"),
-        "where a predicted line has a confidence beside its text; it is not scored",
+        "whether each predicted line has a confidence before its text (first), after it (last), or"
+        " not at all. The confidence is not scored",
         "first|last|none",
         saved=True,
     )

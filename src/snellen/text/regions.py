@@ -56,14 +56,19 @@ END_MARKS = "!?.:,*\"()·[]/'"
 class RegionProtocol(Protocol):
     """How regions are read and matched."""
 
-    polygons: bool = option(False, options.switch, "lines have any number of points, not four")
+    polygons: bool = option(
+        False,
+        options.switch,
+        "regions are polygons with any number of points, instead of four corners",
+    )
     matching: str = rule(
         "iou",
-        "iou: each truth takes the first free prediction with an IoU above 0.5. deteval: by shares"
-        " of each area, with 0.8 for split and merged words",
+        "how regions are matched. iou: each true region takes the first unmatched prediction with"
+        " an IoU above 0.5. deteval: by the fraction of each region that the other covers, where a"
+        " split or merged word counts as 0.8",
         *("iou", "deteval"),
     )
-    lone_hash: str = rule("word", "what a true text of one # is", "word", "ignored")
+    lone_hash: str = rule("word", "how a true text that is a single # is read", "word", "ignored")
 
 
 ICDAR = RegionProtocol(name="icdar15", about="ICDAR 2015's script")
@@ -81,8 +86,13 @@ class TextDetection(SubsetTask[RegionProtocol, RegionReading]):
 
     name = "text-detection"
     class_noun = ""
-    truth_help = "a folder or zip with a .txt for each image, or a PaddleOCR label file"
-    predictions_help = "the same; an image without a file has no predictions"
+    truth_help = (
+        "the ground truth: a folder or zip with a .txt file for each image, or a PaddleOCR label"
+        " file"
+    )
+    predictions_help = (
+        "the predictions, in any of those forms. An image without a file has no predictions"
+    )
     protocols = {"icdar15": ICDAR, "totaltext": TOTAL_TEXT}  # noqa: RUF012
     reading_type = RegionReading
     kept: ClassVar[tuple[str, ...]] = ("point_order",)
@@ -203,7 +213,7 @@ class TextSpotting(TextDetection):
     """Regions are matched first, so a wrong word uses up its truth."""
 
     name = "text-spotting"
-    predictions_help = "the same, with the text of each region"
+    predictions_help = "the predictions, in any of those forms, with the text of each region"
     protocols = {"icdar15": ICDAR}  # noqa: RUF012
     reading_type = SpottingReading
     reads_text = True

@@ -44,28 +44,29 @@ def evaluate(
         The rules to score by: ``exact`` (the default), ``ignore-case``, ``alphanumeric``,
         ``page``.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     confusions : optional
-        List this many of the commonest edits.
+        List this many of the most common character edits.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -111,26 +112,27 @@ def evaluate_all(
         Paths, lists of strings, dictionaries by id, or data frames or their columns.
         Leave out ``predictions`` if ``truth_column`` and ``prediction_column`` are in one table.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     confusions : optional
-        List this many of the commonest edits.
+        List this many of the most common character edits.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -150,26 +152,27 @@ class Evaluator(evaluator.Evaluator):
         The rules to score by: ``exact`` (the default), ``ignore-case``, ``alphanumeric``,
         ``page``.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     id_column : optional
-        The column that names the rows.
+        The column that holds the sample ids.
     truth_column : optional
-        The column, or columns, of the truth.
+        The column or columns that hold the ground truth.
     prediction_column : optional
-        Those of the predictions, in the same order.
+        The column or columns that hold the predictions, in the same order as the true columns.
     join_by : optional
-        Whether rows without ids follow the other side's rows, or its sorted ids.
+        How to pair rows if one input has no ids. position: its rows are in the same order as
+        the other input's rows. id: they are in the order of the other input's sorted ids.
     decimal : optional
-        The decimal mark in tables with semicolons.
+        The decimal mark in tables that are separated by semicolons.
     confusions : optional
-        List this many of the commonest edits.
+        List this many of the most common character edits.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

@@ -41,22 +41,24 @@ def evaluate(
     protocol : optional
         The rules to score by: ``icdar15`` (the default).
     polygons : optional
-        Lines have any number of points, not four.
+        Regions are polygons with any number of points, instead of four corners.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     point_order : optional
-        The order within each predicted point (default: xy); Total-Text's own script takes yx.
+        The order of the coordinates in each predicted point (default: xy). Total-Text's own
+        script takes yx.
     confidence : optional
-        Where a predicted line has a confidence beside its text; it is not scored.
+        Whether each predicted line has a confidence before its text (first), after it (last),
+        or not at all. The confidence is not scored.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -100,20 +102,22 @@ def evaluate_all(
         or a dictionary of those by image. A region is K x 2 points, or a dictionary with ``points``
         and ``text``. A true region whose text is ``###`` is ignored.
     polygons : optional
-        Lines have any number of points, not four.
+        Regions are polygons with any number of points, instead of four corners.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     point_order : optional
-        The order within each predicted point (default: xy); Total-Text's own script takes yx.
+        The order of the coordinates in each predicted point (default: xy). Total-Text's own
+        script takes yx.
     confidence : optional
-        Where a predicted line has a confidence beside its text; it is not scored.
+        Whether each predicted line has a confidence before its text (first), after it (last),
+        or not at all. The confidence is not scored.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
     executor : optional
-        An Executor or a Dask client, to measure on.
+        An Executor or a Dask client to run the work on.
 
     Returns
     -------
@@ -132,20 +136,22 @@ class Evaluator(evaluator.Evaluator):
     protocol : optional
         The rules to score by: ``icdar15`` (the default).
     polygons : optional
-        Lines have any number of points, not four.
+        Regions are polygons with any number of points, instead of four corners.
     only_images : optional
-        Score only these samples: ids with commas between, a file with an id or file name on
-        each line, or predicted for those that have a prediction.
+        Score only some samples. Give their ids separated by commas, or a file with an id or
+        file name on each line. Or give predicted, for the samples that have a prediction.
     point_order : optional
-        The order within each predicted point (default: xy); Total-Text's own script takes yx.
+        The order of the coordinates in each predicted point (default: xy). Total-Text's own
+        script takes yx.
     confidence : optional
-        Where a predicted line has a confidence beside its text; it is not scored.
+        Whether each predicted line has a confidence before its text (first), after it (last),
+        or not at all. The confidence is not scored.
     metrics : optional
         Compute only these metrics.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
-        A function of a label and the fraction done.
+        A callback that gets a step's name and the fraction done.
 
     Returns
     -------

@@ -14,7 +14,8 @@ def orientation_option() -> str | None:
     return options.input_option(
         None,
         options.one_of("stored", "displayed"),
-        "whether images with an EXIF orientation are scored as stored, or turned as displayed",
+        "how to read images that have an EXIF orientation. stored: ignore the tag. displayed:"
+        " rotate or mirror them as the tag says",
         "stored|displayed",
         saved=True,
     )

@@ -21,13 +21,14 @@ class GridOptions(LabelOptions):
     ignore_origin: bool = input_option(
         False,
         options.switch,
-        "pair voxels by index, though the headers' origins differ",
+        "compare volumes voxel by voxel, even if the origins in their headers differ",
         saved=True,
     )
     header_axes: str | None = input_option(
         None,
         options.one_of("xy", "yx"),
-        "against an image, whether a header's first axis is the width (xy) or the height (yx)",
+        "if only one of two files has a header, the order of that file's axes. xy: width first, as"
+        " SimpleITK saves it. yx: height first",
         "xy|yx",
         saved=True,
     )

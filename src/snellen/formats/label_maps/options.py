@@ -62,18 +62,21 @@ def _path_or_masks(value: FilePath | ArrayLike | Mapping[Any, Any]) -> object:
 class LabelRules(Protocol):
     """Which pixels are foreground, and which are scored."""
 
-    binary: bool = option(False, options.switch, "every label but 0 is the one foreground")
+    binary: bool = option(
+        False, options.switch, "treat every label except 0 as one foreground class"
+    )
     threshold: float | None = option(
         None,
         options.number(-1e30, 1e30),
-        "predictions above this are foreground; for integers, a value under 1 is a fraction of"
-        " the type's range",
+        "predicted values above this are foreground. For integer images, a threshold under 1 is a"
+        " fraction of the type's range, such as 255",
         "T",
     )
     truth_threshold: float | None = option(
         None,
         options.number(0, 1e30),
-        "the same for the truth, where it is not clear whether that has shades or labels",
+        "true values above this are foreground. Give it if the ground truth could be either a soft"
+        " mask or labels",
         "T",
     )
     within_mask: bool = rule(False, "whether only the pixels inside --within are scored")
@@ -98,18 +101,30 @@ class LabelOptions(PairingOptions):
     palette: PaletteOption | None = input_option(
         None,
         palette_of,
-        "a file with each class's name and R, G, B; or indexes or colours, to say how palette"
-        " images are read",
+        "a file with each class's name and its R, G, B colour. Or give indexes or colours, to say"
+        " how palette images are read",
         "indexes|colours|FILE",
         saved=True,
     )
     truth_remap: Remap | None = input_option(
-        None, _remap, "labels for the truth's stored values", "OLD=NEW,...", saved=True
+        None,
+        _remap,
+        "replace these values in the ground truth before scoring",
+        "OLD=NEW,...",
+        saved=True,
     )
     prediction_remap: Remap | None = input_option(
-        None, _remap, "the same for the predictions", "OLD=NEW,...", saved=True
+        None,
+        _remap,
+        "replace these values in the predictions before scoring",
+        "OLD=NEW,...",
+        saved=True,
     )
     within: Any = input_option(
-        None, _path_or_masks, "a mask, or a folder of them; pixels outside are ignored", "PATH"
+        None,
+        _path_or_masks,
+        "score only the pixels inside this mask. Give one mask, or a folder with a mask for"
+        " each sample",
+        "PATH",
     )
     orientation: str | None = orientation_option()

@@ -21,8 +21,8 @@ from snellen.formats.unsupported import FORMAT_NAMES
 PREDICTED: Literal["predicted"] = "predicted"
 OPTION = "only_images (--only-images)"
 ABOUT = (
-    "score only these samples: ids with commas between, a file with an id or file name on each"
-    " line, or predicted for those that have a prediction"
+    "score only some samples. Give their ids separated by commas, or a file with an id or file"
+    " name on each line. Or give predicted, for the samples that have a prediction"
 )
 METAVAR = "ID,...|predicted|FILE"
 

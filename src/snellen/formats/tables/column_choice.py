@@ -38,24 +38,28 @@ class TableOptions(PairingOptions):
     """How to read tables. None of these is a scoring rule."""
 
     id_column: str | None = input_option(
-        None, options.text, "the column that names the rows", "TITLE"
+        None, options.text, "the column that holds the sample ids", "TITLE"
     )
     truth_column: tuple[str, ...] | None = input_option(
-        None, _titles, "the column, or columns, of the truth", "TITLE,..."
+        None, _titles, "the column or columns that hold the ground truth", "TITLE,..."
     )
     prediction_column: tuple[str, ...] | None = input_option(
-        None, _titles, "those of the predictions, in the same order", "TITLE,..."
+        None,
+        _titles,
+        "the column or columns that hold the predictions, in the same order as the true columns",
+        "TITLE,...",
     )
     join_by: str | None = input_option(
         None,
         options.one_of("position", "id"),
-        "whether rows without ids follow the other side's rows, or its sorted ids",
+        "how to pair rows if one input has no ids. position: its rows are in the same order as the"
+        " other input's rows. id: they are in the order of the other input's sorted ids",
         "position|id",
     )
     decimal: str | None = input_option(
         None,
         options.one_of("point", "comma"),
-        "the decimal mark in tables with semicolons",
+        "the decimal mark in tables that are separated by semicolons",
         "point|comma",
     )
 
