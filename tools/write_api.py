@@ -92,7 +92,7 @@ class ApiWriter:
 
     def _evaluate_all(self) -> str:
         without = ("protocol", "metrics")
-        results = self._named("snellen.core.all_protocols.ResultsByProtocol")
+        results = self._named("snellen.core.results.all_protocols.ResultsByProtocol")
         sections = {
             "Parameters": self._texts["inputs"] + self._described(without),
             "Returns": f"{results}\n    Print it, or index it by a protocol's name for its result.",

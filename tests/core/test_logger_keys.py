@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import snellen
-from snellen.core.logger_keys import logger_keys
+from snellen.core.results.logger_keys import logger_keys
 
 
 def result_of(names):

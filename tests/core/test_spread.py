@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import snellen
-from snellen.core.spread import Spread, spreads_of
+from snellen.core.results.spread import Spread, spreads_of
 
 RNG = np.random.default_rng(0)
 PHOTOS = RNG.integers(0, 256, (2, 5, 16, 16, 3), np.uint8)

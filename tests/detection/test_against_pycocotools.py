@@ -74,7 +74,11 @@ def test_own_sigmas(seed):
 
 @pytest.mark.parametrize("geometry", ["box", "mask"])
 def test_many_blocks_and_threads(geometry, monkeypatch, saved):
-    for module in ("matching.curves", "geometry.masks.encoded", "geometry.masks.outlines"):
+    for module in (
+        "matching.precision_recall.curves",
+        "geometry.masks.encoded",
+        "geometry.masks.outlines",
+    ):
         monkeypatch.setattr(f"snellen.{module}.BLOCK", 256)
     for kind in ("BoxShapes", "MaskShapes"):
         monkeypatch.setattr(f"snellen.matching.shapes.{kind}.BLOCK", 128)

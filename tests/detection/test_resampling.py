@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import snellen
 from snellen.core.explain.explainer import Explainer
 from snellen.core.parallel.cpu_dispatch import usable_builds
-from snellen.matching import subsets
+from snellen.matching.precision_recall import subsets
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
 
@@ -62,7 +62,9 @@ def test_crowdposes_levels(public_data):
     assert_subsets_score_as_they_do_alone(result)
 
 
-@pytest.mark.parametrize("build", usable_builds("snellen.matching.subsets_vector_kernel"))
+@pytest.mark.parametrize(
+    "build", usable_builds("snellen.matching.precision_recall.subsets_vector_kernel")
+)
 def test_recalls_on_the_points_and_long_runs_of_clutter_in_each_build(build, monkeypatch):
     """With 100 objects every recall is on a point. A byte cannot count 300 false predictions."""
     monkeypatch.setattr(subsets, "fastest", lambda _: importlib.import_module(build))

@@ -10,11 +10,11 @@ from snellen.cli.arguments import task_parser
 from snellen.cli.output import Output
 from snellen.cli.progress import progress_line
 from snellen.cli.user_code import exits_reported, note_user_code
-from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.errors import InputError
 from snellen.core.paths.named_files import paths_in_options
 from snellen.core.registry import load_task
 from snellen.core.result import Result
+from snellen.core.results.all_protocols import ResultsByProtocol
 
 if TYPE_CHECKING:
     from snellen.core.parallel.dask_cluster import DaskCluster

@@ -12,7 +12,7 @@ from snellen.core.errors import choices_hint, quote_for_message
 from snellen.core.parallel.threads import Progress
 from snellen.core.paths.named_files import paths_among
 from snellen.core.protocol import Protocol
-from snellen.core.spread import Spread, spreads_of
+from snellen.core.results.spread import Spread, spreads_of
 from snellen.core.summary import Metric, Sheet, Values
 from snellen.core.tallies.damage import damage_reported
 from snellen.core.tally import Tally
@@ -184,7 +184,7 @@ class Result:
         separator : str
             Put between a metric and a class. MLflow's file store needs another than ``/``.
         """
-        from snellen.core.logger_keys import logger_keys
+        from snellen.core.results.logger_keys import logger_keys
 
         values: dict[tuple[str, ...], float | None]
         values = {(name,): value for name, value in self.metrics.items()}

@@ -16,8 +16,8 @@ from snellen.core.parallel.threads import Progress, SupportsSubmit, Workers
 from snellen.core.paths.named_files import paths_among, paths_in_options
 from snellen.core.protocol import Protocol
 from snellen.core.result import Recipe, Result
+from snellen.core.results.spread import SampleValues
 from snellen.core.signature import signature
-from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.declarations import DeclaredTable
 from snellen.core.tallies.repeats import without_repeats

@@ -20,7 +20,7 @@ from snellen.detection.measuring import lanes_of
 from snellen.detection.metrics import LRP_METRICS, Average
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.ultralytics.caveats import caveats_on
-from snellen.matching.curves import MatchOutcomes, Traces, count_objects
+from snellen.matching.precision_recall.curves import MatchOutcomes, Traces, count_objects
 
 ONE_CLASS = "any class"
 
@@ -169,7 +169,7 @@ def outcomes_of(tally: Tally, protocol: DetectionProtocol) -> MatchOutcomes:
 def _lrp_by_class(
     outcomes: MatchOutcomes, protocol: DetectionProtocol, workers: Workers
 ) -> dict[str, Floats]:
-    from snellen.matching.lrp import optimal_lrp
+    from snellen.matching.precision_recall.lrp import optimal_lrp
 
     errors = optimal_lrp(outcomes, protocol.main_threshold, protocol.caps[-1], workers)
     return dict(zip(LRP_METRICS, errors.T, strict=True))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any
 
-from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.options import given_options
 from snellen.core.parallel.threads import Progress, SupportsSubmit
 from snellen.core.result import Result
+from snellen.core.results.all_protocols import ResultsByProtocol
 from snellen.core.task import with_warnings
 from snellen.generation.evaluator import GenerationEvaluator, ImageSet, statistics_of
 from snellen.generation.protocols import GenerationProtocol

@@ -7,7 +7,7 @@ from typing import Any
 from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError
 from snellen.core.ids import Id
-from snellen.core.spread import SampleValues
+from snellen.core.results.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tally import Tally
 from snellen.core.task import Demo

@@ -7,5 +7,5 @@ In the order of use:
 - ``conversion``: from what a reader returns to those two;
 - ``screening``: what is set aside before matching, as LVIS does;
 - ``greedy``: matching, in all ``lanes`` at once;
-- ``curves``: precision and recall.
+- ``precision_recall``: curves, and what follows from them.
 """

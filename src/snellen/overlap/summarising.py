@@ -9,7 +9,7 @@ import numpy as np
 from snellen.core.arrays import Array, Floats, Rows
 from snellen.core.errors import counted
 from snellen.core.ids import Id
-from snellen.core.spread import SampleValues
+from snellen.core.results.spread import SampleValues
 from snellen.core.summary import (
     LazyRows,
     Metric,

@@ -7,10 +7,10 @@ from os import PathLike
 from typing import Literal
 
 from snellen.core import evaluator
-from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.options import given_options
 from snellen.core.parallel.threads import Progress, SupportsSubmit
 from snellen.core.result import Result
+from snellen.core.results.all_protocols import ResultsByProtocol
 from snellen.core.task import with_warnings
 from snellen.formats.input_types import Segmentations
 from snellen.panoptic.agreeing import agreement_with_warnings

@@ -13,7 +13,7 @@ from snellen.core.errors import InputError, counted, listed, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.options import option
 from snellen.core.protocol import Protocol
-from snellen.core.spread import SampleValues
+from snellen.core.results.spread import SampleValues
 from snellen.core.summary import Metric, Scores, Summary, mean_of, rows_of
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tallies.sums import Term, steady_sums

@@ -3,10 +3,10 @@
 import dataclasses
 import textwrap
 
-from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.errors import counted, printable
 from snellen.core.options import flag
 from snellen.core.protocol import Protocol
+from snellen.core.results.all_protocols import ResultsByProtocol
 from snellen.report.terminal import WIDTH, counts_text, number_text, table
 
 

@@ -15,8 +15,8 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
 from snellen.core.parallel.threads import Workers
+from snellen.core.results.spread import SampleValues
 from snellen.core.signature import Digests, text_digests
-from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.means import mean_scores, score_columns, score_sheet
 from snellen.core.tally import POSITIONS, Table, Tally, one_each

@@ -15,8 +15,8 @@ import xxhash
 from snellen.core.arrays import Array, Floats
 from snellen.core.comparability import Conditions
 from snellen.core.ids import Id
+from snellen.core.results.spread import SampleValues
 from snellen.core.signature import tuple_digests
-from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.means import mean_scores, score_columns, score_sheet
 from snellen.core.tallies.running import exact_mean, exact_sums, running

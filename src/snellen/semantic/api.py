@@ -9,10 +9,10 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from snellen.core import evaluator
-from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.options import given_options
 from snellen.core.parallel.threads import Progress, SupportsSubmit
 from snellen.core.result import Result
+from snellen.core.results.all_protocols import ResultsByProtocol
 from snellen.core.task import with_warnings
 from snellen.formats.input_types import Pictures
 from snellen.semantic.protocols import SemanticProtocol

@@ -11,7 +11,7 @@ from snellen.core.comparability import HeldInput
 from snellen.core.errors import InputError, NotApplicable, listed
 from snellen.core.ids import Id
 from snellen.core.options import option_flag
-from snellen.core.spread import SampleValues
+from snellen.core.results.spread import SampleValues
 from snellen.core.summary import Metric, Summary
 from snellen.core.tallies.declarations import Column, DeclaredTable
 from snellen.core.tally import Table, Tally

@@ -19,8 +19,8 @@ from snellen.core.errors import InputError
 from snellen.core.ids import Id
 from snellen.core.options import display_option, rule
 from snellen.core.protocol import Protocol
+from snellen.core.results.spread import SampleValues
 from snellen.core.signature import text_digests
-from snellen.core.spread import SampleValues
 from snellen.core.summary import Metric, Sheet, Summary, defined, ratios
 from snellen.core.tallies.declarations import TEXT, Column, DeclaredTable
 from snellen.core.tallies.sums import steady_sum

@@ -17,7 +17,7 @@ from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import outcomes_of
 from snellen.geometry.pairs import Candidates
-from snellen.matching.curves import Traces
+from snellen.matching.precision_recall.curves import Traces
 
 UNDEFINED = -1.0
 SIZE_BANDS = {"small": 1, "medium": 2, "large": 3}  # band 0 has every size

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from snellen.core.all_protocols import ResultsByProtocol
 from snellen.core.options import given_options
 from snellen.core.parallel.threads import Progress, SupportsSubmit
 from snellen.core.result import Result
+from snellen.core.results.all_protocols import ResultsByProtocol
 from snellen.core.task import with_warnings
 from snellen.formats.input_types import Tracks
 from snellen.tracking.evaluator import TrackingEvaluator

@@ -12,8 +12,8 @@ from snellen.coco_engine.settings import Entry, EvaluationSettings, scored_categ
 from snellen.core.arrays import Floats, Rows, offsets_of, spread
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.threads import Workers
-from snellen.matching.curves import MatchOutcomes
 from snellen.matching.lanes import Lanes, Words
+from snellen.matching.precision_recall.curves import MatchOutcomes
 
 UNDEFINED = -1.0
 CurveArrays = dict[str, Floats]  # precision, recall and scores, each with the caps last

@@ -7,7 +7,7 @@ import numpy as np
 
 from snellen.coco_engine.evaluation.matched_images import MatchedImages
 from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings
-from snellen.matching.curves import MatchOutcomes
+from snellen.matching.precision_recall.curves import MatchOutcomes
 
 
 class BatchInSteps(NamedTuple):

@@ -21,10 +21,10 @@ from snellen.coco_engine.settings import CocoId, Entry, EvaluationSettings, scor
 from snellen.core.arrays import Array, Codes, Floats, Rows, offsets_of
 from snellen.core.parallel.threads import Workers
 from snellen.geometry.pairs import Candidates
-from snellen.matching.curves import MatchOutcomes, count_objects
 from snellen.matching.greedy import Cells, MatchRules, match_all
 from snellen.matching.instances import Instances, Objects, Predictions
 from snellen.matching.lanes import Words
+from snellen.matching.precision_recall.curves import MatchOutcomes, count_objects
 
 Overlaps = Floats | list[float]  # D x G, or [] if a side is empty
 

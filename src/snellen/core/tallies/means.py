@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from snellen.core.ids import Id
-from snellen.core.spread import SampleValues
+from snellen.core.results.spread import SampleValues
 from snellen.core.summary import LazyRows, Sheet, Values, defined, rows_of
 from snellen.core.tally import Table, Tally
 

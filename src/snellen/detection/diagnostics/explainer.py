@@ -36,7 +36,7 @@ from snellen.detection.other_classes import with_every_class
 from snellen.detection.summarising import ClassRows, class_rows, outcomes_of
 from snellen.detection.task import Detection
 from snellen.formats.folders import image_stem
-from snellen.matching.subsets import SUBSETS
+from snellen.matching.precision_recall.subsets import SUBSETS
 
 MISTAKES = Metric("errors", "false and missed at the best F1").as_error()
 KINDS_NOTE = " ".join(f"{kind.capitalize()}: {meaning}." for kind, meaning in MEANINGS.items())

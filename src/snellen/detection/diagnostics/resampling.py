@@ -13,8 +13,8 @@ from snellen.core.tally import Tally
 from snellen.detection.metrics import Average
 from snellen.detection.protocols import DetectionProtocol
 from snellen.detection.summarising import class_values, images_at_level, outcomes_of, scores_of
-from snellen.matching.curves import MatchOutcomes
-from snellen.matching.subsets import CURVES, BandRanking, TrueObjects
+from snellen.matching.precision_recall.curves import MatchOutcomes
+from snellen.matching.precision_recall.subsets import CURVES, BandRanking, TrueObjects
 
 
 class SubsetScorer:

@@ -21,9 +21,9 @@ from snellen.detection.protocols import EVERY_SIZE, DetectionProtocol
 from snellen.detection.shape_tables import shapes_in
 from snellen.detection.summarising import outcomes_of
 from snellen.geometry.pairs import Candidates, OverlapPairs
-from snellen.matching.curves import MatchOutcomes
 from snellen.matching.greedy import MatchRules, match_pairs
 from snellen.matching.lanes import Lanes, Words, in_lane
+from snellen.matching.precision_recall.curves import MatchOutcomes
 
 MEANINGS = {
     "class": "on an object of another class",

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from snellen.core.arrays import Floats
-from snellen.matching.curves import MatchOutcomes
+from snellen.matching.precision_recall.curves import MatchOutcomes
 
 CONFIDENCES = np.linspace(0, 1, 1000)
 SMOOTHING = 101  # F1 is averaged over this many neighbouring confidences

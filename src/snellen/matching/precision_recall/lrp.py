@@ -4,8 +4,8 @@ import numpy as np
 
 from snellen.core.arrays import Floats, blocks
 from snellen.core.parallel.threads import Workers
-from snellen.matching.curves import BLOCK, MatchOutcomes
-from snellen.matching.lrp_kernel import find_optimal_lrp
+from snellen.matching.precision_recall.curves import BLOCK, MatchOutcomes
+from snellen.matching.precision_recall.lrp_kernel import find_optimal_lrp
 
 
 def optimal_lrp(outcomes: MatchOutcomes, threshold: int, cap: int, workers: Workers) -> Floats:

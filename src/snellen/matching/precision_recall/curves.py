@@ -9,8 +9,8 @@ import numpy as np
 from snellen.core.arrays import Codes, Flags, Floats, Rows, blocks
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.threads import Workers
-from snellen.matching.curves_kernel import Tracer
 from snellen.matching.lanes import Lanes, Words
+from snellen.matching.precision_recall.curves_kernel import Tracer
 from snellen.matching.ranking_kernel import sort_by_score
 
 BLOCK = 16_000  # predictions that a thread ranks at a time

@@ -7,8 +7,8 @@ import numpy as np
 from snellen.core.arrays import Array, Codes, Flags, Floats, Rows
 from snellen.core.kernels.grouping_kernel import group
 from snellen.core.parallel.cpu_dispatch import fastest
-from snellen.matching.curves import MatchOutcomes
 from snellen.matching.lanes import Words
+from snellen.matching.precision_recall.curves import MatchOutcomes
 
 SUBSETS = 64  # that the kernel takes at once
 HIT, FALSE = 1, 2
@@ -79,7 +79,7 @@ class BandRanking(NamedTuple):
         padded[:, : len(kept)] = kept.T
         shape = len(self.offsets) - 1, len(self.outcomes)
         average, recall = np.empty((*shape, SUBSETS)), np.empty((*shape, self.cap_count, SUBSETS))
-        kernel = fastest("snellen.matching.subsets_vector_kernel")
+        kernel = fastest("snellen.matching.precision_recall.subsets_vector_kernel")
         kernel.SubsetTracer(padded, self, *_weighted_points(recalls, curve)).trace(average, recall)
         return average[..., : len(kept)], recall[..., : len(kept)]
 

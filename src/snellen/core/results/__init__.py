@@ -1,0 +1,1 @@
+"""What goes with a ``Result``: its spreads, its keys for loggers, and one for each protocol."""
