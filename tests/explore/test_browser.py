@@ -2,10 +2,12 @@ import contextlib
 import csv
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from snellen import tracking
 from snellen.tasks import TASKS
 from tests.explore.serving import boxes_run, serving
 
@@ -177,18 +179,35 @@ def test_the_wheel_zooms_at_the_pointer_and_a_case_can_be_singled_out(explored):
 
 
 def test_the_arrows_step_through_frames_beside_the_timeline(demos, explored):
-    page = explored(demos("tracking")["new"], "?open=0&position=10")
+    page = explored(demos("tracking")["new"], "?open=0&position=11")
     expect(page.locator(".stage figcaption").nth(1)).to_have_text("frame 11")
+    expect(page.get_by_label("Slice or frame, exactly")).to_have_value("11")
     page.keyboard.press("ArrowUp")
     expect(page.locator(".stage figcaption").nth(1)).to_have_text("frame 12")
     expect(page.locator("#viewer .charts img")).to_be_visible()
 
 
-def test_scrolling_adds_pages_and_draws_their_tiles(demos, explored):
+def test_two_trackers_are_shown_at_the_same_frames(explored):
+    truth = np.array([[frame, 1, 10, 10, 40, 90] for frame in range(3, 10)])
+    early = np.array([[1, 5, 10, 10, 40, 90], *truth])
+    switched = np.array([[3, 7, 10, 10, 40, 90], [8, 9, 10, 10, 40, 90]])
+    runs = {"old": tracking.evaluate(truth, early), "new": tracking.evaluate(truth, switched)}
+    page = explored(runs, "?against=0&open=0")
+    frames = [re.compile(rf"^frame {frame}\b") for frame in (3, 8, 9)]
+    expect(page.locator(".stage figcaption")).to_have_text(frames * 2)
+    expect(page.locator("#viewer .charts h2 bdi")).to_have_text(["old", "new"])
+
+
+def test_scrolling_adds_pages_and_back_returns_to_them(demos, explored):
     page = explored(demos("detection")["new"])
     page.locator("[data-index='59']").scroll_into_view_if_needed()
     expect(page.locator("[data-index='60'] .scene")).to_be_attached()
     assert page.locator("[data-index='119'] .scene").count() == 0
+    page.locator("[data-index='90']").scroll_into_view_if_needed()
+    page.get_by_role("button", name="Confusion", exact=True).click()
+    expect(page.locator(".tile")).to_have_count(0)
+    page.go_back()
+    expect(page.locator("[data-index='90']")).to_be_in_viewport()
 
 
 def test_a_tables_heading_sorts_it(demos, explored):

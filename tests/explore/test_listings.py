@@ -247,7 +247,7 @@ def test_an_object_of_a_volume_is_shown_in_its_own_slice(tmp_path):
     ) as client:
         key = client.ask("listing", view="errors", sort="low area")["items"][0]["case"]["key"]
         drawing = client.ask("drawing", **key)
-        assert drawing["position"] == {"noun": "slice", "index": 4, "count": 6}
+        assert drawing["position"].items() >= {"noun": "slice", "index": 4, "count": 6}.items()
         assert [mark["box"] for mark in drawing["marks"]] == [[20, 10, 6, 4]]
         assert client.ask("drawing", position=1, **key)["marks"] == []
 

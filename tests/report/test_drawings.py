@@ -98,7 +98,7 @@ def test_photographs_of_one_stem_are_told_apart_by_their_folders(tmp_path):
         (tmp_path / name).touch()
     folder = PhotographFolder(tmp_path)
     assert folder.find("night/b") == str(tmp_path / "night/b.png")
-    assert folder.find("seq3/7") == str(tmp_path / "seq3/img1/000007.jpg")
+    assert folder.find_frame("seq3/7") == str(tmp_path / "seq3/img1/000007.jpg")
     assert folder.find("dusk/b") is None and folder.find("b") is None
 
     truth, results = random_coco(2, "box")
@@ -108,6 +108,24 @@ def test_photographs_of_one_stem_are_told_apart_by_their_folders(tmp_path):
     paths = folder.paths_of(result)
     assert paths[result.tally.positions[truth["images"][0]["id"]]] == str(tmp_path / "night/b.png")
     assert paths[result.tally.positions[truth["images"][1]["id"]]] == str(tmp_path / "day/b.png")
+
+    (tmp_path / "night/b.png").unlink()
+    day = result.tally.positions[truth["images"][1]["id"]]
+    assert PhotographFolder(tmp_path).paths_of(result) == {day: str(tmp_path / "day/b.png")}
+    night = result.tally.positions[truth["images"][0]["id"]]
+    assert night not in PhotographFolder(tmp_path).paths_of(result, [night])
+
+
+def test_a_frame_is_never_drawn_on_another_videos_photograph(tmp_path):
+    path = tmp_path / "hall/img1/000007.jpg"
+    path.parent.mkdir(parents=True)
+    path.touch()
+    assert PhotographFolder(tmp_path).find_frame("yard/7") is None
+    assert PhotographFolder(path.parent).find_frame("hall/7") == str(path)
+    assert PhotographFolder(tmp_path, is_of_one_sample=True).find_frame("gt/7") == str(path)
+    (tmp_path / "8.jpg").touch()
+    assert PhotographFolder(tmp_path, is_of_one_sample=True).find_frame("gt/7") is None
+    assert PhotographFolder(tmp_path).find_frame("hall/7") == str(path)
 
 
 @pytest.mark.parametrize("geometry", ["box", "mask", "keypoints"])
@@ -133,7 +151,7 @@ def test_a_volume_has_every_slice_and_each_label_its_own_worst(tmp_path):
     truth[2:12, 2:12, 1], truth[14:18, 14:18, 4] = 1, 2
     result = snellen.overlap.evaluate(*saved_maps(tmp_path, truth, np.roll(truth, 1, axis=0)))
     draw = result.explainer.drawing
-    assert draw(0).position == ("slice", 1, 6)
+    assert draw(0).position[:3] == ("slice", 1, 6)
     assert draw(0, View(only_class="2")).position.index == 4
     assert list(draw(0, View(position=4)).class_key) == ["2"]
     errors = draw(0).panels[2].layer

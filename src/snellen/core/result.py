@@ -325,7 +325,7 @@ class Result:
         threshold : float, optional
             The lowest score that is drawn. By default, the one with the best F1.
         position : int, optional
-            A volume's slice or a video's frame, from 0. By default, one with the most errors.
+            A volume's slice, from 0, or a frame's number. By default, one with the most errors.
         only_class : str, optional
             Draw this class alone.
         side : int

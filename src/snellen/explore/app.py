@@ -34,8 +34,9 @@ def create_app(
     slices: Slices | None = None,
 ) -> Starlette:
     """Bad input is refused here, before anything listens. ``guards`` checks the token."""
-    folder = None if images is None else PhotographFolder(images)
     named = opened(runs) if isinstance(runs, Mapping) else without_folders(opened(runs))
+    is_of_one_sample = all(len(result.tally) == 1 for result in named.values())
+    folder = None if images is None else PhotographFolder(images, is_of_one_sample)
     paths = [result.loaded_from for result in named.values()]
     with damage_reported(*paths):
         require_comparable(named)

@@ -108,6 +108,7 @@ class Routes:
             threshold=threshold,
             position=place.position if position is None else position,
             only_class=place.only_class or parameters.get("class"),
+            earlier_frame=optional(parameters, "earlier_frame", options.whole),
         )
         marks = place.marks if place.position in (None, view.position) else []
         return _json(self._drawings.drawing(run, sample, view) | {"marks": marks})

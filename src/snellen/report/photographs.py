@@ -17,6 +17,7 @@ from snellen.formats.images.orientation import ORIENTATION_TAG, SIDEWAYS
 from snellen.formats.source import FilePath, is_path
 
 Size = tuple[float, float]  # width and height
+Folders = tuple[str, ...]  # those in a sample's name
 
 
 class Photograph(NamedTuple):
@@ -27,23 +28,26 @@ class Photograph(NamedTuple):
 
 
 class PhotographFolder:
-    """The images in a folder, at any depth."""
+    """The images in a folder, at any depth. ``is_of_one_sample`` if the run has no other."""
 
-    def __init__(self, folder: FilePath) -> None:
+    def __init__(self, folder: FilePath, is_of_one_sample: bool = False) -> None:
         self._folder = os.fspath(folder)
         if not os.path.isdir(folder):
             cause = f"{self._folder} is not a folder."
             raise InputError(cause, "Give the folder of the photographs.")
         self._by_stem: dict[Id, list[str]] = {}
         self._by_number: dict[Id, list[str]] = {}  # of stems that are padded with zeros
+        folders_with_images = set()
         for root, inner, names in os.walk(self._folder):
             inner[:] = sorted(name for name in inner if name[0] != ".")
             for name in sorted(names):
                 if name[0] != "." and ending_of(name) in IMAGE_ENDINGS:
                     stem, path = image_stem(name), os.path.join(root, name)
+                    folders_with_images.add(root)
                     self._by_stem.setdefault(stem, []).append(path)
                     if isinstance(stem, str) and stem.isdecimal():
                         self._by_number.setdefault(int(stem), []).append(path)
+        self._is_one_video = is_of_one_sample and len(folders_with_images) == 1
 
     def find(self, name: Id) -> str | None:
         """The path of the image with a name such as ``b``, ``b.jpg`` or ``night/b``.
@@ -51,28 +55,33 @@ class PhotographFolder:
         Among images of one stem, it is the one below most of the name's folders, and then the
         least deep. If several folders fit equally there is none, as it could be another sample's.
         """
-        *folders, last = str(name).replace("\\", "/").split("/")
+        folders, last = _folders_and_last(name)
         paths = self._paths_with_stem(stem_id(last)) or self._paths_with_stem(image_stem(last))
-        if len(paths) < 2:
-            return paths[0] if paths else None
+        return _best_path(paths, folders)
 
-        def fit(path: str) -> tuple[int, int]:
-            parts = os.path.abspath(path).split(os.sep)
-            return len(set(folders) & set(parts)), -len(parts)
-
-        fits = [fit(path) for path in paths]
-        best_fit = max(fits)
-        best = [path for path, each in zip(paths, fits, strict=True) if each == best_fit]
-        return best[0] if len({os.path.dirname(path) for path in best}) == 1 else None
+    def find_frame(self, name: str) -> str | None:
+        """The path of ``video/7``. Every video has a frame 7, so it must be in that folder."""
+        folders, last = _folders_and_last(name)
+        paths = self._by_stem.get(int(last), []) + self._by_number.get(int(last), [])
+        if not self._is_one_video:
+            paths = [path for path in paths if folders[-1] in _parts_of(path)]
+        return _best_path(paths, folders)
 
     def paths_of(self, result: Result, samples: Collection[int] | None = None) -> dict[int, str]:
         """By the position of each sample that has one, under any of its names."""
-        paths = {}
+        found: dict[int, tuple[str, Folders]] = {}
         for name, sample in result.explainer.aliases():
-            path = self.find(name) if samples is None or sample in samples else None
+            folders, _ = _folders_and_last(name)
+            path = self.find(name) if folders or samples is None or sample in samples else None
             if path is not None:
-                paths[sample] = path
-        return paths
+                found[sample] = path, folders
+        rivals: dict[str, set[Folders]] = {}
+        for path, folders in found.values():
+            rivals.setdefault(path, set()).add(folders)
+        owners = {path: _owner_of(path, folders) for path, folders in rivals.items()}
+        return {
+            sample: path for sample, (path, folders) in found.items() if folders == owners[path]
+        }
 
     def _paths_with_stem(self, stem: Id) -> list[str]:
         number = int(stem) if isinstance(stem, str) and stem.isdecimal() else stem
@@ -81,13 +90,45 @@ class PhotographFolder:
         )
 
 
+def _folders_and_last(name: Id) -> tuple[Folders, str]:
+    *folders, last = str(name).replace("\\", "/").split("/")
+    return tuple(folders), last
+
+
+def _parts_of(path: str) -> list[str]:
+    return os.path.abspath(path).split(os.sep)
+
+
+def _shared_folders(path: str, folders: Folders) -> int:
+    return len(set(folders) & set(_parts_of(path)))
+
+
+def _best_path(paths: list[str], folders: Folders) -> str | None:
+    if len(paths) < 2:
+        return paths[0] if paths else None
+    fits = [(_shared_folders(path, folders), -len(_parts_of(path))) for path in paths]
+    best_fit = max(fits)
+    best = [path for path, each in zip(paths, fits, strict=True) if each == best_fit]
+    return best[0] if len({os.path.dirname(path) for path in best}) == 1 else None
+
+
+def _owner_of(path: str, rivals: set[Folders]) -> Folders | None:
+    """The samples ``day/b`` and ``night/b`` both find a lone ``b.jpg``, which is at most one's."""
+    if len(rivals) == 1:
+        return next(iter(rivals))
+    shared = {folders: _shared_folders(path, folders) for folders in rivals}
+    most = max(shared.values())
+    best = [folders for folders, count in shared.items() if count == most]
+    return best[0] if len(best) == 1 else None
+
+
 def photograph_for(
     panel: Panel, sample_path: str | None, folder: PhotographFolder | None, side: int | None = None
 ) -> Photograph | None:
     """What lies under a panel: the photograph that it names, or else its sample's."""
     if panel.hides_photograph:
         return None
-    path = folder.find(panel.photograph) if folder and panel.photograph else sample_path
+    path = folder.find_frame(panel.photograph) if folder and panel.photograph else sample_path
     if path is None:
         return None
     return open_photograph(path, side, panel.size if panel.knows_size else None)

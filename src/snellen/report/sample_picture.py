@@ -84,11 +84,11 @@ def _sample_called(result: Result, key: object) -> int:
 
 
 def _checked(result: Result, view: View) -> View:
-    side, threshold, position, only_class = view
+    side, threshold, position, only_class, _ = view
     if threshold is not None:
         threshold = options.checked("threshold", threshold, options.number(-math.inf))
     if position is not None:
-        position = options.checked("position", position, options.whole_number(0, 2**31))
+        position = options.checked("position", position, options.whole_number(0, 2**53))
     if only_class is not None:
         only_class = class_called(only_class, result)
     side = options.checked("side", side, options.whole_number(32, 4096))
@@ -104,7 +104,7 @@ def _rendered_panels(
         panels = [Panel("", (1, 1), knows_size=False)]
     folder, path = None, None
     if is_path(images) and os.path.isdir(images):
-        folder = PhotographFolder(images)
+        folder = PhotographFolder(images, len(result.tally) == 1)
         path = folder.paths_of(result, [sample]).get(sample)
 
     def photograph_of(panel: Panel) -> Photograph | None:

@@ -33,6 +33,7 @@ class View(NamedTuple):
     threshold: float | None = None  # the lowest score that is drawn; None has the best F1
     position: int | None = None  # a volume's slice or a video's frame; None is the most telling
     only_class: str | None = None  # a key of ``result.per_class``
+    earlier_frame: int | None = None  # to draw before ``position``; None is the most telling
 
     def step_for(self, shape: Sequence[int]) -> int:
         """How many pixels of an image lie between those of its layer."""
@@ -44,7 +45,7 @@ class View(NamedTuple):
         return np.asarray(pixels[::step, ::step])
 
     def position_among(self, count: int, most_telling: int) -> int:
-        """The slice or frame to draw."""
+        """The slice to draw."""
         if self.position is None:
             return most_telling
         if not 0 <= self.position < count:
@@ -94,8 +95,11 @@ class Position(NamedTuple):
     """Where a drawing lies in a volume or a video."""
 
     noun: str  # "slice" or "frame"
-    index: int  # type: ignore[assignment]  # from 0
+    index: int  # type: ignore[assignment]  # a slice from 0, or a frame's own number
     count: int  # type: ignore[assignment]
+    first: int = 0  # the lowest index
+    neighbours: tuple[int, int] | None = None  # to step back and on to; None is 1 away
+    earlier_frame: int | None = None  # that is drawn before this one
 
 
 class Drawing(NamedTuple):

@@ -30,7 +30,8 @@ def page_html(
     """Of comparable runs."""
     names = [classes] if isinstance(classes, str | int) else classes
     titles = list(dict.fromkeys(class_called(name, *runs.values()) for name in names))
-    folder = None if images is None else PhotographFolder(images)
+    first = next(iter(runs.values()))
+    folder = None if images is None else PhotographFolder(images, len(first.tally) == 1)
     comparison = comparison_of(runs, bootstrap) if len(runs) > 1 else None
     pictures: dict[str, int] = {}  # each is in the page once, however many panels show it
     tabs: list[dict[str, Any]] = []
@@ -49,7 +50,6 @@ def page_html(
                 "tables": further_tables(result),
             }
         )
-    first = next(iter(runs.values()))
     return render(
         "report.html",
         first=first,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from snellen.core.arrays import Rows
-from snellen.core.explain.drawing import Outline, Panel, colour_of
+from snellen.core.errors import InputError
+from snellen.core.explain.drawing import Outline, Panel, Position, colour_of
 from snellen.core.explain.matches import FN, FP, IGNORED, TP
 from snellen.core.tally import Table
 from snellen.tracking.diagnostics.matches import SWITCH, MatchedSequence
@@ -49,30 +50,44 @@ class FrameDrawer:
         self._knows_size = all(size)
         self._size = size if self._knows_size else sequence.extent
 
-    def panels(self, position: int, switch: Switch | None) -> list[Panel]:
-        """The frame at a position, between its neighbours.
+    def position(self, frame: int, earlier_frame: int | None) -> Position:
+        """Its neighbours are the nearest frames that have a box, or itself at either end."""
+        first, last = int(self.frames[0]), int(self.frames[-1])
+        if not first <= frame <= last:
+            raise InputError(
+                f"Frame {frame} lies outside those that have boxes.",
+                f"Give one from {first} to {last}.",
+            )
+        previous = int(self.frames[self.frames < frame].max(initial=first))
+        following = int(self.frames[self.frames > frame].min(initial=last))
+        if earlier_frame is None or earlier_frame >= frame:
+            earlier_frame = previous if previous < frame else None
+        count = last - first + 1
+        return Position("frame", frame, count, first, (previous, following), earlier_frame)
 
-        Before a switch stands the last frame with the old id, however long ago that was.
-        """
-        around = self.frames[position - 1 : position + 2] if position else self.frames[:1]
-        titles = {frame: f"frame {frame}" for frame in around.tolist()}
+    def panels(self, position: Position, switch: Switch | None) -> list[Panel]:
+        """The position's frame, between an earlier one and the next."""
+        assert position.neighbours is not None
+        frames = [position.earlier_frame, position.index, position.neighbours[1]]
+        titles = {frame: f"frame {frame}" for frame in frames if frame is not None}
         if switch is not None:
-            before, after = switch.last_frame, switch.frame
-            titles = {
-                before: f"frame {before}: track {switch.true_id} has id {switch.old_id}",
-                after: f"frame {after}: it switches to id {switch.new_id}",
-            } | {frame: title for frame, title in titles.items() if frame > after}
+            subject = f"track {switch.true_id}"
+            if switch.last_frame in titles:
+                titles[switch.last_frame] += f": {subject} has id {switch.old_id}"
+                subject = "it"
+            titles[switch.frame] += f": {subject} switches to id {switch.new_id}"
         return [self._panel(frame, title, switch) for frame, title in titles.items()]
 
-    def worst_position(self) -> int:
-        """That of the frame with the most missed boxes and false positives."""
+    def worst_frame(self) -> int:
+        """The one with the most missed boxes and false positives."""
         errors = np.zeros(len(self.frames), np.int64)
         for side in (self._truth, self._predictions):
             is_error = (side["outcome"] == FP) | (side["outcome"] == FN)
             if self._only_class is not None:
                 is_error &= side["label"] == self._only_class
-            errors += np.bincount(side["position"][is_error], minlength=len(errors))
-        return int(np.argmax(errors))
+            places = self.frames.searchsorted(side["frame"][is_error])
+            errors += np.bincount(places, minlength=len(errors))
+        return int(self.frames[np.argmax(errors)])
 
     def _panel(self, frame: int, title: str, switch: Switch | None) -> Panel:
         outlines = [self._true_box(row, switch) for row in self._rows(self._truth, frame)]

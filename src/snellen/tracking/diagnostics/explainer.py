@@ -6,7 +6,7 @@ import numpy as np
 
 from snellen.core.arrays import Rows
 from snellen.core.errors import InputError, choices_hint, quote_for_message
-from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, Position, View
+from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.explainer import Explainer, SampleScores, Scorer
 from snellen.core.explain.matches import MatchTable
 from snellen.core.explain.plot_data import Plot, Series
@@ -116,17 +116,16 @@ class TrackingExplainer(Explainer[Tracking]):
             list(self.result.per_class),
             only_class,
         )
-        frames = drawer.frames
-        if not len(frames):
+        if not len(drawer.frames):
             return Drawing()
-        switch = self._costliest_switch(sample, only_class)
-        telling = drawer.worst_position() if switch is None else frames.searchsorted(switch.frame)
-        position = view.position_among(len(frames), int(telling))
-        switch = self._costliest_switch(sample, only_class, int(frames[position]))
-        panels = drawer.panels(position, switch)
-        return Drawing(
-            panels, LEGEND, position=Position("frame", position, len(frames)), plots=plots
-        )
+        frame, earlier_frame = view.position, view.earlier_frame
+        switch = self._costliest_switch(sample, only_class, frame)
+        if frame is None:
+            frame = drawer.worst_frame() if switch is None else switch.frame
+        if switch is not None and earlier_frame is None:
+            earlier_frame = switch.last_frame  # however long ago that was
+        position = drawer.position(frame, earlier_frame)
+        return Drawing(drawer.panels(position, switch), LEGEND, position=position, plots=plots)
 
     def _match_again(self, sample: int) -> MatchedSequence:
         if sample not in self._matched:

@@ -25,13 +25,13 @@ from snellen.tracking.screening import MATCH_FLOOR, MATCH_IOU, ScoredBoxes, Trac
 ERRORS = ("switch", "false", "miss")  # a switch is also a true positive
 SWITCH, FALSE, MISS = range(len(ERRORS))
 
-# The true boxes and the predictions. Each has the columns sample, label, frame, position, id,
-# corners, outcome, error, partner (a row of the other side) and iou.
+# The true boxes and the predictions. Each has the columns sample, label, frame, id, corners,
+# outcome, error, partner (a row of the other side) and iou.
 MatchedBoxes = tuple[Table, Table]
 
 
 class MatchedSequence(NamedTuple):
-    """One sequence. A box's *position* is the place of its frame in ``frames``."""
+    """One sequence."""
 
     boxes: MatchedBoxes
     frames: Rows  # the numbers of those that have a box
@@ -42,8 +42,6 @@ def match_again(sample: int, classes: Iterable[ScoredBoxes]) -> MatchedSequence:
     """From the boxes of each class."""
     sides = joined_boxes([_of_class(sample, label, boxes) for label, boxes in enumerate(classes)])
     frames = np.union1d(*(side["frame"] for side in sides))
-    for side in sides:
-        side["position"] = frames.searchsorted(side["frame"]).astype(np.int32)
     width, height = (
         max(float(side["corners"][:, edge].max(initial=1)) for side in sides) for edge in (2, 3)
     )
@@ -121,7 +119,7 @@ def _match_side(side: Table, id_noun: str) -> MatchSide:
         side["label"],
         area=sizes.clip(min=0).prod(axis=1),
         boxes=partial(_boxes, side),
-        positions=side["position"].take,
+        positions=side["frame"].take,
         name_of=lambda row: f"{id_noun} {side['id'][row]}, frame {side['frame'][row]}",
         export_columns=partial(_export_columns, side),
     )

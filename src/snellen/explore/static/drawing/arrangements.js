@@ -35,7 +35,8 @@ export function tileArrangement(drawing, chosen, side) {
 export function mainPanel({ panels, position }) {
   const showsFrames =
     position !== null && panels.length > 1 && panels.every((panel) => !panel.kind);
-  return showsFrames ? Math.min(position.index, 1) : null;
+  if (!showsFrames) return null;
+  return position.earlier_frame === null ? 0 : 1;
 }
 
 /** Outlines can share a picture. Two maps that each fill it cannot. */

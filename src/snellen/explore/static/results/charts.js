@@ -3,12 +3,13 @@
 import { ask } from "../shared/api.js";
 import { el } from "../shared/dom.js";
 
-export async function charts(parameters) {
+/** `runName` goes before each title, where several runs are shown. */
+export async function charts(parameters, runName = null) {
   const cards = (await ask("charts", parameters)).map(({ title, note, picture }) =>
     el(
       "figure",
       { class: "card" },
-      el("h2", {}, title),
+      el("h2", {}, runName && [el("bdi", {}, runName), ": "], title),
       el("img", { src: picture, alt: title }),
       note && el("figcaption", { class: "faint" }, note),
     ),

@@ -25,6 +25,7 @@ export async function paged(listing, scroller, container, build) {
   }
 
   await addPage();
+  while (listing.pages.has(pages)) await addPage(); // those of an earlier visit
   return marker;
 }
 

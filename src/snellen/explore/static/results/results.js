@@ -16,11 +16,14 @@ import { grid } from "./grid.js";
 import { Listing } from "./listing.js";
 import { table } from "./table.js";
 
+const MOST_VISITS = 20; // that Back can return to in place
+
 export class Results {
   constructor(node) {
     this.node = node;
     this.listing = null;
     this.shown = null; // says what is on the screen
+    this.visits = new Map(); // each view that was left, with its listing and how far it was scrolled
   }
 
   /** Show what the address asks for, unless that is already there. */
@@ -29,12 +32,13 @@ export class Results {
     const [view, layout] = [currentView(), currentLayout()];
     const wanted = JSON.stringify([query, view, layout, address.get("tiles")]);
     if (wanted === this.shown) return this.listing;
-    this.shown = null;
+    const visit = address.isRevisited() ? this.visits.get(wanted) : null;
+    this.leave();
     this.node.ariaBusy = "true";
     try {
-      this.listing = await Listing.of(query);
+      this.listing = visit?.listing ?? (await Listing.of(query));
       fill(this.node, await this.content(view, layout));
-      this.node.scrollTop = 0;
+      this.node.scrollTop = visit?.scrollTop ?? 0;
       this.shown = wanted;
     } catch (error) {
       fill(
@@ -46,6 +50,14 @@ export class Results {
       this.node.ariaBusy = "false";
     }
     return this.listing;
+  }
+
+  leave() {
+    if (this.shown === null) return;
+    this.visits.delete(this.shown); // so that it becomes the newest
+    this.visits.set(this.shown, { listing: this.listing, scrollTop: this.node.scrollTop });
+    if (this.visits.size > MOST_VISITS) this.visits.delete(this.visits.keys().next().value);
+    this.shown = null;
   }
 
   content(view, layout) {

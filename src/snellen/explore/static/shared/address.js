@@ -4,6 +4,7 @@ const WRITE_DELAY = 150; // ms; browsers limit how often the history may change
 
 let parameters = new URLSearchParams(location.search);
 let gesture = null;
+let isFromHistory = false;
 let pendingWrite = null;
 const listeners = [];
 
@@ -15,6 +16,11 @@ export function get(name) {
 export function getNumber(name) {
   const value = Number.parseFloat(get(name));
   return Number.isFinite(value) ? value : null;
+}
+
+/** Whether Back or Forward led to this view. */
+export function isRevisited() {
+  return isFromHistory;
 }
 
 export function entries() {
@@ -41,6 +47,7 @@ export function change(changes, gestureName = null) {
     history.pushState(null, "", currentAddress());
   }
   gesture = gestureName;
+  isFromHistory = false;
   notify();
 }
 
@@ -79,5 +86,6 @@ addEventListener("popstate", () => {
   cancelWrite();
   parameters = new URLSearchParams(location.search);
   gesture = null;
+  isFromHistory = true;
   notify();
 });

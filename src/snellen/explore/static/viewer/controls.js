@@ -1,6 +1,6 @@
 // The large view's panels, toggles and sliders, with the keys that work them.
 
-import { arrangementsOf, mainPanel, viewerArrangement } from "../drawing/arrangements.js";
+import { arrangementsOf, viewerArrangement } from "../drawing/arrangements.js";
 import { clamp } from "../drawing/regions.js";
 import * as address from "../shared/address.js";
 import { Slider, button, iconButton, segments, stepOf } from "../shared/controls.js";
@@ -61,8 +61,7 @@ export class Controls {
     this.positionField.hidden = !drawing.position;
     if (drawing.position) {
       this.positionName.textContent = capitalised(drawing.position.noun);
-      this.position.field.hidden = mainPanel(drawing) !== null; // frames have numbers of their own
-      this.position.show(this.currentPosition(), [0, drawing.position.count - 1], 1);
+      this.position.show(this.currentPosition(), this.positionRange(), 1);
     }
   }
 
@@ -99,9 +98,22 @@ export class Controls {
     return address.getNumber("position") ?? this.drawing.position.index;
   }
 
+  positionRange() {
+    const { first, count } = this.drawing.position;
+    return [first, first + count - 1];
+  }
+
   goToPosition(value) {
-    const last = this.drawing.position.count - 1;
-    settings.change({ position: value === null ? null : clamp(Math.round(value), 0, last) });
+    const position = value === null ? null : clamp(Math.round(value), ...this.positionRange());
+    settings.change({ position });
+  }
+
+  /** Frames without a box are passed over, unless the keys are ahead of the drawing. */
+  stepPosition(direction) {
+    const { index, neighbours } = this.drawing.position;
+    const current = this.currentPosition();
+    const knowsNeighbours = neighbours !== null && current === index;
+    this.goToPosition(knowsNeighbours ? neighbours[direction < 0 ? 0 : 1] : current + direction);
   }
 
   moveThreshold(direction) {
@@ -129,8 +141,8 @@ export class Controls {
       actions["]"] = () => this.moveThreshold(1);
     }
     if (this.drawing.position) {
-      actions.ArrowUp = () => this.goToPosition(this.currentPosition() + 1);
-      actions.ArrowDown = () => this.goToPosition(this.currentPosition() - 1);
+      actions.ArrowUp = () => this.stepPosition(1);
+      actions.ArrowDown = () => this.stepPosition(-1);
     }
     return actions;
   }

@@ -9,6 +9,7 @@ import { figureList } from "../shared/figures.js";
 import { Zoom } from "./zoom.js";
 
 const PHOTOGRAPH_SIDE = 4096; // pixels, at most
+const MOST_FIGURES = 6; // above each of two runs, so that their pictures have room
 
 export class Stage {
   constructor() {
@@ -48,7 +49,7 @@ export class Stage {
             "header",
             {},
             el("bdi", { class: "name" }, run.name),
-            !isBare && figureList(details.figures),
+            !isBare && figureList(firstFigures(details.figures)),
           ),
         group,
         textLines(drawing.lines),
@@ -106,4 +107,8 @@ export class Stage {
     if (!this.node.clientWidth) return;
     for (const scene of this.scenes) scene.showRegion(this.zoom.regionOf(scene));
   }
+}
+
+function firstFigures(figures) {
+  return Object.fromEntries(Object.entries(figures).slice(0, MOST_FIGURES));
 }

@@ -75,14 +75,15 @@ export class Viewer {
   select(item) {
     this.item = item;
     this.aside.scrollTop = 0;
-    const { run, drawing } = this.parts.at(-1);
-    const subject = `${run.number} ${item.sample}`;
+    const runs = this.parts.filter((part) => part.drawing.has_charts).map((part) => part.run);
+    const subject = JSON.stringify([runs.map((run) => run.number), item.sample]);
     if (subject === this.charted) return;
     this.charted = subject;
     fill(this.charts);
-    if (!drawing.has_charts) return;
-    charts({ run: run.number, sample: item.sample })
-      .then((node) => subject === this.charted && fill(this.charts, node))
+    const chartsOf = (run) =>
+      charts({ run: run.number, sample: item.sample }, this.parts.length > 1 ? run.name : null);
+    Promise.all(runs.map(chartsOf))
+      .then((nodes) => subject === this.charted && fill(this.charts, nodes))
       .catch(showFailure);
   }
 
