@@ -53,6 +53,36 @@ def test_it_says_what_costs_more(result):
     assert not tracking.evaluate(TRUTH, TRUTH).readings
 
 
+def test_without_a_match_the_score_with_perfect_detection_is_undefined():
+    far = TRUTH + np.array([0, 0, 500, 0, 0, 0])
+    result = tracking.evaluate(TRUTH, far).explained()
+    assert not result.readings
+    assert result.tables["costs"][1] == {"if perfect": "detection", "HOTA": None, "gain": None}
+
+
+def test_loose_boxes_do_not_hide_what_switches_cost():
+    halves = TRUTH[:10].copy()
+    halves[5:, 1], halves[:, 2] = 3, 110  # an IoU of 0.6
+    _, detection = tracking.evaluate(TRUTH[:10], halves).explained().tables["costs"]
+    assert detection["HOTA"] == pytest.approx(0.5**0.5)
+
+
+def test_a_class_that_is_never_predicted_is_named():
+    truth = np.c_[TRUTH, np.ones(20, int), TRUTH[:, 1]]
+    reading = tracking.evaluate(truth, truth[:10], labels=[1, 2]).readings[0]
+    assert reading.startswith('No prediction of "2"') and "--labels 1 " in reading
+
+
+def test_frames_are_drawn_by_their_numbers():
+    sparse = TRUTH * np.array([5, 1, 1, 1, 1, 1])
+    drawing = tracking.evaluate(sparse, sparse).explainer.drawing
+    for frame, around in {5: [5, 10], 20: [15, 20, 25], 22: [20, 22, 25], 50: [45, 50]}.items():
+        titles = [panel.title for panel in drawing(0, View(position=frame)).panels]
+        assert titles == [f"frame {each}" for each in around]
+    with pytest.raises(snellen.InputError, match="from 5 to 50"):
+        drawing(0, View(position=0))
+
+
 def test_the_timelines_and_the_frames_around_a_switch(result):
     drawing = result.explainer.drawing(0)
     (timeline,) = drawing.plots
@@ -70,7 +100,7 @@ def test_the_timelines_and_the_frames_around_a_switch(result):
         side = table.truth if table.is_truth[row] else table.predictions
         own = table.own_row[[row]]
         panels = result.explainer.drawing(0, View(position=side.positions(own)[0])).panels
-        assert panels[len(panels) // 2].photograph == f"hall/{side.export_columns(own)['frame'][0]}"
+        assert panels[1].photograph == f"hall/{side.export_columns(own)['frame'][0]}"
 
 
 def test_a_run_whose_files_have_gone_keeps_its_timelines(tmp_path):

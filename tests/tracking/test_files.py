@@ -232,6 +232,17 @@ def test_every_layout_gives_one_result():
         tracking.evaluate("mot", "mot")
 
 
+def test_the_truth_may_lie_directly_in_each_sequences_folder():
+    write({"truth/hall/gt.txt": TRUTH, "truth/hall/test.txt": CLEAN, "tracker/hall.txt": CLEAN})
+    assert tracking.evaluate("truth", "tracker").metrics == score().metrics
+
+
+def test_swapped_files_get_a_warning():
+    write({"gt.txt": TRUTH, "hall.txt": CLEAN})
+    with pytest.warns(InputWarning, match="named like ground truth"):
+        tracking.evaluate("hall.txt", "gt.txt")
+
+
 def test_the_fingerprint_covers_the_truth_but_not_its_order():
     signature = score().signature
     assert score(truth="".join(reversed(TRUTH.splitlines(True)))).signature == signature

@@ -1,5 +1,6 @@
 """What is refused, and what is warned of, in the two sides of a sequence."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -68,6 +69,12 @@ def notes_on(
         )
     if not len(predictions):
         yield "empty", f"There are no boxes in {predictions.source}, so every true box is missed."
+    if _is_named_as_truth(predictions) and not _is_named_as_truth(truth):
+        yield (
+            "swapped",
+            f"{predictions.source} is scored as the predictions, but is named like ground truth."
+            " The truth comes first.",
+        )
     is_untracked = predictions.ids < 0
     if is_untracked.any():
         boxes = _some_boxes(is_untracked, predictions)
@@ -101,6 +108,10 @@ def skipped_classes(
         is_other = ~side.of_classes(*protocol.labels)
         if is_other.any():
             yield kind, f"Skipped the other classes: {_some_boxes(is_other, side)}."
+
+
+def _is_named_as_truth(side: TrackRows) -> bool:
+    return os.path.basename(side.source).startswith(("gt.", "gt_"))
 
 
 def _some_boxes(is_meant: Flags, side: TrackRows) -> str:

@@ -127,13 +127,14 @@ class TrackingScores:
         curves, hota = _hota_curves(self.totals), self.totals[HOTA]
         divisor = np.maximum(hota["TP"], 1)
         with_right_ids = hota[WITH_RIGHT_IDS] / divisor
-        among_matches = np.where(hota["TP"] > 0, hota[AMONG_MATCHES] / divisor, 1)
+        # Where nothing matches, there are no ids to judge, so that threshold is left out.
+        among_matches = np.sqrt(hota[AMONG_MATCHES] / divisor).sum(axis=-1)
         ideals = (
-            curves["HOTA"],
-            np.sqrt(curves["DetA"] * with_right_ids),
-            np.where(np.isnan(curves["HOTA"]), np.nan, np.sqrt(among_matches)),
+            curves["HOTA"].mean(axis=-1),
+            np.sqrt(curves["DetA"] * with_right_ids).mean(axis=-1),
+            ratios(among_matches, np.count_nonzero(hota["TP"], axis=-1)),
         )
-        return IdealScores(*(float(_over_classes("HOTA", each.mean(axis=-1))) for each in ideals))
+        return IdealScores(*(float(_over_classes("HOTA", each)) for each in ideals))
 
     def curves(self) -> dict[str, Floats]:
         """HOTA and its parts at each threshold, averaged over the classes."""

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from snellen.core.arrays import Array, Floats
-from snellen.core.errors import counted
+from snellen.core.errors import counted, listed
 from snellen.core.ids import Id
+from snellen.core.options import option_flag
 from snellen.core.summary import LazyRows, Sheet, Summary, Values, class_titles, rows_of
-from snellen.core.tally import Tally
+from snellen.core.tally import Table, Tally
 from snellen.tracking.measuring import HOTA, SIZES, THRESHOLDS
 from snellen.tracking.metrics import COUNTS, IdealScores, TrackingScores, as_values, tables_for
 from snellen.tracking.protocols import TrackingProtocol
@@ -33,6 +34,9 @@ def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> S
     for at, title in enumerate(class_titles(tally.classes) if protocol.labels else ()):
         counts = {"tracks": int(sizes["true tracks"][at]), "boxes": int(sizes["true"][at])}
         per_class[title] = {**counts, **as_values({n: by_class[n][at] for n in wanted})}
+    readings = list(_untracked_classes(list(per_class), sizes))
+    if HOTA in tables_for(wanted):
+        readings += _readings(scores.ideals())
     return Summary(
         as_values(overall),
         per_class,
@@ -44,7 +48,7 @@ def summary_of(tally: Tally, protocol: TrackingProtocol, wanted: list[str]) -> S
         },
         curves=partial(curves_of, tally),
         sheets={"sequences": _sequences_sheet(tally, scores)},
-        readings=tuple(_readings(scores.ideals())) if HOTA in tables_for(wanted) else (),
+        readings=tuple(readings),
         inferred=tuple(
             _unscored_lines(int(sizes["unscored"].sum()), int(sizes["dropped"].sum()), protocol)
         ),
@@ -78,9 +82,22 @@ def _sequence_rows(ids: Sequence[Id], scores: TrackingScores) -> list[dict[str, 
     return rows_of({"sequence": list(map(str, ids)), **sequence_columns(scores)})
 
 
+def _untracked_classes(titles: list[str], sizes: Table) -> Iterator[str]:
+    """Many trackers for KITTI follow only cars, and the mean over both classes halves them."""
+    untracked = [
+        title for at, title in enumerate(titles) if sizes["true"][at] and not sizes["predicted"][at]
+    ]
+    others = [title for title in titles if title not in untracked]
+    if untracked and others:
+        yield (
+            f"No prediction of {listed(untracked)} is scored, which lowers the mean over the"
+            f" classes. To score only the others, use {option_flag('labels', ','.join(others))}."
+        )
+
+
 def _readings(ideals: IdealScores) -> Iterator[str]:
     actual, association, detection = ideals
-    if not max(association, detection) >= actual + ALIKE:  # or it is undefined
+    if np.isnan(detection) or max(association, detection) < actual + ALIKE:
         return
     if abs(detection - association) < ALIKE:
         verdict = "Detection and association cost about the same."

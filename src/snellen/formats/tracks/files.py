@@ -14,6 +14,7 @@ from snellen.formats.tracks.text import read_track_text
 
 INNER_FOLDERS = ("label_02", "data")  # where KITTI keeps its truth, and TrackEval a tracker's files
 TRUTH_FILE = os.path.join("gt", "gt.txt")
+BARE_TRUTH_FILE = "gt.txt"  # py-motmetrics' examples have no folder gt
 INFO_FILE = "seqinfo.ini"
 
 
@@ -102,11 +103,9 @@ def _files_in_folder(folder: str, is_truth: bool) -> TrackFiles:
             others = [name for name in names if name != inner and _is_track_file(name)]
             lines = [found.skipped, _skipped_line(others, folder)]
             return found._replace(skipped=" ".join(filter(None, lines)))
-    sequences = {
-        name: os.path.join(folder, name, TRUTH_FILE)
-        for name in names
-        if is_truth and os.path.isfile(os.path.join(folder, name, TRUTH_FILE))
-    }
+    sequences = _truth_files(folder, names, TRUTH_FILE) if is_truth else {}
+    if is_truth and not sequences and not any(map(_is_track_file, names)):
+        sequences = _truth_files(folder, names, BARE_TRUTH_FILE)
     if sequences:
         files = [(name, TrackFile(path)) for name, path in sequences.items()]
         others = [name for name in names if name not in sequences]
@@ -124,6 +123,11 @@ def _files_in_folder(folder: str, is_truth: bool) -> TrackFiles:
             f"Give the folder that has each sequence as {layouts}.",
         )
     return TrackFiles(_by_name(files), False, _skipped_line(others, folder))
+
+
+def _truth_files(folder: str, names: list[str], inner_path: str) -> dict[str, str]:
+    paths = {name: os.path.join(folder, name, inner_path) for name in names}
+    return {name: path for name, path in paths.items() if os.path.isfile(path)}
 
 
 def _files_in_zip(path: str) -> TrackFiles:
