@@ -107,17 +107,6 @@ def mark_ignored(objects: list[Any], are_poses: bool) -> None:
         annotation["ignore"] = ignore
 
 
-def without_crowds(objects: list[Any], are_poses: bool) -> list[Any]:
-    """Copies of true objects that keep their own ``ignore``, and of which none is a crowd."""
-    copies = []
-    for annotation in objects:
-        ignore = annotation.get("ignore", False)
-        if are_poses and _has_no_keypoints(annotation):
-            ignore = True
-        copies.append({**annotation, "iscrowd": 0, "ignore": ignore})
-    return copies
-
-
 def _has_no_keypoints(annotation: Any) -> bool:
     if "num_keypoints" in annotation:
         return bool(annotation["num_keypoints"] == 0)

@@ -264,11 +264,7 @@ def _group_by_cell(
             detections = [dict(annotation) for annotation in detections]
         annotations_kernel.compress_masks(objects, truth.annToRLE)
         annotations_kernel.compress_masks(detections, results.annToRLE)
-    are_poses = settings.iouType == "keypoints"
-    if rules.ignore_flag == "iscrowd":
-        annotations_kernel.mark_ignored(objects, are_poses)
-    else:
-        objects = annotations_kernel.without_crowds(objects, are_poses)
+    annotations_kernel.mark_ignored(objects, settings.iouType == "keypoints")
     return annotations_kernel.group_by_cell(objects), annotations_kernel.group_by_cell(detections)
 
 

@@ -44,7 +44,7 @@ SHAPE_KINDS: dict[str, ShapeKind] = {
     "boundary": "mask",
     "keypoints": "keypoints",
 }
-OPTIONAL_FIELDS = ("iscrowd", "ignore")
+OPTIONAL_FIELDS = ("iscrowd",)
 S = TypeVar("S", bound=Instances)
 
 
@@ -118,9 +118,7 @@ class _ColumnReader:
         self._shape_rules = ShapeRules(
             self._kind, boundary_ratio=rules.boundary_ratio, keypoint_sigmas=sigmas
         )
-        self._true_fields = tuple(
-            rules.ignore_flag if field == "iscrowd" else field for field in TRUE_FIELDS[self._kind]
-        )
+        self._true_fields = TRUE_FIELDS[self._kind]
         self._image_ids = _as_plain_ids(settings.imgIds)
         self._images = positions_of(self._image_ids)
         self._categories = positions_of(_as_plain_ids(settings.catIds))
@@ -177,8 +175,7 @@ class _ColumnReader:
             return unusual
         objects = _as_objects(self._conversion(self._raw(records), sizes), records)
         self._compress_polygons(annotations, records, truth)
-        if self._rules.ignore_flag == "iscrowd":
-            annotations_kernel.mark_ignored(annotations, self._kind == "keypoints")
+        annotations_kernel.mark_ignored(annotations, self._kind == "keypoints")
         return objects
 
     def _objects_of_file(self, scanned: ScannedTruth) -> Objects | NeedsSteps:
@@ -270,8 +267,6 @@ def _as_plain_ids(ids: list[CocoId]) -> list[Id]:
 def _as_objects(conversion: Conversion, records: Records) -> Objects:
     objects = conversion.objects()
     objects.ids = records.columns["id"]
-    if conversion.annotations.ignore is not None:
-        objects.ignored = objects.ignored | conversion.annotations.ignore
     return objects
 
 

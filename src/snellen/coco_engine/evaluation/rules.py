@@ -1,6 +1,6 @@
 """Where the libraries that read COCO's files score them differently."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from snellen.matching.screening import ScreeningRules
 
@@ -8,8 +8,6 @@ from snellen.matching.screening import ScreeningRules
 class ScoringRules(NamedTuple):
     """The defaults are COCO's. ``maxDets`` always counts within one image and category."""
 
-    # The field that marks an object to be ignored. With "ignore", no object is a crowd.
-    ignore_flag: Literal["iscrowd", "ignore"] = "iscrowd"
     screening: ScreeningRules = ScreeningRules()
     boundary_ratio: float | None = None  # if given, masks are compared by their boundaries
     # Whether scoring masks leaves RLEs in place of the polygons in the caller's annotations.
@@ -22,4 +20,3 @@ class ScoringRules(NamedTuple):
 
 
 COCO_RULES = ScoringRules()
-LVIS_RULES = ScoringRules("ignore", ScreeningRules.of_lvis())
