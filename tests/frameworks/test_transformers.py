@@ -249,6 +249,20 @@ def test_an_image_without_objects_and_placeholder_ids():
     assert metrics.result.counts == {"image": 2, "class": 2, "object": 6, "prediction": 12}
 
 
+def test_logits_that_are_not_finite_warn_or_are_refused():
+    processor = processor_of()
+    labels = [processed(processor)[0]["labels"]]
+    outputs = KnownDetector()(None, labels)
+    logits = outputs.logits.clone()
+    logits[0, 0] = float("nan")
+    metrics = DetectionMetrics(processor)
+    with pytest.warns(snellen.InputWarning, match="logits of 1 image"):
+        metrics.take_batch((logits, outputs.pred_boxes), labels)
+    metrics = DetectionMetrics(processor, invalid="refuse")
+    with pytest.raises(snellen.InputError, match="logits of 1 image"):
+        metrics.take_batch((logits, outputs.pred_boxes), labels)
+
+
 def evaluate_uneven_images(folder, **arguments):
     """One image has fewer objects than the others."""
     processor = processor_of()

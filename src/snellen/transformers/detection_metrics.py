@@ -58,6 +58,7 @@ class DetectionMetrics(TrainerMetrics):
             )
         options.setdefault("invalid", "false")
         super().__init__(Evaluator(box_format="xyxy", **options), per_class)
+        self._refuses_invalid = options["invalid"] == "refuse"
         self._processor = image_processor
         self._use_image_ids = use_image_ids
         self._full_batch_size = 0
@@ -123,9 +124,7 @@ class DetectionMetrics(TrainerMetrics):
         _check_labels(labels, len(logits))
         is_broken = ~logits.isfinite().flatten(1).all(dim=1)
         if is_broken.any():
-            note = "The logits of {} in a batch are not finite. Scores of NaN are left out."
-            images = counted(int(is_broken.sum()), "image")
-            warnings.warn(note.format(images), InputWarning, stacklevel=2)
+            self._report_broken_logits(int(is_broken.sum()))
         # A threshold would cut the precision-recall curve short. No sizes gives fractions.
         found = self._processor.post_process_object_detection(
             SimpleNamespace(logits=logits, pred_boxes=boxes), threshold=-1.0, target_sizes=None
@@ -137,6 +136,14 @@ class DetectionMetrics(TrainerMetrics):
             corners = as_array(predicted["boxes"], "pred_boxes") * scales
             predictions.append({**predicted, "boxes": corners})
         self._evaluator.update(truth, predictions)
+
+    def _report_broken_logits(self, image_count: int) -> None:
+        """The processor drops a prediction whose score is NaN, so detection never sees it."""
+        cause = f"The logits of {counted(image_count, 'image')} in a batch are not finite."
+        if self._refuses_invalid:
+            raise InputError(cause, 'To go on without those predictions, use invalid="false".')
+        note = f"{cause} Predictions whose score is NaN are left out."
+        warnings.warn(note, InputWarning, stacklevel=3)
 
     def _truth_of(self, image: Labels) -> tuple[dict[str, Any], Floats]:
         """An image's truth in its original pixels, and what turns its fractions into those."""
