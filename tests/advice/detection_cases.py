@@ -292,7 +292,9 @@ CASES = [
         "--sizes-from truth",
         PERFECT,
     ),
-    Case(polygon_like_a_pose, FOLDERS, "it is a pose", "--truth-format yolo-polygons", PERFECT),
+    Case(
+        polygon_like_a_pose, FOLDERS, "looks like a pose", "--truth-format yolo-polygons", PERFECT
+    ),
     Case(polygons_in_fractions, f"{JSON} --geometry mask", "in fractions", "--normalized", PERFECT),
     Case(xml_beside_text, FOLDERS, "both .xml and .txt", "--truth-format voc", PERFECT),
     Case(

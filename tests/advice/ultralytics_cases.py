@@ -52,6 +52,10 @@ CASES = [
         add_sigmas,
     ),
     Case(
-        pose_like_a_polygon, "detection t p", "it is a pose", "--truth-format yolo-poses", PERFECT
+        pose_like_a_polygon,
+        "detection t p",
+        "looks like a pose",
+        "--truth-format yolo-poses",
+        PERFECT,
     ),
 ]

@@ -168,7 +168,7 @@ def test_a_tables_columns_say_what_its_boxes_are(header, box, tmp_path):
         ("yolo", True, r"\n\d", r"\ncat", r"img_a.txt, line 2: \"cat\" is not a number"),
         ("yolo", False, r"(\n\d) \S+", r"\1 120", r"img_a.txt, line 2: .*fractions"),
         ("dota", False, r"(gsd.*\n)\d+ \d+ \d+ \d+", r"\1", r"img_a.txt, line 3: it is too short"),
-        ("voc", False, r"<ymax>\d+</ymax>", "", r"img_a.xml, line 3: .*no whole <bndbox>"),
+        ("voc", False, r"<ymax>\d+</ymax>", "", r"img_a.xml, line 3: .*needs a <bndbox>"),
         ("voc", False, r"<ymax>\d+", "<ymax>x", r"img_a.xml, line 3: \"x\" is not a number"),
         ("voc", False, "</size>", "", r"img_a.xml is not valid XML: mismatched tag: line 8"),
         ("voc", True, "<score>.*?</score>", "", r"line 3: the object has no <score>"),

@@ -49,7 +49,7 @@ def test_batches_cannot_be_read_as_ids_and_then_as_stems():
     assert evaluator.compute()["AP"] == PERFECT
     evaluator = Evaluator(truth=coco({0: 1, 1: 2, 2: 3}))
     evaluator.update([first])
-    with pytest.raises(snellen.InputError, match="earlier ones"):
+    with pytest.raises(snellen.InputError, match="earlier batches"):
         evaluator.update([third])
 
 
@@ -142,7 +142,7 @@ POSE = "0 .5 .5 .2 .2 .4 .4 2 .6 .4 2 .6 .6 2 0 0 0"
             "--truth-format",
         ),
         (POSE, "0 .5 .5 .2 .2 .9", {"geometry": "rotated"}, "line 1: it is a pose"),
-        ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 .4 .4 .6 .4 .6 .6 .9", {}, "it is a pose"),
+        ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 .4 .4 .6 .4 .6 .6 .9", {}, "looks like a pose"),
         ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 7", {}, "tracker"),
         ("0 .5 .5 .2 .2", "0 .5 .5 .2 .2 .9 2", {}, "tracker"),
     ],
@@ -159,7 +159,7 @@ def test_folders_that_would_be_misread(files, truth, predictions, options, words
         (f"{CORNERS}\nv1/1.jpg,a,0,0,9,9\nv2/1.jpg,a,0,0,9,9", "several images with the stem 1"),
         (f"{CORNERS}\n1.jpg,a,0,0,9,9\n1.png,a,0,0,9,9", "line 3: .* are the same name without"),
         ("image,class,cx,cy,w,h,angle\n1,a,50,50,100,10,90", "angle"),
-        (f"{CORNERS},width,height\n1,a,0,0,9,9,64,48\n1,a,0,0,9,9,48,64", "one size"),
+        (f"{CORNERS},width,height\n1,a,0,0,9,9,64,48\n1,a,0,0,9,9,48,64", "same size"),
     ],
 )
 def test_tables_that_would_be_misread(files, table, words):

@@ -52,7 +52,7 @@ class CocoThresholds(NamedTuple):
             sorted(options.converted("max_detection_thresholds", max_detections, counts)),
         )
         if thresholds.recall != sorted(thresholds.recall):
-            raise InputError("rec_thresholds must rise.", "Sort them.")
+            raise InputError("rec_thresholds must be in increasing order.", "Sort them.")
         if len(thresholds.max_detections) != 3:
             raise InputError("max_detection_thresholds must be three numbers, as in [1, 10, 100].")
         return thresholds

@@ -119,7 +119,7 @@ def _unclear_numbers(annotations: RawAnnotations, catalog: Catalog) -> InputErro
         advice += _ways_to_count(annotations.classes.values, catalog.classes)
     elif catalog.class_kind == "label":
         advice = [f"If they are the truth's own labels, use {option_flag('prediction_ids', 'id')}."]
-    cause = f"{annotations.source} numbers its classes, and which each is cannot be told."
+    cause = f"{annotations.source} gives its classes as numbers, and their meaning is unknown."
     return InputError(cause, *advice)
 
 
@@ -282,7 +282,7 @@ def _require_known(annotations: RawAnnotations, catalog: Catalog, keys: list[Id]
     advice = advice or ["Use the truth's own ids, or add the missing categories there."]
     cause = f"category {wrong} is not among the categories of {catalog.source}."
     raise annotations.fault(
-        rows, cause, f"Theirs are {_extent(used)}; the truth's are {_extent(ids)}.", *advice
+        rows, cause, f"The predictions have {_extent(used)}; the truth has {_extent(ids)}.", *advice
     )
 
 

@@ -73,12 +73,12 @@ def invalid_note(tally: Tally) -> str:
     images = tally.tables["images"]
     total = counted(int(images["predictions"].sum()), "prediction")
     note = (
-        f"{int(images['invalid'].sum()):,} of {total} counted as false, for a negative side or a"
-        " number that is not finite."
+        f"{int(images['invalid'].sum()):,} of {total} counted as false, because of a negative"
+        " width or height, or a number that is not finite."
     )
     if share > MANY:
         note += " With so many, the model may have diverged, or the box format may be wrong."
-    return f"{note} To stop at the first, use {option_flag('invalid', 'refuse')}."
+    return f"{note} To raise an error instead, use {option_flag('invalid', 'refuse')}."
 
 
 def _mark_refused_rows(values: Floats, validate: Callable[[Floats], None], marks: Flags) -> None:

@@ -187,7 +187,9 @@ class COCOeval(CocoEvaluator):
         """Print and return one mean: of the precision if ``ap`` is 1, and else of the recall."""
         line = SummaryLine("precision" if ap == 1 else "recall", maxDets, iouThr, areaRng)
         if maxDets not in self.params.maxDets or areaRng not in self.params.areaRngLbl:
-            raise ValueError(f"params has no cap of {maxDets}, or no size range {areaRng!r}.")
+            raise ValueError(
+                f"{maxDets} must be in params.maxDets, and {areaRng!r} in params.areaRngLbl."
+            )
         self.eval = self.eval  # built once, since callers ask for many means
         (mean,) = self._summary_means([line])
         categories = "catIds=all" if self.lvis_style else ""

@@ -63,4 +63,6 @@ def check_iou_type(iou_type: str) -> None:
     if iou_type == "keypoints_crowd":
         raise unsupported('iouType="keypoints_crowd"')
     if iou_type not in ("bbox", "segm", "boundary", "keypoints"):
-        raise TypeError(f'iouType is "bbox", "segm", "boundary" or "keypoints", not {iou_type!r}.')
+        raise TypeError(
+            f'iouType must be "bbox", "segm", "boundary" or "keypoints", not {iou_type!r}.'
+        )

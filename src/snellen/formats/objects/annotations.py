@@ -136,7 +136,10 @@ class Catalog:
         """Record how a batch's ``subject`` is read. All batches must be read alike."""
         earlier = self.settled.setdefault(subject, meaning)
         if earlier != meaning:
-            cause = f'This batch\'s {subject} read as "{meaning}", but earlier ones as "{earlier}".'
+            cause = (
+                f'The {subject} of this batch were read as "{meaning}", but those of earlier'
+                f' batches were read as "{earlier}".'
+            )
             raise InputError(cause, advice)
         return meaning
 

@@ -158,8 +158,11 @@ def _sizes(table: BoxTable, images: Keys, layout: tuple[str, ...]) -> Floats:
         sizes[images.codes[given]] = values[given]
         differs = given & (sizes[images.codes] != values).any(axis=1)
         if differs.any():
-            cause = f'{table.place(int(np.argmax(differs)))}: the image has another "{columns[0]}"'
-            raise InputError(f'{cause} or "{columns[1]}" in a later row.', "Give it one size.")
+            raise InputError(
+                f'{table.place(int(np.argmax(differs)))}: the image has another "{columns[0]}"'
+                f' or "{columns[1]}" in a later row.',
+                "Write the same size in every row of an image.",
+            )
         break
     return sizes
 
@@ -168,7 +171,7 @@ def _refuse_angles(table: BoxTable) -> None:
     """Tools differ on an angle's unit and direction."""
     for name in ANGLES:
         if name in table and table.numbers(name, {"": "0"}).any():
-            cause = f'{table.name} turns its boxes by "{name}", which is not read.'
+            cause = f'{table.name} has rotated boxes, but their column "{name}" is not read.'
             raise InputError(cause, "Give each box's corners instead, in columns x1, y1 to x4, y4.")
 
 

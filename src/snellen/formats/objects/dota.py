@@ -88,7 +88,10 @@ def _read_predictions(lines: LabelLines) -> RawAnnotations:
     filled_stems = itertools.compress(file_stems, lines.counts)
     names = [stem_id(PREFIX.sub("", stem, 1)) for stem in filled_stems]
     if len(set(names)) < len(names):
-        raise InputError(f"{lines.source} has two files for one class.", "Give each run a folder.")
+        raise InputError(
+            f"{lines.source} has two files for one class.",
+            "Put the files of each run in a folder of their own.",
+        )
     annotations = RawAnnotations(
         lines.source,
         "prediction",

@@ -74,7 +74,7 @@ def _check_field_counts(lines: LabelLines, table: list[list[str]], is_prediction
         if len(fields) not in (FIELDS, FIELDS + 1) or is_number(fields[0]):
             advice = "KITTI's lines have a class's name, 14 numbers and, in predictions, a score."
             raise lines.fault(
-                row, f"it is not a KITTI line, with its {len(fields)} fields.", advice
+                row, f"it is not a KITTI line. It has {counted(len(fields), 'field')}.", advice
             )
         if is_prediction and len(fields) == FIELDS:
             advice = "The score is the 16th field. If these are labels, the truth comes first."

@@ -90,7 +90,7 @@ def _name_and_fields(element: ElementTree.Element, request: ReadRequest) -> tupl
     found = [] if box is None else [box.findtext(corner) for corner in CORNERS]
     fields = [text for text in found if text is not None]
     if len(fields) < len(CORNERS):
-        raise _ObjectError("the object has no whole <bndbox>.")
+        raise _ObjectError("the object needs a <bndbox> with <xmin>, <ymin>, <xmax> and <ymax>.")
     if request.is_prediction:
         score = element.findtext("score") or element.findtext("confidence")
         if score is None:

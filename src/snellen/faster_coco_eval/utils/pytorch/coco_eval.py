@@ -29,7 +29,7 @@ class FasterCocoEvaluator:
         ranges: SizeRanges | None = None,
     ) -> None:
         if isinstance(iou_types, str):
-            raise AssertionError(f"iou_types is a list, such as [{iou_types!r}].")
+            raise AssertionError(f"iou_types must be a list, such as [{iou_types!r}].")
         self.coco_gt = copy.deepcopy(coco_gt)
         self.iou_types = iou_types
         self.lvis_style = lvis_style
@@ -94,7 +94,7 @@ class FasterCocoEvaluator:
             "keypoints": self.prepare_for_coco_keypoint,
         }
         if iou_type not in preparers:
-            raise ValueError(f'iou_type is "bbox", "segm" or "keypoints", not {iou_type!r}.')
+            raise ValueError(f'iou_type must be "bbox", "segm" or "keypoints", not {iou_type!r}.')
         return preparers[iou_type](predictions)
 
     def prepare_for_coco_detection(self, predictions: OutputsByImage) -> list[Entry]:

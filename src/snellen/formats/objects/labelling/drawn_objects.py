@@ -51,7 +51,7 @@ def image_ids_of(file_names: list[str], source: str) -> list[Id]:
         repeated = Counter(paths).most_common(1)[0][0]
         raise InputError(
             f"{source} has the image {quote_for_message(repeated)} twice.",
-            "Give different images different stems, and export each once.",
+            "Export each image once. Two names must differ in more than their extensions.",
         )
     return shortest_ids(paths)
 
@@ -89,7 +89,7 @@ class DrawnObjects:
             raise DrawingError("it has no label.")
         if self._request.is_prediction:
             if score is None:
-                advice = "Predictions are ranked by their scores, and the truth comes first."
+                advice = "Every prediction needs one. If this is the ground truth, give it first."
                 raise DrawingError('it has no "score".', advice)
             self._scores.append(finite_number(score, "score"))
         if self._request.shape == "mask":

@@ -67,7 +67,8 @@ def _nothing_to_read(request: ReadRequest) -> InputError:
     member = "predictions" if request.is_prediction else "annotations"
     return InputError(
         f'No task of {request.source} has "{member}".',
-        "Export the project as JSON, not JSON-MIN. The truth comes first.",
+        "Export the project as JSON, not JSON-MIN.",
+        "Also check the order: the ground truth comes first, and then the predictions.",
     )
 
 
@@ -103,7 +104,7 @@ def _results_of(task: Entry, is_prediction: bool) -> list[Entry] | None:
     results = _entries(chosen[0].get("result"), '"result"')
     if any(result.get("item_index") is not None for result in results):
         cause = 'it has several pages, told apart by "item_index", which is not read.'
-        raise DrawingError(cause, "Make a task of each page.")
+        raise DrawingError(cause, "Give each page a task of its own.")
     return results
 
 
@@ -137,7 +138,7 @@ def _add_results(objects: DrawnObjects, results: list[Entry], task: str, true_si
     if len(sizes) > 1:
         raise InputError(
             f'{task}: its results differ in "original_width" or "original_height".',
-            "Make a task of each image.",
+            "Give each image a task of its own.",
         )
     size = sizes.pop() if sizes else true_size
     objects.start_image(size)

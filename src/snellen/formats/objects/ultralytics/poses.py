@@ -44,7 +44,7 @@ def _by_look(request: ReadRequest, table: Floats) -> tuple[int, int] | None:
     if is_even and (has_triples or _are_poses(coordinates, 2)) and not _are_convex(coordinates):
         raise request.lines.fault(
             0,
-            "it is a pose, by the look of it, but may be a polygon.",
+            "it looks like a pose, but it may be a polygon.",
             f"If the lines are poses, use {request.format_flag('yolo-poses')}.",
             f"If they are polygons, use {request.format_flag('yolo-polygons')}.",
         )

@@ -47,7 +47,7 @@ def find_split(data: DataYaml, name: str) -> Split:
     if not any(label_files):
         raise InputError(
             f'{data.path}: no image of "{name}" has a label file.',
-            f"That of {images[0]} would be {_label_of(images[0])}.",
+            f"For example, the labels of {images[0]} should be in {_label_of(images[0])}.",
         )
     paths = [image.rpartition(".")[0].replace(os.sep, "/") for image in images]
     if len(set(paths)) < len(paths):
@@ -83,7 +83,8 @@ def _find_sources(data: DataYaml, name: str) -> tuple[str, list[str]]:
     if len(found) > 1:
         first, second, *_ = (os.path.abspath(root) for root, _ in found.values())
         raise InputError(
-            f'{data.path}: "path" may mean {first} or {second}.', "Write the one that you mean."
+            f'{data.path}: "path" may mean {first} or {second}.',
+            'Set "path" to the one that you mean.',
         )
     if found:
         return next(iter(found.values()))
