@@ -18,7 +18,7 @@ def match_blocks(result: Result) -> Iterator[dict[str, Array]]:
     if table is None:
         raise InputError(
             f"This {result.task} run has no matches to export.",
-            'Export its samples, with --sample-csv (to_frame("samples") in Python).',
+            'Export its samples, with --sample-csv (to_csv(path, "samples") in Python).',
         )
     ranks = result.tally.ranks()[table.sample]
     order = np.lexsort((-table.score, table.is_truth, ranks))

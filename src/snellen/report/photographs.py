@@ -13,6 +13,7 @@ from snellen.core.explain.drawing import Panel
 from snellen.core.ids import Id
 from snellen.core.result import Result
 from snellen.formats.folders import IMAGE_ENDINGS, ending_of, image_stem, stem_id
+from snellen.formats.images.decoding import NOT_DECODED
 from snellen.formats.images.orientation import ORIENTATION_TAG, SIDEWAYS
 from snellen.formats.source import FilePath, is_path
 
@@ -143,6 +144,8 @@ def open_photograph(
     """
     try:
         with Image.open(path) as image:
+            if image.format in NOT_DECODED:
+                return None
             size = image.size
             if side is not None:
                 image.draft("RGB", (side, side))

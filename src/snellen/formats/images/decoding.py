@@ -35,6 +35,8 @@ OTHER_MARKS = [
     (128, b"DICM", "a DICOM file"),
 ]
 LOSSY = {"JPEG": "a JPEG", "MPO": "a JPEG", "AVIF": "an AVIF"}
+# Pillow recognises these, but decodes them only through another program or a plug-in.
+NOT_DECODED = ("BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF")
 PLAIN_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "F")
 
 
@@ -82,7 +84,7 @@ def _opened(content: bytes, name: str) -> "Image":
         raise not_an_image(content, name) from None
     except Image.DecompressionBombError:
         raise InputError(f"{name} has more pixels than the limit of {MOST_PIXELS:,}.") from None
-    if image.format in ("BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"):  # known, but not decoded
+    if image.format in NOT_DECODED:
         raise not_an_image(content, name)
     if image.format == "PPM" and image.mode != "1" and image.tile[0][0] == "ppm":
         kind = "a PGM or PPM image of an unusual depth"  # which Pillow would rescale
