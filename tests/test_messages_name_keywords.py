@@ -66,7 +66,7 @@ def lone_flags(source):
 
 
 def test_no_message_outside_the_command_names_only_a_flag():
-    only_commands = ("cli/", "detection/converting.py", "formats/objects/writers/")
+    only_commands = ("cli/", "explore/", "detection/converting.py", "formats/objects/writers/")
     paths = [
         path
         for path in PACKAGE.rglob("*.py")

@@ -26,6 +26,15 @@ RECORD_KEYS = {"dt_scores": "dtScores", "gt_ids": "gtIds", "dt_matches": "dtMatc
 RECORD_KEYS |= {"gt_ignore": "gtIgnore", "dt_ignore": "dtIgnore"}
 
 
+def lvis_screening(image_cap=300):
+    return ScreeningRules(
+        image_cap=image_cap,
+        drop_empty_shapes=True,
+        only_checked_classes=True,
+        excuse_partial_classes=True,
+    )
+
+
 def random_federated(seed, kind):
     truth, results = random_coco(seed, GEOMETRIES[kind])
     rng = np.random.default_rng(seed)
@@ -78,7 +87,7 @@ def test_lvis_rules_equal_the_lvis_package(monkeypatch, saved, kind, route, seed
     reference.run()
     expected = pytest.approx(list(reference.results.values()), abs=1e-12)
 
-    rules = ScoringRules(screening=ScreeningRules.of_lvis(cap))
+    rules = ScoringRules(screening=lvis_screening(cap))
     if route == "files":
         sides = ours.COCO(truth_file), results_file
     else:
@@ -122,7 +131,7 @@ def test_lvis_rules_refuse_a_truth_without_its_fields():
     truth, results = random_coco(1)
     coco = indexed(ours, truth)
     with pytest.raises(InputError, match="neg_category_ids"):
-        evaluator_under(ScoringRules(screening=ScreeningRules.of_lvis()), coco, results, "bbox")
+        evaluator_under(ScoringRules(screening=lvis_screening()), coco, results, "bbox")
     with pytest.raises(InputError, match='Category 1 has the "frequency" None'):
         frequency_groups(coco, [1])
 
@@ -212,7 +221,7 @@ def test_lvis_rules_on_real_annotations(public_data, monkeypatch, saved, in_step
     their_truth = lvis.LVIS(truth_file)
     reference = lvis.LVISEval(their_truth, lvis.LVISResults(their_truth, results_file, 8), "segm")
     reference.run()
-    rules = ScoringRules(screening=ScreeningRules.of_lvis(8))
+    rules = ScoringRules(screening=lvis_screening(8))
     evaluator = evaluator_under(
         rules, ours.COCO(truth_file), results_file, "segm", in_steps, maxDets=[8]
     )

@@ -59,7 +59,16 @@ def test_every_kind_of_shape_takes_joins_and_overlaps(shapes_of, overlap):
         (ScreeningRules(drop_empty_shapes=True), [4, 3, 1], None),
         (ScreeningRules(only_checked_classes=True), [3, 2, 1], None),
         (ScreeningRules(excuse_partial_classes=True), [4, 3, 2, 1], [False, False, True, True]),
-        (ScreeningRules.of_lvis(3), [3], [False]),
+        (
+            ScreeningRules(
+                image_cap=3,
+                drop_empty_shapes=True,
+                only_checked_classes=True,
+                excuse_partial_classes=True,
+            ),
+            [3],
+            [False],
+        ),
     ],
 )
 def test_each_screening_rule_does_one_thing(rules, scores, excused):

@@ -184,3 +184,10 @@ def test_panoptic_marks_the_pixels_that_a_match_loses(tmp_path):
     assert result["RQ"] == 1 and [tag.label for tag in drawing.panels[0].outlines] == ["1", "2"]
     assert pixels_of(drawing.panels[2].layer, COLOURS["edge"]).sum(axis=1)[5] == 10
     assert pixels_of(drawing.panels[2].layer, COLOURS["right"]).sum() == 90
+
+
+def test_postscript_under_an_image_s_name_is_not_decoded(tmp_path, monkeypatch):
+    """Pillow would start Ghostscript to decode it."""
+    Image.new("RGB", (4, 4)).save(tmp_path / "photo.png", format="EPS")
+    monkeypatch.setattr("PIL.EpsImagePlugin.EpsImageFile.load", lambda *_: pytest.fail("decoded"))
+    assert open_photograph(str(tmp_path / "photo.png")) is None

@@ -176,3 +176,19 @@ def test_slices_come_in_every_form_of_table(table):
     result = regression.evaluate({"a": 1, "b": 2}, {"a": 1, "b": 4})
     rows = result.sliced(table("file,light / b,night / a,day")).tables["slices"]
     assert [(row["value"], row["MAE"]) for row in rows] == [("day", 0), ("night", 2)]
+
+
+def test_a_parquet_file_past_the_limit_is_refused(tmp_path, monkeypatch):
+    path = tmp_path / "values.parquet"
+    pd.DataFrame({"id": [1, 2, 3], "value": [1.0, 2.0, 3.0]}).to_parquet(path, row_group_size=2)
+    monkeypatch.setattr("snellen.formats.tables.workbooks.MOST_PARQUET_VALUES", 6)
+    assert regression.evaluate(path, path)["MAE"] == 0
+    monkeypatch.setattr("snellen.formats.tables.workbooks.MOST_PARQUET_VALUES", 5)
+    with pytest.raises(InputError, match="more values than the limit of 5"):
+        regression.evaluate(path, path)
+
+
+def test_yaml_past_the_limit_of_nesting_is_refused(tmp_path):
+    (tmp_path / "data.yaml").write_text("names: " + "[" * 2000)
+    with pytest.raises(InputError, match="nested too deeply"):
+        classification.evaluate([0], [0], classes=tmp_path / "data.yaml")

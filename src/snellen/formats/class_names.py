@@ -59,7 +59,9 @@ def read_yaml(path: FilePath) -> object:
 
     try:
         return yaml.load(read_text(path), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{os.fspath(path)} is nested too deeply to be read.") from None
+    except yaml.YAMLError as error:
         raise InputError(f"{os.fspath(path)} is not YAML.", " ".join(str(error).split())) from None
 
 

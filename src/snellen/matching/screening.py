@@ -33,16 +33,6 @@ class ScreeningRules:
     only_checked_classes: bool = False  # those with an object in the image, or listed as absent
     excuse_partial_classes: bool = False  # their unmatched predictions are not false
 
-    @classmethod
-    def of_lvis(cls, image_cap: int | None = 300) -> "ScreeningRules":
-        """LVIS's rules."""
-        return cls(
-            image_cap=image_cap,
-            drop_empty_shapes=True,
-            only_checked_classes=True,
-            excuse_partial_classes=True,
-        )
-
 
 def screen(
     objects: Objects,

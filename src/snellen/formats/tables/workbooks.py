@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile
 
 LARGEST = 1 << 30  # bytes that a workbook may unpack to
+MOST_PARQUET_VALUES = 1 << 31  # a few bytes can stand for any number of equal values
 
 
 def workbook_as_csv(path: FilePath) -> io.StringIO:
@@ -73,7 +74,16 @@ def _cells_of(row: tuple[object, ...]) -> list[str]:
 def read_parquet(path: FilePath) -> "DataFrame":
     """As a data frame."""
     with _opened_parquet(path) as parquet:
+        if _value_count(parquet) > MOST_PARQUET_VALUES:
+            cause = f"{os.fspath(path)} has more values than the limit of {MOST_PARQUET_VALUES:,}."
+            raise InputError(cause, "Score it in parts, and join their runs with snellen merge.")
         return parquet.read().to_pandas()
+
+
+def _value_count(parquet: "ParquetFile") -> int:
+    metadata = parquet.metadata
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
 
 
 def parquet_titles(path: FilePath) -> list[str]:
@@ -92,6 +102,8 @@ def _opened_parquet(path: FilePath) -> Iterator["ParquetFile"]:
     try:
         with open(path, "rb") as file:
             yield pyarrow.parquet.ParquetFile(file)
+    except InputError:
+        raise
     except (OSError, ValueError, pyarrow.ArrowException) as error:
         if isinstance(error, OSError) and error.errno:
             raise unreadable(path, error) from None
