@@ -97,7 +97,7 @@ CASES = [
         predictions_on_another_scale,
         "restoration t.npy p.npy --data-range 1",
         "predictions' values",
-        "Bring both to one scale",
+        "Convert both to the same scale",
         OFF_BY_ONE,
         rescale,
     ),
@@ -125,6 +125,13 @@ CASES = [
     Case(mask_of_ones, SALIENCY, "count as empty", "--truth-threshold 0", {"MAE": 0}),
     Case(nearly_black_mask, SALIENCY, "count as empty", "--truth-threshold 128", {"MAE": 0}),
     Case(soft_truth, SALIENCY, "swapped", "--truth-threshold 128", {"MAE": 0}),
-    Case(swapped_sides, SALIENCY, "swapped", "The truth comes first", {"maxF": 1}, swap),
+    Case(
+        swapped_sides,
+        SALIENCY,
+        "swapped",
+        "The ground truth must be the first argument",
+        {"maxF": 1},
+        swap,
+    ),
     Case(turned_mask, SALIENCY, "EXIF", "--orientation displayed", {"MAE": 0}),
 ]

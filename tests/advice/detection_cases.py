@@ -230,7 +230,7 @@ CASES = [
         lambda: write({"t/b.xml": voc("dog", 1)}),
     ),
     Case(corners_as_results, JSON, "are corners", "--box-format xyxy", PERFECT),
-    Case(centres_as_results, JSON, "are centres", "--box-format cxcywh", PERFECT),
+    Case(centres_as_results, JSON, "are centre x", "--box-format cxcywh", PERFECT),
     Case(fractions_as_results, JSON, "in fractions", "--normalized", PERFECT),
     Case(corners_as_coco_truth, JSON, "look like corners", "--truth-box-format xyxy", PERFECT),
     Case(sides_in_true_text_files, FOLDERS, "negative side", "--truth-box-format xywh", PERFECT),
@@ -241,7 +241,7 @@ CASES = [
         "--box-format xywh --truth-box-format xyxy",
         PERFECT,
     ),
-    Case(stems_as_ids, JSON, "as a file's stem", "--pair-by name", PERFECT),
+    Case(stems_as_ids, JSON, "as a file name without its extension", "--pair-by name", PERFECT),
     Case(file_names_that_contradict_ids, JSON, "is another image", "--pair-by name", PERFECT),
     Case(file_names_that_contradict_ids, JSON, "is another image", "--pair-by id", {"AP": 0}),
     Case(coco_ids_below_80, ULTRALYTICS, "fit better", "--prediction-ids coco", PERFECT),
@@ -252,9 +252,15 @@ CASES = [
     Case(categories_counted_from_0, JSON, "not among", "--prediction-ids index", PERFECT),
     Case(classes_one_too_high, FOLDERS, "fit better", "--prediction-ids index+1", PERFECT),
     Case(classes_one_too_low, FOLDERS, "fit better", "--prediction-ids index-1", PERFECT),
-    Case(classes_in_another_language, FOLDERS, "share no class", "--class-agnostic", PERFECT),
     Case(
-        classes_in_another_language, FOLDERS, "share no class", "--prediction-ids name", {"AP": 0}
+        classes_in_another_language, FOLDERS, "have no class in common", "--class-agnostic", PERFECT
+    ),
+    Case(
+        classes_in_another_language,
+        FOLDERS,
+        "have no class in common",
+        "--prediction-ids name",
+        {"AP": 0},
     ),
     Case(
         numerals_in_predictions,

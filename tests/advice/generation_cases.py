@@ -29,7 +29,7 @@ CASES = [
     Case(
         an_image_in_another_format,
         f"generation real made --features {__name__}:brightness",
-        "a format that is not read",
+        "an unsupported format",
         "Convert it",
         {"FID": 9},
         lambda: Path("made/7.heic").rename("made/7.png"),

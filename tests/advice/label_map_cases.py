@@ -181,12 +181,24 @@ CASES = [
     Case(white_prediction, OVERLAP, "none could match", "--binary", OVERLAP_ONE),
     Case(void, OVERLAP, "may be void", "--ignore 255", OVERLAP_ONE),
     Case(two_classes, SEMANTIC + " --classes 2", "only the background", "--binary", SEMANTIC_ONE),
-    Case(two_true_whites, "semantic truth out", "two spellings", "--binary", SEMANTIC_ONE),
+    Case(
+        two_true_whites,
+        "semantic truth out",
+        "both seem to mark its foreground",
+        "--binary",
+        SEMANTIC_ONE,
+    ),
     Case(deep_white, SEMANTIC, "none could match", "--binary", SEMANTIC_ONE),
     Case(deep_white, OVERLAP, "none could match", "--binary", OVERLAP_ONE),
     Case(voc_colours, SEMANTIC, "PASCAL VOC", "--ignore '#e0e0c0'", SEMANTIC_ONE),
     Case(voc_colours, OVERLAP, "PASCAL VOC", "--ignore '#e0e0c0'", OVERLAP_ONE),
-    Case(same_indexes_in_other_colours, SEMANTIC, "correspond", "--palette indexes", SEMANTIC_ONE),
+    Case(
+        same_indexes_in_other_colours,
+        SEMANTIC,
+        "different colours",
+        "--palette indexes",
+        SEMANTIC_ONE,
+    ),
     Case(
         index_without_a_colour,
         SEMANTIC + " --palette colours",
@@ -197,7 +209,7 @@ CASES = [
     Case(
         background_last,
         OVERLAP + " --palette colours.txt",
-        "would be the background",
+        "would be scored as the background",
         "Put the background's row first.",
         {"IoU": 0.6},
         put_the_background_first,
@@ -255,5 +267,5 @@ CASES = [
     Case(thin_array, "overlap a.npy a.npy", "volume", "--spacing 1,1,1", {"BoundaryIoU": None}),
     Case(missing_prediction, FOLDERS, "no prediction", "--only-images predicted", OVERLAP_ONE),
     Case(instance_ids, PANOPTIC, "ids of objects", "--map-values classes", {"PQ": 0.2}),
-    Case(classes, PANOPTIC + " --things 1", "classes alone", "--map-values classes", {"PQ": 1}),
+    Case(classes, PANOPTIC + " --things 1", "no instance ids", "--map-values classes", {"PQ": 1}),
 ]

@@ -18,7 +18,7 @@ def notes_under_the_outputs_name():
 
 COMMAND = "merge a.run b.run -o all.run"
 CASES = [
-    Case(shards_and_an_earlier_merge, COMMAND, "would be lost", "--force", {"MAE": 2}),
+    Case(shards_and_an_earlier_merge, COMMAND, "would be overwritten", "--force", {"MAE": 2}),
     Case(
         notes_under_the_outputs_name,
         COMMAND,

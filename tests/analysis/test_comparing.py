@@ -115,7 +115,7 @@ def test_weights_repeat_samples_under_every_protocol_of_the_public_cases(
             if kind in seen or case.keys() & {"refuse", "needs"} or kind[0] == "generation":
                 continue
             status, _, message = command(*case["args"], "--save", tmp_path / "run")
-            assert "would be lost" not in message
+            assert "would be overwritten" not in message
             if status:  # the test of the reference cases answers for those
                 continue
             seen.add(kind)
@@ -165,11 +165,11 @@ def test_one_truth_under_other_ids_is_recognised():
         return regression.evaluate(dict(zip(ids, truth, strict=True)), dict.fromkeys(ids, 2.0))
 
     baseline = run([1.0, 2.0, 3.0], ["a", "b", "c"])
-    with pytest.raises(InputError, match="content is the same"):
+    with pytest.raises(InputError, match="has the same content"):
         snellen.compare(baseline, run([1.0, 2.0, 3.0], ["a_gt", "b_gt", "c_gt"]))
     with pytest.raises(InputError) as refusal:
         snellen.compare(baseline, run([1.0, 2.0, 5.0], ["a_gt", "b_gt", "c_gt"]))
-    assert "content is the same" not in str(refusal.value)
+    assert "has the same content" not in str(refusal.value)
 
 
 def test_a_rare_class_that_collapses_is_listed_as_unproven():

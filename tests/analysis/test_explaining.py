@@ -117,7 +117,7 @@ def grid(shift=0.0, kept=40, clutter=0):
         (grid(shift=2), {}, ["not located well"]),
         (grid(clutter=50), {}, ["outrank"]),
         (grid(kept=8), {}, ["no good prediction"]),
-        (grid(), {"max_detections": 30}, ["cap of 30"]),
+        (grid(), {"max_detections": 30}, ["maximum of 30"]),
     ],
 )
 def test_detections_readings_come_only_when_the_numbers_support_them(sides, options, words):

@@ -82,7 +82,7 @@ def test_the_method_names_the_groups_and_says_when_they_are_few():
     assert "rough" not in method(groups)
     assert "so few groups" in method({at: at % 5 for at in groups})
     one_large = {at: min(at, 39) for at in groups}
-    assert "they count as 2. With so few groups" in method(one_large)
+    assert "the effective number of groups is 2. With so few groups" in method(one_large)
     single = run.with_intervals(group_by=dict.fromkeys(groups, "a"))
     assert single.intervals == {"MAE": None} and "only one group" in single.interval_method
 
@@ -114,9 +114,9 @@ def test_the_commands_equal_python(folder, command):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("show old.run --group-by video", "there is no table"),
-        ("compare old.run new.run --group-by video", "there is no table"),
-        ("compare old.run new.run --slices frames.csv", "no column of it is named"),
+        ("show old.run --group-by video", "no table was given"),
+        ("compare old.run new.run --group-by video", "no table was given"),
+        ("compare old.run new.run --slices frames.csv", "no column was chosen"),
         ("show old.run --slices frames.csv --group-by vidoe", "Video"),
     ],
 )

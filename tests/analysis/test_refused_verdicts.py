@@ -82,7 +82,7 @@ def test_no_output_replaces_a_file_that_was_read_or_is_of_another_kind(command, 
     assert [command(*scoring, run)[0] for _ in range(2)] == [0, 0]
     for arguments in (scoring, ("report", run, "-o")):
         status, _, message = command(*arguments, picture)
-        assert status == 2 and "would be lost" in message and picture.read_bytes() == content
+        assert status == 2 and "would be overwritten" in message and picture.read_bytes() == content
 
 
 def test_no_output_replaces_the_log(tmp_path):

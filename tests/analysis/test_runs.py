@@ -93,7 +93,7 @@ def test_no_output_replaces_an_input(command, saved):
         saved(name, each) for name, each in zip(("t.json", "r.json"), random_coco(0), strict=True)
     ]
     status, _, message = command("detection", *files, "--save", files[1])
-    assert status == 2 and "would be lost" in message and json.loads(files[1].read_text())
+    assert status == 2 and "would be overwritten" in message and json.loads(files[1].read_text())
 
 
 def test_names_stay_text(tmp_path):
@@ -112,7 +112,7 @@ def test_names_stay_text(tmp_path):
 def test_merge_refuses_unlike_and_conflicting_shards(command, tmp_path):
     first = snellen.regression.evaluate({"a": 1, "b": 2}, {"a": 1, "b": 3})
     shards = {
-        "came twice, with different truth": snellen.regression.evaluate({"b": 5}, {"b": 3}),
+        "came twice, with different ground truth": snellen.regression.evaluate({"b": 5}, {"b": 3}),
         "with different predictions": snellen.regression.evaluate({"b": 2}, {"b": 4}),
         "unit: none against m": snellen.regression.evaluate({"c": 2}, {"c": 4}, unit="m"),
         "metrics": snellen.regression.evaluate({"c": 2}, {"c": 4}, metrics="MAE"),

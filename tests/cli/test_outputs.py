@@ -53,7 +53,7 @@ def test_a_command_replaces_only_an_empty_file_or_its_own_kind(name, command):
     output.write_text("my notes")
     status, _, message = command(*COMMANDS[name], output)
     assert (status, output.read_text()) == (2, "my notes")
-    assert "would be lost" in message
+    assert "would be overwritten" in message
 
     output.write_text("")
     output.chmod(0o640)
@@ -74,7 +74,7 @@ def test_in_python_one_kind_does_not_replace_another(first):
     CALLS[first]("out")
     content = Path("out").read_bytes()
     for second in CALLS.keys() - {first}:
-        with pytest.raises(InputError, match="would be lost"):
+        with pytest.raises(InputError, match="would be overwritten"):
             CALLS[second]("out")
     assert Path("out").read_bytes() == content
     CALLS[first]("out")
@@ -121,7 +121,7 @@ def test_an_ssim_map_replaces_only_another(name):
 
 def test_statistics_of_another_tool_are_kept():
     np.savez("theirs.npz", mu=np.zeros(2), sigma=np.eye(2))
-    with pytest.raises(InputError, match="would be lost"):
+    with pytest.raises(InputError, match="would be overwritten"):
         CALLS["statistics"]("theirs.npz")
 
 

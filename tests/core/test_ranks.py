@@ -56,7 +56,7 @@ def test_some_ranks_may_evaluate_without_the_rest(outcomes, whole):
     [
         ("nothing", "nothing to score"),
         ("no ids", "Pass ids="),
-        ("clashing ids", "different truth"),
+        ("clashing ids", "different ground truth"),
         ("unlike", "differ in class_agnostic"),
         ("failing", "Rank 1 could not"),
     ],

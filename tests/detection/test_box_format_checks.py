@@ -178,5 +178,5 @@ def test_polygons_in_fractions_are_refused_unless_declared():
 
 def test_labels_that_never_meet_get_a_warning():
     image = {"boxes": [[10, 10, 60, 60]], "labels": [1]}
-    with pytest.warns(snellen.InputWarning, match="number their classes alike"):
+    with pytest.warns(snellen.InputWarning, match="use the same class numbers"):
         snellen.detection.evaluate([image], [image | {"labels": [0], "scores": [1]}])

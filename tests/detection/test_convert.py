@@ -99,7 +99,7 @@ def test_flags_and_areas_are_kept_or_reported(capsys):
 )
 def test_nothing_is_replaced(output, to, capsys):
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
-    assert "would be lost" in refusal(capsys, "truth.json", "-o", output, "--to", to)
+    assert "would be overwritten" in refusal(capsys, "truth.json", "-o", output, "--to", to)
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
 
 

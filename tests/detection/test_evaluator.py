@@ -110,7 +110,7 @@ def test_part_of_a_held_truth_is_scored_with_a_note():
     evaluator.update(outputs[:4])
     result, ids = evaluator.compute(), [output["image_id"] for output in outputs[:4]]
     assert verdict(result) == verdict(evaluate(truth, results, only_images=ids))
-    assert "Only 4 of the truth's 9 images" in result.notes[-1]
+    assert "Only 4 of the ground truth's 9 images" in result.notes[-1]
 
 
 def test_compute_repeats_continues_and_resets():
@@ -161,9 +161,9 @@ def test_a_repeated_id_with_other_truth_is_refused():
     one, other = Evaluator(), Evaluator()
     one.update(targets[:1], outputs[:1], ids=[5])
     other.update(targets[1:2], outputs[1:2], ids=[5])
-    with pytest.raises(snellen.InputError, match="Image 5 came twice, with different truth"):
+    with pytest.raises(snellen.InputError, match="Image 5 came twice, with different ground truth"):
         one.merge(other)
-    with pytest.raises(snellen.InputError, match="different truth"):
+    with pytest.raises(snellen.InputError, match="different ground truth"):
         one.update(targets[1:2], outputs[1:2], ids=["5"])
 
 

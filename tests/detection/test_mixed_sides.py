@@ -184,7 +184,7 @@ def test_a_boxs_own_sides_are_not_the_images(files):
 def test_true_pixels_in_arrays_are_not_scaled():
     truth = [{"boxes": [[80, 60, 240, 180]], "labels": [1], "width": 640, "height": 480}]
     predictions = [{"boxes": [[0.125, 0.125, 0.375, 0.375]], "labels": [1], "scores": [1]}]
-    with pytest.raises(snellen.InputError, match="true objects were said to be normalized"):
+    with pytest.raises(snellen.InputError, match="true objects were declared as normalized"):
         evaluate(truth, predictions, normalized=True)
 
 

@@ -158,7 +158,7 @@ def test_shifted_labels_in_arrays(shift, meaning):
     predictions = [one | {"labels": [one["labels"][0] + shift], "scores": [1]} for one in truth]
     with pytest.raises(snellen.InputError) as caught:
         evaluate(truth, predictions)
-    assert f"read them so, use --prediction-ids {meaning}" in str(caught.value)
+    assert f"read them that way, use --prediction-ids {meaning}" in str(caught.value)
     assert evaluate(truth, predictions, prediction_ids=meaning)["AP"] == PERFECT
     assert evaluate(truth, predictions, prediction_ids="id")["AP"] == 0
 
@@ -306,7 +306,9 @@ def test_other_formats_are_named(name, content, kind):
     if kind in ("a pickle", "an Excel workbook"):  # detection reads the others
         scorers.append(evaluate)
     for score in scorers:
-        with pytest.raises(snellen.InputError, match=rf"is {kind}.*not read.*\n.*These are read"):
+        with pytest.raises(
+            snellen.InputError, match=rf"is {kind}.*not read.*\n.*The supported formats are"
+        ):
             score(name.partition("/")[0], "p")
 
 

@@ -270,7 +270,7 @@ def test_a_run_whose_files_have_gone_still_lists_its_samples_and_says_why(task, 
     result = module_of(task).evaluate(demo.truth, demo.predictions)
     os.rename(demo.predictions, tmp_path / "moved")
     with serving(result) as client:
-        assert "gone or changed" in client.ask("overview")["runs"][0]["hint"]
+        assert "moved or changed" in client.ask("overview")["runs"][0]["hint"]
         assert client.ask("listing")["total"] == len(result.tally)
 
 

@@ -122,7 +122,7 @@ def test_no_true_sample_is_dropped_unseen(tmp_path):
         semantic.evaluate(truth, predictions)
     (truth / "b.png").unlink()
     os.symlink(truth, truth / "loop")
-    with pytest.raises(InputError, match="are one folder"):
+    with pytest.raises(InputError, match="are the same folder"):
         semantic.evaluate(truth, predictions)
 
 

@@ -105,7 +105,9 @@ def test_a_feature_function_gets_folders_in_batches(tmp_path):
     assert batches == [4, 4, 1] * 2 and "network:own colour" in result.signature
     assert result.metrics == pytest.approx(evaluate(*images.mean(axis=(2, 3))).metrics)
     saved = statistics(images[0], features=colour)
-    with pytest.raises(InputError, match="network is own colour in one part and own lambda"):
+    with pytest.raises(
+        InputError, match="network is own colour in one batch or shard, and own lambda"
+    ):
         evaluate(saved, images[1], features=lambda batch: batch[:, 0, 0])
 
 
@@ -135,7 +137,7 @@ def test_a_feature_function_gets_both_sets_in_one_form():
     assert result["FID"] == pytest.approx(0, abs=1e-9)
     assert evaluate(images, images, features=second, **options).signature != result.signature
     for other in (images.permute(0, 2, 3, 1).numpy(), (255 * images).byte()):
-        with pytest.raises(InputError, match="input is float tensors in one part"):
+        with pytest.raises(InputError, match="input is float tensors in one batch"):
             evaluate(images, other, features=lambda batch: batch.reshape(len(batch), -1))
     halves, thirds = lambda x: x[:, 0, 0] / 2, lambda x: x[:, 0, 0] / 3
     assert (

@@ -52,7 +52,7 @@ def test_one_set_inside_the_other_is_not_part_of_it(tmp_path):
 
 def test_an_image_that_cannot_be_read_is_not_skipped(tmp_path):
     (write(tmp_path, IMAGES) / "a.heic").write_bytes(b"x")
-    with pytest.raises(InputError, match=r"a\.heic is an image in a format that is not read"):
+    with pytest.raises(InputError, match=r"a\.heic is an image in an unsupported format"):
         scored(tmp_path)
 
 

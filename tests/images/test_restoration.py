@@ -132,7 +132,7 @@ def test_one_signed_side_is_refused_but_noise_and_an_untrained_model_are_not():
     truth = rng.random((4, 32, 32, 3))
     restored = (truth + rng.normal(0, 0.05, truth.shape)).clip(0, 1)
     for sides, white in (((truth, 2 * restored - 1), 1), ((2 * truth - 1, restored), 2)):
-        with pytest.raises(InputError, match="one scale"):
+        with pytest.raises(InputError, match="the same scale"):
             evaluate(*sides, data_range=white, metrics="PSNR")
     for predicted in (truth + rng.normal(0, 0.3, truth.shape), rng.uniform(-1, 1, truth.shape)):
         with pytest.warns(InputWarning, match="Nothing was clipped"):

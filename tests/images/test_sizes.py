@@ -118,7 +118,7 @@ def test_a_resized_original_is_not_taken_for_a_cut_one(size):
     )
     expected = restoration.evaluate(np.asarray(resized), blurred(resized), **SCALE_4)
     assert result.metrics == expected.metrics
-    assert "Resized the originals" in result.inferred[0]
+    assert "were resized" in result.inferred[0]
 
     cut = np.asarray(original)[:128, :128]
     result = restoration.evaluate(np.asarray(original), blurred(cut), **SCALE_4)
@@ -127,7 +127,7 @@ def test_a_resized_original_is_not_taken_for_a_cut_one(size):
 
 @pytest.mark.parametrize("size", [(20, 28), (25, 28), (6, 7)])
 def test_no_other_size_is_cut(size):
-    with pytest.raises(InputError, match="Nothing is resized"):
+    with pytest.raises(InputError, match="does not resize"):
         restoration.evaluate(noise(0, (24, 28, 3)), noise(1, (*size, 3)), **SCALE_4)
 
 

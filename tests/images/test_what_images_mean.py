@@ -69,7 +69,7 @@ def test_one_bright_image_settles_16_bits_for_the_set():
 
 
 def test_predictions_on_another_scale_are_refused():
-    with pytest.raises(InputError, match="one scale"):
+    with pytest.raises(InputError, match="the same scale"):
         restoration.evaluate(RGB / 255, RGB * 1.0, data_range=1)
 
 
@@ -108,7 +108,7 @@ def test_a_full_map_among_bytes_of_0_and_1_is_not_taken_as_black():
 def test_a_volume_file_beside_an_image_may_be_transposed(task, tmp_path):
     square = MASK[:, :16] * np.uint8(255)
     nibabel.save(nibabel.Nifti1Image(square.T, np.eye(4)), tmp_path / "a.nii")
-    with pytest.raises(InputError, match="either order"):
+    with pytest.raises(InputError, match="different orders"):
         task.evaluate({"a": tmp_path / "a.nii"}, {"a": square})
 
 

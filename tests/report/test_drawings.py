@@ -78,7 +78,7 @@ def test_draw_says_what_is_wrong(tmp_path):
         with pytest.raises(snellen.InputError, match=words):
             pets().draw(**arguments)
     maps = [np.eye(4, dtype=int)]
-    with pytest.raises(snellen.InputError, match="Arrays are not kept"):
+    with pytest.raises(snellen.InputError, match="given as arrays"):
         snellen.semantic.evaluate(maps, maps).draw(0)
 
 

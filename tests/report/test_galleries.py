@@ -154,7 +154,7 @@ def test_a_drawing_whose_file_has_changed_is_left_out_with_a_note(tmp_path):
     shutil.copytree(demo.baseline, demo.predictions, dirs_exist_ok=True, copy_function=shutil.copy)
     snellen.write_report(result, tmp_path / "r.html", resamples=20)
     page = (tmp_path / "r.html").read_text()
-    assert "gone or changed" in page and "<svg" not in page and str(tmp_path) not in page
+    assert "moved or changed" in page and "<svg" not in page and str(tmp_path) not in page
 
 
 @pytest.mark.parametrize("task", ["semantic", "panoptic"])

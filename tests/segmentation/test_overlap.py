@@ -139,7 +139,7 @@ def test_another_origin_is_refused(tmp_path):
     for name, shift in (("t.nii", 0), ("p.nii", 50)):
         affine = nibabel.affines.from_matvec(np.eye(3), [shift, 0, 0])
         nibabel.save(nibabel.Nifti1Image(np.stack([MASK] * 2), affine), tmp_path / name)
-    with pytest.raises(snellen.InputError, match="is 50 from that of"):
+    with pytest.raises(snellen.InputError, match="is 50 away from that of"):
         evaluate(tmp_path / "t.nii", tmp_path / "p.nii")
 
 

@@ -216,5 +216,5 @@ def test_cityscapes_ids_in_arrays():
 
 
 def test_things_without_instances_are_refused():
-    with pytest.raises(snellen.InputError, match="classes alone"):
+    with pytest.raises(snellen.InputError, match="no instance ids"):
         evaluate(np.ones((2, 4, 4), int), np.ones((2, 4, 4), int), things=[1])

@@ -71,7 +71,7 @@ def test_the_per_image_mean_is_another_number():
 
 def test_labels_that_are_one_off_are_refused():
     truth = np.arange(1, 5).reshape(2, 2)
-    with pytest.raises(snellen.InputError, match="label one lower"):
+    with pytest.raises(snellen.InputError, match="label is one lower"):
         evaluate(truth, truth - 1, ignore=0)
 
 

@@ -114,7 +114,7 @@ def test_named_columns_pair_in_order(table):
     "option", ["id_column", "truth_column", "prediction_column", "score_column"]
 )
 def test_a_column_that_is_not_there_is_refused(table, option):
-    with pytest.raises(InputError, match="has no use"):
+    with pytest.raises(InputError, match="does not apply"):
         classification.evaluate([0, 1], [0, 1], **{option: "x"})
     with pytest.raises(InputError, match='no column "x"'):
         classification.evaluate(table("label / 0"), table("label / 0"), **{option: "x"})

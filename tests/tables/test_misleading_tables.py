@@ -34,7 +34,7 @@ def files(tmp_path):
 )
 def test_a_copy_of_the_truth_beside_the_predictions_is_not_scored(task, title, files):
     truth = f"id,{title} / a,0 / b,1"
-    with pytest.raises(InputError, match='equals the truth in every row, and "y_pred"'):
+    with pytest.raises(InputError, match='equals the ground truth in every row, and "y_pred"'):
         task.evaluate(*files("csv", truth, f"id,{title},y_pred / b,1,0 / a,0,1"))
     with pytest.raises(InputError, match="--prediction-column mine"):
         task.evaluate(*files("csv", truth, f"id,{title},mine / b,1,0 / a,0,1"))
@@ -67,7 +67,7 @@ def test_thousands_are_not_read_as_decimals(files):
 
 def test_labels_that_may_be_no_class_are_not_scored_as_one():
     assert classification.evaluate(["cat", "sea lion"], ["Cat", "sea_lion"])["F1"] == 1
-    with pytest.raises(InputError, match="spelt nearly alike"):
+    with pytest.raises(InputError, match="spellings are almost the same"):
         classification.evaluate(["cat", "Cat"], ["cat", "Cat"])
     names = ["polish", "Polish"]
     assert classification.evaluate(names, ["polish"] * 2, classes=names)["top1"] == 0.5
@@ -92,7 +92,7 @@ def test_true_polygons_without_texts_keep_their_last_point(files):
 
 
 def test_ignored_regions_among_the_predictions_suggest_a_swap(files):
-    with pytest.warns(InputWarning, match="truth comes first"):
+    with pytest.warns(InputWarning, match="truth must be the first argument"):
         text_detection.evaluate(*files("txt", SQUARE, f"{SQUARE},###"))
 
 

@@ -135,7 +135,7 @@ def test_a_label_and_its_confidence_are_not_offered_as_two_classes():
 
 def test_shards_with_other_numbered_columns_are_refused():
     shards = (evaluate(pair, pd.DataFrame(np.eye(2), columns=pair)) for pair in ([0, 1], [1, 2]))
-    with pytest.raises(InputError, match="one label in one part"):
+    with pytest.raises(InputError, match="different labels in different batches"):
         snellen.merge(*shards)
 
 

@@ -112,7 +112,7 @@ def test_a_run_whose_files_have_gone_keeps_its_timelines(tmp_path):
     drawing = run.explainer.drawing(0)
     assert drawing.plots and not drawing.panels
     assert len(run.explained().tables["switches"]) == 3
-    with pytest.raises(snellen.InputError, match="gone or changed"):
+    with pytest.raises(snellen.InputError, match="moved or changed"):
         run.to_frame("matches")
 
 

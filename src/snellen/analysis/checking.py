@@ -117,13 +117,16 @@ def check(
             f" as in {option_flag('min', {'AP': 0.4})}.",
         )
     if bool(limits["max_drop"]) != (baseline is not None):
-        raise InputError("max_drop (--max-drop) and baseline (--baseline) go together.")
+        raise InputError(
+            "max_drop (--max-drop) and baseline (--baseline) need each other. Give both, or"
+            " neither."
+        )
     metrics = {name.partition("/")[0] for pairs in limits.values() for name, _ in pairs}
     if at is None and iou is not None:
-        raise InputError("iou (--iou) goes with a score threshold.", "Give at (--at) too.")
+        raise InputError("iou (--iou) needs a score threshold.", "Give at (--at) too.")
     if at is not None and metrics.isdisjoint(RATES):
         raise InputError(
-            "at (--at) has no use here: it is for conditions on precision, recall and F1.",
+            "at (--at) does not apply here: it is for conditions on precision, recall and F1.",
             f"Add one, such as {option_flag('min', {'precision': 0.9})}, or leave it out.",
         )
     runs = opened([run] if baseline is None else [run, baseline])
@@ -280,7 +283,11 @@ def _with_rates(result: Result, decisions: dict[str, Decisions], threshold: floa
         per_class[title] = {name: value for name, value in row.items() if name not in RATES}
         if title in decisions:  # a binary problem has scores only for its positive class
             per_class[title] |= rates(decisions[title])
-    reasons = ("no score reaches it", "the truth has nothing to find", "there is nothing to count")
+    reasons = (
+        "no prediction reaches the score threshold",
+        "the ground truth has no positives",
+        "there is nothing to count",
+    )
     return replace(
         result,
         metrics=result.metrics | rates(Decisions.pooled(list(decisions.values()))),

@@ -23,7 +23,7 @@ def require_comparable(runs: Mapping[str, Result]) -> None:
             raise InputError(
                 f"{name} and {other_name} cannot be compared.",
                 *faults,
-                "Score both on one truth, with the same options.",
+                "Score both on the same ground truth, with the same options.",
             )
 
 
@@ -79,8 +79,8 @@ def _unlike_truths(one: Result, other: Result, name: str, other_name: str) -> It
             yield f"{noun}s: only {title} has {listed(unshared, 4)}"
     if _has_same_truth_under_other_ids(one, other):
         yield (
-            "The truth's content is the same. A pattern's ids are only what its * stands for,"
-            " so type the truth the same way in both runs."
+            "The ground truth has the same content, but other ids. With a pattern, an id is only"
+            " the part that * matches. Give the ground truth in the same way in both runs."
         )
     differ = truths_differ(one.tally, np.arange(len(ids)), other.tally, places.astype(np.int64))
     changed = np.flatnonzero((places >= 0) & differ)

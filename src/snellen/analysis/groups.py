@@ -51,7 +51,7 @@ def groups_of(result: Result, group_by: GroupBy | None, slices: Slices | None) -
         samples = counted(len(ungrouped), result.recipe.task_type.sample_noun)
         raise InputError(
             f"There is no group for {samples} in {source}: {listed(ungrouped, 4)}.",
-            "Give every sample a group. One that stands alone needs a group of its own.",
+            "Give every sample a group. An independent sample needs a group of its own.",
         )
     return _numbered(result, source, names)
 
@@ -60,8 +60,8 @@ def require_slices(slices: Slices | None) -> None:
     """Refuse the name of a column without its table."""
     if slices is None:
         raise InputError(
-            "group_by (--group-by) names a column of the slices table, and there is no table.",
-            "Add slices (--slices TABLE), with a column id and that column.",
+            "group_by (--group-by) names a column of the slices table, but no table was given.",
+            "Add slices (--slices TABLE). The table needs that column, and a column named id.",
         )
 
 
@@ -69,7 +69,7 @@ def refuse_unused_slices(group_by: GroupBy | None, slices: Slices | None) -> Non
     """Where the table has no other use, it must not seem to have had an effect."""
     if slices is not None and not isinstance(group_by, str):
         raise InputError(
-            "Here slices (--slices) only supplies the groups, and no column of it is named.",
+            "Here slices (--slices) is used only to group the samples, but no column was chosen.",
             "Name one with group_by (--group-by COLUMN), or leave the table out.",
         )
 

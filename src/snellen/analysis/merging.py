@@ -67,7 +67,7 @@ def _merged(named: dict[str, Result]) -> Result:
     except InputError as error:
         cause = f"The runs conflict. {str(error).splitlines()[0]}"
         raise InputError(
-            cause, "Give each shard its own samples, with ids that no other has."
+            cause, "Give each shard its own samples, with ids that no other shard has."
         ) from None
     result = task.result(tally)
     readings = result.readings

@@ -94,9 +94,12 @@ class Bootstrap(NamedTuple):
         if result.explainer.why_no_intervals:
             return result.explainer.why_no_intervals
         if len(result.tally) < 2:
-            return "One sample gives no interval."
+            return "An interval needs more than one sample."
         if self.groups is not None and self.groups.total < 2:
-            return f"By {self.groups.source} there is only one group, which gives no interval."
+            return (
+                f"Grouping by {self.groups.source} gives only one group, and an interval needs"
+                " more than one."
+            )
         return ""
 
     def method(self, result: Result, *, paired: bool = False) -> str:
@@ -119,7 +122,9 @@ class Bootstrap(NamedTuple):
             )
             units = round(self.groups.effective_total())
             if units < min(FEW, self.groups.total):
-                sentences.append(f"Their sizes differ, so they count as {units:,}.")
+                sentences.append(
+                    f"Their sizes differ, so the effective number of groups is {units:,}."
+                )
         if units < FEW:
             subject = "they" if self.groups is None else "the intervals"
             sentences.append(f"With so few {unit}s {subject} are rough, and may be too narrow.")

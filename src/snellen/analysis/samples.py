@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 MOST_VALUES = 100  # of one attribute
 MOST_NUMBERS = 12  # beyond which a numeric attribute is cut at its quartiles
 SLICES_DIFFER = (
-    "A mean over classes covers only those that a slice has, and drifts as they get rare."
-    " Compare slices of like size with each other, not with the whole."
+    "A mean over classes covers only the classes in that slice, and is biased when they have few"
+    " samples. Compare slices of similar size with each other, not with the whole data set."
 )
 EXACT_DIGITS = 15  # longer numerals may be one float, and are compared as text
 BLANK = "(not given)"
@@ -121,7 +121,7 @@ def attribute_of_samples(result: Result, attributes: Slices, column: str) -> lis
             raise InputError(
                 f"{name} has both {quote_for_message(first)} and {quote_for_message(cell)} in"
                 f" {quote_for_message(column)}, which may be one group or two.",
-                "Spell them alike, or give one of them another name.",
+                "Use one spelling if they are one group. Otherwise, rename one of them.",
             )
     return [cells[row] if row >= 0 else "" for row in _rows_by_sample(result, name, ids).tolist()]
 
@@ -189,7 +189,7 @@ def _rows_by_sample(result: Result, name: str, ids: list[Id]) -> Rows:
             if rows[sample] >= 0:
                 raise InputError(
                     f"{name} has the id {quote_for_message(key)} more than once.",
-                    "Give each one row.",
+                    "Give each id one row.",
                 )
             rows[sample] = row
     if rows.max() < 0:
@@ -225,7 +225,7 @@ def _slices_of_column(cells: Array, place: str) -> Iterator[tuple[str, Rows]]:
     elif len(values) > MOST_VALUES:
         raise InputError(
             f"{place} has {len(values):,} values, over the limit of {MOST_VALUES}.",
-            "Group them, or remove it.",
+            "Put the values into fewer groups, or remove the column.",
         )
     else:
         yield from (

@@ -62,7 +62,7 @@ def decode_state(task: Task[Any, Any, Any], state: Mapping[str, Any]) -> Share:
     if state["format"] != FORMAT:
         raise InputError(
             f"The state has format {state['format']}, and this snellen reads format {FORMAT}.",
-            "Restore it with the version that took it.",
+            "Restore it with the version of snellen that saved it.",
         )
     conditions = task.conditions()
     try:
@@ -78,9 +78,9 @@ def decode_state(task: Task[Any, Any, Any], state: Mapping[str, Any]) -> Share:
             f"The state is damaged: {cause[:200].rstrip('.')}.", "Score its samples again."
         ) from None
     raise InputError(
-        "The state was taken under other options. Each line has the state's first.",
+        "The state was saved with other options. Each line below gives the state's value first.",
         *faults,
-        "Create the evaluator with the options that the state was taken under.",
+        "Create the evaluator with the options that the state was saved with.",
     )
 
 

@@ -19,8 +19,8 @@ from snellen.core.tallies.damage import damage_reported
 __all__ = ["Choice", "ClassOperatingPoint", "OperatingPoint", "threshold"]
 
 OWN_DATA = (
-    "These figures come from the data that chose the threshold, so they flatter it."
-    " To report it on a test run, give that to apply (--apply)."
+    "These figures come from the data that chose the threshold, so they are optimistic. To see how"
+    " it does on a test run, give that run to apply (--apply)."
 )
 
 
@@ -205,8 +205,8 @@ def threshold(
     unmet = [name for name in rows if chosen.get(name) is None]
     if unmet and per_class:
         readings.append(
-            f"No threshold meets the goal for {len(unmet):,} of the classes, so nothing of them is"
-            " taken."
+            f"No threshold meets the goal for {len(unmet):,} of the classes, so none of their"
+            " predictions are kept."
         )
     elif unmet:
         readings.append("No threshold meets the goal.")
@@ -256,8 +256,10 @@ def _shared_data_readings(chooser: Result, tested: Result) -> list[str]:
     if shared == len(other):
         return [OWN_DATA]
     return [
-        f"{shared:,} of the test run's {len(other):,} samples have the id and the truth of one"
-        " that chose the threshold."
+        (
+            f"{shared:,} of the test run's {len(other):,} samples were also used to choose the"
+            " threshold: they have the same id and ground truth."
+        )
     ]
 
 

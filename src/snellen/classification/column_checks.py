@@ -37,10 +37,10 @@ def check_label_column(rows: JoinedRows, truth: Labels, indexes: dict[Id, Id]) -
     scores = [title for title in predictions.unread if label_of(title) in classes]
     if scores and not predictions.is_named:
         raise InputError(
-            f"{predictions.name} has {listed(titles)} and also"
-            f" {listed(scores, 4)}, and either could be meant.",
-            f"For the scores, give {column_option('prediction_column', *scores)}.",
-            f"For the labels, give {column_option('prediction_column', *titles)}.",
+            f"{predictions.name} has {listed(titles)} and also {listed(scores, 4)}. It is not"
+            " clear which to score.",
+            f"To use the scores, give {column_option('prediction_column', *scores)}.",
+            f"To use the labels, give {column_option('prediction_column', *titles)}.",
         )
 
     def could_be_predictions(title: str) -> bool:
@@ -87,11 +87,12 @@ def check_score_column(
             continue
         score = predictions.titles[0]
         raise InputError(
-            f"{predictions.name} has {quote_for_message(title)} and {quote_for_message(score)},"
-            " and either could be meant.",
+            f"{predictions.name} has {quote_for_message(title)} and {quote_for_message(score)}. It"
+            " is not clear which to score.",
             f"If {quote_for_message(score)} is the predicted label's confidence, give"
             f" {label_and_confidence_options(title, score)}.",
-            f"If it is the positive's score, give {column_option('prediction_column', score)}.",
+            "If it is the score of the positive class, give"
+            f" {column_option('prediction_column', score)}.",
         )
 
 
@@ -106,10 +107,9 @@ def check_class_columns(predictions: TableSide, truth: Labels, indexes: dict[Id,
         if _unread_labels(predictions, title, indexes) not in (best, [keys[at] for at in best]):
             raise InputError(
                 f"{quote_for_message(title)} in {predictions.name} is not always the class with"
-                " the highest"
-                " score, and either could be meant.",
-                f"For the scores, give {column_option('prediction_column', *titles)}.",
-                f"For the labels, give {column_option('prediction_column', title)}.",
+                " the highest score. It is not clear whether to use the labels or the scores.",
+                f"To use the scores, give {column_option('prediction_column', *titles)}.",
+                f"To use the labels, give {column_option('prediction_column', title)}.",
             )
     _refuse_label_with_confidence(predictions, truth)
     has_only_names = all(isinstance(key, str) for key in keys)
@@ -117,7 +117,7 @@ def check_class_columns(predictions: TableSide, truth: Labels, indexes: dict[Id,
         raise InputError(
             f"{truth.side.name} has class indexes, but the columns of {predictions.name} are"
             f" {listed(titles)}.",
-            "If those are the classes from 0 on, give"
+            "If those columns are the classes in order, from index 0, give"
             f" {column_option('prediction_column', *titles)}.",
             "Otherwise list the names in order with classes (--classes), or name the column of"
             " predicted labels with prediction_column (--prediction-column).",
@@ -147,10 +147,11 @@ def _refuse_label_with_confidence(predictions: TableSide, truth: Labels) -> None
     label = titles[label_column]
     if _is_whole(predictions.values[:, label_column]) and label_of(label) not in truth.found:
         raise InputError(
-            f"{predictions.name} has {listed(titles)}, and either could be meant.",
+            f"{predictions.name} has {listed(titles)}. It is not clear which to score.",
             "For a predicted label and its confidence, give"
             f" {label_and_confidence_options(label, scores[0])}.",
-            f"For the positive's score, give {column_option('prediction_column', scores[0])}.",
+            "For the score of the positive class, give"
+            f" {column_option('prediction_column', scores[0])}.",
         )
 
 

@@ -54,7 +54,9 @@ def without_ignored(
     if protocol.ignore is None or protocol.ignore == NO_LABEL or not rows.ids:
         return rows
     if rows.truth.values.ndim == 2:
-        raise InputError("ignore (--ignore) has no use: the truth has a column for each class.")
+        raise InputError(
+            "ignore (--ignore) does not apply: the ground truth has a column for each class."
+        )
     labels = Labels.of(rows.truth, indexes)
     ignored = indexes.get(protocol.ignore, protocol.ignore)
     is_kept = np.array([label != ignored for label in labels.found])[labels.codes]
@@ -70,10 +72,10 @@ def _misplaced_numerals(names: Iterable[tuple[Id, str]]) -> list[str]:
 
 def _unclear_numerals(side: TableSide, names: list[str]) -> InputError:
     return InputError(
-        f"The classes {listed(names, 4)} are named by numbers that are not their indexes, and the"
-        f" numbers in {side.name} could be either.",
+        f"The class names {listed(names, 4)} are numbers that differ from their indexes. The"
+        f" numbers in {side.name} could be names or indexes.",
         f"If they are names, give {option_flag('numerals', 'names')}.",
-        f"If they count the classes from 0, give {option_flag('numerals', 'indexes')}.",
+        f"If they are indexes from 0, give {option_flag('numerals', 'indexes')}.",
     )
 
 

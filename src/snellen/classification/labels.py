@@ -94,7 +94,7 @@ class Labels(NamedTuple):
                 )
                 advice = "A label is a whole number or a name."
                 if is_number(str(item)) and 0 < float(item) < 1:
-                    advice += " Is this a score? The truth comes first."
+                    advice += " Is this a score? The ground truth must be the first argument."
                 raise InputError(cause, advice)
             found.append(indexes.get(label, label))
         return cls(side, found, np.fromiter(map(places.__getitem__, items), np.int32, len(items)))

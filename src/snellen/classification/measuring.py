@@ -59,9 +59,10 @@ class ClassMeasurer:
             rows = self._with_one_label(rows)
         elif self.is_multi_label:
             cause = (
-                f"multi_label (--multi-label) has no use: {rows.truth.name} has one label a row."
+                f"multi_label (--multi-label) does not apply: {rows.truth.name} has one label in"
+                " each row."
             )
-            raise InputError(cause, "Give the truth as a 0/1 column for each class.")
+            raise InputError(cause, "Give the ground truth as a 0/1 column for each class.")
         labels, predictions = Labels.of(rows.truth, self.indexes), rows.predictions
         if predictions.values.ndim == 2:
             kind, classes, tables = self._of_columns(labels, predictions.as_numbers())
@@ -117,10 +118,11 @@ class ClassMeasurer:
     def _binary(self, truth: Labels, predictions: TableSide) -> Measures:
         if self.protocol.positive is None and not {*truth.found} <= {0, 1}:
             raise InputError(
-                f"{predictions.name} has one score a row, but {truth.side.name} has the labels"
-                f" {listed(truth.found)}.",
-                "Name the positive one with --positive (positive= in Python).",
-                'If they are labels, call their column "label", or give an array of integers.',
+                f"{predictions.name} has one score in each row, but {truth.side.name} has the"
+                f" labels {listed(truth.found)}.",
+                "Name the positive label with --positive (positive= in Python).",
+                'If the predictions are labels and not scores, call their column "label", or give'
+                " an array of integers.",
             )
         predictions.require_finite(allows_masks=True)
         self._require_threshold(predictions)
@@ -228,10 +230,12 @@ class ClassMeasurer:
         is_odd = truth.values.sum(axis=1) != 1
         if is_odd.any():
             if predictions.values.ndim == 2:
-                raise InputError("positive (--positive) has no use with multi-label truth.")
+                raise InputError(
+                    "positive (--positive) does not apply to multi-label ground truth."
+                )
             raise InputError(
                 f"{truth.name} has a column for each class, but {predictions.name} has one value"
-                " a row.",
+                " in each row.",
                 "Name the true column that it predicts with truth_column (--truth-column).",
             )
         if predictions.values.ndim == 2:
@@ -252,10 +256,13 @@ class ClassMeasurer:
         truth, predictions = rows.truth, rows.predictions
         _refuse_confidence(predictions)
         if predictions.values.ndim < 2:
-            cause = f"{predictions.name} has one value a row, but multi-label needs one a class."
+            cause = (
+                f"{predictions.name} has one value in each row, but multi-label scoring needs one"
+                " for each class."
+            )
             raise InputError(cause, "Leave out multi_label (--multi-label).")
         if self.protocol.positive is not None:
-            raise InputError("positive (--positive) has no use with multi-label truth.")
+            raise InputError("positive (--positive) does not apply to multi-label ground truth.")
         predictions = predictions.as_numbers().with_titles(truth)
         predictions.require_finite(allows_masks=True)
         has_true_titles = truth.titles is not None
@@ -303,7 +310,7 @@ class ClassMeasurer:
         low, high = float(predictions.values.min()), float(predictions.values.max())
         advice = [f"State the threshold. For logits, give {option_flag('threshold', 0)}."]
         if low >= 0:
-            advice = ["State threshold (--threshold): 50 for percentages, 0 for logits."]
+            advice = ["Give threshold (--threshold): 50 for percentages, or 0 for logits."]
         elif high <= 0:
             advice.append(
                 f"For logarithms of probabilities, give {option_flag('threshold', -0.693147)}."
@@ -358,7 +365,8 @@ def _flags_of(truth: TableSide) -> TableSide:
         raise InputError(
             f"{place}: {truth.values[is_odd][0]} is not a label of 0 or 1.",
             f"Its columns are {listed(truth.titles, 16)}." if truth.titles else "",
-            "The truth comes first. Name a table's labels with truth_column (--truth-column).",
+            "The ground truth must be the first argument. To choose its columns, give truth_column"
+            " (--truth-column).",
         )
     return truth._replace(values=truth.values != 0)
 
@@ -400,6 +408,7 @@ def _refuse_argsort(predictions: TableSide) -> None:
 def _refuse_confidence(predictions: TableSide) -> None:
     if predictions.confidence is not None:
         raise InputError(
-            "score_column (--score-column) goes with one column of predicted labels.",
-            "Name that with prediction_column (--prediction-column), or leave this option out.",
+            "score_column (--score-column) needs one column of predicted labels.",
+            "Name that column with prediction_column (--prediction-column), or leave this option"
+            " out.",
         )

@@ -24,8 +24,8 @@ WHY_UNDEFINED = {
     "AUROC": "no positives, or no negatives",
     "AP": "no true samples",
     "specificity": "no negatives",
-    "MCC": "a truth or a prediction that never varies",
-    "kappa": "one and the same answer throughout, on both sides",
+    "MCC": "a ground truth or a prediction that never varies",
+    "kappa": "the ground truth and the predictions all of one class",
 }
 
 
@@ -33,9 +33,9 @@ def metrics_of(protocol: ClassificationProtocol) -> list[Metric]:
     """The baseline stands beside the accuracy."""
     tops = [Metric(f"top{k}", "accuracy" if k == 1 else f"top-{k} accuracy") for k in protocol.top]
     averages = {
-        "": "class mean, or the positive's",
-        "_micro": "of pooled counts",
-        "_weighted": "by each class's support",
+        "": "macro mean, or positive class",
+        "_micro": "micro mean",
+        "_weighted": "weighted by support",
     }
     rates = [
         Metric(name + part, name, scope, in_class_table=part == "")
@@ -44,7 +44,7 @@ def metrics_of(protocol: ClassificationProtocol) -> list[Metric]:
     ]
     return [
         tops[0],
-        Metric("majority", "baseline accuracy", "of always naming one class"),
+        Metric("majority", "baseline accuracy", "of always predicting one class"),
         *tops[1:],
         *rates[:3],
         Metric("AUROC", "area under the ROC curve", in_class_table=True),
@@ -53,7 +53,7 @@ def metrics_of(protocol: ClassificationProtocol) -> list[Metric]:
         *rates[3:],
         Metric("MCC", "Matthews correlation", limits=(-1, 1)),
         Metric("kappa", "Cohen's kappa", "agreement beyond chance", limits=(-1, 1)),
-        Metric("specificity", "specificity", "class mean, or the positive's", True),
+        Metric("specificity", "specificity", "macro mean, or positive class", True),
         Metric("balanced_accuracy", "balanced accuracy", "mean recall of the true classes"),
     ]
 
@@ -111,8 +111,8 @@ def _binary_reading(
     strays = [key for key in tally.classes if key not in (0, 1)]
     if outcomes.is_binary and protocol.positive is None and strays:
         yield (
-            f"The truth has only 0 and 1, so this is binary. A predicted {listed(strays, 4)} is"
-            " never right, and is not positive."
+            "The ground truth has only 0 and 1, so the problem is binary. A predicted"
+            f" {listed(strays, 4)} counts as wrong, and does not count as positive."
         )
 
 
@@ -137,8 +137,8 @@ def _readings(metrics: Values) -> Iterator[str]:
     top1, top5, majority = metrics.get("top1"), metrics.get("top5"), metrics.get("majority")
     if top1 is not None and majority is not None and top1 <= majority < 1:
         yield (
-            f"Always naming the commonest class would score {majority:.1%}, which this accuracy"
-            " does not beat."
+            f"Always predicting the most common class would score {majority:.1%}, which this"
+            " accuracy does not beat."
         )
     if top1 is not None and top5 is not None and top5 < 1 and top5 - top1 >= 0.2:
         yield (
@@ -167,7 +167,7 @@ def _why_undefined(name: str, outcomes: ClassOutcomes) -> str:
                 "the predictions are labels, and no score_column (--score-column) gives each"
                 " one's confidence"
             )
-        return "the scores are not probabilities to within 0.001, and no softmax is guessed"
+        return "the scores do not sum to 1 within 0.001, and snellen never applies a softmax"
     if is_top and int(name[3:]) > outcomes.size:
         return f"there are fewer than {name[3:]} classes"
     if is_top or (outcomes.kind == "labels" and name in ("AUROC", "AP")):

@@ -18,7 +18,8 @@ from snellen.core.tally import Tally, one_each
 
 FEWEST_TO_SHIFT = 10  # samples, among which another numbering of the labels is no accident
 ONE_HOT_LINE = (
-    f"Every true row has one 1, so this is multi-class. If not, give {option_flag('multi_label')}."
+    "The ground truth is one-hot, so it was scored as multi-class. If it is multi-label, give"
+    f" {option_flag('multi_label')}."
 )
 
 
@@ -43,7 +44,7 @@ def _with_averaging(tally: Tally) -> Tally:
 def logits_error() -> InputError:
     """For one-hot rows that turn out to be part of a multi-label set."""
     return InputError(
-        "The truth is multi-label, and some scores lie outside 0 to 1.",
+        "The ground truth is multi-label, and some scores lie outside 0 to 1.",
         f"State the threshold. For logits, give {option_flag('threshold', 0)}.",
     )
 
@@ -55,11 +56,13 @@ def _settle_one_hot(tally: Tally) -> Tally:
         if one_hot["needs_threshold"].any():
             raise logits_error()
         return replace(tally, tables={"rows": rows})
-    cause = "Every true row has one 1, which means multi-class"
+    cause = "The ground truth is one-hot, which means multi-class"
     advice = f"To score each column on its own, give {option_flag('multi_label')}."
     if one_hot["has_threshold"].any():
         raise InputError(
-            f"{cause}, and that uses no threshold.", advice, "Or leave out threshold (--threshold)."
+            f"{cause}. Multi-class scoring uses no threshold.",
+            advice,
+            "Or leave out threshold (--threshold).",
         )
     if one_hot["is_flags"].all() and (rows["marked"].sum(axis=1) != 1).any():
         raise InputError(f"{cause}, but some predicted rows have no 1, or several.", advice)
@@ -110,7 +113,7 @@ def _with_true_spellings(tally: Tally) -> Tally:
         for name, table in tally.tables.items()
     }
     meant = listed((classes[key] for key in twins.values()), 4)
-    line = f"The predicted {listed(twins, 4)} was read as the truth's {meant}."
+    line = f"The predicted {listed(twins, 4)} was read as the ground truth's {meant}."
     return replace(tally, classes=classes, tables=tables, inferred=(*tally.inferred, line))
 
 
@@ -122,10 +125,10 @@ def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
         raise InputError(cause, choices_hint(positive, map(str, tally.classes)))
     if kind in ("labels", "multi-class") and protocol.threshold != 0.5:
         raise InputError(
-            f"threshold (--threshold) has no use with {kind} predictions. Leave it out.",
-            "Integers are labels, so give scores as floats."
+            f"threshold (--threshold) does not apply to {kind} predictions. Leave it out.",
+            "Integer predictions are read as labels. If they are scores, give them as floats."
             if kind == "labels"
-            else "To put it on one class's scores, name that class with positive (--positive).",
+            else "To apply it to one class's scores, name that class with positive (--positive).",
         )
     if kind == "multi-class":
         _require_one_label_a_column(tally)
@@ -145,8 +148,8 @@ def review(tally: Tally, protocol: ClassificationProtocol) -> Iterator[str]:
         if strays.sum() > 0.9 * len(tally):
             names = listed(compress(tally.classes.values(), strays), 4)
             yield (
-                f"Nearly every prediction is {names}, which the truth never has. Do both sides"
-                " name the classes alike?"
+                f"Nearly every prediction is {names}, which the ground truth never has. Do the"
+                " ground truth and the predictions use the same class names?"
             )
 
 
@@ -159,8 +162,9 @@ def _require_one_label_a_column(tally: Tally) -> None:
     used = by_class[by_class != 0].tolist()
     if (by_class[rows["class"]] != digests).any() or len(set(used)) < len(used):
         raise InputError(
-            "A score column stands for one label in one part, and for another elsewhere.",
-            "Score every part with the same columns. classes (--classes) maps names to indexes.",
+            "A score column stands for different labels in different batches or shards.",
+            "Score every batch or shard with the same columns. classes (--classes) maps names to"
+            " indexes.",
         )
 
 
@@ -168,7 +172,7 @@ def _refuse_unlabelled(true: list[Id]) -> None:
     for key in true:
         if key in UNLABELLED or (key == -1 and 0 in true):
             raise InputError(
-                f"The true label {quote_for_message(key)} may stand for no label.",
+                f"The true label {quote_for_message(key)} may mark rows that have no label.",
                 f"To leave out those rows, give {option_flag('ignore', key)}.",
                 f"If it is a class, give {option_flag('ignore', 'none')}.",
             )
@@ -186,13 +190,15 @@ def _refuse_other_naming(tally: Tally, true: list[Id]) -> None:
         )
     if {tuple(true), tuple(predicted)} == {(0, 1), (-1, 1)} and len(tally) >= FEWEST_TO_SHIFT:
         raise InputError(
-            f"The negative label is {true[0]} in the truth, but {predicted[0]} in the predictions.",
-            "Write it alike on both sides.",
+            f"The negative label is {true[0]} in the ground truth, but {predicted[0]} in the"
+            " predictions.",
+            "Use the same label in both.",
         )
     if {tuple(true), tuple(predicted)} == {(0, 1), (0, 255)} and len(tally) >= FEWEST_TO_SHIFT:
         raise InputError(
-            f"The positive label is {true[1]} in the truth, but {predicted[1]} in the predictions.",
-            "Write it alike on both sides.",
+            f"The positive label is {true[1]} in the ground truth, but {predicted[1]} in the"
+            " predictions.",
+            "Use the same label in both.",
         )
     shift = _shift_of(tally, true, predicted) if true_types | predicted_types == {int} else 0
     if shift:
@@ -209,7 +215,8 @@ def _refuse_truth_from_one(tally: Tally, true: list[Id]) -> None:
     predicted = list(compress(tally.classes, _supports(tally, "predicted")))
     if _shift_of(tally, true, predicted) == -1:
         raise InputError(
-            "The true labels count from 1, but the best scores are mostly one column before them.",
+            "The true labels count from 1, but the columns of scores seem to count from 0: the"
+            " highest score is mostly one column before the true label.",
             "Labels count from 0: subtract 1 from each true label.",
         )
 
@@ -234,6 +241,7 @@ def _refuse_near_spellings(names: list[str]) -> None:
     twins = [name for group in by_spelling.values() if len(group) > 1 for name in group]
     if twins:
         raise InputError(
-            f"The truth has {listed(twins, 4)}, which are spelt nearly alike.",
-            "Spell each class in one way. If they are separate, list them in classes (--classes).",
+            f"The ground truth has {listed(twins, 4)}, whose spellings are almost the same.",
+            "Spell each class in one way. If they are separate classes, list them in classes"
+            " (--classes).",
         )

@@ -41,6 +41,6 @@ def agreement(arguments: list[str]) -> None:
             {"": metric} | {name.replace("_", " "): each[metric] for name, each in results.items()}
             for metric in results["B_on_A"]
         ]
-        print(*rows_text(rows), "", '"B on A" scores B with A as the truth.', sep="\n")
+        print(*rows_text(rows), "", '"B on A" scores B with A as the ground truth.', sep="\n")
         print(f"A: {results['B_on_A'].signature}\nB: {results['A_on_B'].signature}", flush=True)
     print_notes(dict.fromkeys(note for each in results.values() for note in each.notes))

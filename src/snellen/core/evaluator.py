@@ -61,7 +61,8 @@ class Evaluator:
     def __init__(self, **options: Any) -> None:
         if options.get("executor") is not None:
             raise InputError(
-                "executor is for evaluate.", "Give each process an evaluator, and merge them."
+                "executor is an option of evaluate(), not of an Evaluator.",
+                "Give each process an evaluator, and merge them.",
             )
         self._task = self.task_type(**options)
         self._input_paths = set(paths_among([options.get("truth")]))
@@ -242,7 +243,9 @@ class Evaluator:
 
     def _require_ids_alike(self, *has_ids: bool) -> None:
         if len({self._has_ids, *has_ids} - {None}) > 1:
-            raise InputError("Some batches have ids and others do not.", "Pass ids= with each.")
+            raise InputError(
+                "Some batches have ids and others do not.", "Pass ids= with every batch."
+            )
 
     def _measure_waiting(self) -> None:
         if self._waiting:

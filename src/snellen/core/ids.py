@@ -125,8 +125,8 @@ def new_names(known: Mapping[Id, str], more: Mapping[Id, str]) -> dict[Id, str]:
             added[key] = name
         elif name not in (known[key], str(key)):
             cause = (
-                f"Class {quote_for_message(key)} is {quote_for_message(known[key])} in one part"
-                f" and {quote_for_message(name)} in another."
+                f"Class {quote_for_message(key)} is {quote_for_message(known[key])} in one batch"
+                f" or shard, and {quote_for_message(name)} in another."
             )
             raise InputError(cause, "Use one list of classes throughout.")
     return added

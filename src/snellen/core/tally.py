@@ -210,8 +210,8 @@ def agreed(*parts: dict[str, Any]) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     for name, value in (fact for part in parts for fact in part.items()):
         if facts.setdefault(name, value) != value:
-            cause = f"The {name} is {facts[name]} in one part and {value} in another."
-            raise InputError(cause, "Give every part in the same form.")
+            cause = f"The {name} is {facts[name]} in one batch or shard, and {value} in another."
+            raise InputError(cause, "Give every batch or shard in the same form.")
     return facts
 
 
@@ -236,5 +236,5 @@ def _stacked(parts: list[Table], concatenate: Concatenate) -> Table:
         shapes = sorted({part[name].shape[1:] for part in parts})
         if len(shapes) > 1:
             sizes = " and ".join(" x ".join(map(str, shape)) or "1" for shape in shapes[:2])
-            raise InputError(f"The parts differ in the size of their {name}: {sizes}.")
+            raise InputError(f"The batches or shards differ in the size of their {name}: {sizes}.")
     return {name: concatenate([part[name] for part in parts]) for name in parts[0]}

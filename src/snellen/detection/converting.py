@@ -74,7 +74,7 @@ def convert(source: str, output: str, to: str, truth: str | None = None, **given
 def _require_new(output: str, to: str) -> None:
     """A converted file cannot be told from labels that exist nowhere else."""
     if os.path.lexists(output):
-        cause = f"{output} already exists, and would be lost."
+        cause = f"{output} already exists, and would be overwritten."
         raise InputError(cause, "Give another name, or remove it first.")
     if to in ENDINGS and ending_of(output) != ENDINGS[to]:
         cause = f"{output} would not be recognised as {to}."

@@ -31,7 +31,8 @@ class DetectionEvaluator(Evaluator):
         if self._holds_truth != (truth is None):
             raise InputError(
                 "The arguments do not fit how this evaluator was made.",
-                "With Evaluator(truth=...), call update(predictions, ids=...), naming ids.",
+                "With Evaluator(truth=...), call update(predictions, ids=...). ids must be a"
+                " keyword.",
                 "Without it, call update(truth, predictions).",
             )
         super().update(truth, predictions, ids=ids)

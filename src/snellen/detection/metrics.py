@@ -92,9 +92,9 @@ def _average(
         in_table = in_table and kind != "AR" and has_few_singles
         thresholds = (thresholds[threshold],)
     scope = _band_text(protocol, band)
-    reason = "no true object counts"
+    reason = "there is no true object to score"
     if band:
-        reason += f' in the size band "{protocol.bands[band].name}"'
+        reason += f' in the size range "{protocol.bands[band].name}"'
     elif kind == "AR":
         within = "image" if protocol.class_agnostic else protocol.cap_within
         scope = f"top {protocol.max_detections[cap]:,} per {within}"
@@ -144,7 +144,7 @@ def _at_best_f1(protocol: DetectionProtocol) -> list[Average]:
     found = []
     for name, word in (("P", "precision"), ("R", "recall")):
         title, scope = f"{_brand(protocol)} {word}@{span}", "at the best mean F1"
-        metric = Metric(name, title, scope, True, why_undefined="no true object counts")
+        metric = Metric(name, title, scope, True, why_undefined="there is no true object to score")
         found.append(Average(metric, threshold=at, at_best_f1=True))
     return found
 
@@ -158,7 +158,7 @@ def _lrp_errors(protocol: DetectionProtocol) -> list[Average]:
     errors = []
     for column, (name, scope) in enumerate(LRP_METRICS.items()):
         needs_a_hit = name in ("oLRP_loc", "oLRP_FP")
-        reason = "there is no true positive" if needs_a_hit else "no true object counts"
+        reason = "there is no true positive" if needs_a_hit else "there is no true object to score"
         metric = Metric(name, title, scope, in_class_table=True, why_undefined=reason)
         errors.append(Average(metric.as_error(most=1.0), lrp_column=column))
     return errors
@@ -169,7 +169,7 @@ def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:
     parts = []
     if protocol.by_frequency:
         for letter, word in FREQUENCIES.items():
-            reason = f"no true object of a {word} class counts"
+            reason = f"there is no true object of a {word} class to score"
             metric = Metric(
                 whole.name + letter, whole.title, f"{word} classes", why_undefined=reason
             )
@@ -178,7 +178,7 @@ def _parts(protocol: DetectionProtocol, whole: Metric) -> list[Average]:
         low, high = protocol.crowding
         scopes = f"below {low:g}", f"from {low:g}, below {high:g}", f"from {high:g}"
         for level, (name, scope) in enumerate(zip(CROWDING_LEVELS, scopes, strict=True)):
-            reason = f"no true object counts in an image with a crowd index {scope}"
+            reason = f"there is no true object to score in an image with a crowd index {scope}"
             metric = Metric(
                 f"{whole.name}_{name}", whole.title, f"crowd index {scope}", why_undefined=reason
             )

@@ -105,8 +105,8 @@ def _require_same_naming(labels: ImageLabels, catalog: Catalog) -> None:
     if labels_have_ids != truth_has_ids and set(sides[0]).isdisjoint(sides[1]) and all(sides):
         raise InputError(
             f"{labels.source} names its classes in another way than {catalog.source}.",
-            f"It has {listed(labels.classes.values, 3)};"
-            f" the truth has {listed(catalog.classes, 3)}.",
+            f"It has {listed(labels.classes.values, 3)}; the ground truth has"
+            f" {listed(catalog.classes, 3)}.",
             'Write "LabelName" in the same way in both: as ids, or as display names.',
         )
 
@@ -129,7 +129,7 @@ def _with_ancestors(truth: GroundTruth, hierarchy: Hierarchy, path: str) -> Grou
     if unplaced and len(unplaced) == len(names):
         raise InputError(
             f"{path} has none of the classes of {source}.",
-            f"It has {listed(hierarchy.ancestors, 3)}; the truth has {listed(names, 3)}.",
+            f"It has {listed(hierarchy.ancestors, 3)}; the ground truth has {listed(names, 3)}.",
         )
     positions = positions_of(names)
     rows, codes = _with_relatives(Keys(names, objects.label), hierarchy.ancestors, positions)
@@ -138,7 +138,8 @@ def _with_ancestors(truth: GroundTruth, hierarchy: Hierarchy, path: str) -> Grou
     expanded.label = codes
     if len(copies) and _holds_all(objects, expanded, copies):
         raise InputError(
-            f"{source} already has every box under its ancestors, so they would count twice.",
+            f"{source} already repeats every box for its parent classes, so they would count"
+            " twice.",
             "Give the original boxes, or leave out hierarchy (--hierarchy) if the"
             " image-level labels are expanded too.",
         )
@@ -147,10 +148,12 @@ def _with_ancestors(truth: GroundTruth, hierarchy: Hierarchy, path: str) -> Grou
     notes = truth.notes
     if unplaced:
         notes += (
-            f"{path} lacks {counted(len(unplaced), 'class')} of the truth, scored without"
-            f" ancestors: {listed(unplaced, 3)}.",
+            (
+                f"{path} lacks {counted(len(unplaced), 'class')} of the ground truth, scored"
+                f" without parent classes: {listed(unplaced, 3)}."
+            ),
         )
-    line = f"Added {len(copies):,} copies of true boxes for their ancestors in {path}."
+    line = f"Added {len(copies):,} copies of true boxes for their parent classes in {path}."
     return replace(truth, objects=expanded, notes=notes, inferred=(*truth.inferred, line))
 
 

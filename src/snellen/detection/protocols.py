@@ -65,7 +65,9 @@ def _thresholds(value: str | float | Iterable[float]) -> tuple[float, ...]:
 def _bands(
     value: str | Mapping[str, tuple[float, float]] | Iterable[tuple[str, float, float]],
 ) -> tuple[Band, ...]:
-    usage = "Give each band as NAME=LOW:HIGH in square pixels, or {name: (low, high)} in Python."
+    usage = (
+        "Give each size range as NAME=LOW:HIGH in square pixels, or {name: (low, high)} in Python."
+    )
     triples: list[Sequence[Any]]
     if isinstance(value, str):
         texts = [] if value.lower() == "none" else value.split(",")
@@ -84,7 +86,7 @@ def _bands(
     if any(band.low > band.high or not band.name for band in bands):
         raise ValueError(usage)
     if len({band.name for band in bands} - {EVERY_SIZE.name}) < len(bands):
-        raise ValueError('Each band needs its own name, and "all" is always there.')
+        raise ValueError('Each size range needs its own name, and the name "all" is reserved.')
     return tuple(bands)
 
 
@@ -270,7 +272,9 @@ class DetectionProtocol(Protocol):
     def __post_init__(self) -> None:
         super().__post_init__()
         if (self.needs_coverage or self.only_verified_classes) and self.class_agnostic:
-            raise NotApplicable(f"{self.name} checks each image by class, so it needs the classes.")
+            raise NotApplicable(
+                f"{self.name} checks each class separately in each image, so it needs the classes."
+            )
         if self.has_groups and self.geometry != "box":
             raise NotApplicable(f"{self.name} scores only boxes.")
         if self.geometry == "keypoints" and self.exempt not in ("crowd", "none"):
@@ -282,7 +286,10 @@ class DetectionProtocol(Protocol):
                 cause = f"{options.keyword_and_flag(name)} goes with the geometry {geometry}."
                 raise InputError(cause, f"Add {options.option_flag('geometry', geometry)}.")
         if len(self.bands) * len(self.iou_thresholds) > MOST_LANES:
-            raise InputError(f"Size bands times IoU thresholds exceed the limit of {MOST_LANES:,}.")
+            raise InputError(
+                "The number of size ranges times the number of IoU thresholds exceeds the limit of"
+                f" {MOST_LANES:,}."
+            )
 
     def implied_by(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         geometry = settings.get("geometry", self.geometry)

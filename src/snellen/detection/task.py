@@ -72,8 +72,10 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
         """A data.yaml brings its keypoint sigmas, unless the user gave some."""
         if not is_yaml(truth):
             if self.reading.split is not None:
-                cause = "split (--split) has no use here: the truth is not a data.yaml."
-                raise InputError(cause, "Give the data.yaml as the truth, or leave the option out.")
+                cause = "split (--split) does not apply here: the ground truth is not a data.yaml."
+                raise InputError(
+                    cause, "Give the data.yaml as the ground truth, or leave the option out."
+                )
             return self.protocol
         if self.given.get("keypoint_sigmas") is not None:
             return self.protocol
@@ -93,8 +95,8 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
         if not is_rotated:
             return result
         line = (
-            "Scored rotated boxes, as the predictions are."
-            f" For upright ones, use {option_flag('geometry', 'box')}."
+            "The predictions are rotated boxes, so rotated boxes were scored. For axis-aligned"
+            f" boxes, use {option_flag('geometry', 'box')}."
         )
         return replace(result, inferred=(*result.inferred, line))
 
@@ -124,7 +126,8 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
     def read(self, truth: object, predictions: object, ids: list[Id] | None) -> DetectionBatch:
         if truth is not None and self._protocol_for(truth) != self.protocol:
             raise InputError(
-                f"{truth} brings its own keypoint sigmas, which must be known from the start.",
+                f"{truth} has its own keypoint sigmas, which the Evaluator needs before the first"
+                " batch.",
                 "Give it as Evaluator(truth=...), then call update(predictions, ids=...).",
             )
         return self._reader.read(truth, predictions, ids, is_batch=True)
@@ -183,11 +186,11 @@ class Detection(Task[DetectionProtocol, DetectionOptions, DetectionBatch]):
                 f"The true boxes are in fractions of the image, but {self.protocol.name} needs"
                 " pixels here.",
                 f"Use {option_flag('normalized')}, and give each image's width and height.",
-                f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
+                f"If they really are pixels, say so with {option_flag('normalized', False)}.",
             )
         line = (
-            "Read the boxes as fractions of the image."
-            f" For size bands, use {option_flag('normalized')}."
+            "The boxes were read as fractions of the image. For the metrics by size, use"
+            f" {option_flag('normalized')}."
         )
         return replace(
             tally,
@@ -231,11 +234,12 @@ def _review_unseen_images(tally: Tally, truth: GroundTruth) -> str:
         unnamed = [key for key in with_objects if key not in tally.positions]
         if unnamed:
             raise InputError(
-                f"No result names {counted(len(unnamed), 'image')} with objects:"
-                f" {listed(unnamed, 4)}. They may have been missed, or not yet seen.",
+                f"No prediction refers to {counted(len(unnamed), 'image')} with objects:"
+                f" {listed(unnamed, 4)}. The model may have found nothing there, or may not have"
+                " seen them yet.",
                 "Pass ids= to each update(), with every image that the model saw in that batch.",
             )
     return (
-        f"Only {len(tally):,} of the truth's {counted(len(ids), 'image')} were given and scored."
-        " Pass ids= to include images that have no predictions."
+        f"Only {len(tally):,} of the ground truth's {counted(len(ids), 'image')} were given and"
+        " scored. Pass ids= to include images that have no predictions."
     )

@@ -80,14 +80,17 @@ def _frames(folder: FilePath, ending: str, needs_ending: bool) -> Keyed:
         if frame and name.lower().endswith(".png"):
             candidates.setdefault(frame[0], []).append(path)
         elif needs_ending and name.lower().endswith(ending):
-            raise InputError(f"{path} names no frame.", "Start its name with city_sequence_frame.")
+            raise InputError(
+                f"{path} is not named like a Cityscapes frame.",
+                "Start its name with city_sequence_frame.",
+            )
     frames: dict[Id, str] = {}
     for key, paths in candidates.items():
         fitting = [path for path in paths if path.lower().endswith(ending)]
         if not fitting and not needs_ending:
             fitting = paths
         if len(fitting) > 1:
-            cause = f"{fitting[0]} and {fitting[1]} are for one frame."
+            cause = f"{fitting[0]} and {fitting[1]} are for the same frame."
             raise InputError(cause, "Keep one of them.")
         if fitting:
             frames[key] = fitting[0]

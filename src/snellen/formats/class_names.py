@@ -42,7 +42,7 @@ def _listed_names(path: FilePath) -> list[str]:
     if "" in names:
         raise InputError(
             f"{os.fspath(path)}, line {names.index('') + 1:,}: it is blank, so the indexes of the"
-            " names after it cannot be told.",
+            " names after it are not clear.",
             "Remove the line or, if it stands for an unused index, write a name on it.",
         )
     return names

@@ -88,7 +88,10 @@ def list_folder(folder: FilePath, endings: Collection[str]) -> Folder:
             for key, path in zip(ids, paths, strict=True)
             if paths_by_id[key] != path
         )
-        raise InputError(f"{path} and {other} have the same stem.", "Remove one of them.")
+        raise InputError(
+            f"{path} and {other} have the same name, apart from the extension.",
+            "Remove one of them.",
+        )
     return Folder(os.fspath(folder), paths_by_id, others)
 
 
@@ -108,7 +111,7 @@ def _walk(
     earlier = visited.setdefault(os.path.realpath(folder), folder)
     if earlier != folder:
         raise InputError(
-            f"{folder} and {earlier} are one folder, so its files would count twice.",
+            f"{folder} and {earlier} are the same folder, so its files would count twice.",
             "Remove the link between them.",
         )
     try:
@@ -125,7 +128,7 @@ def _walk(
             elif entry.is_symlink() and not os.path.exists(entry.path):
                 raise InputError(
                     f"{entry.path} is a link to {os.readlink(entry.path)}, which does not exist.",
-                    "Restore what it leads to, or remove the link.",
+                    "Restore the link's target, or remove the link.",
                 )
             else:
                 raise InputError(f"{entry.path} is not a file or a folder.", "Move it elsewhere.")

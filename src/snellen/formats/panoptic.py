@@ -45,7 +45,8 @@ def read_categories(given: object, title: str = "categories") -> Categories:
         cause = f'{name} has no list of "categories".'
         raise InputError(
             cause,
-            "The truth comes first. Or give them with --categories JSON (categories= in Python).",
+            "The ground truth must be the first argument. If it has no categories, give them with"
+            " --categories JSON (categories= in Python).",
         )
     categories = Categories({}, {})
     for entry in entries:
@@ -70,7 +71,7 @@ def annotations_of(name: str, content: object, folder: str) -> dict[Id, Annotati
             raise InputError(
                 f"{name} is not COCO panoptic JSON: see annotation {number:,}.",
                 'Each of its "annotations" needs "image_id", "file_name" and "segments_info".',
-                "snellen panoptic-merge makes such a file of detection results.",
+                "snellen panoptic-merge converts detection results to this format.",
             )
         key = as_id(entry["image_id"])
         if key is None or key in annotations:

@@ -96,7 +96,10 @@ class Source:
         except OSError as error:
             raise unreadable(self.name, error) from None
         if found != length:
-            raise InputError(f"{self.name} changed while it was read.", "Let its writer finish.")
+            raise InputError(
+                f"{self.name} changed while it was read.",
+                "Wait until the program that writes it has finished.",
+            )
         return length
 
     def read(self, offset: int, length: int) -> bytes:

@@ -79,5 +79,6 @@ def unsupported(path: FilePath, supported: str, kind: str | None = None) -> Inpu
     """
     kind = kind or FORMAT_NAMES.get(ending_of(path), "in a format")
     return InputError(
-        f"{os.fspath(path)} is {kind}, which is not read here.", f"These are read: {supported}."
+        f"{os.fspath(path)} is {kind}, which is not read here.",
+        f"The supported formats are: {supported}.",
     )

@@ -20,7 +20,7 @@ from snellen.formats.images.batches import photo, range_of
 from snellen.generation.fid_kid import BLOCK
 from snellen.generation.task import SIDES, Generation, moments_in
 
-DISTANCE = Metric("distance", "distance from the real mean, in deviations").as_error()
+DISTANCE = Metric("distance", "distance from the real mean, in standard deviations").as_error()
 
 
 class GenerationExplainer(Explainer[Generation]):
@@ -109,7 +109,7 @@ class GenerationExplainer(Explainer[Generation]):
             plots.append(
                 Plot(
                     "lines",
-                    "FID against the images a side",
+                    "FID against the number of images in each set",
                     "images",
                     "FID",
                     [Series("", *([row[key] for row in rows] for key in ("images", "FID")))],

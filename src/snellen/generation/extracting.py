@@ -54,7 +54,10 @@ class Extraction:
         if self._reading.features is not None or self._extractor.is_official:
             return ()
         return (
-            f"These are not {self._protocol.name}'s weights, so no paper's figure is comparable.",
+            (
+                f"These are not {self._protocol.name}'s weights, so the result is not comparable"
+                " with published numbers."
+            ),
         )
 
     def features(self, images: Set) -> tuple[Array, Digests, Digests]:
@@ -93,7 +96,9 @@ class Extraction:
             keys.append(digests)
         sizes = {part.shape[1] for part in parts}
         if len(sizes) > 1:
-            raise InputError(f"features gave rows of {min(sizes)} and of {max(sizes)} values.")
+            raise InputError(
+                f"The features function returned rows of {min(sizes)} and of {max(sizes)} values."
+            )
         return joined(parts), joined(keys), tuple_digests(shapes)
 
     @cached_property
@@ -130,7 +135,10 @@ class Extraction:
             return self._extractor(batch)
         rows = np.array(as_array(self._reading.features(batch), "What features returns"))
         if rows.shape[:1] != (len(batch),) or not rows.size:
-            raise InputError(f"features gave the shape {list(rows.shape)} for {len(batch)} images.")
+            raise InputError(
+                f"The features function returned the shape {list(rows.shape)} for {len(batch)}"
+                " images."
+            )
         return rows.reshape(len(batch), -1)
 
     def _on_byte_scale(self, image: Array, name: str) -> Array:

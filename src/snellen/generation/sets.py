@@ -108,7 +108,8 @@ def _images_in(folder: str, other_set: object) -> tuple[dict[Id, str], tuple[str
     for path in listing.others:
         if ending_of(path) in UNREAD_IMAGES:
             raise InputError(
-                f"{path} is an image in a format that is not read, so the set would lack it.",
+                f"{path} is an image in an unsupported format, so it would be missing from the"
+                " set.",
                 f"Convert it to one of {', '.join(sorted(IMAGE_FILES))}, or move it elsewhere.",
             )
     paths, lines = listing.paths, [listing.skipped_line()]

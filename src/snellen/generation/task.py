@@ -115,15 +115,16 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
         sizes = [_require_enough(tally, side) for side in SIDES]
         if sizes[0] != sizes[1]:
             cause = (
-                f"The real images have {sizes[0]:,} features each, but the generated {sizes[1]:,}."
+                f"The real images have {sizes[0]:,} features each, but the generated images have"
+                f" {sizes[1]:,}."
             )
-            raise InputError(cause, "Make both with one network.")
+            raise InputError(cause, "Compute both with the same network.")
         self._require_neighbours(tally)
         fewest = min(_count(tally, side) or np.inf for side in SIDES)
         if fewest <= sizes[0] and "FID" in self.metrics:
             yield (
-                f"A set of {fewest:,} images cannot fill {sizes[0]:,} dimensions, so FID is mostly"
-                " bias. KID has no bias."
+                f"A set of {fewest:,} images is too small to estimate the covariance of"
+                f" {sizes[0]:,} features, so FID is mostly bias. KID has no bias."
             )
         has_kid = "KID" in self.metrics and all(side in tally.tables for side in SIDES)
         if has_kid and fewest < FEWEST_FOR_KID:
@@ -181,8 +182,8 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
         if "FID" in values and fewest < CUSTOMARY:
             readings.append(
                 f"Papers use {CUSTOMARY:,} images, and one set here has {fewest:,}. FID falls as"
-                " the sets grow, so compare only at equal counts."
-                " sizes (--sizes) shows by how much."
+                " the sets grow, so compare only at equal counts. To see by how much, give sizes"
+                " (--sizes)."
             )
         inferred = []
         if tally.facts.get("weights") == UNKNOWN:
@@ -272,7 +273,9 @@ class Generation(EagerTask[GenerationProtocol, GenerationOptions]):
             for size in sizes
         ]
         return Sheet(
-            "FID by images a side", rows_of({"images": list(sizes), "FID": distances}), len(sizes)
+            "FID by images in each set",
+            rows_of({"images": list(sizes), "FID": distances}),
+            len(sizes),
         )
 
 
@@ -316,7 +319,9 @@ def _require_enough(tally: Tally, side: str) -> int:
         len(tally.tables.get(name, {}).get("sample", ())) for name in (side, f"{side} statistics")
     )
     if saved and rows + saved > 1:
-        raise InputError(f"Statistics stand for the whole {side} set, so nothing can be added.")
+        raise InputError(
+            f"Statistics describe the whole {side} set, so no images can be added to it."
+        )
     if not saved and rows < 2:
         raise InputError(f"The {side} set has {counted(rows, 'image')}, but needs at least two.")
     return int(

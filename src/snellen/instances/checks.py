@@ -166,8 +166,8 @@ def _refuse_void(evidence: _SideEvidence, tally: Tally) -> None:
     ids = np.unique(tally.tables[TRUE_OBJECTS]["id"])
     if _may_be_void(ids):
         raise InputError(
-            f"{evidence.first_name(may_be_void)} has the value 255, far above the truth's other"
-            " ids, so it may mark pixels that are not annotated.",
+            f"{evidence.first_name(may_be_void)} has the value 255, far above the ground truth's"
+            " other ids, so it may mark pixels that are not annotated.",
             f"If it does, use {option_flag('ignore', 255)}.",
             f"If it is an object, use {option_flag('ignore', 'none')}.",
         )
@@ -179,10 +179,10 @@ def _refuse_shades(evidence: _SideEvidence) -> None:
         return
     option = "truth_threshold" if evidence.side == "truth" else "threshold"
     raise InputError(
-        f"{evidence.first_name(has_shades)} has its values scattered in specks, so they seem to be"
-        " scores or shades, not ids.",
-        f"To cut them at half and find the objects, use {flag(option)} 0.5"
-        f" --components ({option}=0.5, components=True in Python).",
+        f"{evidence.first_name(has_shades)} has its values scattered in tiny pieces, so they seem"
+        " to be scores or shades, not ids.",
+        f"To apply a threshold and find the objects, use {flag(option)} 0.5 --components"
+        f" ({option}=0.5, components=True in Python).",
         "If they are ids that were resized, resize the originals by nearest neighbour.",
         f"If each value is an object, use {option_flag('components', False)}.",
     )

@@ -18,7 +18,7 @@ READINGS = {
     SPLIT: "come from splits: one object is predicted as several",
     POOR_OUTLINE: "are objects that were found, but with too poor an outline to match",
     MISSED: "are true objects with almost no prediction on them",
-    INVENTED: "are predictions where the truth has almost nothing",
+    INVENTED: "are predictions where the ground truth has almost nothing",
 }
 
 

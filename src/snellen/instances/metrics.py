@@ -14,7 +14,7 @@ from snellen.instances.protocols import InstancesProtocol
 THRESHOLDS = np.arange(50, 100, 5) / 100  # exact, so that an IoU of 0.6 reaches 0.6
 MATCH_METRICS = ("PQ", "SQ", "RQ", "precision", "recall", "accuracy")
 NO_OBJECTS = "neither side has an object"
-NO_TRUTH = "the truth has no object"
+NO_TRUTH = "the ground truth has no object"
 
 
 def metrics_of(protocol: InstancesProtocol) -> list[Metric]:

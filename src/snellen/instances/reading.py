@@ -100,7 +100,7 @@ class IdMapReader:
             raise InputError(
                 f"{predicted.name} has another spacing than {truth.name},"
                 " so their voxels are not in the same places.",
-                "Resample it onto the truth's grid.",
+                "Resample it onto the ground truth's grid.",
                 f"If only its header is wrong, use {option_flag('ignore_origin')}.",
             )
 

@@ -218,7 +218,7 @@ class Conversion:
         sizes = np.fmax(given.sizes, expected, out=expected)
         sizes[np.flatnonzero(given.absent())] = 0
         if np.isnan(sizes).any():
-            cause = "a polygon cannot be drawn, as the truth gives no size for its image."
+            cause = "a polygon cannot be drawn, as the ground truth gives no size for its image."
             raise self.annotations.fault(np.isnan(sizes[:, 0]), cause, SIZES_ADVICE)
         return given.drawn(checked_sizes(sizes), self.workers, fractions=self.normalized)
 

@@ -147,7 +147,7 @@ def _from_address(official: Official) -> str:
             with open(draft, "wb") as file:
                 shutil.copyfileobj(reply, file)
             if _sha256(draft) != official.sha256:
-                raise OSError("what came has the wrong checksum")
+                raise OSError("the downloaded file has the wrong checksum")
     except (OSError, http.client.HTTPException) as error:
         cause = f"{official.file} could not be downloaded: {getattr(error, 'reason', error)}."
         raise InputError(cause, f"Fetch {official.source}", f"and save it as {path}.") from None

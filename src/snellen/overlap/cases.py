@@ -165,7 +165,7 @@ class CaseReader:
             )
         if is_stacked and len(truth.values) != count:
             cause = f"{scores.name} has {count} channels, but {truth.name} has {len(truth.values)}."
-            raise InputError(cause, "Give the background's channel on both sides, or on neither.")
+            raise InputError(cause, "Include the background channel in both, or in neither.")
         best = best_channels(scores.values, 0, scores.name) if self._takes_best(scores) else None
         if best is None and protocol.threshold is None:
             channels.refuse_logits(scores)
@@ -188,7 +188,8 @@ class CaseReader:
                 raise InputError(
                     f"{truth.name} has the label {int(true_values.max())}, but {scores.name} has"
                     f" {count} channels.",
-                    "Count the labels from 0, and name any void with --ignore (ignore= in Python).",
+                    "Count the labels from 0. If there is a void label, give it to --ignore"
+                    " (ignore= in Python).",
                 )
             true_mask = true_values > 0 if is_stacked else true_values == channel
             scored_pixels = int(np.prod(tuple(mask.shape)))

@@ -13,10 +13,12 @@ MOST_CHANNELS_LAST = 32
 MOSTLY = 0.9  # of a one-hot truth's pixels have a class; the others are void
 MOST_DOUBTFUL = 3  # a first axis this short is as likely to be channels as slices
 AS_VOLUMES = (
-    "Read arrays of three axes as volumes. For channels, give spacing (--spacing) two values."
+    "Arrays with three axes were read as volumes. If they are channels, give spacing (--spacing)"
+    " two values."
 )
 AS_CHANNELS = (
-    "Read each array as channels of masks. For volumes, give spacing (--spacing) three values."
+    "Each array was read as channels of masks. If they are volumes, give spacing (--spacing) three"
+    " values."
 )
 
 
@@ -41,7 +43,9 @@ def refuse_ambiguous_batch(predictions: object, spacing: Spacing | None) -> None
         )
     if len(shape) > 3 and shape[-1] < min(*shape[1:-1], MOST_CHANNELS_LAST + 1):
         cause = f"The predictions' shape, {shape}, seems to have its channels last."
-        raise InputError(cause, "Put them second, as np.moveaxis(x, -1, 1) does.")
+        raise InputError(
+            cause, "Move the channels to the second axis, as np.moveaxis(x, -1, 1) does."
+        )
 
 
 def channel_axis(
@@ -85,7 +89,8 @@ def refuse_logits(predicted: Picture) -> None:
         raise InputError(
             f"{predicted.name} has {len(scores)} channels of values outside 0 to 1, like logits.",
             f"If each pixel has one class, as after a softmax, use {option_flag('argmax')}.",
-            f"If each channel stands alone, as after a sigmoid, use {option_flag('threshold', 0)}.",
+            "If each channel is a separate mask, as after a sigmoid, use"
+            f" {option_flag('threshold', 0)}.",
         )
 
 

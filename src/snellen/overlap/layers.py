@@ -42,7 +42,7 @@ def layer_of_maps(truth: LabelMap, predicted: LabelMap, pairs: LabelPairs, value
     found = values["label"].tolist()
     present = np.array(sorted({0, *found} - {VOID}), np.int64)
     if len(present) > MOST_LABEL:
-        cause = f"{predicted.picture.name} and its truth have {len(present):,} labels."
+        cause = f"{predicted.picture.name} and its ground truth have {len(present):,} labels."
         raise InputError(
             cause, f"The limit is {MOST_LABEL:,}. For scores, give threshold (--threshold)."
         )

@@ -45,7 +45,7 @@ def refuse_misread_labels(tally: Tally, protocol: OverlapProtocol) -> None:
     values = tally.tables[VALUES]
     if meanings.BY_COLOUR in tally.inferred and not (values["label"] == 0).any():
         raise InputError(
-            "The masks are RGB without black, so which colour is the background cannot be told.",
+            "The masks are RGB without black, so it is not clear which colour is the background.",
             meanings.PALETTE_ADVICE,
             "Put the background's row first.",
         )
@@ -55,17 +55,19 @@ def _refuse_stray_255(truth: set[int], predicted: set[int]) -> None:
     """255 beside small labels may be void, a label, or another spelling of 1."""
     every = ",".join(map(str, sorted(truth | predicted)))
     labels_advice = f"If each value is a label, use {option_flag('labels', every)}."
-    binary_advice = f"If all but 0 is the one foreground, use {option_flag('binary')}."
+    binary_advice = f"If every label except 0 is foreground, use {option_flag('binary')}."
     has_small_labels = 0 < min(truth, default=0) <= MOST_SMALL_LABEL
     if 255 in truth and has_small_labels and (255 not in predicted or predicted == {255}):
         raise InputError(
-            f"The truth has the labels {listed(sorted(truth), 6)}, where 255 may be void.",
-            f"If it is, use {option_flag('ignore', 255)}.",
+            f"The ground truth has the labels {listed(sorted(truth), 6)}, where 255 may be void.",
+            f"If 255 is void, use {option_flag('ignore', 255)}.",
             binary_advice,
             labels_advice,
         )
     if meanings.is_binary(truth) and 255 in predicted and min(predicted) <= MOST_SMALL_LABEL:
-        cause = f"The truth is binary, but the predictions have {listed(sorted(predicted), 6)}."
+        cause = (
+            f"The ground truth is binary, but the predictions have {listed(sorted(predicted), 6)}."
+        )
         raise InputError(cause, binary_advice, labels_advice)
 
 

@@ -46,7 +46,7 @@ _METRICS = [
     Metric("HD_from_prediction", "directed Hausdorff distance", "to what was added").as_error(),
     Metric("HD_set", "Hausdorff distance", "between whole sets of pixels").as_error(),
     Metric("precision", "precision", "of the pixels", why_undefined="nothing is predicted"),
-    Metric("recall", "recall", "of the pixels", why_undefined="the truth has no foreground"),
+    Metric("recall", "recall", "of the pixels", why_undefined="the ground truth has no foreground"),
     Metric(
         "specificity",
         "specificity",
@@ -59,7 +59,7 @@ _METRICS = [
         "predicted minus true, over true",
         better="zero",
         limits=(-1.0, np.inf),
-        why_undefined="the truth has no foreground",
+        why_undefined="the ground truth has no foreground",
     ),
 ]
 METRICS = [each._replace(why_undefined=each.why_undefined or BOTH_EMPTY) for each in _METRICS]
@@ -172,7 +172,7 @@ def summary_of(tally: Tally, protocol: OverlapProtocol, wanted: list[str]) -> Su
     lone = int(np.count_nonzero((rows["true"] == 0) != (rows["predicted"] == 0)))
     why_undefined = {}
     if protocol.cases_first and len(rows["label"]):
-        why_undefined = dict.fromkeys(("IoU", "Dice"), "the truth has no foreground")
+        why_undefined = dict.fromkeys(("IoU", "Dice"), "the ground truth has no foreground")
     return Summary(
         metrics,
         dict(zip(titles, rows_of(per_label), strict=True)),
@@ -226,6 +226,8 @@ def _infinity_notes(lone: int, masks: int) -> tuple[str, ...]:
     if not lone:
         return ()
     return (
-        f"The mean distances are infinite: {counted(lone, 'mask')} of {masks:,} had nothing"
-        ' on the other side. The table "cases" has each score.',
+        (
+            f"The mean distances are infinite: for {counted(lone, 'mask')} of {masks:,}, either the"
+            ' ground truth or the prediction is empty. The table "cases" has each score.'
+        ),
     )

@@ -9,7 +9,9 @@ from snellen.geometry.labels.counting import distinct_labels
 from snellen.panoptic.matching import SegmentPairs
 from snellen.panoptic.measuring import VALUES
 
-READ_AS_CLASSES = "Read each value as a class. For the ids of objects, use snellen instances."
+READ_AS_CLASSES = (
+    "Each pixel value was read as a class. If the values are instance ids, use snellen instances."
+)
 USE_INSTANCES = "use snellen instances (snellen.instances in Python)"
 FEWEST_MATCHES = 4
 
@@ -24,7 +26,7 @@ def refuse_binary_masks(tally: Tally) -> None:
     truth = set(table["value"][table["is_truth"]].tolist())
     predicted = set(table["value"][~table["is_truth"]].tolist())
     if is_binary(truth) and is_binary(predicted) and {0, 255} in (truth, predicted):
-        side = "The truth has" if truth == {0, 255} else "The predictions have"
+        side = "The ground truth has" if truth == {0, 255} else "The predictions have"
         raise InputError(
             f"{side} only 0 and 255, as binary masks do, but 255 is void here.",
             "To score the foreground's pixels, use snellen overlap (snellen.overlap in Python).",

@@ -60,7 +60,10 @@ def from_annotation(
         if fault and not is_truth:
             raise InputError(fault, "Write the PNG and its segments_info from the same segments.")
         if is_truth and not fault and _has_wrong_area(areas, of_value, pixels):
-            fault = f'{place}: an "area" differs from its pixels, which were counted instead.'
+            fault = (
+                f'{place}: an "area" differs from the segment\'s number of pixels, which was used'
+                " instead."
+            )
         return Segments(of_value, labels, crowds, fault)
 
     return SegmentMap(picture, find_segments)
@@ -95,7 +98,7 @@ def _listed_segments(
             category = quote_for_message(entry["category_id"])
             raise InputError(
                 f"{place}: segment {key} has the category {category}.",
-                f"The truth's categories are {listed(categories.names)}.",
+                f"The ground truth's categories are {listed(categories.names)}.",
             )
         numbers[key] = len(numbers)
         labels.append(label)

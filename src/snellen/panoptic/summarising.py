@@ -28,7 +28,7 @@ PARTS = {
     "": "",
     "_things": "things",
     "_stuff": "stuff",
-    "_small": "areas below the truth's first quartile",
+    "_small": "areas below the ground truth's first quartile",
     "_medium": "areas between the quartiles",
     "_large": "areas above the third quartile",
 }

@@ -130,8 +130,8 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
         if self._assumes_classes(tally):
             if has_things:
                 raise InputError(
-                    "Some classes are things, but the maps have classes alone, so a class's"
-                    " objects would count as one.",
+                    "Some classes are things, but the maps have no instance ids, so all objects of"
+                    " a class would count as one.",
                     "Give H x W x 2 arrays of class and instance.",
                     f"If each class is one segment, use {option_flag('map_values', 'classes')}.",
                 )
@@ -139,7 +139,7 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
                 map_checks.refuse_binary_masks(tally)
             map_checks.refuse_instance_ids(tally)
         if self.protocol.things and not has_things:
-            yield "No class in things (--things) is in the truth."
+            yield "No class in things (--things) is in the ground truth."
 
     def summarise(self, tally: Tally) -> Summary:
         scoring = self.scoring_of(tally.in_id_order())
@@ -188,7 +188,9 @@ class Panoptic(PixelTask[PanopticProtocol, PanopticOptions]):
     def _refuse_options_for_maps(self) -> None:
         for name in ("things", "ignore", "map_values"):
             if self.given.get(name) is not None:
-                cause = f"{keyword_and_flag(name)} is for maps, and has no use with panoptic JSON."
+                cause = (
+                    f"{keyword_and_flag(name)} is for maps, and does not apply to panoptic JSON."
+                )
                 raise InputError(cause, "Leave it out.")
 
     def _pair_json(

@@ -35,7 +35,8 @@ class RegressionExplainer(Explainer[Regression]):
         }
         columns["error"] = self._relative_errors().mean(axis=1)
         return SampleScores(
-            Metric("error", "mean error, in deviations of the truth").as_error(), columns
+            Metric("error", "mean error, in standard deviations of the ground truth").as_error(),
+            columns,
         )
 
     def class_samples(self, title: str) -> SampleScores:

@@ -42,9 +42,9 @@ METRICS = [
     Metric("spearman", "Spearman's correlation", "", True, limits=(-1, 1)),
 ]
 WHY_UNDEFINED = {
-    "R2": "the truth is constant",
-    "pearson": "the truth or the prediction is constant",
-    "spearman": "the truth or the prediction is constant",
+    "R2": "the ground truth is constant",
+    "pearson": "the ground truth or the prediction is constant",
+    "spearman": "the ground truth or the prediction is constant",
 }
 TABLES = {
     "rows": DeclaredTable(
@@ -159,8 +159,10 @@ class Regression(SubsetTask[RegressionProtocol, TableOptions]):
         readings = []
         if len(names) > 1 and not units[0]:
             readings = [
-                "The overall errors take all outputs to have one unit. If they do not, give"
-                " --unit NAME=U,... (unit= in Python)."
+                (
+                    "The overall errors assume that all outputs have one unit. If they do not, give"
+                    " --unit NAME=U,... (unit= in Python)."
+                )
             ]
         for name in filter(self.metrics.__contains__, FURTHER):
             count = int(np.isnan(scores.per_class[name]).sum())

@@ -13,9 +13,9 @@ from snellen.core.options import option_flag
 from snellen.restoration.protocols import RestorationProtocol
 
 ORIGINALS_WERE_CUT = (
-    "Cut the originals that are a little larger than their results, at the right and bottom."
+    "Originals that are a little larger than their predictions were cut at the right and bottom."
 )
-ORIGINALS_WERE_RESIZED = "Resized the originals that are a little larger than their results."
+ORIGINALS_WERE_RESIZED = "Originals that are a little larger than their predictions were resized."
 USUAL_SCALES = (2, 3, 4, 6, 8, 12, 16)
 FAR_PART = 4  # alignment is judged on the last quarter of the rows and columns
 CLEARLY_BETTER = 0.8  # of the squared error
@@ -51,7 +51,9 @@ def truth_at_size(
         scale for scale in USUAL_SCALES if excesses == (true_height % scale, true_width % scale)
     ]
     if not scales:
-        raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
+        raise InputError(
+            cause, "snellen does not resize. Resize the prediction to the size of the ground truth."
+        )
     advice = [
         f"The original may have been cut to a multiple of {' or '.join(map(str, scales))}, as in"
         f" super-resolution. Give the scale as the crop, such as {option_flag('crop', scales[0])}."

@@ -98,7 +98,7 @@ def pixel_sums(planes: Planes, stack: Stack) -> PixelSums:
             at = int(np.argmin(is_sound))
             true_name, predicted_name = stack.names[at]
             name = predicted_name if np.isfinite(means[at]) else true_name
-            cause = f"{name} has NaN, or values that are all but infinite."
+            cause = f"{name} has NaN, or values that are infinite or extremely large."
             raise InputError(cause, "Has the model diverged?")
     return PixelSums(squares, means, digests * SPREADER, extremes if is_float else None)
 

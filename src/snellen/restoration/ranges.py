@@ -79,7 +79,8 @@ def require_16_bits(tally: Tally) -> None:
         bits = next(bits for bits in (8, 10, 12, 14) if peak < 2**bits)
         raise InputError(
             f"The 16-bit truth holds nothing above {peak:,}, so its range may be less than 65,535.",
-            f"State the range. For {bits}-bit data, give {option_flag('data_range', 2**bits - 1)}.",
+            f"Give the data range. For {bits}-bit data, give"
+            f" {option_flag('data_range', 2**bits - 1)}.",
             f"For dark 16-bit images, give {option_flag('data_range', 65535)}.",
         )
 
@@ -93,26 +94,27 @@ def require_stated_range(tally: Tally, white: float, needs_black: bool) -> None:
     highs: Floats = table["extremes"][:, :, 1].max(axis=0)
     true_span = f"from {lows[0]:.3g} to {highs[0]:.3g}"
     other_scale = (
-        f"The predictions' values run from {lows[1]:.3g} to {highs[1]:.3g}, but the truth's"
+        f"The predictions' values run from {lows[1]:.3g} to {highs[1]:.3g}, but the ground truth's"
         f" {true_span}."
     )
     is_dim = (white > 100) & (highs > 0) & (highs < 2)
     if is_dim[0] or highs[0] - lows[0] > (1 + STRAY) * white:
         raise InputError(
-            f"The truth's values run {true_span}, which does not fit the range {white:g}.",
-            "The range is white minus black: 1 for values from 0 to 1, and 255 from 0 to 255.",
+            f"The ground truth's values run {true_span}, which does not fit the range {white:g}.",
+            "The range is white minus black: 1 for values from 0 to 1, and 255 for values from 0"
+            " to 255.",
             SHIFT_ADVICE,
             AS_THEY_ARE,
         )
     if is_dim[1] or highs[1] > OTHER_SCALE * max(white, highs[0]):
-        raise InputError(other_scale, "Bring both to one scale.", AS_THEY_ARE)
+        raise InputError(other_scale, "Convert both to the same scale.", AS_THEY_ARE)
     if table["rescaled"].mean() >= 0.25:  # bright images need not go below 0
-        raise InputError(other_scale, "Bring both to one scale.", SHIFT_ADVICE, AS_THEY_ARE)
+        raise InputError(other_scale, "Convert both to the same scale.", SHIFT_ADVICE, AS_THEY_ARE)
     is_centred = lows[0] < -2 * OVERSHOOT * white and highs[0] < (0.5 + OVERSHOOT) * white
     if needs_black and (is_centred or lows[0] < -STRAY * white):
         raise InputError(
-            f"The truth's values run {true_span}, but SSIM takes 0 as black, so it would differ"
-            " from that of the same images as files.",
+            f"The ground truth's values run {true_span}, but SSIM takes 0 as black. The same"
+            " images saved as files would get another SSIM.",
             SHIFT_ADVICE,
             AS_THEY_ARE,
         )

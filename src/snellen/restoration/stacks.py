@@ -44,7 +44,9 @@ class Stack(NamedTuple):
         height, width = self.truth.shape[2:]
         if min(height, width) < least:
             cause = f"{self.names[0][0]} is too small for {metric}: {width} x {height} is scored."
-            raise InputError(cause, f"Both sides must be at least {least}. {advice}".strip())
+            raise InputError(
+                cause, f"The width and the height must be at least {least}. {advice}".strip()
+            )
 
     def cropped(self, crop: int) -> "Stack":
         """Without ``crop`` pixels on each side."""
@@ -60,7 +62,7 @@ class Stack(NamedTuple):
             return self
         self.require_rgb(f"the channels {channels}")
         if channels == "y-rounded" and self.truth.dtype != np.uint8:
-            cause = f"{self.names[0][0]} is not 8-bit, so has no y-rounded."
+            cause = f"{self.names[0][0]} is not 8-bit, and y-rounded needs 8-bit images."
             raise InputError(cause, f"Give {option_flag('channels', 'y')}.")
         weights, offset = (GRAY, 0.0) if channels == "gray" else (LUMA, 16 * self.data_range / 255)
         rounds = self.is_whole and channels != "y"
@@ -178,7 +180,7 @@ def _checked_stack(
     ]
     if depths[0] != depths[1]:
         cause = f"{predicted_name} holds {depths[1]}, but {name} holds {depths[0]}."
-        raise InputError(cause, "Bring both to one bit depth.")
+        raise InputError(cause, "Convert both to the same bit depth.")
     data_range = range_of(true, protocol.data_range, name)
     true = _scored_bands(truth, data_range, protocol.fourth_band, name)
     predicted = _scored_bands(prediction, data_range, protocol.fourth_band, predicted_name)

@@ -51,7 +51,7 @@ METRICS = [
     Metric("LPIPS", "learned perceptual distance", "lower is better").as_error(),
 ]
 BLUR = "PSNR and SSIM favour blur. For perceived quality add LPIPS: {}"
-ONE_COLOUR_IMAGE = "Read a 3 x H x W tensor as one colour image. A grey batch is B x 1 x H x W."
+ONE_COLOUR_IMAGE = "A 3 x H x W tensor was read as one colour image. A grey batch is B x 1 x H x W."
 PORTION = 1 << 19  # bytes of small images that are measured together
 WITHOUT_SSIM = f"To leave it out, give {option_flag('metrics', 'PSNR')}."
 
@@ -128,8 +128,8 @@ class Restoration(PixelTask[RestorationProtocol, RestorationOptions]):
     def review(self, tally: Tally) -> Iterable[str]:
         if self._lacks_crop and not self.protocol.crop:
             yield (
-                "Nothing was cropped, but papers crop by the scale. For x4, give"
-                f" {option_flag('crop', 4)}."
+                "Nothing was cropped, but papers crop a border as wide as the scale factor. For"
+                f" x4, give {option_flag('crop', 4)}."
             )
         if tally.facts.get("weights", "published") != "published":
             yield "The backbone's file is not a published one, so this LPIPS may not be comparable."

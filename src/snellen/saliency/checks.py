@@ -38,9 +38,11 @@ def require_plain_sides(tally: Tally, has_threshold: bool) -> None:
     kinds = tally.tables[KINDS]
     if 2 * kinds["seems_swapped"].sum() > len(kinds["sample"]) and not has_threshold:
         raise InputError(
-            "The truths are soft maps and the predictions are masks, so they may be swapped.",
-            "The truth comes first.",
-            f"If it does, and is soft, give {option_flag('truth_threshold', 128)}.",
+            "The ground truth has soft maps and the predictions are binary masks, so they may be"
+            " swapped.",
+            "The ground truth must be the first argument.",
+            "If the order is right and the ground truth is soft, give"
+            f" {option_flag('truth_threshold', 128)}.",
         )
     low, high = kinds["low"], kinds["high"]
     are_zero_one_masks = (kinds["full"] > 1).all() and high.max() == 1 and (low < high).any()

@@ -53,7 +53,7 @@ def _foreground(truth: Map, stated_threshold: float | None, name: str) -> Array:
         raise InputError(
             f"{name} holds nothing above {truth.high:g}, so it would count as empty:"
             " foreground is above 128 of 255.",
-            f"If all that is not 0 is foreground, give {option_flag('truth_threshold', 0)}.",
+            f"If every value except 0 is foreground, give {option_flag('truth_threshold', 0)}.",
             f"If it is empty, give {option_flag('truth_threshold', 128)}.",
         )
     return (truth.values > cut).view(np.uint8)
@@ -65,7 +65,7 @@ def _other_size(truth: Picture, predicted: Picture) -> InputError:
     return InputError(
         f"{predicted.name} has the size {predicted_width} x {predicted_height}, but {truth.name}"
         f" has {width} x {height}.",
-        f"To bring each map to its truth's size, give {option_flag('resize')}.",
+        f"To resize each map to the size of its ground truth, give {option_flag('resize')}.",
     )
 
 

@@ -139,7 +139,10 @@ class Saliency(PixelTask[SaliencyProtocol, SaliencyOptions]):
             for name, curve in PEAKS.items():
                 values[name] = float(exact_mean(sums[CURVES.index(curve)], len(tally)).max())
         empty = int(np.count_nonzero(tally.tables["images"]["pixels"][:, 1] == 0))
-        reading = f"{empty:,} of {len(tally):,} truths are empty. Their F is 0, whatever the map."
+        reading = (
+            f"{empty:,} of {len(tally):,} true masks are empty. Their F-measure is 0, whatever the"
+            " prediction."
+        )
         return Summary(
             {name: values[name] for name in self.metrics},
             {},

@@ -53,10 +53,13 @@ def refuse_train_ids(tally: Tally, is_unstated: bool) -> None:
     if is_unstated and 0 <= images["highest_predicted"].max() < len(SCORED):
         raise NotApplicable(
             "No predicted label is above 18, so these seem to be trainIds, not labelIds.",
-            f"Use {option_flag('prediction_ids', 'train')}, or label if they are labelIds.",
+            f"Use {option_flag('prediction_ids', 'train')}. If they really are labelIds, give"
+            " label in place of train.",
         )
     if 0 <= images["highest_true"].max() < len(SCORED) and images["has_ignored"].any():
-        cause = "The truth has 255 and no other label above 18, so it seems to hold trainIds."
+        cause = (
+            "The ground truth has 255 and no other label above 18, so it seems to hold trainIds."
+        )
         raise NotApplicable(
             cause, "Give the labelIds, or use the protocol standard with 19 classes."
         )

@@ -33,8 +33,8 @@ def refuse_voided_foreground(tally: Tally) -> None:
     values = meanings.set_values(tally)
     if set(values["label"][values["is_truth"]].tolist()) - {VOID} == {0, 255}:
         raise InputError(
-            "The truth has only 0 and 255, and with classes listed 255 is void. So only the"
-            " background would be scored.",
+            "The ground truth has only 0 and 255. When the classes are listed, 255 is void, so"
+            " only the background would be scored.",
             f"If 255 is the foreground, use {option_flag('binary')}.",
             f"If it is void, use {option_flag('ignore', 255)}.",
         )
@@ -61,7 +61,7 @@ def refuse_permuted_colours(tally: Tally, void: int | None) -> None:
     if moved > 1 and 2 * moved > len(classes) and is_one_to_one:
         raise InputError(
             f"{moved} of the {len(classes)} true classes are each predicted as one other class, so"
-            " the sides' colours or palettes seem not to correspond.",
+            " the ground truth and the predictions seem to use different colours or palettes.",
             "If one side was saved as BGR, save it as RGB." if has_rgb else "",
             ""
             if has_rgb
@@ -85,8 +85,8 @@ def refuse_shifted_labels(tally: Tally, void: int | None) -> None:
             moved = {value: value - step if value >= step else 255 for value in sorted(values)}
             remap = ",".join(f"{old}={new}" for old, new in moved.items())
             raise InputError(
-                f"Most pixels are predicted as the label one {word} than the truth's, so the sides"
-                " seem to count their classes differently.",
+                f"At most pixels, the predicted label is one {word} than the true label, so the"
+                " two seem to number their classes differently.",
                 f"To shift the predictions, use --prediction-remap {remap}"
                 " (prediction_remap= in Python).",
                 f"To score them as they are, use {option_flag('prediction_remap', '0=0')}.",
@@ -126,20 +126,21 @@ def _refuse_doubtful_void(tally: Tally, truth: set[int], predicted: set[int]) ->
         )
     if truth == {255}:
         raise InputError(
-            "The truth has only 0 and 255, so 255 may be its foreground or void. The predictions"
-            f" have {listed(sorted(predicted), 4)}.",
-            f"If all but 0 is the one foreground, use {option_flag('binary')}.",
+            "The ground truth has only 0 and 255, so 255 may be its foreground or void. The"
+            f" predictions have {listed(sorted(predicted), 4)}.",
+            f"If every label except 0 is foreground, use {option_flag('binary')}.",
             void_advice,
         )
     if truth == {1, 255} and _mixes_whites(tally):
         raise InputError(
-            "The truth has both 1 and 255, which seem to be two spellings of its foreground.",
+            "The ground truth has both 1 and 255, and both seem to mark its foreground.",
             f"If both are foreground, use {option_flag('binary')}.",
             void_advice.replace("it is", "255 is"),
         )
     if truth <= {1} and predicted == {1, 255} and _marks_foreground(tally):
         raise InputError(
-            "The truth is binary, but the predictions mark its foreground with both 1 and 255.",
+            "The ground truth is binary, but the predictions mark its foreground with both 1 and"
+            " 255.",
             f"If both are foreground, use {option_flag('binary')}.",
             void_advice,
         )
@@ -152,8 +153,10 @@ def _refuse_binary_predictions(tally: Tally, truth: set[int], void: int | None) 
     labels = sorted(truth - {255})
     remap = option_flag("prediction_remap", f"255={labels[0]}")
     raise InputError(
-        "The predictions have only 0 and 255, but the truth has the labels"
+        "The predictions have only 0 and 255, but the ground truth has the labels"
         f" {listed([0, *labels], 5)}.",
         f"If 255 stands for class {labels[0]}, use {remap}.",
-        "" if 255 in truth else f"If all but 0 is the one foreground, use {option_flag('binary')}.",
+        ""
+        if 255 in truth
+        else f"If every label except 0 is foreground, use {option_flag('binary')}.",
     )

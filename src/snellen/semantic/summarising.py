@@ -30,7 +30,9 @@ from snellen.semantic.protocols import SemanticProtocol
 from snellen.semantic.settling import set_cells
 
 NO_PIXELS = "every true pixel is ignored"
-NO_INSTANCES = "it needs things in the truth, and *_instanceIds.png beside each *_labelIds.png"
+NO_INSTANCES = (
+    "it needs things in the ground truth, and *_instanceIds.png beside each *_labelIds.png"
+)
 OVER_IMAGES = "of the classes, each over all images"
 _METRICS = [
     Metric("mIoU", "mean IoU", OVER_IMAGES, in_class_table=True),
@@ -178,7 +180,7 @@ def _void_lines(tally: Tally, void: int | None) -> tuple[str, ...]:
         return ()
     share = values["pixels"][is_void].sum() / values["pixels"][values["is_truth"]].sum()
     advice = f"If it is a class, use {option_flag('ignore', 'none')}."
-    return (f"Read 255 as void, on {share:.1%} of the truth. {advice}",)
+    return (f"255 was read as void, which leaves out {share:.1%} of the true pixels. {advice}",)
 
 
 def _curves(confusion: Confusion, classes: Rows) -> dict[str, Array]:
@@ -196,7 +198,7 @@ def _notes(protocol: SemanticProtocol, counts: ClassCounts, has_void: bool) -> t
         )
     if has_void and protocol.ignore == 255 and classes[true > 0].tolist() == [0]:
         notes.append(
-            "The truth has only label 0, and 255 is ignored. If 255 is the foreground, use"
+            "The ground truth has only label 0, and 255 is ignored. If 255 is the foreground, use"
             f" {option_flag('binary')}."
         )
     return tuple(notes)

@@ -123,7 +123,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         )
         void = self.labels.void
         if protocol.cityscapes and void in LABELS:
-            raise NotApplicable(f"cityscapes scores the label {void}, so cannot ignore it.")
+            raise NotApplicable(f"cityscapes scores the label {void}, so it cannot be ignored.")
         names: dict[Id, str] = {key: name for key, name in listed_names.items() if key != void}
         self._names = names or ({} if protocol.makes_binary else self.labels.names)
         if is_standard and self._names and protocol.average_over == "all":
@@ -308,7 +308,7 @@ class Semantic(PixelTask[SemanticProtocol, SemanticOptions]):
         legal = self._legal_truth if is_truth else self._legal_predictions
         refusal = InputError if self.protocol.name == "standard" else NotApplicable
         if wrong[-1] >= FIRST_COLOUR:
-            cause = f"{name} is read as RGB, so which class each colour is cannot be told."
+            cause = f"{name} is read as RGB, and it is not known which colour is which class."
             raise refusal(cause, PALETTE_ADVICE)
         classes = f"the classes, {min(legal)} to {max(legal)}" if legal else "0 and above"
         advice = ["Correct the classes (--classes), or name the void label with ignore (--ignore)."]

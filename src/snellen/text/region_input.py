@@ -63,7 +63,9 @@ def true_regions(truth: Regions, hash_is_ignored: bool) -> Regions:
     texts, inferred = truth.texts, truth.inferred
     if truth.origin != "ids" and texts and all(map(SCRIPT.match, texts)):
         texts = [text.partition(",")[2].strip() for text in texts]
-        inferred += ("Skipped the script before each true text, as MLT writes it.",)
+        inferred += (
+            "Skipped the name of the script, such as Latin, that MLT writes before each true text.",
+        )
     for row, text in enumerate(texts):
         if text.endswith(f",{IGNORED}"):
             raise InputError(
@@ -104,7 +106,7 @@ def pair_images(
 ) -> tuple[Sequence[Id], Pairing]:
     """The id of each true image, and how the predicted images pair with them."""
     if truth.images is not None and ids is not None:
-        raise InputError("ids= has no use here: the input names its own images.")
+        raise InputError("ids= does not apply here: the input already has ids.")
     if truth.images == []:
         raise InputError(f"{truth.name} has no .txt files or images.", "Check the path.")
     if truth.images is None and predicted.images is None:
@@ -175,10 +177,10 @@ def refuse_swapped_points(tally: Tally) -> None:
     all_fit_closely = usual == 0 and words_found(swapped, 0.9) >= len(boxes)
     if finds_far_more or all_fit_closely:
         raise InputError(
-            "The predicted points were read as x,y, but fit the truth far better as y,x.",
-            "To read them so, as Total-Text's script does, use"
+            "The predicted points were read as x,y, but fit the ground truth far better as y,x.",
+            "To read them that way, as Total-Text's script does, use"
             f" {option_flag('point_order', 'yx')}.",
-            f"If they truly are x,y, say so with {option_flag('point_order', 'xy')}.",
+            f"If they really are x,y, say so with {option_flag('point_order', 'xy')}.",
         )
 
 

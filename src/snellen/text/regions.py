@@ -311,11 +311,14 @@ def _crossing_note(side: Regions, rows: list[int]) -> str:
         return ""
     note = f"{side.place(rows[0])}: the outline crosses itself, and is scored by its even-odd area."
     if len(rows) > 1:
-        note += f" In all, {len(rows):,} do."
+        note += f" In all, {len(rows):,} outlines do."
     return note
 
 
 def _swapped_sides_note(true: Regions, predicted: Regions, is_ignored: Flags) -> str:
     if is_ignored.any() or IGNORED not in predicted.texts:
         return ""
-    return f"{predicted.name} has {IGNORED}, and {true.name} has none. The truth comes first."
+    return (
+        f"{predicted.name} has {IGNORED}, and {true.name} has none. The ground truth must be the"
+        " first argument."
+    )

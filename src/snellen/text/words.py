@@ -83,7 +83,7 @@ def _of_folder(name: str) -> TableSide:
     """One text a file."""
     folder = list_files(name, [".txt"])
     if not folder.paths:
-        raise InputError(f"{name} has no .txt files.", f"These are read: {FORMATS}.")
+        raise InputError(f"{name} has no .txt files.", f"The supported formats are: {FORMATS}.")
     texts = np.array([read_text(path) for path in folder.paths.values()], object)
     inferred = (folder.skipped_line(),) if folder.others else ()
     return TableSide(name, texts, list(folder.paths), inferred=inferred, origin="folder")
@@ -135,7 +135,7 @@ def _of_lines(name: str, is_truth: bool) -> TableSide:
         texts.append(fields[0])
     if ids and _is_header(column_key(ids[0]), column_key(texts[0])):
         raise InputError(
-            f"{name} has a header, so its text may be quoted as a table's is.",
+            f"{name} has a header, so it may be a table whose texts are in quotes.",
             "Rename it to .csv, or remove the header.",
         )
     if not ids:

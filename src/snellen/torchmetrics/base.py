@@ -168,8 +168,8 @@ class EvaluatorMetric(Metric):
         evaluators = self._new_evaluators()
         if not isinstance(states, Mapping) or states.keys() != evaluators.keys():
             raise InputError(
-                "The state is of a metric with other arguments.",
-                "Create the metric with the arguments that the state was taken under.",
+                "The state was saved by a metric with other arguments.",
+                "Create the metric with the arguments that the state was saved with.",
             )
         for name, evaluator in evaluators.items():
             evaluator.load_state_dict(states[name])

@@ -134,7 +134,7 @@ def test_one_name_in_two_folders():
         ),
         ("val: images/val\nkpt_shape: [3, 3]", {"geometry": "keypoints"}, "3 keypoints, but"),
         ("val: images/val", {"geometry": "keypoints"}, "no keypoints"),
-        ("val: images/val", {"images": "set"}, "no use here"),
+        ("val: images/val", {"images": "set"}, "does not apply here"),
         ("val: images/val", {"classes": {1: "dog"}}, "class 0 is not among"),
     ],
 )
@@ -187,7 +187,7 @@ def test_an_obb_run_is_scored_by_its_rotated_boxes(protocol, form):
     stated = evaluate("set/data.yaml", "obb", protocol=protocol, geometry="rotated")
     upright = evaluate("set/data.yaml", "obb", protocol=protocol, geometry="box")
     assert rotated.signature == stated.signature
-    assert "Scored rotated boxes" in str(rotated.inferred)
+    assert "rotated boxes were scored" in str(rotated.inferred)
     assert next(iter(rotated.metrics.values())) == 0
     assert next(iter(upright.metrics.values())) > 0.99
 

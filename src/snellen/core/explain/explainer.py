@@ -162,7 +162,7 @@ class Explainer(Generic[T]):
 
     def decisions_at(self, iou: float) -> Mapping[str, Decisions]:
         """The same as ``decisions``, where a match needs this IoU."""
-        cause = f"{self.task.name} has no scored shapes, so iou (--iou) has no use."
+        cause = f"{self.task.name} has no scored shapes, so iou (--iou) does not apply."
         raise InputError(cause, "Leave it out.")
 
     def drawing(self, sample: int, view: View = DEFAULT_VIEW) -> Drawing:
@@ -175,10 +175,13 @@ class Explainer(Generic[T]):
         path = str(table[side][sample])
         if not path:
             raise InputError(
-                "Arrays are not kept.", "To draw them, save them as files and score those."
+                "This sample was given as arrays, and a result does not keep those.",
+                "To draw them, save them as files and score those.",
             )
         if not os.path.isfile(path) or stamp_of(path) != table[f"{side} stamp"][sample]:
-            raise InputError("Their files have gone or changed since they were scored.")
+            raise InputError(
+                "The files of this sample were moved or changed after they were scored."
+            )
         return path
 
     def rows_of(self, table: str, sample: int) -> Rows:
@@ -245,5 +248,7 @@ def reliability_plot(calibration: Sheet, outcome: str) -> Plot:
     """From ``Calibration.sheet``."""
     rows = [row for row in calibration.rows if row["count"]]
     series = Series("", [row["confidence"] for row in rows], [row["right"] for row in rows])
-    note = "On the dashed line, scores mean what they say. Below it, the model is too sure."
+    note = (
+        "On the dashed line, the scores are well calibrated. Below it, the model is overconfident."
+    )
     return Plot("lines", "Reliability", "score", outcome, [series], has_diagonal=True, note=note)

@@ -49,7 +49,8 @@ class DaskCluster:
         waited = now - self._last_had_worker
         if self._patience is not None and waited > self._patience:
             raise InputError(
-                f"{self._name} lost its last worker, and none came in {self._patience:g} seconds.",
+                f"{self._name} lost its last worker, and no new worker joined in"
+                f" {self._patience:g} seconds.",
                 "See the worker's log for the cause. Then start a worker, and score again.",
             )
         if self._patience is None and waited > NOTICE and not self._has_warned:
@@ -64,7 +65,7 @@ class DaskCluster:
             yield
         except distributed.KilledWorker:
             raise InputError(
-                f"{self._name} did not finish: one job ended each worker that took it.",
+                f"{self._name} did not finish: one job crashed every worker that ran it.",
                 "See the workers' logs. They may need more memory.",
             ) from None
         except (CancelledError, distributed.comm.CommClosedError):

@@ -58,7 +58,8 @@ def gathered(share: Callable[[], Share], noun: str, group: "ProcessGroup | None"
     distributed: Any = sys.modules["torch.distributed"]
     if distributed.get_rank(group) < 0:
         raise InputError(
-            "This rank is not in the group.", "Call compute(group=...) only on those that are."
+            "This rank is not in the group.",
+            "Call compute(group=...) only on the ranks that are in the group.",
         )
     local: Share | str
     failure = None
@@ -77,7 +78,8 @@ def gathered(share: Callable[[], Share], noun: str, group: "ProcessGroup | None"
     require_alike(shares)
     if not all(one.has_ids for one in shares):
         raise InputError(
-            f"With several ranks, each {noun} needs an id: a sampler's padding repeats {noun}s.",
+            f"With several ranks, each {noun} needs an id, because a distributed sampler repeats"
+            f" {noun}s as padding.",
             "Pass ids= to update(), such as each sample's index in the data set.",
             "To score one rank's samples alone, call compute(gather=False).",
         )

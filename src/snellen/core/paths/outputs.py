@@ -78,7 +78,10 @@ def require_writable(path: FilePath) -> None:
     for stream in (1, 2):  # such as /dev/stdout, when it leads to a log
         with contextlib.suppress(OSError):
             if os.path.samestat(os.stat(path), os.fstat(stream)):
-                cause = f"{os.fspath(path)} is where this program prints, and would be lost."
+                cause = (
+                    f"{os.fspath(path)} already receives this program's printed output, and would"
+                    " be overwritten."
+                )
                 raise InputError(cause, "Give the name of another file.")
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
         cause = f"{os.fspath(path)} cannot be written."
@@ -110,11 +113,11 @@ def require_other(output: FilePath, *inputs: object, kind: OutputKind | None = N
                 not is_earlier_output and _is_within(output, _folder_of(path))
             ):
                 raise InputError(
-                    f"{name} is also an input, and would be lost.", "Give another name."
+                    f"{name} is also an input, and would be overwritten.", "Give another name."
                 )
     if kind is not None and not is_empty and not is_earlier_output:
         raise InputError(
-            f"{name} is not {kind.noun}, and would be lost.",
+            f"{name} is not {kind.noun}, and would be overwritten.",
             "Give another name, or remove that file first.",
         )
 

@@ -36,7 +36,7 @@ class ResultsByProtocol:
             except NotApplicable as reason:
                 skipped[name] = str(reason).partition("\n")[0]
         if not results:
-            raise InputError("No protocol applies.", *skipped.values())
+            raise InputError("No protocol can score this input.", *skipped.values())
         return cls(results, skipped)
 
     def __getitem__(self, protocol: str) -> Result:

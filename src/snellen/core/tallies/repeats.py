@@ -28,9 +28,9 @@ def without_repeats(tally: Tally, noun: str, arrivals: Sequence[int] | None = No
     )
     if len(differing):
         raise InputError(
-            f"{noun.capitalize()} {quote_for_message(tally.ids[differing[0]])} came twice,"
-            " with different truth.",
-            f"Give each {noun} an id of its own in the whole data set, not only in its batch.",
+            f"{noun.capitalize()} {quote_for_message(tally.ids[differing[0]])} came twice, with"
+            " different ground truth.",
+            f"Give each {noun} an id that is unique in the whole data set, not only in its batch.",
         )
     is_original = originals == np.arange(len(tally))
     if arrivals is None:

@@ -172,7 +172,7 @@ def first_of(notes: Iterable[str]) -> tuple[str, ...]:
     written = [note for note in notes if note]
     if len(written) <= 1:
         return tuple(written)
-    return (f"{written[0]} In all, {len(written):,} samples have such faults.",)
+    return (f"{written[0]} In all, {len(written):,} samples have such problems.",)
 
 
 def sources_of(**sides: Any) -> Table:

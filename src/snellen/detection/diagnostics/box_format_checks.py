@@ -28,7 +28,7 @@ MARGINS = {0.5: 8, 0.75: 3, 0.9: 3}
 LAYOUTS = {
     "xywh": "x, y, width, height",
     "xyxy": "corners",
-    "cxcywh": "centres and sides",
+    "cxcywh": "centre x, centre y, width, height",
 }
 
 
@@ -45,7 +45,8 @@ def review_boxes(tally: Tally, options: DetectionOptions, shape: ShapeKind) -> l
         raise InputError(
             "The true boxes are in fractions of the image, but the predictions are in pixels.",
             "Multiply the true boxes by each image's width and height.",
-            f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
+            "If the true boxes really are in pixels, say so with"
+            f" {option_flag('normalized', False)}.",
         )
     if shape != "box":
         return []
@@ -144,8 +145,8 @@ def _misread(usual: str, other: str, assumed_true_format: str) -> InputError:
     return InputError(
         f"The predicted boxes are {LAYOUTS[other]}, but were read as {LAYOUTS[usual]}.",
         f"As {LAYOUTS[other]} they fit the true objects far better.",
-        f"To read them so, use {_option(other, assumed_true_format)}.",
-        f"If they truly are {LAYOUTS[usual]}, say so with {_option(usual, assumed_true_format)}.",
+        f"To read them that way, use {_option(other, assumed_true_format)}.",
+        f"If they really are {LAYOUTS[usual]}, say so with {_option(usual, assumed_true_format)}.",
     )
 
 
@@ -160,7 +161,8 @@ def _refuse_padding(tally: Tally) -> None:
     is_lone_object = len(zeros) == 1 and images[zeros[0]] in images[zeros[0] + 1 :]
     if len(zeros) and not is_lone_object:
         raise InputError(
-            f"The truth has {counted(len(zeros), 'box')} of four zeros, which nothing can find.",
+            f"The ground truth has {counted(len(zeros), 'box')} of four zeros, which no prediction"
+            " can match.",
             "If they are padding, remove them or give them the label -1.",
             f"If they are objects, say so with {option_flag('truth_box_format', 'xyxy')}.",
         )
@@ -178,7 +180,8 @@ def _refuse_true_corners(tally: Tally) -> None:
         raise InputError(
             "The true boxes look like corners, but were read as x, y, width, height.",
             f"To read them as corners, use {option_flag('truth_box_format', 'xyxy')}.",
-            f"If they truly are widths and heights, use {option_flag('truth_box_format', 'xywh')}.",
+            "If they really are widths and heights, use"
+            f" {option_flag('truth_box_format', 'xywh')}.",
         )
 
 
@@ -190,14 +193,18 @@ def _fractions_note(trial: ReadingTrial, shape: ShapeKind) -> str:
     best = max(found, key=lambda name: found[name] + trial.found(readings[name], 0.9))
     advice = f"Use {option_flag('normalized')}"
     advice += f" with {option_flag('box_format', best)}." if best != "xywh" else "."
-    sign = f"Hardly a predicted coordinate exceeds {MOST_FRACTION}, but the truth is in pixels."
+    sign = (
+        f"Almost no predicted coordinate exceeds {MOST_FRACTION}, but the ground truth is in"
+        " pixels."
+    )
     varied = {tuple(box) for box in trial.boxes.tolist() if box[2] % 1 and box[3] % 1}
     if found[best] > trial.found(trial.boxes) or len(varied) >= FEWEST_BOXES:
         raise InputError(
             "The predictions are in fractions of the image, but were read as pixels.",
             sign,
             advice,
-            f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
+            "If the true boxes really are in pixels, say so with"
+            f" {option_flag('normalized', False)}.",
         )
     return f"{sign} Are they fractions of the image? {advice}"
 
@@ -209,6 +216,6 @@ def _refuse_pixels(tally: Tally) -> None:
         far = np.abs(table["box"]).max(axis=1) > 4 * sizes[table["sample"]]
         if 2 * np.count_nonzero(far) > len(far):
             raise InputError(
-                f"The {noun} were said to be normalized, but most hold numbers above 4.",
+                f"The {noun} were declared as normalized, but most hold numbers above 4.",
                 "They look like pixels. Leave out --normalized (normalized=True in Python).",
             )

@@ -44,7 +44,7 @@ def _areas_note(tally: Tally) -> str:
         return ""
     return (
         f'The "area" of {odd:,} of {counted(len(areas), "true object")} does not fit its shape.'
-        " Size bands use it as given; leave it out to have it computed."
+        " The size ranges use the area as it is given. Remove the field to have it computed."
     )
 
 
@@ -66,7 +66,10 @@ def _labels_note(tally: Tally) -> str:
     predicted = has_rows_by_class(tally, "predictions")
     if (true & predicted).any() or not predicted.any():
         return ""
-    return "No predicted class has a true object. Do both sides number their classes alike?"
+    return (
+        "No predicted class has a true object. Do the ground truth and the predictions use the"
+        " same class numbers?"
+    )
 
 
 def _unverified_note(tally: Tally) -> str:
@@ -76,8 +79,8 @@ def _unverified_note(tally: Tally) -> str:
     ):
         return ""
     return (
-        "Every prediction was left out, as none has an area and a class that is verified in its"
-        ' image. Do both sides write "LabelName" alike?'
+        "Every prediction was left out, because it has no area or its class is not verified in its"
+        ' image. Do both files use the same values of "LabelName"?'
     )
 
 
@@ -86,4 +89,4 @@ def _spellings_note(tally: Tally) -> str:
     if names is None:
         return ""
     both = " and ".join(map(quote_for_message, names))
-    return f"{both} are scored as two classes. If they are one, spell them alike."
+    return f"{both} are scored as two classes. If they are one class, use one spelling."

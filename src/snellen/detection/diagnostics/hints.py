@@ -30,9 +30,9 @@ def hints_from(tally: Tally, protocol: DetectionProtocol, metrics: Values) -> It
     cut = _count_cut_off(tally, protocol)
     if cut:
         yield (
-            f"The cap of {protocol.caps[-1]:,} may be cutting recall: it dropped predictions where"
-            f" {counted(cut, 'object')} went unfound."
-            " Raise it with --max-detections (max_detections= in Python)."
+            f"The maximum of {protocol.caps[-1]:,} detections may be limiting recall: it dropped"
+            f" predictions in images where {counted(cut, 'object')} went unmatched. Raise it with"
+            " --max-detections (max_detections= in Python)."
         )
 
 

@@ -70,10 +70,10 @@ def review_classes(tally: Tally, names: dict[Id, str] | None) -> str:
     if never_meet and ReadingTrial(sample, class_agnostic=True).found() >= MARGIN:
         titles = np.array(list(tally.classes.values()), object)
         raise InputError(
-            "The predictions lie on the true objects, but the two sides share no class.",
-            f"The truth has {listed(titles[is_true], 4)};"
-            f" the predictions have {listed(titles[is_predicted], 4)}.",
-            "Name or number them alike, or leave classes aside with"
+            "The predicted boxes overlap the true objects, but have no class in common with them.",
+            f"The ground truth has {listed(titles[is_true], 4)}; the predictions have"
+            f" {listed(titles[is_predicted], 4)}.",
+            "Use the same class names or numbers in both. Or ignore the classes, with"
             f" {option_flag('class_agnostic')}.",
             f"To score them as they were read, use {option_flag('prediction_ids', meaning)}.",
         )
@@ -109,14 +109,14 @@ def _review_rivals(sample: Tally, meaning: str, rivals: dict[str, Codes]) -> str
     else:
         is_clear = len(found) >= 3 * len(usual) + MARGIN
     evidence = (
-        f"In the first {counted(len(sample), 'image')}, they then find"
-        f" {counted(len(found), 'object')} instead of {len(usual):,}."
+        f"Read that way, they find {counted(len(found), 'object')} instead of {len(usual):,} in"
+        f" the first {counted(len(sample), 'image')}."
     )
     if is_clear:
         raise InputError(
             f'The predicted classes were read as "{meaning}", but fit better as "{best}".',
             evidence,
-            f"To read them so, use {option_flag('prediction_ids', best)}.",
+            f"To read them that way, use {option_flag('prediction_ids', best)}.",
             f"To score them as they were read, use {option_flag('prediction_ids', meaning)}.",
         )
     if meaning in OPEN_MEANINGS and len(found) > len(usual):
@@ -182,7 +182,7 @@ def refuse_training_images(tally: Tally) -> None:
     are_held_out = all(HELD_OUT_FOLDER.search(str(key)) for key in predicted)
     if predicted and are_held_out and set(training).isdisjoint(predicted):
         raise InputError(
-            f"The truth has {counted(len(training), 'training image')}, such as"
+            f"The ground truth has {counted(len(training), 'training image')}, such as"
             f" {quote_for_message(training[0])}, and none of them has a prediction.",
             "Give the subfolder of the split that was predicted, with"
             f" {quote_for_message(predicted[0])}.",
@@ -209,7 +209,8 @@ def refuse_misread_images(tally: Tally) -> None:
     found = ReadingTrial(tally, images=moved, class_agnostic=True).found()
     if found >= 2 * usual + 3:
         raise InputError(
-            'Each predicted "image_id" was read as an id, but fits better as a file\'s stem.',
-            f"They then find {found:,} objects instead of {usual:,}.",
+            'Each predicted "image_id" was read as an id, but fits better as a file name without'
+            " its extension.",
+            f"Read that way, the predictions find {found:,} objects instead of {usual:,}.",
             *BOTH_WAYS,
         )

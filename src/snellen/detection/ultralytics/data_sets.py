@@ -26,8 +26,8 @@ def read_data_set(
     if options.images is not None or not (options.truth_format or "yolo").startswith("yolo"):
         name = keyword_and_flag("truth_format" if options.images is None else "images")
         raise InputError(
-            f"{name} has no use here: {request.source} says where the images and"
-            " their YOLO labels are.",
+            f"{name} does not apply here: {request.source} says where the images and their YOLO"
+            " labels are.",
             f"Leave it out. To choose other images, use {option_flag('split', 'test')}.",
         )
     data = DataYaml(request.source)
@@ -35,8 +35,8 @@ def read_data_set(
     if request.shape == "keypoints" and shape and shape[0] != request.keypoint_count:
         raise NotApplicable(
             f"{data.path} has {shape[0]} keypoints, but there are {request.keypoint_count} sigmas.",
-            "Give one for each as kpt_oks_sigmas there, or with --keypoint-sigmas"
-            " (keypoint_sigmas= in Python).",
+            "Give one sigma for each keypoint, as kpt_oks_sigmas in that file, or with"
+            " --keypoint-sigmas (keypoint_sigmas= in Python).",
         )
     split = find_split(data, options.split or "val")
     request.keypoint_shape = shape

@@ -46,9 +46,9 @@ def require_one_axis_order(truth: object, prediction: object, names: tuple[str, 
     """Refuse a NIfTI, NRRD or MetaImage file beside an image or an array."""
     if _is_volume_file(truth) != _is_volume_file(prediction):
         raise InputError(
-            f"Only one of {names[0]} and {names[1]} is in a format for volumes, whose axes may be"
-            " in either order.",
-            "Save both in one format.",
+            f"Only one of {names[0]} and {names[1]} is in a format for volumes, so their axes may"
+            " be in different orders.",
+            "Save both in the same format.",
         )
 
 
@@ -93,9 +93,9 @@ def refuse_ambiguous(given: object, name: str) -> None:
     shape = tuple(getattr(given, "shape", ()))
     if len(shape) == 3 and min(shape[0], shape[2]) not in (0, 1, 3, 4):
         raise InputError(
-            f"{name}, of shape {list(shape)}, may be a batch of grey images or one of"
-            " several bands.",
-            "For a batch, add the channel's axis. For one image, put it in a list.",
+            f"{name}, of shape {list(shape)}, may be a batch of grey images, or one image with"
+            " several channels.",
+            "For a batch, add a channel axis. For one image, put it in a list.",
         )
 
 
@@ -105,7 +105,7 @@ def range_of(values: Array, stated: float | None, name: str) -> float:
     if found is None:
         raise InputError(
             f"{name} holds {values.dtype}, whose range cannot be known.",
-            f"State it. For values from 0 to 1, give {option_flag('data_range', 1)}.",
+            f"Give the data range. For values from 0 to 1, give {option_flag('data_range', 1)}.",
         )
     return found
 

@@ -184,17 +184,18 @@ def _only_fitting_orientation(truth: Picture, predicted: Picture) -> str:
 def _unsettled_orientation(truth: Picture, predicted: Picture) -> InputError:
     return InputError(
         _orientations_differ(truth, predicted),
-        "If the images were read with OpenCV, which turns them, give"
+        "If your images were read with OpenCV, which applies the orientation, give"
         f" {option_flag('orientation', 'displayed')}.",
-        f"If with Pillow or MATLAB, which do not, give {option_flag('orientation', 'stored')}.",
+        "If they were read with Pillow or MATLAB, which ignore it, give"
+        f" {option_flag('orientation', 'stored')}.",
     )
 
 
 def _orientations_differ(truth: Picture, predicted: Picture) -> str:
     tagged, other = (predicted, truth) if truth.orientation == 1 else (truth, predicted)
     return (
-        f"{tagged.name} has the EXIF orientation {tagged.orientation}, so it is displayed turned"
-        f" or mirrored, but {other.name} does not."
+        f"{tagged.name} has the EXIF orientation {tagged.orientation}, so it is displayed rotated"
+        f" or mirrored, but {other.name} does not have it."
     )
 
 
@@ -206,7 +207,9 @@ def whole_labels(picture: Picture) -> ArrayOrTensor:
     if not is_whole(values):
         cause = f"{picture.name} has values that are not integers."
         raise InputError(
-            cause, "Give labels: threshold scores, and resize only by nearest neighbour."
+            cause,
+            "Give integer labels. Apply a threshold to scores, and resize labels only by"
+            " nearest neighbour.",
         )
     return values.long() if is_tensor(values) else values.astype(np.int64)
 
@@ -226,7 +229,7 @@ def require_alike(truth: Picture, predicted: Picture, axes: tuple[int, ...]) -> 
     if truth.orientation != predicted.orientation:
         raise InputError(
             _orientations_differ(truth, predicted),
-            "Save both without an orientation, turned the same way.",
+            "Save both without an EXIF orientation, rotated in the same way.",
         )
     shape = truth.values.shape
     if shape == predicted.values.shape and len(shape) in axes and 0 not in shape:
@@ -234,8 +237,10 @@ def require_alike(truth: Picture, predicted: Picture, axes: tuple[int, ...]) -> 
     shapes = [" x ".join(map(str, side.values.shape)) for side in (truth, predicted)]
     if shapes[0] != shapes[1]:
         cause = f"{predicted.name} has the size {shapes[1]}, but {truth.name} has {shapes[0]}."
-        raise InputError(cause, "Nothing is resized: bring the prediction to the truth's size.")
+        raise InputError(
+            cause, "snellen does not resize. Resize the prediction to the size of the ground truth."
+        )
     if truth.values.ndim not in axes or 0 in truth.values.shape:
         wanted = " or ".join(map(str, axes))
-        cause = f"{truth.name} has the shape [{shapes[0]}], not {wanted} axes of pixels."
+        cause = f"{truth.name} has the shape [{shapes[0]}], but needs {wanted} axes of pixels."
         raise InputError(cause, "Give a label for each pixel. For volumes, use the task overlap.")

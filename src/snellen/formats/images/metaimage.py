@@ -57,7 +57,7 @@ def _import_simple_itk(path: str) -> ModuleType:
     try:
         import SimpleITK
     except ImportError:
-        cause = f"{path} is a MetaImage volume, which needs a further package."
+        cause = f"{path} is a MetaImage volume, which needs an optional package."
         raise InputError(cause, "Install it: pip install 'snellen[metaimage]'") from None
     return SimpleITK
 
@@ -82,7 +82,7 @@ def _header_fields(file: IO[bytes]) -> dict[str, str]:
 def _verify_data(path: str, fields: dict[str, str], header_end: int) -> None:
     named = fields["ElementDataFile"]
     if named.startswith("LIST") or "%" in named:
-        cause = f"{path} keeps its slices in several files, which is not read here."
+        cause = f"{path} keeps its slices in several files, which is not supported."
         raise InputError(cause, "Save it as one .mha file.")
     if named in ("LOCAL", "Local", "local"):
         data_path, start = path, header_end

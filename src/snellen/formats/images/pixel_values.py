@@ -28,10 +28,13 @@ def stored_values(image: Decoded, name: str) -> tuple[Array, bool]:
     if all(np.array_equal(grey, bands[..., band]) for band in range(1, bands.shape[-1])):
         if image.has_alpha and not np.ptp(grey) and np.ptp(values[..., -1]):
             cause = f"{name} has its mask in the alpha channel."
-            raise InputError(cause, "Save that as a grey PNG.")
+            raise InputError(cause, "Save the alpha channel as a grey PNG.")
         return np.ascontiguousarray(grey), False
     if bands.shape[-1] != 3 or image.is_volume:
-        cause = f"{name} has {values.shape[-1]} bands that differ, not one label a pixel."
+        cause = (
+            f"{name} has {values.shape[-1]} bands that differ, but a label map has one value for"
+            " each pixel."
+        )
         raise InputError(cause, "Save the labels in one band, or the array as .npy.")
     return bands, True
 
@@ -57,7 +60,9 @@ def ids_of(image: Decoded, name: str) -> Array:
     if values.ndim != 3 or image.is_volume or values.shape[2] < 3:
         return stored_values(image, name)[0]
     if values.dtype != np.uint8:
-        raise InputError(f"{name} is RGB of more than 8 bits.", "Save it with 8 bits a channel.")
+        raise InputError(
+            f"{name} is RGB of more than 8 bits.", "Save it with 8 bits in each channel."
+        )
     return joined_colours(values, 0, 16)
 
 

@@ -178,7 +178,7 @@ def _decode_with_tifffile(
     except (ValueError, ImportError, NotImplementedError) as error:
         if "imagecodecs" not in str(error):
             raise
-        cause = f"{name} is a TIFF whose compression or depth needs a further package."
+        cause = f"{name} is a TIFF whose compression or bit depth needs an optional package."
         raise InputError(cause, "Install it: pip install 'snellen[tiff]'") from None
     if "S" in first.axes:
         planes = [np.moveaxis(plane, first.axes.index("S"), -1) for plane in planes]

@@ -57,12 +57,12 @@ def refuse_scores(labels: SetLabels) -> None:
     if (is_binary(truth) or _is_mostly_white(truth)) and (is_scores or _is_mostly_white(predicted)):
         side, found = "The predictions have", predicted
     elif _is_mostly_white(truth) and is_binary(predicted):
-        side, found = "The truth has", truth
+        side, found = "The ground truth has", truth
     else:
         return
     raise InputError(
         f"{side} the values {listed(found, 4)}, which seem to be shades or scores, not labels.",
-        f"To cut them at half, use {option_flag('threshold', 0.5)}.",
+        f"To apply a threshold at half of the range, use {option_flag('threshold', 0.5)}.",
     )
 
 
@@ -75,20 +75,24 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
     shared = len(colours[0] & colours[1])
     if meanings.BY_PALETTE_COLOUR in tally.inferred and 2 * shared < min(map(len, colours)):
         raise InputError(
-            "The palettes give one colour two indexes, but the sides share few colours.",
+            "The palettes give one colour two different indexes, so the indexes may not be the"
+            " labels. But the ground truth and the predictions share few colours.",
             f"If the indexes are the labels, use {option_flag('palette', 'indexes')}.",
-            f"If the colours are, use {option_flag('palette', 'colours')}.",
+            f"If the colours are the labels, use {option_flag('palette', 'colours')}.",
         )
-    binary_advice = f"If all but 0 is the one foreground, use {option_flag('binary')}."
+    binary_advice = f"If every label except 0 is foreground, use {option_flag('binary')}."
     if VOC_VOID in truth and VOC_VOID not in predicted:
         raise InputError(
-            "The truth has the colour #e0e0c0, which is void in PASCAL VOC and is never predicted.",
+            "The ground truth has the colour #e0e0c0, which is void in PASCAL VOC and is never"
+            " predicted.",
             "If it is void, use --ignore '#e0e0c0' (ignore= in Python).",
             meanings.PALETTE_ADVICE,
         )
     if all(colours) and not shared:
-        cause = "The truth and the predictions are read as RGB, but have no colour in common."
-        raise InputError(cause, "Draw both with one palette.", binary_advice)
+        cause = (
+            "The ground truth and the predictions are read as RGB, but have no colour in common."
+        )
+        raise InputError(cause, "Draw both with the same palette.", binary_advice)
     if truth.keys().isdisjoint(predicted):
         for option, greys, small in (
             ("truth_remap", truth, predicted),
@@ -97,9 +101,9 @@ def refuse_unshared_labels(labels: SetLabels, tally: Tally) -> None:
             if max(small) <= MOST_SMALL_LABEL and _are_greys(set(greys)):
                 remap = ",".join(f"{grey}={at}" for at, grey in enumerate(sorted(greys), 1))
                 raise InputError(
-                    f"The truth has the labels {listed(truth, 4)} and the predictions"
+                    f"The ground truth has the labels {listed(truth, 4)} and the predictions"
                     f" {listed(predicted, 4)}, so none could match.",
-                    f"Say which is which, as in {option_flag(option, remap)}."
+                    f"Map one set of labels to the other, as in {option_flag(option, remap)}."
                     if len(greys) > 1
                     else "",
                     binary_advice,

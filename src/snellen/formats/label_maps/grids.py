@@ -97,14 +97,16 @@ def _require_one_place(truth: Picture, other: Picture, ignores_origin: bool) -> 
     axes = truth.values.ndim
     if not np.allclose(truth.directions[:axes], other.directions[:axes], atol=1e-2):
         cause = f"{other.name} has another orientation than {truth.name}."
-        raise InputError(cause, "Save it with the truth's affine, resampling it if need be.")
+        raise InputError(
+            cause, "Save it with the affine of the ground truth, and resample it if necessary."
+        )
     shift = other.directions[3] - truth.directions[3]
     voxels = truth.directions[:axes] @ shift / (truth.spacing or 1.0)
     if (abs(voxels) > 0.5).any() and not ignores_origin:
         raise InputError(
-            f"The origin of {other.name} is {np.linalg.norm(shift):.3g} from that of {truth.name},"
-            " so their voxels are not in the same places.",
-            "Resample it onto the truth's grid.",
+            f"The origin of {other.name} is {np.linalg.norm(shift):.3g} away from that of"
+            f" {truth.name}, so their voxels are not in the same places.",
+            "Resample it onto the ground truth's grid.",
             f"If only its header is wrong, use {option_flag('ignore_origin')}.",
         )
 
@@ -124,7 +126,7 @@ def _is_reversed(truth: Picture, other: Picture, header_axes: str | None) -> boo
     if fits_as_stored and fits_reversed:
         raise InputError(
             f"{volume.name} fits {image.name} both as it is and transposed.",
-            f"If its first axis is the other's last, an image's width, as SimpleITK writes it, use"
+            "If its first axis is the image's width, as SimpleITK writes it, use"
             f" {option_flag('header_axes', 'xy')}.",
             f"If it is the same array saved by nibabel, use {option_flag('header_axes', 'yx')}.",
         )

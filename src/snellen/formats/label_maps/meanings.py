@@ -35,14 +35,18 @@ from snellen.formats.label_maps.stored import (
 
 PALETTE_ADVICE = "Name the colours with --palette FILE (palette= in Python)."
 
-BY_COLOUR = "Read each colour as a class. --palette FILE (palette= in Python) names them."
-BY_PALETTE_COLOUR = "Read palette images by colour, as their indexes disagree."
-BLACK_AND_WHITE = "Read black as 0 and white as 1, whatever their order in the palette."
-BINARY = "Read 255 as the foreground, label 1, as each side has only 0 and one other value."
-TRUTH_CUT = "Cut the truth at the threshold too, as it is a mask with shades."
+BY_COLOUR = (
+    "Each colour was read as a class. To name them, give --palette FILE (palette= in Python)."
+)
+BY_PALETTE_COLOUR = "Palette images were read by colour, because their indexes disagree."
+BLACK_AND_WHITE = "Black was read as 0 and white as 1, whatever their order in the palette."
+BINARY = "255 was read as the foreground, label 1, because the masks are binary."
+TRUTH_CUT = (
+    "The threshold was applied to the ground truth too, because it is a mask with shades of grey."
+)
 TRUTH_NONZERO = (
-    "Read every true label but 0 as foreground. truth_threshold (--truth-threshold) cuts it"
-    " instead."
+    "Every true label except 0 was read as foreground. To apply a threshold instead, give"
+    " truth_threshold (--truth-threshold)."
 )
 LINES = (BY_COLOUR, BY_PALETTE_COLOUR, BLACK_AND_WHITE, BINARY, TRUTH_CUT, TRUTH_NONZERO)
 
@@ -155,7 +159,7 @@ def _by_colour(values: Table, storages: set[int], void: int | None, name_of: Fil
         raise InputError(
             f"{name_of(coloured)} {kind}, but {name_of(int(lacks_colour.argmax()))} holds numbers.",
             PALETTE_ADVICE,
-            f"If all but black is the one foreground, use {option_flag('binary')}."
+            f"If every colour except black is foreground, use {option_flag('binary')}."
             if is_rgb.any()
             else f"If the indexes are the labels, use {option_flag('palette', 'indexes')}.",
         )
@@ -189,10 +193,10 @@ def _require_one_reading(values: Table, name_of: FileName) -> None:
     has_shades, has_labels = storage == Storage.SHADES, storage == Storage.NONZERO
     if has_shades.any() and has_labels.any():
         raise InputError(
-            f"{name_of(int(has_shades.argmax()))} seems to be a mask with shades, but"
-            f" {name_of(int(has_labels.argmax()))} to hold labels.",
-            f"If the truth has shades, use {option_flag('truth_threshold', 0.5)}.",
-            f"If every value but 0 is foreground, use {option_flag('binary')}.",
+            f"{name_of(int(has_shades.argmax()))} seems to be a mask with shades of grey, but"
+            f" {name_of(int(has_labels.argmax()))} seems to hold labels.",
+            f"If the ground truth has shades, use {option_flag('truth_threshold', 0.5)}.",
+            f"If every value except 0 is foreground, use {option_flag('binary')}.",
         )
     for side in (values["is_truth"], ~values["is_truth"]):
         has_rows, has_colours = (
@@ -201,8 +205,9 @@ def _require_one_reading(values: Table, name_of: FileName) -> None:
         )
         if has_rows.any() and (has_colours & side).any():
             raise InputError(
-                f"{name_of(int(has_rows.argmax()))} is RGB that holds row numbers, but"
-                f" {name_of(int((has_colours & side).argmax()))} may hold the palette's colours.",
+                f"{name_of(int(has_rows.argmax()))} is RGB and holds row numbers of the palette,"
+                f" but {name_of(int((has_colours & side).argmax()))} may hold the palette's"
+                " colours.",
                 "Save row numbers as grey images, with one channel.",
             )
 

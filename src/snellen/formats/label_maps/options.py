@@ -43,7 +43,7 @@ def _remap(value: str | Mapping[int, int] | Remap) -> Remap:
     else:
         pairs = list(value.items() if isinstance(value, Mapping) else value)
     if not pairs or any(len(pair) != 2 for pair in pairs):
-        raise ValueError("Write OLD=NEW, with commas between, as in 63=1,126=2.")
+        raise ValueError("Write OLD=NEW pairs separated by commas, as in 63=1,126=2.")
     remap: dict[int, int] = {}
     for pair in pairs:
         old, new = (options.whole(str(part).strip()) for part in pair)

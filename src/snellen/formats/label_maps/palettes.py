@@ -69,7 +69,7 @@ def palette_of(value: FilePath | Mapping[str, Sequence[int]] | Iterable[Any]) ->
         first = names.setdefault(colour, name)
         if first != name and not {first.lower(), name.lower()} <= VOID_NAMES:
             cause = (
-                f"{source} gives {quote_for_message(first)} and {quote_for_message(name)} one"
+                f"{source} gives {quote_for_message(first)} and {quote_for_message(name)} the same"
                 " colour."
             )
             raise InputError(cause, "Keep one row for each colour.")

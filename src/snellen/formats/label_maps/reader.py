@@ -58,8 +58,9 @@ class LabelReader:
         if backgrounds and 0 not in backgrounds:
             first, background = (self._palette[at].name for at in (0, backgrounds[0]))
             raise InputError(
-                f"The palette's first row, {quote_for_message(first)}, would be the background,"
-                f" but {quote_for_message(background)} seems to be.",
+                f"The palette's first row, {quote_for_message(first)}, would be scored as the"
+                f" background, but {quote_for_message(background)} seems to be the real"
+                " background.",
                 "Put the background's row first.",
             )
 
@@ -169,15 +170,19 @@ class LabelReader:
             raise InputError(
                 f"{picture.name} has values that are not integers.",
                 "Give labels, and resize them only by nearest neighbour.",
-                f"For one foreground's probabilities, use {option_flag('threshold', 0.5)}.",
+                f"If they are foreground probabilities, use {option_flag('threshold', 0.5)}.",
             )
 
     def _as_stored(self, picture: Picture, is_cut: bool) -> LabelMap:
         """Without a palette file. A threshold or ``--binary`` needs each map's meaning at once."""
         if picture.is_colour and is_cut:
-            cause = f"{picture.name} is RGB with channels that differ, so it cannot be cut."
+            cause = (
+                f"{picture.name} is RGB with channels that differ, so a threshold cannot be"
+                " applied."
+            )
             raise InputError(
-                cause, f"If all but black is foreground, use {option_flag('binary')} alone."
+                cause,
+                f"If every colour except black is foreground, use {option_flag('binary')} alone.",
             )
         if picture.is_colour:
             colours = _colours_of(picture)
@@ -283,7 +288,7 @@ def _colours_of(picture: Picture) -> Array:
         return _indexed(palettes.packed_colours(picture.palette), picture)
     if values.dtype != np.uint8:
         cause = f"{picture.name} is RGB of more than 8 bits."
-        raise InputError(cause, "Save it with 8 bits a channel.")
+        raise InputError(cause, "Save it with 8 bits in each channel.")
     if picture.is_colour:
         return palettes.packed_colours(values)
     return np.asarray(values.astype(np.int32) * palettes.GREY_STEP)
@@ -305,7 +310,7 @@ def _require_known(colours: Array, is_known: Array, name: str) -> None:
         pixels = counted(int(np.count_nonzero(~is_known)), "pixel")
         raise InputError(
             f"{name} has {pixels} whose colour is not in the palette: {listed(strays, 4)}.",
-            "Add a row for each. A row called void is ignored.",
+            "Add a row for each colour. To ignore a colour, call its row void.",
         )
 
 
@@ -316,8 +321,8 @@ def require_black_first(picture: Picture, void: int | None) -> None:
     first_black = int(is_black.argmax())
     if first_black not in (0, void) and (picture.values == first_black).any():
         raise InputError(
-            f"{picture.name} has black at index {first_black}, so which is the background is"
-            " not clear.",
-            f"If black is, use {option_flag('palette', 'colours')}.",
-            f"If index 0 is, use {option_flag('palette', 'indexes')}.",
+            f"{picture.name} has black at index {first_black}, so it is not clear which label is"
+            " the background.",
+            f"If black is the background, use {option_flag('palette', 'colours')}.",
+            f"If index 0 is the background, use {option_flag('palette', 'indexes')}.",
         )

@@ -21,7 +21,8 @@ def cut_fractions(truth: LabelMap, threshold: float | None) -> LabelMap:
         raise InputError(
             f"{truth.picture.name} has values from {low:g} to {high:g}, which are not labels or"
             " fractions.",
-            f"If it is a soft mask, cut it with {option_flag('truth_threshold', f'{high / 2:g}')}.",
+            "If it is a soft mask, make it binary with"
+            f" {option_flag('truth_threshold', f'{high / 2:g}')}.",
             "If it holds labels that were resized, resize them by nearest neighbour.",
         )
     return cut_scores(truth, threshold)
@@ -36,7 +37,7 @@ def cut_scores(scores: LabelMap, threshold: float | None) -> LabelMap:
     if threshold is None and not -SCORE_SLACK <= low <= high <= 1 + SCORE_SLACK:
         raise InputError(
             f"{name} has values from {low:g} to {high:g}, which are not labels or probabilities.",
-            f"If they are a sigmoid's logits, use {option_flag('threshold', 0)}.",
+            f"If they are logits for a sigmoid, use {option_flag('threshold', 0)}.",
             "If they are labels that were resized, resize them by nearest neighbour.",
         )
     return scores.with_values(values > (0.5 if threshold is None else threshold), Storage.BINARY)
@@ -77,7 +78,7 @@ def true_foreground(truth: LabelMap, threshold: float) -> LabelMap:
     if not is_faint.any():
         return truth.with_values(is_above, Storage.BINARY)
     if lossy and high <= MOST_SMALL_LABEL:
-        cause = f"{name} is {lossy} of small labels, which compression changes."
+        cause = f"{name} is {lossy} with small label values, which lossy compression changes."
         raise InputError(cause, "Save the original labels as PNG.")
     if lossy or (high > white // 2 and _has_shaded_edges(values, is_above, is_faint, name)):
         return truth.with_values(is_above, Storage.SHADES)
@@ -112,8 +113,8 @@ def _integer_cut(side: LabelMap, threshold: float, option: str) -> int:
     kind = str(side.values.dtype).removeprefix("torch.")
     if kind not in TYPE_RANGES:
         raise InputError(
-            f"{side.picture.name} holds {kind}, so a threshold of {threshold:g} is no fraction of"
-            " a known range.",
+            f"{side.picture.name} holds {kind}, whose range is not known, so a threshold of"
+            f" {threshold:g} cannot be read as a fraction of it.",
             f"If these are labels, use {option_flag('binary')}.",
             f"If they are scores, give a value, as in {option_flag(option, 127)}.",
         )

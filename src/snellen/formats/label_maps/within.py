@@ -40,9 +40,9 @@ def with_masks(samples: Samples, within: object, endings: Collection[str]) -> Sa
         return samples._replace(further={WITHIN: [mask] * len(samples.ids)})
     if not samples.has_ids:
         cause = f"{option_flag(WITHIN, 'PATH')} names several masks, but the samples have no ids."
-        raise InputError(cause, "Give one mask, or give the truth as a folder or with ids=.")
+        raise InputError(cause, "Give one mask, or give the ground truth as a folder or with ids=.")
     masks = keyed(within, WITHIN, endings, is_truth=False)
-    truth = SampleNames("the truth", list(dict.fromkeys(samples.ids)), "folder")
+    truth = SampleNames("the ground truth", list(dict.fromkeys(samples.ids)), "folder")
     policy = PairingPolicy(missing="refuse", spare="skip", noun="mask")
     partners = pair_samples(truth, masks.names(), policy).partners
     items = list(masks.items.values())

@@ -100,7 +100,7 @@ def _find_owners(
             truth.origin,
             predictions.origin,
         ):
-            how = "Paired files by stem, as only one side has subfolders."
+            how = "Paired files by file name, because only one of the two folders has subfolders."
     if (owners != UNPAIRED).any():
         return owners, how
     if policy.tries_affixes and "ids" not in (truth.origin, predictions.origin):
@@ -141,18 +141,20 @@ def _owners_by_affix(truth: SampleNames, predictions: SampleNames) -> tuple[Rows
     source = predictions.source
     if len(pairings) > 1:
         ways = [str(pairing.predicted_affixes) for pairing in pairings]
-        advice = ["Keep the names of one kind."]
+        advice = ["Keep only one kind of name."]
         if os.path.isdir(source):
             folders = "**" if predictions.has_folders else ""
             patterns = [os.path.join(source, folders, f"{way}.*") for way in ways[:MOST_WAYS]]
             advice = [
-                "Choose the files that belong to this truth, with a quoted pattern:",
+                "Choose the files that belong to this ground truth, with a quoted pattern:",
                 *(f"'{pattern}'" for pattern in patterns),
             ]
-        cause = f"The files in {source} pair with the truth in several ways: {listed(ways, 4)}."
+        cause = (
+            f"The files in {source} pair with the ground truth in several ways: {listed(ways, 4)}."
+        )
         raise InputError(cause, *advice)
     true_affixes, predicted_affixes, owners = pairings[0]
-    return owners, f"Paired the truth's ids {true_affixes} with {predicted_affixes} in {source}."
+    return owners, f"Paired the true files {true_affixes} with {predicted_affixes} in {source}."
 
 
 def _comparable_names(
@@ -182,11 +184,15 @@ def _missing_error(
     cause = f"{predictions.source} has no {policy.noun} for {listed(missing, 4)}."
     advice = [f"Its samples are named {listed(predictions.ids, 4)}."] if predictions.ids else []
     if len(missing) < wanted_count:
-        advice.append(f"This holds for {len(missing):,} of {counted(wanted_count, 'sample')}.")
+        advice.append(
+            f"This is the case for {len(missing):,} of {counted(wanted_count, 'sample')}."
+        )
         if selection.subset is None and policy.noun == "prediction":
             advice.append(f"To score only the others, use {option_flag('only_images', PREDICTED)}.")
     elif predictions.origin == "folder":
-        advice.append("Name the files as in the truth, or give patterns such as 'out/*_fake.*'.")
+        advice.append(
+            "Name the files as in the ground truth, or give patterns such as 'out/*_fake.*'."
+        )
     elif truth.origin == "ids":
         advice.append("Ids are compared as text.")
     return InputError(cause, *advice)
@@ -195,6 +201,6 @@ def _missing_error(
 def _spare_error(truth: SampleNames, predictions: SampleNames, spare: list[Id]) -> InputError:
     return InputError(
         f"{predictions.source} has {listed(spare, 4)}, which {truth.source} lacks.",
-        f"The truth has {listed(truth.ids, 4)}.",
-        "Add the truth, or remove the prediction.",
+        f"The ground truth has {listed(truth.ids, 4)}.",
+        "Add the missing ground truth, or remove the prediction.",
     )

@@ -58,7 +58,7 @@ def paired(
     truth, predictions = _item(truth), _item(predictions)
     are_mappings = isinstance(truth, Mapping) and isinstance(predictions, Mapping)
     if are_mappings or names_many_files(truth) or names_many_files(predictions):
-        true_side = keyed(truth, "the truth", endings, is_truth=True)
+        true_side = keyed(truth, "the ground truth", endings, is_truth=True)
         predicted_side = keyed(predictions, "the predictions", endings, is_truth=False)
         return by_key(true_side, predicted_side, ids, subset=subset, is_batch=are_mappings)
     samples = _by_position(truth, predictions, ids, axes)
@@ -92,7 +92,7 @@ def by_key(
 ) -> Samples:
     """Every true sample needs a prediction. Spare ones get a note."""
     if ids is not None:
-        raise InputError("ids= has no use here: the input names its own samples.")
+        raise InputError("ids= does not apply here: the input already has ids.")
     if not truth.items:
         advice = truth.skipped or "Check the path."
         raise InputError(f"{truth.name} has no images or arrays to score.", advice)
@@ -102,7 +102,7 @@ def by_key(
     notes: tuple[str, ...] = ()
     if pairing.spare:
         count, spare = counted(len(pairing.spare), "prediction"), listed(pairing.spare, 4)
-        notes = (f"{predictions.name}: skipped {count} for lack of truth: {spare}.",)
+        notes = (f"{predictions.name}: skipped {count} without ground truth: {spare}.",)
 
     order = id_order([true_names.ids[at] for at in pairing.scored.tolist()])
     true_positions = pairing.scored[order].tolist()
@@ -184,7 +184,7 @@ def _selected(samples: Samples, subset: Subset) -> Samples:
     """A batch holds only some of the listed ids, so those that it lacks are no fault."""
     selection = Selection(subset, is_batch=True)
     selection.require_ids(samples.has_ids)
-    is_chosen = selection.mask_of(SampleNames("the truth", samples.ids))
+    is_chosen = selection.mask_of(SampleNames("the ground truth", samples.ids))
     return samples if is_chosen.all() else samples.taken(np.flatnonzero(is_chosen).tolist())
 
 

@@ -22,7 +22,9 @@ from snellen.formats.text_files import is_number
 
 FILE_ENDINGS = IMAGE_ENDINGS | {".pgm", ".ppm", ".txt"}  # that an id in a table may have
 POLICY = PairingPolicy(missing="refuse", spare="refuse")
-BY_POSITION = f"If the rows pair as they are listed, give {option_flag('join_by', 'position')}."
+BY_POSITION = (
+    f"If the rows are already in the same order, give {option_flag('join_by', 'position')}."
+)
 EACH_ROW_A_SAMPLE = f"If each row is its own sample, give {option_flag('join_by', 'position')}."
 
 
@@ -61,14 +63,14 @@ def joined_rows(
 ) -> JoinedRows:
     """By id where both sides have ids, and otherwise by position, unless that is in doubt."""
     if ids is not None and truth.ids is not None:
-        raise InputError("ids= has no use here: the truth has its own.")
+        raise InputError("ids= does not apply here: the ground truth has its own.")
     if ids is not None and len(ids) != len(truth.values):
         raise InputError(f"There are {len(ids):,} ids for {counted(len(truth.values), 'row')}.")
     if truth.ids is not None and predictions.ids is not None:
         if join_by == "position" and truth.ids == predictions.ids:
             return _by_position_despite_ids(truth, predictions, selection)
         if join_by == "position":
-            raise InputError("join_by (--join-by) has no use here: both sides have ids.")
+            raise InputError("join_by (--join-by) does not apply here: both sides have ids.")
         return _by_id(truth, predictions, selection)
     if ids and predictions.ids and not join_by:
         if set(ids).isdisjoint(predictions.ids) and selection.subset is None:
@@ -170,7 +172,7 @@ def _have_same_ids(one: Sequence[Id], other: Sequence[Id]) -> bool:
 def _refuse_repeats(side: TableSide, *more_advice: str) -> None:
     if side.ids is not None and has_repeats(side.ids):
         twice = [key for key, count in Counter(side.ids).items() if count > 1]
-        advice = "Give each one row."
+        advice = "Give each id one row."
         if side.unread:
             advice += " If another column names the rows, give it to id_column (--id-column)."
         cause = f"{side.name} has the id {listed(twice, 4)} more than once."
@@ -286,13 +288,13 @@ def _reordered_error(true: _Names, predicted: _Names, both: str) -> InputError:
     if not (true.title and predicted.title):
         return InputError(
             f"{both} have the same index in different orders.",
-            'To join by it, call it "id" on both sides.',
+            'To pair the rows by the index, call it "id" in both tables.',
             BY_POSITION,
         )
     title = predicted.title if true.is_id else true.title
     return InputError(
         f"{both} have the same values of {quote_for_message(title)} in different orders.",
-        f"To join by them, give {column_option('id_column', title)}.",
+        f"To pair the rows by those values, give {column_option('id_column', title)}.",
         BY_POSITION,
     )
 
@@ -333,7 +335,7 @@ def _refuse_reordered_text(truth: TableSide, predictions: TableSide) -> None:
             f"{truth.name} and {predictions.name} have the same values of"
             f" {quote_for_message(title)} in"
             " different orders.",
-            "Add a column of ids to both, or sort them alike.",
+            "Add a column of ids to both, or sort both in the same way.",
             BY_POSITION,
         )
 

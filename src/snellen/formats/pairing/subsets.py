@@ -155,8 +155,8 @@ def review_listed(subset: Subset | None, scored: Sequence[Id], *, may_be_ignored
     if may_be_ignored:
         return f"{OPTION} lists {count} that no batch had, or that is ignored: {listed(unseen, 4)}."
     raise InputError(
-        f"{OPTION}: the truth has no {listed(unseen, 4)}.",
-        "Take them off the list or, in an Evaluator, pass them to update() before compute().",
+        f"{OPTION}: the ground truth has no {listed(unseen, 4)}.",
+        "Remove them from the list. Or, in an Evaluator, pass them to update() before compute().",
     )
 
 

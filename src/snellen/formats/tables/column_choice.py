@@ -215,8 +215,8 @@ class WantedColumns(NamedTuple):
             if {column_key(first), column_key(second)} == {"label", "score"}:
                 advice.append("score_column (--score-column) names a predicted label's confidence.")
             cause = (
-                f"{name} has {quote_for_message(first)} and {quote_for_message(second)}, and"
-                " either could be meant."
+                f"{name} has {quote_for_message(first)} and {quote_for_message(second)}. It is not"
+                " clear which to score."
             )
             raise InputError(cause, *advice)
         if usual:
@@ -247,7 +247,7 @@ class WantedColumns(NamedTuple):
         if is_classifier and has_confidence:
             advice = (
                 "Name the labels with prediction_column (--prediction-column), their confidence"
-                " with score_column (--score-column), and the truth with truth_column"
+                " with score_column (--score-column), and the ground truth with truth_column"
                 " (--truth-column)."
             )
             raise unclear_table(cause, titles, advice)

@@ -273,8 +273,13 @@ class CsvTable:
             filled = [(number, cell) for cell in _row_cells(line)]
         cells = [cell for _, cell in filled]
         if cells[0] == "0" and len(cells) > 1 and all("." in cell for cell in cells[1:]):
-            cause = f"{self.name} starts with 0, which may be a value, or the title from pandas."
-            raise InputError(cause, "Write a value as 0.0, or remove the title.")
+            cause = (
+                f"{self.name} starts with 0, which may be a value, or the column title that pandas"
+                " writes."
+            )
+            raise InputError(
+                cause, "If it is a value, write it as 0.0. If it is a title, remove it."
+            )
         values = self._numbers(cells, None, lambda at: f"{self.name}, line {filled[at][0]:,}")
         self._require_clear_numbers()
         self.is_bare, self.values = True, values[:, None]

@@ -59,16 +59,25 @@ class DecimalMarks:
         self.has_point = self.has_point or any(
             DECIMAL_POINT.search("\n".join(cells)) for cells in text_columns
         )
-        advice = ["Save numbers without grouping, and with one decimal mark."]
+        advice = [
+            "Save the numbers without thousands separators, and with one kind of decimal mark."
+        ]
         if self.decimal == "comma":
             is_clear = not self.has_point
         else:
             is_in_doubt = self.has_whole or self.takes_option
             is_clear = not self.has_comma and (self.has_point or not is_in_doubt)
             if self.takes_option and not self.has_point:
-                advice = [f"If it does, give {option_flag('decimal', 'comma')}."]
+                advice = [
+                    f"If the point separates thousands, give {option_flag('decimal', 'comma')}."
+                ]
                 if not self.has_comma:
-                    advice.append(f"If it is a fraction, give {option_flag('decimal', 'point')}.")
+                    advice.append(
+                        f"If it is a decimal point, give {option_flag('decimal', 'point')}."
+                    )
         if not is_clear:
-            cause = f"{self.grouped} may mean thousands, as it can in a table with semicolons."
+            cause = (
+                f"{self.grouped} may mean thousands, because tables with semicolons often use a"
+                " decimal comma."
+            )
             raise InputError(cause, *advice)

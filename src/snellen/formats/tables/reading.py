@@ -154,7 +154,7 @@ def refuse_rival_columns(rows: JoinedRows, could_be_predictions: Callable[[str],
             is_rival = is_copy and is_theirs_alone and could_be_predictions(title)
         if not is_rival or _are_equal(cells, predictions.values):
             continue
-        state = "equals the truth in every row" if is_copy else "would be scored"
+        state = "equals the ground truth in every row" if is_copy else "would be scored"
         raise InputError(
             f"{listed(predictions.titles)} in {predictions.name} {state}, and"
             f" {quote_for_message(title)}"
@@ -192,7 +192,7 @@ def _refuse_column_against_itself(truth: TableSide, predictions: TableSide) -> N
         raise unclear_table(
             f"{listed(twice, 4)} in {truth.name} would be scored against itself.",
             [truth.id_title, *(truth.titles or ()), *truth.unread],
-            f"Name different ones with {BOTH_COLUMN_OPTIONS}.",
+            f"Name two different columns with {BOTH_COLUMN_OPTIONS}.",
         )
 
 
@@ -208,13 +208,13 @@ def _require_options_used(
         (predictions, "score_column", predicted_wanted.confidence_title),
     ):
         if is_given and not side.is_named and side.titles is None:
-            cause = f"{keyword_and_flag(option)} has no use: {side.name} has no titled columns."
+            cause = f"{keyword_and_flag(option)} does not apply: {side.name} has no titled columns."
             raise InputError(cause, "Leave the option out.")
     title = true_wanted.id_title
     if title and all(find_title([side.id_title], title) is None for side in (truth, predictions)):
         side = truth if truth.titles else predictions
         if not side.titles:
-            raise InputError("id_column (--id-column) has no use: neither side is a table.")
+            raise InputError("id_column (--id-column) does not apply: neither side is a table.")
         titles = [side.id_title, *side.unread, *side.titles]
         raise missing_column(side.name, titles, "id_column", title)
 
@@ -246,14 +246,19 @@ def _of_one_table(
             table = CsvTable(
                 name, landmarks, lambda _: [], true_wanted.decimal, true_wanted.workers
             )
-    advice = f"Give PREDICTIONS, or name both {BOTH_COLUMN_OPTIONS} of one table."
+    advice = f"Give PREDICTIONS. Or, if one table holds both, give {BOTH_COLUMN_OPTIONS}."
     if not hasattr(given, "columns") and (table is None or table.is_bare):
         raise InputError("There are no predictions.", advice)
     if not (true_wanted.named and predicted_wanted.named):
         columns = getattr(given, "columns", ())
         titles = list(map(str, columns)) if table is None else table.titles
         guess = guessed_column_options(titles)
-        raise unclear_table(f"There are no predictions beside {name}.", titles, advice, *guess)
+        raise unclear_table(
+            f"Only one input was given, {name}, so there are no predictions.",
+            titles,
+            advice,
+            *guess,
+        )
     if table is None:
         return _of_frame(given, name, true_wanted), _of_frame(given, name, predicted_wanted)
     return _of_table(table, true_wanted), _of_table(table, predicted_wanted)

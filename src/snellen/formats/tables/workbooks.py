@@ -39,7 +39,7 @@ def workbook_as_csv(path: FilePath) -> io.StringIO:
         cause = f"{name} cannot be read as an Excel workbook: {error}."
         raise InputError(cause, "Save it again as .xlsx, without a password.") from None
     if len(sheets) > 1:
-        cause = f"{name} has the sheets {listed(sheets)}, and any could be meant."
+        cause = f"{name} has the sheets {listed(sheets)}. It is not clear which to score."
         raise InputError(cause, "Save the one to score as a file of its own.")
     text = io.StringIO(newline=None)
     for rows in sheets.values():

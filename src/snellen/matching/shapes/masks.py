@@ -39,7 +39,7 @@ class MaskShapes(Shapes):
         image_height, image_width = image_sizes[wrong][0]
         advice = "Resize each mask to its original image before saving it."
         if (height, width) == (image_width, image_height):
-            advice = "An RLE's size is [height, width]. Was the image turned by its EXIF tag?"
+            advice = "An RLE's size is [height, width]. Was the image rotated by its EXIF tag?"
         cause = (
             f"the mask's size is {width:.0f} x {height:.0f} (width x height),"
             f" but the image's is {image_width:.0f} x {image_height:.0f}."

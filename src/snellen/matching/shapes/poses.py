@@ -37,7 +37,9 @@ class PoseShapes(Shapes):
                 return
         wrong = np.asarray(~np.isfinite(points).all(axis=(1, 2)))
         if wrong.any():
-            raise ShapeError(wrong, "a keypoint is not finite.", "Write a missing one as 0, 0, 0.")
+            raise ShapeError(
+                wrong, "a keypoint is not finite.", "Write a missing keypoint as 0, 0, 0."
+            )
 
     def has_visible_point(self) -> Flags:
         """The poses with a keypoint that is labelled or, if predicted, has some confidence."""
