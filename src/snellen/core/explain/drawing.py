@@ -22,8 +22,10 @@ COLOURS: dict[str, Colour] = {
     "class": (204, 121, 167),
     "edge": (240, 228, 66),
 }
-GOLDEN_TURN = 0.381966  # steps of this much of a circle never land close to each other
-SHADES = ((0.62, 0.92), (0.80, 0.70), (0.42, 0.86))  # saturation and brightness
+# Chosen together, so that the closest two of the first 6 to 60 colours lie far apart in Oklab.
+HUE_STEP = 0.544  # of a circle
+# Saturation and brightness.
+SHADES = ((0.65, 0.95), (0.35, 0.95), (0.95, 0.8), (0.9, 0.6), (0.5, 0.7))
 
 
 class View(NamedTuple):
@@ -116,6 +118,6 @@ class Drawing(NamedTuple):
 
 def colour_of(number: int) -> Colour:
     """A colour for a class or a track, unlike those of the numbers near it."""
-    hue = (number * GOLDEN_TURN + 0.55) % 1
+    hue = (number * HUE_STEP + 0.55) % 1
     red, green, blue = colorsys.hsv_to_rgb(hue, *SHADES[number % len(SHADES)])
     return round(255 * red), round(255 * green), round(255 * blue)
