@@ -73,6 +73,22 @@ def test_a_class_that_is_never_predicted_is_named():
     assert reading.startswith('No prediction of "2"') and "--labels 1 " in reading
 
 
+def test_partly_tracked_tracks_get_no_verdict():
+    truth = [TRUTH] * 8
+    lost, partly = ([TRUTH[TRUTH[:, 0] <= last]] * 8 for last in (1, 5))
+    runs = [tracking.evaluate(truth, each, metrics=["PT", "ML"]) for each in (lost, partly)]
+    rows = snellen.compare(*runs, resamples=20).differences
+    assert {row["metric"]: (row["difference"], row["verdict"]) for row in rows} == {
+        "PT": (16, None),
+        "ML": (-16, "better"),
+    }
+
+
+def test_one_photograph_lies_only_under_its_own_frame(result):
+    picture = result.draw("hall", np.zeros((200, 300, 3), np.uint8), position=6, side=320)
+    assert picture.width < 2 * 320 < result.draw("hall", position=6, side=320).width
+
+
 def test_frames_are_drawn_by_their_numbers():
     sparse = TRUTH * np.array([5, 1, 1, 1, 1, 1])
     drawing = tracking.evaluate(sparse, sparse).explainer.drawing

@@ -235,6 +235,7 @@ def test_every_layout_gives_one_result():
 def test_the_truth_may_lie_directly_in_each_sequences_folder():
     write({"truth/hall/gt.txt": TRUTH, "truth/hall/test.txt": CLEAN, "tracker/hall.txt": CLEAN})
     assert tracking.evaluate("truth", "tracker").metrics == score().metrics
+    assert tracking.evaluate("truth/hall", "truth/hall/test.txt").metrics == score().metrics
 
 
 def test_swapped_files_get_a_warning():

@@ -308,6 +308,7 @@ def _differences(
             interval = round(interval[0]), round(interval[1])
         # The gain is less than the difference where a signed error changes its sign.
         gain = old.descriptions[name].gain(baseline, value)
+        has_direction = old.descriptions[name].better != "neither"
         yield Difference(
             run=run,
             metric=name,
@@ -316,7 +317,7 @@ def _differences(
             difference=defined(difference),
             interval=None if math.isnan(outcome.margin) else interval,
             p=defined(outcome.p),
-            verdict=_verdict(gain, outcome),
+            verdict=_verdict(gain, outcome) if has_direction else None,
         )
 
 

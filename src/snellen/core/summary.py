@@ -24,7 +24,7 @@ class Metric(NamedTuple):
     title: str  # its full name, fit to print alone
     scope: str = ""  # what it covers
     in_class_table: bool = False
-    better: str = "higher"  # or "lower", or "zero" for a signed error
+    better: str = "higher"  # or "lower", "zero" for a signed error, or "neither"
     limits: tuple[float, float] = (0.0, 1.0)
     why_undefined: str = ""  # a clause, such as "the truth has no small objects"
 

@@ -20,6 +20,6 @@ def change_of(metric: Metric, before: float | None, after: float | None) -> dict
     if before == after:
         return {"text": "same", "verdict": "same"}
     sign = "+" if after > before else ""
-    gain = metric.gain(before, after)
+    gain = 0 if metric.better == "neither" else metric.gain(before, after)
     verdict = "better" if gain > 0 else "worse" if gain < 0 else "same"
     return {"text": sign + number_text(after - before), "verdict": verdict}

@@ -106,6 +106,8 @@ def _rendered_panels(
     if is_path(images) and os.path.isdir(images):
         folder = PhotographFolder(images, len(result.tally) == 1)
         path = folder.paths_of(result, [sample]).get(sample)
+    elif images is not None:
+        panels = [panel for panel in panels if not _is_other_frame(panel, drawing)]
 
     def photograph_of(panel: Panel) -> Photograph | None:
         if images is None or panel.hides_photograph:
@@ -113,7 +115,7 @@ def _rendered_panels(
         if folder is None:
             return given_photograph(images, panel.size if panel.knows_size else None)
         photograph = photograph_for(panel, path, folder, side)
-        if photograph is None:
+        if photograph is None and not _is_other_frame(panel, drawing):
             name = quote_for_message(panel.photograph or result.tally.ids[sample])
             raise InputError(
                 f"No photograph of {name} can be read in {images}, or several folders have one.",
@@ -122,6 +124,13 @@ def _rendered_panels(
         return photograph
 
     return [(panel.title, render_panel(panel, photograph_of(panel), side)) for panel in panels]
+
+
+def _is_other_frame(panel: Panel, drawing: Drawing) -> bool:
+    """Whether it shows a video before or after the frame that was asked for."""
+    if not panel.photograph or drawing.position is None:
+        return False
+    return not panel.photograph.endswith(f"/{drawing.position.index}")
 
 
 def _heading(result: Result, sample: int, drawing: Drawing) -> Iterator[list[Words]]:

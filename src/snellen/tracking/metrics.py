@@ -45,7 +45,7 @@ METRICS = {
         Metric("FN", "missed boxes").as_error(),
         Metric("Frag", "times a track is found again").as_error(),
         Metric("MT", "mostly tracked tracks", limits=_ANY_COUNT),
-        Metric("PT", "partly tracked tracks").as_error(),
+        Metric("PT", "partly tracked tracks", better="neither", limits=_ANY_COUNT),
         Metric("ML", "mostly lost tracks").as_error(),
         _ratio("IDP", "identity precision", NO_PREDICTIONS),
         _ratio("IDR", "identity recall", NO_TRUTH),

@@ -69,8 +69,9 @@ class TrackFiles(NamedTuple):
 def find_track_files(path: str, is_truth: bool) -> TrackFiles:
     """The sequences of a file, a sequence's folder, a folder of sequences, or a zip file."""
     if os.path.isdir(path):
-        if is_truth and os.path.isfile(os.path.join(path, TRUTH_FILE)):
-            return find_track_files(os.path.join(path, TRUTH_FILE), is_truth)
+        for inner_path in (TRUTH_FILE, BARE_TRUTH_FILE) if is_truth else ():
+            if os.path.isfile(os.path.join(path, inner_path)):
+                return find_track_files(os.path.join(path, inner_path), is_truth)
         return _files_in_folder(path, is_truth)
     if not os.path.exists(path):
         raise InputError(f"{path}: No such file or directory.", "Check the path.")

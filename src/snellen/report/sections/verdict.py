@@ -51,6 +51,8 @@ def _sentences_on(row: Difference, result: Result, baseline: str) -> tuple[str, 
         return f"has the same {metric} as {baseline}.", f"It is {number_text(after)} in both."
     direction = "rose" if after > before else "fell"
     change = f"{metric} {direction} from {number_text(before)} to {number_text(after)}"
+    if result.descriptions[metric].better == "neither":
+        return f"has another {metric} than {baseline}.", f"{change}, which is neither good nor bad."
     if row["verdict"] is None:
         kind = "better" if result.descriptions[metric].gain(before, after) > 0 else "worse"
         evidence = f"{change}. There is no test of whether that is chance."
