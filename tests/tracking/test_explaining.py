@@ -82,6 +82,8 @@ def test_partly_tracked_tracks_get_no_verdict():
         "PT": (16, None),
         "ML": (-16, "better"),
     }
+    with pytest.raises(snellen.InputError, match="no drop to limit"):
+        snellen.check(runs[1], baseline=runs[0], max_drop={"PT": 1})
 
 
 def test_one_photograph_lies_only_under_its_own_frame(result):

@@ -58,6 +58,7 @@ SPELLINGS = {
     "quotes": re.sub(r"[\d.]+", r'"\g<0>"', CLEAN),
     "exponents": re.sub(r"[\d.]+", lambda number: f"{float(number[0]):+.18E}", CLEAN),
     "a header": "# Frame, ID, X, Y, W, H, Score\n" + CLEAN,
+    "a title above the header": "Results of 2024\n\nsep=,\nframe,id,x,y,w,h,score\n" + CLEAN,
     "any order": "\n".join(LINES[::-1]),
     "ids that a float joins": CLEAN.replace(",7,", f",{2**60},").replace(",8,", f",{2**60 + 1},"),
     "gzip": gzip.compress(CLEAN.encode()),

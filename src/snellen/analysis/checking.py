@@ -246,6 +246,11 @@ class _Gate(NamedTuple):
         metric = name.partition("/")[0]
         value = _value_named(result, name)
         before = _value_named(baseline, name)
+        if result.descriptions[metric].better == "neither":
+            raise InputError(
+                f"Neither more nor less {metric} is better, so it has no drop to limit.",
+                "Give it a floor or a ceiling.",
+            )
         if before is None:
             return False, f"{label} is undefined in the baseline"
         if value is None:

@@ -27,6 +27,7 @@ KITTI_FIELDS = (
 KITTI_TYPES = ("car", "van", "pedestrian", "person", "person_sitting", "dontcare")  # with rules
 TYPE_FIELD = KITTI_FIELDS.index("type")
 LEAST_MOT_FIELDS = 6
+MOST_TITLE_LINES = 10
 MOT_LINE = f"A line is {','.join(MOT_FIELDS[:LEAST_MOT_FIELDS])}, and may go on."
 KITTI_LINE = f"A KITTI line starts with {' '.join(KITTI_FIELDS)}."
 DECIMAL = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
@@ -90,6 +91,7 @@ def read_track_text(name: str, data: bytes, request: TrackRequest) -> TrackRows:
     start = text.first_filled_line()
     if start < 0:
         return TrackRows.nothing(name)
+    start = _past_title(text, start)
     fields = text.fields_at(start, text.separator_at(start))
     is_kitti = text.separator_at(start) == " " and _are_kittis(fields)
     if is_kitti and not request.is_kitti:
@@ -107,6 +109,21 @@ def read_track_text(name: str, data: bytes, request: TrackRequest) -> TrackRows:
     if is_kitti:
         return _kitti_rows(text, start)
     return _mot_rows(text, start, fields, request)
+
+
+def _past_title(text: TrackText, first: int) -> int:
+    """The offset of the header, if a title stands above it. Otherwise that of the first line."""
+    start = first
+    for _ in range(MOST_TITLE_LINES + 1):
+        fields = text.fields_at(start, text.separator_at(start))
+        if sum(map(is_number, fields)) > 1:  # the data has begun
+            break
+        if _box_format_named([field.lower() for field in fields[2:6]]):
+            return start
+        start = text.first_filled_line(text.data.index(b"\n", start))
+        if start < 0:
+            break
+    return first
 
 
 def _are_kittis(fields: list[str]) -> bool:
