@@ -22,6 +22,7 @@ theme:
     - { media: "(prefers-color-scheme: dark)", scheme: slate, primary: black, accent: blue }
   features: [content.code.copy, navigation.footer, navigation.sections, navigation.tabs, search.highlight]
 extra_css: [site.css]
+extra_javascript: [site.js]
 
 markdown_extensions:
   - toc:
@@ -33,7 +34,8 @@ markdown_extensions:
   - pymdownx.superfences
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-,:;=()\[\]"/]+|\.(?!\d)' # so that a word beside punctuation is found
   - mkdocstrings:
       handlers:
         python:
