@@ -35,7 +35,7 @@ markdown_extensions:
 
 plugins:
   - search:
-      separator: '[\s\-,:;=()\[\]"/]+|\.(?!\d)' # so that a word beside punctuation is found
+      separator: '[\s\-,:;=()\[\]"/]+' # so that a word beside punctuation is found
   - mkdocstrings:
       handlers:
         python:

@@ -52,7 +52,7 @@ def test_255_stays_void_in_an_image_that_has_only_background_beside_it():
     expected = semantic.evaluate(truth, predicted, ignore=255)
     inferred = semantic.evaluate(truth, predicted)
     assert (inferred.metrics, inferred.signature) == (expected.metrics, expected.signature)
-    assert "255 as void" in inferred.inferred[0]
+    assert "255 was read as void" in inferred.inferred[0]
     result = overlap.evaluate(truth, [MASK, 0 * MASK], labels=[1])
     assert (result["Dice"], result["HD"]) == (1, 0)
 
