@@ -225,7 +225,7 @@ CASES = [
         one_class_spelt_in_two_ways,
         FOLDERS,
         "others have",
-        "spell them alike",
+        "use one spelling",
         PERFECT,
         lambda: write({"t/b.xml": voc("dog", 1)}),
     ),
@@ -314,7 +314,7 @@ CASES = [
     Case(
         two_labellers,
         "detection t.json p",
-        "any of them could be the truth",
+        "any of them could be the ground truth",
         'Set "ground_truth" on just one',
         PERFECT,
         mark_the_truth,
@@ -338,6 +338,10 @@ CASES = [
         confidence_after_text, "text-spotting t p", "confidence", "--confidence last", {"Hmean": 1}
     ),
     Case(
-        polygons_as_quadrilaterals, "text-detection t p", "go on with", "--polygons", {"Hmean": 1}
+        polygons_as_quadrilaterals,
+        "text-detection t p",
+        "more numbers after",
+        "--polygons",
+        {"Hmean": 1},
     ),
 ]

@@ -42,7 +42,7 @@ CASES = [
     Case(
         labels_under_coco,
         f"{COMMAND} --image-labels labels.csv",
-        "has no use for",
+        "does not use",
         "--protocol open-images",
         PERFECT,
     ),
@@ -58,7 +58,7 @@ CASES = [
     Case(
         boxes_with_class_names_too,
         f"{COMMAND} --protocol open-images",
-        "needs the truth as",
+        "needs the ground truth as",
         "--truth-format open-images",
         PERFECT,
     ),

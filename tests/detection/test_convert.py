@@ -72,7 +72,7 @@ def test_a_round_trip_keeps_the_score(to, geometry, capsys):
     assert {image["file_name"] for image in images} == {f"{number}.jpg" for number in IMAGES}
 
 
-@pytest.mark.filterwarnings("ignore:The truth's crowd regions")
+@pytest.mark.filterwarnings("ignore:The ground truth's crowd regions")
 def test_flags_and_areas_are_kept_or_reported(capsys):
     truth = copy.deepcopy(TRUTH)
     truth["annotations"][0]["iscrowd"] = 1

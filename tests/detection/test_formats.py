@@ -250,7 +250,7 @@ def test_folders_that_cannot_be_read(write, tmp_path):
     for sides, words in [
         ((empty, truth), "no .txt or .xml"),
         ((truth, tmp_path / "run"), "Did you mean"),
-        ((truth / "img_a.txt", empty), "read by the folder"),
+        ((truth / "img_a.txt", empty), "read from a folder"),
     ]:
         with pytest.raises(snellen.InputError, match=words):
             evaluate(*sides)

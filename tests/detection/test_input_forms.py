@@ -177,7 +177,7 @@ def test_a_true_pose_without_a_box_is_sized_by_its_labelled_points():
 
 def test_dictionaries_need_ids_to_meet_coco_results():
     truth, _ = one_image([[1, 1, 9, 9]], [])
-    with pytest.raises(snellen.InputError, match="name no images"):
+    with pytest.raises(snellen.InputError, match="have no image ids"):
         evaluate(truth, [{"image_id": 0, "category_id": 0, "bbox": [1, 1, 8, 8], "score": 1}])
 
 

@@ -101,7 +101,7 @@ def test_labelme_groups_a_polygon_with_a_mask():
     mask[0, 10:30, 10:20] = mask[0, 10:30, 40:50] = True
     predictions = [{"image_id": "a", "masks": mask, "labels": ["cat"], "scores": [1]}]
     assert evaluate("t", predictions, geometry="mask")["AP"] == PERFECT
-    with pytest.raises(InputError, match="read by the folder"):
+    with pytest.raises(InputError, match="read from a folder"):
         evaluate("t/a.json", "p.csv")
 
 

@@ -224,7 +224,11 @@ def test_a_run_is_saved_explained_and_compared(capsys):
         ("boxes.csv", "ImageID,LabelName,XMin,XMax,YMin,YMax\ni0,fork,0,90,0,50", "fractions"),
         ("boxes.csv", "ImageID,LabelName,XMin,XMax,YMin,YMax\ni0,,0,1,0,1", "line 2.*empty"),
         ("boxes.csv", "ImageID,LabelName,XMin,XMax,YMin,YMax\ni0,fork,0,x,0,1", "line 2.*XMax"),
-        ("boxes.csv", "ImageID,LabelName,Score,XMin,XMax,YMin,YMax", "truth comes first"),
+        (
+            "boxes.csv",
+            "ImageID,LabelName,Score,XMin,XMax,YMin,YMax",
+            "truth must be the first argument",
+        ),
         ("boxes.csv", "image,class,xmin,ymin,xmax,ymax\ni0,fork,0,0,9,9", "Open Images' table"),
         ("predictions.csv", "ImageID,LabelName,Confidence,XMin,XMax,YMin,YMax", '"Score"'),
         (

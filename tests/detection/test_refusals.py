@@ -95,7 +95,9 @@ def test_bad_truth(edit, words, saved):
 
 def test_swapped_arguments(saved):
     truth, results = random_coco(1)
-    assert all("truth comes first" in message for message in refusals(results, truth, saved))
+    assert all(
+        "truth must be the first argument" in message for message in refusals(results, truth, saved)
+    )
 
 
 def test_polygons_need_the_image_size(saved):

@@ -30,7 +30,7 @@ def test_a_list_names_ids_or_files(subset):
     write({"ids.txt": "1\n3\n", "names.txt": "a.jpg\r\nimages/night/c.jpg\r\n"})
     scored = evaluate(TRUTH, RESULTS, only_images=subset)
     assert (scored["AP"], list(scored.tally.ids)) == (pytest.approx(1), [1, 3])
-    assert "Scored 2 of the 4 in the truth." in scored.inferred
+    assert "Scored 2 of the 4 in the ground truth." in scored.inferred
 
 
 def test_predicted_is_the_images_that_results_or_files_name():

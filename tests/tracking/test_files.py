@@ -184,7 +184,7 @@ WARNINGS = [
     ),
     (CLEAN.replace("104.5,200,40,90", "144,290,-40,-90"), TRUTH, "line 4", {"FP": 1, "FN": 1}),
     (CLEAN + "9,8,102,200,40,90,1\n", TRUTH, "truth ends at frame 4", {"FP": 1}),
-    (CLEAN, TRUTH.replace("90,1", "90,0"), "has the mark 0", {"FP": 4, "MOTA": None}),
+    (CLEAN, TRUTH.replace("90,1", "90,0"), "has 0 in column 7", {"FP": 4, "MOTA": None}),
     (CLEAN, TRUTH.replace("1,1,1\n", "1,3,1\n", 1), "--labels 1,3", {"FP": 0}),
 ]
 

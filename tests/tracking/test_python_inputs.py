@@ -187,7 +187,7 @@ def test_a_frame_is_copied():
         (TRUTH, list(PREDICTED.values()), "Only one side has names"),
         (list(TRUTH.values()), PREDICTED["a"], "3 sequences"),
         (pandas.DataFrame({"frame": [1], "x": [1]}), PREDICTED["a"], "It needs frame, id"),
-        (None, PREDICTED["a"], "cannot be the truth"),
+        (None, PREDICTED["a"], "cannot be the ground truth"),
         ([BOX] * 3, [BOX] * 2, "3 frames"),
         ([[0, 1, 0, 0, 10, 10]], [BOX], "counts from 1"),
     ],

@@ -41,13 +41,13 @@ def evaluate(
     protocol : optional
         The rules to score by: ``motchallenge`` (the default), ``mot17``, ``mot20``, ``kitti``.
     labels : optional
-        Score these classes apart, and average them: numbers from column 8 of both sides, or
-        KITTI's car and pedestrian.
+        Score each of these classes separately, and average the results. Give numbers from
+        column 8 of the ground truth and the predictions, or KITTI's car and pedestrian.
     sequences : optional
         Score only these sequences.
     box_format : optional
-        The four numbers of a predicted row: xywh (left, top, width and height, the default),
-        xyxy or cxcywh.
+        The box format of the predictions: xywh (left, top, width and height, the default), xyxy
+        or cxcywh.
     metrics : optional
         Compute only these metrics.
     threads : optional
@@ -102,13 +102,13 @@ def evaluate_all(
         ``Detections``, or a dictionary with ``boxes`` (corners) and ``ids``. Several sequences
         are a folder, a list, a dictionary by name, or a data frame with a column ``sequence``.
     labels : optional
-        Score these classes apart, and average them: numbers from column 8 of both sides, or
-        KITTI's car and pedestrian.
+        Score each of these classes separately, and average the results. Give numbers from
+        column 8 of the ground truth and the predictions, or KITTI's car and pedestrian.
     sequences : optional
         Score only these sequences.
     box_format : optional
-        The four numbers of a predicted row: xywh (left, top, width and height, the default),
-        xyxy or cxcywh.
+        The box format of the predictions: xywh (left, top, width and height, the default), xyxy
+        or cxcywh.
     threads : optional
         How many threads to use (default: every core).
     progress : optional
@@ -133,13 +133,13 @@ class Evaluator(TrackingEvaluator):
     protocol : optional
         The rules to score by: ``motchallenge`` (the default), ``mot17``, ``mot20``, ``kitti``.
     labels : optional
-        Score these classes apart, and average them: numbers from column 8 of both sides, or
-        KITTI's car and pedestrian.
+        Score each of these classes separately, and average the results. Give numbers from
+        column 8 of the ground truth and the predictions, or KITTI's car and pedestrian.
     sequences : optional
         Score only these sequences.
     box_format : optional
-        The four numbers of a predicted row: xywh (left, top, width and height, the default),
-        xyxy or cxcywh.
+        The box format of the predictions: xywh (left, top, width and height, the default), xyxy
+        or cxcywh.
     metrics : optional
         Compute only these metrics.
     threads : optional

@@ -33,7 +33,7 @@ def check_sequence(
         raise InputError(
             f"{truth.place(int(truth.frames.argmin()))}: this is frame 0, but the predictions are"
             " a list of frames, which counts from 1.",
-            "Add 1 to each frame of the truth.",
+            "Add 1 to each frame of the ground truth.",
         )
     came_as_frames = truth.came_as_frames and predictions.came_as_frames
     first_frame = 0 if protocol.is_kitti or counts_from_zero or came_as_frames else 1
@@ -65,30 +65,41 @@ def notes_on(
     elif truth.marks is not None and not truth.marks.any():
         yield (
             "unmarked",
-            f"Every box in {truth.source} has the mark 0 (column 7), so none is scored.",
+            (
+                f'Every box in {truth.source} has 0 in column 7, which means "ignore", so none is'
+                " scored."
+            ),
         )
     if not len(predictions):
         yield "empty", f"There are no boxes in {predictions.source}, so every true box is missed."
     if _is_named_as_truth(predictions) and not _is_named_as_truth(truth):
         yield (
             "swapped",
-            f"{predictions.source} is scored as the predictions, but is named like ground truth."
-            " The truth comes first.",
+            (
+                f"{predictions.source} is scored as the predictions, but is named like ground"
+                " truth. The ground truth must be the first argument."
+            ),
         )
     is_untracked = predictions.ids < 0
     if is_untracked.any():
         boxes = _some_boxes(is_untracked, predictions)
-        yield "untracked", f"A negative id names no track, so these are dropped: {boxes}."
+        yield (
+            "untracked",
+            f"A negative id does not belong to a track, so these are dropped: {boxes}.",
+        )
     for side in (truth, predictions):
         is_flat = (side.corners[2] <= side.corners[0]) | (side.corners[3] <= side.corners[1])
         if is_flat.any():
             boxes = _some_boxes(is_flat, side)
-            yield "flat", f"A width or height of 0 or less can match nothing: {boxes}."
+            yield "flat", f"A box with a width or height of 0 or less cannot match: {boxes}."
     if len(truth) and not truth.came_as_frames and not (info and info.length):
         last = truth.frames.max()
         if predictions.frames.max(initial=0) > last:
             boxes = _some_boxes(predictions.frames > last, predictions)
-            yield "late", f"The truth ends at frame {last}, so these are false positives: {boxes}."
+            yield (
+                "late",
+                f"The ground truth ends at frame {last}, so these are false positives: {boxes}.",
+            )
     if protocol.scored == "marked" and not protocol.labels:
         yield from _notes_on_classes(truth)
 
@@ -143,7 +154,7 @@ def _refuse_negative_ids(truth: TrackRows, is_scored: Flags) -> None:
         raise InputError(
             f"{truth.place(int(rows[0]))}: the id is {truth.ids[rows[0]]}, and a true box needs the"
             " id of its track.",
-            "Give it an id of 0 or more. To leave it out, set its mark (column 7) to 0.",
+            "Give it an id of 0 or more. To leave it out, write 0 in its column 7.",
         )
 
 

@@ -80,8 +80,8 @@ class TrackingEvaluator(Evaluator):
             if key in self._arrivals:
                 raise InputError(
                     f"The {name} has been scored as a whole, so it can take no more frames.",
-                    "A merged or restored evaluator holds whole sequences. To go on within one,"
-                    " pickle the evaluator.",
+                    "A merged or restored evaluator holds whole sequences. To continue in the"
+                    " middle of a sequence, pickle the evaluator.",
                 )
             held = self._open.get(key, OpenSequence({}, {}))
             number = next(reversed(held.truth), 0) + 1 if frame is None else frame
@@ -118,7 +118,7 @@ class TrackingEvaluator(Evaluator):
     def _add(self, batch: Batch) -> None:
         for key in batch.ids if batch.has_ids else ():
             if key in self._open:
-                cause = f"The sequence {quote_for_message(key)} has come frame by frame already."
+                cause = f"The sequence {quote_for_message(key)} was already given frame by frame."
                 raise InputError(cause, "Give this one another name.")
         super()._add(batch)
 

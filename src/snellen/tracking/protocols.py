@@ -43,16 +43,16 @@ class TrackingProtocol(Protocol):
     labels: tuple[Id, ...] | None = option(
         None,
         _labels,
-        "score these classes apart, and average them: numbers from column 8 of both sides, or"
-        " KITTI's car and pedestrian",
+        "score each of these classes separately, and average the results. Give numbers from column"
+        " 8 of the ground truth and the predictions, or KITTI's car and pedestrian",
         "A,B",
     )
     scored: str = rule(
         "marked",
-        "the true boxes that are scored. marked: those whose mark is not 0. pedestrians: those of"
-        " them with class 1. kitti: those of the class with truncation under 1 and occlusion under"
-        " 3; a prediction that matches nothing is also dropped if it is at most 25 pixels high, or"
-        " over half inside a DontCare box",
+        "the true boxes that are scored. marked: those whose column 7 is not 0. pedestrians: the"
+        " marked boxes of class 1. kitti: those of the class with truncation under 1 and occlusion"
+        " under 3. Under kitti, an unmatched prediction is also dropped if it is at most 25 pixels"
+        " high, or over half inside a DontCare box",
         *("marked", "pedestrians", "kitti"),
     )
     distractors: tuple[int, ...] = rule(
@@ -76,7 +76,7 @@ class TrackingProtocol(Protocol):
             raise NotApplicable(
                 f"The protocol {self.name} scores only pedestrians, so"
                 f" {keyword_and_flag('labels')} does not apply.",
-                f"To score classes apart, use {option_flag('protocol', 'motchallenge')}.",
+                f"To score each class separately, use {option_flag('protocol', 'motchallenge')}.",
             )
         if self.is_kitti and not KITTI_LOOKALIKES.keys() >= set(self.labels or [ANY_CLASS]):
             raise NotApplicable(
@@ -95,8 +95,8 @@ class TrackingOptions:
     box_format: str | None = input_option(
         None,
         box_format_name,
-        "the four numbers of a predicted row: xywh (left, top, width and height, the default),"
-        " xyxy or cxcywh",
+        "the box format of the predictions: xywh (left, top, width and height, the default), xyxy"
+        " or cxcywh",
         "FORMAT",
     )
 
@@ -110,7 +110,7 @@ _ALL = (
     ),
     TrackingProtocol(
         name="mot20",
-        about="TrackEval on MOT20, where vehicles without a motor also distract",
+        about="TrackEval on MOT20, where non-motorised vehicles are distractors too",
         scored="pedestrians",
         distractors=(2, 6, 7, 8, 12),
     ),

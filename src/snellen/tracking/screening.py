@@ -183,5 +183,5 @@ def repeated_id_error(place: str, track_id: int, frame: int) -> InputError:
     return InputError(
         f"{place}: frame {frame} has the id {track_id} twice.",
         "A track has one box in a frame. Check that the same rows were not written twice.",
-        "If each class counts its own ids, score the classes apart with labels (--labels).",
+        "If each class has its own ids, score the classes separately with labels (--labels).",
     )

@@ -50,10 +50,12 @@ class Tracking(EagerTask[TrackingProtocol, TrackingOptions]):
     sample_noun = "sequence"
     has_matches = True
     truth_help = (
-        "a MOTChallenge or KITTI text file, a sequence's folder with gt/gt.txt, or a folder of"
-        " either"
+        "the ground truth: a MOTChallenge or KITTI text file, a sequence's folder with gt/gt.txt,"
+        " or a folder of either"
     )
-    predictions_help = "the tracker's text file, or a folder or zip file with one for each sequence"
+    predictions_help = (
+        "the tracker's text file, or a folder or zip file with one text file for each sequence"
+    )
     protocols = PROTOCOLS
     reading_type = TrackingOptions
     tally_tables = TABLES
@@ -188,5 +190,5 @@ def _refuse_mot20(names: Sequence[Id]) -> None:
                 f"The sequence {quote_for_message(name)} is from MOT20, whose official rules have"
                 " one more class of distractors.",
                 f"Use {option_flag('protocol', 'mot20')}.",
-                "To score it by the usual rules all the same, name the protocol motchallenge.",
+                "To score it by the usual rules anyway, give the protocol motchallenge.",
             )

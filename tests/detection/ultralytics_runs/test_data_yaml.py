@@ -207,7 +207,7 @@ def test_a_converted_data_set_names_its_image_files(capsys):
         return json.loads(Path(output).read_text())
 
     assert isinstance(converted_for("set/data.yaml"), dict)
-    assert "convert the truth to COCO first" in capsys.readouterr().err
+    assert "convert the ground truth to COCO first" in capsys.readouterr().err
     assert converted_for("truth.json")[0]["image_id"] == images[0]["id"]
 
 

@@ -106,8 +106,9 @@ def _coverage(truth: IndexedDataset, images: list[CocoId], rules: ScreeningRules
     for key, is_needed in needs.items():
         if is_needed and not any(key in image for image in truth.imgs.values()):
             raise InputError(
-                f'LVIS\'s rules need "{key}" for the images, but no image of the truth has it.',
-                "Score this truth by COCO's rules.",
+                f'LVIS\'s rules need "{key}" for the images, but no image of the ground truth has'
+                " it.",
+                "Score this ground truth by COCO's rules.",
             )
     entries = [truth.imgs.get(image, {}) for image in images]
     return [Coverage(entry.get(ABSENT, ()), entry.get(NOT_EXHAUSTIVE, ())) for entry in entries]

@@ -76,11 +76,11 @@ def lines_about(tally: Tally) -> list[str]:
     """What the output says of the assumptions, and of missing files."""
     lines = []
     if assumed(tally, "pair_by") == "name":
-        lines.append("Paired the predictions with the truth's images by file name.")
+        lines.append("Paired the predictions with the ground truth's images by file name.")
     if assumed(tally, "prediction_ids") == "index+1":
-        lines.append("Read category_id as the class index plus 1, as Ultralytics writes it.")
+        lines.append("category_id was read as the class index plus 1, as Ultralytics writes it.")
     if assumed(tally, "prediction_ids") == "coco":
-        lines.append("Read category_id as COCO's ids, from 1 to 90, for the indexes 0 to 79.")
+        lines.append("category_id was read as COCO's ids, from 1 to 90, for the indexes 0 to 79.")
     missing = np.count_nonzero(tally.tables[TABLE]["lacks_file"]) if TABLE in tally.tables else 0
     if missing:
         lines.append(

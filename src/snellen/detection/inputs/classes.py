@@ -118,7 +118,12 @@ def _unclear_numbers(annotations: RawAnnotations, catalog: Catalog) -> InputErro
     if catalog.lists_all_classes:
         advice += _ways_to_count(annotations.classes.values, catalog.classes)
     elif catalog.class_kind == "label":
-        advice = [f"If they are the truth's own labels, use {option_flag('prediction_ids', 'id')}."]
+        advice = [
+            (
+                "If they are the ground truth's own labels, use"
+                f" {option_flag('prediction_ids', 'id')}."
+            )
+        ]
     cause = f"{annotations.source} gives its classes as numbers, and their meaning is unknown."
     return InputError(cause, *advice)
 
@@ -193,7 +198,7 @@ def _customary_meaning(
     if true_kind == "label" or (true_kind == "id" and not is_ultralytics):
         if true_kind == "id" and options.classes is not None:
             raise InputError(
-                "classes (--classes) has no use here: the predictions have category ids.",
+                "classes (--classes) does not apply here: the predictions have category ids.",
                 "If they are indexes into those names, add"
                 f" {option_flag('prediction_ids', 'index')}.",
             )
@@ -250,7 +255,9 @@ def _by_name(
     only_numbers = all(name == str(key) and type(key) is int for key, name in classes.items())
     if classes and only_numbers and not all(type(as_id(name)) is int for name in names):
         cause = f"{annotations.source} names its classes, but {catalog.source} only numbers them."
-        raise InputError(cause, "Give the truth's names with --classes FILE (classes= in Python).")
+        raise InputError(
+            cause, "Give the ground truth's names with --classes FILE (classes= in Python)."
+        )
     found: list[Id] = []
     inferred = []
     for name in names:
@@ -264,7 +271,7 @@ def _by_name(
             raise InputError(cause, "Give each its own name, or use predictions that have ids.")
         if candidates and folded(classes[candidates[0]]) != folded(name):
             inferred.append(
-                f"Read the class {quote_for_message(name)} as"
+                f"The class {quote_for_message(name)} was read as"
                 f" {quote_for_message(classes[candidates[0]])}."
             )
         found.append(candidates[0] if candidates else name)
@@ -279,10 +286,13 @@ def _require_known(annotations: RawAnnotations, catalog: Catalog, keys: list[Id]
     wrong = quote_for_message(annotations.classes.at(int(np.argmax(rows))))
     ids, used = list(catalog.classes), annotations.classes.values
     advice = _ways_to_count(used, catalog.classes)
-    advice = advice or ["Use the truth's own ids, or add the missing categories there."]
+    advice = advice or ["Use the ground truth's own ids, or add the missing categories there."]
     cause = f"category {wrong} is not among the categories of {catalog.source}."
     raise annotations.fault(
-        rows, cause, f"The predictions have {_extent(used)}; the truth has {_extent(ids)}.", *advice
+        rows,
+        cause,
+        f"The predictions have {_extent(used)}; the ground truth has {_extent(ids)}.",
+        *advice,
     )
 
 

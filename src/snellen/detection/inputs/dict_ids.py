@@ -41,7 +41,8 @@ def predicted_ids(ids: list[Id] | None, images: ImageDicts, truth: GroundTruth) 
             raise InputError(
                 f"{catalog.source} has {how_many} called {quote_for_message(path)}."
                 f" It has {listed(catalog.image_names.ids, 4)}.",
-                "Give a dictionary of predictions by the truth's ids, or pass ids= to update().",
+                "Give a dictionary of predictions by the ground truth's ids, or pass ids= to"
+                " update().",
             )
     return [catalog.image_ids[candidates[0]] for candidates in found]
 
@@ -55,7 +56,7 @@ def required_ids(ids: list[Id] | None, images: ImageDicts, side: str) -> list[Id
     """The ids of one side's dictionaries. ``ids`` outranks those in them."""
     stated = ids_in(images, side) if ids is None else _require_count(ids, len(images))
     if stated is None:
-        cause = f"The dictionaries of the {side} name no images."
+        cause = f"The dictionaries of the {side} have no image ids."
         raise InputError(cause, 'Put "image_id" in each, or pass ids= to update().')
     return stated
 

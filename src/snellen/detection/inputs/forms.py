@@ -186,11 +186,11 @@ class BatchReader:
         if len(truth) != len(predictions):
             raise InputError(
                 f"truth has {len(truth):,} images, but predictions has {len(predictions):,}.",
-                "Give one dictionary for each image, with empty arrays if need be.",
+                "Give one dictionary for each image. An image without objects has empty arrays.",
             )
         if truth and "scores" in truth[0] and "scores" not in predictions[0]:
-            cause = "The truth has scores, and the predictions none."
-            raise InputError(cause, "The truth comes first.")
+            cause = "The ground truth has scores, and the predictions none."
+            raise InputError(cause, "The ground truth must be the first argument.")
         stated_ids = agreed_ids(ids, truth, predictions)
         ids = list(range(len(truth))) if stated_ids is None else stated_ids
         true, predicted = self._read_both_sides(truth, predictions, ids)
@@ -274,7 +274,9 @@ class BatchReader:
         given_ids = batch.ids
         batch.is_scored = np.array([key in wanted for key in given_ids], bool)
         batch.ids = [key for key in given_ids if key in wanted]
-        batch.subset_line = self._subset_line("the truth", given_ids, len(batch.ids), is_batch)
+        batch.subset_line = self._subset_line(
+            "the ground truth", given_ids, len(batch.ids), is_batch
+        )
 
     def _subset_line(self, source: str, ids: list[Id], scored_count: int, is_batch: bool) -> str:
         if self._subset is None:

@@ -20,7 +20,7 @@ from snellen.matching.instances import Objects, ObjectsByImage
 if TYPE_CHECKING:
     from snellen.matching.verified import VerifiedClasses
 
-OPEN_IMAGES_TABLE = "Read the truth as Open Images' table."
+OPEN_IMAGES_TABLE = "The ground truth was read as Open Images' table."
 
 
 @dataclass(eq=False, repr=False)
@@ -140,8 +140,8 @@ def _crowds_note(objects: Objects, protocol: DetectionProtocol) -> str:
     if protocol.exempt in ("crowd", "group-of") or not objects.crowd.any():
         return ""
     return (
-        f"The truth's crowd regions ({int(objects.crowd.sum()):,}) count as ordinary objects under"
-        " any protocol but coco, crowdpose and open-images."
+        f"The ground truth's crowd regions ({int(objects.crowd.sum()):,}) count as ordinary"
+        " objects under any protocol but coco, crowdpose and open-images."
     )
 
 
@@ -152,11 +152,13 @@ def _custom_note(annotations: RawAnnotations, catalog: Catalog, protocol: Detect
         has_slanted_side = sides.all(axis=2).any()
         if has_slanted_side:
             return (
-                "The truth has rotated boxes, but the upright boxes around them were scored."
-                f" To score them as they are, use {option_flag('geometry', 'rotated')}."
+                "The ground truth has rotated boxes, but the upright boxes around them were"
+                f" scored. To score them as they are, use {option_flag('geometry', 'rotated')}."
             )
     if catalog.class_groups and not protocol.needs_coverage:
-        return "The truth has LVIS's fields, which only the protocol lvis takes into account."
+        return (
+            "The ground truth has LVIS's fields, which only the protocol lvis takes into account."
+        )
     return ""
 
 

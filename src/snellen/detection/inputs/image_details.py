@@ -35,7 +35,7 @@ def _of_images(
 ) -> list[Any]:
     if catalog.image_ids and not any(key in entry for entry in entries):
         cause = f'{protocol.name} needs "{key}" for each image, which {catalog.source} lacks.'
-        raise NotApplicable(cause, "Use the protocol coco for this truth.")
+        raise NotApplicable(cause, "Use the protocol coco for this ground truth.")
     values = []
     for image, entry in zip(catalog.image_ids, entries, strict=True):
         try:

@@ -33,8 +33,8 @@ class SizeCheck:
             raise InputError(
                 f"{self.files[first]} is {actual[first, 0]:g} x {actual[first, 1]:g}, but"
                 f" {self.source} says {self.stated[first, 0]:g} x {self.stated[first, 1]:g}.",
-                f"This holds for {len(differing):,} of {counted(len(self.files), 'image')}, and"
-                " fractions of an image depend on its size.",
+                f"The sizes differ for {len(differing):,} of {counted(len(self.files), 'image')}."
+                " Coordinates that are fractions of an image depend on its size.",
                 "If the true boxes are in the files' pixels, use"
                 f" {option_flag('sizes_from', 'images')}.",
                 "If the files were resized after labelling, use"

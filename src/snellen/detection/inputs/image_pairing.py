@@ -15,7 +15,7 @@ from snellen.formats.pairing.pairer import PairingPolicy, pair_samples
 
 BOTH_WAYS = (
     f"To pair by the images' file names, use {option_flag('pair_by', 'name')}.",
-    f"To pair by the truth's ids, use {option_flag('pair_by', 'id')}.",
+    f"To pair by the ground truth's ids, use {option_flag('pair_by', 'id')}.",
 )
 # A spare image is refused afterwards, by ``require_known_images``, unless it has no predictions.
 POLICY = PairingPolicy(missing="empty", spare="skip", tries_affixes=False, drops_zeros=True)
@@ -98,8 +98,10 @@ def _pair_by_path(annotations: RawAnnotations, catalog: Catalog, known: Mapping[
         spare = [key for key in files if key not in ids]
         if spare:
             annotations.inferred += (
-                f"Skipped {counted(len(spare), 'empty file')} in {annotations.source} for no"
-                f" image of the truth: {listed(spare, 3)}.",
+                (
+                    f"Skipped {counted(len(spare), 'empty file')} in {annotations.source} for"
+                    f" no image of the ground truth: {listed(spare, 3)}."
+                ),
             )
 
 
@@ -132,7 +134,9 @@ def _pair_by_file_name(
     # Where ids are stems anyway, or the results have ids of their own, classes are ids as usual.
     annotations.by_stem = is_said_to_be_ultralytics or (made_from_stems and names_files)
     if names_files:
-        annotations.inferred += ('Paired the predictions with the truth\'s images by "file_name".',)
+        annotations.inferred += (
+            'Paired the predictions with the ground truth\'s images by "file_name".',
+        )
     return True
 
 
@@ -156,9 +160,11 @@ def require_known_images(
     if not unknown:
         return
     advice = [
-        f"Unknown images: {listed(unknown, 4)}."
-        f" The truth has {listed(examples or catalog.image_ids, 4)}.",
-        "Check that both are for the same split, and name their images alike.",
+        (
+            f"Unknown images: {listed(unknown, 4)}. The ground truth has"
+            f" {listed(examples or catalog.image_ids, 4)}."
+        ),
+        "Check that both are for the same split, and use the same image names.",
     ]
     if catalog.omits_empty_images:
         advice.append(

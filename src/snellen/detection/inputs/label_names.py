@@ -12,7 +12,9 @@ from snellen.formats.objects.dict_columns import ImageDicts
 from snellen.formats.objects.field_names import plain_name
 from snellen.formats.objects.in_memory.converted_images import ConvertedImage
 
-ADVICE = "Give the names of the truth's classes with classes=, in the order of their numbers."
+ADVICE = (
+    "Give the names of the ground truth's classes with classes=, in the order of their numbers."
+)
 
 
 def are_converted(images: ImageDicts) -> bool:
@@ -75,7 +77,7 @@ class LabelHistory:
         if spellings is not None:
             first, second = map(quote_for_message, spellings)
             cause = f"The labels have both {first} and {second}."
-            raise InputError(cause, "If they are one class, spell them alike.", ADVICE)
+            raise InputError(cause, "If they are one class, use one spelling.", ADVICE)
         self.kind, self._names = kind, names
 
     def require_same_numbering(self, truth: ImageDicts, predictions: ImageDicts) -> None:

@@ -211,7 +211,7 @@ def _refuse_two_spellings(truth: RawAnnotations) -> None:
             truth.classes.codes == used.index(second),
             f"its class is {quote_for_message(second)}, but others have"
             f" {quote_for_message(first)}.",
-            "If they are one class, spell them alike.",
+            "If they are one class, use one spelling.",
             f"If each name is a class of its own, say so with {option_flag('truth_ids', 'name')}.",
         )
 

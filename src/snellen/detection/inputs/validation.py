@@ -28,7 +28,7 @@ def check_annotations(
     is_truth = annotations.scores is None
     if settings.protocol.only_verified_classes and is_truth and not annotations.is_open_images:
         raise NotApplicable(
-            f"{settings.protocol.name} needs the truth as Open Images' table of boxes.",
+            f"{settings.protocol.name} needs the ground truth as Open Images' table of boxes.",
             f"If it is one, add {option_flag('truth_format', 'open-images')}.",
         )
     sigmas = settings.protocol.keypoint_sigmas
@@ -50,7 +50,7 @@ def refuse_unused_files(settings: InputSettings) -> None:
     for name in ("image_labels", "hierarchy"):
         if getattr(settings.options, name) is not None:
             raise NotApplicable(
-                f"{settings.protocol.name} has no use for {keyword_and_flag(name)}.",
+                f"{settings.protocol.name} does not use {keyword_and_flag(name)}.",
                 f"Add {option_flag('protocol', 'open-images')}.",
             )
 
@@ -65,10 +65,10 @@ def check_scale(
     """Fractions can be compared with pixels only where the image's size is known."""
     if is_normalized:
         clashes = np.isnan(image_sizes[:, 0]) & truth_in_pixels
-        units = "fractions of the image, but the truth in pixels"
+        units = "fractions of the image, but the ground truth in pixels"
     else:
         clashes = ~truth_in_pixels
-        units = "pixels, but the truth in fractions of the image"
+        units = "pixels, but the ground truth in fractions of the image"
     if clashes.any() and clashes[image].any():
         cause = f"it is in {units}, and the image's size is unknown."
         raise annotations.fault(clashes[image], cause, SIZES_ADVICE)
@@ -78,7 +78,9 @@ def require_pixels(protocol: DetectionProtocol, in_pixels: Flags) -> None:
     """A pixel cannot be added to a fraction, and distances and angles need both sides alike."""
     adds_pixel = protocol.box_iou == "inclusive" and protocol.geometry == "box"
     if adds_pixel and not in_pixels.all():
-        cause = f"{protocol.name} adds a pixel to each side, so it needs the images' sizes."
+        cause = (
+            f"{protocol.name} adds a pixel to each width and height, so it needs the images' sizes."
+        )
         raise NotApplicable(cause, SIZES_ADVICE)
     needs_proportions = protocol.geometry == "keypoints" or (
         protocol.geometry == "rotated" and protocol.rotated_iou == "probiou"
@@ -108,7 +110,7 @@ def _refuse_polygons_in_fractions(annotations: RawAnnotations) -> None:
         raise InputError(
             f"The polygons of {annotations.source} are in fractions of the image, not in pixels.",
             advice,
-            f"If they truly are pixels, say so with {option_flag('normalized', False)}.",
+            f"If they really are pixels, say so with {option_flag('normalized', False)}.",
         )
 
 
@@ -122,7 +124,10 @@ def _box_format_advice(
         return ""
     if negative.mean() <= 0.1 or not (boxes[:, 2:] >= 0).all():
         return ""
-    meanings = {"xywh": "a corner and two sides", "cxcywh": "a centre and two sides"}
+    meanings = {
+        "xywh": "a corner, a width and a height",
+        "cxcywh": "a centre, a width and a height",
+    }
     likely, other = ("cxcywh", "xywh") if _look_like_centres(boxes) else ("xywh", "cxcywh")
     if truth_is_corners:
         option = predicted_box_options(likely, "xyxy")

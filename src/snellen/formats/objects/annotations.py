@@ -250,4 +250,8 @@ def known_sizes(sizes: Floats) -> Floats:
 def extent_of(marked: Flags, noun: str) -> str:
     """How widespread a fault is."""
     count = int(np.count_nonzero(marked))
-    return f"This holds for {count:,} of {counted(len(marked), noun)}." if len(marked) > 1 else ""
+    return (
+        f"This is the case for {count:,} of {counted(len(marked), noun)}."
+        if len(marked) > 1
+        else ""
+    )

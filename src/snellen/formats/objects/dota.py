@@ -80,7 +80,10 @@ def _read_predictions(lines: LabelLines) -> RawAnnotations:
             raise InputError(cause, "DOTA's predictions have one such file for each class.")
     tasks = {stem[:5].lower() for stem in file_stems}
     if len(tasks) > 1:
-        raise InputError(f"{lines.source} has the files of several tasks.", "Give each a folder.")
+        raise InputError(
+            f"{lines.source} has the files of several tasks.",
+            "Put each task's files in a folder of their own.",
+        )
     is_rotated = tasks <= {"task1"}
     count, box = (9, "x1 y1 ... x4 y4") if is_rotated else (5, "x1 y1 x2 y2")
     images, numbers = lines.named_numbers(lines.text, count, f'"image score {box}"')

@@ -197,7 +197,7 @@ def _fields_and_texts(
 def _refuse_longer_polygons(name: str, texts: list[str]) -> None:
     numeric = [text for text in texts if "," in text and MORE_NUMBERS.match(text)]
     if 2 * len(numeric) > len(texts):
-        cause = f"Most lines of {name} go on with numbers after four points."
+        cause = f"Most lines of {name} have more numbers after their four points."
         raise InputError(cause, f"If they are polygons, give {option_flag('polygons')}.")
 
 

@@ -77,5 +77,8 @@ def _check_field_counts(lines: LabelLines, table: list[list[str]], is_prediction
                 row, f"it is not a KITTI line. It has {counted(len(fields), 'field')}.", advice
             )
         if is_prediction and len(fields) == FIELDS:
-            advice = "The score is the 16th field. If these are labels, the truth comes first."
+            advice = (
+                "The score is the 16th field. If these are labels, the ground truth must be the"
+                " first argument."
+            )
             raise lines.fault(row, "it has no score.", advice)

@@ -121,11 +121,13 @@ def _file_formats(request: ReadRequest) -> list[AnnotationFormat]:
     if ending == ".xml" and not recognition.is_cvat_file(request.source):
         single = []
     if ending == ".json" and recognition.is_labelme_file(request.source):
-        cause = f"{request.source} is a LabelMe file, and those are read by the folder."
+        cause = (
+            f"{request.source} is a single LabelMe file, but LabelMe labels are read from a folder."
+        )
         raise InputError(cause, "Give its folder.")
     if fitting and not single:
         raise InputError(
-            f"{request.source} is a single file, but {ending} label files are read by the folder.",
+            f"{request.source} is a single file, but {ending} label files are read from a folder.",
             f"Give its folder or, if it is a table, add {request.format_flag('csv')}.",
         )
     return single or [FORMATS["coco"]]
@@ -137,8 +139,8 @@ def _require_packed_json(request: ReadRequest) -> None:
     is_other_format = inner_ending in (".csv", ".tsv", ".parquet", ".xml", ".tar")
     if is_other_format and os.path.isfile(request.source):
         raise InputError(
-            f"{request.source} is a {inner_ending} file packed by gzip, but only JSON files are"
-            " read while packed.",
+            f"{request.source} is a {inner_ending} file compressed with gzip, but only JSON files"
+            " can be read while compressed.",
             "Unpack it first.",
         )
 

@@ -25,14 +25,15 @@ def is_yolo(request: ReadRequest) -> bool:
     as_yolo, as_text = request.format_flag("yolo"), request.format_flag("text")
     if request.is_prediction and (request.box_format_is_stated or _has_score_second(in_fractions)):
         raise InputError(
-            f"{request.source} has indexes and fractions, but where the score is cannot be told.",
+            f"{request.source} has indexes and fractions, but it is not clear which column is the"
+            " score.",
             f'For "index cx cy w h score", use {as_yolo}.',
             f'For "index score box", use {as_text} with {option_flag("normalized")}, and state the'
             " box format.",
         )
     if request.box_format_is_stated:
         raise InputError(
-            f"{request.source} has indexes and fractions, but what they mean cannot be told.",
+            f"{request.source} has indexes and fractions, but it is not clear what they mean.",
             f'For "index cx cy w h", use {as_yolo}.',
             f"For the box format given, use {as_text}.",
         )
@@ -199,7 +200,7 @@ def _check_counts(lines: LabelLines, coordinate_counts: Rows, is_prediction: boo
         lines.require(
             coordinate_counts != 5,
             "it ends in a score, as a prediction does.",
-            "If these are predictions, the truth comes first.",
+            "If these are predictions, the ground truth must be the first argument.",
             "If the last number is something else, such as a track's id, remove it.",
         )
     cause = "it has too few or too many numbers."

@@ -118,7 +118,10 @@ def read_tracks(value: object, name: str, request: TrackRequest) -> TrackRows:
 def read_frame(value: Any, number: int, place: str, request: TrackRequest) -> TrackedFrame:  # noqa: ANN401
     """From supervision's ``Detections``, Ultralytics' ``Results`` or a dictionary."""
     if request.box_format not in (None, "xyxy"):
-        cause = f"{keyword_and_flag('box_format')} is for rows, and a frame's boxes are corners."
+        cause = (
+            f"{keyword_and_flag('box_format')} applies only to rows of a table. The boxes of a"
+            " frame are always corners."
+        )
         raise InputError(cause, "Leave it out. snellen.geometry.convert_boxes gives corners.")
     given = _frame_fields(value, place)
     boxes = as_array(given["boxes"], f"{place}: boxes")

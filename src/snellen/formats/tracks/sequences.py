@@ -46,7 +46,7 @@ def require_equal_lengths(truth: object, predictions: object, key: Id) -> None:
     if len(truth) != len(predictions):
         raise InputError(
             f"The sequence {quote_for_message(key)} has {counted(len(truth), 'frame')} in the"
-            f" truth, and {len(predictions):,} in the predictions.",
+            f" ground truth, and {len(predictions):,} in the predictions.",
             "Give every frame on both sides, even one without boxes.",
         )
 
@@ -77,8 +77,8 @@ def pair_sequences(
 
     if len(true.items) != len(predicted.items):
         raise InputError(
-            f"The truth has {counted(len(true.items), 'sequence')}, and the predictions have"
-            f" {len(predicted.items):,}.",
+            f"The ground truth has {counted(len(true.items), 'sequence')}, and the predictions"
+            f" have {len(predicted.items):,}.",
             "Give one item for each sequence, or a dictionary by name on both sides.",
         )
     names = ids if ids is not None else true.names or predicted.names
@@ -99,7 +99,7 @@ def pair_sequences(
 
 
 def _side_of(value: Any, is_truth: bool) -> _Side:  # noqa: ANN401 (it finds out the form)
-    source = "the truth" if is_truth else "the predictions"
+    source = "the ground truth" if is_truth else "the predictions"
     if is_path(value):
         found = find_track_files(os.fspath(value), is_truth)
         files = list(found.files.values())
@@ -154,9 +154,10 @@ def _paired_by_name(true: _Side, predicted: _Side, wanted: Sequence[Id] | None) 
     if missing:
         raise InputError(
             f"There is nothing in {predicted.source} for {counted(len(missing), 'sequence')} of"
-            f" the truth: {listed(missing, 4)}.",
+            f" the ground truth: {listed(missing, 4)}.",
             "If the tracker found nothing there, give an empty file (in a dictionary, []).",
-            _subset_advice(shared) or f"Name them alike. It has {listed(predictions, 4)}.",
+            _subset_advice(shared)
+            or f"Use the same sequence names in both. It has {listed(predictions, 4)}.",
         )
     if spare:
         raise InputError(

@@ -47,7 +47,9 @@ def _frame_table(request: ReadRequest) -> ColumnTable:
 
     if is_path(request.given):
         return frame_table(read_parquet(request.given), request.source)
-    return frame_table(request.given, "the predictions" if request.is_prediction else "the truth")
+    return frame_table(
+        request.given, "the predictions" if request.is_prediction else "the ground truth"
+    )
 
 
 def require_box_geometry(table: BoxTable, request: ReadRequest) -> None:

@@ -58,7 +58,7 @@ def _read_truth(request: ReadRequest) -> RawAnnotations:
     fields, spellings = TRUE_FIELDS[shape], _spellings()
     if exempt in ("ignore", "difficult"):  # either is read into the column "ignore"
         fields, spellings = (*fields, "ignore"), _spellings(ignore=exempt)
-    name, content, _ = _load(request.given, "the truth", fields, request.workers, spellings)
+    name, content, _ = _load(request.given, "the ground truth", fields, request.workers, spellings)
     if isinstance(content, Records):
         if len(content) and not content.has("image_id").any():
             raise InputError(
@@ -66,13 +66,14 @@ def _read_truth(request: ReadRequest) -> RawAnnotations:
                 "COCO truth is an object of images, annotations and categories.",
             )
         raise InputError(
-            f"{name} is a list, as predictions are, but it was given as the truth.",
-            "The truth comes first: an object with images, annotations and categories.",
+            f"{name} is a list, as predictions are, but it was given as the ground truth.",
+            "The ground truth must be the first argument: an object with images, annotations and"
+            " categories.",
         )
     catalog = catalog_of(content, name)
     records = content.get("annotations")
     if not isinstance(records, Records):
-        cause = f'{name} has no list of "annotations", so it cannot be the truth.'
+        cause = f'{name} has no list of "annotations", so it cannot be the ground truth.'
         raise InputError(cause, "The files of test splits leave them out.")
     annotations = raw_annotations_of(records, name, "annotation", shape, exempt)
     annotations.catalog = catalog

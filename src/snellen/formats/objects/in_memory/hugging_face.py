@@ -107,14 +107,17 @@ def _evident_box_format(images: list[ConvertedImage], side: str) -> tuple[str, s
     fits_corners = _are_areas_of(corner_sides, areas)
     option = "truth_box_format" if side == "truth" else "box_format"
     if fits_corners and not fits_sides:
-        return "xyxy", f'Read "bbox" of the {side} as xyxy, which fits "area".'
+        return "xyxy", f'"bbox" of the {side} was read as xyxy, which fits "area".'
     cannot_be_corners = (corner_sides < 0).any(axis=1).mean() > 0.1
     # A centre lies at least half a side from the image's edge, and a corner need not.
     cannot_be_centres = (boxes[:, :2] < 0.45 * boxes[:, 2:]).any(axis=1).mean() > 0.1
     if (cannot_be_corners or (fits_sides and not fits_corners)) and cannot_be_centres:
-        return "xywh", f'Read "bbox" of the {side} as xywh, as no other format fits its numbers.'
+        return (
+            "xywh",
+            f'"bbox" of the {side} was read as xywh, because no other format fits its numbers.',
+        )
     raise InputError(
-        f'The box format of "bbox" in the {side} cannot be told from its numbers.',
+        f'The box format of "bbox" in the {side} is not clear from its numbers.',
         f"For left, top, width and height, as in COCO, use {option_flag(option, 'xywh')}.",
         "For two corners, write xyxy in place of xywh. For centre, width and height, write cxcywh.",
     )

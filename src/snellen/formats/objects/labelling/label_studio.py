@@ -68,7 +68,8 @@ def _nothing_to_read(request: ReadRequest) -> InputError:
     return InputError(
         f'No task of {request.source} has "{member}".',
         "Export the project as JSON, not JSON-MIN.",
-        "Also check the order: the ground truth comes first, and then the predictions.",
+        "Also check the order: the ground truth must be the first argument, and then the"
+        " predictions.",
     )
 
 
@@ -97,7 +98,9 @@ def _results_of(task: Entry, is_prediction: bool) -> list[Entry] | None:
             count = len(chosen)
             chosen = [each for each in chosen if each.get("ground_truth")]
             if len(chosen) != 1:
-                cause = f'it has {count:,} "annotations", and any of them could be the truth.'
+                cause = (
+                    f'it has {count:,} "annotations", and any of them could be the ground truth.'
+                )
                 raise DrawingError(cause, 'Set "ground_truth" on just one, or remove the others.')
     if not chosen:
         return None

@@ -87,11 +87,12 @@ def _annotations_of(table: BoxTable, request: ReadRequest) -> RawAnnotations:
     _require_columns(table, *CORNERS)
     if request.is_prediction and "score" not in table:
         raise table.lacks(
-            'column "Score"', 'The truth comes first. Its "Confidence" is not a score.'
+            'column "Score"',
+            'The ground truth must be the first argument. Its "Confidence" is not a score.',
         )
     if not request.is_prediction and "score" in table and "isgroupof" not in table:
         cause = f'{table.name} has "Score" and no "IsGroupOf", as predictions do.'
-        raise InputError(cause, "The truth comes first.")
+        raise InputError(cause, "The ground truth must be the first argument.")
     annotations = RawAnnotations(
         table.name,
         request.noun,

@@ -96,9 +96,9 @@ def _gaps(objects: ObjectSet) -> list[str]:
     lines = []
     if objects.scores is not None:
         lines.append(
-            "The truth has no COCO ids, so the predictions were written with their own images and"
-            " categories. pycocotools' loadRes needs a plain list of results. To get one, convert"
-            " the truth to COCO first, and give the new file as --truth."
+            "The ground truth has no COCO ids, so the predictions were written with their own"
+            " images and categories. pycocotools' loadRes needs a plain list of results. To get"
+            " one, convert the ground truth to COCO first, and give the new file as --truth."
         )
     unsized = int(np.isnan(objects.sizes[:, 0]).sum())
     if unsized:

@@ -72,8 +72,8 @@ def _losses(objects: ObjectSet) -> list[str]:
         lines.append(f"A table cannot list the {counted(unused, 'class')} without objects.")
     if objects.has_coco_ids:
         lines.append(
-            "The table keeps no image or category ids, so COCO results no longer match this truth."
-            " Convert those results too."
+            "The table keeps no image or category ids, so COCO results no longer match this ground"
+            " truth. Convert those results too."
         )
     if two_spellings(list(objects.classes.values())) is not None:
         option = option_flag("truth_ids", "name")

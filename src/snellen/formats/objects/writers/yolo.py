@@ -125,7 +125,7 @@ def _losses(objects: ObjectSet) -> list[str]:
         lines.append(f"YOLO has no image sizes, so score it with {option_flag('images', 'DIR')}.")
     if objects.has_coco_ids:
         lines.append(
-            "YOLO keeps no image or category ids, so COCO results no longer match this truth."
-            " Convert those results too."
+            "YOLO keeps no image or category ids, so COCO results no longer match this ground"
+            " truth. Convert those results too."
         )
     return lines
