@@ -22,7 +22,10 @@ def path(tmp_path):
 @pytest.mark.parametrize("dtype", ["bool", "i1", "u2", "i2", "u4", "i8", "f2", "f4", "f8"])
 def test_an_array_saved_by_tifffile_comes_back(dtype, byte_order, compression, path):
     for labels in (LABELS[0].astype(dtype), LABELS.astype(dtype)):
-        tifffile.imwrite(path, labels, byteorder=byte_order, compression=compression)
+        try:
+            tifffile.imwrite(path, labels, byteorder=byte_order, compression=compression)
+        except NotImplementedError:
+            pytest.skip("this release of tifffile cannot compress a bilevel image")
         found = picture_of(path, "").values
         assert found.dtype == labels.dtype and np.array_equal(found, labels)
 

@@ -159,7 +159,7 @@ def test_the_keyboard_works_the_large_view(explored):
     expect(page.locator("#viewer > header h2")).to_have_text("b")
     press("Escape")
     expect(page.locator("[data-index='1']")).to_be_focused()
-    assert "open" not in page.url
+    expect(page).not_to_have_url(re.compile("open="))
 
 
 def test_the_wheel_zooms_at_the_pointer_and_a_case_can_be_singled_out(explored):

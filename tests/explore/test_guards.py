@@ -138,7 +138,11 @@ def test_the_command_names_the_extra_that_it_lacks(command, monkeypatch):
 def test_the_command_prints_its_address_and_stops_quietly(tmp_path):
     boxes_run().save(tmp_path / "a.run")
     command = [sys.executable, "-m", "snellen", "explore", tmp_path / "a.run", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A background job ignores Ctrl-C, and its children would too.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, before)
+    with process:
         try:
             address = urlsplit(process.stdout.readline().split()[1].decode())
             with socket.create_connection((address.hostname, address.port)) as connection:

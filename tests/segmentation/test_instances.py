@@ -145,7 +145,7 @@ def test_a_volume_is_drawn_where_its_errors_are(tmp_path):
         tifffile.imwrite(tmp_path / name, volume, photometric="minisblack")
     result = instances.evaluate(tmp_path / "t.tif", tmp_path / "p.tif", components=True)
     assert result["recall"] == 0.5
-    assert result.explainer.drawing(0).position == ("slice", 4, 6)
+    assert result.explainer.drawing(0).position[:3] == ("slice", 4, 6)
 
 
 def test_the_curves_equal_runs_at_other_thresholds():

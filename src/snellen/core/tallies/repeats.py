@@ -62,7 +62,9 @@ def _require_equal_predictions(tally: Tally, noun: str, copies: Rows, originals:
 
 
 def _are_equal(one: Array, other: Array) -> bool:
-    """Single precision comes from networks, whose last digits depend on the batch."""
+    """Last digits depend on a network's batch in single precision, and on NumPy in double."""
     if one.dtype == np.float32 and one.shape == other.shape:
         return bool(np.allclose(one, other, rtol=1e-4, atol=1e-4 * abs(one).max(initial=0)))
+    if one.dtype == np.float64 and one.shape == other.shape:
+        return bool(np.allclose(one, other, rtol=1e-13, atol=0, equal_nan=True))
     return np.array_equal(one, other, equal_nan=one.dtype.kind == "f")

@@ -170,7 +170,7 @@ def _overlapping_in_images(shapes: Shapes, images: Codes) -> OverlapPairs:
 
 def _at(column: Array, rows: Rows) -> Array:
     """The row NONE is the last one, where NONE is put."""
-    return np.asarray(np.append(column, NONE)[rows])
+    return np.asarray(np.append(column, [NONE])[rows])
 
 
 def _is_first(rows: Rows) -> Flags:

@@ -21,7 +21,7 @@ from snellen.formats.images.decoded import (
 from snellen.formats.images.orientation import ORIENTATION_TAG, as_displayed, valid_orientation
 
 DEFLATE = {COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE}
-FAX = {COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4}
+FAX = {COMPRESSION(code) for code in (2, 3, 4)}  # whose names differ between releases of tifffile
 JPEG = {COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY}
 TIFFFILE_CODECS = DEFLATE | {
     COMPRESSION.NONE,
