@@ -191,3 +191,58 @@ def test_postscript_under_an_image_s_name_is_not_decoded(tmp_path, monkeypatch):
     Image.new("RGB", (4, 4)).save(tmp_path / "photo.png", format="EPS")
     monkeypatch.setattr("PIL.EpsImagePlugin.EpsImageFile.load", lambda *_: pytest.fail("decoded"))
     assert open_photograph(str(tmp_path / "photo.png")) is None
+
+
+def squares(shift, dtype=np.uint8):
+    maps = np.zeros((2, 48, 64), dtype)
+    maps[:, 4:20, 4 + shift : 20 + shift] = 1
+    maps[1, 26:44, 30 : 50 + shift] = 2
+    return maps
+
+
+def with_instances(maps):
+    return np.stack([maps, maps], axis=-1)
+
+
+AS_ARRAYS = {
+    "semantic": squares,
+    "instances": squares,
+    "overlap": squares,
+    "panoptic": lambda shift: with_instances(squares(shift)),
+    "saliency": lambda shift: (squares(shift) > 0).astype(np.uint8) * 255,
+    "restoration": lambda shift: squares(shift) * 100,
+}
+
+
+@pytest.mark.parametrize("task", AS_ARRAYS)
+def test_arrays_are_drawn_as_their_files_are(task, tmp_path):
+    truth, predicted, other = (list(AS_ARRAYS[task](shift)) for shift in (0, 3, 5))
+    for side, maps in (("truth", truth), ("predicted", predicted)):
+        (tmp_path / side).mkdir()
+        for key, each in enumerate(maps):
+            np.save(tmp_path / side / f"{key}.npy", each)
+    evaluate = getattr(snellen, task).evaluate
+    expected = evaluate(tmp_path / "truth", tmp_path / "predicted").draw(1, side=100)
+    result = evaluate(truth, predicted)
+    assert result.draw(1, truth=truth[1], prediction=predicted[1], side=100) == expected
+    for wrong in ((truth[0], predicted[1]), (truth[1], other[1])):
+        with pytest.raises(snellen.InputError, match="not the arrays that were scored"):
+            result.draw(1, truth=wrong[0], prediction=wrong[1])
+
+
+def test_a_training_loop_s_tensors_of_scores_are_drawn():
+    import torch
+
+    truth, predicted = (torch.from_numpy(squares(shift, np.int64)) for shift in (0, 3))
+    scores = torch.nn.functional.one_hot(predicted, 3).permute(0, 3, 1, 2).float()
+    evaluator = snellen.semantic.Evaluator(classes=3)
+    evaluator.update(truth, scores, ids=["a", "b"])
+    result = evaluator.compute()
+    from_scores = result.draw("b", truth=truth[1], prediction=scores[1])
+    evaluator.reset()
+    evaluator.update(truth, predicted, ids=["a", "b"])
+    assert from_scores == evaluator.compute().draw("b", truth=truth[1], prediction=predicted[1])
+    with pytest.raises(snellen.InputError, match="both"):
+        result.draw("b", truth=truth[1])
+    with pytest.raises(snellen.InputError, match="draws without"):
+        pets().draw(2, truth=truth[1], prediction=predicted[1])

@@ -309,6 +309,8 @@ class Result:
         id: int | str,
         images: "str | os.PathLike[str] | ArrayOrTensor | Image | None" = None,
         *,
+        truth: ArrayOrTensor | None = None,
+        prediction: ArrayOrTensor | None = None,
         threshold: float | None = None,
         position: int | None = None,
         only_class: str | None = None,
@@ -322,6 +324,8 @@ class Result:
             The sample's id, or the name of its image's file.
         images : path, array or image, optional
             What to draw on: a folder of photographs, or this sample's photograph.
+        truth, prediction : array, optional
+            This sample's maps or images, if they were scored as arrays. A result keeps no pixels.
         threshold : float, optional
             The lowest score that is drawn. By default, the one with the best F1.
         position : int, optional
@@ -334,8 +338,9 @@ class Result:
         from snellen.core.explain.drawing import View
         from snellen.report.sample_picture import sample_picture
 
+        view = View(side, threshold, position, only_class)
         with damage_reported(self.loaded_from):
-            return sample_picture(self, id, images, View(side, threshold, position, only_class))
+            return sample_picture(self, id, images, view, truth, prediction)
 
     def _repr_html_(self) -> str:
         from snellen.report.page import notebook_html

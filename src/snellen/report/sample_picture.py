@@ -44,11 +44,18 @@ class Words(NamedTuple):
     is_marked: bool = False
 
 
-def sample_picture(result: Result, key: object, images: object, view: View) -> Image.Image:
+def sample_picture(
+    result: Result, key: object, images: object, view: View, truth: object, prediction: object
+) -> Image.Image:
     """``key`` is a sample's id or other name, and ``images`` a folder or one photograph."""
     sample, view = _sample_called(result, key), _checked(result, view)
     assert view.side is not None
-    drawing = result.explainer.drawing(sample, view)
+    explainer = result.explainer
+    if (truth is None) != (prediction is None):
+        raise InputError("Give both truth= and prediction=, or neither.")
+    if truth is not None:
+        explainer = explainer.with_arrays(sample, truth, prediction)
+    drawing = explainer.drawing(sample, view)
     panels = _rendered_panels(result, sample, drawing, images, view.side)
     font_size = max(font_size_for(view.side), 14)
     rows = [

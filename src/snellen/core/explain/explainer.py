@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from snellen.core.arrays import Array, Floats, Rows
-from snellen.core.errors import InputError
+from snellen.core.errors import InputError, quote_for_message
 from snellen.core.explain.class_mistakes import class_mistakes
 from snellen.core.explain.drawing import DEFAULT_VIEW, Drawing, View
 from snellen.core.explain.matches import ConfusionCases, MatchTable
@@ -18,8 +18,10 @@ from snellen.core.ids import Id
 from snellen.core.paths.outputs import stamp_of
 from snellen.core.result import Result
 from snellen.core.summary import Metric, Scores, Sheet, ratios
+from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import SOURCES, Tally
 from snellen.core.task import Task
+from snellen.core.task_bases.pictures import PixelTask
 
 T = TypeVar("T", bound=Task[Any, Any, Any])
 Scorer = Callable[[Rows], Scores]  # of how many times each sample counts
@@ -50,6 +52,7 @@ class Explainer(Generic[T]):
 
     def __init__(self, task: T, result: Result) -> None:
         self.task, self.result, self.tally = task, result, result.tally
+        self._arrays: dict[tuple[int, str], object] = {}  # by sample and side
 
     @property
     def class_metric(self) -> str | None:
@@ -169,14 +172,43 @@ class Explainer(Generic[T]):
         """One sample's truth and prediction. An InputError says why they cannot be drawn."""
         return Drawing()
 
-    def source(self, sample: int, side: str) -> str:
-        """The path of a sample's ``truth`` or ``prediction``, if that is as it was when scored."""
+    def with_arrays(self, sample: int, truth: object, prediction: object) -> Self:
+        """An explainer that can draw a sample from the arrays that were scored."""
+        task, key = self.task, self.tally.ids[sample]
+        if not isinstance(task, PixelTask):
+            raise InputError(
+                f"{task.name} draws without truth= and prediction=.", "Leave them out."
+            )
+        given = task.pair([truth], [prediction], [key])
+        copies = [self.tally.select(np.array([sample])), task.tally_of(given)]
+        try:
+            without_repeats(Tally.join(copies), task.sample_noun)
+        except InputError:
+            raise InputError(
+                f"These are not the arrays that were scored as {quote_for_message(key)}.",
+                "Give that sample's truth= and prediction= in the form in which they were scored,"
+                " without an axis for the batch.",
+            ) from None
+        explainer = type(self)(self.task, self.result)
+        explainer._arrays[sample, "truth"] = given.truth[0]
+        explainer._arrays[sample, "prediction"] = given.predictions[0]
+        return explainer
+
+    def source(self, sample: int, side: str) -> object:
+        """A sample's ``truth`` or ``prediction``: its array if that was given, or else its file."""
+        if (sample, side) in self._arrays:
+            return self._arrays[sample, side]
+        return self.source_file(sample, side)
+
+    def source_file(self, sample: int, side: str) -> str:
+        """The path, if the file is as it was when scored."""
         table = self.tally.tables[SOURCES]
         path = str(table[side][sample])
         if not path:
             raise InputError(
                 "This sample was given as arrays, and a result does not keep those.",
-                "To draw them, save them as files and score those.",
+                "Pass them to draw, as truth= and prediction=, or save them as files and score"
+                " those.",
             )
         if not os.path.isfile(path) or stamp_of(path) != table[f"{side} stamp"][sample]:
             raise InputError(

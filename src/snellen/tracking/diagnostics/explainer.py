@@ -130,7 +130,7 @@ class TrackingExplainer(Explainer[Tracking]):
     def _match_again(self, sample: int) -> MatchedSequence:
         if sample not in self._matched:
             truth, predictions = (
-                read_again(self.tally, sample, request, self.source)
+                read_again(self.tally, sample, request, self.source_file)
                 for request in self.task.requests
             )
             classes = Screening(truth, predictions, self.task.protocol).each_class()
