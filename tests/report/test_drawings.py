@@ -225,6 +225,8 @@ def test_arrays_are_drawn_as_their_files_are(task, tmp_path):
     expected = evaluate(tmp_path / "truth", tmp_path / "predicted").draw(1, side=100)
     result = evaluate(truth, predicted)
     assert result.draw(1, truth=truth[1], prediction=predicted[1], side=100) == expected
+    if task not in ("semantic", "instances", "panoptic"):  # whose drawings use only the arrays
+        return
     for wrong in ((truth[0], predicted[1]), (truth[1], other[1])):
         with pytest.raises(snellen.InputError, match="not the arrays that were scored"):
             result.draw(1, truth=wrong[0], prediction=wrong[1])

@@ -31,6 +31,8 @@ CAUSES_NOTE = (
 class InstancesExplainer(Explainer[InstanceSegmentation]):
     """An image is judged by its own value of the first metric."""
 
+    drawn_table = "overlaps"
+
     @cached_property
     def _scores(self) -> InstanceScores:
         return InstanceScores(ObjectPairs(self.tally), self.task.protocol)

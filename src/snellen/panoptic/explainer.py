@@ -25,6 +25,8 @@ from snellen.panoptic.task import Panoptic
 class PanopticExplainer(Explainer[Panoptic]):
     """An image is judged by the PQ of all its segments together."""
 
+    drawn_table = "pairs"
+
     @cached_property
     def _scoring(self) -> PanopticScores:
         return self.task.scoring_of(self.tally)

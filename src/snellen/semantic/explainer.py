@@ -37,6 +37,8 @@ from snellen.semantic.task import Semantic
 class SemanticExplainer(Explainer[Semantic]):
     """An image is judged by its own mean IoU."""
 
+    drawn_table = "cells"
+
     @cached_property
     def _counts(self) -> ClassCounts:
         return ClassCounts(self.tally, self.task.protocol, self.task.labels.void)

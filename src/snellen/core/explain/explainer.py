@@ -18,7 +18,6 @@ from snellen.core.ids import Id
 from snellen.core.paths.outputs import stamp_of
 from snellen.core.result import Result
 from snellen.core.summary import Metric, Scores, Sheet, ratios
-from snellen.core.tallies.repeats import without_repeats
 from snellen.core.tally import SOURCES, Tally
 from snellen.core.task import Task
 from snellen.core.task_bases.pictures import PixelTask
@@ -49,6 +48,8 @@ class Explainer(Generic[T]):
     pairs_samples: ClassVar[bool] = True  # whether two runs on one truth have the same samples
     has_class_ids: ClassVar[bool] = True  # otherwise classes are known by name, in any order
     subsets_at_once: ClassVar[int] = 1  # the most that ``subsets_scorer`` takes
+    # If a drawing relies on the tally: the table that a sample's arrays must give again.
+    drawn_table: ClassVar[str] = ""
 
     def __init__(self, task: T, result: Result) -> None:
         self.task, self.result, self.tally = task, result, result.tally
@@ -180,19 +181,23 @@ class Explainer(Generic[T]):
                 f"{task.name} draws without truth= and prediction=.", "Leave them out."
             )
         given = task.pair([truth], [prediction], [key])
-        copies = [self.tally.select(np.array([sample])), task.tally_of(given)]
-        try:
-            without_repeats(Tally.join(copies), task.sample_noun)
-        except InputError:
+        if self.drawn_table and not self._has_same_rows(sample, task.tally_of(given)):
             raise InputError(
                 f"These are not the arrays that were scored as {quote_for_message(key)}.",
-                "Give that sample's truth= and prediction= in the form in which they were scored,"
-                " without an axis for the batch.",
-            ) from None
+                "Give that sample's own truth= and prediction=, without an axis for the batch.",
+            )
         explainer = type(self)(self.task, self.result)
         explainer._arrays[sample, "truth"] = given.truth[0]
         explainer._arrays[sample, "prediction"] = given.predictions[0]
         return explainer
+
+    def _has_same_rows(self, sample: int, alone: Tally) -> bool:
+        rows, table = self.rows_of(self.drawn_table, sample), self.tally.tables[self.drawn_table]
+        return all(
+            np.array_equal(table[name][rows], column)
+            for name, column in alone.tables[self.drawn_table].items()
+            if name != "sample"
+        )
 
     def source(self, sample: int, side: str) -> object:
         """A sample's ``truth`` or ``prediction``: its array if that was given, or else its file."""
