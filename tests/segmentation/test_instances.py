@@ -40,7 +40,7 @@ def reference(module):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(sys.prefix, "references"))
         patch.setattr(warnings, "formatwarning", warnings.formatwarning)  # StarDist replaces it
-        return pytest.importorskip(module)
+        return pytest.importorskip(module, exc_type=ImportError)  # Numba refuses a newer NumPy
 
 
 def scenes(seed, shape=(40, 48)):
