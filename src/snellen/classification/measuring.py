@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from snellen.classification import column_checks
-from snellen.classification.labels import Labels, label_of
+from snellen.classification.inputs import column_checks
+from snellen.classification.inputs.labels import Labels, label_of
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.tables import ONE_HOT
 from snellen.core.arrays import Array, Codes, Flags

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from snellen.classification.labels import label_of
+from snellen.classification.inputs.labels import label_of
 from snellen.core import options
 from snellen.core.ids import Id
 from snellen.core.options import input_option, option

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from snellen.classification.inputs.whole_set import ONE_HOT_LINE, logits_error
 from snellen.classification.measuring import flag_digests
 from snellen.classification.tables import AS_MULTI_LABEL
-from snellen.classification.whole_set import ONE_HOT_LINE, logits_error
 from snellen.core.tally import Tally, one_each
 
 

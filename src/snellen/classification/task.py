@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from snellen.classification import whole_set
 from snellen.classification.agreement import FURTHER
-from snellen.classification.inputs import read_rows, without_ignored
-from snellen.classification.labels import has_names, indexes_of
+from snellen.classification.inputs import whole_set
+from snellen.classification.inputs.labels import has_names, indexes_of
+from snellen.classification.inputs.reading import read_rows, without_ignored
 from snellen.classification.measuring import ClassMeasurer
 from snellen.classification.protocols import (
     NO_LABEL,
@@ -42,7 +42,7 @@ class Classification(SubsetTask[ClassificationProtocol, ClassificationOptions]):
     )
     protocols = PROTOCOLS
     reading_type = ClassificationOptions
-    explainer = "snellen.classification.explainer:ClassificationExplainer"
+    explainer = "snellen.classification.diagnostics.explainer:ClassificationExplainer"
     has_matches = True
     on_request = FURTHER
     tally_tables = TABLES

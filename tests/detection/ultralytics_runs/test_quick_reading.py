@@ -9,8 +9,8 @@ from PIL import Image
 from snellen import InputError
 from snellen.core.parallel.threads import Workers
 from snellen.formats.images.jpeg_sizes import sizes_of_many
-from snellen.formats.objects import text_lines
-from snellen.formats.objects.number_lines_kernel import scan_numbers
+from snellen.formats.objects.lines import text_lines
+from snellen.formats.objects.lines.number_lines_kernel import scan_numbers
 
 DECIMALS = st.from_regex(r"-?[0-9]{0,9}\.?[0-9]{1,20}(e-?[0-9])?", fullmatch=True)
 SCRAPS = st.text("0123456789.-+e_x", min_size=1, max_size=4)

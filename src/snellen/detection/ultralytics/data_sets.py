@@ -8,11 +8,11 @@ from snellen.detection.options import DetectionOptions
 from snellen.detection.protocols import DetectionProtocol
 from snellen.formats.images.jpeg_sizes import sizes_of_many
 from snellen.formats.objects.annotations import Catalog, RawAnnotations
+from snellen.formats.objects.lines.yolo import read_yolo
 from snellen.formats.objects.request import ReadRequest
 from snellen.formats.objects.ultralytics.data_yaml import DataYaml
 from snellen.formats.objects.ultralytics.run_folder import holds_rotated_boxes
 from snellen.formats.objects.ultralytics.splits import find_split
-from snellen.formats.objects.yolo import read_yolo
 from snellen.formats.source import FilePath, is_path
 from snellen.geometry.keypoints import COCO_SIGMAS
 

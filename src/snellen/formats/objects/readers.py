@@ -41,10 +41,16 @@ FORMATS = {
     "voc": AnnotationFormat("voc:read_voc", (".xml",), is_folder=True),
     "cvat": AnnotationFormat("labelling.cvat:read_cvat", (".xml",)),
     "labelme": AnnotationFormat("labelling.labelme:read_labelme", (".json",), is_folder=True),
-    "kitti": AnnotationFormat("kitti:read_kitti", (".txt",), is_folder=True, test="kitti:is_kitti"),
-    "dota": AnnotationFormat("dota:read_dota", (".txt",), is_folder=True, test="dota:is_dota"),
-    "yolo": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True, test="yolo:is_yolo"),
-    "text": AnnotationFormat("text_boxes:read_text_boxes", (".txt",), is_folder=True),
+    "kitti": AnnotationFormat(
+        "lines.kitti:read_kitti", (".txt",), is_folder=True, test="lines.kitti:is_kitti"
+    ),
+    "dota": AnnotationFormat(
+        "lines.dota:read_dota", (".txt",), is_folder=True, test="lines.dota:is_dota"
+    ),
+    "yolo": AnnotationFormat(
+        "lines.yolo:read_yolo", (".txt",), is_folder=True, test="lines.yolo:is_yolo"
+    ),
+    "text": AnnotationFormat("lines.text_boxes:read_text_boxes", (".txt",), is_folder=True),
     "open-images": AnnotationFormat(
         "open_images.tables:read_open_images",
         (".csv", ".tsv", ".parquet"),
@@ -52,8 +58,8 @@ FORMATS = {
     ),
     "csv": AnnotationFormat("csv_boxes:read_box_table", (".csv", ".tsv", ".parquet")),
     # These are read only when they are named.
-    "yolo-polygons": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
-    "yolo-poses": AnnotationFormat("yolo:read_yolo", (".txt",), is_folder=True),
+    "yolo-polygons": AnnotationFormat("lines.yolo:read_yolo", (".txt",), is_folder=True),
+    "yolo-poses": AnnotationFormat("lines.yolo:read_yolo", (".txt",), is_folder=True),
     "ultralytics": AnnotationFormat("coco.reader:read_coco", (".json",), holds_truth=False),
 }
 SUPPORTED = (

@@ -14,7 +14,7 @@ from snellen.formats.folders import Folder
 from snellen.formats.objects.annotations import Catalog, ShapeKind
 
 if TYPE_CHECKING:
-    from snellen.formats.objects.text_lines import LabelLines
+    from snellen.formats.objects.lines.text_lines import LabelLines
 
 NAMES_FILE = "classes.txt"  # which labelling tools leave among the labels
 
@@ -65,7 +65,7 @@ class ReadRequest:
     @cached_property
     def lines(self) -> "LabelLines":
         """The lines of a folder of text files, read once for the tests and the reader."""
-        from snellen.formats.objects.text_lines import LabelLines
+        from snellen.formats.objects.lines.text_lines import LabelLines
 
         return LabelLines(self.source, self.folder.paths, self.is_prediction, self.workers)
 

@@ -8,9 +8,9 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.options import option_flag
 from snellen.formats.folders import LITTER
+from snellen.formats.objects.lines.yolo import MOST_FRACTION
 from snellen.formats.objects.request import NAMES_FILE
 from snellen.formats.objects.writers.object_set import TO_COCO, ObjectSet
-from snellen.formats.objects.yolo import MOST_FRACTION
 from snellen.formats.pairing.image_names import image_path, shortest_ids
 
 

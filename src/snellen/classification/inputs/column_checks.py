@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from snellen.classification.labels import Labels, label_of
+from snellen.classification.inputs.labels import Labels, label_of
 from snellen.core.arrays import Array
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id

@@ -10,8 +10,8 @@ from snellen.core.arrays import Floats
 from snellen.core.errors import InputError
 from snellen.formats.folders import stem_id
 from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.lines.text_lines import LabelLines
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.objects.text_lines import LabelLines
 from snellen.formats.text_files import is_number, numbers_of, table_of
 
 PREFIX = re.compile(r"task[12]_|comp\d_(.*_)?det_[a-z]+\d*_", re.IGNORECASE)

@@ -16,7 +16,7 @@ from snellen.core.errors import InputError, quote_for_message
 from snellen.core.ids import Id
 from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys
-from snellen.formats.objects.number_lines_kernel import scan_numbers
+from snellen.formats.objects.lines.number_lines_kernel import scan_numbers
 from snellen.formats.source import unreadable
 from snellen.formats.text_files import not_utf8, numbers_of, read_text, table_of
 

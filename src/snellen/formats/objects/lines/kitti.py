@@ -5,8 +5,8 @@ import numpy as np
 from snellen.core.errors import counted
 from snellen.formats.folders import stem_id
 from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.lines.text_lines import LabelLines
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.objects.text_lines import LabelLines
 from snellen.formats.text_files import is_number, numbers_of
 
 FIELDS = 15  # without a score

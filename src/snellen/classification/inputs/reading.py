@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from snellen.classification.labels import Labels, label_of
+from snellen.classification.inputs.labels import Labels, label_of
 from snellen.classification.protocols import NO_LABEL, ClassificationOptions, ClassificationProtocol
 from snellen.core.errors import InputError, listed, quote_for_message
 from snellen.core.ids import Id

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from snellen.classification.labels import UNLABELLED, spelling_key
+from snellen.classification.inputs.labels import UNLABELLED, spelling_key
 from snellen.classification.measuring import multi_class_tables
 from snellen.classification.protocols import ClassificationProtocol
 from snellen.classification.tables import AS_MULTI_LABEL, AVERAGED, ONE_HOT

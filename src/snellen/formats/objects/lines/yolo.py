@@ -6,8 +6,8 @@ from snellen.core.arrays import Codes, Flags, Floats, Rows, offsets_of, spread
 from snellen.core.errors import InputError, counted, listed
 from snellen.core.options import option_flag
 from snellen.formats.objects.annotations import Keys, RawAnnotations
+from snellen.formats.objects.lines.text_lines import LabelLines
 from snellen.formats.objects.request import ReadRequest
-from snellen.formats.objects.text_lines import LabelLines
 from snellen.formats.objects.ultralytics import poses
 from snellen.geometry.masks.outlines import Outlines
 

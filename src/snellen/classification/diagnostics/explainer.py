@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from snellen.classification.matches import match_table
+from snellen.classification.diagnostics.matches import match_table
+from snellen.classification.diagnostics.suspect_labels import suspect_labels
 from snellen.classification.outcomes import IS_BINARY, ClassOutcomes
 from snellen.classification.ranking import weighted_steps
-from snellen.classification.suspect_labels import suspect_labels
 from snellen.classification.task import Classification
 from snellen.core.arrays import Array, Rows
 from snellen.core.errors import InputError, listed

@@ -1,0 +1,1 @@
+"""What explains a classification beyond its metrics."""

@@ -1,0 +1,1 @@
+"""Folders of text files that have a line for each object."""
