@@ -114,7 +114,11 @@ class PackedIds(IdColumn):
         return self._has_repeats
 
     def counts_from_zero(self) -> bool:
-        return texts_kernel.are_numerals_below(*self._texts, len(self)) and not self.has_repeats()
+        return self._row_numbers() is not None and not self.has_repeats()
+
+    def _row_numbers(self) -> Codes | None:
+        """The ids as numbers, if they are all below their count."""
+        return texts_kernel.numerals_below(*self._texts, len(self))
 
     def digests(self) -> Digests:
         if self._digests is None:
@@ -127,11 +131,16 @@ class PackedIds(IdColumn):
     def order_in(self, other: IdColumn) -> Rows | None:
         if not isinstance(other, PackedIds) or len(other) != len(self):
             return None
-        jobs: list[Callable[[], Array]] = [partial(self._positions_in, other)]
-        if not texts_kernel.are_numerals_below(*self._texts, len(self)):
+        workers = Workers(self._threads)
+        numbers, other_numbers = workers.map(PackedIds._row_numbers, [self, other])
+        if numbers is not None and other_numbers is not None:
+            other_rows = np.full(len(other), -1, np.int32)
+            other_rows[other_numbers] = np.arange(len(other), dtype=np.int32)
+            order = other_rows.take(numbers).astype(np.int64)
+        else:
             # The signature will need the digests. They hold the GIL, and the search does not.
-            jobs.append(self.digests)
-        order = Workers(self._threads).map(operator.call, jobs)[0]
+            jobs: list[Callable[[], Array]] = [partial(self._positions_in, other), self.digests]
+            order = workers.map(operator.call, jobs)[0]
         is_used = np.zeros(len(other), bool)
         is_used[order] = True
         if order.min() < 0 or not is_used.all():

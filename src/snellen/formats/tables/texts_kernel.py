@@ -41,23 +41,30 @@ def as_lines(data: cython.const[uchar][::1], offsets: cython.const[longlong][::1
     return np.asarray(lines)[:length].tobytes()
 
 
-def are_numerals_below(
+def numerals_below(
     data: cython.const[uchar][::1], offsets: cython.const[longlong][::1], limit: longlong
-) -> bool:
-    """Whether each text is a whole number below a limit, with no sign or leading zero."""
+) -> NDArray[np.int32] | None:
+    """The texts as numbers, if each is a whole one below a limit, with no sign or leading zero."""
+    numbers: cython.int[::1] = np.empty(offsets.shape[0] - 1, np.int32)
+    are_numerals: bint = True
     row: longlong
     at: longlong
-    for row in range(offsets.shape[0] - 1):
-        length: longlong = offsets[row + 1] - offsets[row]
-        if length == 0 or (length > 1 and data[offsets[row]] == ord("0")):
-            return False
-        number: longlong = 0
-        for at in range(offsets[row], offsets[row + 1]):
-            digit: longlong = cython.cast(longlong, data[at]) - ord("0")
-            number = 10 * number + digit
-            if not 0 <= digit <= 9 or number >= limit:
-                return False
-    return True
+    with cython.nogil:
+        for row in range(numbers.shape[0]):
+            length: longlong = offsets[row + 1] - offsets[row]
+            are_numerals = length == 1 or (1 < length <= 10 and data[offsets[row]] != ord("0"))
+            if not are_numerals:
+                break
+            number: longlong = 0
+            for at in range(offsets[row], offsets[row + 1]):
+                digit: longlong = cython.cast(longlong, data[at]) - ord("0")
+                are_numerals &= 0 <= digit <= 9
+                number = 10 * number + digit
+            are_numerals &= number < limit
+            if not are_numerals:
+                break
+            numbers[row] = number
+    return np.asarray(numbers) if are_numerals else None
 
 
 @cython.final

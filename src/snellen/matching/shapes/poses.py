@@ -68,7 +68,7 @@ class PoseShapes(Shapes):
         return OverlapPairs(rows, true_rows, overlaps).reaching(floor)
 
     def digest_columns(self) -> list[Array]:
-        without_negative_zeros = self.points.astype("<f8") + 0.0
+        without_negative_zeros = np.add(self.points, 0.0, dtype=np.float64, order="C")
         return [*super().digest_columns(), text_digests(without_negative_zeros)]
 
 
