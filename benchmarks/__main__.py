@@ -58,11 +58,10 @@ def table_row(workload: Workload, timings: dict[str, Timing]) -> str:
     ours = next(iter(timings.values()))
     peer = fastest_peer(timings)
     cells = (
-        workload.name,
+        f"`{workload.name}`",
         ours.as_text(),
         f"{peer} {timings[peer].as_text()}",
         f"{speed_ratio(timings):.2f}",
-        f"{workload.target:g}",
     )
     return f"| {' | '.join(cells)} |"
 
