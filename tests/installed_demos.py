@@ -1,5 +1,6 @@
 """Run every task's demo with the installed snellen. It needs no other package and no checkout."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,8 @@ from snellen.tasks import TASKS
 def run_demo(task):
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "snellen", "demo", task]
-        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL)
+        environment = os.environ | {"TMPDIR": folder}  # the demo writes into a temporary folder
+        subprocess.run(command, check=True, env=environment, stdout=subprocess.DEVNULL)
         assert list(Path(folder).rglob("report.html")), f"The demo of {task} wrote no report."
 
 

@@ -15,6 +15,7 @@ import pytest
 
 import snellen
 from snellen.core.parallel import cpu_dispatch
+from snellen.tasks import TASKS
 from tests.detection.generated import random_coco
 from tests.detection.reference import evaluate
 
@@ -115,6 +116,11 @@ def test_a_failed_compile_fails_the_build(tmp_path):
     with pytest.raises(subprocess.CalledProcessError) as caught:
         python("-c", build, cwd=tmp_path, env=os.environ | {"CC": "false"})
     assert "false" in caught.value.stderr and not list(tmp_path.rglob("*.whl"))
+
+
+def test_the_script_that_checks_an_installation_passes(tmp_path):
+    output = python(ROOT / "tests" / "installed_demos.py", cwd=tmp_path)
+    assert output == f"The {len(TASKS)} demos run.\n"
 
 
 def test_docstring_examples():
