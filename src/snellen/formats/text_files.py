@@ -54,14 +54,12 @@ def read_lines(path: FilePath) -> list[str]:
     return [line for line in map(str.strip, read_text(path).split("\n")) if line]
 
 
-def table_of(
-    lines: list[str], columns: Sequence[tuple[object, ...]], separator: str | None = None
-) -> Array | None:
+def table_of(lines: list[str], columns: Sequence[tuple[object, ...]]) -> Array | None:
     """The quick route, for lines that all have just these columns. Otherwise None."""
     if not lines or not lines[0].strip():
         return None
     try:
-        table = np.loadtxt(lines, list(columns), delimiter=separator, ndmin=1, comments=None)
+        table = np.loadtxt(lines, list(columns), ndmin=1, comments=None)
     except ValueError:
         return None
     return table if len(table) == len(lines) else None  # it passes over empty lines

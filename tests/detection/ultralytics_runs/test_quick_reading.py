@@ -40,6 +40,33 @@ def test_text_must_end_its_last_line():
     assert scan_numbers(b"1 2") is None
 
 
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["cat", "7", "étoile", "stop sign", "a\tb", "route 66"]),
+            st.lists(DECIMALS | st.sampled_from(["inf", "+1", "1E3"]), min_size=2, max_size=2),
+        ),
+        max_size=4,
+    ),
+    st.sampled_from([" ", "\t", " \t ", "\u00a0"]),
+)
+def test_names_and_numbers_are_as_written(rows, gap):
+    lines = [gap.join([name, *fields]) for name, fields in rows]
+    folder = text_lines.LabelLines("labels", {}, True, Workers(1))
+    names, numbers = folder.named_numbers(lines, 2, "a name and two numbers")
+    assert names == [name for name, _ in rows]
+    assert numbers.tolist() == [list(map(float, fields)) for _, fields in rows]
+
+
+@pytest.mark.parametrize("short_line", ["cat", "cat 1"])
+def test_a_long_line_does_not_make_up_for_a_short_one(tmp_path, short_line):
+    path = tmp_path / "a.txt"
+    path.write_text(f"dog 1 2 3\n{short_line}\n")
+    folder = text_lines.LabelLines("labels", {"a": str(path)}, True, Workers(1))
+    with pytest.raises(InputError, match=r"line 2: it has \d fields"):
+        folder.named_numbers(folder.text, 2, "a name and two numbers")
+
+
 def test_blocks_of_numbers_and_of_words(tmp_path, monkeypatch):
     monkeypatch.setattr(text_lines, "FILES_AT_ONCE", 2)
     monkeypatch.setattr(text_lines, "SAMPLE_SIZE", 3)

@@ -18,7 +18,7 @@ from snellen.core.parallel.threads import Workers
 from snellen.formats.objects.annotations import Keys
 from snellen.formats.objects.lines.number_lines_kernel import scan_numbers
 from snellen.formats.source import unreadable
-from snellen.formats.text_files import not_utf8, numbers_of, read_text, table_of
+from snellen.formats.text_files import not_utf8, numbers_of, read_text
 
 FILES_AT_ONCE = 128
 SAMPLE_SIZE = 2000  # lines, spread over the folder, by which its format is told
@@ -145,9 +145,9 @@ class LabelLines:
 
     def named_numbers(self, lines: list[str], count: int, layout: str) -> tuple[list[str], Floats]:
         """Split each of some lines into a name, which may have spaces, and ``count`` numbers."""
-        table = table_of(lines, [("name", object), ("numbers", float, count)])
-        if table is not None:
-            return table["name"].tolist(), table["numbers"]
+        scanned = _scan_words_and_numbers(lines, count)
+        if scanned is not None:
+            return scanned
         fields = list(itertools.chain.from_iterable(line.rsplit(None, count) for line in lines))
         if len(fields) != len(lines) * (count + 1):
             row = next(row for row, line in enumerate(lines) if len(line.split()) <= count)
@@ -156,6 +156,21 @@ class LabelLines:
         names = fields[:: count + 1]
         del fields[:: count + 1]
         return names, numbers_of(fields, lambda at: self.place(at // count)).reshape(-1, count)
+
+
+def _scan_words_and_numbers(lines: list[str], count: int) -> tuple[list[str], Floats] | None:
+    """The quick route, for lines that each have one word and ``count`` decimals. Otherwise None."""
+    if not all(lines):
+        return None
+    words = [line.split(None, 1)[0] for line in lines]
+    rests = "\n".join([*map(str.removeprefix, lines, words), ""])
+    scanned = scan_numbers(rests.encode())
+    if scanned is None:
+        return None
+    numbers, counts, _ = scanned
+    if len(counts) != len(lines) or (counts != count).any():
+        return None
+    return words, numbers.reshape(-1, count)
 
 
 def _content_of(path: str) -> bytes:
