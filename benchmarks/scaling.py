@@ -12,7 +12,9 @@ from benchmarks.every_task import TASK_BENCHMARKS
 from benchmarks.harness import SNELLEN, DataGenerator, Workload, time_contestants
 from benchmarks.images.generated_images import Features, Photos, SaliencyMaps
 from benchmarks.segmentation.generated_labels import LabelMaps, Volumes
+from benchmarks.segmentation.instances import NucleiFiles
 from benchmarks.tables.generated_tables import ClassScores, RegressionValues, TextRegions, Words
+from benchmarks.tracking.workloads import MOT17
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class HardLinked:
     def write(self, folder: Path, seed: int) -> None:
         self.data.write(folder, seed)
         for volume in folder.glob("*.npy"):
-            volume.with_suffix("").mkdir()
-            volume.rename(volume.with_suffix("") / "0.npy")
+            if not volume.with_suffix("").exists():
+                volume.with_suffix("").mkdir()
+                volume.rename(volume.with_suffix("") / "0.npy")
         for path in list(folder.glob("*/*")):
             for copy in range(1, self.times):
                 os.link(path, path.with_stem(f"{copy}-{path.stem}"))
@@ -52,7 +55,9 @@ SIZES = {
         replace(OBJECTS365, scenes=replace(OBJECTS365.scenes, images=8000)),
         OBJECTS365,
     ),
+    "tracking": ("21 sequences", MOT17, replace(MOT17, sequences=10 * MOT17.sequences)),
     "panoptic": ("5,000 images", *_linked_at_two_sizes(PHOTOS, 50)),
+    "instances": ("500 images", *_linked_at_two_sizes(NucleiFiles(images=20), 25)),
     "semantic": ("5,000 images", *_linked_at_two_sizes(PHOTOS, 50)),
     "overlap": ("20 volumes", *_linked_at_two_sizes(Volumes(), 20)),
     "classification": ("50,000 x 1,000", ClassScores(), ClassScores(500_000)),
