@@ -12,6 +12,7 @@ WORKLOADS = {
     "files/boxes": "COCO boxes",
     "files/masks": "COCO masks",
     "files/keypoints": "COCO keypoints",
+    "tracking/mot17": "Tracking, MOT17's size",
     "panoptic/png": "Panoptic, from PNGs",
     "semantic/png": "Semantic, from PNGs",
     "overlap/organ": "Dice and HD95",
