@@ -41,6 +41,7 @@ plugins:
         python:
           paths: [src]
           options:
+            allow_inspection: false # importing a kernel that is built for another CPU would crash
             docstring_style: numpy
             docstring_section_style: list
             line_length: 100
