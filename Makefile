@@ -9,11 +9,12 @@ demo: $(VENV)/installed
 	$(BIN)/snellen demo
 
 # The second run is on a build that checks every index.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 test: $(VENV)/installed $(VENV)/group-test $(VENV)/references
-	$(BIN)/pytest --cov
+	$(PYTEST) --cov
 	rm -rf build/checked/lib
 	SNELLEN_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-lib build/checked/lib
-	SNELLEN_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/pytest -m kernels
+	SNELLEN_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/build/checked/lib $(PYTEST) -m kernels
 
 # Lightning, Transformers and MLflow are large, so they have an environment of their own.
 FRAMEWORKS := build/frameworks
