@@ -94,6 +94,16 @@ def test_flags_and_areas_are_kept_or_reported(capsys):
         assert words in warnings
 
 
+@pytest.mark.parametrize(("to", "left_out"), [("coco", 0), ("csv", 0), ("yolo", 1)])
+def test_the_count_is_of_the_objects_written(to, left_out, capsys):
+    truth = copy.deepcopy(TRUTH)
+    truth["annotations"][0]["iscrowd"] = 1
+    save(truth)
+    convert("truth.json", "t", to)
+    written = len(truth["annotations"]) - left_out
+    assert f"Converted {written} objects " in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("output", "to"), [("truth.json", "coco"), ("results.json", "coco"), ("images/", "yolo")]
 )

@@ -41,8 +41,9 @@ def convert(arguments: list[str]) -> None:
         add_option(parser, name, Detection.options()[name])
     add_threads(parser)
     options = parser.parse_given(arguments)
-    objects, inferred, losses = converting.convert(**options)
-    rows = counted(len(objects.image), "object" if objects.scores is None else "prediction")
+    objects, inferred, losses, left_out = converting.convert(**options)
+    written = len(objects.image) - left_out
+    rows = counted(written, "object" if objects.scores is None else "prediction")
     images = counted(len(objects.image_ids), "image")
     print(printable(f"Converted {rows} in {images} to {options['output']}."))
     for line in inferred:

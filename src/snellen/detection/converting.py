@@ -25,7 +25,7 @@ from snellen.formats.objects.annotations import Catalog, RawAnnotations
 from snellen.formats.objects.writers.coco import write_coco
 from snellen.formats.objects.writers.csv_table import write_csv
 from snellen.formats.objects.writers.object_set import TO_COCO, ObjectSet
-from snellen.formats.objects.writers.yolo import write_yolo
+from snellen.formats.objects.writers.yolo import left_out_of_yolo, write_yolo
 from snellen.formats.pairing.image_names import SampleNames
 from snellen.geometry.boxes import box_areas
 from snellen.geometry.masks.outlines import Outlines
@@ -44,6 +44,7 @@ class Converted(NamedTuple):
     objects: ObjectSet
     inferred: tuple[str, ...]
     losses: tuple[str, ...]  # what the output does not hold
+    left_out: int = 0  # how many of the objects the format cannot hold
 
 
 def convert(source: str, output: str, to: str, truth: str | None = None, **given: Any) -> Converted:
@@ -68,7 +69,9 @@ def convert(source: str, output: str, to: str, truth: str | None = None, **given
         _require_new(output, to)
     about_scoring = (UPRIGHT_BOXES, OPEN_IMAGES_TABLE)
     about_reading = (line for line in converted.inferred if not line.startswith(about_scoring))
-    return Converted(converted.objects, tuple(about_reading), (*losses, *converted.losses))
+    objects = converted.objects
+    left_out = int(left_out_of_yolo(objects).sum()) if to == "yolo" else 0
+    return Converted(objects, tuple(about_reading), (*losses, *converted.losses), left_out)
 
 
 def _require_new(output: str, to: str) -> None:

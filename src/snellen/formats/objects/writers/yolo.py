@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from snellen.core.arrays import Floats
+from snellen.core.arrays import Flags, Floats
 from snellen.core.errors import InputError, counted, quote_for_message
 from snellen.core.options import option_flag
 from snellen.formats.folders import LITTER
@@ -20,9 +20,8 @@ def write_yolo(objects: ObjectSet, folder: str) -> list[str]:
     objects.require_distinct_names()
     paths = _file_paths(objects)
     names, indexes = _class_list(objects)
-    crowd = objects.flags.get("iscrowd", np.zeros(len(objects.image), bool))
     lines: list[list[str]] = [[] for _ in paths]
-    for row in np.flatnonzero(~crowd).tolist():
+    for row in np.flatnonzero(~left_out_of_yolo(objects)).tolist():
         numbers = _fractions(objects, row)
         if objects.scores is not None:
             numbers.append(float(objects.scores[row]))
@@ -35,6 +34,11 @@ def write_yolo(objects: ObjectSet, folder: str) -> list[str]:
     for path, content in zip(paths, lines, strict=True):
         _write_lines(os.path.join(folder, path), content)
     return _losses(objects) if objects.scores is None else []
+
+
+def left_out_of_yolo(objects: ObjectSet) -> Flags:
+    """The crowds, which YOLO cannot mark."""
+    return objects.flags.get("iscrowd", np.zeros(len(objects.image), bool))
 
 
 def _write_lines(path: str, lines: list[str]) -> None:
