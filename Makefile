@@ -8,8 +8,9 @@ KERNELS := $(shell find src -name '*_kernel.py' -o -name '*.pxd')
 demo: $(VENV)/installed
 	$(BIN)/snellen demo
 
-# The second run is on a build that checks every index.
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The second run is on a build that checks every index.
 test: $(VENV)/installed $(VENV)/group-test $(VENV)/references
 	$(PYTEST) --cov
 	rm -rf build/checked/lib

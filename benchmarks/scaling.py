@@ -27,9 +27,10 @@ class HardLinked:
     def write(self, folder: Path, seed: int) -> None:
         self.data.write(folder, seed)
         for volume in folder.glob("*.npy"):
-            if not volume.with_suffix("").exists():
-                volume.with_suffix("").mkdir()
-                volume.rename(volume.with_suffix("") / "0.npy")
+            side = volume.with_suffix("")
+            if not side.exists():  # nuclei come with a folder of their own
+                side.mkdir()
+                volume.rename(side / "0.npy")
         for path in list(folder.glob("*/*")):
             for copy in range(1, self.times):
                 os.link(path, path.with_stem(f"{copy}-{path.stem}"))
